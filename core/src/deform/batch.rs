@@ -1,0 +1,175 @@
+//! Fetching columns for up to 64 rows at once.
+
+use super::column::{ColumnValues, Slot};
+use super::headers::Headers;
+use crate::error::{Error, Result};
+use crate::mask::{PerRow, first_line, rows};
+use crate::memory::SharedBytes;
+use crate::page::Page;
+use crate::simd::{Backend, Lanes, groups, with_lanes};
+use crate::tuple::{Attribute, Datum, Layout, Storage, Value};
+
+const NOT_CHOSEN: Error = Error::invalid(c"the column is not among those chosen");
+
+/// Up to 64 rows of a page, whose columns are fetched when they are first asked for.
+///
+/// Columns may be asked for in any order, and no tuple is walked twice: the walk notes each chosen
+/// column that it passes, and resumes where it stopped.
+#[derive(Debug)]
+pub struct Batch<'s> {
+    pub(super) layout: &'s Layout<'s>,
+    pub(crate) backend: Backend,
+    pub(super) slot_of: &'s [u16],
+    pub(super) slots: &'s mut [Slot],
+    pub(super) headers: &'s mut Headers,
+    pub(crate) page: Page<'s>,
+}
+
+impl Batch<'_> {
+    #[inline]
+    pub(crate) fn start(&mut self, batch: usize, rows: u64) -> Result<()> {
+        let beyond = rows & !self.page.rows_of(batch);
+        self.headers.start(batch, if beyond == 0 { rows } else { 0 });
+        match beyond {
+            0 => Ok(()),
+            _ if batch >= crate::mask::MAX_BATCHES => Err(Error::invalid(c"no page has this batch")),
+            _ => Err(Error::invalid(c"the page has no such line").at_line(first_line(batch, beyond))),
+        }
+    }
+
+    /// Which batch of the page this is.
+    #[inline]
+    pub fn index(&self) -> usize {
+        self.headers.batch
+    }
+
+    /// The rows that columns are fetched for.
+    #[inline]
+    pub fn rows(&self) -> u64 {
+        self.headers.rows
+    }
+
+    /// Drops all rows but these, so that later fetches do less.
+    #[inline]
+    pub fn retain(&mut self, rows: u64) {
+        self.headers.rows &= rows;
+    }
+
+    /// Fetches a chosen column, unless that has been done.
+    #[inline]
+    pub fn column(&mut self, column: usize) -> Result<ColumnValues<'_>> {
+        if self.slot(column)?.loaded != self.headers.epoch {
+            self.fetch(column)?;
+        }
+        self.fetched(column).ok_or(NOT_CHOSEN)
+    }
+
+    /// A column that [`Batch::column`] has fetched. Several can be held at once.
+    #[inline]
+    pub fn fetched(&self, column: usize) -> Option<ColumnValues<'_>> {
+        Some(ColumnValues {
+            slot: self.slot(column).ok().filter(|slot| slot.loaded == self.headers.epoch)?,
+            attribute: self.layout.attributes.get(column)?,
+            missing: self.layout.missing.get(column)?,
+            ends: &self.headers.end,
+            rows: self.headers.rows,
+            page: self.page.bytes,
+        })
+    }
+
+    /// The rows in which a chosen column is NULL. This reads the null bitmaps, and no data.
+    pub fn nulls(&mut self, column: usize) -> Result<u64> {
+        self.slot(column)?;
+        self.open()?;
+        let absent = with_lanes!(self.backend, |isa| self.headers.absent_rows(isa, self.backend, self.page, column));
+        Ok(absent & !self.missing_rows(column, absent))
+    }
+
+    /// How far into a tuple's data the chosen columns can reach, if that is known beforehand.
+    pub(crate) fn reach(&self) -> Option<u32> {
+        (self.slot_of.len() <= self.layout.fixed_columns).then(|| self.layout.end_before(self.slot_of.len()))
+    }
+
+    #[inline(always)]
+    fn slot(&self, column: usize) -> Result<&Slot> {
+        self.slot_of.get(column).and_then(|&slot| self.slots.get(usize::from(slot))).ok_or(NOT_CHOSEN)
+    }
+
+    #[inline(always)]
+    fn open(&mut self) -> Result<()> {
+        self.headers.open(self.backend, self.page, self.layout, self.slot_of.len())
+    }
+
+    #[inline(always)]
+    fn missing_rows(&self, column: usize, absent: u64) -> u64 {
+        let has_default = absent != 0 && !matches!(self.layout.missing(column), Value::Null);
+        if has_default { self.headers.older_rows(absent, column) } else { 0 }
+    }
+
+    fn fetch(&mut self, column: usize) -> Result<()> {
+        self.open()?;
+        let attribute = self.layout.attribute(column)?;
+        if column >= self.headers.cached && self.slot(column)?.located != self.headers.epoch {
+            with_lanes!(self.backend, |isa| self.walk_through(isa, column))?;
+        }
+        with_lanes!(self.backend, |isa| self.load(isa, column, attribute))
+    }
+
+    #[inline(always)]
+    fn load<L: Lanes>(&mut self, isa: L, column: usize, attribute: &Attribute) -> Result<()> {
+        let (page, headers) = (self.page.bytes, &*self.headers);
+        let slot =
+            self.slot_of.get(column).and_then(|&slot| self.slots.get_mut(usize::from(slot))).ok_or(NOT_CHOSEN)?;
+        if column < headers.cached {
+            let mut overruns = 0;
+            for first in groups(isa, headers.rows) {
+                let position = isa.load(&headers.data, first) + attribute.offset;
+                overruns |= (isa.load(&headers.end, first) - position - attribute.length).negative_rows(first);
+                // Lanes of rejected rows must not pull in cache lines of their own.
+                (position & isa.lanes_of(headers.rows, first)).store(&mut slot.positions, first);
+            }
+            headers.check_overruns(overruns)?;
+            slot.absent = 0;
+        }
+        let (positions, datums, stored) = (&slot.positions, &mut slot.datums, headers.rows & !slot.absent);
+        match (attribute.storage, attribute.length) {
+            (Storage::Word, 4) => {
+                read(isa, page, positions, stored, datums, |page, at| page.u32_at(at) as i32 as Datum)
+            }
+            (Storage::Word, 8) => read(isa, page, positions, stored, datums, |page, at| page.u64_at(at)),
+            (Storage::Word, 2) => {
+                read(isa, page, positions, stored, datums, |page, at| page.u16_at(at) as i16 as Datum)
+            }
+            (Storage::Word, _) => read(isa, page, positions, stored, datums, |page, at| page.u8_at(at) as i8 as Datum),
+            _ => read(isa, page, positions, stored, datums, |page, at| {
+                page.start().expose_provenance() as Datum + Datum::from(at)
+            }),
+        }
+        slot.missing = 0;
+        if let (1.., Some(default)) =
+            (slot.absent, self.layout.missing.get(column).filter(|&&value| value != Value::Null))
+        {
+            slot.missing = headers.older_rows(slot.absent & headers.rows, column);
+            rows(slot.missing).for_each(|row| slot.datums[row] = default.datum());
+        }
+        slot.loaded = headers.epoch;
+        Ok(())
+    }
+}
+
+/// Plain loads, a group at a time: gathering into vectors only to store them again is slower.
+#[inline(always)]
+fn read<L: Lanes>(
+    isa: L,
+    page: SharedBytes<'_>,
+    positions: &PerRow<u32>,
+    rows: u64,
+    datums: &mut PerRow<Datum>,
+    datum_at: impl Fn(SharedBytes<'_>, u32) -> Datum,
+) {
+    for first in groups(isa, rows) {
+        for lane in 0..L::WIDTH {
+            datums[first + lane] = datum_at(page, positions[first + lane]);
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! One column of a batch.
+
+use crate::mask::{BATCH_ROWS, PerRow, bit};
+use crate::memory::SharedBytes;
+use crate::tuple::{Attribute, Datum, Storage, Value};
+
+/// The scratch space of one chosen column.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Slot {
+    /// The batches, by their epoch, for which `positions` and `datums` were last filled.
+    pub(super) located: u64,
+    pub(super) loaded: u64,
+    /// Rows that store no value.
+    pub(super) absent: u64,
+    /// Those of them that take the column's missing value; the others are NULL.
+    pub(super) missing: u64,
+    pub(super) positions: PerRow<u32>,
+    pub(super) datums: PerRow<Datum>,
+}
+
+impl Slot {
+    pub(super) const EMPTY: Self =
+        Self { located: 0, loaded: 0, absent: 0, missing: 0, positions: PerRow::filled(0), datums: PerRow::filled(0) };
+}
+
+/// One column's values for the rows of a batch.
+#[derive(Clone, Copy, Debug)]
+pub struct ColumnValues<'c> {
+    pub(super) slot: &'c Slot,
+    pub(super) attribute: &'c Attribute,
+    pub(super) missing: &'c Value<'c>,
+    pub(super) ends: &'c PerRow<u32>,
+    pub(super) rows: u64,
+    pub(crate) page: SharedBytes<'c>,
+}
+
+impl<'c> ColumnValues<'c> {
+    /// The datum of each row. Entries for NULLs and for rows outside the batch mean nothing.
+    #[inline]
+    pub fn datums(&self) -> &'c [Datum; BATCH_ROWS] {
+        &self.slot.datums.0
+    }
+
+    /// The rows in which the column is NULL.
+    #[inline]
+    pub fn nulls(&self) -> u64 {
+        self.slot.absent & !self.slot.missing & self.rows
+    }
+
+    /// One row's value. A row outside the batch gives NULL.
+    #[inline]
+    pub fn value(&self, row: usize) -> Value<'c> {
+        if row >= BATCH_ROWS || self.rows & !self.nulls() & bit(row) == 0 {
+            Value::Null
+        } else if self.attribute.storage == Storage::Word {
+            Value::Word(self.slot.datums[row])
+        } else if self.slot.missing & bit(row) != 0 {
+            *self.missing
+        } else {
+            // The walk has checked this value, so reading it again succeeds.
+            let bytes = self.page.slice(self.slot.positions[row], self.ends[row]).unwrap_or_default();
+            self.attribute.read(bytes).map_or(Value::Null, |(value, _)| value)
+        }
+    }
+
+    pub(crate) fn words(&self) -> &'c PerRow<Datum> {
+        &self.slot.datums
+    }
+
+    /// Where the values of [`Self::stored_varlenas`] start in the page.
+    pub(crate) fn positions(&self) -> &'c PerRow<u32> {
+        &self.slot.positions
+    }
+
+    /// The rows whose value is a varlena in the page, and not the missing value.
+    pub(crate) fn stored_varlenas(&self) -> u64 {
+        if self.attribute.storage == Storage::Varlena { self.rows & !self.slot.absent } else { 0 }
+    }
+}

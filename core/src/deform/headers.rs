@@ -1,0 +1,169 @@
+//! The tuple headers of one batch, in lanes: where each tuple's data lies, and which columns it lacks.
+
+use crate::error::{Error, Result};
+use crate::mask::{PerRow, bit, first_line, rows};
+use crate::page::Page;
+use crate::simd::{Backend, Lanes, groups, with_lanes};
+use crate::tuple::header::{COLUMN_COUNT, COUNT_WORD_AT, FIXED_SIZE, FLAGS_WORD_AT, HAS_NULLS};
+use crate::tuple::{BAD_HEADER, Layout};
+
+/// Null bitmaps are read this many columns at a time: one lane's worth.
+pub(super) const WINDOW: usize = 32;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Headers {
+    pub(super) batch: usize,
+    /// The rows still wanted. It only shrinks, so what was worked out for it earlier stays valid.
+    pub(super) rows: u64,
+    /// Counts batches, so that starting one need not visit each column's slot.
+    pub(super) epoch: u64,
+    pub(super) opened: bool,
+    /// Rows with a NULL, or with too few columns.
+    irregular: u64,
+    /// How many leading columns are fixed and present in every row, and so at their cached offsets.
+    pub(super) cached: usize,
+    /// The first column that the walk has not passed, once it has begun.
+    pub(super) walked: Option<usize>,
+    /// The window that `absent` holds, and the union of its lanes.
+    window: Option<(usize, u32)>,
+
+    /// Positions in the page: of the tuple, of its data and of its end.
+    start: PerRow<u32>,
+    pub(super) data: PerRow<u32>,
+    pub(super) end: PerRow<u32>,
+    /// The column count, and the sign bit if there is a null bitmap.
+    shape: PerRow<u32>,
+    /// A bit for each column of the window that is NULL or past the tuple's count.
+    absent: PerRow<u32>,
+    /// Where the data before column `walked` ends.
+    pub(super) cursor: PerRow<u32>,
+}
+
+impl Headers {
+    pub(super) const EMPTY: Self = Self {
+        batch: 0,
+        rows: 0,
+        epoch: 0,
+        opened: false,
+        irregular: 0,
+        cached: 0,
+        walked: None,
+        window: None,
+        start: PerRow::filled(0),
+        data: PerRow::filled(0),
+        end: PerRow::filled(0),
+        shape: PerRow::filled(0),
+        absent: PerRow::filled(0),
+        cursor: PerRow::filled(0),
+    };
+
+    #[inline]
+    pub(super) fn start(&mut self, batch: usize, rows: u64) {
+        (self.batch, self.rows, self.opened) = (batch, rows, false);
+        self.epoch += 1;
+    }
+
+    /// Reads and checks the headers. No column from `extent` on will be asked for.
+    #[inline]
+    pub(super) fn open(&mut self, backend: Backend, page: Page<'_>, layout: &Layout<'_>, extent: usize) -> Result<()> {
+        if self.opened {
+            return Ok(());
+        }
+        let faults = with_lanes!(backend, |isa| self.read(isa, page, extent as u32));
+        if faults != 0 {
+            return Err(explain(page, first_line(self.batch, faults)));
+        }
+        (self.opened, self.walked, self.window) = (true, None, None);
+        self.cached = layout.fixed_columns.min(extent);
+        let mut first = 0;
+        while self.irregular != 0 && first < self.cached {
+            let gaps = self.gaps(backend, page, first);
+            if gaps != 0 {
+                self.cached = self.cached.min(first + gaps.trailing_zeros() as usize);
+            }
+            first += WINDOW;
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn read<L: Lanes>(&mut self, isa: L, page: Page<'_>, extent: u32) -> u64 {
+        let (mut faults, mut irregular) = (0, 0);
+        for first in groups(isa, self.rows) {
+            let pointers = page.line_pointers(isa, self.batch, first);
+            let start = pointers.position;
+            let (count_word, flags_word) = (start + COUNT_WORD_AT).gather_pair(page.bytes);
+            let count = (count_word >> 16) & COLUMN_COUNT;
+            let data_offset = (flags_word >> 16) & 0xff;
+            let has_nulls = flags_word.flag(HAS_NULLS);
+            let bitmap_size = ((count + 7) >> 3) & isa.splat(0).exceeds(has_nulls);
+            let bad_offset = (data_offset - FIXED_SIZE as u32 - bitmap_size)
+                | (pointers.length - data_offset)
+                | (isa.splat(0) - (data_offset & 7));
+            faults |= (!pointers.normal | pointers.fault | bad_offset).negative_rows(first);
+            irregular |= (has_nulls | (count - extent)).negative_rows(first);
+            start.store(&mut self.start, first);
+            (start + data_offset).store(&mut self.data, first);
+            (start + pointers.length).store(&mut self.end, first);
+            (count | has_nulls).store(&mut self.shape, first);
+        }
+        self.irregular = irregular & self.rows;
+        faults & self.rows
+    }
+
+    /// A bit for `column` and each one after it in its window, set if some row may lack that column.
+    #[inline(always)]
+    pub(super) fn gaps(&mut self, backend: Backend, page: Page<'_>, column: usize) -> u32 {
+        if self.irregular & self.rows == 0 {
+            return 0;
+        }
+        let union = match self.window {
+            Some((window, union)) if window == column / WINDOW => union,
+            _ => with_lanes!(backend, |isa| self.read_window(isa, page, column / WINDOW)),
+        };
+        union >> (column % WINDOW)
+    }
+
+    #[inline(always)]
+    fn read_window<L: Lanes>(&mut self, isa: L, page: Page<'_>, window: usize) -> u32 {
+        let mut union = isa.splat(0);
+        for first in groups(isa, self.rows) {
+            let shape = isa.load(&self.shape, first);
+            // The bitmap starts in the last byte of a word.
+            let at = isa.load(&self.start, first) + (FLAGS_WORD_AT + 4 * window as u32);
+            let bitmap = (at.gather(page.bytes) >> 24) | ((at + 4).gather(page.bytes) << 8);
+            let stored = (shape & COLUMN_COUNT) - (window * WINDOW) as u32;
+            let unstored = isa.splat(u32::MAX) << (stored & stored.exceeds(isa.splat(0)));
+            let absent = (!bitmap & isa.splat(0).exceeds(shape)) | unstored;
+            absent.store(&mut self.absent, first);
+            union = union | (absent & isa.lanes_of(self.rows, first));
+        }
+        let union = union.union();
+        self.window = Some((window, union));
+        union
+    }
+
+    /// The rows that store no value for `column`.
+    #[inline(always)]
+    pub(super) fn absent_rows<L: Lanes>(&mut self, isa: L, backend: Backend, page: Page<'_>, column: usize) -> u64 {
+        if self.gaps(backend, page, column) & 1 == 0 {
+            return 0;
+        }
+        let mut absent = 0;
+        for first in groups(isa, self.rows) {
+            absent |= isa.load(&self.absent, first).flag(1 << (column % WINDOW)).negative_rows(first);
+        }
+        absent & self.rows
+    }
+
+    /// Those of `absent` that were formed before `column` was added.
+    pub(super) fn older_rows(&self, absent: u64, column: usize) -> u64 {
+        rows(absent).filter(|&row| (self.shape[row] & COLUMN_COUNT) as usize <= column).map(bit).sum()
+    }
+}
+
+/// The lanes say only that a row is at fault. The scalar view knows why.
+#[cold]
+fn explain(page: Page<'_>, line: u16) -> Error {
+    page.tuple(line).err().unwrap_or(BAD_HEADER.at_line(line))
+}

@@ -1,0 +1,127 @@
+//! From tuples to values: one tuple at a time, or a column of a whole batch.
+//!
+//! ```
+//! use core::mem::MaybeUninit;
+//! use heapscan::deform::Deformer;
+//! use heapscan::page::{Page, PageBuffer, PageWriter};
+//! use heapscan::tuple::{Column, Layout, Origin, Value};
+//! use heapscan::{memory::Arena, simd::Backend};
+//!
+//! let mut memory = [MaybeUninit::uninit(); 8192];
+//! let arena = &mut Arena::new(&mut memory);
+//! let layout = Layout::new([Column::TEXT, Column::INT4], arena)?;
+//! let mut buffer = PageBuffer::<1024>::new();
+//! let mut writer = PageWriter::new(&mut buffer, 0)?;
+//! writer.insert(&layout, ["one".into(), 1.into()], Origin::FROZEN)?;
+//! writer.insert(&layout, ["none".into(), Value::Null], Origin::FROZEN)?;
+//! let page = Page::new(&buffer)?;
+//!
+//! let mut deformer = Deformer::new(layout, [1], Backend::detect(), arena)?;
+//! let (mut datums, mut nulls) = ([0; 2], [false; 2]);
+//! deformer.tuple(&page.tuple(1)?, &mut datums, &mut nulls)?;
+//! assert_eq!(datums[1], 1);
+//!
+//! let mut batch = deformer.batch(page, 0, 0b11)?;
+//! let numbers = batch.column(1)?;
+//! assert_eq!((numbers.datums()[0], numbers.nulls()), (1, 0b10));
+//! # Ok::<(), heapscan::Error>(())
+//! ```
+
+mod batch;
+mod column;
+mod fields;
+mod headers;
+mod single;
+mod walk;
+
+pub use batch::Batch;
+pub use column::ColumnValues;
+pub use fields::Fields;
+
+use crate::error::Result;
+use crate::memory::{Arena, room_for};
+use crate::page::Page;
+use crate::simd::Backend;
+use crate::tuple::Layout;
+use column::Slot;
+use headers::Headers;
+
+/// In `slot_of`, a column that was not chosen. It is past the end of any list of slots.
+const NO_SLOT: u16 = u16::MAX;
+
+/// Extracts a chosen set of columns. It holds scratch space, so each thread needs its own.
+#[derive(Debug)]
+pub struct Deformer<'a> {
+    layout: Layout<'a>,
+    backend: Backend,
+    /// The chosen columns, ascending.
+    chosen: &'a [u16],
+    /// For each column up to the last chosen one, its index in `chosen` and `slots`.
+    slot_of: &'a [u16],
+    slots: &'a mut [Slot],
+    headers: &'a mut Headers,
+}
+
+impl<'a> Deformer<'a> {
+    /// The most memory that [`Deformer::new`] takes for `chosen` different columns.
+    pub fn memory_size(layout: &Layout<'_>, chosen: usize) -> usize {
+        let chosen = chosen.min(layout.column_count());
+        room_for::<u16>(layout.column_count())
+            + room_for::<u16>(chosen)
+            + room_for::<Slot>(chosen)
+            + room_for::<Headers>(1)
+    }
+
+    /// A deformer of these columns, in any order; `0..layout.column_count()` chooses all.
+    pub fn new(
+        layout: Layout<'a>,
+        columns: impl IntoIterator<Item = usize>,
+        backend: Backend,
+        arena: &mut Arena<'a>,
+    ) -> Result<Self> {
+        let slot_of = arena.slice(layout.column_count(), NO_SLOT)?;
+        let (mut count, mut extent) = (0, 0);
+        for column in columns {
+            layout.attribute(column)?;
+            if let Some(slot @ &mut NO_SLOT) = slot_of.get_mut(column) {
+                (*slot, count, extent) = (0, count + 1, extent.max(column + 1));
+            }
+        }
+        let chosen = arena.slice(count, 0)?;
+        let marked = slot_of.iter_mut().enumerate().filter(|(_, slot)| **slot != NO_SLOT);
+        for ((column, slot), (index, entry)) in marked.zip(chosen.iter_mut().enumerate()) {
+            (*slot, *entry) = (index as u16, column as u16);
+        }
+        let slot_of = slot_of.get(..extent).unwrap_or_default();
+        let (slots, headers) = (arena.slice(count, Slot::EMPTY)?, arena.one(Headers::EMPTY)?);
+        Ok(Self { layout, backend, chosen, slot_of, slots, headers })
+    }
+
+    /// The chosen columns, ascending.
+    pub fn columns(&self) -> impl DoubleEndedIterator<Item = usize> + use<'a> {
+        self.chosen.iter().map(|&column| column.into())
+    }
+
+    /// Starts on `rows` of one batch of a page. Nothing is read until a column is asked for.
+    ///
+    /// The rows must be visible to some snapshot: a dead tuple need not fit the layout at all.
+    pub fn batch<'s>(&'s mut self, page: Page<'s>, batch: usize, rows: u64) -> Result<Batch<'s>> {
+        let mut started = self.on_page(page);
+        started.start(batch, rows)?;
+        Ok(started)
+    }
+
+    /// A batch without rows, to be started.
+    #[inline]
+    pub(crate) fn on_page<'s>(&'s mut self, page: Page<'s>) -> Batch<'s> {
+        self.headers.start(0, 0);
+        Batch {
+            layout: &self.layout,
+            backend: self.backend,
+            slot_of: self.slot_of,
+            slots: self.slots,
+            headers: self.headers,
+            page,
+        }
+    }
+}

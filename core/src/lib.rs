@@ -1,0 +1,37 @@
+//! Reads PostgreSQL heap pages a page at a time, without `std` and without an allocator.
+//!
+//! ```text
+//! page ─► line pointers ─► visibility ─► quals, each fetching its own column ─► columns or aggregates
+//!                          row mask      the mask narrows                       survivors only
+//! ```
+//!
+//! [`scan`] composes the kernels, and is the place to start. Each kernel also works alone.
+//!
+//! | Layer | Modules |
+//! |---|---|
+//! | composition | [`scan`] |
+//! | kernels | [`visibility`], [`deform`], [`qual`], [`aggregate`] |
+//! | formats | [`page`], [`mod@tuple`] |
+//! | ground | [`mask`], [`memory`], [`simd`] |
+//!
+//! The answer is PostgreSQL's, or there is none: a row that a kernel cannot decide goes back to the
+//! host in a mask, and damage is an [`Error`] that names the line. No content of a page causes a panic.
+
+#![no_std]
+
+#[cfg(target_endian = "big")]
+compile_error!("heapscan reads the little-endian page format only");
+
+pub mod aggregate;
+pub mod deform;
+mod error;
+pub mod mask;
+pub mod memory;
+pub mod page;
+pub mod qual;
+pub mod scan;
+pub mod simd;
+pub mod tuple;
+pub mod visibility;
+
+pub use error::{Error, ErrorKind, Result};

@@ -1,0 +1,129 @@
+//! Every read of a page goes through this file.
+//!
+//! Other processes may write parts of a page while we read, so no `&[u8]` over all of it may exist.
+//! Loads are relaxed atomics instead. Their position is masked into the page and down to its natural
+//! alignment, so a position computed from damaged bytes reads a wrong value, never foreign memory.
+
+use core::marker::PhantomData;
+use core::ptr::NonNull;
+use core::sync::atomic::{self, Ordering::Relaxed};
+
+use crate::error::{Error, ErrorKind, Result};
+
+/// The bytes of one page: 8-byte aligned, and a power of two from 1 to 32 kB in size.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct SharedBytes<'a> {
+    start: NonNull<u8>,
+    size: u32,
+    borrow: PhantomData<&'a [u8]>,
+}
+
+// SAFETY: the view only reads, and whatever may change under it is read atomically.
+unsafe impl Send for SharedBytes<'_> {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for SharedBytes<'_> {}
+
+macro_rules! masked_load {
+    ($name:ident, $int:ty, $atomic:ty) => {
+        #[inline(always)]
+        pub(crate) fn $name(self, at: u32) -> $int {
+            let at = at & (self.size - size_of::<$int>() as u32);
+            // SAFETY: the size is a power of two and the start is 8-byte aligned, so the mask leaves
+            // an aligned position inside the page. Relaxed loads are allowed on read-only memory.
+            unsafe { <$atomic>::from_ptr(self.start.as_ptr().add(at as usize).cast()).load(Relaxed) }
+        }
+    };
+}
+
+impl<'a> SharedBytes<'a> {
+    pub(crate) fn new(bytes: &'a [u8]) -> Result<Self> {
+        // SAFETY: a shared slice is readable, and does not change at all while it is borrowed.
+        unsafe { Self::from_raw(NonNull::from(bytes).cast(), bytes.len()) }
+    }
+
+    /// # Safety
+    ///
+    /// `size` bytes stay readable for 'a, and those that [`Self::slice`] is asked for do not change.
+    #[inline(always)]
+    pub(crate) unsafe fn from_raw(start: NonNull<u8>, size: usize) -> Result<Self> {
+        if size & size.wrapping_sub(1) != 0 || !(1024..=32768).contains(&size) {
+            return Err(Error::invalid(c"a page has 1, 2, 4, 8, 16 or 32 kB"));
+        }
+        if !start.addr().get().is_multiple_of(8) {
+            return Err(Error::new(ErrorKind::Misaligned, c"the page is not 8-byte aligned"));
+        }
+        Ok(Self { start, size: size as u32, borrow: PhantomData })
+    }
+
+    #[inline(always)]
+    pub(crate) fn size(self) -> u32 {
+        self.size
+    }
+
+    #[inline(always)]
+    pub(crate) fn start(self) -> *const u8 {
+        self.start.as_ptr()
+    }
+
+    masked_load!(u8_at, u8, atomic::AtomicU8);
+    masked_load!(u16_at, u16, atomic::AtomicU16);
+    masked_load!(u32_at, u32, atomic::AtomicU32);
+
+    cfg_if::cfg_if! {
+        if #[cfg(target_pointer_width = "64")] {
+            masked_load!(u64_at, u64, atomic::AtomicU64);
+        } else {
+            #[inline(always)]
+            pub(crate) fn u64_at(self, at: u32) -> u64 {
+                u64::from(self.u32_at(at & !7)) | u64::from(self.u32_at(at | 4)) << 32
+            }
+        }
+    }
+
+    /// The 8 bytes from any position on. Those past the end of the page are arbitrary.
+    #[inline(always)]
+    pub(crate) fn unaligned_u64_at(self, at: u32) -> u64 {
+        let shift = at % 8 * 8;
+        self.u64_at(at) >> shift | self.u64_at(at.wrapping_add(8)) << 1 << (63 - shift)
+    }
+
+    /// Callers ask only for a tuple's null bitmap and data, which nobody writes to.
+    #[inline(always)]
+    pub(crate) fn slice(self, from: u32, to: u32) -> Option<&'a [u8]> {
+        (from <= to && to <= self.size).then(|| {
+            // SAFETY: the range is inside the page, and `from_raw`'s caller promised it stands still.
+            unsafe { core::slice::from_raw_parts(self.start().add(from as usize), (to - from) as usize) }
+        })
+    }
+
+    /// Starts loading the cache line of `at`. A hint: it reads nothing and cannot fault.
+    #[inline(always)]
+    pub(crate) fn prefetch(self, at: u32) {
+        let address = self.start().wrapping_add(at as usize);
+        cfg_if::cfg_if! {
+            if #[cfg(all(target_arch = "x86_64", target_feature = "sse"))] {
+                use core::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+                // SAFETY: SSE is compiled in, and the instruction accepts any address.
+                unsafe { _mm_prefetch::<_MM_HINT_T0>(address.cast()) }
+            } else if #[cfg(target_arch = "aarch64")] {
+                // SAFETY: the instruction accepts any address and changes no state.
+                unsafe { core::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(readonly, nostack, preserves_flags)) }
+            } else {
+                let _ = address;
+            }
+        }
+    }
+}
+
+/// Copies words that others may be writing to.
+///
+/// # Safety
+///
+/// `N` words at `start` are aligned and readable.
+#[inline(always)]
+pub(crate) unsafe fn shared_words<const N: usize>(start: NonNull<u8>) -> [u32; N] {
+    core::array::from_fn(|index| {
+        // SAFETY: the caller's promise.
+        unsafe { atomic::AtomicU32::from_ptr(start.as_ptr().cast::<u32>().add(index)) }.load(Relaxed)
+    })
+}

@@ -1,0 +1,96 @@
+//! Line pointers: 15 bits of position, 2 of state and 15 of length.
+
+use super::{HEADER_SIZE, Page};
+use crate::error::{Error, Result};
+use crate::mask::BATCH_ROWS;
+use crate::simd::{Lanes, Portable, Vector};
+use crate::tuple::header;
+
+const POSITION: u32 = 0x7fff;
+const STATE: u32 = 3 << 15;
+const NORMAL: u32 = 1 << 15;
+const REDIRECT: u32 = 2 << 15;
+const DEAD: u32 = 3 << 15;
+const LENGTH_SHIFT: u32 = 17;
+
+pub(crate) const BAD_LINE: Error = Error::damaged(c"the line pointer's position or length is impossible");
+pub(crate) const NO_TUPLE: Error = Error::invalid(c"the line has no tuple");
+
+/// What a line pointer says.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Line {
+    /// Free for a new tuple.
+    Unused,
+    /// It has a tuple.
+    Normal {
+        /// Where the tuple starts in the page.
+        position: u16,
+        /// The tuple's exact length.
+        length: u16,
+    },
+    /// The root of a HOT chain that now starts at this other line.
+    Redirect(u16),
+    /// Its tuple is gone, but indexes may still point at it.
+    Dead,
+}
+
+/// The line pointers of one group of rows, taken apart.
+pub(crate) struct LinePointers<L: Lanes> {
+    /// All ones where the line has a tuple.
+    pub(crate) normal: Vector<L>,
+    /// Negative where such a tuple would be misaligned, too short or outside the tuple space.
+    pub(crate) fault: Vector<L>,
+    pub(crate) position: Vector<L>,
+    pub(crate) length: Vector<L>,
+}
+
+pub(super) fn pointer_to(position: u32, length: u32) -> u32 {
+    position | NORMAL | length << LENGTH_SHIFT
+}
+
+pub(super) fn pointer_at(index: usize) -> u32 {
+    HEADER_SIZE + 4 * index as u32
+}
+
+impl Page<'_> {
+    /// The line pointer with this offset number, counting from 1.
+    pub fn line(&self, line: u16) -> Result<Line> {
+        if !(1..=self.line_count()).contains(&line) {
+            return Err(Error::invalid(c"the page has no such line").at_line(line));
+        }
+        let word = self.bytes.u32_at(pointer_at(usize::from(line - 1)));
+        let (position, length) = ((word & POSITION) as u16, (word >> LENGTH_SHIFT) as u16);
+        match word & STATE {
+            NORMAL if self.split(Portable, Portable.splat(word)).fault.negative_rows(0) == 0 => {
+                Ok(Line::Normal { position, length })
+            }
+            REDIRECT if (1..=self.line_count()).contains(&position) => Ok(Line::Redirect(position)),
+            NORMAL | REDIRECT => Err(BAD_LINE.at_line(line)),
+            DEAD => Ok(Line::Dead),
+            _ => Ok(Line::Unused),
+        }
+    }
+
+    /// Lanes past the last line hold whatever follows the line pointers; callers mask them out.
+    #[inline(always)]
+    pub(crate) fn line_pointers<L: Lanes>(&self, isa: L, batch: usize, first: usize) -> LinePointers<L> {
+        self.split(isa, isa.page_words(self.bytes, pointer_at(batch * BATCH_ROWS + first)))
+    }
+
+    /// Where the tuple of the line with this index, from 0, starts and ends. Unchecked: for hints only.
+    #[inline(always)]
+    pub(crate) fn extent_hint(&self, index: usize) -> (u32, u32) {
+        let word = self.bytes.u32_at(pointer_at(index));
+        (word & POSITION, (word & POSITION) + (word >> LENGTH_SHIFT))
+    }
+
+    #[inline(always)]
+    fn split<L: Lanes>(&self, isa: L, words: Vector<L>) -> LinePointers<L> {
+        let (position, length) = (words & POSITION, words >> LENGTH_SHIFT);
+        let fault = (position - u32::from(self.upper))
+            | (isa.splat(self.special.into()) - position - length)
+            | (length - header::MIN_SIZE)
+            | (isa.splat(0) - (words & 7));
+        LinePointers { normal: (words & STATE).equals(NORMAL), fault, position, length }
+    }
+}

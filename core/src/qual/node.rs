@@ -1,0 +1,152 @@
+//! The expression language.
+
+use core::cmp::Ordering;
+
+use super::Type;
+use super::list::List;
+use crate::tuple::Value;
+
+/// An expression of a [`Plan`](super::Plan), and of the scans made from that plan.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Expr(pub(super) u32);
+
+impl Expr {
+    /// The expression with this [`Expr::number`]. Each use checks that the plan has it.
+    pub const fn from_number(number: u32) -> Self {
+        Self(number)
+    }
+
+    /// Its place in the plan, for hosts that keep expressions as plain integers.
+    pub const fn number(self) -> u32 {
+        self.0
+    }
+
+    pub(super) const fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// The six comparisons.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Comparison {
+    // The bits stand for greater, equal and less: the orderings in which the comparison holds.
+    /// `<`
+    Less = 0b001,
+    /// `=`
+    Equal = 0b010,
+    /// `<=`
+    LessOrEqual = 0b011,
+    /// `>`
+    Greater = 0b100,
+    /// `<>`
+    NotEqual = 0b101,
+    /// `>=`
+    GreaterOrEqual = 0b110,
+}
+
+impl Comparison {
+    #[inline(always)]
+    pub(super) fn holds(self, ordering: Ordering) -> bool {
+        self as u8 >> (ordering as i8 + 1) & 1 != 0
+    }
+
+    pub(super) fn negated(self) -> Self {
+        match self {
+            Self::Less => Self::GreaterOrEqual,
+            Self::Equal => Self::NotEqual,
+            Self::LessOrEqual => Self::Greater,
+            Self::Greater => Self::LessOrEqual,
+            Self::NotEqual => Self::Equal,
+            Self::GreaterOrEqual => Self::Less,
+        }
+    }
+}
+
+/// Whether a comparison must hold for some or for every item of a list.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Quantifier {
+    /// `ANY`. With [`Comparison::Equal`] it is `IN`.
+    Any,
+    /// `ALL`. With [`Comparison::NotEqual`] it is `NOT IN`.
+    All,
+}
+
+/// The arithmetic operators.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Arithmetic {
+    /// `+`
+    Add,
+    /// `-`
+    Subtract,
+    /// `*`
+    Multiply,
+}
+
+/// The tests that never give NULL. Their negations are a `NOT` above them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Test {
+    /// `IS NULL`, and for a boolean `IS UNKNOWN`. A composite value's fields are not looked at.
+    Null,
+    /// `IS TRUE`
+    True,
+    /// `IS FALSE`
+    False,
+}
+
+/// What `_` matches in a LIKE pattern.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Encoding {
+    /// One byte: single-byte encodings, and `bytea`.
+    SingleByte,
+    /// One UTF-8 character.
+    Utf8,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Node<'a> {
+    pub(super) op: Op<'a>,
+    pub(super) ty: Type,
+    pub(super) depth: u8,
+    /// Which of the scan's word or numeric registers holds the values, where there is need of one.
+    pub(super) register: u16,
+}
+
+/// Operands always stand earlier in the plan than the node that uses them.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Op<'a> {
+    Column(usize),
+    /// `None` until it is bound.
+    Constant(Option<Value<'a>>),
+    Arithmetic(Expr, Arithmetic, Expr),
+    Cast(Expr),
+    Compare(Expr, Comparison, Expr),
+    Distinct(Expr, Expr),
+    Quantified {
+        operand: Expr,
+        comparison: Comparison,
+        quantifier: Quantifier,
+        item_type: Type,
+        list: List<'a>,
+    },
+    Like(Expr, Expr, Encoding),
+    Host {
+        column: usize,
+        operator: u32,
+    },
+    Is(Expr, Test),
+    Not(Expr),
+    /// An AND ends at the first false operand and an OR at the first true one. The operands are a
+    /// range of the plan's links.
+    Junction {
+        ends_at: bool,
+        first: usize,
+        count: usize,
+    },
+}
+
+impl Node<'_> {
+    pub(super) const BLANK: Self = Self { op: Op::Constant(None), ty: Type::Other, depth: 0, register: 0 };
+}

@@ -1,0 +1,138 @@
+//! The kernels composed: a page goes in; the columns or aggregates of its matching rows come out.
+//!
+//! ```
+//! use core::mem::MaybeUninit;
+//! use heapscan::page::{Page, PageBuffer, PageWriter};
+//! use heapscan::qual::{Comparison, NoOperators, Plan, Type};
+//! use heapscan::scan::Scan;
+//! use heapscan::tuple::{Column, Layout, Origin};
+//! use heapscan::visibility::{Collector, HintsOnly, Snapshot};
+//! use heapscan::{mask, memory::Arena, simd::Backend};
+//!
+//! let mut memory = [MaybeUninit::uninit(); 16384];
+//! let arena = &mut Arena::new(&mut memory);
+//! let layout = Layout::new([Column::INT4, Column::TEXT], arena)?;
+//! let mut buffer = PageBuffer::<8192>::new();
+//! let mut writer = PageWriter::new(&mut buffer, 0)?;
+//! for (number, name) in [(1, "one"), (2, "two"), (3, "three")] {
+//!     writer.insert(&layout, [number.into(), name.into()], Origin::FROZEN)?;
+//! }
+//!
+//! // SELECT name WHERE number > 2
+//! let mut plan = Plan::new(layout, 3, arena)?;
+//! let (number, two) = (plan.column(0, Type::Int4)?, plan.constant(Type::Int4, 2.into())?);
+//! let qual = plan.compare(number, Comparison::Greater, two)?;
+//! plan.filter(qual)?;
+//! plan.select(1)?;
+//!
+//! let mut collector = Collector::new(Snapshot::LATEST, 16, Backend::detect(), arena)?;
+//! let mut scan = Scan::new(&plan, Backend::detect(), arena)?;
+//! let mut page = scan.page(Page::new(&buffer)?, &mut collector, &mut HintsOnly)?;
+//! while let Some(found) = page.next_batch(&mut NoOperators)? {
+//!     assert_eq!((found.rows, found.undecided), (0b100, 0));
+//!     let names = page.column(1)?;
+//!     for row in mask::rows(found.rows) {
+//!         assert_eq!(names.value(row).bytes(), Some(&b"three"[..]));
+//!     }
+//! }
+//! # Ok::<(), heapscan::Error>(())
+//! ```
+
+mod page_scan;
+
+pub use page_scan::{Found, PageScan};
+
+use crate::deform::Deformer;
+use crate::error::{Error, ErrorKind, Result};
+use crate::mask::RowMask;
+use crate::memory::Arena;
+use crate::page::Page;
+use crate::qual::{Expr, Plan, Program};
+use crate::simd::Backend;
+use crate::tuple::Value;
+use crate::visibility::{Collector, Transactions};
+
+/// One thread's execution of a [`Plan`]: its constants and its scratch space.
+#[derive(Debug)]
+pub struct Scan<'a> {
+    deformer: Deformer<'a>,
+    program: Program<'a>,
+    rows: RowMask,
+}
+
+impl<'a> Scan<'a> {
+    /// The most memory that [`Scan::new`] takes.
+    pub fn memory_size(plan: &Plan<'_>) -> usize {
+        Deformer::memory_size(&plan.layout, plan.used_columns().count()) + Program::memory_size(plan)
+    }
+
+    /// The most memory that [`Scan::bind_list`] takes.
+    pub const fn list_memory_size(length: usize) -> usize {
+        Program::list_memory_size(length)
+    }
+
+    /// A scan of the plan as it now stands.
+    pub fn new<'p: 'a>(plan: &Plan<'p>, backend: Backend, arena: &mut Arena<'a>) -> Result<Self> {
+        let deformer = Deformer::new(plan.layout, plan.used_columns(), backend, arena)?;
+        Ok(Self { deformer, program: Program::new(plan, arena)?, rows: RowMask::EMPTY })
+    }
+
+    /// Gives quals room to decompress values. A larger value leaves its row undecided, as all
+    /// compressed ones do without this. A comparison of two columns gives each side half.
+    pub fn set_decompression_buffer(&mut self, buffer: &'a mut [u8]) {
+        self.program.set_scratch(buffer);
+    }
+
+    /// Gives a constant a new value. [`Value::Null`] also makes a list a NULL array.
+    pub fn bind(&mut self, constant: Expr, value: Value<'a>) -> Result<()> {
+        self.program.set_constant(constant, Some(value))
+    }
+
+    /// Gives a [`Plan::quantified`] its list, in any order and with or without NULLs.
+    pub fn bind_list(
+        &mut self,
+        quantified: Expr,
+        items: impl IntoIterator<Item = Value<'a>, IntoIter: ExactSizeIterator>,
+        arena: &mut Arena<'a>,
+    ) -> Result<()> {
+        self.program.set_list(quantified, &mut items.into_iter(), arena)
+    }
+
+    /// Takes the value from a constant or a list again.
+    pub fn unbind(&mut self, constant: Expr) -> Result<()> {
+        self.program.set_constant(constant, None)
+    }
+
+    /// Whether a row has been left undecided because it needed this unbound constant or list.
+    ///
+    /// Evaluating that row would have evaluated the constant too. So a host whose constants may fail
+    /// can wait for this before it computes them, and never raises an error that it otherwise would not.
+    pub fn awaits(&self, constant: Expr) -> bool {
+        self.program.is_awaited(constant)
+    }
+
+    /// Collects a page's visible rows, and starts on them. A row of undecided visibility is an error
+    /// here; a host that can settle those calls the collector itself, and then [`Scan::rows`].
+    #[inline]
+    pub fn page<'s>(
+        &'s mut self,
+        page: Page<'s>,
+        collector: &mut Collector<'_>,
+        host: &mut dyn Transactions,
+    ) -> Result<PageScan<'s>> {
+        let visibility = collector.collect(page, host)?;
+        if visibility.undecided_count != 0 {
+            let error =
+                Error::new(ErrorKind::Undecided, c"the row's visibility depends on a transaction of unknown fate");
+            return Err(error.at_line(visibility.undecided.lines().next().unwrap_or(0)));
+        }
+        Ok(self.rows(page, &visibility.visible))
+    }
+
+    /// Starts on these rows of a page, which the host knows to be visible.
+    #[inline]
+    pub fn rows<'s>(&'s mut self, page: Page<'s>, rows: &RowMask) -> PageScan<'s> {
+        self.rows = *rows;
+        PageScan::new(self.program.evaluator(self.deformer.on_page(page)), &self.rows)
+    }
+}

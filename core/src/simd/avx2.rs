@@ -1,0 +1,217 @@
+//! Eight lanes on x86-64.
+//!
+//! Pages are read in inline assembly: Rust has no atomic vector load, and a plain one would race
+//! with writers to the bytes around those that a kernel uses.
+
+use core::arch::asm;
+use core::arch::x86_64::*;
+
+use super::Lanes;
+use crate::mask::{BATCH_ROWS, PerRow};
+use crate::memory::SharedBytes;
+
+cpufeatures::new!(cpu, "avx2", "bmi1", "bmi2", "popcnt");
+
+/// Proof that the CPU has the features above: [`Avx2::detect`] is the only way to get one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Avx2(());
+
+impl Avx2 {
+    pub(crate) fn detect() -> Option<Self> {
+        cpu::get().then_some(Self(()))
+    }
+
+    #[inline(always)]
+    pub(crate) fn run<R>(self, kernel: impl FnOnce(Self) -> R) -> R {
+        #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
+        fn with_avx2<R>(isa: Avx2, kernel: impl FnOnce(Avx2) -> R) -> R {
+            kernel(isa)
+        }
+        // SAFETY: `self` proves that the CPU has the features.
+        unsafe { with_avx2(self, kernel) }
+    }
+}
+
+/// Defines methods whose bodies use intrinsics that touch registers only.
+macro_rules! in_registers {
+    ($(fn $name:ident($($argument:ident: $type:ty),*) -> $output:ty $body:block)*) => {$(
+        #[inline(always)]
+        fn $name(self, $($argument: $type),*) -> $output {
+            // SAFETY: `self` proves that the CPU has AVX2, which is all that these intrinsics need.
+            unsafe { $body }
+        }
+    )*};
+}
+
+impl Lanes for Avx2 {
+    const WIDTH: usize = 8;
+    const BYTES: u32 = 32;
+    type Raw = __m256i;
+
+    in_registers! {
+        fn raw_splat(value: u32) -> __m256i { _mm256_set1_epi32(value as i32) }
+        fn add(a: __m256i, b: __m256i) -> __m256i { _mm256_add_epi32(a, b) }
+        fn sub(a: __m256i, b: __m256i) -> __m256i { _mm256_sub_epi32(a, b) }
+        fn and(a: __m256i, b: __m256i) -> __m256i { _mm256_and_si256(a, b) }
+        fn or(a: __m256i, b: __m256i) -> __m256i { _mm256_or_si256(a, b) }
+        fn not(a: __m256i) -> __m256i { _mm256_xor_si256(a, _mm256_set1_epi32(-1)) }
+        fn shl(a: __m256i, counts: __m256i) -> __m256i { _mm256_sllv_epi32(a, counts) }
+        fn shr(a: __m256i, counts: __m256i) -> __m256i { _mm256_srlv_epi32(a, counts) }
+        fn equal(a: __m256i, b: __m256i) -> __m256i { _mm256_cmpeq_epi32(a, b) }
+        fn greater(a: __m256i, b: __m256i) -> __m256i { _mm256_cmpgt_epi32(a, b) }
+        fn signs(a: __m256i) -> u64 { u64::from(_mm256_movemask_ps(_mm256_castsi256_ps(a)) as u32) }
+
+        fn raw_mask(bits: u64) -> __m256i {
+            let own_bit = _mm256_setr_epi32(1, 2, 4, 8, 16, 32, 64, 128);
+            _mm256_cmpeq_epi32(_mm256_and_si256(_mm256_set1_epi32(bits as i32), own_bit), own_bit)
+        }
+
+        fn equal_words(a: &PerRow<u64>, b: &PerRow<u64>, first: usize) -> u64 {
+            let ([a0, a1], [b0, b1]) = (words(a, first), words(b, first));
+            word_signs(_mm256_cmpeq_epi64(a0, b0), _mm256_cmpeq_epi64(a1, b1))
+        }
+
+        fn listed_words(a: &PerRow<u64>, list: &[u64], first: usize) -> u64 {
+            let [a0, a1] = words(a, first);
+            let (mut low, mut high) = (_mm256_setzero_si256(), _mm256_setzero_si256());
+            for &item in list {
+                let item = _mm256_set1_epi64x(item as i64);
+                low = _mm256_or_si256(low, _mm256_cmpeq_epi64(a0, item));
+                high = _mm256_or_si256(high, _mm256_cmpeq_epi64(a1, item));
+            }
+            word_signs(low, high)
+        }
+
+        fn greater_words(a: &PerRow<u64>, b: &PerRow<u64>, first: usize) -> u64 {
+            let ([a0, a1], [b0, b1]) = (words(a, first), words(b, first));
+            word_signs(_mm256_cmpgt_epi64(a0, b0), _mm256_cmpgt_epi64(a1, b1))
+        }
+    }
+
+    #[inline(always)]
+    fn or_lanes(self, a: __m256i) -> u32 {
+        bytemuck::cast::<_, [u32; 8]>(a).iter().fold(0, |union, lane| union | lane)
+    }
+
+    #[inline(always)]
+    fn raw_load(self, from: &PerRow<u32>, first: usize) -> __m256i {
+        bytemuck::cast(from.0.as_chunks::<8>().0[first % BATCH_ROWS / 8])
+    }
+
+    #[inline(always)]
+    fn raw_store(self, value: __m256i, to: &mut PerRow<u32>, first: usize) {
+        to.0.as_chunks_mut::<8>().0[first % BATCH_ROWS / 8] = bytemuck::cast(value);
+    }
+
+    #[inline(always)]
+    fn raw_page_words(self, page: SharedBytes<'_>, at: u32) -> __m256i {
+        // SAFETY: `self` proves AVX2, and the position leaves 32 bytes of the page to read.
+        unsafe { load(page.start().add(at.min(page.size() - 32) as usize)) }
+    }
+
+    #[inline(always)]
+    fn find_byte(self, page: SharedBytes<'_>, at: u32, byte: u8) -> u32 {
+        let bytes = self.raw_page_words(page, at);
+        // SAFETY: `self` proves AVX2.
+        let found = unsafe { _mm256_movemask_epi8(_mm256_cmpeq_epi8(bytes, _mm256_set1_epi8(byte as i8))) };
+        // Near the end of the page the load started early.
+        (found as u32).wrapping_shr(at.saturating_sub(page.size() - 32))
+    }
+
+    #[inline(always)]
+    fn raw_gather(self, page: SharedBytes<'_>, at: __m256i) -> __m256i {
+        // SAFETY: `self` proves AVX2, and the mask leaves 4 bytes of the page at each position.
+        unsafe { gather(page.start(), self.and(at, self.raw_splat(page.size() - 4))) }
+    }
+
+    #[inline(always)]
+    fn raw_gather_pair(self, page: SharedBytes<'_>, at: __m256i) -> (__m256i, __m256i) {
+        // SAFETY: `self` proves AVX2, and the mask leaves 8 bytes of the page at each position.
+        unsafe { gather_pair(page.start(), self.and(at, self.raw_splat(page.size() - 8))) }
+    }
+}
+
+#[inline(always)]
+fn words(values: &PerRow<u64>, first: usize) -> [__m256i; 2] {
+    bytemuck::cast(values.0.as_chunks::<8>().0[first % BATCH_ROWS / 8])
+}
+
+#[inline]
+#[target_feature(enable = "avx2")]
+fn word_signs(low: __m256i, high: __m256i) -> u64 {
+    let (low, high) = (_mm256_castsi256_pd(low), _mm256_castsi256_pd(high));
+    u64::from((_mm256_movemask_pd(low) | _mm256_movemask_pd(high) << 4) as u32)
+}
+
+/// # Safety
+///
+/// 32 bytes at `address` are readable.
+#[inline]
+#[target_feature(enable = "avx2")]
+unsafe fn load(address: *const u8) -> __m256i {
+    let words;
+    // SAFETY: the caller's promise.
+    unsafe {
+        asm!("vmovdqu {}, [{}]", out(ymm_reg) words, in(reg) address, options(pure, readonly, nostack, preserves_flags));
+    }
+    words
+}
+
+/// Eight plain loads, which beat `vpgatherdd` on the CPUs measured.
+///
+/// # Safety
+///
+/// 4 bytes are readable at each of the eight offsets from `base`.
+#[inline]
+#[target_feature(enable = "avx2")]
+unsafe fn gather(base: *const u8, offsets: __m256i) -> __m256i {
+    let offsets: [u32; 8] = bytemuck::cast(offsets);
+    let words;
+    // SAFETY: the caller's promise; `offsets` is a live local.
+    unsafe {
+        asm!(
+            "mov {i:e}, [{offsets}]", "vmovd {a:x}, dword ptr [{base} + {i}]",
+            "mov {i:e}, [{offsets} + 4]", "vpbroadcastd {b}, dword ptr [{base} + {i}]", "vpblendd {a}, {a}, {b}, 2",
+            "mov {i:e}, [{offsets} + 8]", "vpbroadcastd {b}, dword ptr [{base} + {i}]", "vpblendd {a}, {a}, {b}, 4",
+            "mov {i:e}, [{offsets} + 12]", "vpbroadcastd {b}, dword ptr [{base} + {i}]", "vpblendd {a}, {a}, {b}, 8",
+            "mov {i:e}, [{offsets} + 16]", "vpbroadcastd {c}, dword ptr [{base} + {i}]",
+            "mov {i:e}, [{offsets} + 20]", "vpbroadcastd {b}, dword ptr [{base} + {i}]", "vpblendd {c}, {c}, {b}, 32",
+            "mov {i:e}, [{offsets} + 24]", "vpbroadcastd {b}, dword ptr [{base} + {i}]", "vpblendd {c}, {c}, {b}, 64",
+            "mov {i:e}, [{offsets} + 28]", "vpbroadcastd {b}, dword ptr [{base} + {i}]", "vpblendd {c}, {c}, {b}, 128",
+            "vpblendd {a}, {a}, {c}, 240",
+            a = out(ymm_reg) words, b = out(ymm_reg) _, c = out(ymm_reg) _, i = out(reg) _,
+            base = in(reg) base, offsets = in(reg) offsets.as_ptr(),
+            options(pure, readonly, nostack, preserves_flags),
+        );
+    }
+    words
+}
+
+/// # Safety
+///
+/// 8 bytes are readable at each of the eight offsets from `base`.
+#[inline]
+#[target_feature(enable = "avx2")]
+unsafe fn gather_pair(base: *const u8, offsets: __m256i) -> (__m256i, __m256i) {
+    let offsets: [u32; 8] = bytemuck::cast(offsets);
+    let (a, c): (__m256, __m256);
+    // SAFETY: the caller's promise; `offsets` is a live local.
+    unsafe {
+        // `a` takes rows 0, 1, 4, 5 and `c` rows 2, 3, 6, 7, which the shuffles below put in order.
+        asm!(
+            "mov {i:e}, [{offsets}]", "vmovq {a:x}, qword ptr [{base} + {i}]",
+            "mov {i:e}, [{offsets} + 8]", "vmovq {c:x}, qword ptr [{base} + {i}]",
+            "mov {i:e}, [{offsets} + 4]", "vpbroadcastq {b}, qword ptr [{base} + {i}]", "vpblendd {a}, {a}, {b}, 12",
+            "mov {i:e}, [{offsets} + 12]", "vpbroadcastq {b}, qword ptr [{base} + {i}]", "vpblendd {c}, {c}, {b}, 12",
+            "mov {i:e}, [{offsets} + 16]", "vpbroadcastq {b}, qword ptr [{base} + {i}]", "vpblendd {a}, {a}, {b}, 48",
+            "mov {i:e}, [{offsets} + 24]", "vpbroadcastq {b}, qword ptr [{base} + {i}]", "vpblendd {c}, {c}, {b}, 48",
+            "mov {i:e}, [{offsets} + 20]", "vpbroadcastq {b}, qword ptr [{base} + {i}]", "vpblendd {a}, {a}, {b}, 192",
+            "mov {i:e}, [{offsets} + 28]", "vpbroadcastq {b}, qword ptr [{base} + {i}]", "vpblendd {c}, {c}, {b}, 192",
+            a = out(ymm_reg) a, b = out(ymm_reg) _, c = out(ymm_reg) c, i = out(reg) _,
+            base = in(reg) base, offsets = in(reg) offsets.as_ptr(),
+            options(pure, readonly, nostack, preserves_flags),
+        );
+    }
+    let (low, high) = (_mm256_shuffle_ps::<0x88>(a, c), _mm256_shuffle_ps::<0xdd>(a, c));
+    (_mm256_castps_si256(low), _mm256_castps_si256(high))
+}

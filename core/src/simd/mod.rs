@@ -1,0 +1,89 @@
+//! Instruction sets, chosen at run time.
+//!
+//! Each kernel has one body, generic over a few lane operations. A backend implements those, and
+//! all backends give identical results.
+//!
+//! ```
+//! use heapscan::simd::Backend;
+//!
+//! let fastest = Backend::detect();
+//! assert!(Backend::available().any(|backend| backend == fastest));
+//! assert_eq!(Backend::PORTABLE.name(), c"portable");
+//! ```
+
+use core::ffi::CStr;
+
+#[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+mod avx2;
+mod lanes;
+mod portable;
+
+pub(crate) use lanes::{Lanes, Vector, groups};
+pub(crate) use portable::Portable;
+
+/// An instruction set that this CPU has. Holding one is the proof.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Backend(pub(crate) Isa);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Isa {
+    Portable,
+    #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+    Avx2(avx2::Avx2),
+}
+
+impl Backend {
+    /// Plain scalar code, for any CPU.
+    pub const PORTABLE: Self = Self(Isa::Portable);
+
+    /// AVX2 with BMI1, BMI2 and POPCNT, if the CPU and the operating system support them.
+    pub fn avx2() -> Option<Self> {
+        cfg_if::cfg_if! {
+            if #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))] {
+                avx2::Avx2::detect().map(|isa| Self(Isa::Avx2(isa)))
+            } else {
+                None
+            }
+        }
+    }
+
+    /// The fastest backend of this CPU.
+    pub fn detect() -> Self {
+        Self::available().last().unwrap_or(Self::PORTABLE)
+    }
+
+    /// Every backend of this CPU, slowest first.
+    pub fn available() -> impl Iterator<Item = Self> {
+        [Some(Self::PORTABLE), Self::avx2()].into_iter().flatten()
+    }
+
+    /// The name in lower case, such as `avx2`.
+    pub const fn name(self) -> &'static CStr {
+        match self.0 {
+            Isa::Portable => c"portable",
+            #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+            Isa::Avx2(_) => c"avx2",
+        }
+    }
+}
+
+/// Compiles `$body` once per backend, each as a function of its own, and runs the chosen one.
+///
+/// Whatever the body calls with `$isa` must be `#[inline(always)]`, closures included: only inlined
+/// code is compiled with the backend's instructions.
+macro_rules! with_lanes {
+    ($backend:expr, |$isa:ident| $body:expr) => {
+        match $backend.0 {
+            $crate::simd::Isa::Portable => $crate::simd::Portable.run(
+                #[inline(always)]
+                |$isa| $body,
+            ),
+            #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+            $crate::simd::Isa::Avx2(avx2) => avx2.run(
+                #[inline(always)]
+                |$isa| $body,
+            ),
+        }
+    };
+}
+pub(crate) use with_lanes;

@@ -1,0 +1,154 @@
+//! Variable-length values: a header of 1, 2 or 4 bytes says how long they are and what follows.
+
+use crate::error::{Error, Result};
+
+/// The first byte of a TOAST pointer.
+pub(crate) const EXTERNAL: u8 = 0x01;
+/// The only kind of TOAST pointer that may be stored; the others point into a backend's memory.
+pub(crate) const ON_DISK_TAG: u8 = 18;
+pub(crate) const EXTERNAL_SIZE: usize = 18;
+/// The most contents that fit behind a one-byte header.
+pub(crate) const SHORT_CAPACITY: usize = 126;
+/// The most contents that fit behind a four-byte header.
+pub(crate) const LONG_CAPACITY: usize = SIZE_BITS as usize - 4;
+
+const SIZE_BITS: u32 = (1 << 30) - 1;
+
+pub(crate) const BAD_VARLENA: Error = Error::damaged(c"a variable-length value has an impossible header");
+pub(crate) const OVERRUN: Error = Error::damaged(c"a value runs past the end of its tuple");
+
+/// A variable-length value as it is stored, with a header that matches its length.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Varlena<'a>(&'a [u8]);
+
+/// What a [`Varlena`] holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Form<'a> {
+    /// The contents themselves.
+    Plain(&'a [u8]),
+    /// The contents, compressed.
+    Compressed {
+        /// How they were compressed.
+        method: Compression,
+        /// Their size once decompressed.
+        size: usize,
+        /// The compressed stream.
+        stream: &'a [u8],
+    },
+    /// A pointer into the table's TOAST relation, which only the host can follow.
+    External(ToastPointer),
+}
+
+/// A method of compression.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Compression {
+    /// PostgreSQL's own.
+    Pglz,
+    /// An LZ4 block without a frame.
+    Lz4,
+}
+
+/// Where a value is stored out of line.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ToastPointer {
+    /// The size of the contents, decompressed and without a header.
+    pub size: usize,
+    /// The bytes that the TOAST relation holds.
+    pub stored_size: usize,
+    /// How those are compressed, if they are.
+    pub compression: Option<Compression>,
+    /// The value's `chunk_id` in the TOAST relation.
+    pub value_id: u32,
+    /// The TOAST relation's OID.
+    pub relation: u32,
+}
+
+impl<'a> Varlena<'a> {
+    /// The value that starts at the front of `bytes`, which may go on past its end.
+    #[inline(always)]
+    pub fn new(bytes: &'a [u8]) -> Result<Self> {
+        bytes.get(..Self::stored_size(bytes)?).map(Self).ok_or(OVERRUN)
+    }
+
+    /// How long the header is that starts with this byte.
+    pub const fn header_size(first: u8) -> usize {
+        match first {
+            EXTERNAL => 2,
+            _ if first & 1 == 1 => 1,
+            _ => 4,
+        }
+    }
+
+    /// The size of the value that starts with `header`, header included.
+    #[inline(always)]
+    pub fn stored_size(header: &[u8]) -> Result<usize> {
+        match *header {
+            [first, ..] if first & 1 == 1 && first != EXTERNAL => Ok(usize::from(first >> 1)),
+            [EXTERNAL, ON_DISK_TAG, ..] => Ok(EXTERNAL_SIZE),
+            [EXTERNAL, _, ..] => Err(BAD_VARLENA),
+            [first, b, c, d, ..] => {
+                let size = (u32::from_le_bytes([first, b, c, d]) >> 2) as usize;
+                let least = if first & 2 == 0 { 4 } else { 8 };
+                if size >= least { Ok(size) } else { Err(BAD_VARLENA) }
+            }
+            _ => Err(OVERRUN),
+        }
+    }
+
+    /// All of its bytes, header included.
+    #[inline(always)]
+    pub fn stored(self) -> &'a [u8] {
+        self.0
+    }
+
+    /// The contents, if they are neither compressed nor out of line.
+    #[inline(always)]
+    pub fn contents(self) -> Option<&'a [u8]> {
+        match self.0 {
+            [first, contents @ ..] if first & 1 == 1 => (*first != EXTERNAL).then_some(contents),
+            [first, _, _, _, contents @ ..] if first & 2 == 0 => Some(contents),
+            _ => None,
+        }
+    }
+
+    /// What it holds.
+    pub fn form(self) -> Result<Form<'a>> {
+        if let Some(contents) = self.contents() {
+            return Ok(Form::Plain(contents));
+        }
+        match self.0 {
+            [EXTERNAL, _, body @ ..] => {
+                let [with_header, stored, value_id, relation]: [u32; 4] =
+                    bytemuck::cast(*body.first_chunk::<16>().ok_or(BAD_VARLENA)?);
+                let size = with_header.checked_sub(4).ok_or(BAD_VARLENA)? as usize;
+                let stored_size = (stored & SIZE_BITS) as usize;
+                let compression = (stored_size < size).then(|| method(stored)).transpose()?;
+                Ok(Form::External(ToastPointer { size, stored_size, compression, value_id, relation }))
+            }
+            &[_, _, _, _, a, b, c, d, ref stream @ ..] => {
+                let word = u32::from_le_bytes([a, b, c, d]);
+                Ok(Form::Compressed { method: method(word)?, size: (word & SIZE_BITS) as usize, stream })
+            }
+            _ => Err(BAD_VARLENA),
+        }
+    }
+
+    pub(crate) fn has_long_header(self) -> bool {
+        self.0.first().is_some_and(|first| first & 1 == 0)
+    }
+
+    pub(crate) fn is_external(self) -> bool {
+        self.0.first() == Some(&EXTERNAL)
+    }
+}
+
+fn method(size_word: u32) -> Result<Compression> {
+    match size_word >> 30 {
+        0 => Ok(Compression::Pglz),
+        1 => Ok(Compression::Lz4),
+        _ => Err(Error::damaged(c"a value names an unknown compression method")),
+    }
+}

@@ -1,0 +1,43 @@
+//! Which rows of a page a snapshot sees.
+//!
+//! A [`Collector`] holds the whole MVCC decision. Hinted and frozen rows are settled in vector lanes.
+//! For the rest it asks the host's [`Transactions`], once per transaction; a row that depends on
+//! something the host does not answer comes back undecided.
+//!
+//! ```
+//! use core::mem::MaybeUninit;
+//! use heapscan::page::{Page, PageBuffer, PageWriter};
+//! use heapscan::tuple::{Layout, Origin};
+//! use heapscan::visibility::{Collector, HintsOnly, Snapshot};
+//! use heapscan::{memory::Arena, simd::Backend};
+//!
+//! let mut memory = [MaybeUninit::uninit(); 2048];
+//! let arena = &mut Arena::new(&mut memory);
+//! let layout = Layout::new([], arena)?;
+//! let mut buffer = PageBuffer::<1024>::new();
+//! let mut writer = PageWriter::new(&mut buffer, 0)?;
+//! writer.insert(&layout, [], Origin::new(90, 0).committed())?;
+//! writer.insert(&layout, [], Origin::new(105, 0).committed())?;
+//! writer.insert(&layout, [], Origin::new(95, 0))?;
+//!
+//! let snapshot = Snapshot::new(100, 110, &[105])?;
+//! let mut collector = Collector::new(snapshot, 16, Backend::detect(), arena)?;
+//! let rows = collector.collect(Page::new(&buffer)?, &mut HintsOnly)?;
+//! assert!(rows.visible.lines().eq([1]));
+//! assert!(rows.undecided.lines().eq([3]));
+//! # Ok::<(), heapscan::Error>(())
+//! ```
+
+mod collector;
+mod commit_log;
+mod host;
+mod judge;
+mod memo;
+mod snapshot;
+mod visible;
+
+pub use collector::Collector;
+pub use commit_log::{CommitLog, CommitStatus, XactPosition};
+pub use host::{ConflictCheck, HintsOnly, Transactions, Verdict};
+pub use snapshot::Snapshot;
+pub use visible::Visibility;

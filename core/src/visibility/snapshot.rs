@@ -1,0 +1,62 @@
+use crate::error::{Error, Result};
+
+/// Transaction ids below this are the invalid, the bootstrap and the frozen one.
+pub(super) const FIRST_NORMAL_XID: u32 = 3;
+
+/// An MVCC snapshot: which transactions had finished when it was taken.
+#[derive(Clone, Copy, Debug)]
+pub struct Snapshot<'a> {
+    pub(super) xmin: u32,
+    pub(super) xmax: u32,
+    pub(super) running: &'a [u32],
+    pub(super) subtransactions: &'a [u32],
+    pub(super) command: u32,
+    pub(super) overflowed: bool,
+    pub(super) during_recovery: bool,
+    pub(super) latest: bool,
+}
+
+impl<'a> Snapshot<'a> {
+    /// Sees every committed transaction, and has none of its own: the snapshot for reading files.
+    pub const LATEST: Self = Self {
+        xmin: 0,
+        xmax: 0,
+        running: &[],
+        subtransactions: &[],
+        command: 0,
+        overflowed: false,
+        during_recovery: false,
+        latest: true,
+    };
+
+    /// Transactions before `xmin` had finished, and those from `xmax` on had not. Between the two,
+    /// those in `running` (the server's `xip`, in any order) had not.
+    pub fn new(xmin: u32, xmax: u32, running: &'a [u32]) -> Result<Self> {
+        if xmin < FIRST_NORMAL_XID || xmax < FIRST_NORMAL_XID || precedes(xmax, xmin) {
+            return Err(Error::invalid(c"a snapshot's xmin and xmax are at least 3, and xmin is not the later"));
+        }
+        Ok(Self { xmin, xmax, running, latest: false, ..Self::LATEST })
+    }
+
+    /// The running subtransactions (`subxip`), and whether there were more than the list holds.
+    pub const fn with_subtransactions(self, subtransactions: &'a [u32], overflowed: bool) -> Self {
+        Self { subtransactions, overflowed, ..self }
+    }
+
+    /// Our own transaction's work is seen up to this command, but without it (`curcid`).
+    pub const fn with_command(self, command: u32) -> Self {
+        Self { command, ..self }
+    }
+
+    /// Taken on a standby. There all running transactions are listed as subtransactions, and a page's
+    /// all-visible mark is not to be trusted.
+    pub const fn during_recovery(self) -> Self {
+        Self { during_recovery: true, ..self }
+    }
+}
+
+/// Whether `a` is the older transaction. Normal ids wrap around, so this is no total order.
+#[inline]
+pub(super) fn precedes(a: u32, b: u32) -> bool {
+    if a < FIRST_NORMAL_XID || b < FIRST_NORMAL_XID { a < b } else { (a.wrapping_sub(b) as i32) < 0 }
+}
