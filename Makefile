@@ -1,0 +1,59 @@
+# `make help` lists the targets. Everything that is built goes to target/.
+
+CARGO ?= cargo
+PYTHON ?= python3
+CFLAGS ?= -O2
+# CI adds -Werror. A user's newer compiler may warn about more, and that should not stop the build.
+WARNINGS = -Wall -Wextra $(WERROR)
+
+TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
+BUILD := $(TARGET)/c
+RUST_SOURCES := $(shell find core/src ffi/src -name '*.rs') $(wildcard Cargo.* */Cargo.toml)
+RUN_PYTHON = PYTHONPATH=$(CURDIR)/ffi/postgres HEAPSCAN_BUILD=$(BUILD) $(PYTHON)
+
+.DELETE_ON_ERROR:
+.PHONY: library help header demo test test-rust test-c test-server install-module clean
+
+library: $(BUILD)/libheapscan.a $(BUILD)/libheapscan.so ## Build libheapscan.a and libheapscan.so in target/c
+
+help: ## List these targets
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 22
+
+# Build messages go to stderr, so that `make demo` can put rows on stdout.
+$(BUILD)/heapscan.o: $(RUST_SOURCES) ffi/prelink.sh
+	@mkdir -p $(BUILD)
+	@$(CARGO) rustc --locked --release -p heapscan-ffi --no-default-features --crate-type staticlib --target-dir $(TARGET)/freestanding
+	@ffi/prelink.sh $(TARGET)/freestanding/release/libheapscan.a $@
+
+$(BUILD)/libheapscan.a: $(BUILD)/heapscan.o
+	@rm -f $@ && $(AR) rcs $@ $<
+
+$(BUILD)/libheapscan.so: $(BUILD)/heapscan.o
+	@$(CC) -shared -Wl,-z,defs $(LDFLAGS) $< -o $@
+
+header: ## Write include/heapscan.h again (needs cbindgen)
+	cbindgen --quiet --config ffi/cbindgen.toml --output include/heapscan.h ffi
+
+$(BUILD)/demo: $(wildcard ffi/examples/demo/*) include/heapscan.h $(BUILD)/libheapscan.a
+	@$(CC) -std=c11 $(CFLAGS) $(WARNINGS) -Iinclude $(filter %.c,$^) $(BUILD)/libheapscan.a -lm $(LDFLAGS) -o $@
+
+demo: $(BUILD)/demo ## Scan a table made in memory, or with ARGS="FILE ..." a real one
+	@$< $(ARGS)
+
+test: test-rust test-c test-server ## Run all tests; PG_CONFIG names the server
+
+test-rust: ## Run the Rust tests, which need no server
+	$(CARGO) test --locked
+
+test-server: library $(BUILD)/demo ## Run the tests against a real server; TESTS=PATTERN picks some
+	$(RUN_PYTHON) -m unittest discover -v -s ffi/postgres/tests $(if $(TESTS),-k '$(TESTS)')
+
+# Builds the PGXS module in folder MODULE and installs it. Each server gets its own build folder.
+install-module: MODULE_BUILD = $(TARGET)/modules/$(shell $(or $(PG_CONFIG),pg_config) | cksum | cut -d' ' -f1)/$(MODULE)
+install-module: $(BUILD)/libheapscan.a
+	@mkdir -p $(MODULE_BUILD)
+	@$(MAKE) -C $(MODULE_BUILD) -f $(CURDIR)/$(MODULE)/Makefile VPATH=$(CURDIR)/$(MODULE) PROJECT=$(CURDIR) \
+		BUILD=$(BUILD) PG_CONFIG=$(abspath $(shell command -v $(or $(PG_CONFIG),pg_config))) CC='$(CC)' WARNINGS='$(WARNINGS)' install
+
+clean: ## Remove everything that was built
+	rm -rf $(TARGET)

@@ -1,0 +1,149 @@
+//! Aggregates.
+
+use core::ffi::c_void;
+
+use heapscan_core::aggregate::{Accumulator, Function};
+use heapscan_core::qual::Expr;
+use heapscan_core::tuple::NumericBuffer;
+
+use crate::handle::{build_in, size_of_handle};
+use crate::plan::heapscan_expr;
+use crate::scan::heapscan_scan;
+use crate::status::{call, heapscan_error, heapscan_status, variant};
+use crate::value::{heapscan_type, heapscan_value, type_from};
+
+/// An aggregate function, from HEAPSCAN_COUNT to HEAPSCAN_MAX.
+pub type heapscan_function = u32;
+/// Counts the values that are not NULL, of any type. Gives int8.
+pub const HEAPSCAN_COUNT: heapscan_function = 1;
+/// Gives int8 for int2 and int4, numeric for int8 and numeric, and a float's own type.
+pub const HEAPSCAN_SUM: heapscan_function = 2;
+/// Gives float8 for floats, and numeric for integers and numeric.
+pub const HEAPSCAN_AVERAGE: heapscan_function = 3;
+/// Of numbers, oids, dates, times and timestamps. Gives the input's type.
+pub const HEAPSCAN_MIN: heapscan_function = 4;
+/// Like HEAPSCAN_MIN.
+pub const HEAPSCAN_MAX: heapscan_function = 5;
+
+const FUNCTIONS: &[(heapscan_function, Function)] = &[
+    (HEAPSCAN_COUNT, Function::Count),
+    (HEAPSCAN_SUM, Function::Sum),
+    (HEAPSCAN_AVERAGE, Function::Average),
+    (HEAPSCAN_MIN, Function::Min),
+    (HEAPSCAN_MAX, Function::Max),
+];
+
+/// For heapscan_scan_fold: the argument of count(*).
+pub const HEAPSCAN_NO_ARGUMENT: heapscan_expr = 0xffff_ffff;
+
+/// The running state of one aggregate. Floats are added in the order given, as the server adds them.
+pub struct heapscan_accumulator {
+    accumulator: Accumulator,
+    result: NumericBuffer,
+}
+
+/// What a host needs to merge several accumulators.
+#[repr(C)]
+pub struct heapscan_partial {
+    /// How many values were not NULL.
+    pub count: u64,
+    /// The result, or for an average the sum. That of floats is then a float8.
+    pub value: heapscan_value,
+    /// For an average of floats, the sum of squared deviations that the server keeps beside it; else 0.
+    pub squared_deviations: f64,
+}
+
+/// The memory that heapscan_accumulator_init needs.
+#[unsafe(no_mangle)]
+pub extern "C" fn heapscan_accumulator_size() -> usize {
+    size_of_handle::<heapscan_accumulator>(0)
+}
+
+/// Makes an accumulator that has seen no value. To start over, call it again on the same memory.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn heapscan_accumulator_init(
+    memory: *mut c_void,
+    size: usize,
+    function: heapscan_function,
+    input_type: heapscan_type,
+    accumulator: *mut *mut heapscan_accumulator,
+    error: *mut heapscan_error,
+) -> heapscan_status {
+    unsafe {
+        call(error, || {
+            let function = variant(FUNCTIONS, function, c"unknown aggregate function")?;
+            let made = heapscan_accumulator {
+                accumulator: Accumulator::new(function, type_from(input_type)?)?,
+                result: NumericBuffer::default(),
+            };
+            Ok(arg!(output, accumulator).write(build_in(memory, size, heapscan_accumulator_size(), |_| Ok(made))?))
+        })
+    }
+}
+
+/// Folds an expression of the plan into an accumulator, for some of the rows left in the scan's batch.
+///
+/// If the argument is undecided for one of them, nothing is folded and HEAPSCAN_UNDECIDED names it. A
+/// host that settles such rows finds them by heapscan_scan_evaluate, folds the rows around them, and
+/// gives its own values to heapscan_accumulator_add in between.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn heapscan_scan_fold(
+    scan: *mut heapscan_scan,
+    accumulator: *mut heapscan_accumulator,
+    argument: heapscan_expr,
+    rows: u64,
+    error: *mut heapscan_error,
+) -> heapscan_status {
+    let argument = (argument != HEAPSCAN_NO_ARGUMENT).then_some(Expr::from_number(argument));
+    unsafe {
+        call(error, || {
+            Ok(arg!(object, scan).on_page()?.0.fold(&mut arg!(object, accumulator).accumulator, argument, rows)?)
+        })
+    }
+}
+
+/// Adds one value; a NULL changes nothing. Neither does a failure: HEAPSCAN_OVERFLOW where the server
+/// raises an error, or HEAPSCAN_UNDECIDED for a numeric that is too long, compressed or out of line.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn heapscan_accumulator_add(
+    accumulator: *mut heapscan_accumulator,
+    value: *const heapscan_value,
+    error: *mut heapscan_error,
+) -> heapscan_status {
+    unsafe { call(error, || Ok(arg!(object, accumulator).accumulator.add(arg!(input, value).read()?)?)) }
+}
+
+/// Gives the aggregate's result so far. A numeric comes as its contents, which lie in the accumulator
+/// and are valid until the next call on it.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn heapscan_accumulator_result(
+    accumulator: *mut heapscan_accumulator,
+    value: *mut heapscan_value,
+    error: *mut heapscan_error,
+) -> heapscan_status {
+    unsafe {
+        call(error, || {
+            let heapscan_accumulator { accumulator, result } = arg!(object, accumulator);
+            Ok(arg!(output, value).write(heapscan_value::of(accumulator.result(result))))
+        })
+    }
+}
+
+/// Like heapscan_accumulator_result, but gives what can be merged with other accumulators' results.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn heapscan_accumulator_partial(
+    accumulator: *mut heapscan_accumulator,
+    partial: *mut heapscan_partial,
+    error: *mut heapscan_error,
+) -> heapscan_status {
+    unsafe {
+        call(error, || {
+            let heapscan_accumulator { accumulator, result } = arg!(object, accumulator);
+            Ok(arg!(output, partial).write(heapscan_partial {
+                count: accumulator.count(),
+                value: heapscan_value::of(accumulator.partial(result)),
+                squared_deviations: accumulator.squared_deviations(),
+            }))
+        })
+    }
+}

@@ -1,0 +1,56 @@
+//! The C ABI. It converts and checks arguments, and holds no logic of its own.
+//!
+//! # Safety
+//!
+//! Every exported function relies on one and the same fact: its caller keeps the pointer rules at the
+//! top of `heapscan.h`. Its single `unsafe` block hands those pointers to [`pointers`] and [`handle`],
+//! which turn them into references. Lifetimes are `'static` here because C upholds them, not Rust.
+
+#![no_std]
+#![allow(non_camel_case_types, reason = "the names are C's")]
+#![allow(unreachable_pub, reason = "cbindgen exports what is `pub`")]
+#![allow(clippy::missing_safety_doc, clippy::undocumented_unsafe_blocks, reason = "stated once, above")]
+
+#[cfg(feature = "std")]
+extern crate std;
+
+#[macro_use]
+mod pointers;
+
+mod status;
+
+mod backend;
+mod value;
+
+mod handle;
+mod layout;
+mod page;
+mod varlena;
+mod writer;
+
+mod collector;
+mod commit_log;
+mod deformer;
+mod plan;
+mod scan;
+
+mod aggregate;
+
+/// What a build without `std` must supply.
+#[cfg(not(feature = "std"))]
+mod freestanding {
+    /// No release build has a path to this: the tests fail if the library refers to `abort`.
+    #[panic_handler]
+    fn panic(_: &core::panic::PanicInfo<'_>) -> ! {
+        unsafe extern "C" {
+            safe fn abort() -> !;
+        }
+        abort()
+    }
+
+    /// The precompiled 128-bit division names this in its unwind tables. Nothing ever unwinds.
+    ///
+    /// cbindgen:ignore
+    #[unsafe(no_mangle)]
+    extern "C" fn rust_eh_personality() {}
+}

@@ -1,0 +1,219 @@
+//! A scan and its constants. `page` has what it does with a page.
+
+mod page;
+
+use core::ffi::c_void;
+use core::ptr;
+
+use heapscan_core::memory::Arena;
+use heapscan_core::qual::{Expr, Operators, Truth};
+use heapscan_core::scan::{PageScan, Scan};
+use heapscan_core::tuple::Value;
+
+use crate::backend::{self, heapscan_backend};
+use crate::handle::{build_in, size_of_handle};
+use crate::plan::{heapscan_expr, heapscan_plan};
+use crate::status::{Failure, Result, call, heapscan_error, heapscan_status};
+use crate::value::{heapscan_datum, heapscan_value};
+
+/// What a host's operator made of one row: HEAPSCAN_TRUTH_*. Any other number counts as undecided.
+pub type heapscan_truth = u32;
+/// SQL's false.
+pub const HEAPSCAN_TRUTH_FALSE: heapscan_truth = 0;
+/// SQL's true.
+pub const HEAPSCAN_TRUTH_TRUE: heapscan_truth = 1;
+/// SQL's NULL.
+pub const HEAPSCAN_TRUTH_NULL: heapscan_truth = 2;
+/// The row goes back to the host.
+pub const HEAPSCAN_TRUTH_UNDECIDED: heapscan_truth = 3;
+
+/// Makes the test that heapscan_plan_host_test numbered `operator_id`. The datum is never of a NULL,
+/// and never of a row that is already rejected.
+pub type heapscan_operator =
+    Option<unsafe extern "C" fn(context: *mut c_void, operator_id: u32, datum: heapscan_datum) -> heapscan_truth>;
+
+pub(crate) struct HostOperator {
+    function: heapscan_operator,
+    context: *mut c_void,
+}
+
+impl Operators for HostOperator {
+    fn test(&mut self, operator: u32, value: Value<'_>) -> Truth {
+        match self
+            .function
+            .map_or(HEAPSCAN_TRUTH_UNDECIDED, |test| unsafe { test(self.context, operator, value.datum()) })
+        {
+            HEAPSCAN_TRUTH_FALSE => Truth::False,
+            HEAPSCAN_TRUTH_TRUE => Truth::True,
+            HEAPSCAN_TRUTH_NULL => Truth::Null,
+            _ => Truth::Undecided,
+        }
+    }
+}
+
+/// One thread's execution of a plan: its constants and its scratch space.
+pub struct heapscan_scan {
+    /// It lives beside the handle and not in it, so that borrowing the handle leaves `page` valid.
+    scan: *mut Scan<'static>,
+    /// Borrows `scan`, which is therefore changed only through [`heapscan_scan::between_pages`].
+    page: Option<PageScan<'static>>,
+    operator: HostOperator,
+}
+
+impl heapscan_scan {
+    #[inline(always)]
+    fn between_pages(&mut self) -> &'static mut Scan<'static> {
+        self.page = None;
+        // SAFETY: `heapscan_scan_init` put a scan there, and its only other borrower has just gone.
+        unsafe { &mut *self.scan }
+    }
+
+    #[inline(always)]
+    pub(crate) fn on_page(&mut self) -> Result<(&mut PageScan<'static>, &mut HostOperator)> {
+        Ok((self.page.as_mut().ok_or(Failure::invalid(c"the scan is not on a page"))?, &mut self.operator))
+    }
+}
+
+/// The memory that heapscan_scan_init needs for the plan as it now stands.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn heapscan_scan_size(plan: *const heapscan_plan) -> usize {
+    let arena_size = || -> Result<usize> { Ok(Scan::memory_size(unsafe { &arg!(input, plan).0 })) };
+    size_of_handle::<Parts>(arena_size().unwrap_or(0))
+}
+
+struct Parts {
+    handle: heapscan_scan,
+    scan: Scan<'static>,
+}
+
+/// Makes a scan. It copies the plan, but keeps the plan's layout and the bytes of its constants.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn heapscan_scan_init(
+    memory: *mut c_void,
+    size: usize,
+    plan: *const heapscan_plan,
+    backend: heapscan_backend,
+    scan: *mut *mut heapscan_scan,
+    error: *mut heapscan_error,
+) -> heapscan_status {
+    unsafe {
+        call(error, || {
+            let needed = heapscan_scan_size(plan);
+            let (scan, plan, backend) = (arg!(output, scan), &arg!(input, plan).0, backend::choose(backend)?);
+            let operator = HostOperator { function: None, context: ptr::null_mut() };
+            let handle = heapscan_scan { scan: ptr::null_mut(), page: None, operator };
+            let parts =
+                build_in(memory, size, needed, |arena| Ok(Parts { handle, scan: Scan::new(plan, backend, arena)? }))?;
+            (*parts).handle.scan = &raw mut (*parts).scan;
+            Ok(scan.write(&raw mut (*parts).handle))
+        })
+    }
+}
+
+/// Sets the function for the plan's host tests. Without one, rows that reach them are undecided.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn heapscan_scan_set_operator(
+    scan: *mut heapscan_scan,
+    function: heapscan_operator,
+    context: *mut c_void,
+    error: *mut heapscan_error,
+) -> heapscan_status {
+    unsafe {
+        call(error, || Ok(core::mem::replace(&mut arg!(object, scan).operator, HostOperator { function, context })))
+    }
+}
+
+/// The body of each function that changes a scan between pages.
+unsafe fn change(
+    scan: *mut heapscan_scan,
+    error: *mut heapscan_error,
+    body: impl FnOnce(&mut Scan<'static>) -> Result<()>,
+) -> heapscan_status {
+    unsafe { call(error, || body(arg!(object, scan).between_pages())) }
+}
+
+/// Gives quals a buffer to decompress values in, which the scan keeps. A larger value leaves its row
+/// undecided, as all compressed ones do without this. Two columns that are compared get half each.
+/// It ends the current page.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn heapscan_scan_set_decompression_buffer(
+    scan: *mut heapscan_scan,
+    buffer: *mut c_void,
+    size: usize,
+    error: *mut heapscan_error,
+) -> heapscan_status {
+    unsafe {
+        change(scan, error, |scan| {
+            scan.set_decompression_buffer(arg!(buffer, buffer, size));
+            Ok(())
+        })
+    }
+}
+
+/// Gives a constant or a parameter a new value, whose bytes are kept, not copied. A NULL value also
+/// makes a list a NULL array. It ends the current page.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn heapscan_scan_bind(
+    scan: *mut heapscan_scan,
+    constant: heapscan_expr,
+    value: *const heapscan_value,
+    error: *mut heapscan_error,
+) -> heapscan_status {
+    unsafe { change(scan, error, |scan| Ok(scan.bind(Expr::from_number(constant), arg!(input, value).read()?)?)) }
+}
+
+/// The memory that heapscan_scan_bind_list needs for `count` items.
+#[unsafe(no_mangle)]
+pub extern "C" fn heapscan_list_size(count: usize) -> usize {
+    Scan::list_memory_size(count)
+}
+
+/// Gives a heapscan_plan_quantified its list: up to 4194304 items, in any order, NULLs included. It is
+/// sorted into `memory`, which the scan keeps, as it does the items' bytes. To use the same memory for
+/// a new list, unbind the old one first. It ends the current page.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn heapscan_scan_bind_list(
+    scan: *mut heapscan_scan,
+    quantified: heapscan_expr,
+    items: *const heapscan_value,
+    count: usize,
+    memory: *mut c_void,
+    size: usize,
+    error: *mut heapscan_error,
+) -> heapscan_status {
+    unsafe {
+        change(scan, error, |scan| {
+            let (items, memory) = (heapscan_value::read_all(arg!(inputs, items, count))?, arg!(memory, memory, size));
+            Ok(scan.bind_list(Expr::from_number(quantified), items, &mut Arena::new(memory))?)
+        })
+    }
+}
+
+/// Takes the value from a constant or a list again. It ends the current page.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn heapscan_scan_unbind(
+    scan: *mut heapscan_scan,
+    constant: heapscan_expr,
+    error: *mut heapscan_error,
+) -> heapscan_status {
+    unsafe { change(scan, error, |scan| Ok(scan.unbind(Expr::from_number(constant))?)) }
+}
+
+/// Says whether a row has been left undecided because it needed this unbound constant or list.
+///
+/// Evaluating that row would have evaluated the constant too. So a host whose constants may fail can
+/// wait for this before it computes them, and never raises an error that it otherwise would not. It
+/// ends the current page.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn heapscan_scan_awaits(
+    scan: *mut heapscan_scan,
+    constant: heapscan_expr,
+    awaited: *mut bool,
+    error: *mut heapscan_error,
+) -> heapscan_status {
+    unsafe {
+        call(error, || {
+            Ok(arg!(output, awaited).write(arg!(object, scan).between_pages().awaits(Expr::from_number(constant))))
+        })
+    }
+}

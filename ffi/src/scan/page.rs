@@ -1,0 +1,194 @@
+//! A scan at work on one page.
+
+use core::ffi::c_void;
+
+use heapscan_core::mask::RowMask;
+use heapscan_core::qual::Expr;
+use heapscan_core::scan::Found;
+
+use super::heapscan_scan;
+use crate::collector::heapscan_collector;
+use crate::deformer::heapscan_vector;
+use crate::page::heapscan_rows;
+use crate::plan::heapscan_expr;
+use crate::status::{call, heapscan_error, heapscan_status};
+
+static_assertions::assert_eq_size!(heapscan_rows, RowMask);
+
+/// The rows of one batch that are left after the quals.
+#[repr(C)]
+pub struct heapscan_found {
+    /// The rows that pass every qual.
+    pub rows: u64,
+    /// The rows for which the host must evaluate the quals itself. None of them is in `rows`. Causes: a
+    /// value out of line or too long, an unbound constant, or arithmetic that would raise an error.
+    pub undecided: u64,
+    /// Which batch of the page this is: row r is line 64 * batch + r + 1.
+    pub batch: u32,
+    /// Set by heapscan_scan_next when the page has no more; the other fields are then 0.
+    pub end: bool,
+}
+
+impl heapscan_found {
+    const END: Self = Self { rows: 0, undecided: 0, batch: 0, end: true };
+
+    #[inline(always)]
+    fn of(found: Found) -> Self {
+        Self { rows: found.rows, undecided: found.undecided, batch: found.batch as u32, end: false }
+    }
+}
+
+/// What an expression gave for some rows. No row is in two of the masks. A row in none is false, or for
+/// other types than bool has a value.
+#[repr(C)]
+pub struct heapscan_outcome {
+    /// The rows for which a boolean is true.
+    pub truth: u64,
+    /// The rows for which it is NULL.
+    pub nulls: u64,
+    /// The rows that only the host can evaluate.
+    pub undecided: u64,
+}
+
+/// Collects a page's visible rows and starts on them. The scan keeps the page until it gets the next.
+///
+/// A row of undecided visibility gives HEAPSCAN_UNDECIDED with its line. A host that can settle such
+/// rows, or has a lock to release, calls heapscan_collector_collect and heapscan_scan_rows instead.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn heapscan_scan_page(
+    scan: *mut heapscan_scan,
+    collector: *mut heapscan_collector,
+    page: *const c_void,
+    size: usize,
+    error: *mut heapscan_error,
+) -> heapscan_status {
+    unsafe {
+        call(error, || {
+            let handle = arg!(object, scan);
+            let (scan, heapscan_collector { collector, host }) = (handle.between_pages(), arg!(object, collector));
+            handle.page = Some(scan.page(arg!(page, page, size), collector, host)?);
+            Ok(())
+        })
+    }
+}
+
+/// Starts on these rows of a page, which the host knows to be visible. The scan copies the rows, and
+/// keeps the page until it gets the next.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn heapscan_scan_rows(
+    scan: *mut heapscan_scan,
+    page: *const c_void,
+    size: usize,
+    rows: *const heapscan_rows,
+    error: *mut heapscan_error,
+) -> heapscan_status {
+    let rows = rows.cast::<RowMask>();
+    unsafe {
+        call(error, || {
+            let handle = arg!(object, scan);
+            let scan = handle.between_pages();
+            handle.page = Some(scan.rows(arg!(page, page, size), arg!(input, rows)));
+            Ok(())
+        })
+    }
+}
+
+/// Names the page that comes after the current one, so that its rows are on their way into the cache
+/// while this one is scanned. It must stay readable until the current page ends. It changes no result,
+/// so it need not be locked, and damage is ignored here.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn heapscan_scan_prefetch(
+    scan: *mut heapscan_scan,
+    next_page: *const c_void,
+    size: usize,
+    error: *mut heapscan_error,
+) -> heapscan_status {
+    unsafe {
+        call(error, || {
+            let ((scan, _), next_page) = (arg!(object, scan).on_page()?, next_page.cast::<u8>());
+            match heapscan_core::page::Page::from_shared(arg!(checked, next_page), size) {
+                Ok(page) => scan.prefetch(page),
+                Err(error) if error.kind() == heapscan_core::ErrorKind::Damaged => {}
+                Err(error) => return Err(error.into()),
+            }
+            Ok(())
+        })
+    }
+}
+
+/// Applies the plan's quals to the page's next batch in which any row is left by them. The functions
+/// below then speak of that batch.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn heapscan_scan_next(
+    scan: *mut heapscan_scan,
+    found: *mut heapscan_found,
+    error: *mut heapscan_error,
+) -> heapscan_status {
+    unsafe {
+        call(error, || {
+            let ((page, operator), found) = (arg!(object, scan).on_page()?, arg!(output, found));
+            Ok(found.write(page.next_batch(operator)?.map_or(heapscan_found::END, heapscan_found::of)))
+        })
+    }
+}
+
+/// Like heapscan_scan_next for any one batch of the page, as a backward scan needs it.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn heapscan_scan_batch(
+    scan: *mut heapscan_scan,
+    batch: u32,
+    found: *mut heapscan_found,
+    error: *mut heapscan_error,
+) -> heapscan_status {
+    unsafe {
+        call(error, || {
+            let ((page, operator), found) = (arg!(object, scan).on_page()?, arg!(output, found));
+            Ok(found.write(heapscan_found::of(page.batch(batch as usize, operator)?)))
+        })
+    }
+}
+
+/// Drops all rows of the batch but these, after a test of the host's own, so that later fetches do less.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn heapscan_scan_retain(
+    scan: *mut heapscan_scan,
+    rows: u64,
+    error: *mut heapscan_error,
+) -> heapscan_status {
+    unsafe { call(error, || arg!(object, scan).on_page().map(|(page, _)| page.retain(rows))) }
+}
+
+/// Fetches a column of the plan for the rows that are left in the batch, undecided ones included.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn heapscan_scan_column(
+    scan: *mut heapscan_scan,
+    column: u32,
+    vector: *mut heapscan_vector,
+    error: *mut heapscan_error,
+) -> heapscan_status {
+    unsafe {
+        call(error, || {
+            let ((page, _), vector) = (arg!(object, scan).on_page()?, arg!(output, vector));
+            Ok(vector.write(heapscan_vector::of(page.column(column as usize)?)))
+        })
+    }
+}
+
+/// Evaluates any expression of the plan for some of the rows that are left: a later qual, an aggregate's
+/// FILTER, or its argument, to learn which rows the host must evaluate itself.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn heapscan_scan_evaluate(
+    scan: *mut heapscan_scan,
+    expr: heapscan_expr,
+    rows: u64,
+    outcome: *mut heapscan_outcome,
+    error: *mut heapscan_error,
+) -> heapscan_status {
+    unsafe {
+        call(error, || {
+            let ((page, operator), outcome) = (arg!(object, scan).on_page()?, arg!(output, outcome));
+            let found = page.evaluate(Expr::from_number(expr), rows, operator)?;
+            Ok(outcome.write(heapscan_outcome { truth: found.truth, nulls: found.nulls, undecided: found.undecided }))
+        })
+    }
+}

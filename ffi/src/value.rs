@@ -1,0 +1,133 @@
+//! Values and types.
+
+use core::ffi::c_void;
+use core::ptr;
+
+use heapscan_core::qual::Type;
+use heapscan_core::tuple::{Value, Varlena};
+
+use crate::status::{Failure, Result, variant};
+
+/// A value as the server passes it, 64 bits wide on every target: a by-value type sign-extended from
+/// its width (floats are their bits), or else the address of the stored bytes.
+pub type heapscan_datum = u64;
+
+/// What a heapscan_value holds: HEAPSCAN_VALUE_*.
+pub type heapscan_value_kind = u32;
+/// SQL's NULL. A zeroed heapscan_value is one.
+pub const HEAPSCAN_VALUE_NULL: heapscan_value_kind = 0;
+/// A by-value type, in `word`.
+pub const HEAPSCAN_VALUE_WORD: heapscan_value_kind = 1;
+/// `length` bytes without a header: a fixed-length type, a C string with its NUL, or a varlena's contents.
+pub const HEAPSCAN_VALUE_BYTES: heapscan_value_kind = 2;
+/// A varlena in any stored form, header included, of which `length` bytes may be read.
+pub const HEAPSCAN_VALUE_VARLENA: heapscan_value_kind = 3;
+
+/// One value, for constants, for forming tuples and for results.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct heapscan_value {
+    /// Which of the other fields count.
+    pub kind: heapscan_value_kind,
+    /// The bits of a by-value type. Signed integers are sign-extended.
+    pub word: u64,
+    /// The bytes of any other type.
+    pub bytes: *const c_void,
+    /// How many there are.
+    pub length: usize,
+}
+
+impl heapscan_value {
+    pub(crate) unsafe fn read<'a>(&self) -> Result<Value<'a>> {
+        let (bytes, length) = (self.bytes, self.length);
+        Ok(match self.kind {
+            HEAPSCAN_VALUE_NULL => Value::Null,
+            HEAPSCAN_VALUE_WORD => Value::Word(self.word),
+            HEAPSCAN_VALUE_BYTES => Value::Bytes(unsafe { arg!(bytes, bytes, length) }),
+            HEAPSCAN_VALUE_VARLENA => Value::Varlena(Varlena::new(unsafe { arg!(bytes, bytes, length) })?),
+            _ => return Err(Failure::invalid(c"unknown kind of value")),
+        })
+    }
+
+    /// Checks all values first, so that the core can take them as a plain iterator.
+    pub(crate) unsafe fn read_all<'a>(values: &[Self]) -> Result<impl ExactSizeIterator<Item = Value<'a>> + Clone> {
+        values.iter().try_for_each(|value| unsafe { value.read() }.map(drop))?;
+        Ok(values.iter().map(|value| unsafe { value.read() }.unwrap_or(Value::Null)))
+    }
+
+    pub(crate) fn of(value: Value<'_>) -> Self {
+        let null = Self { kind: HEAPSCAN_VALUE_NULL, word: 0, bytes: ptr::null(), length: 0 };
+        let pointing = |kind, bytes: &[u8]| Self { kind, bytes: bytes.as_ptr().cast(), length: bytes.len(), ..null };
+        match value {
+            Value::Word(word) => Self { kind: HEAPSCAN_VALUE_WORD, word, ..null },
+            Value::Bytes(bytes) => pointing(HEAPSCAN_VALUE_BYTES, bytes),
+            Value::Varlena(varlena) => pointing(HEAPSCAN_VALUE_VARLENA, varlena.stored()),
+            _ => null,
+        }
+    }
+}
+
+/// How an expression's values are read and compared: HEAPSCAN_TYPE_*. A domain has its base's type.
+pub type heapscan_type = u32;
+/// Any type at all, for an expression that is only tested for NULL or counted.
+pub const HEAPSCAN_TYPE_OTHER: heapscan_type = 0;
+/// bool.
+pub const HEAPSCAN_TYPE_BOOL: heapscan_type = 1;
+/// "char".
+pub const HEAPSCAN_TYPE_CHAR: heapscan_type = 2;
+/// int2.
+pub const HEAPSCAN_TYPE_INT2: heapscan_type = 3;
+/// int4.
+pub const HEAPSCAN_TYPE_INT4: heapscan_type = 4;
+/// int8.
+pub const HEAPSCAN_TYPE_INT8: heapscan_type = 5;
+/// oid, and enums where only equality is asked.
+pub const HEAPSCAN_TYPE_OID: heapscan_type = 6;
+/// float4.
+pub const HEAPSCAN_TYPE_FLOAT4: heapscan_type = 7;
+/// float8.
+pub const HEAPSCAN_TYPE_FLOAT8: heapscan_type = 8;
+/// date: days since 2000-01-01.
+pub const HEAPSCAN_TYPE_DATE: heapscan_type = 9;
+/// time: microseconds since midnight.
+pub const HEAPSCAN_TYPE_TIME: heapscan_type = 10;
+/// timestamp and timestamptz: microseconds since 2000-01-01.
+pub const HEAPSCAN_TYPE_TIMESTAMP: heapscan_type = 11;
+/// numeric.
+pub const HEAPSCAN_TYPE_NUMERIC: heapscan_type = 12;
+/// text and varchar, compared by their bytes. That is the server's equality under any deterministic
+/// collation, and its order under the C collation.
+pub const HEAPSCAN_TYPE_TEXT: heapscan_type = 13;
+/// char(n): as text, but comparisons ignore trailing spaces.
+pub const HEAPSCAN_TYPE_BPCHAR: heapscan_type = 14;
+/// name: as text, up to its NUL.
+pub const HEAPSCAN_TYPE_NAME: heapscan_type = 15;
+/// bytea.
+pub const HEAPSCAN_TYPE_BYTEA: heapscan_type = 16;
+/// uuid.
+pub const HEAPSCAN_TYPE_UUID: heapscan_type = 17;
+
+const TYPES: &[(heapscan_type, Type)] = &[
+    (HEAPSCAN_TYPE_OTHER, Type::Other),
+    (HEAPSCAN_TYPE_BOOL, Type::Bool),
+    (HEAPSCAN_TYPE_CHAR, Type::Char),
+    (HEAPSCAN_TYPE_INT2, Type::Int2),
+    (HEAPSCAN_TYPE_INT4, Type::Int4),
+    (HEAPSCAN_TYPE_INT8, Type::Int8),
+    (HEAPSCAN_TYPE_OID, Type::Oid),
+    (HEAPSCAN_TYPE_FLOAT4, Type::Float4),
+    (HEAPSCAN_TYPE_FLOAT8, Type::Float8),
+    (HEAPSCAN_TYPE_DATE, Type::Date),
+    (HEAPSCAN_TYPE_TIME, Type::Time),
+    (HEAPSCAN_TYPE_TIMESTAMP, Type::Timestamp),
+    (HEAPSCAN_TYPE_NUMERIC, Type::Numeric),
+    (HEAPSCAN_TYPE_TEXT, Type::Text),
+    (HEAPSCAN_TYPE_BPCHAR, Type::Bpchar),
+    (HEAPSCAN_TYPE_NAME, Type::Name),
+    (HEAPSCAN_TYPE_BYTEA, Type::Bytea),
+    (HEAPSCAN_TYPE_UUID, Type::Uuid),
+];
+
+pub(crate) fn type_from(number: heapscan_type) -> Result<Type> {
+    variant(TYPES, number, c"unknown type")
+}
