@@ -1,0 +1,1 @@
+"""Real PostgreSQL servers for the tests and benchmarks: finding one, and running throwaway clusters."""

@@ -1,0 +1,21 @@
+# What every PostgreSQL module of this project shares. A module's makefile sets MODULE_big and
+# SOURCES, then includes this. The top makefile's `install-module` runs it out of tree.
+
+OBJS = $(SOURCES:.c=.o)
+LIBRARY = $(BUILD)/libheapscan.a
+PG_CPPFLAGS += -I$(PROJECT)/include -I$(PROJECT)/ffi/postgres -idirafter $(PROJECT)/ffi/postgres/compat
+# The server's headers are not written for -Wextra, so they count as system headers.
+PG_CPPFLAGS += -isystem $(shell $(PG_CONFIG) --includedir-server)
+SHLIB_LINK = $(LIBRARY) -Wl,--exclude-libs,ALL -lm
+
+# conda-forge's servers record the compilers that built them, which a user does not have.
+override with_llvm = no
+include $(shell $(PG_CONFIG) --pgxs)
+override CFLAGS := $(filter-out -Wmissing-variable-declarations -Wdeclaration-after-statement,$(CFLAGS)) $(WARNINGS)
+
+$(OBJS): $(wildcard $(PROJECT)/include/*.h $(PROJECT)/ffi/postgres/*/*.h $(PROJECT)/ffi/postgres/*/*/*.h) | folders
+$(shlib): $(LIBRARY)
+
+.PHONY: folders
+folders:
+	@mkdir -p $(sort $(dir $(OBJS)))
