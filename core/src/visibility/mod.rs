@@ -11,7 +11,7 @@
 //! use heapscan::visibility::{Collector, HintsOnly, Snapshot};
 //! use heapscan::{memory::Arena, simd::Backend};
 //!
-//! let mut memory = [MaybeUninit::uninit(); 2048];
+//! let mut memory = [MaybeUninit::uninit(); 4096];
 //! let arena = &mut Arena::new(&mut memory);
 //! let layout = Layout::new([], arena)?;
 //! let mut buffer = PageBuffer::<1024>::new();
