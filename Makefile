@@ -12,7 +12,7 @@ RUST_SOURCES := $(shell find core/src ffi/src -name '*.rs') $(wildcard Cargo.* *
 RUN_PYTHON = PYTHONPATH=$(CURDIR)/ffi/postgres HEAPSCAN_BUILD=$(BUILD) $(PYTHON)
 
 .DELETE_ON_ERROR:
-.PHONY: library help header demo test test-rust test-c test-server install-module clean
+.PHONY: library help header demo test test-rust test-c test-server bench-kernels install-module clean
 
 library: $(BUILD)/libheapscan.a $(BUILD)/libheapscan.so ## Build libheapscan.a and libheapscan.so in target/c
 
@@ -47,6 +47,9 @@ test-rust: ## Run the Rust tests, which need no server
 
 test-server: library $(BUILD)/demo ## Run the tests against a real server; TESTS=PATTERN picks some
 	$(RUN_PYTHON) -m unittest discover -v -s ffi/postgres/tests $(if $(TESTS),-k '$(TESTS)')
+
+bench-kernels: ## Time each kernel against the server's own routine
+	@$(RUN_PYTHON) benches/kernels/run.py $(ARGS)
 
 # Builds the PGXS module in folder MODULE and installs it. Each server gets its own build folder.
 install-module: MODULE_BUILD = $(TARGET)/modules/$(shell $(or $(PG_CONFIG),pg_config) | cksum | cut -d' ' -f1)/$(MODULE)

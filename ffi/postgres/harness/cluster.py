@@ -19,6 +19,8 @@ DEFAULT_SETTINGS = {
     "port": "5432",
     "fsync": "off",
     "autovacuum": "off",
+    # A test that waits for a lock by mistake should fail, not hang.
+    "lock_timeout": "60s",
     "timezone": "GMT",
     "max_prepared_transactions": "8",
 }

@@ -1,0 +1,73 @@
+/* From a locked page to the array of its visible offsets. */
+#include "race.h"
+
+#include "access/heapam.h"
+#include "utils/snapmgr.h"
+
+typedef struct State {
+    Track track;
+    Snapshot snapshot;
+    heapscan_collector *collector;
+    OffsetNumber offsets[MaxHeapTuplesPerPage];
+} State;
+
+/*
+ * The server's loop is static, and its exported caller also prunes and locks. So this makes the same
+ * calls with the server's macros and compiler flags, specialized per page as from version 17 on.
+ */
+static pg_attribute_always_inline int server_page(State *state, BlockNumber block, bool all_visible) {
+    Page page = state->track.pages[block];
+    int lines = PageGetMaxOffsetNumber(page), count = 0;
+
+    for (OffsetNumber line = FirstOffsetNumber; line <= lines; line++) {
+        HeapTupleData tuple;
+
+        if (!ItemIdIsNormal(PageGetItemId(page, line)))
+            continue;
+        glue_tuple(&tuple, state->track.relation, page, block, line);
+        if (all_visible || HeapTupleSatisfiesVisibility(&tuple, state->snapshot, state->track.buffers[block]))
+            state->offsets[count++] = line;
+    }
+    return count;
+}
+
+static uint64 server(void *opaque) {
+    State *state = opaque;
+    uint64 digest = 0;
+
+    for (BlockNumber block = 0; block < RACE_PAGES; block++) {
+        bool all_visible = PageIsAllVisible(state->track.pages[block]);
+        int count = all_visible ? server_page(state, block, true) : server_page(state, block, false);
+
+        digest += count + state->offsets[count / 2];
+    }
+    return digest;
+}
+
+static uint64 library(void *opaque) {
+    State *state = opaque;
+    uint64 digest = 0;
+
+    for (BlockNumber block = 0; block < RACE_PAGES; block++) {
+        const heapscan_visibility *found;
+
+        CALL(heapscan_collector_collect, state->collector, state->track.pages[block], BLCKSZ, &found);
+        CALL(heapscan_visibility_offsets, found, state->offsets, lengthof(state->offsets));
+        digest += found->visible_count + state->offsets[found->visible_count / 2];
+    }
+    return digest;
+}
+
+PG_FUNCTION_INFO_V1(collect);
+Datum collect(PG_FUNCTION_ARGS) {
+    State state = {.track = open_track(fcinfo), .snapshot = GetActiveSnapshot()};
+    heapscan_snapshot snapshot = glue_snapshot(state.snapshot);
+    size_t size = heapscan_collector_size(64);
+
+    CALL(heapscan_collector_init, palloc(size), size, &snapshot, NULL, 64, state.track.backend, &state.collector);
+
+    Datum result = race(server, library, &state, state.track.rows);
+
+    close_track(&state.track);
+    return result;
+}

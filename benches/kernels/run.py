@@ -1,0 +1,39 @@
+"""Prints `name, server ns, heapscan ns, ratio` for each kernel. Times are for one row."""
+
+import argparse
+import sys
+
+from harness.cluster import PROJECT, Cluster
+
+# The name that is printed, the function in this folder's C files, and its table.
+RACES = [
+    ("collect_all_visible", "collect", "frozen"),
+    ("collect_hinted", "collect", "hinted"),
+    ("collect_churned", "collect", "churned"),
+    ("deform_fixed", "deform_all", "wide"),
+    ("deform_mixed", "deform_all", "events"),
+    ("deform_last", "deform_last", "wide"),
+    ("deform_fixed_by_tuple", "deform_all_by_tuple", "wide"),
+    ("deform_mixed_by_tuple", "deform_all_by_tuple", "events"),
+    ("deform_last_by_tuple", "deform_last_by_tuple", "wide"),
+]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--backend", default="auto", help="auto, portable or avx2")
+    parser.add_argument("only", nargs="?", default="", help="run only the rows whose name contains this")
+    arguments = parser.parse_args()
+    with Cluster("benches/kernels") as cluster, cluster.session() as session:
+        print(session.run("SELECT version()"), file=sys.stderr)
+        cluster.client("psql", "-X", "-v", "ON_ERROR_STOP=1", "-v", "rows=20000", "-f", PROJECT / "benches/sql/tables.sql")
+        for name, function, table in RACES:
+            if arguments.only not in name:
+                continue
+            session.run(f"CREATE OR REPLACE FUNCTION race(regclass, text) RETURNS text AS 'heapscan_bench', '{function}' LANGUAGE c")
+            server, library = map(float, session.run(f"SELECT race('{table}', '{arguments.backend}')").split())
+            print(f"{name}\t{server:.2f}\t{library:.2f}\t{server / library:.2f}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,111 @@
+#include "glue/glue.h"
+
+#include "catalog/pg_type.h"
+#include "utils/datum.h"
+#include "utils/lsyscache.h"
+
+/* These belong to the server's build, and the library reads only this format. */
+#ifdef WORDS_BIGENDIAN
+#error "heapscan reads the little-endian page format only"
+#endif
+_Static_assert(MAXIMUM_ALIGNOF == 8 && ALIGNOF_DOUBLE == 8, "heapscan needs 8-byte alignment");
+_Static_assert(sizeof(Datum) == sizeof(heapscan_datum) && FLOAT8PASSBYVAL, "heapscan needs 64-bit datums");
+_Static_assert(PG_PAGE_LAYOUT_VERSION == 4 && SizeOfPageHeaderData == 24, "unknown page layout");
+_Static_assert(SizeofHeapTupleHeader == 23 && offsetof(HeapTupleHeaderData, t_infomask) == 20, "unknown tuple layout");
+_Static_assert(MaxHeapTuplesPerPage <= HEAPSCAN_MAX_BATCHES * HEAPSCAN_BATCH_ROWS, "pages are too large");
+
+void glue_raise(const heapscan_error *failure, Relation relation, BlockNumber block) {
+    if (failure->status == HEAPSCAN_OVERFLOW)
+        ereport(ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE), errmsg("value out of range: overflow"));
+    if (failure->status != HEAPSCAN_DAMAGED)
+        elog(ERROR, "heapscan: %s", failure->message);
+    if (relation == NULL)
+        ereport(ERROR, errcode(ERRCODE_DATA_CORRUPTED), errmsg("%s", failure->message));
+    ereport(ERROR, errcode(ERRCODE_DATA_CORRUPTED),
+            errmsg("damaged page in relation \"%s\", block %u%s: %s", RelationGetRelationName(relation), block,
+                   failure->line ? psprintf(", line %u", failure->line) : "", failure->message));
+}
+
+static uint16 alignment_of(char attalign) {
+    return attalign == TYPALIGN_CHAR ? 1 : attalign == TYPALIGN_SHORT ? 2 : attalign == TYPALIGN_INT ? 4 : 8;
+}
+
+heapscan_layout *glue_layout(TupleDesc descriptor) {
+    heapscan_column *columns = palloc0(descriptor->natts * sizeof(*columns));
+
+    for (int i = 0; i < descriptor->natts; i++) {
+        Form_pg_attribute attribute = TupleDescAttr(descriptor, i);
+
+        columns[i].length = attribute->attlen;
+        columns[i].alignment = alignment_of(attribute->attalign);
+        columns[i].flags = (attribute->attbyval ? HEAPSCAN_COLUMN_BY_VALUE : 0) |
+                           (attribute->attisdropped ? HEAPSCAN_COLUMN_DROPPED : 0) |
+                           (attribute->attstorage == TYPSTORAGE_PLAIN ? HEAPSCAN_COLUMN_PLAIN : 0);
+        if (attribute->atthasmissing) {
+            bool is_null;
+            Datum missing = getmissingattr(descriptor, i + 1, &is_null);
+
+            columns[i].missing = glue_value(missing, is_null, attribute->attlen, attribute->attbyval);
+        }
+    }
+
+    size_t size = heapscan_layout_size(columns, descriptor->natts);
+    heapscan_layout *layout;
+
+    CALL(heapscan_layout_init, palloc(size), size, columns, descriptor->natts, &layout);
+    pfree(columns);
+    return layout;
+}
+
+heapscan_snapshot glue_snapshot(Snapshot snapshot) {
+    /* An overflowed snapshot need not carry its subtransactions, unless it was taken during recovery. */
+    bool has_subtransactions = !snapshot->suboverflowed || snapshot->takenDuringRecovery;
+
+    return (heapscan_snapshot){
+        .xmin = snapshot->xmin,
+        .xmax = snapshot->xmax,
+        .command = snapshot->curcid,
+        .flags = (snapshot->suboverflowed ? HEAPSCAN_SNAPSHOT_OVERFLOWED : 0) |
+                 (snapshot->takenDuringRecovery ? HEAPSCAN_SNAPSHOT_DURING_RECOVERY : 0),
+        .running = snapshot->xip,
+        .running_count = snapshot->xcnt,
+        .subtransactions = snapshot->subxip,
+        .subtransaction_count = has_subtransactions ? snapshot->subxcnt : 0,
+    };
+}
+
+heapscan_value glue_value(Datum datum, bool is_null, int16 length, bool by_value) {
+    if (is_null)
+        return (heapscan_value){.kind = HEAPSCAN_VALUE_NULL};
+    if (by_value) {
+        /* The server ignores the bits beyond a type's width, and the library checks them. */
+        int unused = 64 - 8 * length;
+
+        return (heapscan_value){.kind = HEAPSCAN_VALUE_WORD, .word = (int64)(datum << unused) >> unused};
+    }
+    return (heapscan_value){.kind = length == -1 ? HEAPSCAN_VALUE_VARLENA : HEAPSCAN_VALUE_BYTES,
+                            .bytes = DatumGetPointer(datum),
+                            .length = datumGetSize(datum, false, length)};
+}
+
+heapscan_type glue_type(Oid type) {
+    static const struct {
+        Oid server;
+        heapscan_type library;
+    } types[] = {
+        {BOOLOID, HEAPSCAN_TYPE_BOOL},           {CHAROID, HEAPSCAN_TYPE_CHAR},
+        {INT2OID, HEAPSCAN_TYPE_INT2},           {INT4OID, HEAPSCAN_TYPE_INT4},
+        {INT8OID, HEAPSCAN_TYPE_INT8},           {OIDOID, HEAPSCAN_TYPE_OID},
+        {FLOAT4OID, HEAPSCAN_TYPE_FLOAT4},       {FLOAT8OID, HEAPSCAN_TYPE_FLOAT8},
+        {DATEOID, HEAPSCAN_TYPE_DATE},           {TIMEOID, HEAPSCAN_TYPE_TIME},
+        {TIMESTAMPOID, HEAPSCAN_TYPE_TIMESTAMP}, {TIMESTAMPTZOID, HEAPSCAN_TYPE_TIMESTAMP},
+        {NUMERICOID, HEAPSCAN_TYPE_NUMERIC},     {TEXTOID, HEAPSCAN_TYPE_TEXT},
+        {BPCHAROID, HEAPSCAN_TYPE_BPCHAR},       {NAMEOID, HEAPSCAN_TYPE_NAME},
+        {BYTEAOID, HEAPSCAN_TYPE_BYTEA},         {UUIDOID, HEAPSCAN_TYPE_UUID},
+    };
+
+    for (size_t i = 0; i < lengthof(types); i++)
+        if (types[i].server == type)
+            return types[i].library;
+    return HEAPSCAN_TYPE_OTHER;
+}

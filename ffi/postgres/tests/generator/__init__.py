@@ -1,0 +1,1 @@
+"""Seeded random tables, transaction histories and queries."""
