@@ -7,5 +7,5 @@ set -eu
 roots=$("${NM:-nm}" -g --defined-only "$1" 2>/dev/null | awk '$3 ~ /^heapscan_/ { print "-u", $3 }')
 # shellcheck disable=SC2086 # The roots are separate words.
 "${LD:-ld}" -r --gc-sections $roots "$1" -o "$2.tmp"
-"${OBJCOPY:-objcopy}" --wildcard --keep-global-symbol='heapscan_*' --strip-debug --strip-unneeded -R .llvmbc -R .llvmcmd "$2.tmp"
+"${OBJCOPY:-objcopy}" --wildcard --keep-global-symbol='heapscan_*' --strip-debug -R .llvmbc -R .llvmcmd "$2.tmp"
 mv "$2.tmp" "$2"

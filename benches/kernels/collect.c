@@ -1,4 +1,4 @@
-/* From a locked page to the array of its visible offsets. */
+/* From a locked page to its visible rows. */
 #include "race.h"
 
 #include "access/heapam.h"
@@ -39,12 +39,12 @@ static uint64 server(void *opaque) {
         bool all_visible = PageIsAllVisible(state->track.pages[block]);
         int count = all_visible ? server_page(state, block, true) : server_page(state, block, false);
 
-        digest += count + state->offsets[count / 2];
+        digest += count;
     }
     return digest;
 }
 
-static uint64 library(void *opaque) {
+static uint64 library_offsets(void *opaque) {
     State *state = opaque;
     uint64 digest = 0;
 
@@ -53,13 +53,26 @@ static uint64 library(void *opaque) {
 
         CALL(heapscan_collector_collect, state->collector, state->track.pages[block], BLCKSZ, &found);
         CALL(heapscan_visibility_offsets, found, state->offsets, lengthof(state->offsets));
-        digest += found->visible_count + state->offsets[found->visible_count / 2];
+        digest += found->visible_count;
     }
     return digest;
 }
 
-PG_FUNCTION_INFO_V1(collect);
-Datum collect(PG_FUNCTION_ARGS) {
+/* The mask is all that the library's own scan needs. */
+static uint64 library_mask(void *opaque) {
+    State *state = opaque;
+    uint64 digest = 0;
+
+    for (BlockNumber block = 0; block < RACE_PAGES; block++) {
+        const heapscan_visibility *found;
+
+        CALL(heapscan_collector_collect, state->collector, state->track.pages[block], BLCKSZ, &found);
+        digest += found->visible_count;
+    }
+    return digest;
+}
+
+static Datum race_collectors(FunctionCallInfo fcinfo, Runner library) {
     State state = {.track = open_track(fcinfo), .snapshot = GetActiveSnapshot()};
     heapscan_snapshot snapshot = glue_snapshot(state.snapshot);
     size_t size = heapscan_collector_size(64);
@@ -70,4 +83,14 @@ Datum collect(PG_FUNCTION_ARGS) {
 
     close_track(&state.track);
     return result;
+}
+
+PG_FUNCTION_INFO_V1(collect);
+Datum collect(PG_FUNCTION_ARGS) {
+    return race_collectors(fcinfo, library_mask);
+}
+
+PG_FUNCTION_INFO_V1(collect_offsets);
+Datum collect_offsets(PG_FUNCTION_ARGS) {
+    return race_collectors(fcinfo, library_offsets);
 }

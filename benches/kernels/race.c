@@ -58,7 +58,7 @@ Datum race(Runner server, Runner library, void *state, double items) {
     if (server(state) != library(state))
         elog(ERROR, "the server and the library disagree");
     for (int side = 0; side < 2; side++)
-        runs[side] = 1 + SECONDS_PER_ROUND / Max(seconds_per_run(runners[side], state, 2), 1e-7);
+        runs[side] = 1 + SECONDS_PER_ROUND / Max(seconds_per_run(runners[side], state, 20), 1e-7);
     for (int round = 0; round < ROUNDS; round++)
         for (int side = 0; side < 2; side++)
             seconds[side][round] = seconds_per_run(runners[side], state, runs[side]);

@@ -10,6 +10,8 @@ RACES = [
     ("collect_all_visible", "collect", "frozen"),
     ("collect_hinted", "collect", "hinted"),
     ("collect_churned", "collect", "churned"),
+    ("collect_all_visible_offsets", "collect_offsets", "frozen"),
+    ("collect_hinted_offsets", "collect_offsets", "hinted"),
     ("deform_fixed", "deform_all", "wide"),
     ("deform_mixed", "deform_all", "events"),
     ("deform_last", "deform_last", "wide"),

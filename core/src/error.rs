@@ -9,6 +9,7 @@ pub type Result<T> = core::result::Result<T, Error>;
 /// What went wrong, in classes that a caller can act on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
+#[repr(u32)]
 pub enum ErrorKind {
     /// An argument makes no sense, whatever the page holds.
     InvalidArgument,
@@ -36,7 +37,8 @@ pub enum ErrorKind {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Error {
     kind: ErrorKind,
-    line: u16,
+    /// Narrower fields would make the compiler copy every `Result` in odd pieces, which stalls loads.
+    line: u32,
     message: &'static CStr,
 }
 
@@ -66,7 +68,7 @@ impl Error {
     }
 
     pub(crate) const fn at_line(self, line: u16) -> Self {
-        Self { line, ..self }
+        Self { line: line as u32, ..self }
     }
 
     /// The class of the failure.
@@ -76,7 +78,7 @@ impl Error {
 
     /// The offset number of the line to blame, counting from 1.
     pub const fn line(&self) -> Option<u16> {
-        if self.line == 0 { None } else { Some(self.line) }
+        if self.line == 0 { None } else { Some(self.line as u16) }
     }
 
     /// The cause in words, without the line.

@@ -115,9 +115,11 @@ pub unsafe extern "C" fn heapscan_deformer_batch(
             let (deformer, vectors) = (&mut arg!(object, deformer).0, arg!(outputs, vectors, count));
             let columns = deformer.columns();
             let mut batch = deformer.batch(arg!(page, page, size), batch as usize, rows)?;
+            batch.fetch_all()?;
             // Last first: a short array is then refused before anything is written.
             for column in columns.rev() {
-                vectors.get_mut(column).ok_or(TOO_SMALL)?.write(heapscan_vector::of(batch.column(column)?));
+                let (vector, values) = vectors.get_mut(column).zip(batch.fetched(column)).ok_or(TOO_SMALL)?;
+                vector.write(heapscan_vector::of(values));
             }
             Ok(())
         })

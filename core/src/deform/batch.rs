@@ -19,6 +19,7 @@ const NOT_CHOSEN: Error = Error::invalid(c"the column is not among those chosen"
 pub struct Batch<'s> {
     pub(super) layout: &'s Layout<'s>,
     pub(crate) backend: Backend,
+    pub(super) chosen: &'s [u16],
     pub(super) slot_of: &'s [u16],
     pub(super) slots: &'s mut [Slot],
     pub(super) headers: &'s mut Headers,
@@ -62,6 +63,21 @@ impl Batch<'_> {
             self.fetch(column)?;
         }
         self.fetched(column).ok_or(NOT_CHOSEN)
+    }
+
+    /// Fetches every chosen column, with less work for each than [`Batch::column`] takes.
+    pub fn fetch_all(&mut self) -> Result<()> {
+        self.open()?;
+        let Some(last) = self.slot_of.len().checked_sub(1) else { return Ok(()) };
+        self.locate(last)?;
+        with_lanes!(self.backend, |isa| {
+            for &column in self.chosen {
+                if self.slot(column.into())?.loaded != self.headers.epoch {
+                    self.load(isa, column.into())?;
+                }
+            }
+            Ok(())
+        })
     }
 
     /// A column that [`Batch::column`] has fetched. Several can be held at once.
@@ -108,42 +124,42 @@ impl Batch<'_> {
 
     fn fetch(&mut self, column: usize) -> Result<()> {
         self.open()?;
-        let attribute = self.layout.attribute(column)?;
-        if column >= self.headers.cached && self.slot(column)?.located != self.headers.epoch {
-            with_lanes!(self.backend, |isa| self.walk_through(isa, column))?;
-        }
-        with_lanes!(self.backend, |isa| self.load(isa, column, attribute))
+        self.locate(column)?;
+        with_lanes!(self.backend, |isa| self.load(isa, column))
     }
 
     #[inline(always)]
-    fn load<L: Lanes>(&mut self, isa: L, column: usize, attribute: &Attribute) -> Result<()> {
-        let (page, headers) = (self.page.bytes, &*self.headers);
+    fn locate(&mut self, column: usize) -> Result<()> {
+        if column < self.headers.cached || self.slot(column)?.located == self.headers.epoch {
+            return Ok(());
+        }
+        self.walk(column)
+    }
+
+    #[inline(never)]
+    fn walk(&mut self, column: usize) -> Result<()> {
+        with_lanes!(self.backend, |isa| self.walk_through(isa, column))
+    }
+
+    #[inline(always)]
+    fn load<L: Lanes>(&mut self, isa: L, column: usize) -> Result<()> {
+        let (page, headers, attribute) = (self.page.bytes, &*self.headers, self.layout.attribute(column)?);
         let slot =
             self.slot_of.get(column).and_then(|&slot| self.slots.get_mut(usize::from(slot))).ok_or(NOT_CHOSEN)?;
+        let (positions, datums) = (&mut slot.positions, &mut slot.datums);
         if column < headers.cached {
-            let mut overruns = 0;
-            for first in groups(isa, headers.rows) {
-                let position = isa.load(&headers.data, first) + attribute.offset;
-                overruns |= (isa.load(&headers.end, first) - position - attribute.length).negative_rows(first);
-                // Lanes of rejected rows must not pull in cache lines of their own.
-                (position & isa.lanes_of(headers.rows, first)).store(&mut slot.positions, first);
+            if attribute.offset + attribute.length > headers.shortest {
+                headers.check_reach(attribute.offset + attribute.length)?;
             }
-            headers.check_overruns(overruns)?;
             slot.absent = 0;
-        }
-        let (positions, datums, stored) = (&slot.positions, &mut slot.datums, headers.rows & !slot.absent);
-        match (attribute.storage, attribute.length) {
-            (Storage::Word, 4) => {
-                read(isa, page, positions, stored, datums, |page, at| page.u32_at(at) as i32 as Datum)
+            read(isa, page, attribute, &headers.data, attribute.offset, headers.rows, datums);
+            if attribute.storage != Storage::Word {
+                for first in groups(isa, headers.rows) {
+                    (isa.load(&headers.data, first) + attribute.offset).store(positions, first);
+                }
             }
-            (Storage::Word, 8) => read(isa, page, positions, stored, datums, |page, at| page.u64_at(at)),
-            (Storage::Word, 2) => {
-                read(isa, page, positions, stored, datums, |page, at| page.u16_at(at) as i16 as Datum)
-            }
-            (Storage::Word, _) => read(isa, page, positions, stored, datums, |page, at| page.u8_at(at) as i8 as Datum),
-            _ => read(isa, page, positions, stored, datums, |page, at| {
-                page.start().expose_provenance() as Datum + Datum::from(at)
-            }),
+        } else {
+            read(isa, page, attribute, positions, 0, headers.rows & !slot.absent, datums);
         }
         slot.missing = 0;
         if let (1.., Some(default)) =
@@ -157,19 +173,36 @@ impl Batch<'_> {
     }
 }
 
-/// Plain loads, a group at a time: gathering into vectors only to store them again is slower.
+/// Makes datums of the values that stand `offset` bytes after `positions`.
 #[inline(always)]
 fn read<L: Lanes>(
     isa: L,
     page: SharedBytes<'_>,
+    attribute: &Attribute,
     positions: &PerRow<u32>,
+    offset: u32,
     rows: u64,
     datums: &mut PerRow<Datum>,
-    datum_at: impl Fn(SharedBytes<'_>, u32) -> Datum,
 ) {
-    for first in groups(isa, rows) {
-        for lane in 0..L::WIDTH {
-            datums[first + lane] = datum_at(page, positions[first + lane]);
+    macro_rules! words_of {
+        ($size:literal) => {
+            for first in groups(isa, rows) {
+                (isa.load(positions, first) + offset).read_datums::<$size>(page, datums, first);
+            }
+        };
+    }
+    match (attribute.storage, attribute.length) {
+        (Storage::Word, 4) => words_of!(4),
+        (Storage::Word, 8) => words_of!(8),
+        (Storage::Word, 2) => words_of!(2),
+        (Storage::Word, _) => words_of!(1),
+        _ => {
+            let base = page.start().expose_provenance() as Datum + Datum::from(offset);
+            for first in groups(isa, rows) {
+                for lane in 0..L::WIDTH {
+                    datums[first + lane] = base + Datum::from(positions[first + lane]);
+                }
+            }
         }
     }
 }

@@ -59,7 +59,7 @@ impl<'c> ColumnValues<'c> {
         } else {
             // The walk has checked this value, so reading it again succeeds.
             let bytes = self.page.slice(self.slot.positions[row], self.ends[row]).unwrap_or_default();
-            self.attribute.read(bytes).map_or(Value::Null, |(value, _)| value)
+            self.attribute.stored(bytes).map_or(Value::Null, |stored| self.attribute.value(stored))
         }
     }
 

@@ -11,9 +11,12 @@ use crate::tuple::{Attribute, Layout, Tuple, Value};
 #[derive(Clone, Debug)]
 pub struct Fields<'a> {
     layout: Layout<'a>,
-    tuple: Tuple<'a>,
+    bitmap: &'a [u8],
+    data: &'a [u8],
+    /// How many columns the tuple stores.
+    pub(super) count: usize,
     /// How many leading columns stand at their cached offsets in this tuple.
-    pub(super) cached: usize,
+    cached: usize,
     /// The first column that the walk has not passed, and where the data before it ends.
     next: usize,
     offset: usize,
@@ -22,26 +25,37 @@ pub struct Fields<'a> {
 impl<'a> Fields<'a> {
     /// Reads nothing yet.
     #[inline(always)]
-    pub fn new(layout: Layout<'a>, tuple: Tuple<'a>) -> Self {
-        let cached = layout.fixed_columns.min(tuple.leading_values());
-        Self { layout, tuple, cached, next: cached, offset: layout.end_before(cached) as usize }
+    pub fn new(layout: Layout<'a>, tuple: &Tuple<'a>) -> Self {
+        Self::from_column(layout, tuple, layout.fixed_columns.min(tuple.leading_values()))
+    }
+
+    /// The columns before `cached` are fixed and present.
+    #[inline(always)]
+    pub(super) fn from_column(layout: Layout<'a>, tuple: &Tuple<'a>, cached: usize) -> Self {
+        let (count, offset) = (tuple.header().column_count(), layout.end_before(cached) as usize);
+        Self { layout, bitmap: tuple.bitmap, data: tuple.data(), count, cached, next: cached, offset }
     }
 
     /// One column, counting from 0. A column that the tuple predates gives its missing value.
-    #[inline(always)]
     pub fn get(&mut self, column: usize) -> Result<Value<'a>> {
         let attribute = self.layout.attribute(column)?;
-        if column < self.cached {
-            return Ok(attribute.read(self.tuple.data().get(attribute.offset as usize..).ok_or(OVERRUN)?)?.0);
-        }
-        if column >= self.tuple.header().column_count() {
+        if column >= self.count {
             return Ok(self.layout.missing(column));
         }
-        if self.tuple.stores_null(column) {
-            return Ok(Value::Null);
+        Ok(self.stored(column, attribute)?.map_or(Value::Null, |stored| attribute.value(stored)))
+    }
+
+    /// The bytes of a column within the tuple's count; `None` for a NULL.
+    #[inline(always)]
+    pub(super) fn stored(&mut self, column: usize, attribute: &Attribute) -> Result<Option<&'a [u8]>> {
+        if column < self.cached {
+            return attribute.stored(self.data.get(attribute.offset as usize..).ok_or(OVERRUN)?).map(Some);
+        }
+        if self.is_null(column) {
+            return Ok(None);
         }
         if column < self.next {
-            *self = Self::new(self.layout, self.tuple);
+            (self.next, self.offset) = (self.cached, self.layout.end_before(self.cached) as usize);
         }
         for passed in self.layout.attributes.get(self.next..column).unwrap_or_default() {
             self.step(passed)?;
@@ -49,14 +63,17 @@ impl<'a> Fields<'a> {
         self.step(attribute)
     }
 
-    /// The next column, which is `attribute` and is within the tuple's column count.
+    /// The next column, which is `attribute` and is within the tuple's count.
     #[inline(always)]
-    pub(super) fn step(&mut self, attribute: &Attribute) -> Result<Value<'a>> {
-        let mut value = Value::Null;
-        if !self.tuple.stores_null(self.next) {
-            (value, self.offset) = attribute.read_after(self.tuple.data(), self.offset)?;
-        }
+    pub(super) fn step(&mut self, attribute: &Attribute) -> Result<Option<&'a [u8]>> {
+        let stored =
+            if self.is_null(self.next) { None } else { Some(attribute.stored_after(self.data, &mut self.offset)?) };
         self.next += 1;
-        Ok(value)
+        Ok(stored)
+    }
+
+    #[inline(always)]
+    fn is_null(&self, column: usize) -> bool {
+        self.bitmap.get(column / 8).is_some_and(|byte| byte >> (column % 8) & 1 == 0)
     }
 }

@@ -22,6 +22,8 @@ pub(super) struct Headers {
     irregular: u64,
     /// How many leading columns are fixed and present in every row, and so at their cached offsets.
     pub(super) cached: usize,
+    /// The least data that any row has: cached columns within it need no check of their own.
+    pub(super) shortest: u32,
     /// The first column that the walk has not passed, once it has begun.
     pub(super) walked: Option<usize>,
     /// The window that `absent` holds, and the union of its lanes.
@@ -47,6 +49,7 @@ impl Headers {
         opened: false,
         irregular: 0,
         cached: 0,
+        shortest: 0,
         walked: None,
         window: None,
         start: PerRow::filled(0),
@@ -88,10 +91,12 @@ impl Headers {
 
     #[inline(always)]
     fn read<L: Lanes>(&mut self, isa: L, page: Page<'_>, extent: u32) -> u64 {
-        let (mut faults, mut irregular) = (0, 0);
+        let (mut faults, mut irregular, mut shortest) = (0, 0, isa.splat(u32::MAX));
         for first in groups(isa, self.rows) {
             let pointers = page.line_pointers(isa, self.batch, first);
-            let start = pointers.position;
+            // Lanes of other rows point at the page header, and so pull in no cache line of their own.
+            let live = isa.lanes_of(self.rows, first);
+            let start = pointers.position & live;
             let (count_word, flags_word) = (start + COUNT_WORD_AT).gather_pair(page.bytes);
             let count = (count_word >> 16) & COLUMN_COUNT;
             let data_offset = (flags_word >> 16) & 0xff;
@@ -102,12 +107,13 @@ impl Headers {
                 | (isa.splat(0) - (data_offset & 7));
             faults |= (!pointers.normal | pointers.fault | bad_offset).negative_rows(first);
             irregular |= (has_nulls | (count - extent)).negative_rows(first);
+            shortest = shortest.min((pointers.length - data_offset) | !live);
             start.store(&mut self.start, first);
             (start + data_offset).store(&mut self.data, first);
             (start + pointers.length).store(&mut self.end, first);
             (count | has_nulls).store(&mut self.shape, first);
         }
-        self.irregular = irregular & self.rows;
+        (self.irregular, self.shortest) = (irregular & self.rows, shortest.least());
         faults & self.rows
     }
 
@@ -154,6 +160,12 @@ impl Headers {
             absent |= isa.load(&self.absent, first).flag(1 << (column % WINDOW)).negative_rows(first);
         }
         absent & self.rows
+    }
+
+    /// Checks that every row has this much data.
+    #[cold]
+    pub(super) fn check_reach(&self, reach: u32) -> Result<()> {
+        self.check_overruns(rows(self.rows).filter(|&row| self.data[row] + reach > self.end[row]).map(bit).sum())
     }
 
     /// Those of `absent` that were formed before `column` was added.

@@ -118,6 +118,7 @@ impl<'a> Deformer<'a> {
         Batch {
             layout: &self.layout,
             backend: self.backend,
+            chosen: self.chosen,
             slot_of: self.slot_of,
             slots: self.slots,
             headers: self.headers,

@@ -4,11 +4,14 @@ use super::{Deformer, Fields};
 use crate::error::{Error, Result};
 use crate::simd::with_lanes;
 use crate::tuple::varlena::OVERRUN;
-use crate::tuple::{Datum, Tuple, Value};
+use crate::tuple::{Attribute, Datum, Tuple, Value};
 
 /// The selective deformer wins while it fetches fewer than one in this many of the columns up to the
 /// last chosen one. `docs/performance.md` has the measurement.
 const SELECTIVE_BELOW_ONE_IN: usize = 4;
+
+/// Fewer fixed columns than this are walked: that is quicker than setting up for runs.
+const LONG_PREFIX: usize = 6;
 
 impl Deformer<'_> {
     /// Deforms one tuple, as the server's `heap_deform_tuple` does.
@@ -24,16 +27,27 @@ impl Deformer<'_> {
         if self.chosen.len() * SELECTIVE_BELOW_ONE_IN < extent {
             self.selective(tuple, datums, nulls)
         } else {
-            // The compiler vectorizes the runs with the backend's instructions.
-            with_lanes!(self.backend, |_isa| self.full(tuple, datums, nulls))
+            self.full(tuple, datums, nulls)
         }
     }
 
+    #[cold]
+    fn missing(&self, column: usize) -> (Datum, bool) {
+        let missing = self.layout.missing(column);
+        (missing.datum(), missing == Value::Null)
+    }
+
+    #[inline(always)]
     fn selective(&self, tuple: &Tuple<'_>, datums: &mut [Datum], nulls: &mut [bool]) -> Result<()> {
-        let mut fields = Fields::new(self.layout, *tuple);
-        for column in self.chosen.iter().map(|&column| usize::from(column)) {
+        let mut fields = Fields::new(self.layout, tuple);
+        for column in self.columns() {
             if let (Some(datum), Some(null)) = (datums.get_mut(column), nulls.get_mut(column)) {
-                put(fields.get(column)?, datum, null);
+                let attribute = self.layout.attribute(column)?;
+                (*datum, *null) = if column < fields.count {
+                    entry(attribute, fields.stored(column, attribute)?)
+                } else {
+                    self.missing(column)
+                };
             }
         }
         Ok(())
@@ -41,40 +55,46 @@ impl Deformer<'_> {
 
     #[inline(always)]
     fn full(&self, tuple: &Tuple<'_>, datums: &mut [Datum], nulls: &mut [bool]) -> Result<()> {
-        let mut fields = Fields::new(self.layout, *tuple);
-        let cached = fields.cached.min(datums.len());
-        let mut column = 0;
-        while let (true, Some(attribute)) = (column < cached, self.layout.attributes.get(column)) {
-            let count = usize::from(attribute.run).max(1).min(cached - column);
-            let bytes = tuple.data().get(attribute.offset as usize..).ok_or(OVERRUN)?;
-            let run = datums.get_mut(column..column + count).unwrap_or_default();
-            match (attribute.length, run) {
-                (_, [only]) => *only = attribute.read(bytes)?.0.datum(),
-                (8, run) => widen(bytes, run, i64::from_le_bytes)?,
-                (4, run) => widen(bytes, run, |bytes| i32::from_le_bytes(bytes).into())?,
-                (2, run) => widen(bytes, run, |bytes| i16::from_le_bytes(bytes).into())?,
-                (_, run) => widen(bytes, run, |bytes| i8::from_le_bytes(bytes).into())?,
-            }
-            if let Some(nulls) = nulls.get_mut(column..column + count) {
-                match nulls {
-                    [only] => *only = false,
-                    _ => nulls.fill(false),
-                }
-            }
-            column += count;
+        let mut cached = self.layout.fixed_columns.min(datums.len());
+        cached = if cached < LONG_PREFIX { 0 } else { cached.min(tuple.leading_values()) };
+        if cached != 0 {
+            // The compiler vectorizes the runs with the backend's instructions.
+            let prefix = datums.get_mut(..cached).unwrap_or_default();
+            with_lanes!(self.backend, |_isa| read_cached(self.layout.attributes, tuple.data(), prefix))?;
+            nulls.get_mut(..cached).unwrap_or_default().fill(false);
         }
         let stored = tuple.header().column_count();
+        let mut fields = Fields::from_column(self.layout, tuple, cached);
         let outputs = datums.iter_mut().zip(nulls).zip(self.layout.attributes).enumerate();
         for (column, ((datum, null), attribute)) in outputs.skip(cached) {
-            put(if column < stored { fields.step(attribute)? } else { self.layout.missing(column) }, datum, null);
+            (*datum, *null) =
+                if column < stored { entry(attribute, fields.step(attribute)?) } else { self.missing(column) };
         }
         Ok(())
     }
 }
 
+/// Reads leading columns at their cached offsets, a run of equal ones at a time.
 #[inline(always)]
-fn put(value: Value<'_>, datum: &mut Datum, null: &mut bool) {
-    (*datum, *null) = (value.datum(), matches!(value, Value::Null));
+fn read_cached(mut attributes: &[Attribute], data: &[u8], mut datums: &mut [Datum]) -> Result<()> {
+    while let (Some(attribute), 1..) = (attributes.first(), datums.len()) {
+        let (run, rest) = datums.split_at_mut(usize::from(attribute.run).max(1).min(datums.len()));
+        let bytes = data.get(attribute.offset as usize..).ok_or(OVERRUN)?;
+        (attributes, datums) = (attributes.get(run.len()..).unwrap_or_default(), rest);
+        match (attribute.length, run) {
+            (_, [only]) => *only = attribute.datum(attribute.stored(bytes)?),
+            (8, run) => widen(bytes, run, i64::from_le_bytes)?,
+            (4, run) => widen(bytes, run, |bytes| i32::from_le_bytes(bytes).into())?,
+            (2, run) => widen(bytes, run, |bytes| i16::from_le_bytes(bytes).into())?,
+            (_, run) => widen(bytes, run, |bytes| i8::from_le_bytes(bytes).into())?,
+        }
+    }
+    Ok(())
+}
+
+#[inline(always)]
+fn entry(attribute: &Attribute, stored: Option<&[u8]>) -> (Datum, bool) {
+    stored.map_or((0, true), |stored| (attribute.datum(stored), false))
 }
 
 #[inline(always)]

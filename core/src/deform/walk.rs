@@ -166,9 +166,9 @@ impl Headers {
     ) -> Result<()> {
         for row in rows(present) {
             let bytes = page.slice(self.cursor[row], self.end[row]).unwrap_or_default();
-            let (_, size) = attribute.read(bytes).map_err(|error| error.at_line(line_of(self.batch, row)))?;
+            let stored = attribute.stored(bytes).map_err(|error| error.at_line(line_of(self.batch, row)))?;
             positions[row] = self.cursor[row];
-            self.cursor[row] += size as u32;
+            self.cursor[row] += stored.len() as u32;
         }
         Ok(())
     }

@@ -80,6 +80,14 @@ impl<'a> SharedBytes<'a> {
         }
     }
 
+    /// A field of the page header, whose position needs no mask.
+    #[inline(always)]
+    pub(crate) fn header_field<const AT: u32>(self) -> u32 {
+        const { assert!(AT < 24 && AT.is_multiple_of(2)) };
+        // SAFETY: a page has at least 1 kB, and the position is aligned.
+        unsafe { atomic::AtomicU16::from_ptr(self.start.as_ptr().add(AT as usize).cast()).load(Relaxed).into() }
+    }
+
     /// The 8 bytes from any position on. Those past the end of the page are arbitrary.
     #[inline(always)]
     pub(crate) fn unaligned_u64_at(self, at: u32) -> u64 {

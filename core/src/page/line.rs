@@ -77,6 +77,34 @@ impl Page<'_> {
         self.split(isa, isa.page_words(self.bytes, pointer_at(batch * BATCH_ROWS + first)))
     }
 
+    /// Whether every line has a sound tuple, as on a page that nothing was ever deleted from. It says
+    /// no for a page of less than one group. Only the extremes are checked, once, after the loop.
+    #[inline(always)]
+    pub(crate) fn has_only_tuples<L: Lanes>(&self, isa: L) -> bool {
+        if usize::from(self.line_count()) < L::WIDTH {
+            return false;
+        }
+        // The state stays above the position, so any other state puts the sums out of range.
+        const START: u32 = STATE | POSITION;
+        let (mut lowest, mut shortest) = (isa.splat(u32::MAX), isa.splat(u32::MAX));
+        let (mut highest, mut any_bits) = (isa.splat(0), isa.splat(0));
+        // From both ends at once, so that the overlap in the middle takes the place of a last partial group.
+        let step = 4 * L::WIDTH as u32;
+        let (mut front, mut back) = (HEADER_SIZE, pointer_at(self.line_count().into()));
+        while front < back {
+            back -= step;
+            let (a, b) = (isa.page_words(self.bytes, front), isa.page_words(self.bytes, back));
+            (lowest, shortest) = (lowest.min((a & START).min(b & START)), shortest.min(a.min(b)));
+            highest = highest.max(((a & START) + (a >> LENGTH_SHIFT)).max((b & START) + (b >> LENGTH_SHIFT)));
+            (any_bits, front) = (any_bits | a | b, front + step);
+        }
+        let fault = (lowest - (NORMAL + self.upper))
+            | (isa.splat(NORMAL + self.special) - highest)
+            | ((shortest >> LENGTH_SHIFT) - header::MIN_SIZE)
+            | (isa.splat(0) - (any_bits & 7));
+        fault.negative_rows(0) == 0
+    }
+
     /// Where the tuple of the line with this index, from 0, starts and ends. Unchecked: for hints only.
     #[inline(always)]
     pub(crate) fn extent_hint(&self, index: usize) -> (u32, u32) {
@@ -87,8 +115,8 @@ impl Page<'_> {
     #[inline(always)]
     fn split<L: Lanes>(&self, isa: L, words: Vector<L>) -> LinePointers<L> {
         let (position, length) = (words & POSITION, words >> LENGTH_SHIFT);
-        let fault = (position - u32::from(self.upper))
-            | (isa.splat(self.special.into()) - position - length)
+        let fault = (position - self.upper)
+            | (isa.splat(self.special) - position - length)
             | (length - header::MIN_SIZE)
             | (isa.splat(0) - (words & 7));
         LinePointers { normal: (words & STATE).equals(NORMAL), fault, position, length }

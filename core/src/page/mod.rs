@@ -40,13 +40,16 @@ const SPECIAL_AT: u32 = 16;
 const SIZE_AND_VERSION_AT: u32 = 18;
 pub(crate) const HEADER_SIZE: u32 = 24;
 
-const ALL_VISIBLE: u16 = 0x0004;
-const KNOWN_FLAGS: u16 = 0x0007;
+/// A line pointer and the shortest tuple.
+const MIN_LINE_SIZE: u32 = 4 + crate::tuple::header::MIN_SIZE;
+
+const ALL_VISIBLE: u32 = 0x0004;
+const KNOWN_FLAGS: u32 = 0x0007;
 const LAYOUT_VERSION: u32 = 4;
 
 /// The most lines that a page of this size can have: the server's `MaxHeapTuplesPerPage`.
 pub const fn max_lines(page_size: usize) -> usize {
-    page_size.saturating_sub(HEADER_SIZE as usize) / 28
+    page_size.saturating_sub(HEADER_SIZE as usize) / MIN_LINE_SIZE as usize
 }
 
 static_assertions::const_assert_eq!(max_lines(32768).div_ceil(crate::mask::BATCH_ROWS), crate::mask::MAX_BATCHES);

@@ -1,8 +1,9 @@
+use core::ffi::CStr;
 use core::ptr::NonNull;
 
 use super::{
-    ALL_VISIBLE, FLAGS_AT, HEADER_SIZE, KNOWN_FLAGS, LAYOUT_VERSION, LOWER_AT, Line, NO_TUPLE, SIZE_AND_VERSION_AT,
-    SPECIAL_AT, UPPER_AT, max_lines,
+    ALL_VISIBLE, FLAGS_AT, HEADER_SIZE, KNOWN_FLAGS, LAYOUT_VERSION, LOWER_AT, Line, MIN_LINE_SIZE, NO_TUPLE,
+    SIZE_AND_VERSION_AT, SPECIAL_AT, UPPER_AT,
 };
 use crate::error::{Error, Result};
 use crate::mask::{BATCH_ROWS, first_rows};
@@ -13,10 +14,10 @@ use crate::tuple::{BAD_HEADER, Header, Tuple, header};
 #[derive(Clone, Copy, Debug)]
 pub struct Page<'a> {
     pub(crate) bytes: SharedBytes<'a>,
-    pub(super) upper: u16,
-    pub(super) special: u16,
-    line_count: u16,
-    flags: u16,
+    pub(super) upper: u32,
+    pub(super) special: u32,
+    line_count: u32,
+    flags: u32,
 }
 
 impl<'a> Page<'a> {
@@ -43,26 +44,36 @@ impl<'a> Page<'a> {
 
     #[inline(always)]
     fn check(bytes: SharedBytes<'a>) -> Result<Self> {
-        let (lower, upper) = (bytes.u16_at(LOWER_AT), bytes.u16_at(UPPER_AT));
-        let (special, flags) = (bytes.u16_at(SPECIAL_AT), bytes.u16_at(FLAGS_AT));
-        let line_count = lower.saturating_sub(HEADER_SIZE as u16) / 4;
-        let cause = if upper == 0 {
-            if is_zero(bytes) {
-                return Ok(Self { bytes, upper, special, line_count: 0, flags: 0 });
-            }
-            c"the page is marked as new but is not all zeros"
-        } else if u32::from(bytes.u16_at(SIZE_AND_VERSION_AT)) != bytes.size() | LAYOUT_VERSION {
-            c"the page header names another page size or layout version"
-        } else if flags & !KNOWN_FLAGS != 0 {
-            c"the page header has unknown flags"
-        } else if lower > upper || upper > special || u32::from(special) > bytes.size() || special % 8 != 0 {
-            c"the page header's free space bounds are impossible"
-        } else if usize::from(line_count) > max_lines(bytes.size() as usize) {
-            c"the page has more lines than a heap page can"
+        let (lower, upper) = (bytes.header_field::<LOWER_AT>(), bytes.header_field::<UPPER_AT>());
+        let (special, flags) = (bytes.header_field::<SPECIAL_AT>(), bytes.header_field::<FLAGS_AT>());
+        let line_count = lower.saturating_sub(HEADER_SIZE) / 4;
+        let page = Self { bytes, upper, special, line_count, flags };
+        match page.fault(lower) {
+            None => Ok(page),
+            Some(_) if upper == 0 && is_zero(bytes) => Ok(page),
+            Some(_) if upper == 0 => Err(Error::damaged(c"the page is marked as new but is not all zeros")),
+            Some(cause) => Err(Error::damaged(cause)),
+        }
+    }
+
+    #[inline(always)]
+    fn fault(&self, lower: u32) -> Option<&'static CStr> {
+        let size = self.bytes.size();
+        if self.bytes.header_field::<SIZE_AND_VERSION_AT>() != size | LAYOUT_VERSION {
+            Some(c"the page header names another page size or layout version")
+        } else if self.flags & !KNOWN_FLAGS != 0 {
+            Some(c"the page header has unknown flags")
+        } else if lower.max(1) > self.upper
+            || self.upper > self.special
+            || self.special > size
+            || !self.special.is_multiple_of(8)
+        {
+            Some(c"the page header's free space bounds are impossible")
+        } else if HEADER_SIZE + self.line_count * MIN_LINE_SIZE > size {
+            Some(c"the page has more lines than a heap page can")
         } else {
-            return Ok(Self { bytes, upper, special, line_count, flags });
-        };
-        Err(Error::damaged(cause))
+            None
+        }
     }
 
     /// The size in bytes.
@@ -72,12 +83,12 @@ impl<'a> Page<'a> {
 
     /// How many line pointers there are, in any state.
     pub fn line_count(&self) -> u16 {
-        self.line_count
+        self.line_count as u16
     }
 
     /// How many batches of 64 those lines make.
     pub fn batch_count(&self) -> usize {
-        usize::from(self.line_count).div_ceil(BATCH_ROWS)
+        (self.line_count as usize).div_ceil(BATCH_ROWS)
     }
 
     /// Whether the page is marked visible to every transaction.
@@ -105,11 +116,12 @@ impl<'a> Page<'a> {
     /// The rows of a batch that are lines of this page.
     #[inline(always)]
     pub(crate) fn rows_of(&self, batch: usize) -> u64 {
-        first_rows(usize::from(self.line_count).saturating_sub(batch.saturating_mul(BATCH_ROWS)))
+        first_rows((self.line_count as usize).saturating_sub(batch.saturating_mul(BATCH_ROWS)))
     }
 }
 
 #[cold]
+#[inline(never)]
 fn is_zero(bytes: SharedBytes<'_>) -> bool {
     (0..bytes.size() / 8).all(|word| bytes.u64_at(word * 8) == 0)
 }

@@ -68,7 +68,7 @@ impl<'a> PageWriter<'a> {
     /// Marks the page visible to everyone, so that scans skip the tuples' transactions. That must be
     /// true of each tuple, as it is of frozen ones. Adding a tuple takes the mark off again.
     pub fn set_all_visible(&mut self) {
-        self.put_field(FLAGS_AT, self.field(FLAGS_AT) | u32::from(ALL_VISIBLE));
+        self.put_field(FLAGS_AT, self.field(FLAGS_AT) | ALL_VISIBLE);
         self.put_field(CHECKSUM_AT, 0);
     }
 
@@ -95,7 +95,7 @@ impl<'a> PageWriter<'a> {
         self.put(lower, pointer_to(position, length as u32).to_le_bytes());
         self.put_field(LOWER_AT, lower + 4);
         self.put_field(UPPER_AT, position);
-        self.put_field(FLAGS_AT, self.field(FLAGS_AT) & !u32::from(ALL_VISIBLE));
+        self.put_field(FLAGS_AT, self.field(FLAGS_AT) & !ALL_VISIBLE);
         self.put_field(CHECKSUM_AT, 0);
         Ok(line as u16)
     }

@@ -59,6 +59,8 @@ impl Lanes for Avx2 {
         fn shr(a: __m256i, counts: __m256i) -> __m256i { _mm256_srlv_epi32(a, counts) }
         fn equal(a: __m256i, b: __m256i) -> __m256i { _mm256_cmpeq_epi32(a, b) }
         fn greater(a: __m256i, b: __m256i) -> __m256i { _mm256_cmpgt_epi32(a, b) }
+        fn min(a: __m256i, b: __m256i) -> __m256i { _mm256_min_epu32(a, b) }
+        fn max(a: __m256i, b: __m256i) -> __m256i { _mm256_max_epu32(a, b) }
         fn signs(a: __m256i) -> u64 { u64::from(_mm256_movemask_ps(_mm256_castsi256_ps(a)) as u32) }
 
         fn raw_mask(bits: u64) -> __m256i {
@@ -89,8 +91,9 @@ impl Lanes for Avx2 {
     }
 
     #[inline(always)]
-    fn or_lanes(self, a: __m256i) -> u32 {
-        bytemuck::cast::<_, [u32; 8]>(a).iter().fold(0, |union, lane| union | lane)
+    fn reduce(self, a: __m256i, combine: impl Fn(u32, u32) -> u32) -> u32 {
+        let [first, rest @ ..]: [u32; 8] = bytemuck::cast(a);
+        rest.into_iter().fold(first, combine)
     }
 
     #[inline(always)]
@@ -105,13 +108,14 @@ impl Lanes for Avx2 {
 
     #[inline(always)]
     fn raw_page_words(self, page: SharedBytes<'_>, at: u32) -> __m256i {
-        // SAFETY: `self` proves AVX2, and the position leaves 32 bytes of the page to read.
-        unsafe { load(page.start().add(at.min(page.size() - 32) as usize)) }
+        // SAFETY: `self` proves AVX2, and 32 bytes from a position in the first half are inside the page.
+        unsafe { load(page.start().add((at & (page.size() / 2 - 1)) as usize)) }
     }
 
     #[inline(always)]
     fn find_byte(self, page: SharedBytes<'_>, at: u32, byte: u8) -> u32 {
-        let bytes = self.raw_page_words(page, at);
+        // SAFETY: `self` proves AVX2, and the position leaves 32 bytes of the page to read.
+        let bytes = unsafe { load(page.start().add(at.min(page.size() - 32) as usize)) };
         // SAFETY: `self` proves AVX2.
         let found = unsafe { _mm256_movemask_epi8(_mm256_cmpeq_epi8(bytes, _mm256_set1_epi8(byte as i8))) };
         // Near the end of the page the load started early.
@@ -122,6 +126,37 @@ impl Lanes for Avx2 {
     fn raw_gather(self, page: SharedBytes<'_>, at: __m256i) -> __m256i {
         // SAFETY: `self` proves AVX2, and the mask leaves 4 bytes of the page at each position.
         unsafe { gather(page.start(), self.and(at, self.raw_splat(page.size() - 4))) }
+    }
+
+    #[inline(always)]
+    fn raw_read_datums<const SIZE: u32>(self, page: SharedBytes<'_>, at: __m256i, to: &mut PerRow<u64>, first: usize) {
+        const { assert!(matches!(SIZE, 1 | 2 | 4 | 8)) };
+        let offsets: [u32; 8] = bytemuck::cast(self.and(at, self.raw_splat(page.size() - SIZE)));
+        let datums = &mut to.0.as_chunks_mut::<8>().0[first % BATCH_ROWS / 8];
+        // Plain loads and stores: gathering into a vector, only to store it again, measured slower.
+        macro_rules! copy {
+            ($load:literal) => {
+                // SAFETY: the mask leaves `SIZE` bytes of the page at each offset, and `datums` has eight words.
+                unsafe {
+                    asm!(
+                        ".irp lane, 0, 1, 2, 3, 4, 5, 6, 7",
+                        "mov {value:e}, [{offsets} + 4 * \\lane]",
+                        $load,
+                        "mov [{datums} + 8 * \\lane], {value}",
+                        ".endr",
+                        value = out(reg) _, base = in(reg) page.start(),
+                        offsets = in(reg) offsets.as_ptr(), datums = in(reg) datums.as_mut_ptr(),
+                        options(nostack, preserves_flags),
+                    )
+                }
+            };
+        }
+        match SIZE {
+            1 => copy!("movsx {value}, byte ptr [{base} + {value}]"),
+            2 => copy!("movsx {value}, word ptr [{base} + {value}]"),
+            4 => copy!("movsxd {value}, dword ptr [{base} + {value}]"),
+            _ => copy!("mov {value}, qword ptr [{base} + {value}]"),
+        }
     }
 
     #[inline(always)]

@@ -19,9 +19,10 @@ pub(crate) trait Lanes: Copy {
     fn raw_store(self, value: Self::Raw, to: &mut PerRow<u32>, first: usize);
     /// All ones in each lane whose bit is set.
     fn raw_mask(self, bits: u64) -> Self::Raw;
-    /// `WIDTH` consecutive words of a page.
+    /// `WIDTH` consecutive words from the first half of a page, where all line pointers are.
     fn raw_page_words(self, page: SharedBytes<'_>, at: u32) -> Self::Raw;
     fn raw_gather(self, page: SharedBytes<'_>, at: Self::Raw) -> Self::Raw;
+    fn raw_read_datums<const SIZE: u32>(self, page: SharedBytes<'_>, at: Self::Raw, to: &mut PerRow<u64>, first: usize);
     fn raw_gather_pair(self, page: SharedBytes<'_>, at: Self::Raw) -> (Self::Raw, Self::Raw);
 
     fn add(self, a: Self::Raw, b: Self::Raw) -> Self::Raw;
@@ -36,7 +37,11 @@ pub(crate) trait Lanes: Copy {
     fn equal(self, a: Self::Raw, b: Self::Raw) -> Self::Raw;
     /// Compares as signed.
     fn greater(self, a: Self::Raw, b: Self::Raw) -> Self::Raw;
-    fn or_lanes(self, a: Self::Raw) -> u32;
+    /// Compares as unsigned.
+    fn min(self, a: Self::Raw, b: Self::Raw) -> Self::Raw;
+    /// Compares as unsigned.
+    fn max(self, a: Self::Raw, b: Self::Raw) -> Self::Raw;
+    fn reduce(self, a: Self::Raw, combine: impl Fn(u32, u32) -> u32) -> u32;
     fn signs(self, a: Self::Raw) -> u64;
 
     /// One bit for each row of a group in which the 64-bit values are equal.
@@ -106,6 +111,12 @@ impl<L: Lanes> Vector<L> {
         (Self(self.0, low), Self(self.0, high))
     }
 
+    /// Stores the aligned values of 1, 2, 4 or 8 bytes at these positions, sign-extended.
+    #[inline(always)]
+    pub(crate) fn read_datums<const SIZE: u32>(self, page: SharedBytes<'_>, to: &mut PerRow<u64>, first: usize) {
+        self.0.raw_read_datums::<SIZE>(page, self.1, to, first);
+    }
+
     /// The byte at each of these positions.
     #[inline(always)]
     pub(crate) fn gather_bytes(self, page: SharedBytes<'_>) -> Self {
@@ -128,10 +139,26 @@ impl<L: Lanes> Vector<L> {
         (self & yes) | (!self & no)
     }
 
+    #[inline(always)]
+    pub(crate) fn min(self, other: Self) -> Self {
+        Self(self.0, self.0.min(self.1, other.1))
+    }
+
+    #[inline(always)]
+    pub(crate) fn max(self, other: Self) -> Self {
+        Self(self.0, self.0.max(self.1, other.1))
+    }
+
+    /// The smallest lane, as unsigned.
+    #[inline(always)]
+    pub(crate) fn least(self) -> u32 {
+        self.0.reduce(self.1, u32::min)
+    }
+
     /// The bits that are set in any lane.
     #[inline(always)]
     pub(crate) fn union(self) -> u32 {
-        self.0.or_lanes(self.1)
+        self.0.reduce(self.1, BitOr::bitor)
     }
 
     /// Rounds up to a power of two.

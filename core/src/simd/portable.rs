@@ -50,6 +50,16 @@ impl Lanes for Portable {
     }
 
     #[inline(always)]
+    fn raw_read_datums<const SIZE: u32>(self, page: SharedBytes<'_>, at: u32, to: &mut PerRow<u64>, first: usize) {
+        to[first] = match SIZE {
+            1 => page.u8_at(at) as i8 as u64,
+            2 => page.u16_at(at) as i16 as u64,
+            4 => page.u32_at(at) as i32 as u64,
+            _ => page.u64_at(at),
+        };
+    }
+
+    #[inline(always)]
     fn raw_gather_pair(self, page: SharedBytes<'_>, at: u32) -> (u32, u32) {
         let pair = page.u64_at(at);
         (pair as u32, (pair >> 32) as u32)
@@ -101,7 +111,17 @@ impl Lanes for Portable {
     }
 
     #[inline(always)]
-    fn or_lanes(self, a: u32) -> u32 {
+    fn min(self, a: u32, b: u32) -> u32 {
+        a.min(b)
+    }
+
+    #[inline(always)]
+    fn max(self, a: u32, b: u32) -> u32 {
+        a.max(b)
+    }
+
+    #[inline(always)]
+    fn reduce(self, a: u32, _: impl Fn(u32, u32) -> u32) -> u32 {
         a
     }
 

@@ -2,7 +2,7 @@
 
 use super::form::Image;
 use super::varlena::{BAD_VARLENA, OVERRUN};
-use super::{Value, Varlena, sign_extend};
+use super::{Datum, Value, Varlena, sign_extend};
 use crate::error::{Error, Result};
 use crate::memory::{Arena, room_for};
 
@@ -118,45 +118,60 @@ impl Attribute {
         sign_extend(word, self.length) == word || word.unbounded_shr(self.length * 8) == 0
     }
 
-    /// The value at the front of `bytes`, and its stored size.
+    /// The stored bytes of the value at the front of `bytes`.
     #[inline(always)]
-    pub(crate) fn read<'t>(&self, bytes: &'t [u8]) -> Result<(Value<'t>, usize)> {
-        let length = self.length as usize;
-        let value = match (self.storage, length, bytes) {
-            (Storage::Word, 4, &[a, b, c, d, ..]) => i32::from_le_bytes([a, b, c, d]).into(),
-            (Storage::Word, 8, &[a, b, c, d, e, f, g, h, ..]) => i64::from_le_bytes([a, b, c, d, e, f, g, h]).into(),
-            (Storage::Word, 2, &[a, b, ..]) => i16::from_le_bytes([a, b]).into(),
-            (Storage::Word, 1, &[a, ..]) => i16::from(a as i8).into(),
-            (Storage::Word, ..) => return Err(OVERRUN),
-            (Storage::Fixed, ..) => Value::Bytes(bytes.get(..length).ok_or(OVERRUN)?),
-            (Storage::Varlena, ..) => {
-                let varlena = Varlena::new(bytes)?;
-                return Ok((Value::Varlena(varlena), varlena.stored().len()));
-            }
-            (Storage::CString, ..) => {
-                let string =
-                    bytes.iter().position(|&byte| byte == 0).and_then(|end| bytes.get(..=end)).ok_or(OVERRUN)?;
-                return Ok((Value::Bytes(string), string.len()));
-            }
+    pub(crate) fn stored<'t>(&self, bytes: &'t [u8]) -> Result<&'t [u8]> {
+        let size = if self.is_fixed() {
+            self.length as usize
+        } else if self.storage == Storage::Varlena {
+            Varlena::stored_size(bytes)?
+        } else {
+            bytes.iter().position(|&byte| byte == 0).ok_or(OVERRUN)? + 1
         };
-        Ok((value, length))
+        bytes.get(..size).ok_or(OVERRUN)
     }
 
-    /// The value that follows `offset` in a tuple's data, and the offset of its end.
+    /// The stored bytes of the value that follows `offset` in a tuple's data. Moves `offset` past them.
     #[inline(always)]
-    pub(crate) fn read_after<'t>(&self, data: &'t [u8], offset: usize) -> Result<(Value<'t>, usize)> {
-        let mut start = self.align(offset);
+    pub(crate) fn stored_after<'t>(&self, data: &'t [u8], offset: &mut usize) -> Result<&'t [u8]> {
+        let mut start = self.align(*offset);
         if self.storage == Storage::Varlena {
             // Padding is zero, and a one-byte header needs none. A four-byte header is aligned.
-            let first = *data.get(offset).ok_or(OVERRUN)?;
+            let first = *data.get(*offset).ok_or(OVERRUN)?;
             if first & 1 == 1 {
-                start = offset;
-            } else if start != offset && (first != 0 || data.get(start).is_some_and(|byte| byte & 1 == 1)) {
+                start = *offset;
+            } else if start != *offset && (first != 0 || data.get(start).is_some_and(|byte| byte & 1 == 1)) {
                 return Err(BAD_VARLENA);
             }
         }
-        let (value, size) = self.read(data.get(start..).ok_or(OVERRUN)?)?;
-        Ok((value, start + size))
+        let stored = self.stored(data.get(start..).ok_or(OVERRUN)?)?;
+        *offset = start + stored.len();
+        Ok(stored)
+    }
+
+    #[inline(always)]
+    pub(crate) fn datum(&self, stored: &[u8]) -> Datum {
+        if self.storage != Storage::Word {
+            return Value::Bytes(stored).datum();
+        }
+        if let Some(&word) = stored.first_chunk() {
+            Datum::from_le_bytes(word)
+        } else if let Some(&word) = stored.first_chunk() {
+            i32::from_le_bytes(word) as Datum
+        } else if let Some(&word) = stored.first_chunk() {
+            i16::from_le_bytes(word) as Datum
+        } else {
+            stored.first().map_or(0, |&byte| byte as i8 as Datum)
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn value<'t>(&self, stored: &'t [u8]) -> Value<'t> {
+        match self.storage {
+            Storage::Word => Value::Word(self.datum(stored)),
+            Storage::Varlena => Value::Varlena(Varlena(stored)),
+            Storage::Fixed | Storage::CString => Value::Bytes(stored),
+        }
     }
 }
 
@@ -259,5 +274,5 @@ fn keep<'a>(attribute: &Attribute, value: Value<'_>, arena: &mut Arena<'a>) -> R
     let words = arena.slice(image.size().div_ceil(8), 0u64)?;
     let bytes = bytemuck::try_cast_slice_mut(words).unwrap_or_default();
     image.write(bytes);
-    Ok(attribute.read(bytes)?.0)
+    Ok(attribute.value(attribute.stored(bytes)?))
 }

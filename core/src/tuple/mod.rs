@@ -43,7 +43,7 @@ use crate::memory::shared_words;
 pub struct Tuple<'a> {
     header: Header,
     /// Empty in a tuple without NULLs.
-    bitmap: &'a [u8],
+    pub(crate) bitmap: &'a [u8],
     data: &'a [u8],
 }
 
@@ -98,12 +98,6 @@ impl<'a> Tuple<'a> {
     /// The columns' bytes.
     pub fn data(&self) -> &'a [u8] {
         self.data
-    }
-
-    /// Whether the tuple stores a NULL for this column, which is below its column count.
-    #[inline(always)]
-    pub(crate) fn stores_null(&self, column: usize) -> bool {
-        self.bitmap.get(column / 8).is_some_and(|byte| byte >> (column % 8) & 1 == 0)
     }
 
     /// How many leading columns are stored and not NULL.

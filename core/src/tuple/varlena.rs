@@ -19,7 +19,7 @@ pub(crate) const OVERRUN: Error = Error::damaged(c"a value runs past the end of 
 
 /// A variable-length value as it is stored, with a header that matches its length.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Varlena<'a>(&'a [u8]);
+pub struct Varlena<'a>(pub(super) &'a [u8]);
 
 /// What a [`Varlena`] holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -32,8 +32,12 @@ impl<'a> Collector<'a> {
     }
 
     /// Decides every row of a page.
-    #[inline]
+    #[inline(always)]
     pub fn collect(&mut self, page: Page<'_>, host: &mut dyn Transactions) -> Result<&Visibility> {
+        if self.trusts_mark(page) && with_lanes!(self.backend, |isa| page.has_only_tuples(isa)) {
+            self.found.set_all(page);
+            return Ok(self.found);
+        }
         self.choose::<false>(page, host, &mut |_, _| ())
     }
 
@@ -53,6 +57,11 @@ impl<'a> Collector<'a> {
     }
 
     #[inline(always)]
+    fn trusts_mark(&self, page: Page<'_>) -> bool {
+        page.is_all_visible() && !self.snapshot.during_recovery
+    }
+
+    #[inline(never)]
     fn choose<const SERIALIZABLE: bool>(
         &mut self,
         page: Page<'_>,
@@ -60,7 +69,7 @@ impl<'a> Collector<'a> {
         conflicts: &mut dyn ConflictCheck,
     ) -> Result<&Visibility> {
         self.found.reset(page.batch_count());
-        let damaged_line = if page.is_all_visible() && !self.snapshot.during_recovery {
+        let damaged_line = if self.trusts_mark(page) {
             with_lanes!(self.backend, |isa| self.collect_page::<_, true, SERIALIZABLE>(isa, page, host, conflicts))
         } else {
             with_lanes!(self.backend, |isa| self.collect_page::<_, false, SERIALIZABLE>(isa, page, host, conflicts))

@@ -2,6 +2,7 @@
 
 use crate::error::{Error, Result};
 use crate::mask::{BATCH_ROWS, RowMask, bit, line_of, rows};
+use crate::page::Page;
 use crate::tuple::header::{XMAX_COMMITTED, XMAX_INVALID, XMIN_COMMITTED, XMIN_INVALID};
 
 /// The rows of one page under one snapshot.
@@ -85,7 +86,17 @@ impl Visibility {
         self.visible_count = 0;
     }
 
+    #[inline(always)]
+    pub(super) fn set_all(&mut self, page: Page<'_>) {
+        self.reset(page.batch_count());
+        self.visible_count = page.line_count().into();
+        for batch in 0..page.batch_count() {
+            self.visible.set_batch(batch, page.rows_of(batch));
+        }
+    }
+
     #[cold]
+    #[inline(never)]
     pub(super) fn clear(&mut self) {
         *self = Self::EMPTY;
     }
