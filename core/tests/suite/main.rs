@@ -1,0 +1,24 @@
+//! Tests of the public API that need no server. One binary keeps the build short.
+
+mod support;
+
+mod aggregates;
+mod arithmetic;
+mod backends;
+mod collector;
+mod commit_log;
+mod comparisons;
+mod compression;
+mod damage;
+mod deforming;
+mod lists;
+mod logic;
+mod memory;
+mod mvcc;
+mod numerics;
+mod pages;
+mod plans;
+mod scans;
+mod text;
+mod varlenas;
+mod writer;
