@@ -1,0 +1,119 @@
+//! Tables in memory, with the same rows on every run.
+
+use fastrand::Rng;
+use heapscan::ErrorKind;
+use heapscan::page::{Page, PageBuffer, PageWriter};
+use heapscan::tuple::{Column, Layout, Numeric, NumericBuffer, Origin, Value};
+
+use crate::arena;
+
+/// A table's columns, and the state of its rows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Schema {
+    /// 14 integers and 100 bytes of text, on all-visible pages. Column 1 is uniform below 1000.
+    Frozen,
+    /// The same rows, hinted as committed.
+    Hinted,
+    /// The same rows without hints, from 16 transactions.
+    Unhinted,
+    /// 43 integers.
+    Wide,
+    /// An application's table: NULLs and text ahead of the columns that are filtered.
+    Events,
+}
+
+/// The columns of [`Schema::Events`] that workloads name.
+pub(crate) mod events {
+    pub(crate) const ACCOUNT: usize = 1;
+    pub(crate) const KIND: usize = 2;
+    pub(crate) const URL: usize = 3;
+    pub(crate) const LATENCY: usize = 5;
+    pub(crate) const AMOUNT: usize = 6;
+    pub(crate) const PEER: usize = 7;
+}
+
+impl Schema {
+    fn columns(self) -> Vec<Column<'static>> {
+        let (int4, int8, text) = (Column::INT4, Column::INT8, Column::TEXT);
+        match self {
+            Self::Frozen | Self::Hinted | Self::Unhinted => [[int4; 14].as_slice(), &[text]].concat(),
+            Self::Wide => vec![int4; 43],
+            Self::Events => vec![int8, int4, text, text, int8, int8, text, text],
+        }
+    }
+
+    fn insert(self, writer: &mut PageWriter<'_>, layout: &Layout<'_>, id: i32, rng: &mut Rng) -> heapscan::Result<u16> {
+        let origin = match self {
+            Self::Hinted => Origin::new(500, 0).committed(),
+            Self::Unhinted => Origin::new(rng.u32(500..516), 0),
+            _ => Origin::FROZEN,
+        };
+        match self {
+            Self::Wide => writer.insert(layout, (0..43).map(|column| (id + column).into()), origin),
+            Self::Events => {
+                let hash: String = (0..rng.usize(4..32)).map(|_| rng.digit(16)).collect();
+                let (url, mut amount) = (format!("/shop/{hash}"), NumericBuffer::default());
+                let peer = [2, 32, 10, 0, id as u8, (id % 251) as u8];
+                let row = [
+                    i64::from(id).into(),
+                    (rng.f32() >= 0.2).then(|| rng.i32(0..50_000)).into(),
+                    ["click", "view", "purchase", "refund", "sign_up"][rng.usize(..5)].into(),
+                    (rng.f32() >= 0.3).then_some(url.as_str()).into(),
+                    rng.i64(0..31_536_000_000_000).into(),
+                    (rng.f64() * 500.0).into(),
+                    Value::Bytes(Numeric::new(rng.i128(0..100_000), 2).unwrap().encode(&mut amount)),
+                    Value::Bytes(&peer),
+                ];
+                writer.insert(layout, row, origin)
+            }
+            _ => {
+                let numbers = [id, rng.i32(0..1000), id % 7, rng.i32(0..1_000_000)].into_iter().chain([id; 10]);
+                writer.insert(layout, numbers.map(Value::from).chain([Value::Bytes(&[b'x'; 100])]), origin)
+            }
+        }
+    }
+}
+
+/// Full pages of 8 kB.
+pub struct Table {
+    pub(crate) layout: Layout<'static>,
+    buffers: Vec<PageBuffer>,
+}
+
+impl Table {
+    /// A table of this many pages.
+    pub fn new(schema: Schema, pages: usize) -> Self {
+        let columns = schema.columns();
+        let layout = Layout::new(columns.clone(), &mut arena(Layout::memory_size(columns))).unwrap();
+        let (mut buffers, mut rng, mut id) = (vec![PageBuffer::new(); pages], Rng::with_seed(1), 0);
+        for (block, buffer) in (0..).zip(&mut buffers) {
+            let mut writer = PageWriter::new(buffer, block).unwrap();
+            let stop = loop {
+                match schema.insert(&mut writer, &layout, id, &mut rng) {
+                    Ok(_) => id += 1,
+                    Err(error) => break error,
+                }
+            };
+            assert_eq!(stop.kind(), ErrorKind::PageFull);
+            if !matches!(schema, Schema::Hinted | Schema::Unhinted) {
+                writer.set_all_visible();
+            }
+        }
+        Self { layout, buffers }
+    }
+
+    /// Copies of these pages, one after another: a large table without the wait for new rows.
+    pub fn repeated(&self, times: usize) -> Self {
+        Self { layout: self.layout, buffers: (0..times).flat_map(|_| self.buffers.iter().cloned()).collect() }
+    }
+
+    /// How many rows it has.
+    pub fn rows(&self) -> u64 {
+        self.pages().map(|page| u64::from(page.line_count())).sum()
+    }
+
+    /// Checks each header on the way, as a host must.
+    pub(crate) fn pages(&self) -> impl Iterator<Item = Page<'_>> {
+        self.buffers.iter().map(|buffer| Page::new(buffer).unwrap())
+    }
+}
