@@ -58,6 +58,8 @@ pub struct Deformer<'a> {
     chosen: &'a [u16],
     /// For each column up to the last chosen one, its index in `chosen` and `slots`.
     slot_of: &'a [u16],
+    /// Whether a single tuple's chosen columns are fetched one by one.
+    selective: bool,
     slots: &'a mut [Slot],
     headers: &'a mut Headers,
 }
@@ -94,7 +96,8 @@ impl<'a> Deformer<'a> {
         }
         let slot_of = slot_of.get(..extent).unwrap_or_default();
         let (slots, headers) = (arena.slice(count, Slot::EMPTY)?, arena.one(Headers::EMPTY)?);
-        Ok(Self { layout, backend, chosen, slot_of, slots, headers })
+        let selective = single::selective_wins(&layout, count, extent);
+        Ok(Self { layout, backend, chosen, slot_of, selective, slots, headers })
     }
 
     /// The chosen columns, ascending.

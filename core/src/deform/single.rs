@@ -4,11 +4,17 @@ use super::{Deformer, Fields};
 use crate::error::{Error, Result};
 use crate::simd::with_lanes;
 use crate::tuple::varlena::OVERRUN;
-use crate::tuple::{Datum, Tuple, Value};
+use crate::tuple::{Datum, Layout, Tuple, Value};
 
-/// The selective deformer wins while it fetches fewer than one in this many of the columns up to the
-/// last chosen one. `docs/performance.md` has the measurement.
-const SELECTIVE_BELOW_ONE_IN: usize = 4;
+/// Whether fetching `chosen` columns one by one beats deforming all of the first `extent`.
+///
+/// Measured in the cost of one selective fetch, the full deformer takes about four to start, one for
+/// each run of cached columns however long, and a half for each column that both must walk past.
+pub(super) fn selective_wins(layout: &Layout<'_>, chosen: usize, extent: usize) -> bool {
+    let cached = layout.fixed_columns.min(extent);
+    let runs = layout.attributes.iter().take(cached).filter(|attribute| attribute.run <= 1).count();
+    chosen < extent && chosen < 4 + runs.max(1) + (extent - cached) / 2
+}
 
 impl Deformer<'_> {
     /// Deforms one tuple, as the server's `heap_deform_tuple` does.
@@ -21,7 +27,7 @@ impl Deformer<'_> {
         let (Some(datums), Some(nulls)) = (datums.get_mut(..extent), nulls.get_mut(..extent)) else {
             return Err(Error::too_small(c"the arrays do not reach the last chosen column"));
         };
-        if self.chosen.len() * SELECTIVE_BELOW_ONE_IN < extent {
+        if self.selective {
             self.selective(tuple, datums, nulls)
         } else {
             // The compiler vectorizes the runs with the backend's instructions.
