@@ -471,7 +471,8 @@ typedef struct heapscan_partial {
 // time: microseconds since midnight.
 #define HEAPSCAN_TYPE_TIME 10
 
-// timestamp and timestamptz: microseconds since 2000-01-01.
+// timestamp and timestamptz: microseconds since 2000-01-01. A date that meets one means midnight without
+// a time zone, so comparing a date with a timestamptz is the host's job.
 #define HEAPSCAN_TYPE_TIMESTAMP 11
 
 // numeric.

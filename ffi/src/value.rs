@@ -91,7 +91,8 @@ pub const HEAPSCAN_TYPE_FLOAT8: heapscan_type = 8;
 pub const HEAPSCAN_TYPE_DATE: heapscan_type = 9;
 /// time: microseconds since midnight.
 pub const HEAPSCAN_TYPE_TIME: heapscan_type = 10;
-/// timestamp and timestamptz: microseconds since 2000-01-01.
+/// timestamp and timestamptz: microseconds since 2000-01-01. A date that meets one means midnight without
+/// a time zone, so comparing a date with a timestamptz is the host's job.
 pub const HEAPSCAN_TYPE_TIMESTAMP: heapscan_type = 11;
 /// numeric.
 pub const HEAPSCAN_TYPE_NUMERIC: heapscan_type = 12;

@@ -30,7 +30,7 @@ macro_rules! masked_load {
             let at = at & (self.size - size_of::<$int>() as u32);
             // SAFETY: the size is a power of two and the start is 8-byte aligned, so the mask leaves
             // an aligned position inside the page. Relaxed loads are allowed on read-only memory.
-            unsafe { <$atomic>::from_ptr(self.start.as_ptr().add(at as usize).cast()).load(Relaxed) }
+            unsafe { self.start.add(at as usize).cast::<$atomic>().as_ref().load(Relaxed) }
         }
     };
 }
@@ -85,7 +85,7 @@ impl<'a> SharedBytes<'a> {
     pub(crate) fn header_field<const AT: u32>(self) -> u32 {
         const { assert!(AT < 24 && AT.is_multiple_of(2)) };
         // SAFETY: a page has at least 1 kB, and the position is aligned.
-        unsafe { atomic::AtomicU16::from_ptr(self.start.as_ptr().add(AT as usize).cast()).load(Relaxed).into() }
+        unsafe { self.start.add(AT as usize).cast::<atomic::AtomicU16>().as_ref().load(Relaxed).into() }
     }
 
     /// The 8 bytes from any position on. Those past the end of the page are arbitrary.
@@ -132,6 +132,6 @@ impl<'a> SharedBytes<'a> {
 pub(crate) unsafe fn shared_words<const N: usize>(start: NonNull<u8>) -> [u32; N] {
     core::array::from_fn(|index| {
         // SAFETY: the caller's promise.
-        unsafe { atomic::AtomicU32::from_ptr(start.as_ptr().cast::<u32>().add(index)) }.load(Relaxed)
+        unsafe { start.cast::<atomic::AtomicU32>().add(index).as_ref() }.load(Relaxed)
     })
 }

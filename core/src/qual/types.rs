@@ -30,7 +30,8 @@ pub enum Type {
     Date,
     /// `time`: microseconds since midnight.
     Time,
-    /// `timestamp` and `timestamptz`: microseconds since 2000-01-01.
+    /// `timestamp` and `timestamptz`: microseconds since 2000-01-01. A date that meets one means
+    /// midnight without a time zone, so comparing a date with a `timestamptz` is the host's job.
     Timestamp,
     /// `numeric`.
     Numeric,

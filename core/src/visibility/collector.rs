@@ -136,6 +136,10 @@ impl<'a> Collector<'a> {
                 Some(seen) => visible |= u64::from(seen) << row,
                 None => self.found.add_undecided(batch, row),
             }
+            if self.snapshot.latest {
+                // Without a list of running transactions, one that has not committed yet may still do so.
+                hints &= !(XMIN_INVALID | XMAX_INVALID);
+            }
             if hints != 0 {
                 self.found.add_hints(batch, row, hints);
             }
