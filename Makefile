@@ -12,7 +12,7 @@ RUST_SOURCES := $(shell find core/src ffi/src -name '*.rs') $(wildcard Cargo.* *
 RUN_PYTHON = PYTHONPATH=$(CURDIR)/ffi/postgres HEAPSCAN_BUILD=$(BUILD) $(PYTHON)
 
 .DELETE_ON_ERROR:
-.PHONY: library help header demo test test-rust test-c test-server bench-kernels install-module clean
+.PHONY: library help header demo test test-rust test-c test-server bench-kernels bench-sql install-extension install-module clean
 
 library: $(BUILD)/libheapscan.a $(BUILD)/libheapscan.so ## Build libheapscan.a and libheapscan.so in target/c
 
@@ -50,6 +50,12 @@ test-server: library $(BUILD)/demo ## Run the tests against a real server; TESTS
 
 bench-kernels: ## Time each kernel against the server's own routine
 	@$(RUN_PYTHON) benches/kernels/run.py $(ARGS)
+
+bench-sql: ## Time SQL queries with the extension off and on; ARGS=--help lists options
+	@$(RUN_PYTHON) benches/sql/run.py $(ARGS)
+
+install-extension: ## Build and install the PostgreSQL extension for the server of PG_CONFIG
+	@$(MAKE) --no-print-directory install-module MODULE=ffi/postgres
 
 # Builds the PGXS module in folder MODULE and installs it. Each server gets its own build folder.
 install-module: MODULE_BUILD = $(TARGET)/modules/$(shell $(or $(PG_CONFIG),pg_config) | cksum | cut -d' ' -f1)/$(MODULE)

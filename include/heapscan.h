@@ -77,6 +77,15 @@
 // For heapscan_deformer_size and heapscan_deformer_init: as `count`, it chooses every column.
 #define HEAPSCAN_ALL_COLUMNS 4294967295
 
+// The most nodes in a plan.
+#define HEAPSCAN_MAX_NODES 8192
+
+// The deepest nesting of an expression.
+#define HEAPSCAN_MAX_DEPTH 128
+
+// The most items in a list.
+#define HEAPSCAN_MAX_LIST_LENGTH 4194304
+
 // The running state of one aggregate. Floats are added in the order given, as the server adds them.
 typedef struct heapscan_accumulator heapscan_accumulator;
 

@@ -46,7 +46,8 @@ static inline Datum slot_deform(State *state, HeapTuple tuple, Buffer buffer) {
 }
 
 static inline Datum library_deform(State *state, HeapTuple tuple, Buffer buffer pg_attribute_unused()) {
-    CALL(heapscan_deformer_tuple, state->deformer, tuple->t_data, tuple->t_len, (heapscan_datum *)state->datums, state->nulls, state->last + 1);
+    CALL(heapscan_deformer_tuple, state->deformer, tuple->t_data, tuple->t_len, (heapscan_datum *)state->datums,
+         state->nulls, state->last + 1);
     return state->datums[state->last];
 }
 
@@ -72,7 +73,8 @@ static uint64 library_batches(void *opaque) {
         for (int left = PageGetMaxOffsetNumber(page), batch = 0; left > 0; left -= HEAPSCAN_BATCH_ROWS, batch++) {
             int count = Min(left, HEAPSCAN_BATCH_ROWS);
 
-            CALL(heapscan_deformer_batch, state->deformer, page, BLCKSZ, batch, PG_UINT64_MAX >> (HEAPSCAN_BATCH_ROWS - count), state->vectors, state->last + 1);
+            CALL(heapscan_deformer_batch, state->deformer, page, BLCKSZ, batch,
+                 PG_UINT64_MAX >> (HEAPSCAN_BATCH_ROWS - count), state->vectors, state->last + 1);
             for (int row = 0; row < count; row++)
                 digest += state->vectors[state->last].datums[row];
         }

@@ -64,5 +64,6 @@ Datum race(Runner server, Runner library, void *state, double items) {
             seconds[side][round] = seconds_per_run(runners[side], state, runs[side]);
     for (int side = 0; side < 2; side++)
         qsort(seconds[side], ROUNDS, sizeof(double), compare_doubles);
-    return CStringGetTextDatum(psprintf("%g %g", seconds[0][ROUNDS / 2] * 1e9 / items, seconds[1][ROUNDS / 2] * 1e9 / items));
+    return CStringGetTextDatum(
+        psprintf("%g %g", seconds[0][ROUNDS / 2] * 1e9 / items, seconds[1][ROUNDS / 2] * 1e9 / items));
 }

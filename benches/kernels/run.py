@@ -28,11 +28,15 @@ def main() -> None:
     arguments = parser.parse_args()
     with Cluster("benches/kernels") as cluster, cluster.session() as session:
         print(session.run("SELECT version()"), file=sys.stderr)
-        cluster.client("psql", "-X", "-v", "ON_ERROR_STOP=1", "-v", "rows=20000", "-f", PROJECT / "benches/sql/tables.sql")
+        cluster.client(
+            "psql", "-X", "-v", "ON_ERROR_STOP=1", "-v", "rows=20000", "-f", PROJECT / "benches/sql/tables.sql"
+        )
         for name, function, table in RACES:
             if arguments.only not in name:
                 continue
-            session.run(f"CREATE OR REPLACE FUNCTION race(regclass, text) RETURNS text AS 'heapscan_bench', '{function}' LANGUAGE c")
+            session.run(
+                f"CREATE OR REPLACE FUNCTION race(regclass, text) RETURNS text AS 'heapscan_bench', '{function}' LANGUAGE c"
+            )
             server, library = map(float, session.run(f"SELECT race('{table}', '{arguments.backend}')").split())
             print(f"{name}\t{server:.2f}\t{library:.2f}\t{server / library:.2f}", flush=True)
 

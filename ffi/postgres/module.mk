@@ -15,7 +15,7 @@ PGXS := $(shell $(PG_CONFIG) --pgxs)
 include $(PGXS)
 override CFLAGS := $(filter-out -Wmissing-variable-declarations -Wdeclaration-after-statement,$(CFLAGS)) $(WARNINGS)
 
-$(OBJS): $(wildcard $(PROJECT)/include/*.h $(PROJECT)/ffi/postgres/*/*.h $(VPATH)/*.h) | folders
+$(OBJS): $(wildcard $(PROJECT)/include/*.h $(PROJECT)/ffi/postgres/*.h $(PROJECT)/ffi/postgres/*/*.h $(VPATH)/*.h) | folders
 $(shlib): $(LIBRARY)
 
 .PHONY: folders

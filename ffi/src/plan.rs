@@ -2,12 +2,24 @@
 
 use core::ffi::c_void;
 
-use heapscan_core::qual::{Arithmetic, Comparison, Encoding, Expr, Plan, Quantifier, Test};
+use heapscan_core::qual::{self, Arithmetic, Comparison, Encoding, Expr, Plan, Quantifier, Test};
 
 use crate::handle::{build_in, size_of_handle};
 use crate::layout::heapscan_layout;
 use crate::status::{Result, call, heapscan_error, heapscan_status, variant};
 use crate::value::{heapscan_type, heapscan_value, type_from};
+
+/// The most nodes in a plan.
+pub const HEAPSCAN_MAX_NODES: usize = 8192;
+/// The deepest nesting of an expression.
+pub const HEAPSCAN_MAX_DEPTH: usize = 128;
+/// The most items in a list.
+pub const HEAPSCAN_MAX_LIST_LENGTH: usize = 4194304;
+static_assertions::const_assert!(
+    HEAPSCAN_MAX_NODES == qual::MAX_NODES
+        && HEAPSCAN_MAX_DEPTH == qual::MAX_DEPTH
+        && HEAPSCAN_MAX_LIST_LENGTH == qual::MAX_LIST_LENGTH
+);
 
 /// An expression of a plan, and of the scans made from that plan.
 pub type heapscan_expr = u32;

@@ -34,6 +34,10 @@ static inline OffsetNumber line_of(uint32 batch, int row) {
     return batch * HEAPSCAN_BATCH_ROWS + row + FirstOffsetNumber;
 }
 
+static inline bool has_line(const heapscan_rows *rows, OffsetNumber line) {
+    return rows->words[(line - 1) / HEAPSCAN_BATCH_ROWS] >> (line - 1) % HEAPSCAN_BATCH_ROWS & 1;
+}
+
 /* Points a HeapTuple at a normal line, as the server's scan does. */
 static inline void glue_tuple(HeapTuple tuple, Relation relation, Page page, BlockNumber block, OffsetNumber line) {
     ItemId item = PageGetItemId(page, line);

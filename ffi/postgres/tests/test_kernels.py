@@ -40,7 +40,9 @@ def check_histories(cluster, seed_range, observer=None):
                 if history.in_transaction(index) and rng.random() < 0.3:
                     # A cursor keeps its command id while the transaction goes on writing.
                     own = f"id % 4 = {index} AND id % 5 = 1"
-                    found = sessions[index].run(f"DECLARE c CURSOR FOR {check}", table.update(own), table.insert(3), "FETCH c")
+                    found = sessions[index].run(
+                        f"DECLARE c CURSOR FOR {check}", table.update(own), table.insert(3), "FETCH c"
+                    )
                     sessions[index].run("CLOSE c")
                     met.update(json.loads(found))
                 if rng.random() < 0.5:
@@ -72,7 +74,11 @@ class Kernels(unittest.TestCase):
         self.assertEqual((met["visible"], met["hints"], met["current"], met["commit"]), (15000, 15000, 3, 3))
 
     def test_visibility_on_a_standby(self):
-        with Cluster(ORACLE, standby_of=self.cluster) as standby, self.cluster.session() as primary, standby.session() as reader:
+        with (
+            Cluster(ORACLE, standby_of=self.cluster) as standby,
+            self.cluster.session() as primary,
+            standby.session() as reader,
+        ):
 
             def observer(rng, check):
                 if rng.random() < 0.7:

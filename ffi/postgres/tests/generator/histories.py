@@ -53,7 +53,9 @@ class History:
         if roll < 0.41:
             # More subtransactions than a snapshot can list.
             insert = table.insert(1)
-            return [f"DO $do$ BEGIN FOR i IN 1..70 LOOP BEGIN {insert}; EXCEPTION WHEN division_by_zero THEN END; END LOOP; END $do$"]
+            return [
+                f"DO $do$ BEGIN FOR i IN 1..70 LOOP BEGIN {insert}; EXCEPTION WHEN division_by_zero THEN END; END LOOP; END $do$"
+            ]
         if roll < 0.55:
             lock = f"PERFORM FROM {table.name} WHERE id % 7 = {rng.randrange(3)} FOR KEY SHARE SKIP LOCKED"
             return [guarded(lock)]
@@ -62,7 +64,9 @@ class History:
     def _write(self, index):
         rng, table = self.rng, self.table
         own = f"id % {len(self.sessions)} = {index}"
-        some = rng.choice([f"id % 7 = {rng.randrange(4)}", f"id > {table.next_id - 40}", f"id % 50 = {rng.randrange(50)}"])
+        some = rng.choice(
+            [f"id % 7 = {rng.randrange(4)}", f"id > {table.next_id - 40}", f"id % 50 = {rng.randrange(50)}"]
+        )
         roll = rng.random()
         if roll < 0.35:
             return table.insert(rng.choice([1, 10, 80]))

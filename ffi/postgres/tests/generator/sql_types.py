@@ -56,18 +56,28 @@ TYPES = [
     SqlType('"char"', "char", ["", "a", "b", "\\200", "\\377"], "chr(97 + (random() * 5)::int)"),
     SqlType("int2", "number", SMALL_INTS, "(random() * 100 - 20)::int"),
     SqlType("int4", "number", INTS, "(random() * 1000 - 200)::int"),
-    SqlType("int8", "number", INTS + words("3037000500 9223372036854775807 -9223372036854775808"), "(random() * 1e6)::int"),
+    SqlType(
+        "int8", "number", INTS + words("3037000500 9223372036854775807 -9223372036854775808"), "(random() * 1e6)::int"
+    ),
     SqlType("small", "number", SMALL_INTS, "(random() * 10)::int"),
     SqlType("float4", "number", FLOATS, "random() * 100 - 20"),
     SqlType("float8", "number", FLOATS + words("1e200 -1e200 1.7e308 5e-324 1e-200"), "random() * 100 - 20"),
-    SqlType("numeric", "number", NUMERICS, "round((random() * 2000 - 500)::numeric, (random() * 9)::int)", ("repeat('1234', 1500)",)),
+    SqlType(
+        "numeric",
+        "number",
+        NUMERICS,
+        "round((random() * 2000 - 500)::numeric, (random() * 9)::int)",
+        ("repeat('1234', 1500)",),
+    ),
     SqlType("numeric(15,2)", "number", words("0 1 -1 0.05 42.5 10000 9999999999999.99 NaN"), "random() * 20000"),
     SqlType("money2", "number", NUMERICS, "(random() * 100)::int / 7.0"),
     SqlType("oid", "oid", words("0 1 42 2147483647 2147483648 4000000000 4294967295"), "(random() * 100)::int"),
     SqlType("date", "moment", MOMENTS + ["294277-01-01", "5874897-12-31"], f"({RANDOM_TIMESTAMP})::date"),
     SqlType("timestamp", "moment", TIMESTAMPS, RANDOM_TIMESTAMP),
     SqlType("timestamptz", "moment", TIMESTAMPS, RANDOM_TIMESTAMP),
-    SqlType("time", "time", ["00:00", "00:00:00.000001", "12:00", "24:00"], "time '00:00' + random() * interval '1 day'"),
+    SqlType(
+        "time", "time", ["00:00", "00:00:00.000001", "12:00", "24:00"], "time '00:00' + random() * interval '1 day'"
+    ),
     SqlType("text", "text", TEXTS, RANDOM_TEXT, LARGE_TEXTS),
     SqlType("varchar", "text", TEXTS, RANDOM_TEXT, LARGE_TEXTS),
     SqlType("label", "text", TEXTS, RANDOM_TEXT),
@@ -75,13 +85,23 @@ TYPES = [
     SqlType("bpchar", "text", TEXTS, RANDOM_TEXT, LARGE_TEXTS),
     SqlType("name", "text", TEXTS, RANDOM_TEXT),
     SqlType("bytea", "bytea", ["", "\\x00", "\\x0000", "\\xff", "a", "abc", "\\xc3a9", "%"], RANDOM_TEXT, LARGE_TEXTS),
-    SqlType("uuid", "uuid", ["0" * 32, "f" * 32, "0" * 31 + "1", "8" + "0" * 31, "01" + "0" * 30], "md5(random()::text)"),
+    SqlType(
+        "uuid", "uuid", ["0" * 32, "f" * 32, "0" * 31 + "1", "8" + "0" * 31, "01" + "0" * 30], "md5(random()::text)"
+    ),
     SqlType("mood", "mood", ["grim", "sad", "fine", "glad"], "'fine'"),
     SqlType("interval", "interval", ["0", "1 mon", "30 days", "-1 day", "24 hours"], "random() * interval '60 days'"),
     SqlType("timetz", "timetz", ["12:00+00", "13:00+01", "00:00-08"], "'06:30+02'"),
-    SqlType("inet", "inet", ["10.0.0.1", "10.0.128.0/17", "::1", "0.0.0.0/0"], "'10.0.' || (random() * 255)::int || '.1'"),
+    SqlType(
+        "inet", "inet", ["10.0.0.1", "10.0.128.0/17", "::1", "0.0.0.0/0"], "'10.0.' || (random() * 255)::int || '.1'"
+    ),
     SqlType("macaddr", "macaddr", ["00:00:00:00:00:00", "ff:00:00:00:00:01"], "left(md5(random()::text), 12)"),
     SqlType("tid", "tid", ["(0,1)", "(7,7)", "(4294967295,65535)"], "'(3,' || (random() * 9)::int || ')'"),
-    SqlType("int8[]", "array", ["{}", "{1}", "{1,NULL}", "{{1,2},{3,4}}"], "ARRAY[(random() * 9)::int]", ("array_fill(7, '{900}')", "array_fill(7, '{30}')")),
+    SqlType(
+        "int8[]",
+        "array",
+        ["{}", "{1}", "{1,NULL}", "{{1,2},{3,4}}"],
+        "ARRAY[(random() * 9)::int]",
+        ("array_fill(7, '{900}')", "array_fill(7, '{30}')"),
+    ),
     SqlType("pair", "pair", ["(1,a)", "(,)", "(1,)"], "'(2,b)'"),
 ]

@@ -31,7 +31,10 @@ class Table:
         width = rng.choice([1, 2, 4, 6, 9, 9, 14, 14, 36, 70])
         self.types = rng.choice([TYPES, TYPES, TYPES[:16], TYPES[:8], TYPES[2:11], TYPES[16:23]])
         self.null_shares = rng.choice([[0], [0, 0, 0, 0.01], [0, 0.2, 0.5], [0.1, 0.9, 1]])
-        self.has_lz4 = session.run("SELECT 'lz4' = ANY (enumvals) FROM pg_settings WHERE name = 'default_toast_compression'") == "t"
+        self.has_lz4 = (
+            session.run("SELECT 'lz4' = ANY (enumvals) FROM pg_settings WHERE name = 'default_toast_compression'")
+            == "t"
+        )
         self.columns = [self._new_column(width) for _ in range(width)]
         definitions = [f"{column.name} {column.type.name}" for column in self.columns]
         definitions.insert(rng.randint(0, width), "id int NOT NULL")
@@ -54,7 +57,13 @@ class Table:
         self.serial += 1
         rng = self.rng
         large = rng.choice([0, 0, 0.01]) if width < 20 else 0
-        return Column(f"c{self.serial}", rng.choice(self.types), rng.choice(self.null_shares), rng.choice([0, 0.02, 0.5, 1]), large)
+        return Column(
+            f"c{self.serial}",
+            rng.choice(self.types),
+            rng.choice(self.null_shares),
+            rng.choice([0, 0.02, 0.5, 1]),
+            large,
+        )
 
     def _choose_storage(self, session, column):
         if column.type.large and self.rng.random() < 0.5:

@@ -77,25 +77,30 @@ static void check_page(const Pages *pages, const heapscan_layout *layout, heapsc
     for (int column = 0; column < descriptor->natts; column++)
         if ((int)pg_prng_uint64_range(random, 0, 99) < percent)
             columns[count++] = column;
-    CALL(heapscan_deformer_init, memory, size, layout, columns, percent == 100 ? HEAPSCAN_ALL_COLUMNS : count, backend, &deformer);
+    CALL(heapscan_deformer_init, memory, size, layout, columns, percent == 100 ? HEAPSCAN_ALL_COLUMNS : count, backend,
+         &deformer);
     for (uint32 batch = 0; batch < HEAPSCAN_MAX_BATCHES; batch++) {
         uint64 rows = visible.words[batch] & (percent == 100 ? PG_UINT64_MAX : pg_prng_uint64(random));
 
         CALL(heapscan_deformer_batch, deformer, pages->page, BLCKSZ, batch, rows, vectors, descriptor->natts);
-        for_each_row(row, rows) {
+        for_each_row (row, rows) {
             OffsetNumber line = line_of(batch, row);
             HeapTupleData tuple;
 
             glue_tuple(&tuple, pages->relation, pages->page, pages->block, line);
             heap_deform_tuple(&tuple, descriptor, expected.datums, expected.nulls);
-            CALL(heapscan_deformer_tuple, deformer, tuple.t_data, tuple.t_len, (heapscan_datum *)actual.datums, actual.nulls, descriptor->natts);
+            CALL(heapscan_deformer_tuple, deformer, tuple.t_data, tuple.t_len, (heapscan_datum *)actual.datums,
+                 actual.nulls, descriptor->natts);
             for (size_t i = 0; i < count; i++) {
                 uint32 column = columns[i];
                 Form_pg_attribute attribute = TupleDescAttr(descriptor, column);
                 bool stored = column < HeapTupleHeaderGetNatts(tuple.t_data);
 
-                EXPECT(same_value(attribute, stored, &expected, actual.datums[column], actual.nulls[column]), pages, line);
-                EXPECT(same_value(attribute, stored, &expected, vectors[column].datums[row], vectors[column].nulls >> row & 1), pages, line);
+                EXPECT(same_value(attribute, stored, &expected, actual.datums[column], actual.nulls[column]), pages,
+                       line);
+                EXPECT(same_value(attribute, stored, &expected, vectors[column].datums[row],
+                                  vectors[column].nulls >> row & 1),
+                       pages, line);
                 counts->values++;
                 counts->missing += !stored && !actual.nulls[column];
                 if (percent == 100 && attribute->attlen == -1 && !attribute->attisdropped && !actual.nulls[column])

@@ -28,10 +28,6 @@ extern bool next_page(Pages *pages);
 /* The rows that the server finds visible to the active snapshot. It sets hint bits on the way. */
 extern heapscan_rows visible_rows(const Pages *pages);
 
-static inline bool has_line(const heapscan_rows *rows, OffsetNumber line) {
-    return rows->words[(line - 1) / HEAPSCAN_BATCH_ROWS] >> (line - 1) % HEAPSCAN_BATCH_ROWS & 1;
-}
-
 #define EXPECT(condition, pages, line)                                                                                 \
     do {                                                                                                               \
         if (!(condition))                                                                                              \

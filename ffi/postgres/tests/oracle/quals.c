@@ -41,7 +41,7 @@ typedef struct Tests {
     bool has_native;
 } Tests;
 
-static heapscan_plan *make_plan(Relation relation, int column, Oid operator, const Operator *op, Tests *tests) {
+static heapscan_plan *make_plan(Relation relation, int column, Oid operator, const Operator * op, Tests *tests) {
     heapscan_layout *layout = glue_layout(RelationGetDescr(relation));
     size_t size = heapscan_plan_size(layout, 8);
     heapscan_expr sides[2];
@@ -49,7 +49,7 @@ static heapscan_plan *make_plan(Relation relation, int column, Oid operator, con
     Oid types[2];
     int own = op->constant_first, other = !own;
 
-    op_input_types(operator, &types[0], &types[1]);
+    op_input_types(operator, & types[0], &types[1]);
     CALL(heapscan_plan_init, palloc(size), size, layout, 8, &plan);
     CALL(heapscan_plan_column, plan, column, glue_type(types[own]), &sides[own]);
     CALL(heapscan_plan_is, plan, sides[own], HEAPSCAN_IS_NULL, &tests->is_null);
@@ -89,7 +89,7 @@ Datum check_comparison(PG_FUNCTION_ARGS) {
         for (uint32 batch = 0; batch < HEAPSCAN_MAX_BATCHES; batch++) {
             uint64 rows = visible.words[batch], truth = 0, nulls = 0;
 
-            for_each_row(row, rows) {
+            for_each_row (row, rows) {
                 HeapTupleData tuple;
                 bool is_null;
 

@@ -63,7 +63,8 @@ typedef struct Contender {
 
 static heapscan_collector *make_collector(heapscan_backend backend, Asked *asked) {
     heapscan_snapshot snapshot = glue_snapshot(GetActiveSnapshot());
-    heapscan_host host = {asked, is_current, did_commit, top_level, multixact_updater, combo_commands, check_conflict, {0}};
+    heapscan_host host = {asked,          is_current,     did_commit, top_level, multixact_updater,
+                          combo_commands, check_conflict, {0}};
     size_t size = heapscan_collector_size(4096);
     heapscan_collector *collector;
 
@@ -91,7 +92,9 @@ static void compare(const Pages *pages, Page before, const heapscan_rows *expect
             continue;
         tuples++;
         EXPECT(!seen || offsets[visible++] == line, pages, line);
-        EXPECT(contender->asked_serializable.verdicts[line] == (seen ? HEAPSCAN_VERDICT_VISIBLE : HEAPSCAN_VERDICT_INVISIBLE), pages, line);
+        EXPECT(contender->asked_serializable.verdicts[line] ==
+                   (seen ? HEAPSCAN_VERDICT_VISIBLE : HEAPSCAN_VERDICT_INVISIBLE),
+               pages, line);
 
         uint16 reported = (has_line(&found->hint_xmin_committed, line) ? HEAP_XMIN_COMMITTED : 0) |
                           (has_line(&found->hint_xmin_invalid, line) ? HEAP_XMIN_INVALID : 0) |
@@ -125,7 +128,8 @@ Datum check_visibility(PG_FUNCTION_ARGS) {
         for (Contender *each = contenders; each < contenders + backend_count; each++) {
             each->asked_serializable.checked = 0;
             CALL(heapscan_collector_collect, each->plain, pages.page, BLCKSZ, &each->found);
-            CALL(heapscan_collector_collect_serializable, each->serializable, pages.page, BLCKSZ, &each->found_serializable);
+            CALL(heapscan_collector_collect_serializable, each->serializable, pages.page, BLCKSZ,
+                 &each->found_serializable);
             CALL(heapscan_collector_collect, each->ignorant, pages.page, BLCKSZ, &each->found_ignorant);
         }
         EXPECT(memcmp(before.data, pages.page, BLCKSZ) == 0, &pages, 0);

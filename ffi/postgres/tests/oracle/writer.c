@@ -73,8 +73,12 @@ static void copy_row(Twins *twins, const heapscan_layout *layout, TupleDesc desc
         OffsetNumber line = server_adds(twins, tuple);
         heapscan_status expected = line == InvalidOffsetNumber ? HEAPSCAN_PAGE_FULL : HEAPSCAN_OK;
 
-        EXPECT(heapscan_page_insert(twins->inserted.data, BLCKSZ, twins->block, layout, values, descriptor->natts, NULL, &inserted, NULL) == expected, twins, line);
-        EXPECT(heapscan_page_add(twins->added.data, BLCKSZ, twins->block, formed.data, length, &added, NULL) == expected, twins, line);
+        EXPECT(heapscan_page_insert(twins->inserted.data, BLCKSZ, twins->block, layout, values, descriptor->natts, NULL,
+                                    &inserted, NULL) == expected,
+               twins, line);
+        EXPECT(heapscan_page_add(twins->added.data, BLCKSZ, twins->block, formed.data, length, &added, NULL) ==
+                   expected,
+               twins, line);
         if (line != InvalidOffsetNumber) {
             EXPECT(inserted == line && added == line, twins, line);
             return;
@@ -97,7 +101,7 @@ Datum rewritten_pages(PG_FUNCTION_ARGS) {
         heapscan_rows visible = visible_rows(&pages);
 
         for (uint32 batch = 0; batch < HEAPSCAN_MAX_BATCHES; batch++) {
-            for_each_row(row, visible.words[batch]) {
+            for_each_row (row, visible.words[batch]) {
                 HeapTupleData tuple;
 
                 glue_tuple(&tuple, pages.relation, pages.page, pages.block, line_of(batch, row));

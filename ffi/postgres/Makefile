@@ -1,0 +1,4 @@
+# Build and install it with `make install-extension` in the project's top folder.
+MODULE_big = heapscan
+SOURCES = module.c $(patsubst $(VPATH)/%,%,$(wildcard $(addprefix $(VPATH)/,planner/*.c translate/*.c scan/*.c aggregate/*.c)))
+include $(PROJECT)/ffi/postgres/module.mk

@@ -1,0 +1,70 @@
+/* From page to page and from batch to batch. */
+#include "scan/state.h"
+
+static void start(BatchScan *scan) {
+    ScanState *node = &scan->node.ss;
+    MemoryContext caller = MemoryContextSwitchTo(node->ps.state->es_query_cxt);
+
+    /* A parallel-aware node runs alone when it got no shared state. */
+    if (scan->pages.scan == NULL)
+        pages_begin(&scan->pages, node->ss_currentRelation, node->ps.state->es_snapshot, NULL);
+    viewer_init(&scan->viewer, scan->pages.scan->rs_base.rs_snapshot, scan->backend);
+    if (scan->filter.scan == NULL)
+        filter_start(&scan->filter, scan->backend);
+    MemoryContextSwitchTo(caller);
+}
+
+static bool next_page(BatchScan *scan, bool forward) {
+    if (unlikely(!scan->viewer.ready))
+        start(scan);
+    /* The slot points into the page that is about to be released. */
+    if (!TTS_EMPTY(scan->node.ss.ss_ScanTupleSlot)) {
+        scan->slot_has_more |= TTS_SHOULDFREE(scan->node.ss.ss_ScanTupleSlot);
+        ExecClearTuple(scan->node.ss.ss_ScanTupleSlot);
+    }
+    scan->viewer.batch_count = scan->batch = 0;
+    if (!pages_advance(&scan->pages, forward))
+        return false;
+    view_page(&scan->viewer, &scan->pages);
+    COUNT(scan, PAGES_READ, 1);
+    COUNT(scan, ROWS_HANDED_BACK, scan->viewer.handed_back);
+    if (unlikely(!scan->filter.all_bound) && forward)
+        bind_operands(&scan->filter, &scan->node.ss.ps, scan->viewer.visible_count > 0);
+
+    Page following = pages_following(&scan->pages);
+
+    scan->page = BufferGetPage(scan->pages.buffer);
+    CALL_FOR(scan, heapscan_scan_rows, scan->page, BLCKSZ, scan->viewer.visible);
+    if (following)
+        CALL(heapscan_scan_prefetch, scan->filter.scan, following, BLCKSZ);
+    scan->batch = forward ? -1 : scan->viewer.batch_count;
+    return true;
+}
+
+bool next_batch(BatchScan *scan, bool forward) {
+    scan->passed = scan->undecided = scan->ahead = 0;
+    for (;;) {
+        scan->batch += forward ? 1 : -1;
+        if (scan->batch < 0 || scan->batch >= scan->viewer.batch_count) {
+            if (!next_page(scan, forward))
+                return false;
+            continue;
+        }
+
+        uint64 visible = scan->viewer.visible->words[scan->batch];
+
+        if (visible == 0)
+            continue;
+
+        heapscan_found found = filter_batch(&scan->filter, &scan->pages, scan->batch);
+
+        COUNT(scan, ROWS_REMOVED, pg_popcount64(visible & ~found.rows & ~found.undecided));
+        if ((found.rows | found.undecided) == 0)
+            continue;
+        scan->passed = found.rows;
+        scan->undecided = found.undecided;
+        scan->ahead = found.rows | found.undecided;
+        scan->fetched = scan->checked = false;
+        return true;
+    }
+}

@@ -1,0 +1,52 @@
+/* What EXPLAIN says of a scan. */
+#include "scan/state.h"
+
+#include "commands/explain.h"
+#if PG_VERSION_NUM >= 180000
+#include "commands/explain_format.h"
+#include "commands/explain_state.h"
+#endif
+#include "nodes/makefuncs.h"
+#include "utils/builtins.h"
+#include "utils/ruleutils.h"
+
+static void show_quals(const char *label, List *quals, List *context, ExplainState *state) {
+    if (quals != NIL)
+        ExplainPropertyText(
+            label, deparse_expression((Node *)make_ands_explicit(quals), context, state->verbose, false), state);
+}
+
+static void show_columns(const BatchScan *scan, ExplainState *state) {
+    TupleDesc descriptor = RelationGetDescr(scan->node.ss.ss_currentRelation);
+    Bitmapset *columns = columns_of(scan, ((CustomScan *)scan->node.ss.ps.plan)->custom_exprs);
+    List *names = NIL;
+    int column = -1;
+
+    columns = bms_add_members(columns, scan->folded_columns);
+    for (int i = 0; i < scan->column_count; i++)
+        columns = bms_add_member(columns, scan->columns[i].column);
+    while ((column = bms_next_member(columns, column)) >= 0)
+        if (!TupleDescAttr(descriptor, column)->attisdropped)
+            names = lappend(names, (char *)quote_identifier(NameStr(TupleDescAttr(descriptor, column)->attname)));
+    if (names != NIL || state->format != EXPLAIN_FORMAT_TEXT)
+        ExplainPropertyList("Deformed Columns", names, state);
+}
+
+void explain_scan(CustomScanState *node, List *ancestors, ExplainState *state) {
+    const BatchScan *scan = (BatchScan *)node;
+    const Instrumentation *counts = node->ss.ps.instrument;
+    List *context = set_deparse_context_plan(state->deparse_cxt, node->ss.ps.plan, ancestors);
+
+    show_quals("Native Filter", scan->filter.native_quals, context, state);
+    show_quals("Scalar Filter", scan->filter.scalar_quals, context, state);
+    show_quals("Row-by-Row Filter", scan->filter.row_quals, context, state);
+    if (state->verbose)
+        show_columns(scan, state);
+    ExplainPropertyText("Backend", heapscan_backend_name(scan->backend), state);
+    if (!state->analyze || counts == NULL)
+        return;
+    ExplainPropertyFloat("Pages", NULL, counts->PAGES_READ, 0, state);
+    /* Like the server's own, this one is an average over the loops. */
+    ExplainPropertyFloat("Rows Removed by Filter", NULL, counts->ROWS_REMOVED / Max(counts->nloops, 1), 0, state);
+    ExplainPropertyFloat("Rows Handed Back", NULL, counts->ROWS_HANDED_BACK, 0, state);
+}

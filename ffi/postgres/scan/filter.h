@@ -1,0 +1,39 @@
+/* A scan's quals, in the planner's order: a leading run in batches, and the rest row by row. */
+#ifndef HEAPSCAN_FILTER_H
+#define HEAPSCAN_FILTER_H
+
+#include "translate/translate.h"
+
+#include "scan/pages.h"
+
+typedef struct Filter {
+    Translator translator;
+    heapscan_scan *scan; /* NULL until `filter_start`. */
+
+    List *native_quals, *scalar_quals, *row_quals;
+    List *steps;        /* The batched quals from the first scalar one on. The library runs those before. */
+    ExprState *batched; /* The batched quals again, for rows that come back undecided. */
+    ExprState *by_row;
+
+    ExprContext *context;
+    MemoryContext operand_memory;
+    int first_qual_operands; /* How many operands the very first row is sure to need. */
+    bool all_bound;
+} Filter;
+
+/* Sorts the quals. The library's plan gets room for `spare_nodes` more. */
+extern void filter_init(Filter *filter, ScanState *node, List *quals, int spare_nodes);
+
+/* Makes the library's scan. The plan is complete from here on. */
+extern void filter_start(Filter *filter, heapscan_backend backend);
+
+/* Applies the batched quals to one batch of the library scan's page. */
+extern heapscan_found filter_batch(Filter *filter, const Pages *pages, int batch);
+
+/* Between pages: binds the operands that can now be evaluated. `has_rows` speaks of the coming page. */
+extern void bind_operands(Filter *filter, PlanState *node, bool has_rows);
+
+/* For a rescan, whose parameters may differ. */
+extern void unbind_operands(Filter *filter);
+
+#endif
