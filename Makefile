@@ -35,7 +35,7 @@ header: ## Write include/heapscan.h again (needs cbindgen)
 	cbindgen --quiet --config ffi/cbindgen.toml --output include/heapscan.h ffi
 
 $(BUILD)/demo: $(wildcard ffi/examples/demo/*) include/heapscan.h $(BUILD)/libheapscan.a
-	@$(CC) -std=c11 $(CFLAGS) $(WARNINGS) -Iinclude $(filter %.c,$^) $(BUILD)/libheapscan.a -lm $(LDFLAGS) -o $@
+	@$(CC) -std=c11 $(CFLAGS) $(WARNINGS) -Iinclude $(filter %.c,$^) $(BUILD)/libheapscan.a $(LDFLAGS) -o $@
 
 demo: $(BUILD)/demo ## Scan a table made in memory, or with ARGS="FILE ..." a real one
 	@$< $(ARGS)
