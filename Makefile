@@ -45,6 +45,20 @@ test: test-rust test-c test-server ## Run all tests; PG_CONFIG names the server
 test-rust: ## Run the Rust tests, which need no server
 	$(CARGO) test --locked
 
+C_TESTS := $(wildcard ffi/tests/*.[ch]) include/heapscan.h
+COMPILE_C_TESTS = $(CC) -std=c11 $(CFLAGS) $(WARNINGS) -pthread -Iinclude $(filter %.c,$(C_TESTS))
+
+$(BUILD)/test-static: $(C_TESTS) $(BUILD)/libheapscan.a
+	@$(COMPILE_C_TESTS) $(BUILD)/libheapscan.a $(LDFLAGS) -o $@
+
+$(BUILD)/test-shared: $(C_TESTS) $(BUILD)/libheapscan.so
+	@$(COMPILE_C_TESTS) -L$(BUILD) -lheapscan -Wl,-rpath,'$$ORIGIN' $(LDFLAGS) -o $@
+
+test-c: $(BUILD)/test-static $(BUILD)/test-shared ## Test the C ABI of both libraries, without a server
+	ffi/tests/symbols.sh include/heapscan.h $(BUILD)/libheapscan.a $(BUILD)/libheapscan.so $(BUILD)/test-shared
+	$(BUILD)/test-static
+	$(BUILD)/test-shared
+
 test-server: library $(BUILD)/demo ## Run the tests against a real server; TESTS=PATTERN picks some
 	$(RUN_PYTHON) -m unittest discover -v -s ffi/postgres/tests $(if $(TESTS),-k '$(TESTS)')
 
