@@ -35,7 +35,7 @@ header: ## Write include/heapscan.h again (needs cbindgen)
 	cbindgen --quiet --config ffi/cbindgen.toml --output include/heapscan.h ffi
 
 $(BUILD)/demo: $(wildcard ffi/examples/demo/*) include/heapscan.h $(BUILD)/libheapscan.a
-	@$(CC) -std=c11 $(CFLAGS) $(WARNINGS) -Iinclude $(filter %.c,$^) $(BUILD)/libheapscan.a -lm $(LDFLAGS) -o $@
+	@$(CC) -std=c11 $(CFLAGS) $(WARNINGS) -Iinclude $(filter %.c,$^) $(BUILD)/libheapscan.a $(LDFLAGS) -o $@
 
 demo: $(BUILD)/demo ## Scan a table made in memory, or with ARGS="FILE ..." a real one
 	@$< $(ARGS)
@@ -44,6 +44,20 @@ test: test-rust test-c test-server ## Run all tests; PG_CONFIG names the server
 
 test-rust: ## Run the Rust tests, which need no server
 	$(CARGO) test --locked
+
+C_TESTS := $(wildcard ffi/tests/*.[ch]) include/heapscan.h
+COMPILE_C_TESTS = $(CC) -std=c11 $(CFLAGS) $(WARNINGS) -pthread -Iinclude $(filter %.c,$(C_TESTS))
+
+$(BUILD)/test-static: $(C_TESTS) $(BUILD)/libheapscan.a
+	@$(COMPILE_C_TESTS) $(BUILD)/libheapscan.a $(LDFLAGS) -o $@
+
+$(BUILD)/test-shared: $(C_TESTS) $(BUILD)/libheapscan.so
+	@$(COMPILE_C_TESTS) -L$(BUILD) -lheapscan -Wl,-rpath,'$$ORIGIN' $(LDFLAGS) -o $@
+
+test-c: $(BUILD)/test-static $(BUILD)/test-shared ## Test the C ABI of both libraries, without a server
+	ffi/tests/symbols.sh include/heapscan.h $(BUILD)/libheapscan.a $(BUILD)/libheapscan.so $(BUILD)/test-shared
+	$(BUILD)/test-static
+	$(BUILD)/test-shared
 
 test-server: library $(BUILD)/demo ## Run the tests against a real server; TESTS=PATTERN picks some
 	$(RUN_PYTHON) -m unittest discover -v -s ffi/postgres/tests $(if $(TESTS),-k '$(TESTS)')
