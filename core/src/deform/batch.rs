@@ -101,9 +101,10 @@ impl Batch<'_> {
         Ok(absent & !self.missing_rows(column, absent))
     }
 
-    /// How far into a tuple's data the chosen columns can reach, if that is known beforehand.
-    pub(crate) fn reach(&self) -> Option<u32> {
-        (self.slot_of.len() <= self.layout.fixed_columns).then(|| self.layout.end_before(self.slot_of.len()))
+    /// Starts loading those bytes of another page's tuples that were read on the page before this one.
+    #[inline]
+    pub(crate) fn prefetch(&self, next: Page<'_>) {
+        self.headers.last_footprint.prefetch(next);
     }
 
     #[inline(always)]
@@ -169,6 +170,9 @@ impl Batch<'_> {
             rows(slot.missing).for_each(|row| slot.datums[row] = default.datum());
         }
         slot.loaded = headers.epoch;
+        if column < headers.cached {
+            self.headers.touch(attribute.offset, attribute.offset + attribute.length);
+        }
         Ok(())
     }
 }

@@ -1,5 +1,6 @@
 //! The tuple headers of one batch, in lanes: where each tuple's data lies, and which columns it lacks.
 
+use super::footprint::Footprint;
 use crate::error::{Error, Result};
 use crate::mask::{PerRow, bit, first_line, rows};
 use crate::page::Page;
@@ -29,6 +30,12 @@ pub(super) struct Headers {
     /// The window that `absent` holds, and the union of its lanes.
     window: Option<(usize, u32)>,
 
+    /// What was read on this page so far, and on the one before.
+    footprint: Footprint,
+    pub(super) last_footprint: Footprint,
+    /// The rows that the batch started with.
+    first_rows: u64,
+
     /// Positions in the page: of the tuple, of its data and of its end.
     start: PerRow<u32>,
     pub(super) data: PerRow<u32>,
@@ -52,6 +59,9 @@ impl Headers {
         shortest: 0,
         walked: None,
         window: None,
+        footprint: Footprint::NONE,
+        last_footprint: Footprint::NONE,
+        first_rows: 0,
         start: PerRow::filled(0),
         data: PerRow::filled(0),
         end: PerRow::filled(0),
@@ -62,8 +72,22 @@ impl Headers {
 
     #[inline]
     pub(super) fn start(&mut self, batch: usize, rows: u64) {
-        (self.batch, self.rows, self.opened) = (batch, rows, false);
+        (self.batch, self.rows, self.first_rows, self.opened) = (batch, rows, rows, false);
         self.epoch += 1;
+    }
+
+    #[inline]
+    pub(super) fn start_page(&mut self) {
+        self.start(0, 0);
+        self.last_footprint = core::mem::replace(&mut self.footprint, Footprint::NONE);
+    }
+
+    /// Notes that this span of the data was read, if that was in a quarter of the rows or more.
+    #[inline(always)]
+    pub(super) fn touch(&mut self, from: u32, to: u32) {
+        if self.rows.count_ones() * 4 >= self.first_rows.count_ones() {
+            self.footprint.include(from, to);
+        }
     }
 
     /// Reads and checks the headers. No column from `extent` on will be asked for.
@@ -114,6 +138,7 @@ impl Headers {
             (count | has_nulls).store(&mut self.shape, first);
         }
         (self.irregular, self.shortest) = (irregular & self.rows, shortest.least());
+        self.touch(u32::MAX, 1);
         faults & self.rows
     }
 

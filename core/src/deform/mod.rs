@@ -30,6 +30,7 @@
 mod batch;
 mod column;
 mod fields;
+mod footprint;
 mod headers;
 mod single;
 mod walk;
@@ -117,7 +118,7 @@ impl<'a> Deformer<'a> {
     /// A batch without rows, to be started.
     #[inline]
     pub(crate) fn on_page<'s>(&'s mut self, page: Page<'s>) -> Batch<'s> {
-        self.headers.start(0, 0);
+        self.headers.start_page();
         Batch {
             layout: &self.layout,
             backend: self.backend,

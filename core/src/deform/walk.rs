@@ -55,6 +55,9 @@ impl Batch<'_> {
             column = next;
         }
         self.headers.walked = Some(column);
+        // Any row will do for a guess at how far the walk went.
+        let row = self.headers.rows.trailing_zeros() as usize;
+        self.headers.touch(0, self.headers.cursor[row].wrapping_sub(self.headers.data[row]) % page.bytes.size());
         Ok(())
     }
 

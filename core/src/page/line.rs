@@ -105,11 +105,10 @@ impl Page<'_> {
         fault.negative_rows(0) == 0
     }
 
-    /// Where the tuple of the line with this index, from 0, starts and ends. Unchecked: for hints only.
+    /// Where the tuple of the line with this index, from 0, starts. Unchecked.
     #[inline(always)]
-    pub(crate) fn extent_hint(&self, index: usize) -> (u32, u32) {
-        let word = self.bytes.u32_at(pointer_at(index));
-        (word & POSITION, (word & POSITION) + (word >> LENGTH_SHIFT))
+    pub(crate) fn position_hint(&self, index: usize) -> u32 {
+        self.bytes.u32_at(pointer_at(index)) & POSITION
     }
 
     #[inline(always)]

@@ -6,7 +6,6 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::mask::{RowMask, first_line};
 use crate::page::Page;
 use crate::qual::{Evaluator, Expr, NoOperators, Operators, Outcome, Type, Values};
-use crate::tuple::header;
 
 /// The rows of one batch that are left after the quals.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,18 +37,7 @@ impl<'s> PageScan<'s> {
     /// Names the page that comes next, so that its rows are on their way into the cache while this
     /// one is scanned. It changes no result, so that page need not be locked.
     pub fn prefetch(&mut self, next: Page<'s>) {
-        let reach = self.evaluator.batch.reach();
-        if reach == Some(0) && next.is_all_visible() {
-            return;
-        }
-        for index in 0..usize::from(next.line_count()) {
-            let (start, end) = next.extent_hint(index);
-            let first = if next.is_all_visible() { start + header::COUNT_WORD_AT } else { start };
-            let last = reach.map_or(end, |reach| start + header::MIN_SIZE + reach).wrapping_sub(1);
-            next.bytes.prefetch(first);
-            next.bytes.prefetch(last.min(first + 64));
-            next.bytes.prefetch(last);
-        }
+        self.evaluator.batch.prefetch(next);
     }
 
     /// Applies the plan's quals to the next batch in which any row is left by them.

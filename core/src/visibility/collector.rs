@@ -130,7 +130,7 @@ impl<'a> Collector<'a> {
         let mut judge = Judge { snapshot: &self.snapshot, memo: &mut self.memo, host };
         let mut visible = 0;
         for row in rows(open) {
-            let (position, _) = page.extent_hint(batch * BATCH_ROWS + row);
+            let position = page.position_hint(batch * BATCH_ROWS + row);
             let mut hints = 0;
             match judge.sees(&page.header_at(position), &mut hints) {
                 Some(seen) => visible |= u64::from(seen) << row,
