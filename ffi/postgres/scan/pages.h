@@ -2,10 +2,7 @@
 #ifndef HEAPSCAN_PAGES_H
 #define HEAPSCAN_PAGES_H
 
-#include "glue/glue.h"
-
-#include "access/heapam.h"
-#include "storage/bufmgr.h"
+#include "scan/reader.h"
 
 /* Pages pinned beyond the current one: the rows of the next are prefetched, and the header of the last. */
 #define PAGES_AHEAD 2
@@ -17,9 +14,7 @@ typedef struct Pages {
 
     Buffer ahead[PAGES_AHEAD];
     int ahead_count;
-    bool exhausted;   /* No page follows those in `ahead`. */
-    bool turned;      /* The scan has gone backward, and now reads one page at a time by itself. */
-    BlockNumber last; /* The last block that was asked for. */
+    Reader reader;
 } Pages;
 
 /* `parallel` is NULL for a serial scan. */
