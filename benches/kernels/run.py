@@ -34,9 +34,8 @@ def main() -> None:
         for name, function, table in RACES:
             if arguments.only not in name:
                 continue
-            session.run(
-                f"CREATE OR REPLACE FUNCTION race(regclass, text) RETURNS text AS 'heapscan_bench', '{function}' LANGUAGE c"
-            )
+            body = f"AS 'heapscan_bench', '{function}' LANGUAGE c"
+            session.run(f"CREATE OR REPLACE FUNCTION race(regclass, text) RETURNS text {body}")
             server, library = map(float, session.run(f"SELECT race('{table}', '{arguments.backend}')").split())
             print(f"{name}\t{server:.2f}\t{library:.2f}\t{server / library:.2f}", flush=True)
 

@@ -137,9 +137,10 @@ class Kernels(unittest.TestCase):
                         # Every built-in comparison of the two types, but those that depend on the time zone.
                         found = session.run(f"""
                             SELECT check_comparison(attrelid, attnum, o.oid, {other.literal(rng)}, constant_first)
-                            FROM pg_attribute, pg_operator o JOIN pg_proc p ON p.oid = oprcode, unnest('{{t,f}}'::bool[]) constant_first
-                            WHERE attrelid = '{table.name}'::regclass AND attname = '{column.name}' AND provolatile = 'i'
-                              AND oprname IN ('=', '<>', '<', '<=', '>', '>=')
+                            FROM pg_attribute, pg_operator o JOIN pg_proc p ON p.oid = oprcode,
+                                unnest('{{t,f}}'::bool[]) constant_first
+                            WHERE attrelid = '{table.name}'::regclass AND attname = '{column.name}'
+                              AND provolatile = 'i' AND oprname IN ('=', '<>', '<', '<=', '>', '>=')
                               AND CASE WHEN constant_first THEN (oprright, oprleft) ELSE (oprleft, oprright) END
                                   = (atttypid, '{other.name}'::regtype::oid)""")
                         for line in found.splitlines():

@@ -52,10 +52,8 @@ class History:
             return ["ROLLBACK TO s", "RELEASE s"] if rng.random() < 0.6 else ["RELEASE s"]
         if roll < 0.41:
             # More subtransactions than a snapshot can list.
-            insert = table.insert(1)
-            return [
-                f"DO $do$ BEGIN FOR i IN 1..70 LOOP BEGIN {insert}; EXCEPTION WHEN division_by_zero THEN END; END LOOP; END $do$"
-            ]
+            subtransaction = f"BEGIN {table.insert(1)}; EXCEPTION WHEN division_by_zero THEN END"
+            return [f"DO $do$ BEGIN FOR i IN 1..70 LOOP {subtransaction}; END LOOP; END $do$"]
         if roll < 0.55:
             lock = f"PERFORM FROM {table.name} WHERE id % 7 = {rng.randrange(3)} FOR KEY SHARE SKIP LOCKED"
             return [guarded(lock)]

@@ -83,7 +83,8 @@ class Table:
         first, self.next_id = self.next_id, self.next_id + count
         names = ", ".join(column.name for column in self.columns)
         values = ", ".join(column.value() for column in self.columns)
-        return f"INSERT INTO {self.name} (id, {names}) SELECT g, {values} FROM generate_series({first}, {self.next_id - 1}) g"
+        ids = f"generate_series({first}, {self.next_id - 1}) g"
+        return f"INSERT INTO {self.name} (id, {names}) SELECT g, {values} FROM {ids}"
 
     def update(self, condition):
         column = self.rng.choice(self.columns)
