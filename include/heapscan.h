@@ -435,6 +435,9 @@ typedef struct heapscan_partial {
 // AVX2, on x86-64.
 #define HEAPSCAN_BACKEND_AVX2 2
 
+// NEON, on 64-bit Arm.
+#define HEAPSCAN_BACKEND_NEON 3
+
 // SQL's NULL. A zeroed heapscan_value is one.
 #define HEAPSCAN_VALUE_NULL 0
 

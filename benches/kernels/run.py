@@ -23,7 +23,7 @@ RACES = [
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--backend", default="auto", help="auto, portable or avx2")
+    parser.add_argument("--backend", default="auto", help="auto, portable, avx2 or neon")
     parser.add_argument("only", nargs="?", default="", help="run only the rows whose name contains this")
     arguments = parser.parse_args()
     with Cluster("benches/kernels") as cluster, cluster.session() as session:

@@ -14,13 +14,16 @@ pub const HEAPSCAN_BACKEND_AUTO: heapscan_backend = 0;
 pub const HEAPSCAN_BACKEND_PORTABLE: heapscan_backend = 1;
 /// AVX2, on x86-64.
 pub const HEAPSCAN_BACKEND_AVX2: heapscan_backend = 2;
+/// NEON, on 64-bit Arm.
+pub const HEAPSCAN_BACKEND_NEON: heapscan_backend = 3;
 
 /// Each backend's name, and the backend itself if this CPU has it.
-fn backends() -> [(heapscan_backend, (&'static CStr, Option<Backend>)); 3] {
+fn backends() -> [(heapscan_backend, (&'static CStr, Option<Backend>)); 4] {
     [
         (HEAPSCAN_BACKEND_AUTO, (c"auto", Some(Backend::detect()))),
         (HEAPSCAN_BACKEND_PORTABLE, (c"portable", Some(Backend::PORTABLE))),
         (HEAPSCAN_BACKEND_AVX2, (c"avx2", Backend::avx2())),
+        (HEAPSCAN_BACKEND_NEON, (c"neon", Backend::neon())),
     ]
 }
 

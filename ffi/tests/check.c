@@ -61,6 +61,8 @@ static bool passes(void (*run)(void)) {
 int main(void) {
     int passed = 0, failed = 0;
     for (backend = HEAPSCAN_BACKEND_PORTABLE; backend <= heapscan_backend_detect(); backend++) {
+        if (backend != HEAPSCAN_BACKEND_PORTABLE && backend != heapscan_backend_detect())
+            continue;
         for (size_t i = 0; i < test_count; i++) {
             if (passes(tests[i].run)) {
                 passed++;

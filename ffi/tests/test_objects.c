@@ -17,22 +17,31 @@ TEST(the_error_argument_is_optional) {
 TEST(backends_have_names) {
     CHECK(strcmp(heapscan_backend_name(HEAPSCAN_BACKEND_PORTABLE), "portable") == 0);
     CHECK(strcmp(heapscan_backend_name(HEAPSCAN_BACKEND_AVX2), "avx2") == 0);
+    CHECK(strcmp(heapscan_backend_name(HEAPSCAN_BACKEND_NEON), "neon") == 0);
     CHECK(strcmp(heapscan_backend_name(99), "unknown") == 0);
 }
 
-TEST(avx2_is_accepted_exactly_where_the_cpu_has_it) {
-#ifdef __x86_64__
-    bool has_avx2 = __builtin_cpu_supports("avx2");
+// By the compiler's account of the CPU, and not by the library's.
+static heapscan_backend fastest_backend(void) {
+#if defined(__x86_64__)
+    return __builtin_cpu_supports("avx2") ? HEAPSCAN_BACKEND_AVX2 : HEAPSCAN_BACKEND_PORTABLE;
+#elif defined(__aarch64__)
+    return HEAPSCAN_BACKEND_NEON;
 #else
-    bool has_avx2 = false;
+    return HEAPSCAN_BACKEND_PORTABLE;
 #endif
-    CHECK(heapscan_backend_detect() == (has_avx2 ? HEAPSCAN_BACKEND_AVX2 : HEAPSCAN_BACKEND_PORTABLE));
+}
+
+// No CPU has both vector backends, so at least one is refused.
+TEST(a_backend_is_accepted_exactly_where_the_cpu_has_it) {
+    CHECK(heapscan_backend_detect() == fastest_backend());
     heapscan_plan *plan = table_plan();
     heapscan_scan *scan;
     size_t size = heapscan_scan_size(plan);
     void *memory = allocate(size);
-    GIVES(has_avx2 ? HEAPSCAN_OK : HEAPSCAN_UNSUPPORTED_BACKEND, heapscan_scan_init, memory, size, plan,
-          HEAPSCAN_BACKEND_AVX2, &scan);
+    for (heapscan_backend vector = HEAPSCAN_BACKEND_AVX2; vector <= HEAPSCAN_BACKEND_NEON; vector++)
+        GIVES(vector == fastest_backend() ? HEAPSCAN_OK : HEAPSCAN_UNSUPPORTED_BACKEND, heapscan_scan_init, memory,
+              size, plan, vector, &scan);
     GIVES(HEAPSCAN_INVALID_ARGUMENT, heapscan_scan_init, memory, size, plan, 99, &scan);
     OK(heapscan_scan_init, memory, size, plan, HEAPSCAN_BACKEND_AUTO, &scan);
     CHECK(first_batch(scan, table_page(NULL)).rows == UINT64_MAX);

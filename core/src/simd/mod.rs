@@ -16,9 +16,13 @@ use core::ffi::CStr;
 #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
 mod avx2;
 mod lanes;
+#[cfg(all(target_arch = "aarch64", target_feature = "neon"))]
+mod neon;
 mod portable;
 
 pub(crate) use lanes::{Lanes, Vector, groups};
+#[cfg(all(target_arch = "aarch64", target_feature = "neon"))]
+pub(crate) use neon::Neon;
 pub(crate) use portable::Portable;
 
 /// An instruction set that this CPU has. Holding one is the proof.
@@ -30,6 +34,8 @@ pub(crate) enum Isa {
     Portable,
     #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
     Avx2(avx2::Avx2),
+    #[cfg(all(target_arch = "aarch64", target_feature = "neon"))]
+    Neon,
 }
 
 impl Backend {
@@ -47,6 +53,17 @@ impl Backend {
         }
     }
 
+    /// NEON, on 64-bit Arm.
+    pub fn neon() -> Option<Self> {
+        cfg_if::cfg_if! {
+            if #[cfg(all(target_arch = "aarch64", target_feature = "neon"))] {
+                Some(Self(Isa::Neon))
+            } else {
+                None
+            }
+        }
+    }
+
     /// The fastest backend of this CPU.
     pub fn detect() -> Self {
         Self::available().last().unwrap_or(Self::PORTABLE)
@@ -54,7 +71,7 @@ impl Backend {
 
     /// Every backend of this CPU, slowest first.
     pub fn available() -> impl Iterator<Item = Self> {
-        [Some(Self::PORTABLE), Self::avx2()].into_iter().flatten()
+        [Some(Self::PORTABLE), Self::avx2(), Self::neon()].into_iter().flatten()
     }
 
     /// The name in lower case, such as `avx2`.
@@ -63,6 +80,8 @@ impl Backend {
             Isa::Portable => c"portable",
             #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
             Isa::Avx2(_) => c"avx2",
+            #[cfg(all(target_arch = "aarch64", target_feature = "neon"))]
+            Isa::Neon => c"neon",
         }
     }
 }
@@ -80,6 +99,11 @@ macro_rules! with_lanes {
             ),
             #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
             $crate::simd::Isa::Avx2(avx2) => avx2.run(
+                #[inline(always)]
+                |$isa| $body,
+            ),
+            #[cfg(all(target_arch = "aarch64", target_feature = "neon"))]
+            $crate::simd::Isa::Neon => $crate::simd::Neon.run(
                 #[inline(always)]
                 |$isa| $body,
             ),

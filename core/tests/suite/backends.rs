@@ -20,3 +20,9 @@ fn detection_agrees_with_std() {
 fn other_architectures_have_no_avx2() {
     assert_eq!(Backend::avx2(), None);
 }
+
+#[test]
+fn exactly_64_bit_arm_has_neon() {
+    assert_eq!(Backend::neon().is_some(), cfg!(target_arch = "aarch64"));
+    assert_eq!(Backend::detect().name() == c"neon", cfg!(target_arch = "aarch64"));
+}

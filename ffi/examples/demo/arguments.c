@@ -19,7 +19,7 @@ static const char HELP[] =
     "  --missing N=VALUE   the default with which column N was added to the table; may be repeated\n"
     "  --no-checksums      do not verify the checksums of pages that have one\n"
     "  --segment-blocks N  the pages in each of FILE, FILE.1, FILE.2 (default: 1 GB of them)\n"
-    "  --backend NAME      auto, portable or avx2\n"
+    "  --backend NAME      auto, portable, avx2 or neon\n"
     "  --help              print this\n"
     "\n"
     "Types:     bool int2 int4 int8 oid float4 float8 numeric date timestamp timestamptz text varchar\n"
@@ -60,10 +60,10 @@ static heapscan_backend parse_backend(const char *text) {
     const char *name = trim(copy_of(text ? text : "auto"));
     if (strcasecmp(name, "auto") == 0)
         return heapscan_backend_detect();
-    for (heapscan_backend backend = HEAPSCAN_BACKEND_PORTABLE; backend <= HEAPSCAN_BACKEND_AVX2; backend++)
+    for (heapscan_backend backend = HEAPSCAN_BACKEND_PORTABLE; backend <= HEAPSCAN_BACKEND_NEON; backend++)
         if (strcasecmp(name, heapscan_backend_name(backend)) == 0)
             return backend;
-    fail_usage("unknown backend \"%s\"; use auto, portable or avx2", name);
+    fail_usage("unknown backend \"%s\"; use auto, portable, avx2 or neon", name);
 }
 
 static uint32_t parse_segment_blocks(const char *text) {

@@ -15,4 +15,4 @@ def fastest_backend():
     """By the kernel's account of the CPU, and not by the library's."""
     if platform.machine() == "x86_64" and {"avx2", "bmi2"} <= set(Path("/proc/cpuinfo").read_text().split()):
         return "avx2"
-    return "portable"
+    return "neon" if platform.machine() == "aarch64" else "portable"

@@ -9,9 +9,10 @@ import unittest
 from pathlib import Path
 
 from harness.cluster import Cluster
+from support import fastest_backend
 
 DEMO = Path(os.environ["HEAPSCAN_BUILD"]) / "demo"
-BACKENDS = ["portable", "avx2"] if "avx2" in Path("/proc/cpuinfo").read_text().split() else ["portable"]
+BACKENDS = list(dict.fromkeys(["portable", fastest_backend()]))
 PAGE = 8192
 OPERATORS = ["=", "<>", "!=", "<", "<=", ">", ">="]
 UUID = "80000000-0000-4000-a000-0123456789ab"
