@@ -57,7 +57,7 @@ impl Batch<'_> {
         self.headers.walked = Some(column);
         // Any row will do for a guess at how far the walk went.
         let row = self.headers.rows.trailing_zeros() as usize;
-        self.headers.touch(0, self.headers.cursor[row].wrapping_sub(self.headers.data[row]) % page.bytes.size());
+        self.headers.touch(0, self.headers.cursor[row].wrapping_sub(self.headers.data[row]) & (page.bytes.size() - 1));
         Ok(())
     }
 
