@@ -10,7 +10,7 @@
 //! | Layer | Modules |
 //! |---|---|
 //! | composition | [`scan`] |
-//! | kernels | [`visibility`], [`deform`], [`qual`], [`aggregate`] |
+//! | kernels | [`visibility`], [`deform`], [`qual`], [`aggregate`], [`hot`] |
 //! | formats | [`page`], [`mod@tuple`] |
 //! | ground | [`mask`], [`memory`], [`simd`] |
 //!
@@ -25,6 +25,7 @@ compile_error!("heapscan reads the little-endian page format only");
 pub mod aggregate;
 pub mod deform;
 mod error;
+pub mod hot;
 pub mod mask;
 pub mod memory;
 pub mod page;
