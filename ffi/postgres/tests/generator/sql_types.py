@@ -9,6 +9,8 @@ SETUP = [
     "CREATE DOMAIN small AS int2",
     "CREATE DOMAIN label AS varchar",
     "CREATE DOMAIN money2 AS numeric",
+    "CREATE DOMAIN code AS char(5) CHECK (VALUE <> 'never')",
+    "CREATE DOMAIN token AS uuid",
     # Text that compression does not shrink, so that it is stored out of line.
     "CREATE FUNCTION noise(n int) RETURNS text IMMUTABLE LANGUAGE sql AS "
     "$$ SELECT string_agg(md5(g::text), '') FROM generate_series(1, n) g $$",
@@ -49,6 +51,9 @@ LARGE_TEXTS = ("repeat('ab', 94)", "repeat('abc ', 700)", "repeat('é', 9000)", 
 RANDOM_TEXT = "left(md5(random()::text), (random() * 32)::int)"
 MOMENTS = ["2000-01-01", "1999-12-31", "2024-02-29", "4713-01-01 BC", "294276-12-31", "infinity", "-infinity"]
 TIMESTAMPS = MOMENTS + ["2000-01-01 00:00:00.000001", "1999-12-31 23:59:59.999999", "2024-02-29 12:00"]
+# In New York the clocks skipped the first of these, and showed the second twice.
+TIMESTAMPS += ["2000-04-02 02:30", "1999-10-31 01:30", "2000-04-02 03:15", "294276-12-31 18:00"]
+UUIDS = ["0" * 32, "f" * 32, "0" * 31 + "1", "8" + "0" * 31, "01" + "0" * 30]
 RANDOM_TIMESTAMP = "timestamp '2000-01-01' + (random() - 0.5) * interval '400 days'"
 
 TYPES = [
@@ -85,9 +90,9 @@ TYPES = [
     SqlType("bpchar", "text", TEXTS, RANDOM_TEXT, LARGE_TEXTS),
     SqlType("name", "text", TEXTS, RANDOM_TEXT),
     SqlType("bytea", "bytea", ["", "\\x00", "\\x0000", "\\xff", "a", "abc", "\\xc3a9", "%"], RANDOM_TEXT, LARGE_TEXTS),
-    SqlType(
-        "uuid", "uuid", ["0" * 32, "f" * 32, "0" * 31 + "1", "8" + "0" * 31, "01" + "0" * 30], "md5(random()::text)"
-    ),
+    SqlType("uuid", "uuid", UUIDS, "md5(random()::text)"),
+    SqlType("token", "uuid", UUIDS, "md5(random()::text)"),
+    SqlType("code", "text", TEXTS, RANDOM_TEXT),
     SqlType("mood", "mood", ["grim", "sad", "fine", "glad"], "'fine'"),
     SqlType("interval", "interval", ["0", "1 mon", "30 days", "-1 day", "24 hours"], "random() * interval '60 days'"),
     SqlType("timetz", "timetz", ["12:00+00", "13:00+01", "00:00-08"], "'06:30+02'"),

@@ -12,6 +12,10 @@ class Column:
     nulls: float  # The share of rows that are NULL,
     edges: float  # that hold an edge value,
     large: float  # and that hold a large one.
+    collation: str = ""  # A COLLATE clause.
+
+    def definition(self):
+        return f"{self.name} {self.type.name} {self.collation}".strip()
 
     def value(self):
         """An SQL expression that draws a value for each row."""
@@ -25,7 +29,8 @@ class Column:
 class Table:
     """Has an `id` column, which is never NULL, somewhere among the others."""
 
-    def __init__(self, rng, session, name, partitioned=False):
+    def __init__(self, rng, session, name, partitioned=False, collations=()):
+        self.collations = collations
         self.rng, self.name, self.columns, self.serial, self.next_id = rng, name, [], 0, 1
         # Some tables are wide, and some have only fixed columns without NULLs.
         width = rng.choice([1, 2, 4, 6, 9, 9, 14, 14, 36, 70])
@@ -36,7 +41,7 @@ class Table:
             == "t"
         )
         self.columns = [self._new_column(width) for _ in range(width)]
-        definitions = [f"{column.name} {column.type.name}" for column in self.columns]
+        definitions = [column.definition() for column in self.columns]
         definitions.insert(rng.randint(0, width), "id int NOT NULL")
         options = "PARTITION BY HASH (id)" if partitioned else f"WITH (fillfactor = {rng.choice([100, 100, 60])})"
         session.run(f"CREATE TABLE {name} ({', '.join(definitions)}) {options}")
@@ -56,14 +61,13 @@ class Table:
     def _new_column(self, width):
         self.serial += 1
         rng = self.rng
-        large = rng.choice([0, 0, 0.01]) if width < 20 else 0
-        return Column(
-            f"c{self.serial}",
-            rng.choice(self.types),
-            rng.choice(self.null_shares),
-            rng.choice([0, 0.02, 0.5, 1]),
-            large,
-        )
+        large = rng.choice([0, 0, 0.01, 0.05]) if width < 20 else 0
+        kind = rng.choice(self.types)
+        column = Column(f"c{self.serial}", kind, rng.choice(self.null_shares), rng.choice([0, 0.02, 0.5, 1]), large)
+        # Under a nondeterministic collation the server's LIKE takes minutes over a large value.
+        if self.collations and kind.family == "text" and not large and rng.random() < 0.2:
+            column.collation = f"COLLATE {rng.choice(self.collations)}"
+        return column
 
     def _choose_storage(self, session, column):
         if column.type.large and self.rng.random() < 0.5:
@@ -77,7 +81,7 @@ class Table:
         column = self._new_column(len(self.columns))
         self.columns.append(column)
         default = f"DEFAULT {column.type.literal(self.rng)}" if self.rng.random() < 0.7 else ""
-        return f"ALTER TABLE {self.name} ADD {column.name} {column.type.name} {default}"
+        return f"ALTER TABLE {self.name} ADD {column.definition()} {default}"
 
     def insert(self, count):
         first, self.next_id = self.next_id, self.next_id + count

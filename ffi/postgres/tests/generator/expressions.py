@@ -1,0 +1,276 @@
+"""Random quals, values and aggregate calls over one table."""
+
+import json
+
+from .sql_types import TEXTS, TYPES, quote
+from .tables import Column
+
+SETUP = [
+    # These are PL/pgSQL so that the planner cannot inline them.
+    "CREATE FUNCTION steady(anyelement) RETURNS anyelement STABLE PARALLEL SAFE LANGUAGE plpgsql AS "
+    "'BEGIN RETURN $1; END'",
+    "CREATE FUNCTION refuse(anyelement) RETURNS anyelement STABLE PARALLEL SAFE LANGUAGE plpgsql AS "
+    "$$ BEGIN RAISE 'refused %', left($1::text, 20); END $$",
+    "CREATE FUNCTION resembles(anycompatible, anycompatible) RETURNS bool IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE "
+    "LANGUAGE plpgsql AS 'BEGIN RETURN nullif(abs(hashtext($1::text || $2::text) % 5), 0) > 1; END'",
+    "CREATE OPERATOR ~=~ (FUNCTION = resembles, LEFTARG = anycompatible, RIGHTARG = anycompatible)",
+    "CREATE FUNCTION longer(text, int8) RETURNS bool IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE LANGUAGE plpgsql AS "
+    "'BEGIN RETURN length($1) > $2; END'",
+    "CREATE OPERATOR >># (FUNCTION = longer, LEFTARG = text, RIGHTARG = int8)",
+    # An operator's name says nothing about what it does.
+    "CREATE SCHEMA contrary",
+    "CREATE OPERATOR contrary.= (FUNCTION = int4gt, LEFTARG = int4, RIGHTARG = int4)",
+    # Counts the rows that reach a volatile qual.
+    "CREATE SEQUENCE calls",
+]
+
+KINDS = {kind.name: kind for kind in TYPES}
+ID = Column("id", KINDS["int4"], 0, 0, 0)
+COMPARISONS = ["=", "<>", "<", "<=", ">", ">="]
+INTEGERS = ["int2", "small", "int4", "int8"]
+FLOATS = ["float4", "float8"]
+# How many values a parameter takes: one for each execution or rescan.
+ROUNDS = 3
+
+
+def sample(session, table):
+    """Some stored values of each column, as constants that will match. Later pages stay unhinted."""
+    columns = [ID, *table.columns]
+    texts = ", ".join(f"{column.name}::text" for column in columns)
+    found = session.run(f"SELECT to_json(ARRAY[{texts}]) FROM {table.name} LIMIT 20")
+    rows = [json.loads(line) for line in found.split("\n") if line]
+    return {
+        column.name: [row[index] for row in rows if row[index] is not None and len(row[index]) < 300]
+        for index, column in enumerate(columns)
+    }
+
+
+class Expressions:
+    """`parameter` is a format for the nth value from outside the scan, such as "${}". Those that get used
+    are collected in `parameters`, each as its type and its value in each round.
+
+    Without `ordered`, no result depends on the order in which the rows are read.
+    """
+
+    def __init__(self, rng, table, samples, alias="t", parameter=None, ordered=True):
+        self.rng, self.table, self.samples, self.alias = rng, table, samples, alias
+        self.parameter, self.parameters, self.ordered = parameter, [], ordered
+
+    def chance(self, share):
+        return self.rng.random() < share
+
+    def one_of(self, weights):
+        return self.rng.choices(list(weights), list(weights.values()))[0]
+
+    def column(self, *families):
+        """One of these families if the table has any, and otherwise `id`."""
+        fitting = [column for column in self.table.columns if not families or column.type.family in families]
+        return self.rng.choice(fitting or [ID])
+
+    def name(self, column):
+        return f"{self.alias}.{column.name}"
+
+    def relative(self, column):
+        relatives = [kind for kind in TYPES if kind.family == column.type.family]
+        return self.rng.choice(relatives) if self.chance(0.4) else column.type
+
+    def literal(self, column, kind):
+        stored = self.samples[column.name]
+        if self.chance(0.02):
+            return f"NULL::{kind.name}"
+        if kind.large and self.chance(0.08):
+            return f"({self.rng.choice(kind.large)})::text::{kind.name}"
+        if stored and self.chance(0.6):
+            text = self.rng.choice(stored)
+            if kind is column.type or kind.family == "text" or text in kind.edges:
+                return f"{quote(text)}::{kind.name}"
+            # A number or a date of ordinary size fits every type of its family.
+            if text not in column.type.edges and kind.name not in ("int2", "small"):
+                return f"{quote(text)}::{column.type.name}::{kind.name}"
+        return kind.literal(self.rng)
+
+    def operand(self, type_name, draw):
+        """Something that is the same for every row of a scan, with values from `draw`."""
+        if self.parameter and self.chance(0.6):
+            self.parameters.append((type_name, [draw() for _ in range(ROUNDS)]))
+            value = self.parameter.format(len(self.parameters))
+        else:
+            value = draw()
+        forms = {"{0}": 80, "steady({0})": 8, "(SELECT {0})::{1}": 8, "(SELECT {0} WHERE false)::{1}": 0.5}
+        failing = {"refuse((SELECT {0}))": 1, "(SELECT {0} FROM generate_series(1, 2))::{1}": 1}
+        return self.one_of(forms | failing).format(value, type_name)
+
+    def counterpart(self, column):
+        """Something to compare a column with."""
+        other = self.column(column.type.family)
+        if other is not column and self.chance(0.2):
+            return self.name(other)
+        kind = self.relative(column)
+        return self.operand(kind.name, lambda: self.literal(column, kind))
+
+    def subject(self, column):
+        """A column, at times under a cast or a collation."""
+        if column.type.family == "text":
+            collated = f"({{}} COLLATE {self.rng.choice(self.table.collations)})"
+            forms = {"{}": 12, "{}::text": 2, "{}::varchar": 1, "{}::bpchar": 1, collated: 0 if column.large else 3}
+            return self.one_of(forms).format(self.name(column))
+        return self.name(column)
+
+    def number(self, depth):
+        """Returns an expression, and whether it is a float."""
+        column = self.column("number") if self.chance(0.9) else ID
+        text, is_float = self.name(column), column.type.name in FLOATS
+        if self.chance(0.15):
+            wider = ["int4", "int8", "numeric", *FLOATS] if column.type.name in INTEGERS else ["float8", "numeric"]
+            to = self.rng.choice(wider)
+            text, is_float = f"{text}::{to}", to in FLOATS
+        if depth == 0:
+            return text, is_float
+        if self.chance(0.5):
+            other, other_is_float = self.number(self.rng.randrange(depth))
+        elif self.chance(0.5):
+            other, other_is_float = self.rng.choice(["1", "2", "100", "0.05", "1.10", "2::int2"]), False
+        else:
+            kind = self.relative(column)
+            other, other_is_float = self.operand(kind.name, lambda: self.literal(column, kind)), kind.name in FLOATS
+        left, right = self.rng.sample([text, other], 2)
+        return f"({left} {self.one_of({'+': 6, '-': 6, '*': 8, '/': 1})} {right})", is_float or other_is_float
+
+    def value(self):
+        return self.number(2)[0] if self.chance(0.15) else self.name(self.column())
+
+    def comparison(self):
+        column = self.column()
+        left, right = self.subject(column), self.counterpart(column)
+        if self.chance(0.25):
+            left, right = right, left
+        return f"{left} {self.rng.choice([*COMPARISONS, 'IS DISTINCT FROM', 'IS NOT DISTINCT FROM'])} {right}"
+
+    def range(self):
+        column = self.column()
+        between = self.one_of({"BETWEEN": 2, "NOT BETWEEN": 1, "BETWEEN SYMMETRIC": 2})
+        return f"{self.subject(column)} {between} {self.counterpart(column)} AND {self.counterpart(column)}"
+
+    def membership(self):
+        rng, column = self.rng, self.column()
+        kind, subject = self.relative(column), self.subject(column)
+        if column.type.family == "number" and self.chance(0.2):
+            subject = self.number(1)[0]
+
+        def items():
+            # Either side of the lengths at which the search changes.
+            length = rng.choice([1, 2, 2, 3, 4, 5, 8, 16, 17, 60])
+            drawn = (self.literal(column, kind) for _ in range(length))
+            return ", ".join(drawn if length < 4 else [item for item in drawn if "NULL" not in item] or ["NULL"])
+
+        def array():
+            form = self.one_of({"ARRAY[{0}]": 20, "ARRAY[[{0}], [{0}]]": 1, "'{{}}'": 2, "NULL": 1, "ARRAY[NULL]": 1})
+            return f"{form.format(items())}::{kind.name}[]"
+
+        if kind.family == "array" or self.chance(0.5):
+            return f"{subject} {rng.choice(['IN', 'NOT IN'])} ({items()})"
+        test = f"{rng.choice(COMPARISONS)} {rng.choice(['ANY', 'ALL'])}" if self.chance(0.7) else "= ANY"
+        return f"{subject} {test} ({self.operand(f'{kind.name}[]', array)})"
+
+    def pattern(self, text):
+        """One that is likely to match `text`, or nearly."""
+        rng = self.rng
+        if self.chance(0.15):
+            return "".join(rng.choices("%%%__ab é\\", k=rng.randrange(6)))
+        start, end = sorted(rng.choice([0, len(text), rng.randint(0, len(text))]) for _ in range(2))
+        pieces = ["\\" + letter if letter in "%_\\" else letter for letter in text[start:end]]
+        if self.chance(0.4):
+            pieces = [rng.choice([piece, piece, piece, "_", "%", "%_", "\\" + piece[-1]]) for piece in pieces[:40]]
+        before, after = ("%" * self.chance(0.95 if cut else 0.4) for cut in (start > 0, end < len(text)))
+        return before + "".join(pieces) + after
+
+    def like(self):
+        rng, column = self.rng, self.column("text", "bytea")
+        if column is ID:
+            return self.comparison()
+        stored, is_bytea = self.samples[column.name], column.type.family == "bytea"
+
+        def pattern():
+            if not is_bytea:
+                return quote(self.pattern(rng.choice(stored if stored and self.chance(0.7) else TEXTS))) + "::text"
+            text = bytes.fromhex(rng.choice(stored or ["\\x"])[2:]).decode("latin-1")
+            return f"'\\x{self.pattern(text).encode('latin-1').hex()}'::bytea"
+
+        operator = self.one_of({"LIKE": 12, "NOT LIKE": 6, "ILIKE": not is_bytea})
+        if self.chance(0.1) and not any(each.collation for each in self.table.columns):
+            return f"{self.counterpart(column)} {operator} {self.name(column)}"
+        escape = " ESCAPE 'a'" * self.chance(0.03)
+        return f"{self.subject(column)} {operator} {self.operand('bytea' if is_bytea else 'text', pattern)}{escape}"
+
+    def calculation(self):
+        other = self.number(1)[0] if self.chance(0.4) else self.counterpart(self.column("number"))
+        return f"{self.number(2)[0]} {self.rng.choice([*COMPARISONS, 'IS DISTINCT FROM'])} {other}"
+
+    def null_test(self):
+        return f"{self.value()} {self.one_of({'IS NULL': 1, 'IS NOT NULL': 3})}"
+
+    def flag(self):
+        column = self.column("bool")
+        if column is ID or self.chance(0.1):
+            return self.operand("bool", lambda: self.rng.choice(["true", "true", "false", "NULL::bool"]))
+        return self.name(column)
+
+    def user_operator(self):
+        column, text = self.column(), self.column("text")
+        if self.chance(0.15):
+            return f"{self.alias}.id OPERATOR(contrary.=) {self.rng.randrange(50)}"
+        if self.chance(0.3):
+            length = self.operand("int8", lambda: f"{self.rng.randrange(4)}::int8")
+            return f"{self.name(text)}{'::text' * (text is ID)} >># {length}"
+        return f"{self.name(column)} ~=~ {self.operand(column.type.name, lambda: self.literal(column, column.type))}"
+
+    def row_by_row(self):
+        rng, row = self.rng, self.alias
+        forms = [
+            f"{row}.id % {rng.randint(2, 5)} <> 0",
+            f"1000 / ({row}.id - {rng.randrange(2000)}) <> 7",
+            f"length({self.value()}::text) > {rng.randrange(3)}",
+            f"CASE WHEN {self.comparison()} THEN {row}.id > 9 ELSE {self.null_test()} END",
+            f"{row}.id NOT IN (SELECT 3 * g FROM generate_series(1, 50) g)",
+            f"{row}.ctid <> '(0,2)'",
+        ]
+        return rng.choice(forms + ["nextval('calls') % 4 > 0"] * 2 * self.ordered)
+
+    def qual(self, depth):
+        rng = self.rng
+        if depth == 0 or self.chance(0.45):
+            native = {self.comparison: 28, self.range: 7, self.membership: 18, self.like: 14, self.calculation: 14}
+            others = {self.null_test: 5, self.flag: 4, self.user_operator: 5, self.row_by_row: 5}
+            return f"({self.one_of(native | others)()})"
+        first, second = self.qual(depth - 1), self.qual(depth - 1)
+        forms = {
+            f"{first} OR {second}": 6,
+            f"{first} AND {second}": 2,
+            f"{first} OR {second} OR {self.qual(0)}": 2,
+            f"NOT {first}": 2,
+            f"{first} IS {rng.choice(['', 'NOT '])}{rng.choice(['TRUE', 'FALSE', 'UNKNOWN'])}": 4,
+            f"{first} {rng.choice([*COMPARISONS, 'IS DISTINCT FROM'])} {second}": 1,
+            f"{first} IN (true, {rng.choice(['false', 'NULL'])})": 0.3,
+        }
+        return f"({self.one_of(forms)})"
+
+    def where(self):
+        count = self.one_of({0: 1, 1: 12, 2: 5, 3: 1})
+        return " AND ".join(self.qual(self.one_of({0: 5, 1: 3, 2: 1, 3: 0.3})) for _ in range(count)) or "true"
+
+    def aggregate(self):
+        rng = self.rng
+        condition = f" FILTER (WHERE {self.qual(rng.choice([0, 0, 1]))})" if self.chance(0.25) else ""
+        function = self.one_of({"count": 3, "sum": 4, "avg": 3, "min": 2, "max": 2})
+        if function == "count":
+            return f"count({self.one_of({'*': 8, self.value(): 10, '1': 1, self.qual(0): 1})}){condition}"
+        if function in ("min", "max") and self.chance(0.4):
+            column = self.column("moment", "time", "oid")
+            return f"{function}({self.name(column)}){condition}"
+        argument, is_float = self.number(rng.choice([0, 0, 0, 1, 2]))
+        if self.ordered:
+            return f"{function}({argument}){condition}"
+        if function in ("min", "max"):
+            # Which of two equal values is kept, as of 0 and -0 or of 1.0 and 1.00, depends on their order.
+            return f"trim_scale(({function}({argument}){condition})::text::numeric)"
+        return f"{'count' if is_float else function}({argument}){condition}"

@@ -1,0 +1,149 @@
+"""Random queries: the ways in which a scan is planned, started, stopped and run again."""
+
+from dataclasses import dataclass, field
+
+from .expressions import ROUNDS, Expressions
+
+PARALLEL = {
+    "max_parallel_workers_per_gather": 2,
+    "parallel_setup_cost": 0,
+    "parallel_tuple_cost": 0,
+    "min_parallel_table_scan_size": 0,
+}
+
+
+@dataclass
+class Query:
+    shape: str
+    statements: list  # To be run in one transaction.
+    explained: int = 0  # The statement that EXPLAIN can show.
+    settings: dict = field(default_factory=dict)
+    ordered: bool = True  # Whether the order of the rows, and which of several errors comes first, is fixed.
+
+
+class Queries:
+    """`tables` are pairs of a table and a sample of its values. The first gets most of the queries."""
+
+    def __init__(self, rng, tables):
+        self.rng, self.tables = rng, tables
+
+    def draw(self):
+        shapes = {self.rows: 30, self.aggregate: 26, self.groups: 2, self.union: 2, self.join: 7, self.rescan: 9}
+        shapes |= {self.prepared: 6, self.function: 2, self.cursor: 7, self.partial: 6, self.parallel: 2}
+        query = self.rng.choices(list(shapes), list(shapes.values()))[0]()
+        query.settings["heapscan.backend"] = self.rng.choice(["auto", "portable"])
+        query.settings["timezone"] = self.rng.choice(["GMT", "America/New_York", "Asia/Tokyo"])
+        if self.rng.random() < 0.2:
+            query.settings["enable_partitionwise_aggregate"] = "on"
+        if self.rng.random() < 0.01:
+            query.settings |= {"jit": "on", "jit_above_cost": 0}
+        return query
+
+    def _scope(self, **options):
+        table, samples = self.tables[0] if self.rng.random() < 0.7 else self.rng.choice(self.tables)
+        return Expressions(self.rng, table, samples, **options)
+
+    def _limit(self):
+        rng = self.rng
+        limit = f" LIMIT {rng.choice([0, 1, 1, 3, 10, 64, 200])}" * (rng.random() < 0.8)
+        return limit + f" OFFSET {rng.choice([1, 2, 5, 63, 64, 65, 150])}" * (rng.random() < 0.4)
+
+    def _rows(self, scope):
+        outputs = [scope.value() for _ in range(self.rng.choice([0, 1, 1, 2, 4]))]
+        extra = scope.one_of({"t.id": 30, "t.*": 1, "t": 1, "t.ctid, t.xmin, t.tableoid": 1})
+        query = f"SELECT {', '.join([extra, *outputs])} FROM {scope.table.name} t WHERE {scope.where()}"
+        if scope.chance(0.1):
+            query += f" ORDER BY {scope.value()}, t.id"
+        return query + self._limit() * (scope.ordered and scope.chance(0.3))
+
+    def _aggregate(self, scope, source=None):
+        calls = [scope.aggregate() for _ in range(self.rng.choice([1, 1, 2, 3, 6]))]
+        above = {"{}": 20, "({})::text || '!'": 1, "({}) IS NULL, 2 * count(*) + 1": 1, "{}, count(DISTINCT t.id)": 0.3}
+        outputs = ", ".join(scope.one_of(above).format(call) for call in calls)
+        having = self.rng.choice([f"count(*) > {self.rng.choice([0, 50])}", f"{scope.aggregate()} IS NOT NULL"])
+        source = source or f"{scope.table.name} t WHERE {scope.where()}"
+        return f"SELECT {outputs} FROM {source}" + f" HAVING {having}" * scope.chance(0.15)
+
+    def _either(self, scope):
+        return self._rows(scope) if scope.chance(0.5) else self._aggregate(scope)
+
+    def rows(self):
+        return Query("rows", [self._rows(self._scope())])
+
+    def aggregate(self):
+        return Query("aggregate", [self._aggregate(self._scope())])
+
+    def groups(self):
+        scope = self._scope()
+        key = scope.name(scope.column())
+        source = f"{scope.table.name} t WHERE {scope.where()}"
+        return Query("groups", [f"SELECT {key}, {scope.aggregate()} FROM {source} GROUP BY 1"])
+
+    def union(self):
+        scope = self._scope()
+        branches = (f"SELECT *, ctid FROM {scope.table.name} t WHERE {scope.where()}" for _ in range(2))
+        return Query("union", [self._aggregate(scope, f"({' UNION ALL '.join(branches)}) t")])
+
+    def join(self):
+        rng, outer, inner = self.rng, self._scope(), self._scope(alias="u")
+        method = rng.choice(["nestloop", "hashjoin", "mergejoin"])
+        settings = {f"enable_{each}": each == method for each in ("nestloop", "hashjoin", "mergejoin")}
+        settings["enable_material"] = rng.random() < 0.5
+        # The bound keeps a nested loop short.
+        quals = f"t.id < {12 if method == 'nestloop' else 2000} AND {outer.qual(1)}"
+        matches = f"u.id = t.id + {rng.randrange(3)} AND {inner.qual(1)}"
+        if rng.random() < 0.3:
+            exists = f"{rng.choice(['', 'NOT '])}EXISTS (SELECT FROM {inner.table.name} u WHERE {matches})"
+            query = f"SELECT t.id, {outer.value()} FROM {outer.table.name} t WHERE {quals} AND {exists}"
+        else:
+            source = f"{outer.table.name} t {rng.choice(['', 'LEFT '])}JOIN {inner.table.name} u ON {matches}"
+            query = f"SELECT t.id, {outer.value()}, {inner.value()} FROM {source} WHERE {quals}"
+        return Query("join", [query + self._limit() * (rng.random() < 0.2)], settings=settings)
+
+    def _with_parameters(self, parameter):
+        """Returns a query, its parameters' types, and their values in each round."""
+        scope = self._scope(parameter=parameter)
+        scope.parameters.append(("int4", [str(number) for number in range(ROUNDS)]))
+        query = self._either(scope)
+        types, values = zip(*scope.parameters, strict=True)
+        return query, types, [", ".join(each) for each in zip(*values, strict=True)]
+
+    def rescan(self):
+        query, types, rounds = self._with_parameters("v.p{}")
+        names = ", ".join(f"p{number + 1}" for number in range(len(types)))
+        values = f"(VALUES ({'), ('.join(rounds)})) v({names})"
+        forms = [
+            f"SELECT v.p1, q.* FROM {values}, LATERAL (SELECT v.p1, * FROM ({query}) q OFFSET 0) q",
+            f"SELECT ARRAY(SELECT v.p1 || q::text FROM ({query}) q) FROM {values}",
+            f"SELECT (SELECT v.p1 || q::text FROM ({query}) q LIMIT 1) FROM {values}",
+        ]
+        return Query("rescan", [self.rng.choice(forms)])
+
+    def prepared(self):
+        query, types, rounds = self._with_parameters("${}")
+        statements = [f"PREPARE q({', '.join(types)}) AS {query}", *(f"EXECUTE q({each})" for each in rounds)]
+        return Query("prepared", statements, 1, {"plan_cache_mode": "force_generic_plan"})
+
+    def function(self):
+        """PL/pgSQL hands over its variables through a callback, unlike a prepared statement."""
+        query, types, rounds = self._with_parameters("${}")
+        body = f"$f$ BEGIN RETURN QUERY SELECT q::text FROM ({query}) q; END $f$"
+        create = f"CREATE FUNCTION f({', '.join(types)}) RETURNS SETOF text STABLE LANGUAGE plpgsql AS {body}"
+        statements = [create, *(f"SELECT f({each})" for each in rounds)]
+        return Query("function", statements, 1, {"plan_cache_mode": "force_generic_plan"})
+
+    def cursor(self):
+        rng, scrolls = self.rng, self.rng.random() < 0.7
+        moves = ["NEXT", "FORWARD 3", "FORWARD 70", "RELATIVE 40"]
+        if scrolls:
+            moves += ["PRIOR", "BACKWARD 2", "BACKWARD 70", "BACKWARD ALL", "FIRST", "LAST", "ABSOLUTE 65", "ALL"]
+        declare = f"DECLARE c {'SCROLL' if scrolls else 'NO SCROLL'} CURSOR FOR {self._rows(self._scope())}"
+        return Query("cursor", [declare, *(f"FETCH {move} FROM c" for move in rng.choices(moves, k=6))])
+
+    def partial(self):
+        """A parallel plan that gets no workers, so that even the sums of floats have one right value."""
+        return Query("partial", [self._either(self._scope())], settings=PARALLEL | {"max_parallel_workers": 0})
+
+    def parallel(self):
+        settings = PARALLEL | {"parallel_leader_participation": self.rng.random() < 0.5}
+        return Query("parallel", [self._either(self._scope(ordered=False))], settings=settings, ordered=False)
