@@ -86,8 +86,14 @@
 // The most items in a list.
 #define HEAPSCAN_MAX_LIST_LENGTH 4194304
 
+// The bytes of a TID as index pages store it: the server's ItemPointerData.
+#define HEAPSCAN_TID_SIZE 6
+
 // The running state of one aggregate. Floats are added in the order given, as the server adds them.
 typedef struct heapscan_accumulator heapscan_accumulator;
+
+// A set of TIDs of one relation. When memory runs short it keeps whole pages instead, and drops no TID.
+typedef struct heapscan_bitmap heapscan_bitmap;
 
 // Finds the rows that one snapshot sees, page after page.
 typedef struct heapscan_collector heapscan_collector;
@@ -104,6 +110,10 @@ typedef struct heapscan_plan heapscan_plan;
 
 // One thread's execution of a plan: its constants and its scratch space.
 typedef struct heapscan_scan heapscan_scan;
+
+// Gathers single TIDs into batches for a bitmap, exact ones and those to recheck apart. It keeps its
+// rest from one index page to the next: flush it when the index scan ends.
+typedef struct heapscan_tid_buffer heapscan_tid_buffer;
 
 // How a call ended: HEAPSCAN_OK, or one of the statuses that follow it. The numbers never change.
 typedef uint32_t heapscan_status;
@@ -271,7 +281,7 @@ typedef struct heapscan_host {
   bool (*multixact_updater)(void *context, uint32_t multixact, uint32_t *answer);
   // Which of our own commands inserted and deleted the row that has this combo id?
   bool (*combo_commands)(void *context, uint32_t combo, uint32_t *cmin, uint32_t *cmax);
-  // For heapscan_collector_collect_serializable: gets every tuple in line order, invisible ones too.
+  // For the functions that end in _serializable: gets each tuple that they visit, invisible ones too.
   void (*check_conflict)(void *context, uint16_t line, heapscan_verdict verdict);
   // Zero.
   uint64_t reserved[4];
@@ -350,6 +360,20 @@ typedef uint32_t heapscan_truth;
 // and never of a row that is already rejected.
 typedef heapscan_truth (*heapscan_operator)(void *context, uint32_t operator_id, heapscan_datum datum);
 
+// What a bitmap holds of one heap page.
+typedef struct heapscan_bitmap_page {
+  // The page's block number.
+  uint32_t block;
+  // Any row of the page may match, and `roots` is empty.
+  bool lossy;
+  // The host must test the rows against the index's condition again. Always set for a lossy page.
+  bool recheck;
+  // Set by heapscan_bitmap_next when no page is left; the other fields are then 0.
+  bool end;
+  // The lines that were added. Each is the root of a HOT chain, and not yet a visible row.
+  struct heapscan_rows roots;
+} heapscan_bitmap_page;
+
 // The rows of one batch that are left after the quals.
 typedef struct heapscan_found {
   // The rows that pass every qual.
@@ -386,6 +410,16 @@ typedef struct heapscan_partial {
   // For an average of floats, the sum of squared deviations that the server keeps beside it; else 0.
   double squared_deviations;
 } heapscan_partial;
+
+// What the snapshot sees of one HOT chain.
+typedef struct heapscan_member {
+  // Undecided if the host must search the chain itself.
+  heapscan_verdict verdict;
+  // The visible member's line, or 0.
+  uint16_t line;
+  // Has the hints for the members that were visited. It is valid until the collector's next call.
+  const struct heapscan_visibility *visibility;
+} heapscan_member;
 
 // Success.
 #define HEAPSCAN_OK 0
@@ -425,6 +459,9 @@ typedef struct heapscan_partial {
 
 // This CPU lacks the backend that was asked for.
 #define HEAPSCAN_UNSUPPORTED_BACKEND 12
+
+// A TID bitmap's memory cannot hold its pages, even as lossy ones. It has lost nothing.
+#define HEAPSCAN_BITMAP_FULL 13
 
 // The fastest that this CPU has.
 #define HEAPSCAN_BACKEND_AUTO 0
@@ -790,7 +827,7 @@ heapscan_status heapscan_collector_collect(struct heapscan_collector *collector,
                                            const struct heapscan_visibility **visibility,
                                            struct heapscan_error *error);
 
-// Like heapscan_collector_collect, and hands every tuple to the host's `check_conflict`.
+// Like heapscan_collector_collect, and hands every tuple to the host's `check_conflict`, in line order.
 heapscan_status heapscan_collector_collect_serializable(struct heapscan_collector *collector,
                                                         const void *page,
                                                         size_t size,
@@ -1056,6 +1093,16 @@ heapscan_status heapscan_scan_page(struct heapscan_scan *scan,
                                    size_t size,
                                    struct heapscan_error *error);
 
+// Like heapscan_scan_page for the rows that a bitmap has on this page: one step of a bitmap heap scan.
+// Where the entry asks for a recheck, the index's condition must be among the plan's quals, or go
+// through heapscan_scan_evaluate after them.
+heapscan_status heapscan_scan_bitmap_page(struct heapscan_scan *scan,
+                                          struct heapscan_collector *collector,
+                                          const void *page,
+                                          size_t size,
+                                          const struct heapscan_bitmap_page *entry,
+                                          struct heapscan_error *error);
+
 // Starts on these rows of a page, which the host knows to be visible. The scan copies the rows, and
 // keeps the page until it gets the next.
 heapscan_status heapscan_scan_rows(struct heapscan_scan *scan,
@@ -1139,6 +1186,131 @@ heapscan_status heapscan_accumulator_result(struct heapscan_accumulator *accumul
 heapscan_status heapscan_accumulator_partial(struct heapscan_accumulator *accumulator,
                                              struct heapscan_partial *partial,
                                              struct heapscan_error *error);
+
+// The memory in which this many pages stay exact: 56 bytes each for pages of 8 kB. With 0 it is the
+// least that heapscan_bitmap_init accepts.
+size_t heapscan_bitmap_size(size_t page_size, size_t pages);
+
+// Makes an empty bitmap for heap pages of `page_size`. All of the memory is its budget, and is touched
+// only as the bitmap fills.
+heapscan_status heapscan_bitmap_init(void *memory,
+                                     size_t size,
+                                     size_t page_size,
+                                     struct heapscan_bitmap **bitmap,
+                                     struct heapscan_error *error);
+
+// Makes a bitmap with the same content in other memory: the way on from HEAPSCAN_BITMAP_FULL. Pages
+// that are lossy stay so. The original is unchanged, and can be freed.
+heapscan_status heapscan_bitmap_copy(void *memory,
+                                     size_t size,
+                                     const struct heapscan_bitmap *original,
+                                     struct heapscan_bitmap **copy,
+                                     struct heapscan_error *error);
+
+// How many more pages can be added before any turns lossy.
+heapscan_status heapscan_bitmap_room(const struct heapscan_bitmap *bitmap,
+                                     size_t *pages,
+                                     struct heapscan_error *error);
+
+// Whether the bitmap holds no TID and no page.
+heapscan_status heapscan_bitmap_is_empty(const struct heapscan_bitmap *bitmap,
+                                         bool *empty,
+                                         struct heapscan_error *error);
+
+// Adds `count` TIDs in any order and of any alignment, each `stride` bytes after the one before:
+// HEAPSCAN_TID_SIZE for a plain array. With `recheck`, their pages are marked for one.
+//
+// After an impossible offset nothing has been added. After HEAPSCAN_BITMAP_FULL some may have been: add
+// the batch again to a larger copy.
+heapscan_status heapscan_bitmap_add(struct heapscan_bitmap *bitmap,
+                                    const void *tids,
+                                    size_t count,
+                                    size_t stride,
+                                    bool recheck,
+                                    struct heapscan_error *error);
+
+// Adds a whole page, as a lossy one.
+heapscan_status heapscan_bitmap_add_page(struct heapscan_bitmap *bitmap,
+                                         uint32_t block,
+                                         struct heapscan_error *error);
+
+// Adds all of `other`, whose content stays as it is. A page that is lossy in either is lossy. After
+// HEAPSCAN_BITMAP_FULL a part has been added: repeat the call on a larger copy.
+heapscan_status heapscan_bitmap_union(struct heapscan_bitmap *bitmap,
+                                      struct heapscan_bitmap *other,
+                                      struct heapscan_error *error);
+
+// Keeps only what may be in `other` too, whose content stays as it is. An exact page that is lossy there
+// keeps its TIDs, to be rechecked. A lossy page stays lossy if `other` has any of it.
+heapscan_status heapscan_bitmap_intersect(struct heapscan_bitmap *bitmap,
+                                          struct heapscan_bitmap *other,
+                                          struct heapscan_error *error);
+
+// Gives the first page whose block is not below `*cursor`, and moves the cursor past it. Start with 0.
+// The bitmap may change between calls, at the price of sorting it again.
+heapscan_status heapscan_bitmap_next(struct heapscan_bitmap *bitmap,
+                                     uint64_t *cursor,
+                                     struct heapscan_bitmap_page *page,
+                                     struct heapscan_error *error);
+
+// The memory that heapscan_tid_buffer_init needs: less than 1 kB.
+size_t heapscan_tid_buffer_size(void);
+
+// Makes an empty buffer.
+heapscan_status heapscan_tid_buffer_init(void *memory,
+                                         size_t size,
+                                         struct heapscan_tid_buffer **buffer,
+                                         struct heapscan_error *error);
+
+// Takes one TID, after adding a full batch to the bitmap. After a failure it has not taken this one, and
+// still holds the others.
+heapscan_status heapscan_tid_buffer_push(struct heapscan_tid_buffer *buffer,
+                                         struct heapscan_bitmap *bitmap,
+                                         uint32_t block,
+                                         uint16_t line,
+                                         bool recheck,
+                                         struct heapscan_error *error);
+
+// Adds all that the buffer holds to the bitmap. After a failure it can be flushed again.
+heapscan_status heapscan_tid_buffer_flush(struct heapscan_tid_buffer *buffer,
+                                          struct heapscan_bitmap *bitmap,
+                                          struct heapscan_error *error);
+
+// Searches the HOT chain that starts at line `root`, as the server's heap_hot_search_buffer does. A line
+// that the page does not have is no error: VACUUM may have removed it since the index was read.
+heapscan_status heapscan_collector_fetch(struct heapscan_collector *collector,
+                                         const void *page,
+                                         size_t size,
+                                         uint16_t root,
+                                         struct heapscan_member *member,
+                                         struct heapscan_error *error);
+
+// Like heapscan_collector_fetch, and hands each member that it visits to the host's `check_conflict`.
+// The host also owes a predicate lock on the visible one.
+heapscan_status heapscan_collector_fetch_serializable(struct heapscan_collector *collector,
+                                                      const void *page,
+                                                      size_t size,
+                                                      uint16_t root,
+                                                      struct heapscan_member *member,
+                                                      struct heapscan_error *error);
+
+// Finds the visible rows that a bitmap has on this page: all if it is lossy, else a member of each
+// chain. On an exact page the undecided rows are roots, whose chains the host must search itself.
+heapscan_status heapscan_collector_collect_bitmap(struct heapscan_collector *collector,
+                                                  const void *page,
+                                                  size_t size,
+                                                  const struct heapscan_bitmap_page *entry,
+                                                  const struct heapscan_visibility **visibility,
+                                                  struct heapscan_error *error);
+
+// Like heapscan_collector_collect_bitmap, and hands each tuple that it visits to the host's
+// `check_conflict`. The host also owes a predicate lock on each visible one.
+heapscan_status heapscan_collector_collect_bitmap_serializable(struct heapscan_collector *collector,
+                                                               const void *page,
+                                                               size_t size,
+                                                               const struct heapscan_bitmap_page *entry,
+                                                               const struct heapscan_visibility **visibility,
+                                                               struct heapscan_error *error);
 
 #ifdef __cplusplus
 }  // extern "C"

@@ -31,6 +31,8 @@ pub enum ErrorKind {
     Undecided,
     /// An aggregate left its type's range, where the server raises an error too.
     Overflow,
+    /// A TID bitmap's memory cannot hold its pages, even as lossy ones.
+    BitmapFull,
 }
 
 /// A failure: its class, its cause in words, and the line of the page where one is to blame.

@@ -10,7 +10,7 @@
 //! | Layer | Modules |
 //! |---|---|
 //! | composition | [`scan`] |
-//! | kernels | [`visibility`], [`deform`], [`qual`], [`aggregate`], [`hot`] |
+//! | kernels | [`visibility`], [`deform`], [`qual`], [`aggregate`], [`tidbitmap`], [`hot`] |
 //! | formats | [`page`], [`mod@tuple`] |
 //! | ground | [`mask`], [`memory`], [`simd`] |
 //!
@@ -32,6 +32,7 @@ pub mod page;
 pub mod qual;
 pub mod scan;
 pub mod simd;
+pub mod tidbitmap;
 pub mod tuple;
 pub mod visibility;
 

@@ -89,7 +89,7 @@ pub struct heapscan_host {
     /// Which of our own commands inserted and deleted the row that has this combo id?
     pub combo_commands:
         Option<unsafe extern "C" fn(context: *mut c_void, combo: u32, cmin: *mut u32, cmax: *mut u32) -> bool>,
-    /// For heapscan_collector_collect_serializable: gets every tuple in line order, invisible ones too.
+    /// For the functions that end in _serializable: gets each tuple that they visit, invisible ones too.
     pub check_conflict: Option<unsafe extern "C" fn(context: *mut c_void, line: u16, verdict: heapscan_verdict)>,
     /// Zero.
     pub reserved: [u64; 4],
@@ -106,6 +106,19 @@ impl heapscan_host {
         check_conflict: None,
         reserved: [0; 4],
     };
+
+    pub(crate) fn conflict_check(&self) -> Result<impl FnMut(u16, Verdict) + use<>> {
+        let context = self.context;
+        let check = self.check_conflict.ok_or(Failure::invalid(c"the host has no `check_conflict`"))?;
+        Ok(move |line, verdict| {
+            let verdict = match verdict {
+                Verdict::Invisible => HEAPSCAN_VERDICT_INVISIBLE,
+                Verdict::Visible => HEAPSCAN_VERDICT_VISIBLE,
+                Verdict::Undecided => HEAPSCAN_VERDICT_UNDECIDED,
+            };
+            unsafe { check(context, line, verdict) };
+        })
+    }
 
     fn ask<T: Default>(
         &self,
@@ -235,7 +248,7 @@ pub unsafe extern "C" fn heapscan_collector_collect(
     }
 }
 
-/// Like heapscan_collector_collect, and hands every tuple to the host's `check_conflict`.
+/// Like heapscan_collector_collect, and hands every tuple to the host's `check_conflict`, in line order.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn heapscan_collector_collect_serializable(
     collector: *mut heapscan_collector,
@@ -248,16 +261,7 @@ pub unsafe extern "C" fn heapscan_collector_collect_serializable(
         call(error, || {
             let (heapscan_collector { collector, host }, visibility) =
                 (arg!(object, collector), arg!(output, visibility));
-            let (context, check) =
-                (host.context, host.check_conflict.ok_or(Failure::invalid(c"the host has no `check_conflict`"))?);
-            let mut conflicts = |line, verdict| {
-                let verdict = match verdict {
-                    Verdict::Invisible => HEAPSCAN_VERDICT_INVISIBLE,
-                    Verdict::Visible => HEAPSCAN_VERDICT_VISIBLE,
-                    Verdict::Undecided => HEAPSCAN_VERDICT_UNDECIDED,
-                };
-                check(context, line, verdict);
-            };
+            let mut conflicts = host.conflict_check()?;
             let found = collector.collect_serializable(arg!(page, page, size), host, &mut conflicts)?;
             Ok(visibility.write(ptr::from_ref(found).cast()))
         })

@@ -36,6 +36,9 @@ mod scan;
 
 mod aggregate;
 
+mod bitmap;
+mod chain;
+
 /// What a build without `std` must supply.
 #[cfg(not(feature = "std"))]
 mod freestanding {

@@ -32,6 +32,8 @@ pub const HEAPSCAN_UNDECIDED: heapscan_status = 10;
 pub const HEAPSCAN_OVERFLOW: heapscan_status = 11;
 /// This CPU lacks the backend that was asked for.
 pub const HEAPSCAN_UNSUPPORTED_BACKEND: heapscan_status = 12;
+/// A TID bitmap's memory cannot hold its pages, even as lossy ones. It has lost nothing.
+pub const HEAPSCAN_BITMAP_FULL: heapscan_status = 13;
 
 /// The cause of a failure. It is written only when a call fails.
 #[repr(C)]
@@ -75,6 +77,7 @@ impl From<Error> for Failure {
             ErrorKind::PageFull => HEAPSCAN_PAGE_FULL,
             ErrorKind::Undecided => HEAPSCAN_UNDECIDED,
             ErrorKind::Overflow => HEAPSCAN_OVERFLOW,
+            ErrorKind::BitmapFull => HEAPSCAN_BITMAP_FULL,
             _ => HEAPSCAN_INVALID_ARGUMENT,
         };
         Self(heapscan_error { status, line: error.line().unwrap_or(0).into(), message: error.message().as_ptr() })
@@ -121,6 +124,7 @@ pub extern "C" fn heapscan_status_message(status: heapscan_status) -> *const c_c
         HEAPSCAN_UNDECIDED => c"only the host can decide",
         HEAPSCAN_OVERFLOW => c"value out of range",
         HEAPSCAN_UNSUPPORTED_BACKEND => c"the CPU lacks this backend",
+        HEAPSCAN_BITMAP_FULL => c"the bitmap is full",
         _ => c"unknown status",
     }
     .as_ptr()

@@ -1,5 +1,6 @@
 use core::mem::{self, MaybeUninit};
 
+use super::Stack;
 use crate::error::{Error, Result};
 
 /// A block of the caller's memory, handed out from the front.
@@ -22,7 +23,11 @@ impl<'a> Arena<'a> {
         Self { rest: memory }
     }
 
-    pub(crate) fn slice<T: Copy>(&mut self, count: usize, fill: T) -> Result<&'a mut [T]> {
+    pub(crate) fn remaining(&self) -> usize {
+        self.rest.len()
+    }
+
+    fn take<T>(&mut self, count: usize) -> Result<&'a mut [MaybeUninit<T>]> {
         const TOO_SMALL: Error = Error::too_small(c"the memory is smaller than its size query asks");
         let padding = self.rest.as_ptr().addr().wrapping_neg() % align_of::<T>();
         let size = count.saturating_mul(size_of::<T>()).saturating_add(padding);
@@ -32,14 +37,19 @@ impl<'a> Arena<'a> {
         let (taken, rest) = mem::take(&mut self.rest).split_at_mut(size);
         self.rest = rest;
         // SAFETY: past `padding`, `taken` is aligned for `T` and holds exactly `count` of them. It
-        // is borrowed for 'a and has left the arena. Every value is written before the slice exists.
-        unsafe {
-            let first = taken.as_mut_ptr().add(padding).cast::<T>();
-            for index in 0..count {
-                first.add(index).write(fill);
-            }
-            Ok(core::slice::from_raw_parts_mut(first, count))
-        }
+        // is borrowed for 'a and has left the arena.
+        Ok(unsafe { core::slice::from_raw_parts_mut(taken.as_mut_ptr().add(padding).cast(), count) })
+    }
+
+    pub(crate) fn stack<T: Copy>(&mut self, capacity: usize) -> Result<Stack<'a, T>> {
+        self.take(capacity).map(Stack::new)
+    }
+
+    pub(crate) fn slice<T: Copy>(&mut self, count: usize, fill: T) -> Result<&'a mut [T]> {
+        let room = self.take(count)?;
+        room.fill(MaybeUninit::new(fill));
+        // SAFETY: every value has just been written.
+        Ok(unsafe { core::slice::from_raw_parts_mut(room.as_mut_ptr().cast(), count) })
     }
 
     pub(crate) fn copy<T: Copy>(&mut self, values: &[T]) -> Result<&'a mut [T]> {

@@ -15,7 +15,9 @@
 
 mod arena;
 mod shared;
+mod stack;
 
 pub use arena::Arena;
 pub(crate) use arena::room_for;
-pub(crate) use shared::{SharedBytes, shared_words};
+pub(crate) use shared::{SharedBytes, check_page_size, shared_words};
+pub(crate) use stack::Stack;

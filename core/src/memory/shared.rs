@@ -23,6 +23,14 @@ unsafe impl Send for SharedBytes<'_> {}
 // SAFETY: as for `Send`.
 unsafe impl Sync for SharedBytes<'_> {}
 
+#[inline(always)]
+pub(crate) fn check_page_size(size: usize) -> Result<()> {
+    if size & size.wrapping_sub(1) != 0 || !(1024..=32768).contains(&size) {
+        return Err(Error::invalid(c"a page has 1, 2, 4, 8, 16 or 32 kB"));
+    }
+    Ok(())
+}
+
 macro_rules! masked_load {
     ($name:ident, $int:ty, $atomic:ty) => {
         #[inline(always)]
@@ -46,9 +54,7 @@ impl<'a> SharedBytes<'a> {
     /// `size` bytes stay readable for 'a, and those that [`Self::slice`] is asked for do not change.
     #[inline(always)]
     pub(crate) unsafe fn from_raw(start: NonNull<u8>, size: usize) -> Result<Self> {
-        if size & size.wrapping_sub(1) != 0 || !(1024..=32768).contains(&size) {
-            return Err(Error::invalid(c"a page has 1, 2, 4, 8, 16 or 32 kB"));
-        }
+        check_page_size(size)?;
         if !start.addr().get().is_multiple_of(8) {
             return Err(Error::new(ErrorKind::Misaligned, c"the page is not 8-byte aligned"));
         }

@@ -49,8 +49,9 @@ use crate::memory::Arena;
 use crate::page::Page;
 use crate::qual::{Expr, Plan, Program};
 use crate::simd::Backend;
+use crate::tidbitmap::BitmapPage;
 use crate::tuple::Value;
-use crate::visibility::{Collector, Transactions};
+use crate::visibility::{Collector, Transactions, Visibility};
 
 /// One thread's execution of a [`Plan`]: its constants and its scratch space.
 #[derive(Debug)]
@@ -120,7 +121,24 @@ impl<'a> Scan<'a> {
         collector: &mut Collector<'_>,
         host: &mut dyn Transactions,
     ) -> Result<PageScan<'s>> {
-        let visibility = collector.collect(page, host)?;
+        self.visible_rows(page, collector.collect(page, host)?)
+    }
+
+    /// Like [`Scan::page`] for the rows that a bitmap has on this page: one step of a bitmap heap scan.
+    /// Where the entry asks for a recheck, the index's condition must be among the quals, or be
+    /// [evaluated](PageScan::evaluate) after them.
+    pub fn bitmap_page<'s>(
+        &'s mut self,
+        page: Page<'s>,
+        entry: &BitmapPage,
+        collector: &mut Collector<'_>,
+        host: &mut dyn Transactions,
+    ) -> Result<PageScan<'s>> {
+        self.visible_rows(page, collector.collect_bitmap(page, entry, host)?)
+    }
+
+    #[inline(always)]
+    fn visible_rows<'s>(&'s mut self, page: Page<'s>, visibility: &Visibility) -> Result<PageScan<'s>> {
         if visibility.undecided_count != 0 {
             let error =
                 Error::new(ErrorKind::Undecided, c"the row's visibility depends on a transaction of unknown fate");

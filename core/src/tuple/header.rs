@@ -31,6 +31,10 @@ pub(crate) const MOVED_IN: u32 = 0x8000;
 
 /// The bits of `t_infomask2` that count the columns.
 pub(crate) const COLUMN_COUNT: u32 = 0x07ff;
+/// Of `t_infomask2` too: the next version is on the same page, and has no index entries of its own.
+const HOT_UPDATED: u32 = 0x4000;
+/// Such a version.
+pub(crate) const HEAP_ONLY: u32 = 0x8000;
 
 /// A copy of a tuple's header fields, raw: hint bits and multixacts are not interpreted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -88,6 +92,21 @@ impl Header {
 
     pub(crate) const fn data_offset(&self) -> usize {
         (self.0[5] >> 16) as u8 as usize
+    }
+
+    pub(crate) const fn is_heap_only(&self) -> bool {
+        self.infomask2() as u32 & HEAP_ONLY != 0
+    }
+
+    /// The flag stays set when the update, or the tuple's own insertion, is rolled back.
+    pub(crate) const fn is_hot_updated(&self) -> bool {
+        let is_void = self.has(XMAX_INVALID) || self.0[5] & XMIN_FROZEN == XMIN_INVALID;
+        self.infomask2() as u32 & HOT_UPDATED != 0 && !is_void
+    }
+
+    /// xmin, or the frozen transaction's id for a frozen tuple.
+    pub(crate) const fn inserter(&self) -> u32 {
+        if self.has(XMIN_FROZEN) { 2 } else { self.xmin() }
     }
 
     /// Whether xmax only locks the row. The second form is left by pg_upgrade from before 9.3.

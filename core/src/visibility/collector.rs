@@ -8,15 +8,15 @@ use crate::mask::{BATCH_ROWS, bit, first_line, line_of, rows};
 use crate::memory::{Arena, room_for};
 use crate::page::{BAD_LINE, Page};
 use crate::simd::{Backend, Lanes, with_lanes};
-use crate::tuple::header::{FLAGS_WORD_AT, XMAX_INVALID, XMAX_LOCK_ONLY, XMIN_COMMITTED, XMIN_INVALID};
+use crate::tuple::header::FLAGS_WORD_AT;
 
 /// Finds the rows that one snapshot sees, page after page.
 #[derive(Debug)]
 pub struct Collector<'a> {
-    snapshot: Snapshot<'a>,
-    backend: Backend,
-    memo: Memo<'a>,
-    found: &'a mut Visibility,
+    pub(super) snapshot: Snapshot<'a>,
+    pub(super) backend: Backend,
+    pub(super) memo: Memo<'a>,
+    pub(super) found: &'a mut Visibility,
 }
 
 impl<'a> Collector<'a> {
@@ -57,7 +57,7 @@ impl<'a> Collector<'a> {
     }
 
     #[inline(always)]
-    fn trusts_mark(&self, page: Page<'_>) -> bool {
+    pub(super) fn trusts_mark(&self, page: Page<'_>) -> bool {
         page.is_all_visible() && !self.snapshot.during_recovery
     }
 
@@ -90,7 +90,6 @@ impl<'a> Collector<'a> {
         host: &mut dyn Transactions,
         conflicts: &mut dyn ConflictCheck,
     ) -> Option<u16> {
-        let all_finished = if self.snapshot.latest { u32::MAX } else { 0 };
         for batch in 0..page.batch_count() {
             let lines = (usize::from(page.line_count()) - batch * BATCH_ROWS).min(BATCH_ROWS);
             let (mut tuples, mut faults, mut plainly_visible) = (0, 0, 0);
@@ -99,12 +98,9 @@ impl<'a> Collector<'a> {
                 tuples |= pointers.normal.negative_rows(first);
                 faults |= pointers.fault.negative_rows(first);
                 if !ALL_VISIBLE {
-                    // Frozen, or hinted as committed before the snapshot; and never deleted.
                     let xmin = pointers.position.gather(page.bytes);
                     let flags = (pointers.position + FLAGS_WORD_AT).gather(page.bytes);
-                    let old_enough = flags.flag(XMIN_INVALID) | (xmin - self.snapshot.xmin) | all_finished;
-                    let alive = flags.flag(XMAX_INVALID) | flags.flag(XMAX_LOCK_ONLY);
-                    plainly_visible |= (flags.flag(XMIN_COMMITTED) & old_enough & alive).negative_rows(first);
+                    plainly_visible |= self.snapshot.plainly_sees(xmin, flags).negative_rows(first);
                 }
             }
             tuples &= page.rows_of(batch);
@@ -136,27 +132,16 @@ impl<'a> Collector<'a> {
                 Some(seen) => visible |= u64::from(seen) << row,
                 None => self.found.add_undecided(batch, row),
             }
-            if self.snapshot.latest {
-                // Without a list of running transactions, one that has not committed yet may still do so.
-                hints &= !(XMIN_INVALID | XMAX_INVALID);
-            }
-            if hints != 0 {
-                self.found.add_hints(batch, row, hints);
-            }
+            self.found.add_hints(batch, row, self.snapshot.settable(hints));
         }
         visible
     }
 
     fn check_conflicts(&self, batch: usize, tuples: u64, conflicts: &mut dyn ConflictCheck) {
         for row in rows(tuples) {
-            let verdict = if self.found.visible.batch(batch) & bit(row) != 0 {
-                Verdict::Visible
-            } else if self.found.undecided.batch(batch) & bit(row) != 0 {
-                Verdict::Undecided
-            } else {
-                Verdict::Invisible
-            };
-            conflicts.check(line_of(batch, row), verdict);
+            let is_decided = self.found.undecided.batch(batch) & bit(row) == 0;
+            let seen = is_decided.then_some(self.found.visible.batch(batch) & bit(row) != 0);
+            conflicts.check(line_of(batch, row), Verdict::of(seen));
         }
     }
 }

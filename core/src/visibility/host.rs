@@ -50,9 +50,16 @@ pub enum Verdict {
     Undecided,
 }
 
+impl Verdict {
+    pub(super) fn of(seen: Option<bool>) -> Self {
+        seen.map_or(Self::Undecided, |seen| if seen { Self::Visible } else { Self::Invisible })
+    }
+}
+
 /// The host's read-write conflict check under serializable isolation.
 pub trait ConflictCheck {
-    /// Called for every tuple of the page in line order, invisible ones too.
+    /// Called for invisible tuples too: for all of a page in line order, or for the members that a
+    /// search of HOT chains visits.
     fn check(&mut self, line: u16, verdict: Verdict);
 }
 

@@ -93,7 +93,7 @@ impl Judge<'_, '_> {
         Some(true)
     }
 
-    fn deleter(&mut self, tuple: &Header) -> Option<u32> {
+    pub(super) fn deleter(&mut self, tuple: &Header) -> Option<u32> {
         let xmax = tuple.xmax();
         if !tuple.has(XMAX_IS_MULTI) {
             return Some(xmax);

@@ -2,7 +2,8 @@
 //!
 //! A [`Collector`] holds the whole MVCC decision. Hinted and frozen rows are settled in vector lanes.
 //! For the rest it asks the host's [`Transactions`], once per transaction; a row that depends on
-//! something the host does not answer comes back undecided.
+//! something the host does not answer comes back undecided. For the lines that an index points at, it
+//! also searches HOT chains: one by [`Collector::fetch`], a bitmap's by [`Collector::collect_bitmap`].
 //!
 //! ```
 //! use core::mem::MaybeUninit;
@@ -28,6 +29,7 @@
 //! # Ok::<(), heapscan::Error>(())
 //! ```
 
+mod chain;
 mod collector;
 mod commit_log;
 mod host;
@@ -36,6 +38,7 @@ mod memo;
 mod snapshot;
 mod visible;
 
+pub use chain::Member;
 pub use collector::Collector;
 pub use commit_log::{CommitLog, CommitStatus, XactPosition};
 pub use host::{ConflictCheck, HintsOnly, Transactions, Verdict};

@@ -1,4 +1,6 @@
 use crate::error::{Error, Result};
+use crate::simd::{Lanes, Vector};
+use crate::tuple::header::{XMAX_INVALID, XMAX_LOCK_ONLY, XMIN_COMMITTED, XMIN_INVALID};
 
 /// Transaction ids below this are the invalid, the bootstrap and the frozen one.
 pub(super) const FIRST_NORMAL_XID: u32 = 3;
@@ -52,6 +54,20 @@ impl<'a> Snapshot<'a> {
     /// all-visible mark is not to be trusted.
     pub const fn during_recovery(self) -> Self {
         Self { during_recovery: true, ..self }
+    }
+
+    /// Negative in the lanes of rows that were never deleted, and are frozen or hinted as committed
+    /// before the snapshot. `flags` is the word of the infomask.
+    #[inline(always)]
+    pub(super) fn plainly_sees<L: Lanes>(&self, xmin: Vector<L>, flags: Vector<L>) -> Vector<L> {
+        let old_enough = flags.flag(XMIN_INVALID) | (xmin - self.xmin) | if self.latest { u32::MAX } else { 0 };
+        flags.flag(XMIN_COMMITTED) & old_enough & (flags.flag(XMAX_INVALID) | flags.flag(XMAX_LOCK_ONLY))
+    }
+
+    /// Without a list of running transactions, one that has not committed yet may still do so.
+    #[inline(always)]
+    pub(super) fn settable(&self, hints: u32) -> u32 {
+        if self.latest { hints & !(XMIN_INVALID | XMAX_INVALID) } else { hints }
     }
 }
 

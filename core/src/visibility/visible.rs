@@ -86,6 +86,19 @@ impl Visibility {
         self.visible_count = 0;
     }
 
+    /// Likewise, for a search that only adds rows.
+    #[inline(always)]
+    pub(super) fn reset_sparse(&mut self, batch_count: usize) {
+        self.reset(batch_count);
+        self.visible = RowMask::EMPTY;
+    }
+
+    #[inline(always)]
+    pub(super) fn add_visible(&mut self, batch: usize, rows: u64) {
+        self.visible_count += (rows & !self.visible.batch(batch)).count_ones();
+        self.visible.set_batch(batch, self.visible.batch(batch) | rows);
+    }
+
     #[inline(always)]
     pub(super) fn set_all(&mut self, page: Page<'_>) {
         self.reset(page.batch_count());
@@ -106,17 +119,24 @@ impl Visibility {
         self.undecided_count += 1;
     }
 
+    #[inline(always)]
     pub(super) fn add_hints(&mut self, batch: usize, row: usize, hints: u32) {
+        if hints == 0 {
+            return;
+        }
+        // On a damaged page two chains can meet in one row.
+        let mut known = 0;
         for (hint, mask) in [
             (XMIN_COMMITTED, &mut self.hint_xmin_committed),
             (XMIN_INVALID, &mut self.hint_xmin_invalid),
             (XMAX_COMMITTED, &mut self.hint_xmax_committed),
             (XMAX_INVALID, &mut self.hint_xmax_invalid),
         ] {
+            known |= mask.batch(batch);
             if hints & hint != 0 {
                 mask.set_batch(batch, mask.batch(batch) | bit(row));
             }
         }
-        self.hint_count += 1;
+        self.hint_count += u32::from(known & bit(row) == 0);
     }
 }

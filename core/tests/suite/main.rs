@@ -5,6 +5,8 @@ mod support;
 mod aggregates;
 mod arithmetic;
 mod backends;
+mod bitmaps;
+mod chains;
 mod collector;
 mod commit_log;
 mod comparisons;

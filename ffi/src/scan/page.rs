@@ -7,6 +7,7 @@ use heapscan_core::qual::Expr;
 use heapscan_core::scan::Found;
 
 use super::heapscan_scan;
+use crate::bitmap::heapscan_bitmap_page;
 use crate::collector::heapscan_collector;
 use crate::deformer::heapscan_vector;
 use crate::page::heapscan_rows;
@@ -67,6 +68,29 @@ pub unsafe extern "C" fn heapscan_scan_page(
             let handle = arg!(object, scan);
             let (scan, heapscan_collector { collector, host }) = (handle.between_pages(), arg!(object, collector));
             handle.page = Some(scan.page(arg!(page, page, size), collector, host)?);
+            Ok(())
+        })
+    }
+}
+
+/// Like heapscan_scan_page for the rows that a bitmap has on this page: one step of a bitmap heap scan.
+/// Where the entry asks for a recheck, the index's condition must be among the plan's quals, or go
+/// through heapscan_scan_evaluate after them.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn heapscan_scan_bitmap_page(
+    scan: *mut heapscan_scan,
+    collector: *mut heapscan_collector,
+    page: *const c_void,
+    size: usize,
+    entry: *const heapscan_bitmap_page,
+    error: *mut heapscan_error,
+) -> heapscan_status {
+    unsafe {
+        call(error, || {
+            let handle = arg!(object, scan);
+            let (scan, heapscan_collector { collector, host }) = (handle.between_pages(), arg!(object, collector));
+            handle.page =
+                Some(scan.bitmap_page(arg!(page, page, size), &arg!(input, entry).read(), collector, host)?);
             Ok(())
         })
     }

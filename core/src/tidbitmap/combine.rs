@@ -1,0 +1,79 @@
+//! Union and intersection, with the server's rules for lossy pages and rechecks.
+
+use super::Bitmap;
+use super::entries::{Entries, LOSSY, RECHECK};
+use crate::error::{Error, Result};
+use crate::mask::{BATCH_ROWS, bit, rows};
+
+impl Bitmap<'_> {
+    /// Adds all of `other`, whose content stays as it is. A page that is lossy in either is lossy.
+    ///
+    /// After [`ErrorKind::BitmapFull`](crate::ErrorKind::BitmapFull) a part has been added: repeat the
+    /// call on a larger [copy](Bitmap::copy_to).
+    pub fn union(&mut self, other: &mut Bitmap<'_>) -> Result<()> {
+        self.expect_same_page_size(other)?;
+        let theirs = &other.table.entries;
+        for entry in 0..theirs.count() {
+            let key = theirs.key(entry);
+            let ours = if key & LOSSY == 0 { self.exact_entry(key as u32)? } else { Some(self.chunk_entry(key)?) };
+            if let Some(ours) = ours {
+                self.merge(ours, theirs, entry);
+            }
+        }
+        Ok(())
+    }
+
+    /// Keeps only what may be in `other` too, whose content stays as it is. An exact page that is lossy
+    /// there keeps its TIDs, to be rechecked. A lossy page stays lossy if `other` has any of it.
+    pub fn intersect(&mut self, other: &mut Bitmap<'_>) -> Result<()> {
+        self.expect_same_page_size(other)?;
+        for entry in 0..self.table.entries.count() {
+            match self.table.entries.key(entry) {
+                block @ ..LOSSY => self.intersect_page(entry, block as u32, other),
+                chunk => self.intersect_chunk(entry, self.first_block(chunk), other),
+            }
+        }
+        self.table.entries.drop_empty();
+        self.table.rearranged();
+        self.saturated = false;
+        Ok(())
+    }
+
+    #[inline]
+    fn intersect_page(&mut self, entry: usize, block: u32, other: &mut Bitmap<'_>) {
+        let ours = &mut self.table.entries;
+        if other.is_lossy(block) {
+            ours.set_flags(entry, RECHECK);
+        } else if let Some(found) = other.table.find(block.into()) {
+            let theirs = &other.table.entries;
+            ours.set_flags(entry, theirs.head(found) & RECHECK);
+            ours.bits_mut(entry).iter_mut().zip(theirs.bits(found)).for_each(|(ours, theirs)| *ours &= theirs);
+        } else {
+            ours.bits_mut(entry).fill(0);
+        }
+    }
+
+    fn intersect_chunk(&mut self, entry: usize, first_block: u32, other: &mut Bitmap<'_>) {
+        for (index, word) in self.table.entries.bits_mut(entry).iter_mut().enumerate() {
+            for place in rows(*word) {
+                let block = first_block + (index * BATCH_ROWS + place) as u32;
+                if !other.is_lossy(block) && other.table.find(block.into()).is_none() {
+                    *word &= !bit(place);
+                }
+            }
+        }
+    }
+
+    #[inline]
+    pub(super) fn merge(&mut self, ours: usize, from: &Entries<'_>, entry: usize) {
+        self.table.entries.set_flags(ours, from.head(entry) & RECHECK);
+        self.table.entries.bits_mut(ours).iter_mut().zip(from.bits(entry)).for_each(|(ours, theirs)| *ours |= theirs);
+    }
+
+    fn expect_same_page_size(&self, other: &Bitmap<'_>) -> Result<()> {
+        match self.max_lines == other.max_lines {
+            true => Ok(()),
+            false => Err(Error::invalid(c"the bitmaps are for pages of different sizes")),
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! The bitmap's entries, side by side in the order of their arrival. Each is a head and some words of bits.
+
+use crate::memory::Stack;
+
+/// A block number. With [`LOSSY`], the number of a chunk of blocks, so that chunks sort after all exact pages.
+pub(super) type Key = u64;
+pub(super) const LOSSY: Key = 1 << 32;
+/// In a head, beside the key.
+pub(super) const RECHECK: u64 = 1 << 63;
+
+#[derive(Debug)]
+pub(super) struct Entries<'a> {
+    words: Stack<'a, u64>,
+    /// The words of one entry, its head included.
+    stride: usize,
+    count: usize,
+}
+
+impl<'a> Entries<'a> {
+    pub(super) fn new(words: Stack<'a, u64>, stride: usize) -> Self {
+        Self { words, stride, count: 0 }
+    }
+
+    #[inline(always)]
+    pub(super) fn count(&self) -> usize {
+        self.count
+    }
+
+    /// Past the last entry, a key above all others.
+    #[inline(always)]
+    pub(super) fn key(&self, entry: usize) -> Key {
+        self.head(entry) & !RECHECK
+    }
+
+    #[inline(always)]
+    pub(super) fn head(&self, entry: usize) -> u64 {
+        self.words.get(entry.wrapping_mul(self.stride)).copied().unwrap_or(u64::MAX)
+    }
+
+    #[inline(always)]
+    pub(super) fn bits(&self, entry: usize) -> &[u64] {
+        self.words.get(entry * self.stride + 1..(entry + 1) * self.stride).unwrap_or_default()
+    }
+
+    #[inline(always)]
+    pub(super) fn bits_mut(&mut self, entry: usize) -> &mut [u64] {
+        self.words.get_mut(entry * self.stride + 1..(entry + 1) * self.stride).unwrap_or_default()
+    }
+
+    #[inline(always)]
+    pub(super) fn set_bits(&mut self, entry: usize, word: usize, bits: u64) {
+        self.set(entry * self.stride + 1 + word, bits);
+    }
+
+    #[inline(always)]
+    pub(super) fn set_flags(&mut self, entry: usize, flags: u64) {
+        self.set(entry * self.stride, flags);
+    }
+
+    #[inline(always)]
+    fn set(&mut self, at: usize, bits: u64) {
+        if let Some(word) = self.words.get_mut(at) {
+            *word |= bits;
+        }
+    }
+
+    /// Appends an entry without bits. The caller has checked that there is room.
+    #[inline(always)]
+    pub(super) fn push(&mut self, key: Key) -> usize {
+        self.words.grow(self.stride, 0);
+        self.set_flags(self.count, key);
+        self.count += 1;
+        self.count - 1
+    }
+
+    /// Makes an entry one of this key, without bits.
+    pub(super) fn reset(&mut self, entry: usize, key: Key) {
+        self.words.get_mut(entry * self.stride..(entry + 1) * self.stride).unwrap_or_default().fill(0);
+        self.set_flags(entry, key);
+    }
+
+    #[inline]
+    pub(super) fn swap(&mut self, a: usize, b: usize) {
+        let [a, b] = [a, b].map(|entry| entry * self.stride..(entry + 1) * self.stride);
+        if let Ok([a, b]) = self.words.get_disjoint_mut([a, b]) {
+            a.iter_mut().zip(b).for_each(|(a, b)| core::mem::swap(a, b));
+        }
+    }
+
+    /// Drops the entries that have no bits, and keeps the order of the others.
+    pub(super) fn drop_empty(&mut self) {
+        let mut kept = 0;
+        for entry in 0..self.count {
+            if self.bits(entry).iter().any(|&word| word != 0) {
+                self.swap(kept, entry);
+                kept += 1;
+            }
+        }
+        self.truncate(kept);
+    }
+
+    pub(super) fn truncate(&mut self, count: usize) {
+        self.count = self.count.min(count);
+        self.words.truncate(count * self.stride);
+    }
+
+    /// The first of the sorted entries whose key is not below this one. `guess` is tried first.
+    #[inline]
+    pub(super) fn first_from(&self, key: Key, guess: usize) -> usize {
+        if self.key(guess) >= key && (guess == 0 || self.key(guess - 1) < key) {
+            return guess;
+        }
+        let (mut low, mut high) = (0, self.count);
+        while low < high {
+            let middle = low + (high - low) / 2;
+            (low, high) = if self.key(middle) < key { (middle + 1, high) } else { (low, middle) };
+        }
+        low
+    }
+}

@@ -1,0 +1,88 @@
+//! Adding batches of TIDs.
+
+use super::entries::RECHECK;
+use super::{Bitmap, Tid};
+use crate::error::{Error, Result};
+use crate::mask::{BATCH_ROWS, bit};
+
+pub(super) const BAD_OFFSET: Error = Error::invalid(c"a TID's offset number is 0, or more than a page can have");
+
+/// The block as it is stored, with its halves swapped, and the line counting from 0.
+#[inline(always)]
+pub(super) fn split(&[a, b, c, d, e, f]: &Tid) -> (u32, u32) {
+    (u32::from_le_bytes([a, b, c, d]), u32::from(u16::from_le_bytes([e, f])).wrapping_sub(1))
+}
+
+impl Bitmap<'_> {
+    /// Adds TIDs in any order. Neighbours in the same block share one lookup. With `recheck`, their
+    /// pages are marked: the index could not tell for sure that the rows match.
+    ///
+    /// After an impossible offset nothing has been added. After
+    /// [`ErrorKind::BitmapFull`](crate::ErrorKind::BitmapFull) some may have been: add the batch again
+    /// to a larger [copy](Bitmap::copy_to).
+    pub fn add(&mut self, tids: &[Tid], recheck: bool) -> Result<()> {
+        self.add_each(tids.iter(), recheck)
+    }
+
+    /// Like [`Bitmap::add`], for TIDs inside larger items. `items` starts with the first TID, the next is
+    /// `stride` bytes on, and so on while a whole TID is left.
+    pub fn add_strided(&mut self, items: &[u8], stride: usize, recheck: bool) -> Result<()> {
+        match stride {
+            ..6 => Err(Error::invalid(c"the stride is less than a TID's 6 bytes")),
+            6 => self.add(items.as_chunks().0, recheck),
+            _ => self.add_each(items.chunks(stride).map_while(<[u8]>::first_chunk), recheck),
+        }
+    }
+
+    #[inline(always)]
+    fn add_each<'t>(&mut self, tids: impl Iterator<Item = &'t Tid> + Clone, recheck: bool) -> Result<()> {
+        let mut tids = tids.map(split);
+        if tids.clone().any(|(_, index)| index >= self.max_lines.into()) {
+            return Err(BAD_OFFSET);
+        }
+        let mut next = tids.next();
+        while let Some((block, _)) = next {
+            let entry = self.exact_entry(block.rotate_left(16))?;
+            while let Some((_, first)) = next.filter(|&(other, _)| other == block) {
+                // The bits of one word gather in a register, as each would wait for the last in memory.
+                let mut bits = bit(first as usize);
+                loop {
+                    next = tids.next();
+                    match next {
+                        Some((other, index)) if other == block && (index ^ first) < BATCH_ROWS as u32 => {
+                            bits |= bit(index as usize);
+                        }
+                        _ => break,
+                    }
+                }
+                if let Some(entry) = entry {
+                    self.table.entries.set_bits(entry, first as usize / BATCH_ROWS, bits);
+                }
+            }
+            if let (Some(entry), true) = (entry, recheck) {
+                self.table.entries.set_flags(entry, RECHECK);
+            }
+        }
+        Ok(())
+    }
+
+    /// The block's exact entry, new if need be; or `None` if the block is lossy. The caller sets a bit.
+    #[inline(always)]
+    pub(super) fn exact_entry(&mut self, block: u32) -> Result<Option<usize>> {
+        match self.table.find(block.into()) {
+            Some(entry) => Ok(Some(entry)),
+            None => self.new_exact_entry(block),
+        }
+    }
+
+    #[inline(never)]
+    fn new_exact_entry(&mut self, block: u32) -> Result<Option<usize>> {
+        if self.table.room() == 0 && !self.is_lossy(block) {
+            self.make_room();
+        }
+        if self.saturated {
+            return self.add_page(block).map(|()| None);
+        }
+        Ok(if self.is_lossy(block) { None } else { self.table.add(block.into()) })
+    }
+}

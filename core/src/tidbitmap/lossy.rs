@@ -1,0 +1,95 @@
+//! Lossy pages. One entry holds a chunk of neighbouring blocks, a bit for each.
+
+use super::Bitmap;
+use super::entries::{Key, LOSSY};
+use crate::error::{Error, ErrorKind, Result};
+use crate::mask::{BATCH_ROWS, bit};
+
+const FULL: Error = Error::new(ErrorKind::BitmapFull, c"the bitmap is full even with every page lossy");
+
+impl Bitmap<'_> {
+    /// Adds a whole page, as a lossy one.
+    pub fn add_page(&mut self, block: u32) -> Result<()> {
+        let chunk = self.chunk_entry(self.chunk_of(block))?;
+        self.mark(chunk, block);
+        Ok(())
+    }
+
+    #[inline]
+    pub(super) fn is_lossy(&mut self, block: u32) -> bool {
+        let chunk = if self.has_lossy { self.table.find(self.chunk_of(block)) } else { None };
+        let place = self.place_in_chunk(block);
+        let word = chunk.and_then(|chunk| self.table.entries.bits(chunk).get(place / BATCH_ROWS));
+        word.is_some_and(|word| word & bit(place) != 0)
+    }
+
+    pub(super) fn chunk_of(&self, block: u32) -> Key {
+        LOSSY | Key::from(block >> self.chunk_shift)
+    }
+
+    pub(super) fn first_block(&self, chunk: Key) -> u32 {
+        (chunk as u32) << self.chunk_shift
+    }
+
+    pub(super) fn place_in_chunk(&self, block: u32) -> usize {
+        (block & ((1 << self.chunk_shift) - 1)) as usize
+    }
+
+    fn mark(&mut self, chunk: usize, block: u32) {
+        let place = self.place_in_chunk(block);
+        self.table.entries.set_bits(chunk, place / BATCH_ROWS, bit(place));
+    }
+
+    /// The chunk's entry, new if need be. The caller sets a bit.
+    pub(super) fn chunk_entry(&mut self, chunk: Key) -> Result<usize> {
+        if self.table.room() == 0 && self.table.find(chunk).is_none() {
+            self.make_room();
+        }
+        self.has_lossy = true;
+        self.table.find(chunk).or_else(|| self.table.add(chunk)).ok_or(FULL)
+    }
+
+    /// Frees a quarter of the entries, so that the sorting is spread over many pages. If that cannot be
+    /// done, it turns every page lossy, once: small gains again and again would take quadratic time.
+    #[cold]
+    pub(super) fn make_room(&mut self) {
+        if self.saturated {
+            return;
+        }
+        let wanted = self.table.capacity().div_ceil(4);
+        self.fold_pages(wanted, 1);
+        if self.table.room() < wanted {
+            self.fold_pages(usize::MAX, 0);
+            self.saturated = true;
+        }
+    }
+
+    /// Turns exact pages lossy, in those chunks where that frees `least_gain` entries, until `wanted` are free.
+    fn fold_pages(&mut self, wanted: usize, least_gain: usize) {
+        self.table.sort();
+        let exact_count = self.table.entries.first_from(LOSSY, 0);
+        let (mut first, mut chunk, mut freed) = (0, exact_count, 0);
+        while first < exact_count && freed < wanted {
+            let block_of = |entry| self.table.entries.key(entry) as u32;
+            let key = self.chunk_of(block_of(first));
+            let end = (first..exact_count).find(|&entry| self.chunk_of(block_of(entry)) != key).unwrap_or(exact_count);
+            while self.table.entries.key(chunk) < key {
+                chunk += 1;
+            }
+            // A new chunk takes the place of its first page.
+            let home = if self.table.entries.key(chunk) == key { chunk } else { first };
+            let gain = end - first - usize::from(home == first);
+            if gain >= least_gain {
+                for entry in first..end {
+                    let block = self.table.entries.key(entry) as u32;
+                    self.table.entries.reset(entry, key);
+                    self.mark(home, block);
+                }
+                (freed, self.has_lossy) = (freed + gain, true);
+            }
+            first = end;
+        }
+        self.table.entries.drop_empty();
+        self.table.rearranged();
+    }
+}

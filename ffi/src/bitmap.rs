@@ -1,0 +1,246 @@
+//! The TID bitmap, and the buffer that makes batches for it.
+
+use core::ffi::c_void;
+
+use heapscan_core::mask::RowMask;
+use heapscan_core::tidbitmap::{Bitmap, BitmapPage, TidBuffer, tid};
+
+use crate::handle::{build_in, size_of_handle};
+use crate::page::heapscan_rows;
+use crate::status::{Failure, call, heapscan_error, heapscan_status};
+
+/// The bytes of a TID as index pages store it: the server's ItemPointerData.
+pub const HEAPSCAN_TID_SIZE: usize = 6;
+
+/// A set of TIDs of one relation. When memory runs short it keeps whole pages instead, and drops no TID.
+pub struct heapscan_bitmap(Bitmap<'static>);
+
+/// What a bitmap holds of one heap page.
+#[repr(C)]
+pub struct heapscan_bitmap_page {
+    /// The page's block number.
+    pub block: u32,
+    /// Any row of the page may match, and `roots` is empty.
+    pub lossy: bool,
+    /// The host must test the rows against the index's condition again. Always set for a lossy page.
+    pub recheck: bool,
+    /// Set by heapscan_bitmap_next when no page is left; the other fields are then 0.
+    pub end: bool,
+    /// The lines that were added. Each is the root of a HOT chain, and not yet a visible row.
+    pub roots: heapscan_rows,
+}
+
+impl heapscan_bitmap_page {
+    const END: Self =
+        Self { block: 0, lossy: false, recheck: false, end: true, roots: heapscan_rows { words: RowMask::EMPTY.0 } };
+
+    #[inline(always)]
+    fn of(page: BitmapPage) -> Self {
+        let roots = heapscan_rows { words: page.roots.0 };
+        Self { block: page.block, lossy: page.lossy, recheck: page.recheck, end: false, roots }
+    }
+
+    #[inline(always)]
+    pub(crate) fn read(&self) -> BitmapPage {
+        if self.lossy {
+            BitmapPage::lossy(self.block)
+        } else {
+            BitmapPage::exact(self.block, RowMask(self.roots.words))
+        }
+    }
+}
+
+/// The memory in which this many pages stay exact: 56 bytes each for pages of 8 kB. With 0 it is the
+/// least that heapscan_bitmap_init accepts.
+#[unsafe(no_mangle)]
+pub extern "C" fn heapscan_bitmap_size(page_size: usize, pages: usize) -> usize {
+    size_of_handle::<heapscan_bitmap>(Bitmap::memory_size(page_size, pages))
+}
+
+/// Makes an empty bitmap for heap pages of `page_size`. All of the memory is its budget, and is touched
+/// only as the bitmap fills.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn heapscan_bitmap_init(
+    memory: *mut c_void,
+    size: usize,
+    page_size: usize,
+    bitmap: *mut *mut heapscan_bitmap,
+    error: *mut heapscan_error,
+) -> heapscan_status {
+    unsafe {
+        call(error, || {
+            let (bitmap, needed) = (arg!(output, bitmap), heapscan_bitmap_size(page_size, 0));
+            Ok(bitmap
+                .write(build_in(memory, size, needed, |arena| Ok(heapscan_bitmap(Bitmap::new(page_size, arena)?)))?))
+        })
+    }
+}
+
+/// Makes a bitmap with the same content in other memory: the way on from HEAPSCAN_BITMAP_FULL. Pages
+/// that are lossy stay so. The original is unchanged, and can be freed.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn heapscan_bitmap_copy(
+    memory: *mut c_void,
+    size: usize,
+    original: *const heapscan_bitmap,
+    copy: *mut *mut heapscan_bitmap,
+    error: *mut heapscan_error,
+) -> heapscan_status {
+    unsafe {
+        call(error, || {
+            let (copy, original) = (arg!(output, copy), &arg!(input, original).0);
+            Ok(copy.write(build_in(memory, size, 0, |arena| Ok(heapscan_bitmap(original.copy_to(arena)?)))?))
+        })
+    }
+}
+
+/// How many more pages can be added before any turns lossy.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn heapscan_bitmap_room(
+    bitmap: *const heapscan_bitmap,
+    pages: *mut usize,
+    error: *mut heapscan_error,
+) -> heapscan_status {
+    unsafe { call(error, || Ok(arg!(output, pages).write(arg!(input, bitmap).0.room()))) }
+}
+
+/// Whether the bitmap holds no TID and no page.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn heapscan_bitmap_is_empty(
+    bitmap: *const heapscan_bitmap,
+    empty: *mut bool,
+    error: *mut heapscan_error,
+) -> heapscan_status {
+    unsafe { call(error, || Ok(arg!(output, empty).write(arg!(input, bitmap).0.is_empty()))) }
+}
+
+/// Adds `count` TIDs in any order and of any alignment, each `stride` bytes after the one before:
+/// HEAPSCAN_TID_SIZE for a plain array. With `recheck`, their pages are marked for one.
+///
+/// After an impossible offset nothing has been added. After HEAPSCAN_BITMAP_FULL some may have been: add
+/// the batch again to a larger copy.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn heapscan_bitmap_add(
+    bitmap: *mut heapscan_bitmap,
+    tids: *const c_void,
+    count: usize,
+    stride: usize,
+    recheck: bool,
+    error: *mut heapscan_error,
+) -> heapscan_status {
+    let size = count.checked_sub(1).map_or(0, |gaps| gaps.saturating_mul(stride).saturating_add(HEAPSCAN_TID_SIZE));
+    unsafe { call(error, || Ok(arg!(object, bitmap).0.add_strided(arg!(bytes, tids, size), stride, recheck)?)) }
+}
+
+/// Adds a whole page, as a lossy one.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn heapscan_bitmap_add_page(
+    bitmap: *mut heapscan_bitmap,
+    block: u32,
+    error: *mut heapscan_error,
+) -> heapscan_status {
+    unsafe { call(error, || Ok(arg!(object, bitmap).0.add_page(block)?)) }
+}
+
+unsafe fn combine(
+    bitmap: *mut heapscan_bitmap,
+    other: *mut heapscan_bitmap,
+    error: *mut heapscan_error,
+    operation: fn(&mut Bitmap<'static>, &mut Bitmap<'static>) -> heapscan_core::Result<()>,
+) -> heapscan_status {
+    unsafe {
+        call(error, || match bitmap == other && !bitmap.is_null() {
+            true => Err(Failure::invalid(c"`bitmap` and `other` are the same")),
+            false => Ok(operation(&mut arg!(object, bitmap).0, &mut arg!(object, other).0)?),
+        })
+    }
+}
+
+/// Adds all of `other`, whose content stays as it is. A page that is lossy in either is lossy. After
+/// HEAPSCAN_BITMAP_FULL a part has been added: repeat the call on a larger copy.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn heapscan_bitmap_union(
+    bitmap: *mut heapscan_bitmap,
+    other: *mut heapscan_bitmap,
+    error: *mut heapscan_error,
+) -> heapscan_status {
+    unsafe { combine(bitmap, other, error, Bitmap::union) }
+}
+
+/// Keeps only what may be in `other` too, whose content stays as it is. An exact page that is lossy there
+/// keeps its TIDs, to be rechecked. A lossy page stays lossy if `other` has any of it.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn heapscan_bitmap_intersect(
+    bitmap: *mut heapscan_bitmap,
+    other: *mut heapscan_bitmap,
+    error: *mut heapscan_error,
+) -> heapscan_status {
+    unsafe { combine(bitmap, other, error, Bitmap::intersect) }
+}
+
+/// Gives the first page whose block is not below `*cursor`, and moves the cursor past it. Start with 0.
+/// The bitmap may change between calls, at the price of sorting it again.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn heapscan_bitmap_next(
+    bitmap: *mut heapscan_bitmap,
+    cursor: *mut u64,
+    page: *mut heapscan_bitmap_page,
+    error: *mut heapscan_error,
+) -> heapscan_status {
+    unsafe {
+        call(error, || {
+            let (bitmap, cursor, page) = (&mut arg!(object, bitmap).0, arg!(object, cursor), arg!(output, page));
+            Ok(page.write(bitmap.next_page(cursor).map_or(heapscan_bitmap_page::END, heapscan_bitmap_page::of)))
+        })
+    }
+}
+
+/// Gathers single TIDs into batches for a bitmap, exact ones and those to recheck apart. It keeps its
+/// rest from one index page to the next: flush it when the index scan ends.
+pub struct heapscan_tid_buffer(TidBuffer);
+
+/// The memory that heapscan_tid_buffer_init needs: less than 1 kB.
+#[unsafe(no_mangle)]
+pub extern "C" fn heapscan_tid_buffer_size() -> usize {
+    size_of_handle::<heapscan_tid_buffer>(0)
+}
+
+/// Makes an empty buffer.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn heapscan_tid_buffer_init(
+    memory: *mut c_void,
+    size: usize,
+    buffer: *mut *mut heapscan_tid_buffer,
+    error: *mut heapscan_error,
+) -> heapscan_status {
+    unsafe {
+        call(error, || {
+            let (buffer, needed) = (arg!(output, buffer), heapscan_tid_buffer_size());
+            Ok(buffer.write(build_in(memory, size, needed, |_| Ok(heapscan_tid_buffer(TidBuffer::new())))?))
+        })
+    }
+}
+
+/// Takes one TID, after adding a full batch to the bitmap. After a failure it has not taken this one, and
+/// still holds the others.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn heapscan_tid_buffer_push(
+    buffer: *mut heapscan_tid_buffer,
+    bitmap: *mut heapscan_bitmap,
+    block: u32,
+    line: u16,
+    recheck: bool,
+    error: *mut heapscan_error,
+) -> heapscan_status {
+    unsafe { call(error, || Ok(arg!(object, buffer).0.push(&mut arg!(object, bitmap).0, tid(block, line), recheck)?)) }
+}
+
+/// Adds all that the buffer holds to the bitmap. After a failure it can be flushed again.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn heapscan_tid_buffer_flush(
+    buffer: *mut heapscan_tid_buffer,
+    bitmap: *mut heapscan_bitmap,
+    error: *mut heapscan_error,
+) -> heapscan_status {
+    unsafe { call(error, || Ok(arg!(object, buffer).0.flush(&mut arg!(object, bitmap).0)?)) }
+}
