@@ -23,13 +23,25 @@ static bool next_page(BatchScan *scan, bool forward) {
         ExecClearTuple(scan->node.ss.ss_ScanTupleSlot);
     }
     scan->viewer.batch_count = scan->batch = 0;
-    if (!pages_advance(&scan->pages, forward))
+    /* A cursor that turns may have left a row that awaits an operand, and the server never evaluated it. */
+    if (unlikely(!forward) && !scan->filter.all_bound)
+        unbind_operands(&scan->filter);
+    if (!pages_advance(&scan->pages, forward)) {
+        filter_pause(&scan->filter);
         return false;
+    }
     view_page(&scan->viewer, &scan->pages);
     COUNT(scan, PAGES_READ, 1);
     COUNT(scan, ROWS_HANDED_BACK, scan->viewer.handed_back);
-    if (unlikely(!scan->filter.all_bound) && forward)
-        bind_operands(&scan->filter, &scan->node.ss.ps, scan->viewer.visible_count > 0);
+    /* Without its lock, a page that was new a moment ago may be half initialized, and would look damaged. */
+    if (scan->viewer.visible_count == 0) {
+        scan->viewer.batch_count = 0;
+        return true;
+    }
+    if (unlikely(!scan->filter.running))
+        filter_resume(&scan->filter);
+    if (unlikely(!scan->filter.all_bound))
+        bind_operands(&scan->filter, &scan->node.ss.ps);
 
     Page following = pages_following(&scan->pages);
 

@@ -120,9 +120,25 @@ void filter_start(Filter *filter, heapscan_backend backend) {
     size_t size = heapscan_scan_size(filter->translator.plan);
 
     CALL(heapscan_scan_init, palloc(size), size, filter->translator.plan, backend, &filter->scan);
-    if (filter->translator.reads_varlenas)
-        CALL(heapscan_scan_set_decompression_buffer, filter->scan, palloc(DECOMPRESSION_BUFFER_SIZE),
+}
+
+void filter_resume(Filter *filter) {
+    if (filter->translator.reads_varlenas) {
+        filter->decompression_buffer =
+            MemoryContextAlloc(filter->context->ecxt_per_query_memory, DECOMPRESSION_BUFFER_SIZE);
+        CALL(heapscan_scan_set_decompression_buffer, filter->scan, filter->decompression_buffer,
              DECOMPRESSION_BUFFER_SIZE);
+    }
+    filter->running = true;
+}
+
+void filter_pause(Filter *filter) {
+    if (filter->decompression_buffer) {
+        CALL(heapscan_scan_set_decompression_buffer, filter->scan, NULL, 0);
+        pfree(filter->decompression_buffer);
+        filter->decompression_buffer = NULL;
+    }
+    filter->running = false;
 }
 
 static heapscan_outcome call_for_rows(Filter *filter, const Pages *pages, Step *step, uint64 rows) {

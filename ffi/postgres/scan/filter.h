@@ -9,6 +9,8 @@
 typedef struct Filter {
     Translator translator;
     heapscan_scan *scan; /* NULL until `filter_start`. */
+    bool running;
+    void *decompression_buffer;
 
     List *native_quals, *scalar_quals, *row_quals;
     List *steps;        /* The batched quals from the first scalar one on. The library runs those before. */
@@ -27,13 +29,17 @@ extern void filter_init(Filter *filter, ScanState *node, List *quals, int spare_
 /* Makes the library's scan. The plan is complete from here on. */
 extern void filter_start(Filter *filter, heapscan_backend backend);
 
+/* The large buffer is held only from the first page with rows to the end, as a table may have many partitions. */
+extern void filter_resume(Filter *filter);
+extern void filter_pause(Filter *filter);
+
 /* Applies the batched quals to one batch of the library scan's page. */
 extern heapscan_found filter_batch(Filter *filter, const Pages *pages, int batch);
 
-/* Between pages: binds the operands that can now be evaluated. `has_rows` speaks of the coming page. */
-extern void bind_operands(Filter *filter, PlanState *node, bool has_rows);
+/* Before a page that has visible rows: binds the operands that can now be evaluated. */
+extern void bind_operands(Filter *filter, PlanState *node);
 
-/* For a rescan, whose parameters may differ. */
+/* Forgets the values of all but constants, and which were awaited. A rescan's parameters may differ. */
 extern void unbind_operands(Filter *filter);
 
 #endif

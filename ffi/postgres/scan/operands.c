@@ -80,7 +80,9 @@ static void bind_operand(Filter *filter, PlanState *node, Operand *operand) {
     *value = evaluate(filter, node, operand);
     get_typlenbyval(exprType((Node *)operand->source), &length, &by_value);
 
-    MemoryContext caller = MemoryContextSwitchTo(filter->operand_memory);
+    /* A constant outlives rescans, so that a long list is sorted once. */
+    MemoryContext caller =
+        MemoryContextSwitchTo(IsA(operand->source, Const) ? node->state->es_query_cxt : filter->operand_memory);
 
     if (!value->isnull)
         value->value = length == -1 ? PointerGetDatum(PG_DETOAST_DATUM_COPY(value->value))
@@ -96,7 +98,7 @@ static void bind_operand(Filter *filter, PlanState *node, Operand *operand) {
     operand->status = OPERAND_BOUND;
 }
 
-void bind_operands(Filter *filter, PlanState *node, bool has_rows) {
+void bind_operands(Filter *filter, PlanState *node) {
     bool all_bound = true;
     ListCell *cell;
 
@@ -105,7 +107,7 @@ void bind_operands(Filter *filter, PlanState *node, bool has_rows) {
             AllocSetContextCreate(node->state->es_query_cxt, "heapscan operands", ALLOCSET_START_SMALL_SIZES);
     foreach (cell, filter->translator.operands) {
         Operand *operand = lfirst(cell);
-        bool needed_now = has_rows && foreach_current_index(cell) < filter->first_qual_operands;
+        bool needed_now = foreach_current_index(cell) < filter->first_qual_operands;
 
         if (operand->status == OPERAND_BOUND)
             continue;
@@ -118,20 +120,19 @@ void bind_operands(Filter *filter, PlanState *node, bool has_rows) {
 }
 
 void unbind_operands(Filter *filter) {
-    bool any_varies = false;
     ListCell *cell;
 
-    foreach (cell, filter->translator.operands)
-        any_varies |= !IsA(((Operand *)lfirst(cell))->source, Const);
-    if (!any_varies || filter->operand_memory == NULL)
+    if (filter->operand_memory == NULL)
         return;
     foreach (cell, filter->translator.operands) {
         Operand *operand = lfirst(cell);
 
+        if (IsA(operand->source, Const))
+            continue;
         if (operand->node != HEAPSCAN_NO_ARGUMENT)
             CALL(heapscan_scan_unbind, filter->scan, operand->node);
         operand->status = OPERAND_UNBOUND;
+        filter->all_bound = false;
     }
     MemoryContextReset(filter->operand_memory);
-    filter->all_bound = false;
 }

@@ -141,8 +141,11 @@ static Buffer find_next(Reader *reader) {
 
     BlockNumber block = claim_next(reader);
 
-    if (block == InvalidBlockNumber)
+    if (block == InvalidBlockNumber) {
+        /* A finished scan lives on to the end of the query, and a table may have many partitions. */
+        reader_close_stream(reader);
         return InvalidBuffer;
+    }
     if (BufferIsValid(buffer = pin_neighbour(reader, block))) {
         reader->misses = 0;
         return buffer;
