@@ -60,4 +60,6 @@ void _PG_init(void) {
     RegisterCustomScanMethods(&aggregate_plan_methods);
     install_planner_hook();
     install_offset_hook();
+    /* After a LOAD, what the session has already prepared is batched too. */
+    ResetPlanCache();
 }

@@ -122,7 +122,7 @@ const char *aggregate_refusal(const Agg *aggregate, List *range_table) {
     List *folds = NIL;
     ListCell *cell;
 
-    if (aggregate->groupingSets != NIL ||
+    if (aggregate->aggstrategy != AGG_PLAIN || aggregate->groupingSets != NIL ||
         reads_input_row((Node *)list_make2(aggregate->plan.targetlist, aggregate->plan.qual), NULL))
         return "it has groups";
     foreach (cell, calls_of(aggregate)) {

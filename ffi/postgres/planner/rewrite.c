@@ -110,7 +110,7 @@ static Plan *rewrite_plan(const Rewrite *rewrite, const Plan *parent, Plan *plan
     plan->lefttree = rewrite_plan(rewrite, plan, plan->lefttree, share);
     plan->righttree = rewrite_plan(rewrite, plan, plan->righttree, 1);
 
-    if (IsA(plan, Agg) && ((Agg *)plan)->aggstrategy == AGG_PLAIN && !DO_AGGSPLIT_COMBINE(((Agg *)plan)->aggsplit))
+    if (IsA(plan, Agg) && !DO_AGGSPLIT_COMBINE(((Agg *)plan)->aggsplit))
         return rewrite_aggregate(rewrite, (Agg *)plan);
     return plan;
 }
