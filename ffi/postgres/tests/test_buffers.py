@@ -1,0 +1,107 @@
+"""Tables that are larger than the buffers: the ring, synchronized starts and read streams."""
+
+from random import Random
+
+from extension import AGGREGATE, PARALLEL, ExtensionTest, explain, nodes, start_cluster
+from test_cursors import random_moves
+
+BUFFERS = 1024
+ROWS = 60000
+LARGE = f"SELECT g AS id, repeat('x', 200) AS pad FROM generate_series(1, {ROWS}) g"
+DIGEST = "SELECT count(*), md5(string_agg(id::text, ',')) FROM {}"
+CACHED = "SELECT count(*) FROM pg_buffercache WHERE relfilenode = pg_relation_filenode('{}') AND relforknumber = 0"
+
+
+class Buffers(ExtensionTest):
+    SETUP = (
+        "CREATE EXTENSION pg_buffercache",
+        "CREATE EXTENSION pg_prewarm",
+        f"CREATE TABLE large AS {LARGE}",
+        "CREATE TABLE small AS TABLE large LIMIT 3000",
+        "VACUUM (FREEZE, ANALYZE) large, small",
+    )
+
+    @classmethod
+    def choose_cluster(cls):
+        cluster = start_cluster({"shared_buffers": str(BUFFERS)})
+        cls.addClassCleanup(cluster.close)
+        return cluster
+
+    def setUp(self):
+        """Each test starts with empty buffers."""
+        self.cluster.stop()
+        self.cluster.start()
+        super().setUp()
+        self.pages = self.pages_of("large")
+        self.assertGreater(self.pages, 1.5 * BUFFERS)
+
+    def tearDown(self):
+        self.assertNotRegex(self.cluster.log(), "refcount leak|resource was not closed")
+
+    def test_ring_keeps_other_pages_cached(self):
+        self.sql("SELECT count(*) FROM small")
+        self.assertEqual(self.node("SELECT sum(id) FROM large", options="ANALYZE, BUFFERS")["Pages"], self.pages)
+        self.assertLess(int(self.sql(CACHED.format("large"))), BUFFERS / 8)
+        self.assertEqual(int(self.sql(CACHED.format("small"))), self.pages_of("small"))
+
+    def test_repeated_scans_raise_the_usage_count(self):
+        for count in range(1, 8):
+            self.node("SELECT sum(id) FROM small")
+            usage = self.sql(CACHED.format("small").replace("count(*)", "min(usagecount), max(usagecount)"))
+            self.assertEqual(usage, f"{min(count, 5)}|{min(count, 5)}")
+
+    def test_reads_go_through_a_stream(self):
+        """A stream pins the blocks that it has read ahead. The scan itself pins three."""
+        self.sql("BEGIN", "DECLARE c CURSOR FOR SELECT id FROM large")
+        pinned = []
+        for _ in range(8):
+            self.sql("MOVE 3000 IN c")
+            pinned.append(int(self.sql(CACHED.format("large") + " AND pinning_backends > 0")))
+        self.assertEqual(max(pinned) > 3, self.version >= 17, pinned)
+        self.sql("CLOSE c")
+        self.assertEqual(self.sql(CACHED.format("large") + " AND pinning_backends > 0"), "0")
+
+    def test_partly_cached_table(self):
+        """Runs of cached blocks make the scan change between its stream and the neighbouring buffer."""
+        rng = Random(0)
+        for start in rng.sample(range(0, self.pages - 60, 60), 12):
+            self.sql(f"SELECT pg_prewarm('large', 'buffer', 'main', {start}, {start + rng.randrange(50)})")
+        node = self.node("SELECT sum(id) FROM large", options="ANALYZE, BUFFERS")
+        self.assertGreater(node["Shared Hit Blocks"], 100)
+        self.assertEqual(node["Shared Hit Blocks"] + node["Shared Read Blocks"], self.pages)
+        self.same(DIGEST.format("large"))
+        self.same("SELECT (SELECT id FROM large WHERE id > g * 9000 LIMIT 1) FROM generate_series(1, 7) g")
+        self.sql(*PARALLEL, "SET synchronize_seqscans = on")
+        self.assertEqual(
+            self.same("SELECT count(*), sum(id) FROM large", AGGREGATE), f"{ROWS}|{ROWS * (ROWS + 1) // 2}"
+        )
+
+    def test_cursor_turns_while_reading_ahead(self):
+        def walk():
+            self.sql("BEGIN", "DECLARE c SCROLL CURSOR FOR SELECT id FROM large WHERE id <> 5")
+            seen = [self.sql(move) for move in random_moves(Random(1), 100)]
+            self.sql("COMMIT")
+            return seen
+
+        self.assertEqual(*self.off_and_on(walk))
+
+    def test_synchronized_scans_share_their_position_with_the_servers(self):
+        self.sql("SET synchronize_seqscans = on")
+        first = "SELECT id FROM large LIMIT 1"
+        self.node("SELECT id FROM large WHERE id = 30000 LIMIT 1")
+        stock, batched = self.off_and_on(lambda: int(self.sql(first)))
+        self.assertEqual(batched, stock)
+        self.assertAlmostEqual(batched, 30000, delta=6000)
+        # Both wrap around to where they began, and leave the position there.
+        self.assertEqual(self.same(DIGEST.format("large")).split("|")[0], str(ROWS))
+        self.assertEqual(int(self.sql(first)), batched)
+        self.sql("BEGIN", "DECLARE c SCROLL CURSOR FOR SELECT id FROM large")
+        self.assertEqual(self.sql("FETCH LAST FROM c"), str(batched - 1))
+        self.assertEqual(self.sql(f"MOVE BACKWARD {ROWS - 2} IN c", "FETCH BACKWARD 2 FROM c"), str(batched))
+
+    def test_temporary_table_larger_than_its_buffers(self):
+        self.sql("SET temp_buffers = 100", "CREATE TEMP TABLE passing AS TABLE large LIMIT 20000")
+        self.same(DIGEST.format("passing"))
+        copy = "CREATE TEMP TABLE copied AS SELECT a.* FROM passing a JOIN passing b USING (id)"
+        self.assertEqual(len(nodes(explain(self.session, copy, "ANALYZE"), "Custom Scan")), 2)
+        self.assertEqual(self.sql("SELECT count(*) FROM copied"), "20000")

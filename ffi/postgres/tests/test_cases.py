@@ -1,0 +1,45 @@
+"""Each script in cases/ prints the same without the extension and with it."""
+
+import re
+import unittest
+from pathlib import Path
+
+from extension import LOG_PLANS, SCAN, create_database, shared_cluster
+
+CASES = sorted((Path(__file__).parent / "cases").glob("*.sql"))
+SERVER_DEFAULTS = {"max_parallel_workers_per_gather": "2", "synchronize_seqscans": "on"}
+WITHOUT = {"session_preload_libraries": "auto_explain"}
+WITH = {**LOG_PLANS, "auto_explain.log_verbose": "on"}
+CHANGES_ROWS = re.compile(r"(Update|Delete|Merge) on |LockRows ")
+
+
+def run_script(script, settings):
+    """What the script prints in a new database, and the plans that it logs."""
+    cluster = shared_cluster()
+    database = create_database(cluster, script.stem.replace("-", "_"), {**SERVER_DEFAULTS, **settings})
+    log_start = len(cluster.log())
+    output = cluster.client("psql", "-X", "-a", "-f", script, database=database)
+    cluster.run(f"DROP DATABASE {database} (FORCE)")
+    return output, cluster.log()[log_start:].split("plan:\n")[1:]
+
+
+class Cases(unittest.TestCase):
+    maxDiff = None
+
+    def assert_half_batched(self, plans):
+        batched = sum(plan.count(f"({SCAN})") for plan in plans)
+        self.assertGreater(batched, 0)
+        self.assertGreaterEqual(batched, sum(plan.count("Seq Scan on") for plan in plans))
+
+    def test_scripts_print_the_same(self):
+        all_plans = []
+        for script in CASES:
+            with self.subTest(script.name):
+                stock, _ = run_script(script, WITHOUT)
+                batched, plans = run_script(script, WITH)
+                all_plans += plans
+                self.assertEqual(batched, stock)
+                # A script that broke down early would print the same too.
+                self.assertEqual(stock.count("ERROR:"), script.read_text().count("-- error expected"))
+                self.assert_half_batched([plan for plan in plans if not CHANGES_ROWS.search(plan)])
+        self.assert_half_batched(all_plans)

@@ -1,0 +1,103 @@
+"""What the extension takes over and what it leaves alone, with the reason that it gives."""
+
+from extension import AGGREGATE, PARALLEL, SCAN, ExtensionTest, explain, nodes
+
+LOCKS = "the statement updates, deletes or locks rows"
+NO_FOLD = "no batched scan directly below it can compute its arguments"
+
+
+def outline(plan):
+    """A plan's nodes with their tables and estimates, under the server's names."""
+    names = {SCAN: "Seq Scan", AGGREGATE: "Aggregate"}
+    kept = ("Alias", "Join Type", "Parent Relationship", "Total Cost", "Plan Rows", "Workers Planned", "Parallel Aware")
+    return [
+        (names.get(node.get("Custom Plan Provider"), node["Node Type"]), *map(node.get, kept)) for node in nodes(plan)
+    ]
+
+
+class Choices(ExtensionTest):
+    SETUP = (
+        "CREATE TABLE t AS SELECT g AS id, g % 50 AS k, 'v' || g AS s FROM generate_series(1, 10000) g",
+        "CREATE TABLE u AS SELECT g AS k, g % 3 AS m FROM generate_series(1, 50) g",
+        "CREATE TABLE indexed AS SELECT * FROM t",
+        "CREATE INDEX ON indexed (id)",
+        "CREATE SEQUENCE counter",
+        "ANALYZE t, u, indexed",
+    )
+
+    def choices(self, statement):
+        self.sql("SET heapscan.report_choices = on")
+        output = self.sql(f"EXPLAIN {statement}")
+        self.sql("RESET heapscan.report_choices")
+        return [line.partition("heapscan: ")[2] for line in output.splitlines() if "heapscan: " in line]
+
+    def assert_scan_left(self, statement, reason, table="t"):
+        self.assertIn(f'scan of "{table}" is left to the server: {reason}', self.choices(statement))
+        self.assertFalse(nodes(explain(self.session, statement), SCAN), statement)
+
+    def test_batched_nodes_are_reported(self):
+        self.assertEqual(self.choices("SELECT count(*) FROM t"), ['scan of "t" is batched', "aggregate is batched"])
+        self.assertEqual(self.choices("INSERT INTO u SELECT id FROM t"), ['scan of "t" is batched'])
+        self.assertEqual(self.sql("SELECT count(*) FROM t"), "10000")
+
+    def test_disabled(self):
+        self.sql("SET heapscan.enabled = off")
+        self.assert_scan_left("TABLE t", "heapscan.enabled is off")
+
+    def test_statements_that_may_recheck_rows(self):
+        for statement in [
+            "UPDATE t SET k = 0",
+            "DELETE FROM u USING t WHERE t.id = u.k",
+            "MERGE INTO u USING t ON t.id = u.k WHEN MATCHED THEN DELETE",
+            "SELECT * FROM t FOR KEY SHARE",
+            "SELECT count(*) FROM (SELECT * FROM t FOR UPDATE) locked",
+            "WITH gone AS (DELETE FROM u RETURNING k) SELECT * FROM t, gone",
+        ]:
+            self.assert_scan_left(statement, LOCKS)
+
+    def test_catalogs_and_sequences(self):
+        self.assert_scan_left("TABLE pg_proc", "it is a system catalog", "pg_proc")
+        self.assert_scan_left("TABLE counter", "it is not a heap table", "counter")
+
+    def test_small_tables_and_short_limits(self):
+        self.sql("SET heapscan.min_pages = 8")
+        self.assert_scan_left("TABLE u", "it is smaller than heapscan.min_pages", "u")
+        self.assert_scan_left("TABLE t LIMIT 1", "a LIMIT is expected to stop it within heapscan.min_pages")
+        for query in [
+            "TABLE t LIMIT 1 OFFSET 9000",
+            "TABLE t ORDER BY s LIMIT 1",
+            "SELECT FROM t WHERE id = 7 LIMIT 1",
+        ]:
+            self.assertEqual(self.choices(query), ['scan of "t" is batched'])
+
+    def test_aggregates(self):
+        for query, reason in [
+            ("SELECT count(*) FROM t GROUP BY k", "it has groups"),
+            ("SELECT count(*) FROM t GROUP BY GROUPING SETS ((), ())", "it has groups"),
+            ("SELECT count(DISTINCT k) FROM t", "a call has DISTINCT or ORDER BY"),
+            ("SELECT sum(k ORDER BY id) FROM t", "a call has DISTINCT or ORDER BY"),
+            ("SELECT count(*), stddev(k) FROM t", "a function has no kernel"),
+            ("SELECT sum(id / 2) FROM t", NO_FOLD),
+            ("SELECT count(*) FROM t JOIN u USING (k)", NO_FOLD),
+        ]:
+            self.assertIn(f"aggregate is left to the server: {reason}", self.choices(query), query)
+            self.assertFalse(nodes(explain(self.session, query), AGGREGATE), query)
+            self.same(query)
+
+    def test_other_kinds_of_scan_stay(self):
+        for query in ["SELECT * FROM t TABLESAMPLE system (10)", "SELECT * FROM indexed WHERE id = 5"]:
+            self.assertFalse(nodes(explain(self.session, query), SCAN), query)
+
+    def test_join_order_and_methods_stay(self):
+        queries = [
+            "SELECT t.s, u.m FROM t JOIN u USING (k) JOIN indexed i ON i.id = t.id WHERE u.m = 1 AND t.id < 300",
+            "SELECT count(*), sum(a.id) FROM t a LEFT JOIN u ON u.k = a.id WHERE a.k IN (SELECT m FROM u)",
+            "SELECT k, (SELECT sum(id) FROM t WHERE t.k = u.k) FROM u WHERE NOT EXISTS (SELECT FROM t WHERE id = -k)",
+        ]
+        for settings in [[], ["SET enable_hashjoin = off"], ["SET enable_mergejoin = off"], ["RESET ALL", *PARALLEL]]:
+            self.sql(*settings)
+            for query in queries:
+                stock, batched = self.off_and_on(lambda query=query: explain(self.session, query, "COSTS"))
+                self.assertEqual(outline(batched), outline(stock))
+                self.assertFalse(nodes(batched, "Seq Scan"))
+                self.same(f"SELECT * FROM ({query}) q ORDER BY q")
