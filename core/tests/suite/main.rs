@@ -13,6 +13,7 @@ mod comparisons;
 mod compression;
 mod damage;
 mod deforming;
+mod hot;
 mod lists;
 mod logic;
 mod memory;

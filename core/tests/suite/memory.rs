@@ -2,6 +2,7 @@
 
 use heapscan::ErrorKind::BufferTooSmall;
 use heapscan::deform::Deformer;
+use heapscan::hot::{Decider, Index, Mode, Options};
 use heapscan::memory::Arena;
 use heapscan::qual::{Comparison, Plan, Quantifier, Type};
 use heapscan::scan::Scan;
@@ -71,5 +72,17 @@ fn lists() {
             }
         }
         assert_eq!(failure(scan.bind_list(list, [item], &mut arena(0))), Some(BufferTooSmall));
+    }
+}
+
+#[test]
+fn deciders() {
+    let index = Index::new(&[0]).including(&[0; 3]).partial(&[0; 2]).own_comparison(&[0]);
+    for (columns, indexes) in [(1, 0), (1, 1), (200, 40)] {
+        let (layout, indexes) = (layout(&vec![Column::TEXT; columns]), vec![index; indexes]);
+        let options = Options::new(Mode::Expanded).all_columns();
+        check(Decider::memory_size(&layout, indexes.clone()), |arena| {
+            Decider::new(layout, indexes.clone(), options, arena).map(drop)
+        });
     }
 }
