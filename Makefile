@@ -54,10 +54,16 @@ $(BUILD)/test-static: $(C_TESTS) $(BUILD)/libheapscan.a
 $(BUILD)/test-shared: $(C_TESTS) $(BUILD)/libheapscan.so
 	@$(COMPILE_C_TESTS) -L$(BUILD) -lheapscan -Wl,-rpath,'$$ORIGIN' $(LDFLAGS) -o $@
 
-test-c: $(BUILD)/test-static $(BUILD)/test-shared ## Test the C ABI of both libraries, without a server
+EXAMPLES := $(patsubst ffi/examples/%.c,$(BUILD)/example-%,$(wildcard ffi/examples/*.c))
+
+$(BUILD)/example-%: ffi/examples/%.c include/heapscan.h $(BUILD)/libheapscan.a
+	@$(CC) -std=c11 $(CFLAGS) $(WARNINGS) -Iinclude $< $(BUILD)/libheapscan.a $(LDFLAGS) -o $@
+
+test-c: $(BUILD)/test-static $(BUILD)/test-shared $(EXAMPLES) ## Test the C ABI of both libraries, without a server
 	ffi/tests/symbols.sh include/heapscan.h $(BUILD)/libheapscan.a $(BUILD)/libheapscan.so $(BUILD)/test-shared
 	$(BUILD)/test-static
 	$(BUILD)/test-shared
+	for example in $(EXAMPLES); do $$example || exit; done
 
 test-server: library $(BUILD)/demo ## Run the tests against a real server; TESTS=PATTERN picks some
 	$(RUN_PYTHON) -m unittest discover -v -s ffi/postgres/tests $(if $(TESTS),-k '$(TESTS)')

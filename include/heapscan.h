@@ -86,6 +86,38 @@
 // The most items in a list.
 #define HEAPSCAN_MAX_LIST_LENGTH 4194304
 
+// In heapscan_index.keys: an expression, where `indkey` has a zero.
+#define HEAPSCAN_EXPRESSION 4294967295
+
+// Among the columns that an expression or a predicate reads: the whole row. It always counts as changed.
+#define HEAPSCAN_WHOLE_ROW 4294967294
+
+// For heapscan_index.flags: `indisunique`. Unless the index has an expression or a predicate, its keys
+// are the table's key columns.
+#define HEAPSCAN_INDEX_UNIQUE 1
+
+// For heapscan_index.flags: its keys are the replica identity. It is unique, without expression or predicate.
+#define HEAPSCAN_INDEX_REPLICA_IDENTITY 2
+
+// For heapscan_index.flags: it has a predicate.
+#define HEAPSCAN_INDEX_PARTIAL 4
+
+// For heapscan_index.flags: `amsummarizing`, as BRIN from PostgreSQL 16 on. It never prevents HOT.
+#define HEAPSCAN_INDEX_SUMMARIZING 8
+
+// For heapscan_index.flags: its method can tell whether two values give the same entries.
+#define HEAPSCAN_INDEX_OWN_COMPARISON 16
+
+// For heapscan_decider_init: an index is affected only when its entries would differ, which takes
+// questions. Without it the decider does as PostgreSQL 15 to 18: it compares stored bytes, and never asks.
+#define HEAPSCAN_DECIDER_EXPANDED 1
+
+// For heapscan_decider_init: compares every column that is not dropped, not only those that indexes read.
+#define HEAPSCAN_DECIDER_ALL_COLUMNS 2
+
+// For heapscan_decider_init: REPLICA IDENTITY FULL. Every update logs the old row.
+#define HEAPSCAN_DECIDER_FULL_IDENTITY 4
+
 // The bytes of a TID as index pages store it: the server's ItemPointerData.
 #define HEAPSCAN_TID_SIZE 6
 
@@ -97,6 +129,9 @@ typedef struct heapscan_bitmap heapscan_bitmap;
 
 // Finds the rows that one snapshot sees, page after page.
 typedef struct heapscan_collector heapscan_collector;
+
+// Decides whether the updates of one table can be heap-only (HOT).
+typedef struct heapscan_decider heapscan_decider;
 
 // Extracts a chosen set of columns.
 typedef struct heapscan_deformer heapscan_deformer;
@@ -411,6 +446,76 @@ typedef struct heapscan_partial {
   double squared_deviations;
 } heapscan_partial;
 
+// Some of a table's columns.
+typedef struct heapscan_column_list {
+  // Their numbers in the table.
+  const uint32_t *columns;
+  // How many there are.
+  size_t count;
+} heapscan_column_list;
+
+// One index, as pg_index describes it.
+typedef struct heapscan_index {
+  // Its keys in order, each a column or HEAPSCAN_EXPRESSION.
+  struct heapscan_column_list keys;
+  // Its INCLUDE columns.
+  struct heapscan_column_list included;
+  // Every column that its expressions read.
+  struct heapscan_column_list expression_inputs;
+  // With HEAPSCAN_INDEX_PARTIAL: every column that its predicate reads.
+  struct heapscan_column_list predicate_inputs;
+  // With HEAPSCAN_INDEX_OWN_COMPARISON: the columns that an index-only scan can read from it. Its method
+  // is never asked about those, nor about included ones.
+  struct heapscan_column_list returnable;
+  // HEAPSCAN_INDEX_* flags.
+  uint32_t flags;
+  // Zero.
+  uint64_t reserved[2];
+} heapscan_index;
+
+// What only the host can tell: HEAPSCAN_QUESTION_*. Answer one that you do not know with HEAPSCAN_ANSWER_UNKNOWN.
+typedef uint32_t heapscan_question_kind;
+
+// A question. The fields that its kind does not name are zero.
+typedef struct heapscan_question {
+  // What is asked.
+  heapscan_question_kind kind;
+  // The position among the decider's indexes, from 0.
+  uint32_t index;
+  // The position among that index's keys, from 0.
+  uint32_t key;
+  // The table's column.
+  uint32_t column;
+  // Points into the old tuple, or for a missing value the layout.
+  heapscan_datum old_value;
+  // Likewise for the new tuple.
+  heapscan_datum new_value;
+} heapscan_question;
+
+// What an update did to one column: HEAPSCAN_CHANGE_*.
+typedef uint8_t heapscan_change;
+
+// The decision as it stands. The decider owns it, and each answer and each new update overwrites it. It is
+// safe to act on at any time: while a question is open it is not HOT.
+typedef struct heapscan_decision {
+  // The open question, for heapscan_decider_answer.
+  struct heapscan_question question;
+  // One entry for each column of the layout.
+  const heapscan_change *columns;
+  // For each index, whether it must be offered the new tuple: all of them unless the update can be HOT,
+  // and then the summarizing ones that it affects. If the tuple goes to another page, all must.
+  const bool *needs_entry;
+  // The indexes allow a HOT update. The new tuple must also fit the old one's page.
+  bool can_be_hot;
+  // A key column changed, so the update needs LockTupleExclusive and not just LockTupleNoKeyExclusive.
+  bool key_changed;
+  // If the table is logically logged, the old replica identity must go into the WAL record.
+  bool logs_old_identity;
+} heapscan_decision;
+
+// An answer to a question: HEAPSCAN_ANSWER_*.
+typedef uint32_t heapscan_answer;
+
 // What the snapshot sees of one HOT chain.
 typedef struct heapscan_member {
   // Undecided if the host must search the chain itself.
@@ -662,6 +767,48 @@ typedef struct heapscan_member {
 
 // For heapscan_scan_fold: the argument of count(*).
 #define HEAPSCAN_NO_ARGUMENT 4294967295
+
+// No index reads the column, or it is dropped.
+#define HEAPSCAN_CHANGE_NOT_COMPARED 0
+
+// The stored bytes are the same, or both are NULL.
+#define HEAPSCAN_CHANGE_UNCHANGED 1
+
+// The value is the same but is stored differently. Only in the expanded mode, where it counts as unchanged.
+#define HEAPSCAN_CHANGE_SAME_IMAGE 2
+
+// It differs, or nobody has shown that it does not.
+#define HEAPSCAN_CHANGE_CHANGED 3
+
+// No question is open: the decision is final.
+#define HEAPSCAN_QUESTION_NONE 0
+
+// Do the varlenas `old_value` and `new_value` of `column` hold the same bytes, as by datum_image_eq?
+// They have one size, and one is stored out of line or both are compressed.
+#define HEAPSCAN_QUESTION_SAME_IMAGE 1
+
+// Is the predicate of `index` true for the old row? NULL is a no.
+#define HEAPSCAN_QUESTION_OLD_ROW_MATCHES 2
+
+// Is the predicate of `index` true for the new row?
+#define HEAPSCAN_QUESTION_NEW_ROW_MATCHES 3
+
+// Does the method of `index` make the same entries for `key` of the old and the new value of `column`?
+// Either may be NULL.
+#define HEAPSCAN_QUESTION_SAME_ENTRIES 4
+
+// Does each expression of `index` give the same image for both rows, or NULL for both? For a partial
+// index it is asked only if both rows are in it.
+#define HEAPSCAN_QUESTION_SAME_RESULTS 5
+
+// "I cannot say": the column counts as changed, or the index as affected.
+#define HEAPSCAN_ANSWER_UNKNOWN 0
+
+// Yes.
+#define HEAPSCAN_ANSWER_YES 1
+
+// No.
+#define HEAPSCAN_ANSWER_NO 2
 
 #ifdef __cplusplus
 extern "C" {
@@ -1186,6 +1333,39 @@ heapscan_status heapscan_accumulator_result(struct heapscan_accumulator *accumul
 heapscan_status heapscan_accumulator_partial(struct heapscan_accumulator *accumulator,
                                              struct heapscan_partial *partial,
                                              struct heapscan_error *error);
+
+// The memory that heapscan_decider_init needs for these indexes.
+size_t heapscan_decider_size(const struct heapscan_layout *layout,
+                             const struct heapscan_index *indexes,
+                             size_t count);
+
+// Makes a decider for a table with these indexes, among which belong those still being built. They are
+// copied. `flags` are HEAPSCAN_DECIDER_*.
+heapscan_status heapscan_decider_init(void *memory,
+                                      size_t size,
+                                      const struct heapscan_layout *layout,
+                                      const struct heapscan_index *indexes,
+                                      size_t count,
+                                      uint32_t flags,
+                                      struct heapscan_decider **decider,
+                                      struct heapscan_error *error);
+
+// Starts on an update, and drops the previous one even if a question was open. Both tuples are 8-byte
+// aligned. The new one is as the executor made it, before any value is compressed or moved out of line.
+heapscan_status heapscan_decider_start(struct heapscan_decider *decider,
+                                       const void *old_tuple,
+                                       size_t old_length,
+                                       const void *new_tuple,
+                                       size_t new_length,
+                                       const struct heapscan_decision **decision,
+                                       struct heapscan_error *error);
+
+// Answers the open question, and brings the decision up to date: it may hold the next question. No
+// question comes twice for one update. Those about an index come only if it reads a changed column, and
+// only while the update can still be HOT.
+heapscan_status heapscan_decider_answer(struct heapscan_decider *decider,
+                                        heapscan_answer answer,
+                                        struct heapscan_error *error);
 
 // The memory in which this many pages stay exact: 56 bytes each for pages of 8 kB. With 0 it is the
 // least that heapscan_bitmap_init accepts.

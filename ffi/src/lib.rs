@@ -35,6 +35,7 @@ mod plan;
 mod scan;
 
 mod aggregate;
+mod decider;
 
 mod bitmap;
 mod chain;
