@@ -16,6 +16,11 @@ static void show_quals(const char *label, List *quals, List *context, ExplainSta
             label, deparse_expression((Node *)make_ands_explicit(quals), context, state->verbose, false), state);
 }
 
+static void show_if(const char *label, bool holds, ExplainState *state) {
+    if (holds || state->format != EXPLAIN_FORMAT_TEXT)
+        ExplainPropertyBool(label, holds, state);
+}
+
 static void show_columns(const BatchScan *scan, ExplainState *state) {
     TupleDesc descriptor = RelationGetDescr(scan->node.ss.ss_currentRelation);
     Bitmapset *columns = columns_of(scan, ((CustomScan *)scan->node.ss.ps.plan)->custom_exprs);
@@ -42,6 +47,8 @@ void explain_scan(CustomScanState *node, List *ancestors, ExplainState *state) {
     show_quals("Row-by-Row Filter", scan->filter.row_quals, context, state);
     if (state->verbose)
         show_columns(scan, state);
+    show_if("Folds into Aggregate", scan->folds != NIL, state);
+    show_if("Skips Offset", scan->limit != NULL, state);
     ExplainPropertyText("Backend", heapscan_backend_name(scan->backend), state);
     if (!state->analyze || counts == NULL)
         return;

@@ -60,10 +60,12 @@ class Cursors(ExtensionTest):
             self.same(f"SELECT id, s FROM t WHERE k < 5 OFFSET {offset} LIMIT 3")
         self.same("SELECT id FROM t WHERE id % 3 = 0 OFFSET 2000 LIMIT 2")
         self.same("SELECT (SELECT id FROM t OFFSET g * 700 LIMIT 1) FROM generate_series(0, 20) g")
-        self.assertEqual(self.node("SELECT id FROM t OFFSET 5000 LIMIT 2")["Actual Rows"], 5002)
+        node = self.node("SELECT id FROM t OFFSET 5000 LIMIT 2")
+        self.assertEqual((node["Skips Offset"], node["Actual Rows"]), (True, 5002))
 
     def test_offset_still_computes_what_could_be_noticed(self):
         self.assertRegex(self.same("SELECT 1 / (id - 50) FROM t OFFSET 5000"), "^ERROR 22012")
+        self.assertFalse(self.node("SELECT id + 1 FROM t OFFSET 5000")["Skips Offset"])
         self.sql("CREATE TEMP SEQUENCE calls")
         self.assertEqual(self.sql("SELECT nextval('calls') FROM t OFFSET 5000 LIMIT 1"), "5001")
 

@@ -38,11 +38,12 @@ class Explain(ExtensionTest):
         self.assertRegex(lines[0], r"^Custom Scan \(HeapBatchAggregate\) \(actual rows=1(\.00)? loops=1\)")
         self.assertRegex(lines[1], r"^->  Custom Scan \(HeapBatchScan\) on t \(actual rows=1470(\.00)? loops=1\)")
         self.assertEqual(
-            lines[2:9],
+            lines[2:10],
             [
                 "Native Filter: (k < 5)",
                 "Scalar Filter: (span > '00:01:40'::interval)",
                 "Row-by-Row Filter: ((id % 2) = 0)",
+                "Folds into Aggregate: true",
                 f"Backend: {fastest_backend()}",
                 f"Pages: {self.pages_of('t')}",
                 "Rows Removed by Filter: 3530",

@@ -19,9 +19,10 @@ class Memory(ExtensionTest):
         ),
         "INSERT INTO parted TABLE small",
         "VACUUM ANALYZE small, large, parted",
-        """CREATE FUNCTION memory_after(anyelement) RETURNS int8 LANGUAGE sql SET jit = off AS
-           'SELECT sum(used_bytes) FROM pg_backend_memory_contexts
-            WHERE name ~ ''^(ExecutorState|ExprContext|heapscan)'' '""",
+        """CREATE FUNCTION memory_after(anyelement) RETURNS int8 LANGUAGE plpgsql SET jit = off AS $$ BEGIN
+               RETURN sum(used_bytes) FROM pg_backend_memory_contexts
+               WHERE name IN ('ExecutorState', 'ExprContext', 'heapscan operands');
+           END $$""",
     )
 
     def used(self, query):

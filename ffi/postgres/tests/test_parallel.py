@@ -42,6 +42,8 @@ class Parallel(ExtensionTest):
         for partitionwise in ("off", "on"):
             self.sql(f"SET enable_partitionwise_aggregate = {partitionwise}")
             self.assertEqual(self.same(f"SELECT {CALLS} FROM parted", AGGREGATE), self.sql(f"SELECT {CALLS} FROM t"))
+            scans = nodes(explain(self.session, f"SELECT {CALLS} FROM parted"), SCAN)
+            self.assertEqual([scan["Folds into Aggregate"] for scan in scans], [True] * 3)
         self.sql("SET max_parallel_workers_per_gather = 0", "RESET enable_partitionwise_aggregate")
         self.assertEqual(self.same("SELECT sum(f8) FROM parted WHERE id = (SELECT 12)", AGGREGATE), "12")
 

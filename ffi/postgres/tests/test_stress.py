@@ -13,7 +13,7 @@ PICK = f"""\\set a random(1, {ACCOUNTS // 2})
 TAKE = "UPDATE accounts SET balance = balance - :amount WHERE id = :a;"
 GIVE = "UPDATE accounts SET balance = balance + :amount, note = repeat('n', :amount % 90) WHERE id = :b;"
 EXTEND = "INSERT INTO accounts SELECT -random() * 1e15, 1, repeat('n', 900) FROM generate_series(1, 60);"
-FOLDED = "SELECT count(*), sum(balance) FROM accounts WHERE id > 0"
+FOLDED = "SELECT count(*), sum(balance) FROM accounts WHERE balance > -1000000"
 BY_ROW = "SELECT count(*), sum(balance / 1) FROM accounts WHERE note LIKE '%'"
 
 
