@@ -86,3 +86,5 @@ install-module: $(BUILD)/libheapscan.a
 
 clean: ## Remove everything that was built
 	rm -rf $(TARGET)
+
+include core/fuzz/fuzz.mk

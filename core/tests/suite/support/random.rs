@@ -10,12 +10,12 @@ use super::page::TestPage;
 use super::table::{COMPARISONS, column_of, plan};
 use super::values::{LZ4, bytes, compressed, compressed_text, long_numeric, name, numeric, toasted};
 
-const TYPES: [Type; 17] = {
+pub(crate) const TYPES: [Type; 17] = {
     use Type::*;
     [Bool, Char, Int2, Int4, Int8, Oid, Float4, Float8, Date, Time, Timestamp, Numeric, Text, Bpchar, Name, Bytea, Uuid]
 };
 /// Lengths and alignments of by-reference types that have no kernel.
-const OTHER_STORAGE: [(i16, u8); 8] = [(6, 2), (6, 4), (8, 4), (12, 8), (16, 8), (3, 1), (-1, 8), (-2, 1)];
+pub(crate) const OTHER_STORAGE: [(i16, u8); 8] = [(6, 2), (6, 4), (8, 4), (12, 8), (16, 8), (3, 1), (-1, 8), (-2, 1)];
 
 pub(crate) fn pick<T: Copy>(rng: &mut Rng, items: &[T]) -> T {
     items[rng.usize(..items.len())]

@@ -1,0 +1,19 @@
+//! What the fuzz targets check. Each public module is one target, and panics on a wrong answer.
+//!
+//! Random bytes would rarely pass a page's header checks. So an input is a recipe: it describes valid
+//! data, and then how to damage it.
+
+#[path = "../../tests/suite/support/mod.rs"]
+#[allow(dead_code, unused_imports, unused_macros, reason = "the tests use more of it")]
+mod support;
+
+mod input;
+mod memory;
+mod pages;
+mod plans;
+mod tables;
+
+pub mod compression;
+pub mod like;
+pub mod numeric;
+pub mod scan;
