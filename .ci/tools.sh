@@ -5,7 +5,7 @@ HEAPSCAN_TOOLS=${HEAPSCAN_TOOLS:-/var/tmp/heapscan-tools-$(id -u)}
 PATH=$HEAPSCAN_TOOLS/bin:$HEAPSCAN_TOOLS/python/bin:$PATH
 export HEAPSCAN_TOOLS PATH
 
-DEBIAN_PACKAGES="clang-format shellcheck valgrind"
+DEBIAN_PACKAGES="clang-format g++ shellcheck valgrind"
 
 install_debian_packages() {
     # shellcheck disable=SC2086 # The packages are separate words.

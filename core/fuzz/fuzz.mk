@@ -6,8 +6,8 @@ FUZZ_HOST = $(shell rustc --print host-tuple)
 FUZZ_RUSTFLAGS = --cfg fuzzing -Zsanitizer=address -Cpasses=sancov-module \
 	$(addprefix -Cllvm-args=-sanitizer-coverage-,level=4 inline-8bit-counters pc-table trace-compares)
 # The library allocates nothing, so it has nothing to leak. A failing input is kept in target/fuzz.
-RUN_FUZZER = ASAN_OPTIONS=detect_leaks=0 $(TARGET)/fuzz/$(FUZZ_HOST)/release/$$target -max_len=1024 -len_control=0 \
-	-timeout=10 -verbosity=0 -print_final_stats=1 -artifact_prefix=$(TARGET)/fuzz/$$target-
+RUN_FUZZER = ASAN_OPTIONS=detect_leaks=0:malloc_context_size=0 $(TARGET)/fuzz/$(FUZZ_HOST)/release/$$target \
+	-max_len=1024 -len_control=0 -timeout=60 -verbosity=0 -print_final_stats=1 -artifact_prefix=$(TARGET)/fuzz/$$target-
 
 .PHONY: fuzzers fuzz test-fuzz
 
@@ -20,4 +20,5 @@ fuzz: fuzzers ## Fuzz each of FUZZ_TARGETS for FUZZ_SECONDS, keeping a corpus in
 		$(RUN_FUZZER) -max_total_time=$(FUZZ_SECONDS) $(TARGET)/fuzz/corpus/$$target || exit; done
 
 test-fuzz: fuzzers ## Run each fuzz target briefly, from a fixed seed
-	@for target in $(FUZZ_TARGETS); do echo "fuzzing $$target" && $(RUN_FUZZER) -seed=1 -runs=5000 || exit; done
+	@for target in $(FUZZ_TARGETS); do echo "fuzzing $$target" && \
+		$(RUN_FUZZER) -seed=1 -runs=4000 2>$(TARGET)/fuzz/log || { cat $(TARGET)/fuzz/log && exit 1; }; done

@@ -1,21 +1,28 @@
 //! pglz and LZ4 streams, written from a list of literals and matches, and then damaged.
 
+use bumpalo::Bump;
 use heapscan::ErrorKind;
-use heapscan::tuple::{Compression, Varlena};
+use heapscan::hot::{Change, Decider, Mode, Options};
+use heapscan::tuple::{Column, Compression, Origin, Tuple, Value, Varlena};
 
 use crate::input::Input;
+use crate::memory::{arena, layout};
+use crate::tables::stored_stream;
 
 pub fn check(bytes: &[u8]) {
     let input = &mut Input::new(bytes);
     let method = input.pick(&[Compression::Pglz, Compression::Pglz, Compression::Lz4]);
     let (mut stream, contents) = if method == Compression::Pglz { pglz(input) } else { lz4(input) };
     assert_eq!(decompress(method, &stream, contents.len()), Ok(contents.clone()));
+    assert!(compares_equal(method, &stream, &contents));
 
     for _ in 0..input.below(4).min(stream.len()) {
         let at = input.below(stream.len());
         input.damage(&mut stream[at]);
     }
     stream.resize_with(stream.len().saturating_add_signed(input.pick(&[0, 0, 0, -1, -2, 1])), || input.byte());
+    let still_the_same = decompress(method, &stream, contents.len()).as_ref() == Ok(&contents);
+    assert_eq!(compares_equal(method, &stream, &contents), still_the_same);
     let size = contents.len().saturating_add_signed(input.pick(&[0, 0, 0, -1, 1, -40, 300]));
     for (stream, size) in [(&stream[..], size), (bytes, input.below(4096))] {
         assert!(matches!(decompress(method, stream, size), Ok(_) | Err(ErrorKind::Damaged)));
@@ -36,6 +43,21 @@ fn decompress(method: Compression, stream: &[u8], size: usize) -> Result<Vec<u8>
     });
     assert_eq!(first, second);
     first
+}
+
+/// The update decision reads streams with code of its own, which compares and does not write.
+fn compares_equal(method: Compression, stream: &[u8], contents: &[u8]) -> bool {
+    let memory = &Bump::new();
+    let layout = layout(memory, &[Column::TEXT]);
+    let [old, new] = [stored_stream(memory, method, stream, contents.len()), Value::Bytes(contents)].map(|value| {
+        let mut tuple = vec![0; layout.formed_length([value]).unwrap()];
+        layout.form([value], Origin::FROZEN, &mut tuple).unwrap();
+        tuple
+    });
+    let (options, room) = (Options::new(Mode::Expanded).all_columns(), Decider::memory_size(&layout, []));
+    let mut decider = Decider::new(layout, [], options, &mut arena(memory, room)).unwrap();
+    let decision = decider.start(&Tuple::new(&old).unwrap(), &Tuple::new(&new).unwrap());
+    decision.is_ok_and(|decision| decision.columns == [Change::SameImage])
 }
 
 /// Appends a match to the contents, and returns how far back it starts.

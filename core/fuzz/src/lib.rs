@@ -17,3 +17,4 @@ pub mod compression;
 pub mod like;
 pub mod numeric;
 pub mod scan;
+pub mod update;

@@ -3,7 +3,7 @@
 use bumpalo::Bump;
 use heapscan::ErrorKind;
 use heapscan::qual::Type;
-use heapscan::tuple::{Column, Layout, Numeric, NumericBuffer, Origin, Value, Varlena};
+use heapscan::tuple::{Column, Compression, Layout, Numeric, NumericBuffer, Origin, Value, Varlena};
 
 use crate::input::Input;
 use crate::memory::layout;
@@ -14,8 +14,12 @@ use crate::support::table::column_of;
 /// The contents as a pglz stream of literals, behind the header of a compressed value.
 pub(crate) fn compressed<'m>(memory: &'m Bump, contents: &[u8]) -> Value<'m> {
     let stream: Vec<u8> = contents.chunks(8).flat_map(|literals| [0].iter().chain(literals)).copied().collect();
-    let header = [(stream.len() as u32 + 8) << 2 | 2, contents.len() as u32];
-    varlena(memory, bytemuck::cast_slice(&header), &stream)
+    stored_stream(memory, Compression::Pglz, &stream, contents.len())
+}
+
+pub(crate) fn stored_stream<'m>(memory: &'m Bump, method: Compression, stream: &[u8], size: usize) -> Value<'m> {
+    let header = [(stream.len() as u32 + 8) << 2 | 2, u32::from(method == Compression::Lz4) << 30 | size as u32];
+    varlena(memory, bytemuck::cast_slice(&header), stream)
 }
 
 fn varlena<'m>(memory: &'m Bump, header: &[u8], body: &[u8]) -> Value<'m> {
@@ -95,6 +99,9 @@ impl<'m> Source<'m> {
                 _ => value(input, memory, ty),
             })
             .collect();
+        if let (Type::Text | Type::Numeric, Value::Bytes(contents)) = (ty, values[0]) {
+            values.extend(input.one_in(4).then(|| compressed(memory, contents)));
+        }
         if input.one_in(4) {
             values.insert(input.below(2), Value::Null);
         }
