@@ -859,8 +859,9 @@ heapscan_status heapscan_page_checksum(const void *page,
                                        uint16_t *checksum,
                                        struct heapscan_error *error);
 
-// Checks the checksum of a page read from a file; a page of zeros has none, and passes. In a server's
-// buffer the stored checksum is stale, and a cluster without checksums stores none.
+// Checks the checksum of a page read from a file; a page of zeros has none, and passes. Nobody may be
+// writing to it. In a server's buffer the stored checksum is stale, and a cluster without checksums
+// stores none.
 heapscan_status heapscan_page_verify_checksum(const void *page,
                                               size_t size,
                                               uint32_t block,
@@ -934,6 +935,7 @@ heapscan_status heapscan_page_insert(void *page,
                                      struct heapscan_error *error);
 
 // Like heapscan_page_insert, for a tuple that is already formed. The copy's t_ctid points at itself.
+// Nobody may be writing to the tuple, not even hint bits.
 heapscan_status heapscan_page_add(void *page,
                                   size_t size,
                                   uint32_t block,

@@ -84,6 +84,8 @@ pub unsafe extern "C" fn heapscan_deformer_tuple(
     count: usize,
     error: *mut heapscan_error,
 ) -> heapscan_status {
+    // Until it is written, an entry need not be a valid `bool`.
+    let nulls = nulls.cast::<u8>();
     unsafe {
         call(error, || {
             let (datums, nulls) = (arg!(outputs, datums, count), arg!(outputs, nulls, count));

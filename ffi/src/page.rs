@@ -135,8 +135,9 @@ pub unsafe extern "C" fn heapscan_page_checksum(
     unsafe { call(error, || Ok(arg!(output, checksum).write(page::checksum(arg!(bytes, page, size), block)?))) }
 }
 
-/// Checks the checksum of a page read from a file; a page of zeros has none, and passes. In a server's
-/// buffer the stored checksum is stale, and a cluster without checksums stores none.
+/// Checks the checksum of a page read from a file; a page of zeros has none, and passes. Nobody may be
+/// writing to it. In a server's buffer the stored checksum is stale, and a cluster without checksums
+/// stores none.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn heapscan_page_verify_checksum(
     page: *const c_void,

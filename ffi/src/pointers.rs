@@ -69,9 +69,20 @@ pub(crate) unsafe fn inputs<'a, T>(pointer: *const T, count: usize, name: &Name)
     Ok(unsafe { slice::from_raw_parts(checked_array(pointer, count, name)?, count) })
 }
 
-/// For arrays that the callee writes before it reads them.
+/// A type of which all bytes are a value, as they are not of `bool`.
+pub(crate) trait AnyBytes {}
+
+impl AnyBytes for i8 {}
+impl AnyBytes for u8 {}
+impl AnyBytes for u16 {}
+impl AnyBytes for u32 {}
+impl AnyBytes for u64 {}
+impl<T> AnyBytes for MaybeUninit<T> {}
+
+/// For arrays that the callee writes before it reads them. C need not have initialised one: the library
+/// is linked as machine code, so to the Rust compiler the array holds some fixed bytes.
 #[inline(always)]
-pub(crate) unsafe fn outputs<'a, T>(pointer: *mut T, count: usize, name: &Name) -> Result<&'a mut [T]> {
+pub(crate) unsafe fn outputs<'a, T: AnyBytes>(pointer: *mut T, count: usize, name: &Name) -> Result<&'a mut [T]> {
     Ok(unsafe { slice::from_raw_parts_mut(checked_array(pointer, count, name)?, count) })
 }
 

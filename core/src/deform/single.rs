@@ -24,8 +24,9 @@ impl Deformer<'_> {
     ///
     /// Both arrays are indexed by column and reach at least to the last chosen one. Entries before
     /// that which were not chosen are either left alone or filled in too, whichever is faster.
+    /// `nulls` is of `bool`, or of `u8` where the array may hold any bytes before the call.
     #[inline]
-    pub fn tuple(&self, tuple: &Tuple<'_>, datums: &mut [Datum], nulls: &mut [bool]) -> Result<()> {
+    pub fn tuple<N: From<bool>>(&self, tuple: &Tuple<'_>, datums: &mut [Datum], nulls: &mut [N]) -> Result<()> {
         let extent = self.slot_of.len();
         let (Some(datums), Some(nulls)) = (datums.get_mut(..extent), nulls.get_mut(..extent)) else {
             return Err(Error::too_small(c"the arrays do not reach the last chosen column"));
@@ -34,13 +35,13 @@ impl Deformer<'_> {
     }
 
     #[cold]
-    fn missing(&self, column: usize) -> (Datum, bool) {
+    fn missing<N: From<bool>>(&self, column: usize) -> (Datum, N) {
         let missing = self.layout.missing(column);
-        (missing.datum(), missing == Value::Null)
+        (missing.datum(), (missing == Value::Null).into())
     }
 
     #[inline(always)]
-    fn selective(&self, tuple: &Tuple<'_>, datums: &mut [Datum], nulls: &mut [bool]) -> Result<()> {
+    fn selective<N: From<bool>>(&self, tuple: &Tuple<'_>, datums: &mut [Datum], nulls: &mut [N]) -> Result<()> {
         let mut fields = Fields::new(self.layout, tuple);
         for column in self.columns() {
             if let (Some(datum), Some(null)) = (datums.get_mut(column), nulls.get_mut(column)) {
@@ -56,14 +57,14 @@ impl Deformer<'_> {
     }
 
     #[inline(always)]
-    fn full(&self, tuple: &Tuple<'_>, datums: &mut [Datum], nulls: &mut [bool]) -> Result<()> {
+    fn full<N: From<bool>>(&self, tuple: &Tuple<'_>, datums: &mut [Datum], nulls: &mut [N]) -> Result<()> {
         let mut cached = self.layout.fixed_columns.min(datums.len());
         cached = if cached < LONG_PREFIX { 0 } else { cached.min(tuple.leading_values()) };
         if cached != 0 {
             // The compiler vectorizes the runs with the backend's instructions.
             let prefix = datums.get_mut(..cached).unwrap_or_default();
             with_lanes!(self.backend, |_isa| read_cached(self.layout.attributes, tuple.data(), prefix))?;
-            nulls.get_mut(..cached).unwrap_or_default().fill(false);
+            nulls.get_mut(..cached).unwrap_or_default().fill_with(|| false.into());
         }
         let stored = tuple.header().column_count();
         let mut fields = Fields::from_column(self.layout, tuple, cached);
@@ -95,8 +96,8 @@ fn read_cached(mut attributes: &[Attribute], data: &[u8], mut datums: &mut [Datu
 }
 
 #[inline(always)]
-fn entry(attribute: &Attribute, stored: Option<&[u8]>) -> (Datum, bool) {
-    stored.map_or((0, true), |stored| (attribute.datum(stored), false))
+fn entry<N: From<bool>>(attribute: &Attribute, stored: Option<&[u8]>) -> (Datum, N) {
+    stored.map_or((0, true.into()), |stored| (attribute.datum(stored), false.into()))
 }
 
 #[inline(always)]
