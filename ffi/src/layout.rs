@@ -2,10 +2,10 @@
 
 use core::ffi::c_void;
 
-use heapscan_core::tuple::{Column, Layout};
+use heapscan_core::tuple::{Column, Layout, MAX_COLUMNS};
 
 use crate::handle::{build_in, size_of_handle};
-use crate::status::{Result, call, expect_zero, heapscan_error, heapscan_status};
+use crate::status::{Failure, Result, call, expect_zero, heapscan_error, heapscan_status};
 use crate::value::heapscan_value;
 
 /// For heapscan_column.flags: `attbyval`.
@@ -46,6 +46,9 @@ unsafe fn read_columns<'a>(
     columns: *const heapscan_column,
     count: usize,
 ) -> Result<impl ExactSizeIterator<Item = Column<'a>> + Clone> {
+    if count > MAX_COLUMNS {
+        return Err(Failure::limit(c"a layout has at most 1664 columns"));
+    }
     let columns = unsafe { arg!(inputs, columns, count) };
     columns.iter().try_for_each(|column| unsafe { column.read() }.map(drop))?;
     Ok(columns.iter().map(|column| unsafe { column.read() }.unwrap_or(Column::BOOL)))

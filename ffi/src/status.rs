@@ -62,6 +62,10 @@ impl Failure {
     pub(crate) const fn too_small(message: &'static CStr) -> Self {
         Self::new(HEAPSCAN_BUFFER_TOO_SMALL, message)
     }
+
+    pub(crate) const fn limit(message: &'static CStr) -> Self {
+        Self::new(HEAPSCAN_LIMIT_EXCEEDED, message)
+    }
 }
 
 impl From<Error> for Failure {

@@ -5,7 +5,7 @@ use core::ptr;
 
 use heapscan_core::tuple::{Compression, Form, Numeric, NumericBuffer, Value, Varlena};
 
-use crate::status::{Failure, HEAPSCAN_LIMIT_EXCEEDED, Result, call, heapscan_error, heapscan_status, variant};
+use crate::status::{Failure, Result, call, heapscan_error, heapscan_status, variant};
 use crate::value::{heapscan_datum, heapscan_value};
 
 /// How a value is compressed: HEAPSCAN_COMPRESSION_*.
@@ -145,8 +145,7 @@ pub unsafe extern "C" fn heapscan_numeric_make(
             let (value, buffer, mut room) =
                 (arg!(output, value), arg!(buffer, buffer, capacity), NumericBuffer::default());
             let numeric = scale.try_into().ok().and_then(|scale| Numeric::new(units.into(), scale));
-            let contents =
-                numeric.ok_or(Failure::new(HEAPSCAN_LIMIT_EXCEEDED, c"the scale is at most 36"))?.encode(&mut room);
+            let contents = numeric.ok_or(Failure::limit(c"the scale is at most 36"))?.encode(&mut room);
             let copy = buffer
                 .get_mut(..contents.len())
                 .ok_or(Failure::too_small(c"the buffer is shorter than the numeric"))?;

@@ -43,7 +43,8 @@ pub(super) enum Items<'a> {
 impl<'a> List<'a> {
     pub(super) const fn memory_size(length: usize) -> usize {
         static_assertions::const_assert!(size_of::<Numeric>() >= size_of::<&[u8]>());
-        room_for::<Numeric>(length)
+        // A host should not have to allocate for a list in order to have it refused.
+        room_for::<Numeric>(if length > MAX_LIST_LENGTH { 0 } else { length })
     }
 
     pub(super) fn new(

@@ -13,6 +13,8 @@ pub(crate) const SHORT_CAPACITY: usize = 126;
 pub(crate) const LONG_CAPACITY: usize = SIZE_BITS as usize - 4;
 
 const SIZE_BITS: u32 = (1 << 30) - 1;
+/// No byte of a stream stands for more than this many: 255 in LZ4, and 91 in pglz.
+const MAX_EXPANSION: usize = 255;
 
 pub(crate) const BAD_VARLENA: Error = Error::damaged(c"a variable-length value has an impossible header");
 pub(crate) const OVERRUN: Error = Error::damaged(c"a value runs past the end of its tuple");
@@ -125,12 +127,15 @@ impl<'a> Varlena<'a> {
                     bytemuck::cast(*body.first_chunk::<16>().ok_or(BAD_VARLENA)?);
                 let size = with_header.checked_sub(4).ok_or(BAD_VARLENA)? as usize;
                 let stored_size = (stored & SIZE_BITS) as usize;
+                check_size(size, stored_size)?;
                 let compression = (stored_size < size).then(|| method(stored)).transpose()?;
                 Ok(Form::External(ToastPointer { size, stored_size, compression, value_id, relation }))
             }
             &[_, _, _, _, a, b, c, d, ref stream @ ..] => {
                 let word = u32::from_le_bytes([a, b, c, d]);
-                Ok(Form::Compressed { method: method(word)?, size: (word & SIZE_BITS) as usize, stream })
+                let size = (word & SIZE_BITS) as usize;
+                check_size(size, stream.len())?;
+                Ok(Form::Compressed { method: method(word)?, size, stream })
             }
             _ => Err(BAD_VARLENA),
         }
@@ -143,6 +148,14 @@ impl<'a> Varlena<'a> {
     pub(crate) fn is_external(self) -> bool {
         self.0.first() == Some(&EXTERNAL)
     }
+}
+
+/// A host allocates `size` bytes before it learns that the stream is damaged.
+fn check_size(size: usize, stored_size: usize) -> Result<()> {
+    if size > stored_size.saturating_mul(MAX_EXPANSION).min(LONG_CAPACITY) {
+        return Err(Error::damaged(c"a compressed or out-of-line value claims an impossible size"));
+    }
+    Ok(())
 }
 
 fn method(size_word: u32) -> Result<Compression> {

@@ -6,7 +6,7 @@ use core::ffi::c_void;
 use core::ptr;
 
 use heapscan_core::memory::Arena;
-use heapscan_core::qual::{Expr, Operators, Truth};
+use heapscan_core::qual::{Expr, MAX_LIST_LENGTH, Operators, Truth};
 use heapscan_core::scan::{PageScan, Scan};
 use heapscan_core::tuple::Value;
 
@@ -183,6 +183,9 @@ pub unsafe extern "C" fn heapscan_scan_bind_list(
 ) -> heapscan_status {
     unsafe {
         change(scan, error, |scan| {
+            if count > MAX_LIST_LENGTH {
+                return Err(Failure::limit(c"a list has at most 4194304 items"));
+            }
             let (items, memory) = (heapscan_value::read_all(arg!(inputs, items, count))?, arg!(memory, memory, size));
             Ok(scan.bind_list(Expr::from_number(quantified), items, &mut Arena::new(memory))?)
         })
