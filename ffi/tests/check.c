@@ -15,6 +15,7 @@ static size_t test_count;
 static void *allocations[1024];
 static size_t allocation_count;
 static jmp_buf end_of_test;
+static uint64_t provoked_statuses;
 
 void register_test(const char *name, void (*run)(void)) {
     if (test_count == COUNT_OF(tests))
@@ -43,6 +44,7 @@ void check_status(const char *file, int line, heapscan_status expected, heapscan
     bool has_message = error.message && *error.message;
     if (error.status != actual || has_message != (actual != HEAPSCAN_OK))
         fail_test(file, line, "the heapscan_error does not match the status");
+    provoked_statuses |= UINT64_C(1) << actual;
 }
 
 void *allocate(size_t size) {
@@ -56,6 +58,19 @@ static bool passes(void (*run)(void)) {
         return false;
     run();
     return true;
+}
+
+// The library has a message for each of its statuses, so a new one cannot go without a test.
+static int count_unprovoked_statuses(void) {
+    int count = 0;
+    for (heapscan_status status = 0; status < 64; status++) {
+        bool known = strcmp(heapscan_status_message(status), heapscan_status_message(UINT32_MAX)) != 0;
+        if (known && !(provoked_statuses >> status & 1)) {
+            printf("FAILED: no test provokes status %u (%s)\n", status, heapscan_status_message(status));
+            count++;
+        }
+    }
+    return count;
 }
 
 int main(void) {
@@ -74,6 +89,7 @@ int main(void) {
                 free(allocations[--allocation_count]);
         }
     }
+    failed += count_unprovoked_statuses();
     printf("%d passed, %d failed\n", passed, failed);
     return failed > 0 || passed == 0;
 }

@@ -159,5 +159,25 @@ TEST(a_scan_outlives_bad_pages) {
     damage_line(page, 3);
     GIVES(HEAPSCAN_DAMAGED, heapscan_scan_page, scan, collector, page, PAGE);
     CHECK(error.line == 3);
-    CHECK(first_batch(scan, table_page(NULL)).rows == UINT64_MAX);
+    OK(heapscan_scan_page, scan, collector, table_page(NULL), PAGE);
+    OK(heapscan_scan_next, scan, &found);
+    CHECK(found.rows == UINT64_MAX);
+}
+
+TEST(a_scan_outlives_damage_in_the_middle_of_a_qual) {
+    heapscan_plan *plan = table_plan();
+    OK(heapscan_plan_filter, plan, compare(plan, column(plan, AMOUNT), HEAPSCAN_LESS, 700));
+    heapscan_scan *scan = scan_of(plan);
+    char *page = table_page(NULL), *label = tuple_at(page, 5) + 28, intact = *label;
+    heapscan_found found;
+    heapscan_vector amounts;
+    *label = (char)0xFF;
+    OK(heapscan_scan_page, scan, latest_collector(NULL), page, PAGE);
+    GIVES(HEAPSCAN_DAMAGED, heapscan_scan_next, scan, &found);
+    GIVES(HEAPSCAN_DAMAGED, heapscan_scan_column, scan, AMOUNT, &amounts);
+    CHECK(error.line == 5);
+    OK(heapscan_scan_next, scan, &found);
+    CHECK(found.batch == 1 && found.rows == lines(65, 69));
+    *label = intact;
+    CHECK((first_batch(scan, page).rows & lines(1, 10)) == lines(1, 9));
 }
