@@ -61,7 +61,8 @@ $(BUILD)/example-%: ffi/examples/%.c include/heapscan.h $(BUILD)/libheapscan.a
 
 test-c: $(BUILD)/test-static $(BUILD)/test-shared $(EXAMPLES) ## Test the C ABI of both libraries, without a server
 	ffi/tests/symbols.sh include/heapscan.h $(BUILD)/libheapscan.a $(BUILD)/libheapscan.so $(BUILD)/test-shared
-	$(BUILD)/test-static
+	ffi/tests/no-panic.sh $(BUILD)/libheapscan.a
+	ulimit -d 200000 && ulimit -s 256 && ulimit -t 10 && $(BUILD)/test-static
 	$(BUILD)/test-shared
 	for example in $(EXAMPLES); do $$example || exit; done
 
@@ -88,3 +89,4 @@ clean: ## Remove everything that was built
 	rm -rf $(TARGET)
 
 include core/fuzz/fuzz.mk
+include ffi/tests/safety.mk

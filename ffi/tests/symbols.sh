@@ -1,8 +1,7 @@
 #!/bin/sh
 # Usage: symbols.sh HEADER ARCHIVE SHARED_LIBRARY TESTS_LINKED_TO_THE_SHARED_LIBRARY
 #
-# Checks that the libraries export the header's functions and nothing else, that the tests call them all,
-# and that no panic is left in the code.
+# Checks that the libraries export the header's functions and nothing else, and that the tests call them all.
 set -eu
 nm=${NM:-nm}
 
@@ -22,9 +21,3 @@ expect_declared() {
 expect_declared "the archive's globals" "$("$nm" -g --defined-only "$2" | awk 'NF == 3 { print $3 }')"
 expect_declared "the shared library's exports" "$("$nm" -D --defined-only "$3" | awk '$2 == "T" && $3 !~ /^_/ { print $3 }')"
 expect_declared "the tests' calls" "$("$nm" -D -u "$4" | awk '$2 ~ /^heapscan_/ { print $2 }')"
-
-# The panic handler is the only caller of abort, and the linker drops it when nothing leads there.
-imports=$("$nm" -u "$2")
-if echo "$imports" | grep -qw abort; then
-    fail "the archive refers to abort, so a panic is reachable"
-fi
