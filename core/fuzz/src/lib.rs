@@ -13,6 +13,8 @@ mod pages;
 mod plans;
 mod tables;
 
+pub mod bitmap;
+pub mod chain;
 pub mod compression;
 pub mod like;
 pub mod numeric;
