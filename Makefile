@@ -6,30 +6,49 @@ CFLAGS ?= -O2
 # CI adds -Werror. A user's newer compiler may warn about more, and that should not stop the build.
 WARNINGS = -Wall -Wextra $(WERROR)
 
+# For another machine, give its Rust target and the prefix of its GNU tools. See docs/install.md.
+RUST_TARGET =
+PROFILE = release
+FEATURES = numeric
+ifneq ($(RUST_TARGET),)
+CC = $(CROSS_COMPILE)gcc
+AR = $(CROSS_COMPILE)ar
+BINUTILS = NM=$(CROSS_COMPILE)nm LD=$(CROSS_COMPILE)ld OBJCOPY=$(CROSS_COMPILE)objcopy
+endif
+BARE_METAL = $(findstring -none,$(RUST_TARGET))
+
+VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
+SONAME := libheapscan.so.$(firstword $(subst ., ,$(VERSION)))
 TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
-BUILD := $(TARGET)/c
+BUILD := $(TARGET)$(addprefix /,$(RUST_TARGET))/c
 RUST_SOURCES := $(shell find core/src ffi/src -name '*.rs') $(wildcard Cargo.* */Cargo.toml)
 RUN_PYTHON = PYTHONPATH=$(CURDIR)/ffi/postgres HEAPSCAN_BUILD=$(BUILD) $(PYTHON)
 
 .DELETE_ON_ERROR:
 .PHONY: library help header demo test test-rust test-c test-server bench-kernels bench-sql install-extension install-module clean
 
-library: $(BUILD)/libheapscan.a $(BUILD)/libheapscan.so ## Build libheapscan.a and libheapscan.so in target/c
+library: $(BUILD)/libheapscan.a $(if $(BARE_METAL),,$(BUILD)/libheapscan.so) ## Build libheapscan.a and libheapscan.so in target/c
 
 help: ## List these targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 22
 
+# Its name holds the options, so that other options build the library again.
+OPTIONS_STAMP = $(BUILD)/options-$(PROFILE)-$(FEATURES)
+$(OPTIONS_STAMP):
+	@mkdir -p $(BUILD) && rm -f $(BUILD)/options-* && touch $@
+
 # Build messages go to stderr, so that `make demo` can put rows on stdout.
-$(BUILD)/heapscan.o: $(RUST_SOURCES) ffi/prelink.sh
-	@mkdir -p $(BUILD)
-	@$(CARGO) rustc --locked --release -p heapscan-ffi --no-default-features --crate-type staticlib --target-dir $(TARGET)/freestanding
-	@ffi/prelink.sh $(TARGET)/freestanding/release/libheapscan.a $@
+$(BUILD)/heapscan.o: $(RUST_SOURCES) ffi/prelink.sh $(OPTIONS_STAMP)
+	@$(CARGO) rustc --locked --profile $(PROFILE) -p heapscan-ffi --no-default-features --features '$(FEATURES)' \
+		--crate-type staticlib $(addprefix --target=,$(RUST_TARGET)) --target-dir $(TARGET)/freestanding
+	@$(BINUTILS) ffi/prelink.sh $(TARGET)/freestanding/$(RUST_TARGET)/$(PROFILE)/libheapscan.a $@
 
 $(BUILD)/libheapscan.a: $(BUILD)/heapscan.o
 	@rm -f $@ && $(AR) rcs $@ $<
 
 $(BUILD)/libheapscan.so: $(BUILD)/heapscan.o
-	@$(CC) -shared -Wl,-z,defs $(LDFLAGS) $< -o $@
+	@$(CC) -shared -Wl,-z,defs -Wl,-soname,$(SONAME) $(LDFLAGS) $< -o $@
+	@ln -sf libheapscan.so $(BUILD)/$(SONAME)
 
 header: ## Write include/heapscan.h again (needs cbindgen)
 	cbindgen --quiet --config ffi/cbindgen.toml --output include/heapscan.h ffi
@@ -44,6 +63,7 @@ test: test-rust test-c test-server ## Run all tests; PG_CONFIG names the server
 
 test-rust: ## Run the Rust tests, which need no server
 	$(CARGO) test --locked
+	$(CARGO) test --locked -p heapscan --no-default-features --test features
 
 C_TESTS := $(wildcard ffi/tests/*.[ch]) include/heapscan.h
 COMPILE_C_TESTS = $(CC) -std=c11 $(CFLAGS) $(WARNINGS) -pthread -Iinclude $(filter %.c,$(C_TESTS))
@@ -60,11 +80,11 @@ $(BUILD)/example-%: ffi/examples/%.c include/heapscan.h $(BUILD)/libheapscan.a
 	@$(CC) -std=c11 $(CFLAGS) $(WARNINGS) -Iinclude $< $(BUILD)/libheapscan.a $(LDFLAGS) -o $@
 
 test-c: $(BUILD)/test-static $(BUILD)/test-shared $(EXAMPLES) ## Test the C ABI of both libraries, without a server
-	ffi/tests/symbols.sh include/heapscan.h $(BUILD)/libheapscan.a $(BUILD)/libheapscan.so $(BUILD)/test-shared
-	ffi/tests/no-panic.sh $(BUILD)/libheapscan.a
-	ulimit -d 200000 && ulimit -s 256 && ulimit -t 10 && $(BUILD)/test-static
-	$(BUILD)/test-shared
-	for example in $(EXAMPLES); do $$example || exit; done
+	$(BINUTILS) ffi/tests/symbols.sh include/heapscan.h $(BUILD)/libheapscan.a $(BUILD)/libheapscan.so $(BUILD)/test-shared
+	$(BINUTILS) ffi/tests/no-panic.sh $(BUILD)/libheapscan.a
+	$(or $(EMULATOR),ulimit -d 200000 && ulimit -s 256 && ulimit -t 10 &&) $(BUILD)/test-static
+	$(EMULATOR) $(BUILD)/test-shared
+	for example in $(EXAMPLES); do $(EMULATOR) $$example || exit; done
 
 test-server: library $(BUILD)/demo ## Run the tests against a real server; TESTS=PATTERN picks some
 	$(RUN_PYTHON) -m unittest discover -v -s ffi/postgres/tests $(if $(TESTS),-k '$(TESTS)')

@@ -25,7 +25,7 @@ use core::num::NonZeroU64;
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::mask::rows;
-use crate::qual::{Family, Key, Type, Values};
+use crate::qual::{Family, HAS_NUMERIC, Key, NO_NUMERIC, Type, Values};
 use crate::tuple::{Datum, Digits, Numeric, NumericBuffer, Value};
 use floats::FloatSum;
 use numerics::NumericSum;
@@ -78,6 +78,13 @@ impl Accumulator {
             (Min | Max, family, Some(key)) if family != Family::Bool => State::ExtremeWord(None, key),
             _ => return Err(Error::mismatch(c"the aggregate does not take this type")),
         };
+        let gives_numeric = match state {
+            State::Integers(_) => function == Average || input == Type::Int8,
+            _ => matches!(state, State::Numerics(_) | State::ExtremeNumeric(_)),
+        };
+        if gives_numeric && !HAS_NUMERIC {
+            return Err(NO_NUMERIC);
+        }
         Ok(Self { function, input, count: 0, state })
     }
 
@@ -88,6 +95,7 @@ impl Accumulator {
             (Value::Null, _) => Ok(()),
             (_, Function::Count) => self.fold(Values::None, 1),
             (Value::Word(word), _) => self.fold_with(1, |_| word, |_| Numeric::ZERO),
+            _ if !HAS_NUMERIC => Err(NO_NUMERIC),
             (value, _) => {
                 let numeric = value.bytes().map_or(Ok(None), Numeric::decode)?;
                 let numeric =
@@ -108,9 +116,11 @@ impl Accumulator {
             return self.partial(buffer);
         };
         match self.state {
-            State::Integers(sum) => Value::Bytes(Digits::ZERO.plus(sum, 0).divided_by(count).encode(buffer)),
+            State::Integers(sum) if HAS_NUMERIC => {
+                Value::Bytes(Digits::ZERO.plus(sum, 0).divided_by(count).encode(buffer))
+            }
             State::Floats(sum) => (sum.total / count.get() as f64).into(),
-            State::Numerics(sum) => Value::Bytes(sum.encode(Some(count), buffer)),
+            State::Numerics(sum) if HAS_NUMERIC => Value::Bytes(sum.encode(Some(count), buffer)),
             _ => Value::Null,
         }
     }
@@ -121,13 +131,16 @@ impl Accumulator {
         match self.state {
             State::Count => Value::Word(self.count),
             _ if self.count == 0 => Value::Null,
-            State::Integers(sum) if self.input == Type::Int8 => Value::Bytes(Digits::ZERO.plus(sum, 0).encode(buffer)),
+            State::Integers(sum) if HAS_NUMERIC && self.input == Type::Int8 => {
+                Value::Bytes(Digits::ZERO.plus(sum, 0).encode(buffer))
+            }
             // The server lets this sum wrap.
             State::Integers(sum) => Value::Word(sum as Datum),
             State::Floats(sum) if self.function == Function::Sum => Value::Word(self.input.float_datum(sum.total)),
             State::Floats(sum) => sum.total.into(),
-            State::Numerics(sum) => Value::Bytes(sum.encode(None, buffer)),
             State::ExtremeWord(best, _) => best.map_or(Value::Null, Value::Word),
+            _ if !HAS_NUMERIC => Value::Null,
+            State::Numerics(sum) => Value::Bytes(sum.encode(None, buffer)),
             State::ExtremeNumeric(best) => best.map_or(Value::Null, |best| Value::Bytes(best.encode(buffer))),
         }
     }
@@ -154,7 +167,9 @@ impl Accumulator {
         match values {
             _ if rows == 0 => Ok(()),
             Values::Words(words) if !self.is_count() => self.fold_with(rows, |row| words[row], |_| Numeric::ZERO),
-            Values::Numerics(numerics) if !self.is_count() => self.fold_with(rows, |_| 0, |row| numerics[row]),
+            Values::Numerics(numerics) if HAS_NUMERIC && !self.is_count() => {
+                self.fold_with(rows, |_| 0, |row| numerics[row])
+            }
             _ => {
                 self.count += u64::from(rows.count_ones());
                 Ok(())
@@ -176,7 +191,6 @@ impl Accumulator {
             State::Count => {}
             State::Integers(sum) => *sum += words.map(|word| i128::from(word as i64)).sum::<i128>(),
             State::Floats(sum) => *sum = sum.plus(words, self.input, self.count)?,
-            State::Numerics(sum) => sum.add(numerics),
             State::ExtremeWord(best, Key::Signed) => {
                 let keys = best.iter().copied().chain(words).map(|word| word as i64);
                 *best = if loses.is_gt() { keys.min() } else { keys.max() }.map(|key| key as Datum);
@@ -187,6 +201,8 @@ impl Accumulator {
                     .reduce(|best, next| if next.0.cmp(&best.0) == loses { best } else { next })
                     .map(|best| best.1);
             }
+            _ if !HAS_NUMERIC => {}
+            State::Numerics(sum) => sum.add(numerics),
             State::ExtremeNumeric(best) => {
                 *best = best
                     .iter()

@@ -3,14 +3,13 @@
 use super::evaluate::Values;
 use super::node::Node;
 use super::plan::NO_SUCH_EXPR;
-use super::{Arithmetic, Evaluator, Expr, Family, Type};
+use super::{Arithmetic, Evaluator, Expr, Family, HAS_NUMERIC, Type};
 use crate::error::Result;
 use crate::mask::{PerRow, bit, rows};
 use crate::tuple::{Datum, Numeric, sign_extend};
 
 impl Evaluator<'_> {
     /// Both operands have a value in `rows`. Returns the rows that are left undecided.
-    #[inline(never)]
     pub(super) fn calculate(
         &mut self,
         node: &Node<'_>,
@@ -23,7 +22,7 @@ impl Evaluator<'_> {
             return Ok(0);
         }
         let (left, right, registers) = (self.node(left)?, self.node(right)?, &mut self.registers);
-        if node.ty == Type::Numeric {
+        if HAS_NUMERIC && node.ty == Type::Numeric {
             let (inputs, out) = split(registers.numerics, node)?;
             let [Values::Numerics(a), Values::Numerics(b)] =
                 [left, right].map(|side| side.values(&self.batch, &[], inputs))
@@ -55,13 +54,12 @@ impl Evaluator<'_> {
         Ok(each(rows, out, |row| floats(left.ty.float(a[row]), operator, right.ty.float(b[row]), node.ty)))
     }
 
-    #[inline(never)]
     pub(super) fn cast(&mut self, node: &Node<'_>, operand: Expr, wanted: u64) -> Result<()> {
         if wanted == 0 {
             return Ok(());
         }
         let (operand, registers) = (self.node(operand)?, &mut self.registers);
-        if node.ty == Type::Numeric {
+        if HAS_NUMERIC && node.ty == Type::Numeric {
             let Values::Words(words) = operand.values(&self.batch, registers.words, &[]) else {
                 return Err(NO_SUCH_EXPR);
             };

@@ -2,7 +2,7 @@
 
 use super::evaluate::Values;
 use super::plan::NO_SUCH_EXPR;
-use super::{Comparison, Evaluator, Expr, Outcome, Type};
+use super::{Comparison, Evaluator, Expr, HAS_NUMERIC, Outcome, Type};
 use crate::error::Result;
 use crate::mask::{self, PerRow};
 use crate::simd::{Lanes, groups, with_lanes};
@@ -26,13 +26,15 @@ impl Evaluator<'_> {
                     keys(isa, a, comparison, b, rows)
                 })
             }
-            ([Values::Numerics(a), Values::Numerics(b)], ..) => with_lanes!(self.batch.backend, |_isa| {
-                let mut truth = 0;
-                for row in mask::rows(rows) {
-                    truth |= u64::from(comparison.holds(a[row].compare(b[row]))) << row;
-                }
-                truth
-            }),
+            ([Values::Numerics(a), Values::Numerics(b)], ..) if HAS_NUMERIC => {
+                with_lanes!(self.batch.backend, |_isa| {
+                    let mut truth = 0;
+                    for row in mask::rows(rows) {
+                        truth |= u64::from(comparison.holds(a[row].compare(b[row]))) << row;
+                    }
+                    truth
+                })
+            }
             _ => return self.compare_text(left, comparison, right, rows),
         };
         Ok(Outcome::truth(truth))

@@ -5,7 +5,7 @@ use super::node::{Node, Op};
 use super::plan::NO_SUCH_EXPR;
 use super::program::Registers;
 use super::types::Class;
-use super::{Comparison, Expr, Operators, Outcome, Quantifier, Test, Type, numerics, operators};
+use super::{Comparison, Expr, HAS_NUMERIC, Operators, Outcome, Quantifier, Test, Type, numerics, operators};
 use crate::deform::Batch;
 use crate::error::Result;
 use crate::mask::{PerRow, rows};
@@ -82,14 +82,14 @@ impl<'s> Evaluator<'s> {
         Ok(match node.op {
             Op::Column(column) => self.column(node, column, rows)?,
             Op::Constant(_) => self.await_binding(expr, rows),
-            Op::Arithmetic(left, operator, right) => {
+            Op::Arithmetic(left, operator, right, calculate) => {
                 let (a, b) = self.operands(left, right, rows, host)?;
                 let gaps = Outcome::strict(a, b);
-                gaps | Outcome::undecided(self.calculate(node, left, operator, right, gaps.valued(rows))?)
+                gaps | Outcome::undecided(calculate(self, node, left, operator, right, gaps.valued(rows))?)
             }
-            Op::Cast(operand) => {
+            Op::Cast(operand, cast) => {
                 let gaps = self.evaluate(operand, rows, host)?;
-                self.cast(node, operand, gaps.valued(rows))?;
+                cast(self, node, operand, gaps.valued(rows))?;
                 gaps
             }
             Op::Compare(left, comparison, right) => {
@@ -107,21 +107,21 @@ impl<'s> Evaluator<'s> {
                 let undecided = self.evaluate(operand, rows, host)?.undecided;
                 Outcome::undecided(undecided) | self.await_binding(expr, rows & !undecided)
             }
-            Op::Quantified { operand, comparison, quantifier, ref list, .. } => {
+            Op::Quantified { operand, comparison, quantifier, ref list, any, .. } => {
                 let input = self.evaluate(operand, rows, host)?;
                 let decided = rows & !input.undecided;
                 let outcome = match quantifier {
-                    Quantifier::Any => self.any(operand, input.nulls, comparison, list, decided)?,
+                    Quantifier::Any => any(self, operand, input.nulls, comparison, list, decided)?,
                     Quantifier::All => {
-                        self.any(operand, input.nulls, comparison.negated(), list, decided)?.negated(decided)
+                        any(self, operand, input.nulls, comparison.negated(), list, decided)?.negated(decided)
                     }
                 };
                 outcome | Outcome::undecided(input.undecided)
             }
-            Op::Like(text, pattern, encoding) => {
+            Op::Like(text, pattern, encoding, like) => {
                 let (a, b) = self.operands(text, pattern, rows, host)?;
                 let gaps = Outcome::strict(a, b);
-                gaps | self.like(text, pattern, encoding, gaps.valued(rows))?
+                gaps | like(self, text, pattern, encoding, gaps.valued(rows))?
             }
             Op::Host { column, operator } => operators::apply(host, operator, self.batch.column(column)?, rows),
             Op::Is(operand, Test::Null) => self.evaluate_nulls(operand, rows, host)?.is(Test::Null, rows),
@@ -158,7 +158,7 @@ impl<'s> Evaluator<'s> {
         let valued = outcome.valued(wanted);
         if node.ty == Type::Bool {
             outcome.truth = rows(valued).fold(0, |truth, row| truth | u64::from(values.words()[row] != 0) << row);
-        } else if node.ty == Type::Numeric {
+        } else if HAS_NUMERIC && node.ty == Type::Numeric {
             let register = self.registers.numerics.get_mut(usize::from(node.register)).ok_or(NO_SUCH_EXPR)?;
             outcome.undecided =
                 numerics::read_column(backend, values, batch, valued, self.registers.scratch, register)?;
@@ -194,7 +194,7 @@ impl Node<'_> {
         let values = match (self.ty.traits().class, self.op) {
             (Class::Numeric, _) => numerics.get(register).map(Values::Numerics),
             (Class::Word(_), Op::Column(column)) => batch.fetched(column).map(|column| Values::Words(column.words())),
-            (Class::Word(_), Op::Constant(_) | Op::Arithmetic(..) | Op::Cast(_)) => {
+            (Class::Word(_), Op::Constant(_) | Op::Arithmetic(..) | Op::Cast(..)) => {
                 words.get(register).map(Values::Words)
             }
             _ => None,

@@ -108,7 +108,6 @@ fn after_character(text: &[u8], encoding: Encoding) -> &[u8] {
 }
 
 impl Evaluator<'_> {
-    #[inline(never)]
     pub(super) fn like(&mut self, text: Expr, pattern: Expr, encoding: Encoding, rows: u64) -> Result<Outcome> {
         if rows == 0 {
             return Ok(Outcome::NONE);

@@ -6,7 +6,7 @@ use super::evaluate::Values;
 use super::plan::NO_SUCH_EXPR;
 use super::text::Side;
 use super::types::Class;
-use super::{Comparison, Evaluator, Expr, Key, MAX_LIST_LENGTH, Outcome, Type, numerics};
+use super::{Comparison, Evaluator, Expr, HAS_NUMERIC, Key, MAX_LIST_LENGTH, Outcome, Type, numerics};
 use crate::error::{Error, Result};
 use crate::mask::rows;
 use crate::memory::{Arena, room_for};
@@ -73,6 +73,7 @@ impl<'a> List<'a> {
                     Ord::cmp,
                 )?
                 .map(Items::Bytes),
+            _ if !HAS_NUMERIC => None,
             _ => reader
                 .sorted(arena.slice(length, Numeric::ZERO)?, |value| numerics::read(value, &mut []), compare_numerics)?
                 .map(Items::Numerics),
@@ -172,7 +173,6 @@ fn select(wanted: u64, test: impl Fn(usize) -> bool) -> u64 {
 
 impl Evaluator<'_> {
     /// `operand comparison ANY (list)`. The operand is evaluated in `rows`, and is NULL in `nulls`.
-    #[inline(never)]
     pub(super) fn any(
         &mut self,
         operand: Expr,
@@ -213,7 +213,7 @@ impl Evaluator<'_> {
                     select(rows, |row| holds_for_some(&keys[row], comparison, list, compare_keys))
                 }
             }),
-            (Items::Numerics(list), Values::Numerics(values)) => {
+            (Items::Numerics(list), Values::Numerics(values)) if HAS_NUMERIC => {
                 select(rows, |row| holds_for_some(&values[row], comparison, list, compare_numerics))
             }
             (Items::Bytes(list), _) => {

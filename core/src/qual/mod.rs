@@ -27,6 +27,7 @@
 mod arithmetic;
 mod compare;
 mod evaluate;
+mod kernels;
 mod key;
 mod like;
 mod list;
@@ -46,8 +47,8 @@ pub use node::{Arithmetic, Comparison, Encoding, Expr, Quantifier, Test};
 pub use operators::{NoOperators, Operators, Truth};
 pub use plan::Plan;
 pub(crate) use program::Program;
-pub(crate) use types::Family;
 pub use types::Type;
+pub(crate) use types::{Family, HAS_NUMERIC, NO_NUMERIC};
 
 /// The most nodes in a plan.
 pub const MAX_NODES: usize = 8192;

@@ -2,8 +2,8 @@
 
 use core::cmp::Ordering;
 
-use super::Type;
 use super::list::List;
+use super::{Type, kernels};
 use crate::tuple::Value;
 
 /// An expression of a [`Plan`](super::Plan), and of the scans made from that plan.
@@ -120,8 +120,8 @@ pub(super) enum Op<'a> {
     Column(usize),
     /// `None` until it is bound.
     Constant(Option<Value<'a>>),
-    Arithmetic(Expr, Arithmetic, Expr),
-    Cast(Expr),
+    Arithmetic(Expr, Arithmetic, Expr, kernels::Calculate),
+    Cast(Expr, kernels::Cast),
     Compare(Expr, Comparison, Expr),
     Distinct(Expr, Expr),
     Quantified {
@@ -130,8 +130,9 @@ pub(super) enum Op<'a> {
         quantifier: Quantifier,
         item_type: Type,
         list: List<'a>,
+        any: kernels::Any,
     },
-    Like(Expr, Expr, Encoding),
+    Like(Expr, Expr, Encoding, kernels::Like),
     Host {
         column: usize,
         operator: u32,

@@ -3,7 +3,10 @@
 use super::list::List;
 use super::node::{Node, Op};
 use super::types::Class;
-use super::{Arithmetic, Comparison, Encoding, Expr, Family, MAX_DEPTH, MAX_NODES, Quantifier, Test, Type};
+use super::{
+    Arithmetic, Comparison, Encoding, Expr, Family, HAS_NUMERIC, MAX_DEPTH, MAX_NODES, NO_NUMERIC, Quantifier, Test,
+    Type, kernels,
+};
 use crate::error::{Error, Result};
 use crate::memory::{Arena, room_for};
 use crate::tuple::{Attribute, Layout, Value};
@@ -132,7 +135,7 @@ impl<'a> Plan<'a> {
     ) -> Result<Expr> {
         expect_comparable(self.type_of(operand)?, item_type)?;
         self.add(
-            Op::Quantified { operand, comparison, quantifier, item_type, list: List::Unbound },
+            Op::Quantified { operand, comparison, quantifier, item_type, list: List::Unbound, any: kernels::ANY },
             Type::Bool,
             [operand],
         )
@@ -142,7 +145,7 @@ impl<'a> Plan<'a> {
     pub fn like(&mut self, text: Expr, pattern: Expr, encoding: Encoding) -> Result<Expr> {
         match (self.type_of(text)?.family(), self.type_of(pattern)?) {
             (Family::Text, Type::Text) | (Family::Bytea, Type::Bytea) => {
-                self.add(Op::Like(text, pattern, encoding), Type::Bool, [text, pattern])
+                self.add(Op::Like(text, pattern, encoding, kernels::LIKE), Type::Bool, [text, pattern])
             }
             _ => Err(Error::mismatch(c"LIKE takes text with a text pattern, or bytea with a bytea pattern")),
         }
@@ -188,7 +191,7 @@ impl<'a> Plan<'a> {
             return Err(Error::mismatch(c"arithmetic takes two integers, two floats or two numerics"));
         }
         let wider = if a.traits().length >= b.traits().length { a } else { b };
-        self.add(Op::Arithmetic(left, operator, right), wider, [left, right])
+        self.add(Op::Arithmetic(left, operator, right, kernels::CALCULATE), wider, [left, right])
     }
 
     /// A cast that cannot fail: an integer to a wider one, a float or a numeric; or `float4` to `float8`.
@@ -199,7 +202,7 @@ impl<'a> Plan<'a> {
             _ if from == to => Ok(operand),
             (Family::Integer, Family::Float | Family::Numeric, _)
             | (Family::Integer, Family::Integer, true)
-            | (Family::Float, Family::Float, true) => self.add(Op::Cast(operand), to, [operand]),
+            | (Family::Float, Family::Float, true) => self.add(Op::Cast(operand, kernels::CAST), to, [operand]),
             _ => Err(Error::mismatch(c"only widening casts between numbers are supported")),
         }
     }
@@ -244,6 +247,9 @@ impl<'a> Plan<'a> {
     }
 
     fn add(&mut self, op: Op<'a>, ty: Type, operands: impl IntoIterator<Item = Expr>) -> Result<Expr> {
+        if ty == Type::Numeric && !HAS_NUMERIC {
+            return Err(NO_NUMERIC);
+        }
         let mut depth = 1;
         for operand in operands {
             depth = depth.max(self.node(operand)?.depth + 1);
@@ -255,7 +261,7 @@ impl<'a> Plan<'a> {
         let mut unused = 0;
         let registers = match (ty.traits().class, op) {
             (Class::Numeric, _) => &mut self.numeric_registers,
-            (Class::Word(_), Op::Constant(_) | Op::Arithmetic(..) | Op::Cast(_)) => &mut self.word_registers,
+            (Class::Word(_), Op::Constant(_) | Op::Arithmetic(..) | Op::Cast(..)) => &mut self.word_registers,
             _ => &mut unused,
         };
         self.nodes.push(Node { op, ty, depth, register: *registers })?;

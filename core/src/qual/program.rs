@@ -4,7 +4,7 @@ use super::list::List;
 use super::node::{Node, Op};
 use super::plan::NO_SUCH_EXPR;
 use super::types::Class;
-use super::{Evaluator, Expr, Outcome, Plan, Type, numerics};
+use super::{Evaluator, Expr, HAS_NUMERIC, Outcome, Plan, Type, numerics};
 use crate::deform::Batch;
 use crate::error::{Error, Result};
 use crate::mask::PerRow;
@@ -62,7 +62,10 @@ impl<'a> Program<'a> {
             registers: Registers {
                 states: arena.slice(nodes.len(), State { done: 0, outcome: Outcome::NONE, awaited: false })?,
                 words: arena.slice(plan.word_registers.into(), PerRow::filled(0))?,
-                numerics: arena.slice(plan.numeric_registers.into(), PerRow::filled(Numeric::ZERO))?,
+                numerics: match HAS_NUMERIC {
+                    true => arena.slice(plan.numeric_registers.into(), PerRow::filled(Numeric::ZERO))?,
+                    false => &mut [],
+                },
                 keys: arena.one([PerRow::filled(0); 2])?,
                 scratch: &mut [],
             },
@@ -93,12 +96,12 @@ impl<'a> Program<'a> {
                 state.outcome = match (node.ty.traits().class, value) {
                     (_, Value::Null) => Outcome::null(u64::MAX),
                     (Class::Word(_), Value::Word(word)) => {
-                        *self.registers.words.get_mut(register).ok_or(NO_SUCH_EXPR)? = PerRow::filled(word);
+                        self.registers.words.get_mut(register).ok_or(NO_SUCH_EXPR)?.0.fill(word);
                         Outcome::truth(if node.ty == Type::Bool && word != 0 { u64::MAX } else { 0 })
                     }
-                    (Class::Numeric, _) => match numerics::read(value, self.registers.scratch)? {
+                    (Class::Numeric, _) if HAS_NUMERIC => match numerics::read(value, self.registers.scratch)? {
                         Some(numeric) => {
-                            *self.registers.numerics.get_mut(register).ok_or(NO_SUCH_EXPR)? = PerRow::filled(numeric);
+                            self.registers.numerics.get_mut(register).ok_or(NO_SUCH_EXPR)?.0.fill(numeric);
                             Outcome::NONE
                         }
                         None => Outcome::undecided(u64::MAX),

@@ -4,6 +4,10 @@ use super::Key;
 use crate::error::{Error, Result};
 use crate::tuple::{Attribute, Storage, Value, sign_extend};
 
+/// Whether the kernels for `numeric` are built. Code that only they reach is behind this.
+pub(crate) const HAS_NUMERIC: bool = cfg!(feature = "numeric");
+pub(crate) const NO_NUMERIC: Error = Error::mismatch(c"the library was built without its `numeric` feature");
+
 /// How an expression's values are read and compared. A domain has the type of its base.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
