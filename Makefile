@@ -59,7 +59,7 @@ $(BUILD)/demo: $(wildcard ffi/examples/demo/*) include/heapscan.h $(BUILD)/libhe
 demo: $(BUILD)/demo ## Scan a table made in memory, or with ARGS="FILE ..." a real one
 	@$< $(ARGS)
 
-test: test-rust test-c test-server ## Run all tests; PG_CONFIG names the server
+test: test-rust test-c test-install test-server ## Run all tests; PG_CONFIG names the server
 
 test-rust: ## Run the Rust tests, which need no server
 	$(CARGO) test --locked
@@ -110,3 +110,4 @@ clean: ## Remove everything that was built
 
 include core/fuzz/fuzz.mk
 include ffi/tests/safety.mk
+include ffi/install/install.mk

@@ -40,6 +40,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+// The version of this header: 1000000 * major + 1000 * minor + patch.
+#define HEAPSCAN_VERSION 1000
+
 // For heapscan_column.flags: `attbyval`.
 #define HEAPSCAN_COLUMN_BY_VALUE 1
 
@@ -816,6 +819,10 @@ extern "C" {
 
 // What a status means, as a static string. A heapscan_error says more.
 const char *heapscan_status_message(heapscan_status status);
+
+// The version of the library that is running, in the form of HEAPSCAN_VERSION. A library serves programs
+// built with its own header, or with an earlier one of the same major version.
+uint32_t heapscan_version(void);
 
 // The backend that HEAPSCAN_BACKEND_AUTO stands for on this CPU.
 heapscan_backend heapscan_backend_detect(void);

@@ -18,6 +18,7 @@ extern crate std;
 mod pointers;
 
 mod status;
+mod version;
 
 mod backend;
 mod value;

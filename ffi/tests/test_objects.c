@@ -14,6 +14,10 @@ TEST(the_error_argument_is_optional) {
     CHECK(heapscan_page_init(allocate(PAGE), PAGE, NULL) == HEAPSCAN_OK);
 }
 
+TEST(the_library_has_the_version_of_its_header) {
+    CHECK(heapscan_version() == HEAPSCAN_VERSION);
+}
+
 TEST(backends_have_names) {
     CHECK(strcmp(heapscan_backend_name(HEAPSCAN_BACKEND_PORTABLE), "portable") == 0);
     CHECK(strcmp(heapscan_backend_name(HEAPSCAN_BACKEND_AVX2), "avx2") == 0);

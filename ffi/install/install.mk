@@ -1,0 +1,25 @@
+# Installing the C library. docs/install.md lists the files.
+
+PREFIX ?= /usr/local
+LIBDIR ?= $(PREFIX)/lib
+INCLUDEDIR ?= $(PREFIX)/include
+# The other files of tests/ need pkg-config, CMake, a C++ compiler or git.
+INSTALL_TESTS = test_*.py
+
+# Passed through the environment, where no character in a path needs quoting.
+install uninstall: export HEAPSCAN_PREFIX = $(PREFIX)
+install uninstall: export HEAPSCAN_LIBDIR = $(LIBDIR)
+install uninstall: export HEAPSCAN_INCLUDEDIR = $(INCLUDEDIR)
+install uninstall: export HEAPSCAN_DESTDIR = $(DESTDIR)
+
+.PHONY: install uninstall test-install
+
+install: library ## Install the header, both libraries, and the files for pkg-config and CMake under PREFIX
+	$(if $(BARE_METAL),$(error Bare metal has nothing to install: link $(BUILD)/libheapscan.a, and use include/heapscan.h))
+	@ffi/install/install.sh install $(VERSION) $(BUILD)
+
+uninstall: ## Remove what `make install` installed under PREFIX
+	@ffi/install/install.sh uninstall $(VERSION)
+
+test-install: library ## Build programs from the installed C library and from the packaged crate
+	HEAPSCAN_TARGET=$(TARGET) $(PYTHON) -m unittest discover -v -s ffi/install/tests -p '$(INSTALL_TESTS)'

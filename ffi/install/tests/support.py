@@ -1,0 +1,74 @@
+"""A user's side of things: a folder outside the checkout, and programs built there."""
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+PROJECT = Path(__file__).resolve().parents[3]
+TARGET = Path(os.environ["HEAPSCAN_TARGET"])
+VERSION = re.search(r'^version = "(.*)"', (PROJECT / "Cargo.toml").read_text(), re.MULTILINE)[1]
+MAJOR, MINOR, PATCH = map(int, VERSION.split("."))
+SONAME = f"libheapscan.so.{MAJOR}"
+CC = shlex.split(os.environ.get("CC", "cc"))
+STRICT = ["-Wall", "-Wextra", "-pedantic", "-Werror"]
+# Whatever the user gave to make must not send these installations elsewhere.
+INHERITED = ("MAKEFLAGS", "MFLAGS", "PREFIX", "LIBDIR", "INCLUDEDIR", "DESTDIR")
+
+VERSION_PROGRAM = """
+#include <heapscan.h>
+#include <stdio.h>
+int main(void) {
+    printf("%ld %lu", (long)HEAPSCAN_VERSION, (unsigned long)heapscan_version());
+    return 0;
+}
+"""
+VERSION_OUTPUT = "{0} {0}".format(1000000 * MAJOR + 1000 * MINOR + PATCH)
+
+
+class OutsideTest(unittest.TestCase):
+    def setUp(self):
+        self.folder = Path(tempfile.mkdtemp(prefix="heapscan-")).resolve()
+        self.addCleanup(shutil.rmtree, self.folder)
+
+    def attempt(self, *command, **variables):
+        environment = {name: value for name, value in os.environ.items() if name not in INHERITED} | variables
+        return subprocess.run(command, cwd=self.folder, env=environment, capture_output=True, text=True, check=False)
+
+    def output(self, *command, **variables):
+        result = self.attempt(*command, **variables)
+        self.assertEqual(result.returncode, 0, f"{command}\n{result.stdout}{result.stderr}")
+        return result.stdout.strip()
+
+    def make(self, *arguments):
+        self.output("make", "-C", PROJECT, *arguments)
+
+    def install(self):
+        prefix = self.folder / "a prefix"
+        self.make("install", f"PREFIX={prefix}")
+        return prefix
+
+    def demo_sources(self):
+        shutil.copytree(PROJECT / "ffi/examples/demo", self.folder / "source")
+        return sorted((self.folder / "source").glob("*.c"))
+
+    def check_demo(self, program, shared, **variables):
+        needed = re.findall(r"NEEDED +(libheapscan\S*)", self.output("objdump", "-p", program))
+        self.assertEqual(needed, [SONAME] if shared else [])
+        ids = [id for id in range(1_000_000) if id * 7919 % 997 >= 500 and id % 200 < 100]
+        self.assertIn(f"answer: count {len(ids)}, sum {sum(ids)}\n", self.output(program, **variables))
+
+    def check_rust_example(self, dependency):
+        """Runs core/examples/scan.rs as a new project's main.rs."""
+        project = self.folder / "project"
+        (project / "src").mkdir(parents=True)
+        shutil.copy(PROJECT / "core/examples/scan.rs", project / "src/main.rs")
+        manifest = f'[package]\nname = "user"\nedition = "2024"\n[dependencies]\nheapscan = {dependency}\n'
+        (project / "Cargo.toml").write_text(manifest)
+        command = ["cargo", "run", "--manifest-path", project / "Cargo.toml", "--target-dir", project / "target"]
+        amounts = [id % 1000 for id in range(0, 1_000_000, 3) if id % 1000 >= 900]
+        self.assertIn(f"count {len(amounts)}, sum {sum(amounts)}\n", self.output(*command))
