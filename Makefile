@@ -110,4 +110,5 @@ clean: ## Remove everything that was built
 
 include core/fuzz/fuzz.mk
 include ffi/tests/safety.mk
+include ffi/abi/abi.mk
 include ffi/install/install.mk
