@@ -111,4 +111,5 @@ clean: ## Remove everything that was built
 include core/fuzz/fuzz.mk
 include ffi/tests/safety.mk
 include ffi/abi/abi.mk
+include ffi/examples/firmware/firmware.mk
 include ffi/install/install.mk
