@@ -277,7 +277,8 @@ typedef struct heapscan_origin {
   uint64_t reserved[2];
 } heapscan_origin;
 
-// An MVCC snapshot, as in the server's SnapshotData. The arrays may be in any order.
+// An MVCC snapshot, as in the server's SnapshotData. The arrays may be in any order, but long ones are
+// searched faster if they ascend.
 typedef struct heapscan_snapshot {
   // Transactions before this one had finished.
   uint32_t xmin;

@@ -19,7 +19,8 @@ pub const HEAPSCAN_SNAPSHOT_DURING_RECOVERY: u32 = 2;
 /// other fields say. It is the snapshot for reading files.
 pub const HEAPSCAN_SNAPSHOT_LATEST: u32 = 4;
 
-/// An MVCC snapshot, as in the server's SnapshotData. The arrays may be in any order.
+/// An MVCC snapshot, as in the server's SnapshotData. The arrays may be in any order, but long ones are
+/// searched faster if they ascend.
 #[repr(C)]
 pub struct heapscan_snapshot {
     /// Transactions before this one had finished.

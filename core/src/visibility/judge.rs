@@ -155,10 +155,10 @@ impl Judge<'_, '_> {
         let snapshot = self.snapshot;
         let top_levels = if snapshot.during_recovery { snapshot.subtransactions } else { snapshot.running };
         if !snapshot.overflowed {
-            return Some(top_levels.contains(&xid) || snapshot.subtransactions.contains(&xid));
+            return Some(top_levels.contains(xid) || snapshot.subtransactions.contains(xid));
         }
         let top_level = self.host.top_level(xid)?;
-        Some(!precedes(top_level, snapshot.xmin) && top_levels.contains(&top_level))
+        Some(!precedes(top_level, snapshot.xmin) && top_levels.contains(top_level))
     }
 
     #[inline]

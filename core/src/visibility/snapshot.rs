@@ -10,8 +10,8 @@ pub(super) const FIRST_NORMAL_XID: u32 = 3;
 pub struct Snapshot<'a> {
     pub(super) xmin: u32,
     pub(super) xmax: u32,
-    pub(super) running: &'a [u32],
-    pub(super) subtransactions: &'a [u32],
+    pub(super) running: Xids<'a>,
+    pub(super) subtransactions: Xids<'a>,
     pub(super) command: u32,
     pub(super) overflowed: bool,
     pub(super) during_recovery: bool,
@@ -23,8 +23,8 @@ impl<'a> Snapshot<'a> {
     pub const LATEST: Self = Self {
         xmin: 0,
         xmax: 0,
-        running: &[],
-        subtransactions: &[],
+        running: Xids::new(&[]),
+        subtransactions: Xids::new(&[]),
         command: 0,
         overflowed: false,
         during_recovery: false,
@@ -33,16 +33,18 @@ impl<'a> Snapshot<'a> {
 
     /// Transactions before `xmin` had finished, and those from `xmax` on had not. Between the two,
     /// those in `running` (the server's `xip`, in any order) had not.
+    ///
+    /// A list in ascending order is searched in logarithmic time, and any other from end to end.
     pub fn new(xmin: u32, xmax: u32, running: &'a [u32]) -> Result<Self> {
         if xmin < FIRST_NORMAL_XID || xmax < FIRST_NORMAL_XID || precedes(xmax, xmin) {
             return Err(Error::invalid(c"a snapshot's xmin and xmax are at least 3, and xmin is not the later"));
         }
-        Ok(Self { xmin, xmax, running, latest: false, ..Self::LATEST })
+        Ok(Self { xmin, xmax, running: Xids::new(running), latest: false, ..Self::LATEST })
     }
 
     /// The running subtransactions (`subxip`), and whether there were more than the list holds.
     pub const fn with_subtransactions(self, subtransactions: &'a [u32], overflowed: bool) -> Self {
-        Self { subtransactions, overflowed, ..self }
+        Self { subtransactions: Xids::new(subtransactions), overflowed, ..self }
     }
 
     /// Our own transaction's work is seen up to this command, but without it (`curcid`).
@@ -68,6 +70,30 @@ impl<'a> Snapshot<'a> {
     #[inline(always)]
     pub(super) fn settable(&self, hints: u32) -> u32 {
         if self.latest { hints & !(XMIN_INVALID | XMAX_INVALID) } else { hints }
+    }
+}
+
+/// One of a snapshot's lists.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Xids<'a> {
+    list: &'a [u32],
+    ascending: bool,
+}
+
+impl<'a> Xids<'a> {
+    const fn new(list: &'a [u32]) -> Self {
+        let mut unchecked = list;
+        while let [first, rest @ ..] = unchecked {
+            match rest.first() {
+                Some(next) if *next < *first => break,
+                _ => unchecked = rest,
+            }
+        }
+        Self { list, ascending: unchecked.is_empty() }
+    }
+
+    pub(super) fn contains(self, xid: u32) -> bool {
+        if self.ascending { self.list.binary_search(&xid).is_ok() } else { self.list.contains(&xid) }
     }
 }
 

@@ -199,6 +199,19 @@ fn overflowed_and_recovery_snapshots_search_the_right_list() {
 }
 
 #[test]
+fn the_order_of_a_list_changes_no_verdict() {
+    let ascending: Vec<u32> = (100..200).step_by(3).collect();
+    let verdict = |xid| if ascending.contains(&xid) { Invisible } else { Visible };
+    let cases: Vec<_> = (100..200).map(|xid| (inserted(xid, XMIN_COMMITTED), verdict(xid), 0)).collect();
+    for turns in 0..ascending.len() {
+        let list = ascending.clone().leak();
+        list.rotate_left(turns);
+        check_with(Snapshot::new(100, 200, list).unwrap(), &mut HintsOnly, &cases);
+        check_with(Snapshot::new(100, 200, &[]).unwrap().with_subtransactions(list, false), &mut HintsOnly, &cases);
+    }
+}
+
+#[test]
 fn what_the_host_cannot_say_is_undecided() {
     let cases = [
         (inserted(COMMITTED, XMIN_COMMITTED), Visible, 0),
