@@ -108,6 +108,7 @@ install-module: $(BUILD)/libheapscan.a
 clean: ## Remove everything that was built
 	rm -rf $(TARGET)
 
+include benches/growth.mk
 include core/fuzz/fuzz.mk
 include ffi/tests/safety.mk
 include ffi/abi/abi.mk

@@ -5,6 +5,7 @@
 //! cargo bench -p heapscan-benches --bench instructions
 //! ```
 
+mod growth;
 mod kernels;
 mod queries;
 mod tables;
@@ -12,6 +13,7 @@ mod tables;
 use heapscan::memory::Arena;
 use heapscan::simd::Backend;
 
+pub use growth::{GROWTHS, Growth};
 pub use tables::{Schema, Table};
 
 /// One pass over a table. It returns a digest of its work, which keeps the optimizer honest.

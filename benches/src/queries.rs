@@ -95,11 +95,11 @@ pub(crate) fn scan_mixed(table: &Table, backend: Backend) -> Pass<'_> {
     aggregate(table, backend, plan, Function::Sum, AMOUNT, Type::Numeric)
 }
 
-fn plan(table: &Table) -> Plan<'static> {
+pub(crate) fn plan(table: &Table) -> Plan<'static> {
     Plan::new(table.layout, 16, &mut arena(Plan::memory_size(&table.layout, 16))).unwrap()
 }
 
-fn scan(plan: &Plan<'static>, backend: Backend) -> Scan<'static> {
+pub(crate) fn scan(plan: &Plan<'static>, backend: Backend) -> Scan<'static> {
     Scan::new(plan, backend, &mut arena(Scan::memory_size(plan))).unwrap()
 }
 
@@ -117,7 +117,7 @@ fn url_like<'a>(plan: &mut Plan<'a>, pattern: &'a str) -> Result<Expr> {
     plan.like(url, pattern, Encoding::Utf8)
 }
 
-fn in_list(table: &Table, backend: Backend, length: i32) -> Pass<'_> {
+pub(crate) fn in_list(table: &Table, backend: Backend, length: i32) -> Pass<'_> {
     let mut plan = plan(table);
     let column = plan.column(1, Type::Int4).unwrap();
     let qual = plan.quantified(column, Comparison::Equal, Quantifier::Any, Type::Int4).unwrap();

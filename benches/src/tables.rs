@@ -102,6 +102,17 @@ impl Table {
         Self { layout, buffers }
     }
 
+    /// A table of one integer, with each row's transaction from `origin`.
+    pub(crate) fn written_by(pages: usize, mut origin: impl FnMut() -> Origin) -> Self {
+        let layout = Layout::new([Column::INT4], &mut arena(Layout::memory_size([Column::INT4]))).unwrap();
+        let mut buffers = vec![PageBuffer::new(); pages];
+        for (block, buffer) in (0..).zip(&mut buffers) {
+            let mut writer = PageWriter::new(buffer, block).unwrap();
+            while writer.insert(&layout, [1.into()], origin()).is_ok() {}
+        }
+        Self { layout, buffers }
+    }
+
     /// Copies of these pages, one after another: a large table without the wait for new rows.
     pub fn repeated(&self, times: usize) -> Self {
         Self { layout: self.layout, buffers: (0..times).flat_map(|_| self.buffers.iter().cloned()).collect() }
