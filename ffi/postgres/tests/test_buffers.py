@@ -23,7 +23,9 @@ class Buffers(ExtensionTest):
 
     @classmethod
     def choose_cluster(cls):
-        cluster = start_cluster({"shared_buffers": str(BUFFERS)})
+        # A stream may pin only its backend's share of the buffers.
+        few_backends = {"max_connections": "5", "max_wal_senders": "0", "max_worker_processes": "2"}
+        cluster = start_cluster({"shared_buffers": str(BUFFERS), **few_backends})
         cls.addClassCleanup(cluster.close)
         return cluster
 
