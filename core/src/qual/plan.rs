@@ -5,7 +5,7 @@ use super::node::{Node, Op};
 use super::types::Class;
 use super::{
     Arithmetic, Comparison, Encoding, Expr, Family, HAS_NUMERIC, MAX_DEPTH, MAX_NODES, NO_NUMERIC, Quantifier, Test,
-    Type, kernels,
+    Type, kernels, numerics,
 };
 use crate::error::{Error, Result};
 use crate::memory::{Arena, room_for};
@@ -104,7 +104,11 @@ impl<'a> Plan<'a> {
 
     /// A constant. Each scan may rebind it.
     pub fn constant(&mut self, ty: Type, value: Value<'a>) -> Result<Expr> {
-        self.add(Op::Constant(Some(ty.accept(value)?)), ty, [])
+        let value = ty.accept(value)?;
+        if HAS_NUMERIC && ty == Type::Numeric {
+            numerics::read(value, &mut [])?;
+        }
+        self.add(Op::Constant(Some(value)), ty, [])
     }
 
     /// A constant without a value yet. Rows that reach it before it is bound are undecided.

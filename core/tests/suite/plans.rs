@@ -1,6 +1,6 @@
 //! What a plan refuses, and its limits.
 
-use heapscan::ErrorKind::{BufferTooSmall, InvalidArgument, LimitExceeded, TypeMismatch};
+use heapscan::ErrorKind::{BufferTooSmall, Damaged, InvalidArgument, LimitExceeded, TypeMismatch};
 use heapscan::qual::Comparison::Equal;
 use heapscan::qual::Type::*;
 use heapscan::qual::{Arithmetic, Encoding, Expr, MAX_DEPTH, MAX_LIST_LENGTH, MAX_NODES, Plan, Quantifier, Test};
@@ -37,6 +37,7 @@ fn mistakes_are_refused_and_take_no_room() {
     assert_eq!(mismatches.map(failure), [Some(TypeMismatch); 17]);
     assert_eq!(failure(plan.filter(number)), Some(TypeMismatch));
     assert_eq!([plan.column(3, Int4), plan.not(Expr::from_number(2))].map(failure), [Some(InvalidArgument); 2]);
+    assert_eq!(failure(plan.constant(Numeric, "odd".into())), Some(Damaged));
     assert_eq!(plan.column(0, Int4), Ok(number));
     assert_eq!(plan.is(text, Test::Null), Ok(Expr::from_number(2)));
     assert_eq!(failure(plan.parameter(Int4)), Some(BufferTooSmall));
