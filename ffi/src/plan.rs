@@ -6,7 +6,7 @@ use heapscan_core::qual::{self, Arithmetic, Comparison, Encoding, Expr, Plan, Qu
 
 use crate::handle::{build_in, size_of_handle};
 use crate::layout::heapscan_layout;
-use crate::status::{Result, call, heapscan_error, heapscan_status, variant};
+use crate::status::{Failure, Result, call, heapscan_error, heapscan_status, variant};
 use crate::value::{heapscan_type, heapscan_value, type_from};
 
 /// The most nodes in a plan.
@@ -119,6 +119,9 @@ pub unsafe extern "C" fn heapscan_plan_init(
 ) -> heapscan_status {
     unsafe {
         call(error, || {
+            if nodes > HEAPSCAN_MAX_NODES {
+                return Err(Failure::limit(c"a plan has at most 8192 nodes"));
+            }
             let (needed, plan, layout) = (heapscan_plan_size(layout, nodes), arg!(output, plan), arg!(input, layout).0);
             Ok(plan.write(build_in(memory, size, needed, |arena| Ok(heapscan_plan(Plan::new(layout, nodes, arena)?)))?))
         })

@@ -90,6 +90,7 @@ TEST(size_queries_leave_bad_arguments_to_init) {
     GIVES(HEAPSCAN_NULL_POINTER, heapscan_plan_init, memory, PAGE, NULL, 1, &plan);
     size_t size = heapscan_plan_size(table_layout(), 8193);
     GIVES(HEAPSCAN_LIMIT_EXCEEDED, heapscan_plan_init, allocate(size), size, table_layout(), 8193, &plan);
+    GIVES(HEAPSCAN_LIMIT_EXCEEDED, heapscan_plan_init, memory, 1, table_layout(), 8193, &plan);
     heapscan_scan_size(NULL);
     GIVES(HEAPSCAN_NULL_POINTER, heapscan_scan_init, memory, PAGE, NULL, backend, &scan);
     heapscan_deformer_size(NULL, SIZE_MAX);
