@@ -14,6 +14,8 @@
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
+#include "translate/zones.h"
+
 static bool cannot_fail(const Expr *source, const ExprContext *context) {
     if (!IsA(source, Param))
         return IsA(source, Const);
@@ -72,6 +74,15 @@ static void bind_list(Filter *filter, const Operand *operand) {
     pfree(items);
 }
 
+static void bind_zoned(Filter *filter, const Operand *operand) {
+    int64 microseconds;
+
+    /* Otherwise it stays unbound, like a list that is too long. */
+    if (cross_time_zone(operand->zoned_type, operand->value.value, &microseconds))
+        CALL(heapscan_scan_bind, filter->scan, operand->node,
+             &(heapscan_value){.kind = HEAPSCAN_VALUE_WORD, .word = microseconds});
+}
+
 static void bind_operand(Filter *filter, PlanState *node, Operand *operand) {
     NullableDatum *value = &operand->value;
     int16 length;
@@ -89,6 +100,8 @@ static void bind_operand(Filter *filter, PlanState *node, Operand *operand) {
                                     : datumCopy(value->value, by_value, length);
     if (operand->is_list && !value->isnull) {
         bind_list(filter, operand);
+    } else if (OidIsValid(operand->zoned_type) && !value->isnull) {
+        bind_zoned(filter, operand);
     } else if (operand->node != HEAPSCAN_NO_ARGUMENT) {
         heapscan_value constant = glue_value(value->value, value->isnull, length, by_value);
 

@@ -14,15 +14,16 @@
     {F_##function, KERNEL_##kind, operation, HEAPSCAN_TYPE_##left, HEAPSCAN_TYPE_##right}
 
 /* The server's names are a prefix, the operation, and for some mixed types a suffix. */
-#define EQUALITY(prefix, suffix, left, right) \
-    KERNEL(prefix##EQ##suffix, COMPARE, HEAPSCAN_EQUAL, left, right), \
-    KERNEL(prefix##NE##suffix, COMPARE, HEAPSCAN_NOT_EQUAL, left, right)
-#define ORDER(prefix, suffix, left, right) \
-    KERNEL(prefix##LT##suffix, COMPARE, HEAPSCAN_LESS, left, right), \
-    KERNEL(prefix##LE##suffix, COMPARE, HEAPSCAN_LESS_OR_EQUAL, left, right), \
-    KERNEL(prefix##GT##suffix, COMPARE, HEAPSCAN_GREATER, left, right), \
-    KERNEL(prefix##GE##suffix, COMPARE, HEAPSCAN_GREATER_OR_EQUAL, left, right)
-#define COMPARISONS(prefix, suffix, left, right) EQUALITY(prefix, suffix, left, right), ORDER(prefix, suffix, left, right)
+#define EQUALITY(kind, prefix, suffix, left, right) \
+    KERNEL(prefix##EQ##suffix, kind, HEAPSCAN_EQUAL, left, right), \
+    KERNEL(prefix##NE##suffix, kind, HEAPSCAN_NOT_EQUAL, left, right)
+#define ORDER(kind, prefix, suffix, left, right) \
+    KERNEL(prefix##LT##suffix, kind, HEAPSCAN_LESS, left, right), \
+    KERNEL(prefix##LE##suffix, kind, HEAPSCAN_LESS_OR_EQUAL, left, right), \
+    KERNEL(prefix##GT##suffix, kind, HEAPSCAN_GREATER, left, right), \
+    KERNEL(prefix##GE##suffix, kind, HEAPSCAN_GREATER_OR_EQUAL, left, right)
+#define COMPARISONS(...) EQUALITY(COMPARE, __VA_ARGS__), ORDER(COMPARE, __VA_ARGS__)
+#define ZONED_COMPARISONS(...) EQUALITY(ZONED, __VA_ARGS__), ORDER(ZONED, __VA_ARGS__)
 #define NUMBERS(prefix, left, right) \
     COMPARISONS(prefix, , left, right), \
     KERNEL(prefix##PL, ARITHMETIC, HEAPSCAN_ADD, left, right), \
@@ -30,6 +31,7 @@
     KERNEL(prefix##MUL, ARITHMETIC, HEAPSCAN_MULTIPLY, left, right)
 #define LIKES(prefix, left, right) KERNEL(prefix##LIKE, LIKE, false, left, right), KERNEL(prefix##NLIKE, LIKE, true, left, right)
 #define CAST(from, to) KERNEL(to##_##from, CAST, 0, from, to)
+#define NEGATION(function, type) KERNEL(function, NEGATE, 0, type, type)
 #define INTEGER_CASTS(from) CAST(from, FLOAT4), CAST(from, FLOAT8), CAST(from, NUMERIC)
 
 static const Kernel kernels[] = {
@@ -42,16 +44,21 @@ static const Kernel kernels[] = {
     KERNEL(NUMERIC_ADD, ARITHMETIC, HEAPSCAN_ADD, NUMERIC, NUMERIC),
     KERNEL(NUMERIC_SUB, ARITHMETIC, HEAPSCAN_SUBTRACT, NUMERIC, NUMERIC),
     KERNEL(NUMERIC_MUL, ARITHMETIC, HEAPSCAN_MULTIPLY, NUMERIC, NUMERIC),
+    NEGATION(INT2UM, INT2), NEGATION(INT4UM, INT4), NEGATION(INT8UM, INT8),
+    NEGATION(FLOAT4UM, FLOAT4), NEGATION(FLOAT8UM, FLOAT8), NEGATION(NUMERIC_UMINUS, NUMERIC),
     CAST(INT2, INT4), CAST(INT2, INT8), CAST(INT4, INT8), CAST(FLOAT4, FLOAT8),
     INTEGER_CASTS(INT2), INTEGER_CASTS(INT4), INTEGER_CASTS(INT8),
 
     COMPARISONS(BOOL, , BOOL, BOOL), COMPARISONS(CHAR, , CHAR, CHAR),
-    COMPARISONS(OID, , OID, OID), EQUALITY(ENUM_, , OID, OID),
+    COMPARISONS(OID, , OID, OID), EQUALITY(COMPARE, ENUM_, , OID, OID),
     COMPARISONS(DATE_, , DATE, DATE), COMPARISONS(TIME_, , TIME, TIME),
     COMPARISONS(TIMESTAMP_, , TIMESTAMP, TIMESTAMP), COMPARISONS(TIMESTAMPTZ_, , TIMESTAMP, TIMESTAMP),
     COMPARISONS(DATE_, _TIMESTAMP, DATE, TIMESTAMP), COMPARISONS(TIMESTAMP_, _DATE, TIMESTAMP, DATE),
+    ZONED_COMPARISONS(DATE_, _TIMESTAMPTZ, DATE, TIMESTAMP), ZONED_COMPARISONS(TIMESTAMPTZ_, _DATE, TIMESTAMP, DATE),
+    ZONED_COMPARISONS(TIMESTAMP_, _TIMESTAMPTZ, TIMESTAMP, TIMESTAMP),
+    ZONED_COMPARISONS(TIMESTAMPTZ_, _TIMESTAMP, TIMESTAMP, TIMESTAMP),
 
-    EQUALITY(TEXT, , TEXT, TEXT), ORDER(TEXT_, , TEXT, TEXT), LIKES(TEXT, TEXT, TEXT),
+    EQUALITY(COMPARE, TEXT, , TEXT, TEXT), ORDER(COMPARE, TEXT_, , TEXT, TEXT), LIKES(TEXT, TEXT, TEXT),
     COMPARISONS(BPCHAR, , BPCHAR, BPCHAR), LIKES(BPCHAR, BPCHAR, TEXT),
     COMPARISONS(NAME, , NAME, NAME), LIKES(NAME, NAME, TEXT),
     COMPARISONS(NAME, TEXT, NAME, TEXT), COMPARISONS(TEXT, NAME, TEXT, NAME),

@@ -6,9 +6,11 @@
 
 typedef enum KernelKind {
     KERNEL_COMPARE,    /* `operation` is a heapscan_comparison */
+    KERNEL_ZONED,      /* the same, between a timestamptz and a local time */
     KERNEL_ARITHMETIC, /* `operation` is a heapscan_arithmetic */
     KERNEL_LIKE,       /* `operation` says whether it is negated */
     KERNEL_CAST,
+    KERNEL_NEGATE,
 } KernelKind;
 
 typedef struct Kernel {

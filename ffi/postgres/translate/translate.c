@@ -6,6 +6,8 @@
 #include "optimizer/optimizer.h"
 #include "utils/array.h"
 #include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
+#include "utils/numeric.h"
 
 #include "translate/functions.h"
 
@@ -22,7 +24,7 @@ static bool count_nodes(Node *node, void *count) {
 int nodes_needed(List *expressions) {
     size_t count = 0;
 
-    /* A negated test is one node for the server and two here. */
+    /* A negated test or number is one node for the server and two here. */
     count_nodes((Node *)expressions, &count);
     return Min(2 * count, HEAPSCAN_MAX_NODES);
 }
@@ -76,34 +78,69 @@ static bool negate_if(Translator *translator, bool negated, heapscan_expr *node)
     return !negated || ADD(not, *node, node);
 }
 
-/* A char(n) cast to text loses its trailing spaces, which is how the library compares a char(n). */
+/* A char(n) or a name cast to text loses its padding, which is how the library compares them. */
 static bool translate_side(Translator *translator, Expr *side, heapscan_type type, heapscan_expr *node) {
     FuncExpr *cast = (FuncExpr *)without_relabeling(side);
 
-    if (type == HEAPSCAN_TYPE_TEXT && IsA(cast, FuncExpr) && cast->funcid == F_TEXT_BPCHAR)
-        return translate_expr(translator, linitial(cast->args), HEAPSCAN_TYPE_BPCHAR, node);
+    if (type == HEAPSCAN_TYPE_TEXT && IsA(cast, FuncExpr) &&
+        (cast->funcid == F_TEXT_BPCHAR || cast->funcid == F_TEXT_NAME))
+        return translate_expr(translator, linitial(cast->args),
+                              cast->funcid == F_TEXT_NAME ? HEAPSCAN_TYPE_NAME : HEAPSCAN_TYPE_BPCHAR, node);
     return translate_expr(translator, side, type, node);
+}
+
+static bool translate_zoned_side(Translator *translator, Expr *side, heapscan_type type, heapscan_expr *node) {
+    if (!is_operand(side))
+        return translate_expr(translator, side, type, node);
+    if (!ADD(parameter, HEAPSCAN_TYPE_TIMESTAMP, node))
+        return false;
+    add_operand(translator, side, *node)->zoned_type = getBaseType(exprType((Node *)side));
+    return true;
+}
+
+static bool translate_comparison(Translator *translator, const Kernel *kernel, List *sides, bool distinct,
+                                 heapscan_expr *node) {
+    __typeof__(&translate_side) side = kernel->kind == KERNEL_ZONED ? translate_zoned_side : translate_side;
+    heapscan_expr left, right;
+
+    /* Exactly one side must cross the time zone, and only an operand can. */
+    if (kernel->kind == KERNEL_ZONED && is_operand(linitial(sides)) == is_operand(lsecond(sides)))
+        return false;
+    if (!side(translator, linitial(sides), kernel->left, &left) ||
+        !side(translator, lsecond(sides), kernel->right, &right))
+        return false;
+    if (distinct)
+        return kernel->operation == HEAPSCAN_EQUAL && ADD(distinct, left, right, node);
+    return ADD(compare, left, kernel->operation, right, node);
+}
+
+/* Subtracting from zero negates. For floats that takes -0, so that 0 becomes -0. */
+static bool negate_number(Translator *translator, heapscan_expr number, heapscan_type type, heapscan_expr *node) {
+    heapscan_value zero = {.kind = HEAPSCAN_VALUE_WORD};
+
+    if (type == HEAPSCAN_TYPE_NUMERIC)
+        zero = glue_value(NumericGetDatum(int64_to_numeric(0)), false, -1, false);
+    else if (type == HEAPSCAN_TYPE_FLOAT4 || type == HEAPSCAN_TYPE_FLOAT8)
+        zero.word = type == HEAPSCAN_TYPE_FLOAT4 ? Float4GetDatum(-0.0f) : Float8GetDatum(-0.0);
+    return ADD(constant, type, &zero, node) && ADD(arithmetic, *node, HEAPSCAN_SUBTRACT, number, node);
 }
 
 static bool translate_call(Translator *translator, const Kernel *kernel, List *arguments, bool distinct,
                            heapscan_expr *node) {
     heapscan_expr left, right;
 
-    if (kernel == NULL || (distinct && (kernel->kind != KERNEL_COMPARE || kernel->operation != HEAPSCAN_EQUAL)))
+    if (kernel == NULL)
+        return false;
+    if (kernel->kind == KERNEL_COMPARE || kernel->kind == KERNEL_ZONED)
+        return translate_comparison(translator, kernel, arguments, distinct, node);
+    if (distinct || !translate_expr(translator, linitial(arguments), kernel->left, &left))
         return false;
     if (kernel->kind == KERNEL_CAST)
-        return translate_expr(translator, linitial(arguments), kernel->left, &left) &&
-               ADD(cast, left, kernel->right, node);
-
-    __typeof__(&translate_expr) argument = kernel->kind == KERNEL_COMPARE ? translate_side : translate_expr;
-
-    if (!argument(translator, linitial(arguments), kernel->left, &left) ||
-        !argument(translator, lsecond(arguments), kernel->right, &right))
+        return ADD(cast, left, kernel->right, node);
+    if (kernel->kind == KERNEL_NEGATE)
+        return negate_number(translator, left, kernel->left, node);
+    if (!translate_expr(translator, lsecond(arguments), kernel->right, &right))
         return false;
-    if (distinct)
-        return ADD(distinct, left, right, node);
-    if (kernel->kind == KERNEL_COMPARE)
-        return ADD(compare, left, kernel->operation, right, node);
     if (kernel->kind == KERNEL_ARITHMETIC)
         return ADD(arithmetic, left, kernel->operation, right, node);
 

@@ -11,6 +11,7 @@ typedef struct Operand {
     Expr *source;
     heapscan_expr node; /* HEAPSCAN_NO_ARGUMENT if a scalar qual uses it, and not the library */
     bool is_list;
+    Oid zoned_type;  /* If valid, the value has this type and is bound through `cross_time_zone`. */
     bool runs_ahead; /* A row that reaches it in the library may not in the server. */
 
     enum { OPERAND_UNBOUND, OPERAND_AWAITED, OPERAND_BOUND } status;

@@ -124,6 +124,8 @@ class Expressions:
             wider = ["int4", "int8", "numeric", *FLOATS] if column.type.name in INTEGERS else ["float8", "numeric"]
             to = self.rng.choice(wider)
             text, is_float = f"{text}::{to}", to in FLOATS
+        if self.chance(0.08):
+            text = f"(-{text})"
         if depth == 0:
             return text, is_float
         if self.chance(0.5):
