@@ -8,6 +8,7 @@ from collections import Counter
 from contextlib import ExitStack
 from random import Random
 
+from extension import SETTINGS
 from generator import expressions, sql_types
 from generator.histories import History
 from generator.queries import Queries, Query
@@ -19,16 +20,8 @@ from support import fastest_backend, seeds
 QUICK_SEEDS = 24
 QUERIES_PER_SEED = 120
 TIMED_OUT = "57014"
-SETTINGS = {
-    "shared_preload_libraries": "heapscan",
-    "heapscan.enabled": "off",
-    "heapscan.min_pages": "0",
-    "max_parallel_workers_per_gather": "0",
-    "synchronize_seqscans": "off",
-    "jit": "off",
-    "statement_timeout": "60s",
-    "log_min_error_statement": "panic",
-}
+# Each query turns on what it needs. Compiling all of them would take most of the time.
+OWN_SETTINGS = {"heapscan.enabled": "off", "jit": "off", "statement_timeout": "60s", "log_min_error_statement": "panic"}
 # What EXPLAIN ANALYZE may show, and the least share of the explained queries in which it must.
 PLAN_SHARES = {
     r"HeapBatchScan": 0.8,
@@ -37,7 +30,8 @@ PLAN_SHARES = {
     r"Scalar Filter": 0.02,
     r"Row-by-Row Filter": 0.1,
     r"Rows Handed Back: [1-9]": 0.05,
-    r"HeapBatchAggregate": 0.15,
+    r"Folds into Aggregate: true": 0.15,
+    r"Skips Offset: true": 0.005,
     r"Gather(.*\n)+.*HeapBatchAggregate": 0.005,
     r"Workers Launched: [1-9]": 0.002,
     r"HeapBatchScan.* loops=[2-9]": 0.02,
@@ -97,7 +91,7 @@ def difference(off, on):
 class Generated(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
-        cls.cluster = Cluster("ffi/postgres", settings=SETTINGS)
+        cls.cluster = Cluster("ffi/postgres", settings=SETTINGS | OWN_SETTINGS)
         cls.addClassCleanup(cls.cluster.close)
         cls.databases, cls.collations = create_databases(cls.cluster)
 

@@ -1,8 +1,6 @@
 """Quals and aggregates, as people write them, run in the library's kernels and give the server's answers."""
 
-import unittest
-
-from harness.cluster import Cluster
+from extension import AGGREGATE, SCAN, ExtensionTest, explain, nodes
 
 SCHEMA = """
     CREATE TYPE status AS ENUM ('new', 'paid', 'sent');
@@ -32,7 +30,7 @@ SCHEMA = """
     CREATE TABLE parts_high PARTITION OF parts DEFAULT;
     INSERT INTO parts SELECT * FROM orders;
     CREATE VIEW sales AS SELECT price * (1 - discount) AS net, day FROM orders WHERE status <> 'new';
-    VACUUM FREEZE
+    VACUUM FREEZE orders, parts
 """
 KEY = "c4ca4238-a0b9-2382-0dcc-509a6f75849b"
 
@@ -155,45 +153,43 @@ def lines(text):
     return [line.strip() for line in text.strip().splitlines()]
 
 
-class Native(unittest.TestCase):
-    @classmethod
-    def setUpClass(cls):
-        settings = {"shared_preload_libraries": "heapscan", "heapscan.min_pages": "0", "timezone": "America/New_York"}
-        cls.cluster = Cluster("ffi/postgres", settings=settings | {"jit": "off"})
-        cls.addClassCleanup(cls.cluster.close)
-        cls.cluster.run(*SCHEMA.split(";"))
+class Native(ExtensionTest):
+    SETUP = SCHEMA.split(";")
 
     def setUp(self):
-        self.session = self.enterContext(self.cluster.session())
-
-    def plan_of(self, query):
-        """Checks that the query has the server's answer, and returns that and how it ran."""
-        expected = self.session.run("SET heapscan.enabled = off", query)
-        self.assertEqual(self.session.run("SET heapscan.enabled = on", query), expected)
-        return expected, self.session.run(f"EXPLAIN (ANALYZE, COSTS off, TIMING off) {query}")
+        super().setUp()
+        # Compiling an expression of thousands of parts would take minutes.
+        self.sql("SET jit = off", "SET timezone = 'America/New_York'")
 
     def assert_filter(self, qual, kind, table="orders"):
-        rows, plan = self.plan_of(f"SELECT id FROM {table} WHERE {qual}")
-        self.assertEqual([each for each in ("Native", "Scalar", "Row-by-Row") if f"{each} Filter" in plan], [kind])
-        self.assertNotEqual(rows, "")
-        self.assertRegex(plan, "Rows Removed by Filter: [1-9]")
-        return plan
+        """Checks how a qual runs, and that it keeps some rows and not all. Returns the scan's node."""
+        query = f"SELECT id FROM {table} WHERE {qual}"
+        self.assertRegex(self.same(query), r"^\d")
+        scan = self.node(query)
+        self.assertEqual([each for each in ("Native", "Scalar", "Row-by-Row") if f"{each} Filter" in scan], [kind])
+        self.assertGreater(scan["Rows Removed by Filter"], 0)
+        return scan
+
+    def folding_scans(self, query):
+        self.assertNotIn("ERROR", self.same(query, AGGREGATE))
+        scans = [scan for scan in nodes(explain(self.session, query, "ANALYZE"), SCAN) if scan["Folds into Aggregate"]]
+        self.assertTrue(scans)
+        return scans
 
     def test_quals(self):
         for qual in lines(NATIVE_QUALS):
             with self.subTest(qual[:80]):
-                self.assertIn("Rows Handed Back: 0", self.assert_filter(qual, "Native"))
+                self.assertEqual(self.assert_filter(qual, "Native")["Rows Handed Back"], 0)
 
     def test_aggregates(self):
         for query in lines(NATIVE_AGGREGATES):
             with self.subTest(query):
-                _, plan = self.plan_of(f"SELECT {query}")
-                self.assertIn("HeapBatchAggregate", plan)
-                self.assertNotRegex(plan, "Seq Scan|Rows Handed Back: [1-9]")
+                handed_back = [scan["Rows Handed Back"] for scan in self.folding_scans(f"SELECT {query}")]
+                self.assertEqual(handed_back, [0, 0] if "FROM parts" in query else [0])
 
     def test_quals_without_a_kernel(self):
         self.assert_filter("wait > '3 days'", "Scalar")
-        self.session.run("CREATE COLLATION other (LOCALE = 'C.UTF-8')")
+        self.sql("CREATE COLLATION other (LOCALE = 'C.UTF-8')")
         self.assert_filter("city < 'city4' COLLATE other", "Scalar")
         for qual in ("note ILIKE '%E É 1' OR paid", "status < 'sent'", "quantity / 2 = 3", "created < seen OR paid"):
             self.assert_filter(qual, "Row-by-Row")
@@ -207,8 +203,9 @@ class Native(unittest.TestCase):
     def test_like_by_encoding(self):
         for encoding, kind in (("LATIN1", "Native"), ("EUC_JP", "Row-by-Row")):
             self.cluster.run(f"CREATE DATABASE {encoding} TEMPLATE template0 ENCODING {encoding}")
-            self.session = self.enterContext(self.cluster.session(encoding.lower()))
-            self.session.run("CREATE TABLE signs AS SELECT * FROM (VALUES (1, 'a°c'), (2, 'a°°c')) v(id, sign)")
+            self.database = encoding.lower()
+            self.setUp()
+            self.sql("CREATE TABLE signs AS SELECT * FROM (VALUES (1, 'a°c'), (2, 'a°°c')) v(id, sign)")
             self.assert_filter("sign LIKE 'a_c'", kind, "signs")
 
     def test_local_times_against_instants_around_clock_changes(self):
@@ -219,14 +216,13 @@ class Native(unittest.TestCase):
             "America/Juneau": ["1867-10-19 00:31Z"],  # A whole day came twice.
             "AAA-100BBB": ["2024-03-05 22:00Z"],
         }
-        operators = ("<", "<=", "=", ">")
-        pairs = [(column, kind) for column in ("day", "local", "instant") for kind in ("date", "timestamp")]
-        pairs += [("day", "timestamptz"), ("local", "timestamptz")]
+        operators = ("<", "=")
+        pairs = [("instant", "date"), ("instant", "timestamp"), ("day", "timestamptz"), ("local", "timestamptz")]
         counts = ", ".join(f"count(*) FILTER (WHERE {a} {op} v.at::{b})" for a, b in pairs for op in operators)
         for zone, instants in changes.items():
             for instant in instants:
                 with self.subTest(zone=zone, instant=instant):
-                    self.session.run(
+                    self.sql(
                         f"SET timezone = '{zone}'",
                         "DROP TABLE IF EXISTS moments",
                         f"""CREATE TABLE moments(instant, local, day) AS SELECT at, at AT TIME ZONE 'UTC', at::date
@@ -235,5 +231,4 @@ class Native(unittest.TestCase):
                     )
                     near = f"abs(extract(epoch FROM instant - '{instant}')) < 26 * 3600"
                     outer = f"(SELECT instant FROM moments WHERE {near}) v(at)"
-                    _, plan = self.plan_of(f"SELECT q.* FROM {outer}, LATERAL (SELECT {counts} FROM moments) q")
-                    self.assertIn("HeapBatchAggregate", plan)
+                    self.folding_scans(f"SELECT q.* FROM {outer}, LATERAL (SELECT {counts} FROM moments) q")

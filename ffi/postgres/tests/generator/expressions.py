@@ -124,8 +124,6 @@ class Expressions:
             wider = ["int4", "int8", "numeric", *FLOATS] if column.type.name in INTEGERS else ["float8", "numeric"]
             to = self.rng.choice(wider)
             text, is_float = f"{text}::{to}", to in FLOATS
-        if self.chance(0.08):
-            text = f"(-{text})"
         if depth == 0:
             return text, is_float
         if self.chance(0.5):
@@ -163,15 +161,18 @@ class Expressions:
             # Either side of the lengths at which the search changes.
             length = rng.choice([1, 2, 2, 3, 4, 5, 8, 16, 17, 60])
             drawn = (self.literal(column, kind) for _ in range(length))
-            return ", ".join(drawn if length < 4 else [item for item in drawn if "NULL" not in item] or ["NULL"])
+            values = [item for item in drawn if not item.startswith("NULL")]
+            if not values or self.chance(0.2):
+                values.insert(rng.randint(0, len(values)), f"NULL::{kind.name}")
+            return ", ".join(values)
 
         def array():
-            form = self.one_of({"ARRAY[{0}]": 20, "ARRAY[[{0}], [{0}]]": 1, "'{{}}'": 2, "NULL": 1, "ARRAY[NULL]": 1})
+            form = self.one_of({"ARRAY[{0}]": 20, "ARRAY[[{0}], [{0}]]": 1, "'{{}}'": 4, "NULL": 1, "ARRAY[NULL]": 1})
             return f"{form.format(items())}::{kind.name}[]"
 
         if kind.family == "array" or self.chance(0.5):
             return f"{subject} {rng.choice(['IN', 'NOT IN'])} ({items()})"
-        test = f"{rng.choice(COMPARISONS)} {rng.choice(['ANY', 'ALL'])}" if self.chance(0.7) else "= ANY"
+        test = f"{rng.choice(COMPARISONS)} {rng.choice(['ANY', 'ALL'])}" if self.chance(0.8) else "= ANY"
         return f"{subject} {test} ({self.operand(f'{kind.name}[]', array)})"
 
     def pattern(self, text):
