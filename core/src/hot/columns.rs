@@ -1,10 +1,14 @@
 //! Comparing two tuples, column by column.
 
+use core::hint::select_unpredictable;
+use core::ops::Range;
+
 use super::image::same_image;
 use super::{Change, Index, Mode, Options, Question};
 use crate::deform::Fields;
 use crate::error::Result;
 use crate::memory::{Arena, room_for};
+use crate::tuple::varlena::OVERRUN;
 use crate::tuple::{Layout, Storage, Tuple, Value};
 
 /// What a change of a column leads to, as bits.
@@ -16,10 +20,11 @@ pub(super) const TOUCHES_INDEX: Effects = 2;
 pub(super) const CHANGES_KEY: Effects = 4;
 pub(super) const LOGS_IDENTITY: Effects = 8;
 
+/// What a comparison does with one column.
 #[derive(Clone, Copy, Debug)]
-struct Watched {
-    column: u16,
+struct Role {
     effects: Effects,
+    watched: bool,
     by_image: bool,
 }
 
@@ -27,11 +32,18 @@ struct Watched {
 #[derive(Debug)]
 pub(super) struct Columns<'a> {
     layout: Layout<'a>,
-    /// Ascending.
-    watched: &'a [Watched],
-    effects: &'a [Effects],
+    /// Up to the last watched column.
+    roles: &'a [Role],
+    /// How many leading columns are not watched and have a fixed length, so that a walk can start after them.
+    skippable: usize,
     pub(super) changes: &'a mut [Change],
-    /// Those in `answered..asked` are open.
+    images: Images<'a>,
+}
+
+/// The questions about varlenas. Those in `answered..asked` are open.
+#[derive(Debug)]
+struct Images<'a> {
+    /// There is a place for each varlena column.
     questions: &'a mut [Option<Question>],
     asked: usize,
     answered: usize,
@@ -40,10 +52,7 @@ pub(super) struct Columns<'a> {
 impl<'a> Columns<'a> {
     pub(super) fn memory_size(layout: &Layout<'_>) -> usize {
         let count = layout.column_count();
-        room_for::<Effects>(count)
-            + room_for::<Watched>(count)
-            + room_for::<Change>(count)
-            + room_for::<Option<Question>>(varlena_count(layout))
+        room_for::<Role>(count) + room_for::<Change>(count) + room_for::<Option<Question>>(varlena_count(layout))
     }
 
     pub(super) fn new(
@@ -52,103 +61,172 @@ impl<'a> Columns<'a> {
         options: Options,
         arena: &mut Arena<'a>,
     ) -> Result<Self> {
-        let effects = arena.slice(layout.column_count(), 0)?;
+        let roles = arena.slice(layout.column_count(), Role { effects: 0, watched: false, by_image: false })?;
         for index in indexes {
-            add_effects(index, options.mode, effects);
+            add_effects(index, options.mode, roles);
         }
-        let chosen = layout.attributes.iter().zip(&*effects).enumerate();
-        let chosen =
-            chosen.filter(|&(_, (attribute, &effects))| !attribute.dropped && (effects != 0 || options.all_columns));
-        let watched = arena.slice(chosen.clone().count(), Watched { column: 0, effects: 0, by_image: false })?;
-        for (watched, (column, (_, &effects))) in watched.iter_mut().zip(chosen) {
+        for (role, attribute) in roles.iter_mut().zip(layout.attributes) {
+            role.watched = !attribute.dropped && (role.effects != 0 || options.all_columns);
             // The server takes its lock strength and what it logs from the stored bytes.
-            let by_image = options.mode == Mode::Expanded && effects & (CHANGES_KEY | LOGS_IDENTITY) == 0;
-            *watched = Watched { column: column as u16, effects, by_image };
+            role.by_image = options.mode == Mode::Expanded && role.effects & (CHANGES_KEY | LOGS_IDENTITY) == 0;
         }
-        let changes = arena.slice(layout.column_count(), Change::NotCompared)?;
-        let questions = arena.slice(varlena_count(&layout), None)?;
-        Ok(Self { layout, watched, effects, changes, questions, asked: 0, answered: 0 })
+        let extent = roles.iter().rposition(|role| role.watched).map_or(0, |last| last + 1);
+        let roles = roles.get(..extent).unwrap_or_default();
+        Ok(Self {
+            layout,
+            roles,
+            skippable: roles.iter().take(layout.fixed_columns).take_while(|role| !role.watched).count(),
+            changes: arena.slice(layout.column_count(), Change::NotCompared)?,
+            images: Images { questions: arena.slice(varlena_count(&layout), None)?, asked: 0, answered: 0 },
+        })
     }
 
     /// Returns the effects of the changes that are certain. Columns in question are marked as changed.
     #[inline(always)]
     pub(super) fn compare(&mut self, old: &Tuple<'_>, new: &Tuple<'_>) -> Result<Effects> {
-        (self.asked, self.answered) = (0, 0);
-        let (mut old, mut new) = (Fields::new(self.layout, old), Fields::new(self.layout, new));
-        let mut effects = 0;
-        for &watched in self.watched {
-            let column = usize::from(watched.column);
-            let change = match (old.get(column)?, new.get(column)?) {
-                (Value::Varlena(old), Value::Varlena(new)) if old == new => {
-                    // The log gets no TOAST data for a value that stays, so it needs the old key to name it.
-                    if old.is_external() {
-                        effects |= watched.effects & LOGS_IDENTITY;
-                    }
-                    Change::Unchanged
+        (self.images.asked, self.images.answered) = (0, 0);
+        let stored = self.roles.len().min(old.header().column_count()).min(new.header().column_count());
+        let effects = if old.bitmap.is_empty() && new.bitmap.is_empty() {
+            self.walk::<false>(old, new, self.skippable.min(stored)..stored)?
+        } else {
+            let first = self.skippable.min(old.leading_values()).min(new.leading_values());
+            self.walk::<true>(old, new, first..stored)?
+        };
+        Ok(if stored < self.roles.len() { effects | self.compare_added(old, new, stored)? } else { effects })
+    }
+
+    /// Walks both tuples in step. They store all of `columns`, the first of which follows cached offsets.
+    #[inline(never)]
+    fn walk<const NULLS: bool>(&mut self, old: &Tuple<'_>, new: &Tuple<'_>, columns: Range<usize>) -> Result<Effects> {
+        let start = self.layout.end_before(columns.start) as usize;
+        let (mut old_end, mut new_end, mut effects) = (start, start, 0);
+        let (Some(attributes), Some(roles), Some(changes)) = (
+            self.layout.attributes.get(columns.clone()),
+            self.roles.get(columns.clone()),
+            self.changes.get_mut(columns.clone()),
+        ) else {
+            return Ok(BLOCKS_HOT);
+        };
+        for (passed, ((attribute, role), change)) in attributes.iter().zip(roles).zip(changes).enumerate() {
+            let column = columns.start + passed;
+            let (old_null, new_null) = (NULLS && is_null(old, column), NULLS && is_null(new, column));
+            let same = if old_null | new_null {
+                if !old_null {
+                    attribute.stored_after(old.data(), &mut old_end)?;
+                } else if !new_null {
+                    attribute.stored_after(new.data(), &mut new_end)?;
                 }
-                (old @ Value::Varlena(before), new @ Value::Varlena(after)) if watched.by_image => {
-                    match same_image(before, after)? {
-                        Some(true) => Change::SameImage,
-                        Some(false) => Change::Changed,
-                        None => {
-                            self.ask(column, old, new);
-                            continue;
-                        }
-                    }
+                old_null == new_null
+            } else if attribute.is_fixed() {
+                let (old_at, new_at, length) =
+                    (attribute.align(old_end), attribute.align(new_end), attribute.length as usize);
+                (old_end, new_end) = (old_at + length, new_at + length);
+                same_fixed(old.data(), old_at, new.data(), new_at, length).ok_or(OVERRUN)?
+            } else {
+                let before = attribute.stored_after(old.data(), &mut old_end)?;
+                let after = attribute.stored_after(new.data(), &mut new_end)?;
+                if role.watched {
+                    let found = self.images.compare(column, *role, attribute.value(before), attribute.value(after))?;
+                    (*change, effects) = (found.0, effects | found.1);
                 }
-                (old, new) if old == new => Change::Unchanged,
-                _ => Change::Changed,
+                continue;
             };
-            if change == Change::Changed {
-                effects |= watched.effects;
+            if role.watched {
+                // Without a branch, as nobody can predict which column an update changes.
+                *change = select_unpredictable(same, Change::Unchanged, Change::Changed);
+                effects |= select_unpredictable(same, 0, role.effects);
             }
-            self.set(column, change);
         }
         Ok(effects)
     }
 
+    /// The columns from `first` on, which were added to the table after one of the tuples was formed.
+    #[cold]
+    fn compare_added(&mut self, old: &Tuple<'_>, new: &Tuple<'_>, first: usize) -> Result<Effects> {
+        let (mut old, mut new, mut effects) = (Fields::new(self.layout, old), Fields::new(self.layout, new), 0);
+        for (column, (role, change)) in self.roles.iter().zip(&mut *self.changes).enumerate().skip(first) {
+            if role.watched {
+                let found = self.images.compare(column, *role, old.get(column)?, new.get(column)?)?;
+                (*change, effects) = (found.0, effects | found.1);
+            }
+        }
+        Ok(effects)
+    }
+
+    #[inline(always)]
+    pub(super) fn question(&self) -> Option<Question> {
+        self.images.questions.get(self.images.answered..self.images.asked)?.first().copied()?
+    }
+
+    /// Closes the open question, which is about `column`, and returns the effects of the answer.
+    pub(super) fn settle(&mut self, column: usize, same: bool) -> Effects {
+        self.images.answered += 1;
+        match self.changes.get_mut(column) {
+            Some(change) if same => {
+                *change = Change::SameImage;
+                0
+            }
+            _ => self.roles.get(column).map_or(BLOCKS_HOT, |role| role.effects),
+        }
+    }
+}
+
+impl Images<'_> {
+    /// Compares two values of any kind, and returns the change with its certain effects.
+    #[inline(always)]
+    fn compare(&mut self, column: usize, role: Role, old: Value<'_>, new: Value<'_>) -> Result<(Change, Effects)> {
+        Ok(match (old, new) {
+            // The log gets no TOAST data for a value that stays, so it needs the old key to name it.
+            (Value::Varlena(old), Value::Varlena(new)) if old == new => {
+                (Change::Unchanged, if old.is_external() { role.effects & LOGS_IDENTITY } else { 0 })
+            }
+            (Value::Varlena(old), Value::Varlena(new)) if role.by_image => match same_image(old, new)? {
+                Some(true) => (Change::SameImage, 0),
+                Some(false) => (Change::Changed, role.effects),
+                None => {
+                    self.ask(column, Value::Varlena(old), Value::Varlena(new));
+                    (Change::Changed, 0)
+                }
+            },
+            (Value::Varlena(_), _) => (Change::Changed, role.effects),
+            _ if old == new => (Change::Unchanged, 0),
+            _ => (Change::Changed, role.effects),
+        })
+    }
+
     fn ask(&mut self, column: usize, old: Value<'_>, new: Value<'_>) {
-        self.set(column, Change::Changed);
-        // There is a place for each varlena column.
         if let Some(place) = self.questions.get_mut(self.asked) {
             *place = Some(Question::SameImage { column, old: old.datum(), new: new.datum() });
         }
         self.asked += 1;
     }
+}
 
-    #[inline(always)]
-    pub(super) fn question(&self) -> Option<Question> {
-        self.questions.get(self.answered..self.asked)?.first().copied()?
-    }
+#[inline(always)]
+fn is_null(tuple: &Tuple<'_>, column: usize) -> bool {
+    tuple.bitmap.get(column / 8).is_some_and(|byte| byte >> (column % 8) & 1 == 0)
+}
 
-    /// Closes the open question, which is about `column`, and returns the effects of the answer.
-    pub(super) fn settle(&mut self, column: usize, same: bool) -> Effects {
-        self.answered += 1;
-        if same {
-            self.set(column, Change::SameImage);
-            return 0;
-        }
-        self.effects.get(column).copied().unwrap_or(BLOCKS_HOT)
+/// `None` if a value runs past its data. Lengths up to 8 share one path, which spares a branch and a call.
+#[inline(always)]
+fn same_fixed(old: &[u8], old_at: usize, new: &[u8], new_at: usize, length: usize) -> Option<bool> {
+    let word = |data: &[u8], at: usize| Some(u64::from_le_bytes(*data.get(at..at + 8)?.first_chunk()?));
+    if let (..=8, Some(old), Some(new)) = (length, word(old, old_at), word(new, new_at)) {
+        return Some((old ^ new).wrapping_shl(64 - 8 * length as u32) == 0);
     }
-
-    #[inline(always)]
-    fn set(&mut self, column: usize, change: Change) {
-        if let Some(place) = self.changes.get_mut(column) {
-            *place = change;
-        }
-    }
+    Some(old.get(old_at..old_at + length)? == new.get(new_at..new_at + length)?)
 }
 
 fn varlena_count(layout: &Layout<'_>) -> usize {
     layout.attributes.iter().filter(|attribute| attribute.storage == Storage::Varlena).count()
 }
 
-fn add_effects(index: &Index<'_>, mode: Mode, effects: &mut [Effects]) {
+fn add_effects(index: &Index<'_>, mode: Mode, roles: &mut [Role]) {
     let mut add = |column: u32, blocks: bool, more: Effects| {
         let blocks = !index.summarizing && (blocks || mode == Mode::Released);
         // The markers for an expression and for the whole row are past the end.
-        if let Some(effects) = effects.get_mut(column as usize) {
-            *effects |= more | if blocks { BLOCKS_HOT } else { TOUCHES_INDEX };
+        if let Some(role) = roles.get_mut(column as usize) {
+            role.effects |= more | if blocks { BLOCKS_HOT } else { TOUCHES_INDEX };
         }
     };
     let of_keys =

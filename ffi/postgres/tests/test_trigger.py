@@ -130,6 +130,11 @@ class KeepUnchanged(unittest.TestCase):
         self.assertEqual(self.toast_values(), set())
         self.assert_holds(PACKED)
 
+    def test_an_indexed_default_that_a_row_predates_costs_one_update(self):
+        self.table(PACKED)
+        self.sql("ALTER TABLE t ADD note text DEFAULT 'new'", "CREATE INDEX ON t (note)")
+        self.assertEqual([self.hot_updates("UPDATE t SET note = 'new'") for _ in range(2)], [0, 1])
+
     def test_a_prepared_update_follows_changes_of_the_table(self):
         self.table(PACKED)
         self.sql("ALTER TABLE t ADD w text", "UPDATE t SET w = v", "PREPARE u AS UPDATE t SET v = v || '', w = w || ''")
