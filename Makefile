@@ -25,7 +25,7 @@ RUST_SOURCES := $(shell find core/src ffi/src -name '*.rs') $(wildcard Cargo.* *
 RUN_PYTHON = PYTHONPATH=$(CURDIR)/ffi/postgres HEAPSCAN_BUILD=$(BUILD) $(PYTHON)
 
 .DELETE_ON_ERROR:
-.PHONY: library help header demo test test-rust test-c test-server bench-kernels bench-sql install-extension install-module clean
+.PHONY: library help header demo test test-rust test-c test-server bench-kernels bench-sql bench-trigger install-extension install-module clean
 
 library: $(BUILD)/libheapscan.a $(if $(BARE_METAL),,$(BUILD)/libheapscan.so) ## Build libheapscan.a and libheapscan.so in target/c
 
@@ -94,6 +94,9 @@ bench-kernels: ## Time each kernel against the server's own routine
 
 bench-sql: ## Time SQL queries with the extension off and on; ARGS=--help lists options
 	@$(RUN_PYTHON) benches/sql/run.py $(ARGS)
+
+bench-trigger: ## Time updates without and with heapscan_keep_unchanged(); ARGS=--help lists options
+	@$(RUN_PYTHON) benches/trigger/run.py $(ARGS)
 
 install-extension: ## Build and install the PostgreSQL extension for the server of PG_CONFIG
 	@$(MAKE) --no-print-directory install-module MODULE=ffi/postgres

@@ -12,6 +12,8 @@ RACES = [
     ("collect_churned", "collect", "churned"),
     ("collect_all_visible_offsets", "collect_offsets", "frozen"),
     ("collect_hinted_offsets", "collect_offsets", "hinted"),
+    ("changed_columns", "changed_columns", "orders"),
+    ("changed_columns_mixed", "changed_columns", "mixed_orders"),
     ("deform_fixed", "deform_all", "wide"),
     ("deform_mixed", "deform_all", "events"),
     ("deform_last", "deform_last", "wide"),
@@ -31,6 +33,7 @@ def main() -> None:
         cluster.client(
             "psql", "-X", "-v", "ON_ERROR_STOP=1", "-v", "rows=20000", "-f", PROJECT / "benches/sql/tables.sql"
         )
+        cluster.client("psql", "-X", "-v", "ON_ERROR_STOP=1", "-f", PROJECT / "benches/kernels/tables.sql")
         for name, function, table in RACES:
             if arguments.only not in name:
                 continue

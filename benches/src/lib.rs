@@ -9,6 +9,7 @@ mod growth;
 mod kernels;
 mod queries;
 mod tables;
+mod updates;
 
 use heapscan::memory::Arena;
 use heapscan::simd::Backend;
@@ -64,6 +65,8 @@ macro_rules! with_workloads {
             queries::sum_numeric on Events,
             queries::scan_fixed on Hinted,
             queries::scan_mixed on Events,
+            updates::hot_released on Events,
+            updates::hot_expanded on Events,
         }
     };
 }
