@@ -19,5 +19,5 @@ mod stack;
 
 pub use arena::Arena;
 pub(crate) use arena::room_for;
-pub(crate) use shared::{SharedBytes, check_page_size, shared_words};
+pub(crate) use shared::{SharedBytes, check_page_size, prefetch, shared_words};
 pub(crate) use stack::Stack;

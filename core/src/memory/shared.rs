@@ -110,10 +110,15 @@ impl<'a> SharedBytes<'a> {
         })
     }
 
-    /// Starts loading the cache line of `at`. A hint: it reads nothing and cannot fault.
     #[inline(always)]
     pub(crate) fn prefetch(self, at: u32) {
-        let address = self.start().wrapping_add(at as usize);
+        prefetch(self.start().wrapping_add(at as usize));
+    }
+}
+
+/// Starts loading a cache line. A hint: it reads nothing and cannot fault.
+#[inline(always)]
+pub(crate) fn prefetch<T>(address: *const T) {
         cfg_if::cfg_if! {
             if #[cfg(all(target_arch = "x86_64", target_feature = "sse"))] {
                 use core::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
@@ -126,7 +131,6 @@ impl<'a> SharedBytes<'a> {
                 let _ = address;
             }
         }
-    }
 }
 
 /// Copies words that others may be writing to.

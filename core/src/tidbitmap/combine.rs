@@ -12,10 +12,15 @@ impl Bitmap<'_> {
     /// call on a larger [copy](Bitmap::copy_to).
     pub fn union(&mut self, other: &mut Bitmap<'_>) -> Result<()> {
         self.expect_same_page_size(other)?;
-        let theirs = &other.table.entries;
+        let (theirs, mut guess) = (&other.table.entries, 0);
         for entry in 0..theirs.count() {
+            self.table.prefetch_for(theirs, entry);
             let key = theirs.key(entry);
-            let ours = if key & LOSSY == 0 { self.exact_entry(key as u32)? } else { Some(self.chunk_entry(key)?) };
+            let ours = match self.table.find_next(key, &mut guess) {
+                None if key & LOSSY == 0 => self.new_exact_entry(key as u32)?,
+                None => Some(self.chunk_entry(key)?),
+                found => found,
+            };
             if let Some(ours) = ours {
                 self.merge(ours, theirs, entry);
             }
@@ -27,9 +32,11 @@ impl Bitmap<'_> {
     /// there keeps its TIDs, to be rechecked. A lossy page stays lossy if `other` has any of it.
     pub fn intersect(&mut self, other: &mut Bitmap<'_>) -> Result<()> {
         self.expect_same_page_size(other)?;
+        let mut guess = 0;
         for entry in 0..self.table.entries.count() {
+            other.table.prefetch_for(&self.table.entries, entry);
             match self.table.entries.key(entry) {
-                block @ ..LOSSY => self.intersect_page(entry, block as u32, other),
+                block @ ..LOSSY => self.intersect_page(entry, block as u32, other, &mut guess),
                 chunk => self.intersect_chunk(entry, self.first_block(chunk), other),
             }
         }
@@ -40,11 +47,11 @@ impl Bitmap<'_> {
     }
 
     #[inline]
-    fn intersect_page(&mut self, entry: usize, block: u32, other: &mut Bitmap<'_>) {
+    fn intersect_page(&mut self, entry: usize, block: u32, other: &mut Bitmap<'_>, guess: &mut usize) {
         let ours = &mut self.table.entries;
         if other.is_lossy(block) {
             ours.set_flags(entry, RECHECK);
-        } else if let Some(found) = other.table.find(block.into()) {
+        } else if let Some(found) = other.table.find_next(block.into(), guess) {
             let theirs = &other.table.entries;
             ours.set_flags(entry, theirs.head(found) & RECHECK);
             ours.bits_mut(entry).iter_mut().zip(theirs.bits(found)).for_each(|(ours, theirs)| *ours &= theirs);

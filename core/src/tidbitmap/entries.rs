@@ -1,6 +1,6 @@
 //! The bitmap's entries, side by side in the order of their arrival. Each is a head and some words of bits.
 
-use crate::memory::Stack;
+use crate::memory::{Stack, prefetch};
 
 /// A block number. With [`LOSSY`], the number of a chunk of blocks, so that chunks sort after all exact pages.
 pub(super) type Key = u64;
@@ -45,6 +45,14 @@ impl<'a> Entries<'a> {
     #[inline(always)]
     pub(super) fn bits_mut(&mut self, entry: usize) -> &mut [u64] {
         self.words.get_mut(entry * self.stride + 1..(entry + 1) * self.stride).unwrap_or_default()
+    }
+
+    /// Any entry number will do.
+    #[inline(always)]
+    pub(super) fn prefetch(&self, entry: usize, word: usize) {
+        let head = self.words.as_ptr().wrapping_add(entry.wrapping_mul(self.stride));
+        prefetch(head);
+        prefetch(head.wrapping_add(1 + word));
     }
 
     #[inline(always)]
@@ -104,11 +112,17 @@ impl<'a> Entries<'a> {
         self.words.truncate(count * self.stride);
     }
 
-    /// The first of the sorted entries whose key is not below this one. `guess` is tried first.
+    /// The first of the sorted entries whose key is not below this one, if it is `guess` or soon after.
+    #[inline(always)]
+    pub(super) fn first_near(&self, key: Key, guess: usize) -> Option<usize> {
+        (guess..guess + 8).find(|&entry| self.key(entry) >= key).filter(|&entry| entry == 0 || self.key(entry - 1) < key)
+    }
+
+    /// Likewise, wherever it is.
     #[inline]
     pub(super) fn first_from(&self, key: Key, guess: usize) -> usize {
-        if self.key(guess) >= key && (guess == 0 || self.key(guess - 1) < key) {
-            return guess;
+        if let Some(entry) = self.first_near(key, guess) {
+            return entry;
         }
         let (mut low, mut high) = (0, self.count);
         while low < high {

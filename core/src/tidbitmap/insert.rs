@@ -1,6 +1,7 @@
 //! Adding batches of TIDs.
 
 use super::entries::RECHECK;
+use super::table::LOOK_AHEAD;
 use super::{Bitmap, Tid};
 use crate::error::{Error, Result};
 use crate::mask::{BATCH_ROWS, bit};
@@ -40,9 +41,15 @@ impl Bitmap<'_> {
         if tids.clone().any(|(_, index)| index >= self.max_lines.into()) {
             return Err(BAD_OFFSET);
         }
-        let mut next = tids.next();
+        let (mut next, mut runs) = (tids.next(), 0usize);
         while let Some((block, _)) = next {
-            let entry = self.exact_entry(block.rotate_left(16))?;
+            if runs.is_multiple_of(LOOK_AHEAD) {
+                let ahead = tids.clone().take(LOOK_AHEAD);
+                self.table.prefetch(ahead.map(|(block, index)| (block.rotate_left(16).into(), index as usize / BATCH_ROWS)));
+            }
+            runs += 1;
+            let number = block.rotate_left(16);
+            let entry = self.table.find(number.into()).map_or_else(|| self.new_exact_entry(number), |entry| Ok(Some(entry)))?;
             while let Some((_, first)) = next.filter(|&(other, _)| other == block) {
                 // The bits of one word gather in a register, as each would wait for the last in memory.
                 let mut bits = bit(first as usize);
@@ -66,17 +73,9 @@ impl Bitmap<'_> {
         Ok(())
     }
 
-    /// The block's exact entry, new if need be; or `None` if the block is lossy. The caller sets a bit.
-    #[inline(always)]
-    pub(super) fn exact_entry(&mut self, block: u32) -> Result<Option<usize>> {
-        match self.table.find(block.into()) {
-            Some(entry) => Ok(Some(entry)),
-            None => self.new_exact_entry(block),
-        }
-    }
-
+    /// An entry for a block that has none, or `None` if the block is lossy. The caller sets a bit.
     #[inline(never)]
-    fn new_exact_entry(&mut self, block: u32) -> Result<Option<usize>> {
+    pub(super) fn new_exact_entry(&mut self, block: u32) -> Result<Option<usize>> {
         if self.table.room() == 0 && !self.is_lossy(block) {
             self.make_room();
         }

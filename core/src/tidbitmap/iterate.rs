@@ -53,7 +53,7 @@ impl Bitmap<'_> {
             (page.lossy, page.recheck) = (false, entries.head(entry) & RECHECK != 0);
             page.roots.0.iter_mut().zip(entries.bits(entry)).for_each(|(to, from)| *to = *from);
         }
-        self.guesses[0] = entry + usize::from(entries.key(entry) == page.block.into());
+        self.guesses[0] = entry;
         *cursor = u64::from(page.block) + 1;
         Some(page)
     }

@@ -11,6 +11,11 @@ use crate::memory::{Arena, Stack};
 /// The index is at most half full. Two slots for each entry are also what sorting needs.
 const SLOTS_PER_ENTRY: usize = 2;
 const FEWEST_SLOTS: usize = 32;
+const GOLDEN_RATIO: u64 = 0x9e37_79b9_7f4a_7c15;
+/// With fewer slots than this the table stays in the cache.
+const CACHED_SLOTS: usize = 16384;
+/// How many entries are prefetched at a time.
+pub(super) const LOOK_AHEAD: usize = 128;
 const FREE: u32 = u32::MAX;
 /// Entry and slot numbers fit in 32 bits.
 const MAX_ENTRIES: usize = 1 << 30;
@@ -68,13 +73,38 @@ impl<'a> Table<'a> {
             }
             self.catch_up();
         }
-        let mut slot = self.home(key);
-        loop {
-            let entry = self.slots.get(slot).copied().filter(|&entry| entry != FREE)? as usize;
-            if self.entries.key(entry) == key {
-                return Some(entry);
+        self.probe(key, |entry| self.entries.key(entry) == key).ok()
+    }
+
+    /// Starts loading the entries of keys that are about to be looked up, and one word of each. A lookup
+    /// waits for two cache misses in turn; here those of many overlap.
+    #[inline(always)]
+    pub(super) fn prefetch(&self, places: impl Iterator<Item = (Key, usize)>) {
+        if self.slots.len() >= CACHED_SLOTS {
+            for (key, word) in places {
+                let entry = self.slots.get(self.slot_of(key.wrapping_mul(GOLDEN_RATIO))).copied().unwrap_or(0);
+                self.entries.prefetch(entry as usize, word);
             }
-            slot = self.after(slot);
+        }
+    }
+
+    /// Likewise for a loop that looks up each key of `others`, and is at this one.
+    #[inline(always)]
+    pub(super) fn prefetch_for(&self, others: &Entries<'_>, entry: usize) {
+        if entry.is_multiple_of(LOOK_AHEAD) {
+            self.prefetch((entry..entry + LOOK_AHEAD).map(|entry| (others.key(entry), 0)));
+        }
+    }
+
+    /// Like [`Table::find`], for a caller whose keys mostly ascend. `guess` is its own, and starts at 0.
+    #[inline(always)]
+    pub(super) fn find_next(&mut self, key: Key, guess: &mut usize) -> Option<usize> {
+        match self.sorted.then(|| self.entries.first_near(key, *guess)).flatten() {
+            Some(entry) => {
+                *guess = entry;
+                (self.entries.key(entry) == key).then_some(entry)
+            }
+            None => self.find(key).inspect(|&entry| *guess = entry),
         }
     }
 
@@ -122,28 +152,33 @@ impl<'a> Table<'a> {
             self.slots.grow((needed * 2).max(FEWEST_SLOTS), FREE);
         }
         for entry in self.indexed..self.entries.count() {
-            let mut slot = self.home(self.entries.key(entry));
-            while self.slots.get(slot).is_some_and(|&taken| taken != FREE) {
-                slot = self.after(slot);
-            }
-            if let Some(free) = self.slots.get_mut(slot) {
+            let slot = self.probe(self.entries.key(entry), |_| false).err();
+            if let Some(free) = slot.and_then(|slot| self.slots.get_mut(slot)) {
                 *free = entry as u32;
             }
         }
         self.indexed = self.entries.count();
     }
 
-    /// One multiplication would pile up blocks that are a Fibonacci number apart; the second scatters them.
+    /// The first entry on the key's path that `is_wanted`, or else the free slot that ends the path.
+    ///
+    /// The golden ratio spreads a range of blocks evenly, so the first slot is nearly always the one. It
+    /// piles up blocks that are a Fibonacci number apart, so the path goes on from a scattered second.
     #[inline(always)]
-    fn home(&self, key: Key) -> usize {
-        const GOLDEN_RATIO: u64 = 0x9e37_79b9_7f4a_7c15;
+    fn probe(&self, key: Key, is_wanted: impl Fn(usize) -> bool) -> core::result::Result<usize, usize> {
+        let visit = |slot: usize| match self.slots.get(slot) {
+            None | Some(&FREE) => Some(Err(slot)),
+            Some(&entry) => is_wanted(entry as usize).then_some(Ok(entry as usize)),
+        };
         let hash = key.wrapping_mul(GOLDEN_RATIO);
-        let hash = (hash ^ hash >> 32).wrapping_mul(GOLDEN_RATIO);
-        (((hash >> 32) * self.slots.len() as u64) >> 32) as usize
+        visit(self.slot_of(hash)).unwrap_or_else(|| {
+            let second = self.slot_of((hash ^ hash >> 32).wrapping_mul(GOLDEN_RATIO));
+            (second..self.slots.len()).chain(0..second).find_map(visit).unwrap_or(Err(usize::MAX))
+        })
     }
 
     #[inline(always)]
-    fn after(&self, slot: usize) -> usize {
-        if slot + 1 == self.slots.len() { 0 } else { slot + 1 }
+    fn slot_of(&self, hash: u64) -> usize {
+        (((hash >> 32) * self.slots.len() as u64) >> 32) as usize
     }
 }
