@@ -74,10 +74,8 @@ static uint64 library_mask(void *opaque) {
 
 static Datum race_collectors(FunctionCallInfo fcinfo, Runner library) {
     State state = {.track = open_track(fcinfo), .snapshot = GetActiveSnapshot()};
-    heapscan_snapshot snapshot = glue_snapshot(state.snapshot);
-    size_t size = heapscan_collector_size(64);
 
-    CALL(heapscan_collector_init, palloc(size), size, &snapshot, NULL, 64, state.track.backend, &state.collector);
+    state.collector = make_collector(&state.track);
 
     Datum result = race(server, library, &state, state.track.rows);
 
@@ -85,12 +83,5 @@ static Datum race_collectors(FunctionCallInfo fcinfo, Runner library) {
     return result;
 }
 
-PG_FUNCTION_INFO_V1(collect);
-Datum collect(PG_FUNCTION_ARGS) {
-    return race_collectors(fcinfo, library_mask);
-}
-
-PG_FUNCTION_INFO_V1(collect_offsets);
-Datum collect_offsets(PG_FUNCTION_ARGS) {
-    return race_collectors(fcinfo, library_offsets);
-}
+RACE(collect, race_collectors(fcinfo, library_mask))
+RACE(collect_offsets, race_collectors(fcinfo, library_offsets))

@@ -103,22 +103,7 @@ static Datum race_deformers(FunctionCallInfo fcinfo, bool last_only, Runner libr
     return result;
 }
 
-PG_FUNCTION_INFO_V1(deform_all);
-Datum deform_all(PG_FUNCTION_ARGS) {
-    return race_deformers(fcinfo, false, library_batches);
-}
-
-PG_FUNCTION_INFO_V1(deform_last);
-Datum deform_last(PG_FUNCTION_ARGS) {
-    return race_deformers(fcinfo, true, library_batches);
-}
-
-PG_FUNCTION_INFO_V1(deform_all_by_tuple);
-Datum deform_all_by_tuple(PG_FUNCTION_ARGS) {
-    return race_deformers(fcinfo, false, library_tuples);
-}
-
-PG_FUNCTION_INFO_V1(deform_last_by_tuple);
-Datum deform_last_by_tuple(PG_FUNCTION_ARGS) {
-    return race_deformers(fcinfo, true, library_tuples);
-}
+RACE(deform_all, race_deformers(fcinfo, false, library_batches))
+RACE(deform_last, race_deformers(fcinfo, true, library_batches))
+RACE(deform_all_by_tuple, race_deformers(fcinfo, false, library_tuples))
+RACE(deform_last_by_tuple, race_deformers(fcinfo, true, library_tuples))

@@ -26,7 +26,24 @@ typedef uint64 (*Runner)(void *state);
 extern Track open_track(FunctionCallInfo fcinfo);
 extern void close_track(Track *track);
 
+/* For the active snapshot, and without a host. */
+extern heapscan_collector *make_collector(const Track *track);
+
 /* Alternates the two, and returns the median nanoseconds of each for one of `items`, as text. */
 extern Datum race(Runner server, Runner library, void *state, double items);
+
+/* Likewise for work that uses up its input: `prepare` makes that before each run, and is not timed. */
+typedef struct Side {
+    Runner prepare, run;
+} Side;
+
+extern Datum race_prepared(Side server, Side library, void *state, double items);
+
+/* Defines the SQL function that run.py calls. */
+#define RACE(name, result)                                                                                             \
+    PG_FUNCTION_INFO_V1(name);                                                                                         \
+    Datum name(PG_FUNCTION_ARGS pg_attribute_unused()) {                                                               \
+        return result;                                                                                                 \
+    }
 
 #endif

@@ -1,6 +1,7 @@
-"""Prints `name, server ns, heapscan ns, ratio` for each kernel. Times are for one row."""
+"""Prints `name, server ns, heapscan ns, ratio` for each kernel. Times are for one row, TID or page."""
 
 import argparse
+import re
 import sys
 
 from harness.cluster import PROJECT, Cluster
@@ -20,13 +21,21 @@ RACES = [
     ("deform_fixed_by_tuple", "deform_all_by_tuple", "wide"),
     ("deform_mixed_by_tuple", "deform_all_by_tuple", "events"),
     ("deform_last_by_tuple", "deform_last_by_tuple", "wide"),
+    ("bitmap_ordered", "bitmap_ordered", "frozen"),
+    ("bitmap_ordered_one_by_one", "bitmap_singles", "frozen"),
+    ("bitmap_shuffled", "bitmap_shuffled", "frozen"),
+    ("bitmap_combine", "bitmap_combine", "frozen"),
+    ("bitmap_combine_ordered", "bitmap_combine_ordered", "frozen"),
+    ("bitmap_ten", "bitmap_ten", "frozen"),
+    ("chain_fetch", "chain_fetch", "churned"),
+    ("chain_fetch_by_root", "chain_fetch_by_root", "churned"),
 ]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--backend", default="auto", help="auto, portable, avx2 or neon")
-    parser.add_argument("only", nargs="?", default="", help="run only the rows whose name contains this")
+    parser.add_argument("only", nargs="?", default="", help="a regular expression for the names of the rows to run")
     arguments = parser.parse_args()
     with Cluster("benches/kernels") as cluster, cluster.session() as session:
         print(session.run("SELECT version()"), file=sys.stderr)
@@ -35,7 +44,7 @@ def main() -> None:
         )
         cluster.client("psql", "-X", "-v", "ON_ERROR_STOP=1", "-f", PROJECT / "benches/kernels/tables.sql")
         for name, function, table in RACES:
-            if arguments.only not in name:
+            if not re.search(arguments.only, name):
                 continue
             body = f"AS 'heapscan_bench', '{function}' LANGUAGE c"
             session.run(f"CREATE OR REPLACE FUNCTION race(regclass, text) RETURNS text {body}")

@@ -119,18 +119,18 @@ impl<'a> SharedBytes<'a> {
 /// Starts loading a cache line. A hint: it reads nothing and cannot fault.
 #[inline(always)]
 pub(crate) fn prefetch<T>(address: *const T) {
-        cfg_if::cfg_if! {
-            if #[cfg(all(target_arch = "x86_64", target_feature = "sse"))] {
-                use core::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-                // SAFETY: SSE is compiled in, and the instruction accepts any address.
-                unsafe { _mm_prefetch::<_MM_HINT_T0>(address.cast()) }
-            } else if #[cfg(target_arch = "aarch64")] {
-                // SAFETY: the instruction accepts any address and changes no state.
-                unsafe { core::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(readonly, nostack, preserves_flags)) }
-            } else {
-                let _ = address;
-            }
+    cfg_if::cfg_if! {
+        if #[cfg(all(target_arch = "x86_64", target_feature = "sse"))] {
+            use core::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+            // SAFETY: SSE is compiled in, and the instruction accepts any address.
+            unsafe { _mm_prefetch::<_MM_HINT_T0>(address.cast()) }
+        } else if #[cfg(target_arch = "aarch64")] {
+            // SAFETY: the instruction accepts any address and changes no state.
+            unsafe { core::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(readonly, nostack, preserves_flags)) }
+        } else {
+            let _ = address;
         }
+    }
 }
 
 /// Copies words that others may be writing to.

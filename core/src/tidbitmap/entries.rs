@@ -115,7 +115,9 @@ impl<'a> Entries<'a> {
     /// The first of the sorted entries whose key is not below this one, if it is `guess` or soon after.
     #[inline(always)]
     pub(super) fn first_near(&self, key: Key, guess: usize) -> Option<usize> {
-        (guess..guess + 8).find(|&entry| self.key(entry) >= key).filter(|&entry| entry == 0 || self.key(entry - 1) < key)
+        (guess..guess + 8)
+            .find(|&entry| self.key(entry) >= key)
+            .filter(|&entry| entry == 0 || self.key(entry - 1) < key)
     }
 
     /// Likewise, wherever it is.

@@ -45,11 +45,13 @@ impl Bitmap<'_> {
         while let Some((block, _)) = next {
             if runs.is_multiple_of(LOOK_AHEAD) {
                 let ahead = tids.clone().take(LOOK_AHEAD);
-                self.table.prefetch(ahead.map(|(block, index)| (block.rotate_left(16).into(), index as usize / BATCH_ROWS)));
+                self.table
+                    .prefetch(ahead.map(|(block, index)| (block.rotate_left(16).into(), index as usize / BATCH_ROWS)));
             }
             runs += 1;
             let number = block.rotate_left(16);
-            let entry = self.table.find(number.into()).map_or_else(|| self.new_exact_entry(number), |entry| Ok(Some(entry)))?;
+            let entry =
+                self.table.find(number.into()).map_or_else(|| self.new_exact_entry(number), |entry| Ok(Some(entry)))?;
             while let Some((_, first)) = next.filter(|&(other, _)| other == block) {
                 // The bits of one word gather in a register, as each would wait for the last in memory.
                 let mut bits = bit(first as usize);

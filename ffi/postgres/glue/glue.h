@@ -38,6 +38,10 @@ static inline bool has_line(const heapscan_rows *rows, OffsetNumber line) {
     return rows->words[(line - 1) / HEAPSCAN_BATCH_ROWS] >> (line - 1) % HEAPSCAN_BATCH_ROWS & 1;
 }
 
+static inline void add_line(heapscan_rows *rows, OffsetNumber line) {
+    rows->words[(line - 1) / HEAPSCAN_BATCH_ROWS] |= ROW_BIT((line - 1) % HEAPSCAN_BATCH_ROWS);
+}
+
 /* Points a HeapTuple at a normal line, as the server's scan does. */
 static inline void glue_tuple(HeapTuple tuple, Relation relation, Page page, BlockNumber block, OffsetNumber line) {
     ItemId item = PageGetItemId(page, line);

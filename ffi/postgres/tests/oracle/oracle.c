@@ -44,7 +44,7 @@ heapscan_rows visible_rows(const Pages *pages) {
             continue;
         glue_tuple(&tuple, pages->relation, pages->page, pages->block, line);
         if (all_visible || HeapTupleSatisfiesVisibility(&tuple, snapshot, pages->buffer))
-            rows.words[(line - 1) / HEAPSCAN_BATCH_ROWS] |= ROW_BIT((line - 1) % HEAPSCAN_BATCH_ROWS);
+            add_line(&rows, line);
     }
     return rows;
 }

@@ -28,6 +28,16 @@ extern bool next_page(Pages *pages);
 /* The rows that the server finds visible to the active snapshot. It sets hint bits on the way. */
 extern heapscan_rows visible_rows(const Pages *pages);
 
+/* How often the host was asked each question, and what the conflict check saw on the current page. */
+typedef struct Asked {
+    int current, commit, top_level, multixact, combo;
+    int checked;
+    heapscan_verdict verdicts[MaxHeapTuplesPerPage + 1];
+} Asked;
+
+/* For the active snapshot. Without `asked` it has no host. */
+extern heapscan_collector *make_collector(heapscan_backend backend, Asked *asked);
+
 #define EXPECT(condition, pages, line)                                                                                 \
     do {                                                                                                               \
         if (!(condition))                                                                                              \
