@@ -1268,13 +1268,18 @@ heapscan_status heapscan_scan_rows(struct heapscan_scan *scan,
                                    const struct heapscan_rows *rows,
                                    struct heapscan_error *error);
 
-// Names the page that comes after the current one, so that its rows are on their way into the cache
-// while this one is scanned. It must stay readable until the current page ends. It changes no result,
-// so it need not be locked, and damage is ignored here.
+// Names a page that comes soon, so that its rows are on their way into the cache while the current one
+// is scanned. Call it just after starting on a page. The named page must stay readable until the current
+// one ends. It changes no result, so it need not be locked, and damage is ignored here.
 heapscan_status heapscan_scan_prefetch(struct heapscan_scan *scan,
                                        const void *next_page,
                                        size_t size,
                                        struct heapscan_error *error);
+
+// Loads a little more of the page that heapscan_scan_prefetch named, if there is one. The scan does so
+// between its own passes. A host that has work of its own for each page, such as pinning and locking,
+// keeps memory busy by calling this every 100 ns or so. It does not read the current page.
+heapscan_status heapscan_scan_prefetch_step(struct heapscan_scan *scan, struct heapscan_error *error);
 
 // Applies the plan's quals to the page's next batch in which any row is left by them. The functions
 // below then speak of that batch.

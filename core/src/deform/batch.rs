@@ -2,6 +2,7 @@
 
 use super::column::{ColumnValues, Slot};
 use super::headers::Headers;
+use super::lookahead::Lookahead;
 use crate::error::{Error, Result};
 use crate::mask::{PerRow, first_line, rows};
 use crate::memory::SharedBytes;
@@ -23,10 +24,11 @@ pub struct Batch<'s> {
     pub(super) slot_of: &'s [u16],
     pub(super) slots: &'s mut [Slot],
     pub(super) headers: &'s mut Headers,
+    pub(super) lookahead: Lookahead<'s>,
     pub(crate) page: Page<'s>,
 }
 
-impl Batch<'_> {
+impl<'s> Batch<'s> {
     #[inline]
     pub(crate) fn start(&mut self, batch: usize, rows: u64) -> Result<()> {
         let beyond = rows & !self.page.rows_of(batch);
@@ -101,10 +103,16 @@ impl Batch<'_> {
         Ok(absent & !self.missing_rows(column, absent))
     }
 
-    /// Starts loading those bytes of another page's tuples that were read on the page before this one.
+    /// Starts loading those bytes of a later page's tuples that were read on the page before this one.
     #[inline]
-    pub(crate) fn prefetch(&self, next: Page<'_>) {
-        self.headers.last_footprint.prefetch(next);
+    pub(crate) fn prefetch(&mut self, later: Page<'s>) {
+        self.lookahead = Lookahead::new(later, self.headers.last_footprint);
+        self.prefetch_step();
+    }
+
+    #[inline(always)]
+    pub(crate) fn prefetch_step(&mut self) {
+        self.lookahead.step(&mut self.headers.footprint);
     }
 
     #[inline(always)]
@@ -125,6 +133,7 @@ impl Batch<'_> {
 
     fn fetch(&mut self, column: usize) -> Result<()> {
         self.open()?;
+        self.prefetch_step();
         self.locate(column)?;
         with_lanes!(self.backend, |isa| self.load(isa, column))
     }

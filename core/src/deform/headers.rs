@@ -1,6 +1,6 @@
 //! The tuple headers of one batch, in lanes: where each tuple's data lies, and which columns it lacks.
 
-use super::footprint::Footprint;
+use super::lookahead::Footprint;
 use crate::error::{Error, Result};
 use crate::mask::{PerRow, bit, first_line, rows};
 use crate::page::Page;
@@ -31,7 +31,7 @@ pub(super) struct Headers {
     window: Option<(usize, u32)>,
 
     /// What was read on this page so far, and on the one before.
-    footprint: Footprint,
+    pub(super) footprint: Footprint,
     pub(super) last_footprint: Footprint,
     /// The rows that the batch started with.
     first_rows: u64,

@@ -30,8 +30,8 @@
 mod batch;
 mod column;
 mod fields;
-mod footprint;
 mod headers;
+mod lookahead;
 mod single;
 mod walk;
 
@@ -46,6 +46,7 @@ use crate::simd::Backend;
 use crate::tuple::Layout;
 use column::Slot;
 use headers::Headers;
+use lookahead::Lookahead;
 
 /// In `slot_of`, a column that was not chosen. It is past the end of any list of slots.
 const NO_SLOT: u16 = u16::MAX;
@@ -126,6 +127,7 @@ impl<'a> Deformer<'a> {
             slot_of: self.slot_of,
             slots: self.slots,
             headers: self.headers,
+            lookahead: Lookahead::idle(page),
             page,
         }
     }

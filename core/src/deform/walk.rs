@@ -53,6 +53,7 @@ impl Batch<'_> {
                 slot.located = self.headers.epoch;
             }
             column = next;
+            self.prefetch_step();
         }
         self.headers.walked = Some(column);
         // Any row will do for a guess at how far the walk went.

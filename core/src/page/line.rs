@@ -3,6 +3,7 @@
 use super::{HEADER_SIZE, Page};
 use crate::error::{Error, Result};
 use crate::mask::BATCH_ROWS;
+use crate::memory::SharedBytes;
 use crate::simd::{Lanes, Portable, Vector};
 use crate::tuple::header;
 
@@ -108,7 +109,12 @@ impl Page<'_> {
     /// Where the tuple of the line with this index, from 0, starts. Unchecked.
     #[inline(always)]
     pub(crate) fn position_hint(&self, index: usize) -> u32 {
-        self.bytes.u32_at(pointer_at(index)) & POSITION
+        Self::position_hint_in(self.bytes, index)
+    }
+
+    #[inline(always)]
+    pub(crate) fn position_hint_in(bytes: SharedBytes<'_>, index: usize) -> u32 {
+        bytes.u32_at(pointer_at(index)) & POSITION
     }
 
     #[inline(always)]

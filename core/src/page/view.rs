@@ -1,4 +1,5 @@
 use core::ffi::CStr;
+use core::ops::Range;
 use core::ptr::NonNull;
 
 use super::{
@@ -111,6 +112,12 @@ impl<'a> Page<'a> {
     pub(crate) fn header_at(&self, position: u32) -> Header {
         let word = |at| self.bytes.u32_at(position + at);
         Header::from_words([word(0), word(4), word(8), word(12), word(16), word(20)])
+    }
+
+    /// The positions between which all tuples lie.
+    #[inline(always)]
+    pub(crate) fn tuple_space(&self) -> Range<u32> {
+        self.upper..self.special
     }
 
     /// The rows of a batch that are lines of this page.

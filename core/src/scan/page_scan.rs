@@ -34,10 +34,18 @@ impl<'s> PageScan<'s> {
         Self { evaluator, rows, next: 0 }
     }
 
-    /// Names the page that comes next, so that its rows are on their way into the cache while this
-    /// one is scanned. It changes no result, so that page need not be locked.
-    pub fn prefetch(&mut self, next: Page<'s>) {
-        self.evaluator.batch.prefetch(next);
+    /// Names a page that comes soon, so that its rows are on their way into the cache while this one
+    /// is scanned. It changes no result, so that page need not be locked.
+    #[inline]
+    pub fn prefetch(&mut self, later: Page<'s>) {
+        self.evaluator.batch.prefetch(later);
+    }
+
+    /// Loads a little more of that page. The scan does so between its own passes; a host that has
+    /// work of its own for each page keeps memory busy by calling this every 100 ns or so.
+    #[inline]
+    pub fn prefetch_step(&mut self) {
+        self.evaluator.batch.prefetch_step();
     }
 
     /// Applies the plan's quals to the next batch in which any row is left by them.
@@ -65,6 +73,7 @@ impl<'s> PageScan<'s> {
             let outcome = self.evaluator.evaluate(qual, found.rows, host)?;
             (found.rows, found.undecided) = (outcome.truth, found.undecided | outcome.undecided);
             self.retain(found.rows | found.undecided);
+            self.prefetch_step();
         }
         Ok(found)
     }

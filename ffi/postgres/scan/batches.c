@@ -26,10 +26,13 @@ static bool next_page(BatchScan *scan, bool forward) {
     /* A cursor that turns may have left a row that awaits an operand, and the server never evaluated it. */
     if (unlikely(!forward) && !scan->filter.all_bound)
         unbind_operands(&scan->filter);
+    /* Memory would otherwise stand idle while the server pins and locks. */
+    CALL(heapscan_scan_prefetch_step, scan->filter.scan);
     if (!pages_advance(&scan->pages, forward)) {
         filter_pause(&scan->filter);
         return false;
     }
+    CALL(heapscan_scan_prefetch_step, scan->filter.scan);
     view_page(&scan->viewer, &scan->pages);
     COUNT(scan, PAGES_READ, 1);
     COUNT(scan, ROWS_HANDED_BACK, scan->viewer.handed_back);

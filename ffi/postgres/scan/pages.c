@@ -6,6 +6,8 @@
 /* Enough for the line pointers of about 90 rows. The CPU's own prefetcher takes over from there. */
 #define HEADER_PREFETCH_BYTES 384
 
+StaticAssertDecl(PAGES_AHEAD == 2, "pages_advance moves only one entry");
+
 static void release_ahead(Pages *pages) {
     while (pages->ahead_count > 0)
         ReleaseBuffer(pages->ahead[--pages->ahead_count]);
@@ -49,7 +51,7 @@ bool pages_advance(Pages *pages, bool forward) {
     release_current(pages);
     if (pages->ahead_count > 0) {
         pages->buffer = pages->ahead[0];
-        memmove(pages->ahead, pages->ahead + 1, (PAGES_AHEAD - 1) * sizeof(Buffer));
+        pages->ahead[0] = pages->ahead[1];
         pages->ahead_count--;
     } else {
         pages->buffer = forward ? read_forward(&pages->reader) : read_backward(&pages->reader);

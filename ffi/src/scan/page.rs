@@ -117,9 +117,9 @@ pub unsafe extern "C" fn heapscan_scan_rows(
     }
 }
 
-/// Names the page that comes after the current one, so that its rows are on their way into the cache
-/// while this one is scanned. It must stay readable until the current page ends. It changes no result,
-/// so it need not be locked, and damage is ignored here.
+/// Names a page that comes soon, so that its rows are on their way into the cache while the current one
+/// is scanned. Call it just after starting on a page. The named page must stay readable until the current
+/// one ends. It changes no result, so it need not be locked, and damage is ignored here.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn heapscan_scan_prefetch(
     scan: *mut heapscan_scan,
@@ -138,6 +138,17 @@ pub unsafe extern "C" fn heapscan_scan_prefetch(
             Ok(())
         })
     }
+}
+
+/// Loads a little more of the page that heapscan_scan_prefetch named, if there is one. The scan does so
+/// between its own passes. A host that has work of its own for each page, such as pinning and locking,
+/// keeps memory busy by calling this every 100 ns or so. It does not read the current page.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn heapscan_scan_prefetch_step(
+    scan: *mut heapscan_scan,
+    error: *mut heapscan_error,
+) -> heapscan_status {
+    unsafe { call(error, || Ok(arg!(object, scan).page.as_mut().map(|page| page.prefetch_step()))) }
 }
 
 /// Applies the plan's quals to the page's next batch in which any row is left by them. The functions
