@@ -21,7 +21,7 @@ VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 SONAME := libheapscan.so.$(firstword $(subst ., ,$(VERSION)))
 TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
 BUILD := $(TARGET)$(addprefix /,$(RUST_TARGET))/c
-RUST_SOURCES := $(shell find core/src ffi/src -name '*.rs') $(wildcard Cargo.* */Cargo.toml)
+RUST_SOURCES := $(shell find core/src ffi/src -name '*.rs') $(wildcard Cargo.* */Cargo.toml .cargo/*)
 RUN_PYTHON = PYTHONPATH=$(CURDIR)/ffi/postgres HEAPSCAN_BUILD=$(BUILD) $(PYTHON)
 
 .DELETE_ON_ERROR:

@@ -1,5 +1,7 @@
 //! Fetching columns for up to 64 rows at once.
 
+use core::ops::Range;
+
 use super::column::{ColumnValues, Slot};
 use super::headers::Headers;
 use super::lookahead::Lookahead;
@@ -11,6 +13,9 @@ use crate::simd::{Backend, Lanes, groups, with_lanes};
 use crate::tuple::{Attribute, Datum, Layout, Storage, Value};
 
 const NOT_CHOSEN: Error = Error::invalid(c"the column is not among those chosen");
+
+/// Fewer columns than this are quicker one by one.
+const LONG_RUN: usize = 8;
 
 /// Up to 64 rows of a page, whose columns are fetched when they are first asked for.
 ///
@@ -69,12 +74,12 @@ impl<'s> Batch<'s> {
 
     /// Fetches every chosen column, with less work for each than [`Batch::column`] takes.
     pub fn fetch_all(&mut self) -> Result<()> {
-        self.open()?;
-        let Some(last) = self.slot_of.len().checked_sub(1) else { return Ok(()) };
-        self.locate(last)?;
         with_lanes!(self.backend, |isa| {
-            for &column in self.chosen {
-                if self.slot(column.into())?.loaded != self.headers.epoch {
+            self.open(isa)?;
+            let Some(last) = self.slot_of.len().checked_sub(1) else { return Ok(()) };
+            self.locate(isa, last)?;
+            for (slot, &column) in self.chosen.iter().enumerate() {
+                if self.slot(column.into())?.loaded != self.headers.epoch && !self.load_run(slot, column.into()) {
                     self.load(isa, column.into())?;
                 }
             }
@@ -98,8 +103,10 @@ impl<'s> Batch<'s> {
     /// The rows in which a chosen column is NULL. This reads the null bitmaps, and no data.
     pub fn nulls(&mut self, column: usize) -> Result<u64> {
         self.slot(column)?;
-        self.open()?;
-        let absent = with_lanes!(self.backend, |isa| self.headers.absent_rows(isa, self.backend, self.page, column));
+        let absent = with_lanes!(self.backend, |isa| {
+            self.open(isa)?;
+            Ok(self.headers.absent_rows(isa, self.page, column))
+        })?;
         Ok(absent & !self.missing_rows(column, absent))
     }
 
@@ -121,8 +128,8 @@ impl<'s> Batch<'s> {
     }
 
     #[inline(always)]
-    fn open(&mut self) -> Result<()> {
-        self.headers.open(self.backend, self.page, self.layout, self.slot_of.len())
+    fn open<L: Lanes>(&mut self, isa: L) -> Result<()> {
+        self.headers.open(isa, self.page, self.layout, self.slot_of.len())
     }
 
     #[inline(always)]
@@ -131,24 +138,46 @@ impl<'s> Batch<'s> {
         if has_default { self.headers.older_rows(absent, column) } else { 0 }
     }
 
+    /// All passes run in one call of the backend, as leaving AVX2 code costs as much as a group of rows.
+    #[inline(never)]
     fn fetch(&mut self, column: usize) -> Result<()> {
-        self.open()?;
-        self.prefetch_step();
-        self.locate(column)?;
-        with_lanes!(self.backend, |isa| self.load(isa, column))
+        with_lanes!(self.backend, |isa| {
+            self.open(isa)?;
+            self.prefetch_step();
+            self.locate(isa, column)?;
+            self.load(isa, column)
+        })
     }
 
     #[inline(always)]
-    fn locate(&mut self, column: usize) -> Result<()> {
+    fn locate<L: Lanes>(&mut self, isa: L, column: usize) -> Result<()> {
         if column < self.headers.cached || self.slot(column)?.located == self.headers.epoch {
             return Ok(());
         }
-        self.walk(column)
+        self.walk_through(isa, column)
     }
 
-    #[inline(never)]
-    fn walk(&mut self, column: usize) -> Result<()> {
-        with_lanes!(self.backend, |isa| self.walk_through(isa, column))
+    /// Loads a long run of equal cached columns row by row, which spares finding each row for each column.
+    /// False if no such run starts at `column`, whose slot is `first`.
+    #[inline(always)]
+    fn load_run(&mut self, first: usize, column: usize) -> bool {
+        let (Ok(attribute), headers) = (self.layout.attribute(column), &*self.headers) else { return false };
+        let most = usize::from(attribute.run).min(headers.cached.saturating_sub(column));
+        let count =
+            self.chosen.iter().skip(first).zip(column..column + most).take_while(|(a, b)| **a == *b as u16).count();
+        let span = attribute.offset..attribute.offset + attribute.length * count as u32;
+        let (LONG_RUN.., true, Some(slots)) =
+            (count, span.end <= headers.shortest, self.slots.get_mut(first..first + count))
+        else {
+            return false;
+        };
+        match attribute.length {
+            4 => read_run(self.page.bytes, headers, span, slots, |bytes| i32::from_le_bytes(bytes).into()),
+            8 => read_run(self.page.bytes, headers, span, slots, i64::from_le_bytes),
+            _ => return false,
+        }
+        slots.iter_mut().for_each(|slot| (slot.absent, slot.missing, slot.loaded) = (0, 0, headers.epoch));
+        true
     }
 
     #[inline(always)]
@@ -183,6 +212,22 @@ impl<'s> Batch<'s> {
             self.headers.touch(attribute.offset, attribute.offset + attribute.length);
         }
         Ok(())
+    }
+}
+
+#[inline(never)]
+fn read_run<const N: usize>(
+    page: SharedBytes<'_>,
+    headers: &Headers,
+    span: Range<u32>,
+    slots: &mut [Slot],
+    widen: impl Fn([u8; N]) -> i64,
+) {
+    for row in rows(headers.rows) {
+        let bytes = page.slice(headers.data[row] + span.start, headers.data[row] + span.end).unwrap_or_default();
+        for (slot, &value) in slots.iter_mut().zip(bytes.as_chunks::<N>().0) {
+            slot.datums[row] = widen(value) as Datum;
+        }
     }
 }
 

@@ -26,12 +26,7 @@ impl<'a> Fields<'a> {
     /// Reads nothing yet.
     #[inline(always)]
     pub fn new(layout: Layout<'a>, tuple: &Tuple<'a>) -> Self {
-        Self::from_column(layout, tuple, layout.fixed_columns.min(tuple.leading_values()))
-    }
-
-    /// The columns before `cached` are fixed and present.
-    #[inline(always)]
-    pub(super) fn from_column(layout: Layout<'a>, tuple: &Tuple<'a>, cached: usize) -> Self {
+        let cached = layout.fixed_columns.min(tuple.leading_values());
         let (count, offset) = (tuple.header().column_count(), layout.end_before(cached) as usize);
         Self { layout, bitmap: tuple.bitmap, data: tuple.data(), count, cached, next: cached, offset }
     }
@@ -65,7 +60,7 @@ impl<'a> Fields<'a> {
 
     /// The next column, which is `attribute` and is within the tuple's count.
     #[inline(always)]
-    pub(super) fn step(&mut self, attribute: &Attribute) -> Result<Option<&'a [u8]>> {
+    fn step(&mut self, attribute: &Attribute) -> Result<Option<&'a [u8]>> {
         let stored =
             if self.is_null(self.next) { None } else { Some(attribute.stored_after(self.data, &mut self.offset)?) };
         self.next += 1;

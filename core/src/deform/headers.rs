@@ -4,7 +4,7 @@ use super::lookahead::Footprint;
 use crate::error::{Error, Result};
 use crate::mask::{PerRow, bit, first_line, rows};
 use crate::page::Page;
-use crate::simd::{Backend, Lanes, groups, with_lanes};
+use crate::simd::{Lanes, groups};
 use crate::tuple::header::{COLUMN_COUNT, COUNT_WORD_AT, FIXED_SIZE, FLAGS_WORD_AT, HAS_NULLS};
 use crate::tuple::{BAD_HEADER, Layout};
 
@@ -18,7 +18,9 @@ pub(super) struct Headers {
     pub(super) rows: u64,
     /// Counts batches, so that starting one need not visit each column's slot.
     pub(super) epoch: u64,
-    pub(super) opened: bool,
+    opened: bool,
+    /// No column from this one on will be asked for.
+    extent: usize,
     /// Rows with a NULL, or with too few columns.
     irregular: u64,
     /// How many leading columns are fixed and present in every row, and so at their cached offsets.
@@ -40,7 +42,7 @@ pub(super) struct Headers {
     start: PerRow<u32>,
     pub(super) data: PerRow<u32>,
     pub(super) end: PerRow<u32>,
-    /// The column count, and the sign bit if there is a null bitmap.
+    /// The column count, the first byte of the null bitmap from bit 16, and the sign bit if there is a bitmap.
     shape: PerRow<u32>,
     /// A bit for each column of the window that is NULL or past the tuple's count.
     absent: PerRow<u32>,
@@ -54,6 +56,7 @@ impl Headers {
         rows: 0,
         epoch: 0,
         opened: false,
+        extent: 0,
         irregular: 0,
         cached: 0,
         shortest: 0,
@@ -90,21 +93,21 @@ impl Headers {
         }
     }
 
-    /// Reads and checks the headers. No column from `extent` on will be asked for.
-    #[inline]
-    pub(super) fn open(&mut self, backend: Backend, page: Page<'_>, layout: &Layout<'_>, extent: usize) -> Result<()> {
+    /// Reads and checks the headers, unless that has been done.
+    #[inline(always)]
+    pub(super) fn open<L: Lanes>(&mut self, isa: L, page: Page<'_>, layout: &Layout<'_>, extent: usize) -> Result<()> {
         if self.opened {
             return Ok(());
         }
-        let faults = with_lanes!(backend, |isa| self.read(isa, page, extent as u32));
+        let faults = self.read(isa, page, extent as u32);
         if faults != 0 {
             return Err(explain(page, first_line(self.batch, faults)));
         }
-        (self.opened, self.walked, self.window) = (true, None, None);
+        (self.opened, self.walked, self.window, self.extent) = (true, None, None, extent);
         self.cached = layout.fixed_columns.min(extent);
         let mut first = 0;
         while self.irregular != 0 && first < self.cached {
-            let gaps = self.gaps(backend, page, first);
+            let gaps = self.gaps(isa, page, first);
             if gaps != 0 {
                 self.cached = self.cached.min(first + gaps.trailing_zeros() as usize);
             }
@@ -135,7 +138,7 @@ impl Headers {
             start.store(&mut self.start, first);
             (start + data_offset).store(&mut self.data, first);
             (start + pointers.length).store(&mut self.end, first);
-            (count | has_nulls).store(&mut self.shape, first);
+            (count | (flags_word >> 24) << 16 | has_nulls).store(&mut self.shape, first);
         }
         (self.irregular, self.shortest) = (irregular & self.rows, shortest.least());
         self.touch(u32::MAX, 1);
@@ -144,13 +147,13 @@ impl Headers {
 
     /// A bit for `column` and each one after it in its window, set if some row may lack that column.
     #[inline(always)]
-    pub(super) fn gaps(&mut self, backend: Backend, page: Page<'_>, column: usize) -> u32 {
+    pub(super) fn gaps<L: Lanes>(&mut self, isa: L, page: Page<'_>, column: usize) -> u32 {
         if self.irregular & self.rows == 0 {
             return 0;
         }
         let union = match self.window {
             Some((window, union)) if window == column / WINDOW => union,
-            _ => with_lanes!(backend, |isa| self.read_window(isa, page, column / WINDOW)),
+            _ => self.read_window(isa, page, column / WINDOW),
         };
         union >> (column % WINDOW)
     }
@@ -162,7 +165,10 @@ impl Headers {
             let shape = isa.load(&self.shape, first);
             // The bitmap starts in the last byte of a word.
             let at = isa.load(&self.start, first) + (FLAGS_WORD_AT + 4 * window as u32);
-            let bitmap = (at.gather(page.bytes) >> 24) | ((at + 4).gather(page.bytes) << 8);
+            let low = if window == 0 { (shape >> 16) & 0xff } else { at.gather(page.bytes) >> 24 };
+            let high =
+                if self.extent > window * WINDOW + 8 { (at + 4).gather(page.bytes) } else { isa.splat(u32::MAX) };
+            let bitmap = low | high << 8;
             let stored = (shape & COLUMN_COUNT) - (window * WINDOW) as u32;
             let unstored = isa.splat(u32::MAX) << (stored & stored.exceeds(isa.splat(0)));
             let absent = (!bitmap & isa.splat(0).exceeds(shape)) | unstored;
@@ -176,8 +182,8 @@ impl Headers {
 
     /// The rows that store no value for `column`.
     #[inline(always)]
-    pub(super) fn absent_rows<L: Lanes>(&mut self, isa: L, backend: Backend, page: Page<'_>, column: usize) -> u64 {
-        if self.gaps(backend, page, column) & 1 == 0 {
+    pub(super) fn absent_rows<L: Lanes>(&mut self, isa: L, page: Page<'_>, column: usize) -> u64 {
+        if self.gaps(isa, page, column) & 1 == 0 {
             return 0;
         }
         let mut absent = 0;

@@ -66,12 +66,20 @@ impl Deformer<'_> {
             with_lanes!(self.backend, |_isa| read_cached(self.layout.attributes, tuple.data(), prefix))?;
             nulls.get_mut(..cached).unwrap_or_default().fill_with(|| false.into());
         }
-        let stored = tuple.header().column_count();
-        let mut fields = Fields::from_column(self.layout, tuple, cached);
-        let outputs = datums.iter_mut().zip(nulls).zip(self.layout.attributes).enumerate();
-        for (column, ((datum, null), attribute)) in outputs.skip(cached) {
-            (*datum, *null) =
-                if column < stored { entry(attribute, fields.step(attribute)?) } else { self.missing(column) };
+        let stored = tuple.header().column_count().min(datums.len());
+        let (walked, mut offset) = (cached..stored, self.layout.end_before(cached) as usize);
+        if let (Some(attributes), Some(datums), Some(nulls)) =
+            (self.layout.attributes.get(walked.clone()), datums.get_mut(walked.clone()), nulls.get_mut(walked))
+        {
+            for (index, attribute) in attributes.iter().enumerate() {
+                (datums[index], nulls[index]) = match tuple.is_null(cached + index) {
+                    true => (0, true.into()),
+                    false => (attribute.datum_after(tuple.data(), &mut offset)?, false.into()),
+                };
+            }
+        }
+        for column in stored..datums.len().min(nulls.len()) {
+            (datums[column], nulls[column]) = self.missing(column);
         }
         Ok(())
     }

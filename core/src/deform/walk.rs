@@ -16,7 +16,7 @@ impl Batch<'_> {
     /// Walks until `target` is passed, noting the positions of the chosen columns on the way.
     #[inline(always)]
     pub(super) fn walk_through<L: Lanes>(&mut self, isa: L, target: usize) -> Result<()> {
-        let (backend, page) = (self.backend, self.page);
+        let page = self.page;
         // An error leaves the cursors in the middle of a step, so a later call starts over.
         let mut column = self.headers.walked.take().unwrap_or_else(
             #[inline(always)]
@@ -31,9 +31,9 @@ impl Batch<'_> {
         let mut unchosen = PerRow::filled(0);
         while column <= target {
             let attribute = self.layout.attribute(column)?;
-            let absent = self.headers.absent_rows(isa, backend, page, column);
+            let absent = self.headers.absent_rows(isa, page, column);
             let present = self.headers.rows & !absent;
-            let (length, next) = self.run_from(column, attribute, absent, target);
+            let (length, next) = self.run_from(isa, column, attribute, absent, target);
             let slot = self.slot_of.get(column).and_then(|&slot| self.slots.get_mut(usize::from(slot)));
             let positions = match slot {
                 Some(slot) => {
@@ -67,13 +67,21 @@ impl Batch<'_> {
     /// Fixed columns that follow join the step while they are in every row, are not chosen, and need
     /// no more alignment than the first: their padding is then the same in all rows.
     #[inline(always)]
-    fn run_from(&mut self, column: usize, first: &Attribute, absent: u64, target: usize) -> (u32, usize) {
+    fn run_from<L: Lanes>(
+        &mut self,
+        isa: L,
+        column: usize,
+        first: &Attribute,
+        absent: u64,
+        target: usize,
+    ) -> (u32, usize) {
         let (mut length, mut next) = (first.length, column + 1);
         if absent == 0 && first.is_fixed() {
-            let gaps = self.headers.gaps(self.backend, self.page, column);
+            let gaps = self.headers.gaps(isa, self.page, column);
             let limit = target.min((column / WINDOW + 1) * WINDOW).min(column + gaps.trailing_zeros() as usize);
-            let followers = self.layout.attributes.iter().zip(self.slot_of).take(limit).skip(next);
-            for (attribute, &slot) in followers {
+            while let (true, Some(attribute), Some(&slot)) =
+                (next < limit, self.layout.attributes.get(next), self.slot_of.get(next))
+            {
                 if slot != super::NO_SLOT || !attribute.is_fixed() || attribute.alignment > first.alignment {
                     break;
                 }
@@ -96,7 +104,8 @@ impl Headers {
     /// Moves the `live` cursors of a group past a value, and returns the rows that it overruns.
     #[inline(always)]
     fn advance<L: Lanes>(&mut self, isa: L, first: usize, live: Vector<L>, end: Vector<L>) -> u64 {
-        live.select(end, isa.load(&self.cursor, first)).store(&mut self.cursor, first);
+        // Not a select, which compiles to a masked store: AMD CPUs take some twenty cycles for one.
+        (end & live).max(isa.load(&self.cursor, first)).store(&mut self.cursor, first);
         (isa.load(&self.end, first) - end).negative_rows(first)
     }
 

@@ -109,7 +109,7 @@ impl<'a> Columns<'a> {
         };
         for (passed, ((attribute, role), change)) in attributes.iter().zip(roles).zip(changes).enumerate() {
             let column = columns.start + passed;
-            let (old_null, new_null) = (NULLS && is_null(old, column), NULLS && is_null(new, column));
+            let (old_null, new_null) = (NULLS && old.is_null(column), NULLS && new.is_null(column));
             let same = if old_null | new_null {
                 if !old_null {
                     attribute.stored_after(old.data(), &mut old_end)?;
@@ -200,11 +200,6 @@ impl Images<'_> {
         }
         self.asked += 1;
     }
-}
-
-#[inline(always)]
-fn is_null(tuple: &Tuple<'_>, column: usize) -> bool {
-    tuple.bitmap.get(column / 8).is_some_and(|byte| byte >> (column % 8) & 1 == 0)
 }
 
 /// `None` if a value runs past its data. Lengths up to 8 share one path, which spares a branch and a call.

@@ -1,10 +1,11 @@
 //! Comparing two expressions, row by row.
 
 use super::evaluate::Values;
+use super::node::Op;
 use super::plan::NO_SUCH_EXPR;
-use super::{Comparison, Evaluator, Expr, HAS_NUMERIC, Outcome, Type};
+use super::{Comparison, Evaluator, Expr, HAS_NUMERIC, Outcome, Type, numerics};
 use crate::error::Result;
-use crate::mask::{self, PerRow};
+use crate::mask::PerRow;
 use crate::simd::{Lanes, groups, with_lanes};
 
 impl Evaluator<'_> {
@@ -26,13 +27,11 @@ impl Evaluator<'_> {
                     keys(isa, a, comparison, b, rows)
                 })
             }
-            ([Values::Numerics(a), Values::Numerics(b)], ..) if HAS_NUMERIC => {
-                with_lanes!(self.batch.backend, |_isa| {
-                    let mut truth = 0;
-                    for row in mask::rows(rows) {
-                        truth |= u64::from(comparison.holds(a[row].compare(b[row]))) << row;
-                    }
-                    truth
+            ([Values::Numerics(left), Values::Numerics(right)], ..) if HAS_NUMERIC => {
+                with_lanes!(self.batch.backend, |_isa| match (a.op, b.op) {
+                    (_, Op::Constant(_)) => numerics::against_constant(left, comparison, right[0], rows),
+                    (Op::Constant(_), _) => numerics::against_constant(right, comparison.mirrored(), left[0], rows),
+                    _ => numerics::compare(left, comparison, |row| right[row], rows),
                 })
             }
             _ => return self.compare_text(left, comparison, right, rows),

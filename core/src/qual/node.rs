@@ -50,6 +50,17 @@ impl Comparison {
         self as u8 >> (ordering as i8 + 1) & 1 != 0
     }
 
+    /// The same test with its sides swapped.
+    pub(super) fn mirrored(self) -> Self {
+        match self {
+            Self::Less => Self::Greater,
+            Self::LessOrEqual => Self::GreaterOrEqual,
+            Self::Greater => Self::Less,
+            Self::GreaterOrEqual => Self::LessOrEqual,
+            Self::Equal | Self::NotEqual => self,
+        }
+    }
+
     pub(super) fn negated(self) -> Self {
         match self {
             Self::Less => Self::GreaterOrEqual,

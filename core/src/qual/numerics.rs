@@ -1,5 +1,6 @@
-//! Reading a column of numerics into a register.
+//! Reading a column of numerics into a register, and comparing registers.
 
+use super::Comparison;
 use super::text::contents;
 use crate::deform::ColumnValues;
 use crate::error::Result;
@@ -51,4 +52,26 @@ fn read_usual(column: ColumnValues<'_>, stored: u64, register: &mut PerRow<Numer
         }
     }
     unusual
+}
+
+#[inline(always)]
+pub(super) fn compare(
+    left: &PerRow<Numeric>,
+    comparison: Comparison,
+    right: impl Fn(usize) -> Numeric,
+    wanted: u64,
+) -> u64 {
+    let mut truth = 0;
+    for row in rows(wanted) {
+        truth |= u64::from(comparison.holds(left[row].compare(right(row)))) << row;
+    }
+    truth
+}
+
+/// A column mostly has one scale, and a constant that is brought to it needs no multiplying in each row.
+#[inline(always)]
+pub(super) fn against_constant(left: &PerRow<Numeric>, comparison: Comparison, constant: Numeric, wanted: u64) -> u64 {
+    let sample = left[wanted.trailing_zeros() as usize];
+    let constant = constant.widened_like(sample).unwrap_or(constant);
+    compare(left, comparison, |_| constant, wanted)
 }

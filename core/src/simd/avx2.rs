@@ -125,7 +125,20 @@ impl Lanes for Avx2 {
     #[inline(always)]
     fn raw_gather(self, page: SharedBytes<'_>, at: __m256i) -> __m256i {
         // SAFETY: `self` proves AVX2, and the mask leaves 4 bytes of the page at each position.
-        unsafe { gather(page.start(), self.and(at, self.raw_splat(page.size() - 4))) }
+        unsafe { gather::<4>(page.start(), self.and(at, self.raw_splat(page.size() - 4))) }
+    }
+
+    #[inline(always)]
+    fn raw_gather_bytes(self, page: SharedBytes<'_>, at: __m256i) -> __m256i {
+        // SAFETY: `self` proves AVX2, and the mask keeps each position inside the page.
+        unsafe { gather::<1>(page.start(), self.and(at, self.raw_splat(page.size() - 1))) }
+    }
+
+    #[inline(always)]
+    fn raw_gather_apart<const GAP: u32>(self, page: SharedBytes<'_>, at: __m256i) -> (__m256i, __m256i) {
+        const { assert!(GAP < 1020) };
+        // SAFETY: `self` proves AVX2, and the minimum leaves `GAP + 4` bytes of the page at each position.
+        unsafe { gather_apart::<GAP>(page.start(), self.min(at, self.raw_splat(page.size() - GAP - 4))) }
     }
 
     #[inline(always)]
@@ -192,34 +205,72 @@ unsafe fn load(address: *const u8) -> __m256i {
     words
 }
 
-/// Eight plain loads, which beat `vpgatherdd` on the CPUs measured.
+/// Loads a value into each lane of two halves, and joins them. That beats `vpgatherdd` on the CPUs measured.
 ///
 /// # Safety
 ///
-/// 4 bytes are readable at each of the eight offsets from `base`.
+/// `SIZE` bytes, 1 or 4, are readable at each of the eight offsets from `base`.
 #[inline]
 #[target_feature(enable = "avx2")]
-unsafe fn gather(base: *const u8, offsets: __m256i) -> __m256i {
+unsafe fn gather<const SIZE: usize>(base: *const u8, offsets: __m256i) -> __m256i {
     let offsets: [u32; 8] = bytemuck::cast(offsets);
-    let words;
+    let (mut low, mut high) = (_mm_setzero_si128(), _mm_setzero_si128());
+    macro_rules! insert {
+        ($into_low:literal, $into_high:literal) => {
+            // SAFETY: the caller's promise; `offsets` is a live local.
+            unsafe {
+                asm!(
+                    ".irp lane, 0, 1, 2, 3",
+                    "mov {i:e}, [{offsets} + 4 * \\lane]", $into_low,
+                    "mov {i:e}, [{offsets} + 4 * \\lane + 16]", $into_high,
+                    ".endr",
+                    low = inout(xmm_reg) low, high = inout(xmm_reg) high, i = out(reg) _,
+                    base = in(reg) base, offsets = in(reg) offsets.as_ptr(),
+                    options(pure, readonly, nostack, preserves_flags),
+                )
+            }
+        };
+    }
+    match SIZE {
+        1 => insert!(
+            "vpinsrb {low}, {low}, byte ptr [{base} + {i}], 4 * \\lane",
+            "vpinsrb {high}, {high}, byte ptr [{base} + {i}], 4 * \\lane"
+        ),
+        _ => insert!(
+            "vpinsrd {low}, {low}, dword ptr [{base} + {i}], \\lane",
+            "vpinsrd {high}, {high}, dword ptr [{base} + {i}], \\lane"
+        ),
+    }
+    _mm256_set_m128i(high, low)
+}
+
+/// The words at each offset and `GAP` bytes after it.
+///
+/// # Safety
+///
+/// `GAP + 4` bytes are readable at each of the eight offsets from `base`.
+#[inline]
+#[target_feature(enable = "avx2")]
+unsafe fn gather_apart<const GAP: u32>(base: *const u8, offsets: __m256i) -> (__m256i, __m256i) {
+    let offsets: [u32; 8] = bytemuck::cast(offsets);
+    let [mut a, mut b, mut c, mut d] = [_mm_setzero_si128(); 4];
     // SAFETY: the caller's promise; `offsets` is a live local.
     unsafe {
         asm!(
-            "mov {i:e}, [{offsets}]", "vmovd {a:x}, dword ptr [{base} + {i}]",
-            "mov {i:e}, [{offsets} + 4]", "vpbroadcastd {b}, dword ptr [{base} + {i}]", "vpblendd {a}, {a}, {b}, 2",
-            "mov {i:e}, [{offsets} + 8]", "vpbroadcastd {b}, dword ptr [{base} + {i}]", "vpblendd {a}, {a}, {b}, 4",
-            "mov {i:e}, [{offsets} + 12]", "vpbroadcastd {b}, dword ptr [{base} + {i}]", "vpblendd {a}, {a}, {b}, 8",
-            "mov {i:e}, [{offsets} + 16]", "vpbroadcastd {c}, dword ptr [{base} + {i}]",
-            "mov {i:e}, [{offsets} + 20]", "vpbroadcastd {b}, dword ptr [{base} + {i}]", "vpblendd {c}, {c}, {b}, 32",
-            "mov {i:e}, [{offsets} + 24]", "vpbroadcastd {b}, dword ptr [{base} + {i}]", "vpblendd {c}, {c}, {b}, 64",
-            "mov {i:e}, [{offsets} + 28]", "vpbroadcastd {b}, dword ptr [{base} + {i}]", "vpblendd {c}, {c}, {b}, 128",
-            "vpblendd {a}, {a}, {c}, 240",
-            a = out(ymm_reg) words, b = out(ymm_reg) _, c = out(ymm_reg) _, i = out(reg) _,
-            base = in(reg) base, offsets = in(reg) offsets.as_ptr(),
+            ".irp lane, 0, 1, 2, 3",
+            "mov {i:e}, [{offsets} + 4 * \\lane]",
+            "vpinsrd {a}, {a}, dword ptr [{base} + {i}], \\lane",
+            "vpinsrd {c}, {c}, dword ptr [{base} + {i} + {gap}], \\lane",
+            "mov {i:e}, [{offsets} + 4 * \\lane + 16]",
+            "vpinsrd {b}, {b}, dword ptr [{base} + {i}], \\lane",
+            "vpinsrd {d}, {d}, dword ptr [{base} + {i} + {gap}], \\lane",
+            ".endr",
+            a = inout(xmm_reg) a, b = inout(xmm_reg) b, c = inout(xmm_reg) c, d = inout(xmm_reg) d,
+            i = out(reg) _, base = in(reg) base, offsets = in(reg) offsets.as_ptr(), gap = const GAP,
             options(pure, readonly, nostack, preserves_flags),
         );
     }
-    words
+    (_mm256_set_m128i(b, a), _mm256_set_m128i(d, c))
 }
 
 /// # Safety
@@ -229,24 +280,25 @@ unsafe fn gather(base: *const u8, offsets: __m256i) -> __m256i {
 #[target_feature(enable = "avx2")]
 unsafe fn gather_pair(base: *const u8, offsets: __m256i) -> (__m256i, __m256i) {
     let offsets: [u32; 8] = bytemuck::cast(offsets);
-    let (a, c): (__m256, __m256);
+    let (a, b, c, d): (__m128, __m128, __m128, __m128);
     // SAFETY: the caller's promise; `offsets` is a live local.
     unsafe {
-        // `a` takes rows 0, 1, 4, 5 and `c` rows 2, 3, 6, 7, which the shuffles below put in order.
         asm!(
-            "mov {i:e}, [{offsets}]", "vmovq {a:x}, qword ptr [{base} + {i}]",
-            "mov {i:e}, [{offsets} + 8]", "vmovq {c:x}, qword ptr [{base} + {i}]",
-            "mov {i:e}, [{offsets} + 4]", "vpbroadcastq {b}, qword ptr [{base} + {i}]", "vpblendd {a}, {a}, {b}, 12",
-            "mov {i:e}, [{offsets} + 12]", "vpbroadcastq {b}, qword ptr [{base} + {i}]", "vpblendd {c}, {c}, {b}, 12",
-            "mov {i:e}, [{offsets} + 16]", "vpbroadcastq {b}, qword ptr [{base} + {i}]", "vpblendd {a}, {a}, {b}, 48",
-            "mov {i:e}, [{offsets} + 24]", "vpbroadcastq {b}, qword ptr [{base} + {i}]", "vpblendd {c}, {c}, {b}, 48",
-            "mov {i:e}, [{offsets} + 20]", "vpbroadcastq {b}, qword ptr [{base} + {i}]", "vpblendd {a}, {a}, {b}, 192",
-            "mov {i:e}, [{offsets} + 28]", "vpbroadcastq {b}, qword ptr [{base} + {i}]", "vpblendd {c}, {c}, {b}, 192",
-            a = out(ymm_reg) a, b = out(ymm_reg) _, c = out(ymm_reg) c, i = out(reg) _,
+            "mov {i:e}, [{offsets}]", "vmovq {a}, qword ptr [{base} + {i}]",
+            "mov {i:e}, [{offsets} + 4]", "vmovhps {a}, {a}, qword ptr [{base} + {i}]",
+            "mov {i:e}, [{offsets} + 8]", "vmovq {b}, qword ptr [{base} + {i}]",
+            "mov {i:e}, [{offsets} + 12]", "vmovhps {b}, {b}, qword ptr [{base} + {i}]",
+            "mov {i:e}, [{offsets} + 16]", "vmovq {c}, qword ptr [{base} + {i}]",
+            "mov {i:e}, [{offsets} + 20]", "vmovhps {c}, {c}, qword ptr [{base} + {i}]",
+            "mov {i:e}, [{offsets} + 24]", "vmovq {d}, qword ptr [{base} + {i}]",
+            "mov {i:e}, [{offsets} + 28]", "vmovhps {d}, {d}, qword ptr [{base} + {i}]",
+            a = out(xmm_reg) a, b = out(xmm_reg) b, c = out(xmm_reg) c, d = out(xmm_reg) d, i = out(reg) _,
             base = in(reg) base, offsets = in(reg) offsets.as_ptr(),
             options(pure, readonly, nostack, preserves_flags),
         );
     }
-    let (low, high) = (_mm256_shuffle_ps::<0x88>(a, c), _mm256_shuffle_ps::<0xdd>(a, c));
+    // One has rows 0, 1, 4, 5 and the other rows 2, 3, 6, 7, which the shuffles put in order.
+    let (one, other) = (_mm256_set_m128(c, a), _mm256_set_m128(d, b));
+    let (low, high) = (_mm256_shuffle_ps::<0x88>(one, other), _mm256_shuffle_ps::<0xdd>(one, other));
     (_mm256_castps_si256(low), _mm256_castps_si256(high))
 }

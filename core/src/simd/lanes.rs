@@ -25,6 +25,17 @@ pub(crate) trait Lanes: Copy {
     fn raw_read_datums<const SIZE: u32>(self, page: SharedBytes<'_>, at: Self::Raw, to: &mut PerRow<u64>, first: usize);
     fn raw_gather_pair(self, page: SharedBytes<'_>, at: Self::Raw) -> (Self::Raw, Self::Raw);
 
+    #[inline(always)]
+    fn raw_gather_bytes(self, page: SharedBytes<'_>, at: Self::Raw) -> Self::Raw {
+        let at = Vector(self, at);
+        ((at.gather(page) >> ((at & 3) << 3)) & 0xff).1
+    }
+
+    #[inline(always)]
+    fn raw_gather_apart<const GAP: u32>(self, page: SharedBytes<'_>, at: Self::Raw) -> (Self::Raw, Self::Raw) {
+        (self.raw_gather(page, at), self.raw_gather(page, self.add(at, self.raw_splat(GAP))))
+    }
+
     fn add(self, a: Self::Raw, b: Self::Raw) -> Self::Raw;
     fn sub(self, a: Self::Raw, b: Self::Raw) -> Self::Raw;
     fn and(self, a: Self::Raw, b: Self::Raw) -> Self::Raw;
@@ -120,7 +131,14 @@ impl<L: Lanes> Vector<L> {
     /// The byte at each of these positions.
     #[inline(always)]
     pub(crate) fn gather_bytes(self, page: SharedBytes<'_>) -> Self {
-        (self.gather(page) >> ((self & 3) << 3)) & 0xff
+        Self(self.0, self.0.raw_gather_bytes(page, self.1))
+    }
+
+    /// The words at these aligned positions, and those `GAP` bytes further on; arbitrary past the page's end.
+    #[inline(always)]
+    pub(crate) fn gather_apart<const GAP: u32>(self, page: SharedBytes<'_>) -> (Self, Self) {
+        let (near, far) = self.0.raw_gather_apart::<GAP>(page, self.1);
+        (Self(self.0, near), Self(self.0, far))
     }
 
     #[inline(always)]

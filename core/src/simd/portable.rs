@@ -50,6 +50,11 @@ impl Lanes for Portable {
     }
 
     #[inline(always)]
+    fn raw_gather_bytes(self, page: SharedBytes<'_>, at: u32) -> u32 {
+        page.u8_at(at).into()
+    }
+
+    #[inline(always)]
     fn raw_read_datums<const SIZE: u32>(self, page: SharedBytes<'_>, at: u32, to: &mut PerRow<u64>, first: usize) {
         to[first] = match SIZE {
             1 => page.u8_at(at) as i8 as u64,

@@ -1,7 +1,7 @@
 //! Column descriptions, and the offsets that follow from them.
 
 use super::form::Image;
-use super::varlena::{BAD_VARLENA, OVERRUN};
+use super::varlena::{BAD_VARLENA, EXTERNAL, OVERRUN};
 use super::{Datum, Value, Varlena, sign_extend};
 use crate::error::{Error, Result};
 use crate::memory::{Arena, room_for};
@@ -147,6 +147,26 @@ impl Attribute {
         let stored = self.stored(data.get(start..).ok_or(OVERRUN)?)?;
         *offset = start + stored.len();
         Ok(stored)
+    }
+
+    /// [`Self::stored_after`] and [`Self::datum`] in one, with the usual values first.
+    #[inline(always)]
+    pub(crate) fn datum_after(&self, data: &[u8], offset: &mut usize) -> Result<Datum> {
+        #[inline(always)]
+        fn word<const N: usize>(data: &[u8], start: usize, offset: &mut usize) -> Result<[u8; N]> {
+            *offset = start.wrapping_add(N);
+            data.get(start..*offset).and_then(<[u8]>::first_chunk).copied().ok_or(OVERRUN)
+        }
+        let start = self.align(*offset);
+        Ok(match (self.storage, self.length, data.get(*offset)) {
+            (Storage::Word, 4, _) => i32::from_le_bytes(word(data, start, offset)?) as Datum,
+            (Storage::Word, 8, _) => Datum::from_le_bytes(word(data, start, offset)?),
+            (Storage::Varlena, _, Some(&first)) if first & 1 == 1 && first != EXTERNAL => {
+                let start = core::mem::replace(offset, *offset + usize::from(first >> 1));
+                Value::Bytes(data.get(start..*offset).ok_or(OVERRUN)?).datum()
+            }
+            _ => self.datum(self.stored_after(data, offset)?),
+        })
     }
 
     #[inline(always)]

@@ -100,6 +100,12 @@ impl<'a> Tuple<'a> {
         self.data
     }
 
+    /// Whether the bitmap marks a column as NULL.
+    #[inline(always)]
+    pub(crate) fn is_null(&self, column: usize) -> bool {
+        self.bitmap.get(column / 8).is_some_and(|byte| byte >> (column % 8) & 1 == 0)
+    }
+
     /// How many leading columns are stored and not NULL.
     #[inline(always)]
     pub(crate) fn leading_values(&self) -> usize {

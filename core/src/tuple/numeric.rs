@@ -170,6 +170,12 @@ impl Numeric {
         }
     }
 
+    /// The same number at the scale of `other`, if that is finite and not smaller.
+    #[inline(always)]
+    pub(crate) fn widened_like(self, other: Self) -> Option<Self> {
+        self.finite().and(Self::new(self.units_at(other.scale)?, other.scale))
+    }
+
     /// The units at a scale that is not smaller.
     #[inline(always)]
     fn units_at(self, scale: u8) -> Option<i128> {

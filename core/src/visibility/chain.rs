@@ -5,7 +5,7 @@ use super::{Collector, ConflictCheck, Transactions, Verdict, Visibility};
 use crate::error::{Error, Result};
 use crate::mask::{BATCH_ROWS, RowMask, bit, line_of, rows};
 use crate::page::{Line, Page};
-use crate::simd::{Lanes, groups, with_lanes};
+use crate::simd::{Lanes, Portable, groups, with_lanes};
 use crate::tidbitmap::BitmapPage;
 use crate::tuple::header::{COUNT_WORD_AT, HEAP_ONLY, XMAX_INVALID, XMIN_INVALID};
 
@@ -81,6 +81,15 @@ impl Collector<'_> {
         conflicts: &mut dyn ConflictCheck,
     ) -> Result<Member> {
         self.found.reset_sparse(page.batch_count());
+        if !SERIALIZABLE && (1..=page.line_count()).contains(&root) {
+            let (batch, row) = place(root);
+            // This shortcut takes every page as not all-visible, which at worst leaves a root to the search.
+            if self.plain_roots::<_, false>(Portable, page, batch, row, bit(row)) != 0 {
+                self.found.visible.set_batch(batch, bit(row));
+                self.found.visible_count = 1;
+                return Ok(Member::Visible(root));
+            }
+        }
         let member = match self.trusts_mark(page) {
             true => self.search::<true, SERIALIZABLE>(page, root, host, conflicts),
             false => self.search::<false, SERIALIZABLE>(page, root, host, conflicts),
@@ -120,15 +129,7 @@ impl Collector<'_> {
         for batch in 0..page.batch_count() {
             let (roots, mut settled) = (roots.batch(batch) & page.rows_of(batch), 0);
             for first in groups(isa, roots) {
-                let pointers = page.line_pointers(isa, batch, first);
-                // Other lanes point at the page header, and so pull in no cache line of their own.
-                let position = pointers.position & isa.lanes_of(roots, first);
-                let (count_word, flags) = (position + COUNT_WORD_AT).gather_pair(page.bytes);
-                let mut plain = pointers.normal & !(pointers.fault | count_word.flag(HEAP_ONLY << 16));
-                if !ALL_VISIBLE {
-                    plain = plain & self.snapshot.plainly_sees(position.gather(page.bytes), flags);
-                }
-                settled |= plain.negative_rows(first) & roots;
+                settled |= self.plain_roots::<L, ALL_VISIBLE>(isa, page, batch, first, roots);
             }
             self.found.add_visible(batch, settled);
             if SERIALIZABLE {
@@ -141,6 +142,27 @@ impl Collector<'_> {
         Ok(())
     }
 
+    /// Those `roots` of one group that are plainly their chain's visible member.
+    #[inline(always)]
+    fn plain_roots<L: Lanes, const ALL_VISIBLE: bool>(
+        &self,
+        isa: L,
+        page: Page<'_>,
+        batch: usize,
+        first: usize,
+        roots: u64,
+    ) -> u64 {
+        let pointers = page.line_pointers(isa, batch, first);
+        // Other lanes point at the page header, and so pull in no cache line of their own.
+        let position = pointers.position & isa.lanes_of(roots, first);
+        let (count_word, flags) = (position + COUNT_WORD_AT).gather_pair(page.bytes);
+        let mut plain = pointers.normal & !(pointers.fault | count_word.flag(HEAP_ONLY << 16));
+        if !ALL_VISIBLE {
+            plain = plain & self.snapshot.plainly_sees(position.gather(page.bytes), flags);
+        }
+        plain.negative_rows(first) & roots
+    }
+
     /// Notes the visible member, or the root as undecided.
     #[inline(never)]
     fn search<const ALL_VISIBLE: bool, const SERIALIZABLE: bool>(
@@ -151,7 +173,6 @@ impl Collector<'_> {
         conflicts: &mut dyn ConflictCheck,
     ) -> Result<Member> {
         let mut judge = Judge { snapshot: &self.snapshot, memo: &mut self.memo, host };
-        let place = |line: u16| (usize::from(line - 1) / BATCH_ROWS, usize::from(line - 1) % BATCH_ROWS);
         // The transaction that must have made the next member, or 0. Any other has merely reused its line.
         let (mut line, mut updater) = (root, 0);
         for step in 0..=page.line_count() {
@@ -195,4 +216,10 @@ impl Collector<'_> {
         }
         Err(Error::damaged(c"the HOT chain that starts here runs in a circle").at_line(root))
     }
+}
+
+/// The batch and the row of a line, which is not 0.
+#[inline(always)]
+fn place(line: u16) -> (usize, usize) {
+    (usize::from(line - 1) / BATCH_ROWS, usize::from(line - 1) % BATCH_ROWS)
 }

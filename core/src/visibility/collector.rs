@@ -98,8 +98,7 @@ impl<'a> Collector<'a> {
                 tuples |= pointers.normal.negative_rows(first);
                 faults |= pointers.fault.negative_rows(first);
                 if !ALL_VISIBLE {
-                    let xmin = pointers.position.gather(page.bytes);
-                    let flags = (pointers.position + FLAGS_WORD_AT).gather(page.bytes);
+                    let (xmin, flags) = pointers.position.gather_apart::<FLAGS_WORD_AT>(page.bytes);
                     plainly_visible |= self.snapshot.plainly_sees(xmin, flags).negative_rows(first);
                 }
             }
