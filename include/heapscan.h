@@ -23,12 +23,16 @@
  * Pages.     A page has 1, 2, 4, 8, 16 or 32 kB and is 8-byte aligned. Its bytes are not trusted:
  *            damage gives HEAPSCAN_DAMAGED with the line. Reading never writes to a page, and others
  *            may set hint bits meanwhile. In a server, collect under the share lock; a pin is enough
- *            for the rest.
+ *            for the rest. Tuples that overlap are not detected: if hint bits are set on such a page,
+ *            a value may change after it was checked, and its datum is then unsafe to follow.
  * Threads.   Any number of threads may share a layout and a finished plan. Every other object is for
  *            one thread at a time.
  * Callbacks. They must return: no longjmp and no exception. They must not call into the object that
  *            called them.
- * Growth.    Zero an input struct before filling it. Its reserved fields may get a meaning later.
+ * Numerics.  The kernels take up to 36 digits with a scale of up to 36; others are "too long". A
+ *            library built without the `numeric` feature refuses the type as a mismatch.
+ * Growth.    Zero an input struct before filling it. Reserved fields may get a meaning later, and the
+ *            structs that an object owns (heapscan_visibility, heapscan_decision) may get longer.
  */
 
 #ifndef HEAPSCAN_H
@@ -149,8 +153,8 @@ typedef struct heapscan_plan heapscan_plan;
 // One thread's execution of a plan: its constants and its scratch space.
 typedef struct heapscan_scan heapscan_scan;
 
-// Gathers single TIDs into batches for a bitmap, exact ones and those to recheck apart. It keeps its
-// rest from one index page to the next: flush it when the index scan ends.
+// Gathers single TIDs into batches for a bitmap, exact ones and those to recheck apart. TIDs stay in it
+// from one index page to the next: flush it when the index scan ends.
 typedef struct heapscan_tid_buffer heapscan_tid_buffer;
 
 // How a call ended: HEAPSCAN_OK, or one of the statuses that follow it. The numbers never change.
@@ -196,6 +200,8 @@ typedef struct heapscan_error {
   uint32_t line;
   // The cause in words. The string is static.
   const char *message;
+  // Zero.
+  uint64_t reserved[1];
 } heapscan_error;
 
 // What a page's header says.
@@ -204,6 +210,8 @@ typedef struct heapscan_page_info {
   uint32_t line_count;
   // Whether the page is marked visible to every transaction.
   bool all_visible;
+  // Zero.
+  uint64_t reserved[4];
 } heapscan_page_info;
 
 // The state of a line pointer: HEAPSCAN_LINE_*, numbered as in the server.
@@ -239,6 +247,8 @@ typedef struct heapscan_tuple_info {
   uint16_t infomask2;
   // How many columns the table had when the tuple was formed.
   uint16_t column_count;
+  // Zero.
+  uint64_t reserved[2];
 } heapscan_tuple_info;
 
 // A value as the server passes it, 64 bits wide on every target: a by-value type sign-extended from
@@ -256,12 +266,16 @@ typedef struct heapscan_varlena_info {
   size_t length;
   // The size of the contents once decompressed.
   size_t size;
+  // The bytes at the datum's address, header included: what a copy of the datum takes.
+  size_t stored_length;
   // How the bytes are compressed.
   heapscan_compression compression;
   // For a value stored out of line, its chunk_id; else 0.
   uint32_t toast_value;
   // For a value stored out of line, the OID of the TOAST relation; else 0.
   uint32_t toast_relation;
+  // Zero.
+  uint64_t reserved[2];
 } heapscan_varlena_info;
 
 // Who inserted a tuple. Where a function takes one, NULL makes the tuple visible to every snapshot:
@@ -284,7 +298,7 @@ typedef struct heapscan_snapshot {
   uint32_t xmin;
   // Transactions from this one on had not.
   uint32_t xmax;
-  // `curcid`: our own transaction's work is seen up to this command, but without it.
+  // `curcid`: our own transaction's work is seen if it was done before this command.
   uint32_t command;
   // HEAPSCAN_SNAPSHOT_* flags.
   uint32_t flags;
@@ -309,7 +323,8 @@ typedef uint32_t heapscan_verdict;
 typedef struct heapscan_host {
   // Passed to each function.
   void *context;
-  // Is this our own transaction, or one of its subtransactions that was not rolled back?
+  // Is this our own transaction, or one of its subtransactions that was not rolled back? A host that
+  // never writes must still answer no: `did_commit` is asked only after that.
   bool (*is_current)(void *context, uint32_t xid, bool *answer);
   // Did it commit? Asked only once the snapshot counts it as finished, so if the commit log shows it
   // in progress it has crashed, and the answer is no.
@@ -380,7 +395,7 @@ typedef uint32_t heapscan_type;
 // A comparison, from HEAPSCAN_EQUAL to HEAPSCAN_GREATER_OR_EQUAL.
 typedef uint32_t heapscan_comparison;
 
-// HEAPSCAN_ANY or HEAPSCAN_ALL.
+// HEAPSCAN_QUANTIFIER_ANY or HEAPSCAN_QUANTIFIER_ALL.
 typedef uint32_t heapscan_quantifier;
 
 // What `_` matches in a LIKE pattern: HEAPSCAN_ENCODING_*.
@@ -411,6 +426,8 @@ typedef struct heapscan_bitmap_page {
   bool end;
   // The lines that were added. Each is the root of a HOT chain, and not yet a visible row.
   struct heapscan_rows roots;
+  // Zero.
+  uint64_t reserved[1];
 } heapscan_bitmap_page;
 
 // The rows of one batch that are left after the quals.
@@ -437,7 +454,7 @@ typedef struct heapscan_outcome {
   uint64_t undecided;
 } heapscan_outcome;
 
-// An aggregate function, from HEAPSCAN_COUNT to HEAPSCAN_MAX.
+// An aggregate function, from HEAPSCAN_FUNCTION_COUNT to HEAPSCAN_FUNCTION_MAX.
 typedef uint32_t heapscan_function;
 
 // What a host needs to merge several accumulators.
@@ -448,6 +465,8 @@ typedef struct heapscan_partial {
   struct heapscan_value value;
   // For an average of floats, the sum of squared deviations that the server keeps beside it; else 0.
   double squared_deviations;
+  // Zero.
+  uint64_t reserved[2];
 } heapscan_partial;
 
 // Some of a table's columns.
@@ -494,6 +513,8 @@ typedef struct heapscan_question {
   heapscan_datum old_value;
   // Likewise for the new tuple.
   heapscan_datum new_value;
+  // Zero.
+  uint64_t reserved[2];
 } heapscan_question;
 
 // What an update did to one column: HEAPSCAN_CHANGE_*.
@@ -528,6 +549,8 @@ typedef struct heapscan_member {
   uint16_t line;
   // Has the hints for the members that were visited. It is valid until the collector's next call.
   const struct heapscan_visibility *visibility;
+  // Zero.
+  uint64_t reserved[1];
 } heapscan_member;
 
 // Success.
@@ -664,7 +687,7 @@ typedef struct heapscan_member {
 // Its tuple is gone, but indexes may still point at it.
 #define HEAPSCAN_LINE_DEAD 3
 
-// It is not.
+// Not compressed.
 #define HEAPSCAN_COMPRESSION_NONE 0
 
 // PostgreSQL's own method.
@@ -713,10 +736,10 @@ typedef struct heapscan_member {
 #define HEAPSCAN_GREATER_OR_EQUAL 6
 
 // The comparison holds for some item of the list. With HEAPSCAN_EQUAL it is IN.
-#define HEAPSCAN_ANY 1
+#define HEAPSCAN_QUANTIFIER_ANY 1
 
 // The comparison holds for every item of the list. With HEAPSCAN_NOT_EQUAL it is NOT IN.
-#define HEAPSCAN_ALL 2
+#define HEAPSCAN_QUANTIFIER_ALL 2
 
 // The operator `+`.
 #define HEAPSCAN_ADD 1
@@ -755,19 +778,19 @@ typedef struct heapscan_member {
 #define HEAPSCAN_TRUTH_UNDECIDED 3
 
 // Counts the values that are not NULL, of any type. Gives int8.
-#define HEAPSCAN_COUNT 1
+#define HEAPSCAN_FUNCTION_COUNT 1
 
 // Gives int8 for int2 and int4, numeric for int8 and numeric, and a float's own type.
-#define HEAPSCAN_SUM 2
+#define HEAPSCAN_FUNCTION_SUM 2
 
 // Gives float8 for floats, and numeric for integers and numeric.
-#define HEAPSCAN_AVERAGE 3
+#define HEAPSCAN_FUNCTION_AVERAGE 3
 
 // Of numbers, oids, dates, times and timestamps. Gives the input's type.
-#define HEAPSCAN_MIN 4
+#define HEAPSCAN_FUNCTION_MIN 4
 
-// Like HEAPSCAN_MIN.
-#define HEAPSCAN_MAX 5
+// Like HEAPSCAN_FUNCTION_MIN.
+#define HEAPSCAN_FUNCTION_MAX 5
 
 // For heapscan_scan_fold: the argument of count(*).
 #define HEAPSCAN_NO_ARGUMENT 4294967295
@@ -798,21 +821,21 @@ typedef struct heapscan_member {
 #define HEAPSCAN_QUESTION_NEW_ROW_MATCHES 3
 
 // Does the method of `index` make the same entries for `key` of the old and the new value of `column`?
-// Either may be NULL.
+// `old_value` and `new_value` are not set: read both from the tuples. Either may be NULL.
 #define HEAPSCAN_QUESTION_SAME_ENTRIES 4
 
 // Does each expression of `index` give the same image for both rows, or NULL for both? For a partial
 // index it is asked only if both rows are in it.
 #define HEAPSCAN_QUESTION_SAME_RESULTS 5
 
-// "I cannot say": the column counts as changed, or the index as affected.
-#define HEAPSCAN_ANSWER_UNKNOWN 0
+// No.
+#define HEAPSCAN_ANSWER_NO 0
 
 // Yes.
 #define HEAPSCAN_ANSWER_YES 1
 
-// No.
-#define HEAPSCAN_ANSWER_NO 2
+// "I cannot say": the column counts as changed, or the index as affected.
+#define HEAPSCAN_ANSWER_UNKNOWN 2
 
 #ifdef __cplusplus
 extern "C" {
@@ -888,7 +911,8 @@ heapscan_status heapscan_varlena_inspect(heapscan_datum datum,
                                          struct heapscan_error *error);
 
 // Decompresses a stream into exactly `size` bytes, as heapscan_varlena_inspect reports them. A stream
-// that gives more, less or nonsense is HEAPSCAN_DAMAGED.
+// that gives more, less or nonsense is HEAPSCAN_DAMAGED, and HEAPSCAN_COMPRESSION_NONE is refused. The
+// stream of a value stored out of line is its chunks joined in order, without their first 4 bytes.
 heapscan_status heapscan_decompress(heapscan_compression compression,
                                     const void *stream,
                                     size_t length,
@@ -944,13 +968,13 @@ heapscan_status heapscan_page_insert(void *page,
 
 // Like heapscan_page_insert, for a tuple that is already formed. The copy's t_ctid points at itself.
 // Nobody may be writing to the tuple, not even hint bits.
-heapscan_status heapscan_page_add(void *page,
-                                  size_t size,
-                                  uint32_t block,
-                                  const void *tuple,
-                                  size_t length,
-                                  uint16_t *line,
-                                  struct heapscan_error *error);
+heapscan_status heapscan_page_add_tuple(void *page,
+                                        size_t size,
+                                        uint32_t block,
+                                        const void *tuple,
+                                        size_t length,
+                                        uint16_t *line,
+                                        struct heapscan_error *error);
 
 // Marks a page visible to everyone, so that scans skip its tuples' transactions. That must be true of
 // each tuple, as it is of frozen ones. Adding a tuple takes the mark off again.
@@ -965,7 +989,8 @@ heapscan_status heapscan_page_set_checksum(void *page,
 // The memory that heapscan_collector_init needs.
 size_t heapscan_collector_size(size_t transactions);
 
-// Makes a collector. It keeps the snapshot's two arrays, which must not change. `host` may be NULL.
+// Makes a collector. It keeps the snapshot's two arrays, which must not change, and a copy of
+// `host`, which may be NULL.
 // It remembers the host's answers about at least `transactions` transactions; with more than that it
 // forgets them all and asks again. A few hundred suit most tables.
 heapscan_status heapscan_collector_init(void *memory,
@@ -1096,7 +1121,7 @@ heapscan_status heapscan_plan_parameter(struct heapscan_plan *plan,
                                         struct heapscan_error *error);
 
 // Compares two integers, two floats, two kinds of text, dates and timestamps, or two values of any
-// other one type. Either side may be a constant, a column or more.
+// other one type. Either side may be any expression.
 heapscan_status heapscan_plan_compare(struct heapscan_plan *plan,
                                       heapscan_expr left,
                                       heapscan_comparison comparison,
@@ -1190,7 +1215,7 @@ heapscan_status heapscan_scan_init(void *memory,
                                    struct heapscan_scan **scan,
                                    struct heapscan_error *error);
 
-// Sets the function for the plan's host tests. Without one, rows that reach them are undecided.
+// Sets the function for the plan's host tests, and keeps `context`. Without one, rows that reach them are undecided.
 heapscan_status heapscan_scan_set_operator(struct heapscan_scan *scan,
                                            heapscan_operator function,
                                            void *context,
@@ -1212,7 +1237,7 @@ heapscan_status heapscan_scan_bind(struct heapscan_scan *scan,
                                    struct heapscan_error *error);
 
 // The memory that heapscan_scan_bind_list needs for `count` items.
-size_t heapscan_list_size(size_t count);
+size_t heapscan_scan_list_size(size_t count);
 
 // Gives a heapscan_plan_quantified its list: up to 4194304 items, in any order, NULLs included. It is
 // sorted into `memory`, which the scan keeps, as it does the items' bytes. To use the same memory for
@@ -1225,7 +1250,7 @@ heapscan_status heapscan_scan_bind_list(struct heapscan_scan *scan,
                                         size_t size,
                                         struct heapscan_error *error);
 
-// Takes the value from a constant or a list again. It ends the current page.
+// Makes a constant or a list unbound, so that rows which reach it are undecided. It ends the current page.
 heapscan_status heapscan_scan_unbind(struct heapscan_scan *scan,
                                      heapscan_expr constant,
                                      struct heapscan_error *error);
@@ -1233,14 +1258,13 @@ heapscan_status heapscan_scan_unbind(struct heapscan_scan *scan,
 // Says whether a row has been left undecided because it needed this unbound constant or list.
 //
 // Evaluating that row would have evaluated the constant too. So a host whose constants may fail can
-// wait for this before it computes them, and never raises an error that it otherwise would not. It
-// ends the current page.
-heapscan_status heapscan_scan_awaits(struct heapscan_scan *scan,
+// wait for this before it computes them, and never raises an error that it otherwise would not.
+heapscan_status heapscan_scan_awaits(const struct heapscan_scan *scan,
                                      heapscan_expr constant,
                                      bool *awaited,
                                      struct heapscan_error *error);
 
-// Collects a page's visible rows and starts on them. The scan keeps the page until it gets the next.
+// Collects a page's visible rows and starts on them. The scan keeps the page until the page ends.
 //
 // A row of undecided visibility gives HEAPSCAN_UNDECIDED with its line. A host that can settle such
 // rows, or has a lock to release, calls heapscan_collector_collect and heapscan_scan_rows instead.
@@ -1261,12 +1285,16 @@ heapscan_status heapscan_scan_bitmap_page(struct heapscan_scan *scan,
                                           struct heapscan_error *error);
 
 // Starts on these rows of a page, which the host knows to be visible. The scan copies the rows, and
-// keeps the page until it gets the next.
+// keeps the page until the page ends. Batches past the page's last are never visited.
 heapscan_status heapscan_scan_rows(struct heapscan_scan *scan,
                                    const void *page,
                                    size_t size,
                                    const struct heapscan_rows *rows,
                                    struct heapscan_error *error);
+
+// Ends the current page, if there is one: the scan then reads neither it nor the page named for
+// prefetching. Starting on another page ends it too, but reaching its last batch does not.
+heapscan_status heapscan_scan_end_page(struct heapscan_scan *scan, struct heapscan_error *error);
 
 // Names a page that comes soon, so that its rows are on their way into the cache while the current one
 // is scanned. Call it just after starting on a page. The named page must stay readable until the current
@@ -1367,6 +1395,7 @@ heapscan_status heapscan_decider_init(void *memory,
 
 // Starts on an update, and drops the previous one even if a question was open. Both tuples are 8-byte
 // aligned. The new one is as the executor made it, before any value is compressed or moved out of line.
+// After a failure there is no decision: its arrays are NULL.
 heapscan_status heapscan_decider_start(struct heapscan_decider *decider,
                                        const void *old_tuple,
                                        size_t old_length,
@@ -1394,8 +1423,8 @@ heapscan_status heapscan_bitmap_init(void *memory,
                                      struct heapscan_bitmap **bitmap,
                                      struct heapscan_error *error);
 
-// Makes a bitmap with the same content in other memory: the way on from HEAPSCAN_BITMAP_FULL. Pages
-// that are lossy stay so. The original is unchanged, and can be freed.
+// Makes a bitmap with the same content in other memory, as after HEAPSCAN_BITMAP_FULL. The original's
+// size is always enough. Pages that are lossy stay so. The original is unchanged, and can be freed.
 heapscan_status heapscan_bitmap_copy(void *memory,
                                      size_t size,
                                      const struct heapscan_bitmap *original,
@@ -1429,10 +1458,10 @@ heapscan_status heapscan_bitmap_add_page(struct heapscan_bitmap *bitmap,
                                          uint32_t block,
                                          struct heapscan_error *error);
 
-// Adds all of `other`, whose content stays as it is. A page that is lossy in either is lossy. After
+// Adds all of `other`. A page that is lossy in either is lossy. After
 // HEAPSCAN_BITMAP_FULL a part has been added: repeat the call on a larger copy.
 heapscan_status heapscan_bitmap_union(struct heapscan_bitmap *bitmap,
-                                      struct heapscan_bitmap *other,
+                                      const struct heapscan_bitmap *other,
                                       struct heapscan_error *error);
 
 // Keeps only what may be in `other` too, whose content stays as it is. An exact page that is lossy there

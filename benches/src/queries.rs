@@ -143,7 +143,7 @@ fn aggregate<'t>(
 ) -> Pass<'t> {
     let (argument, mut accumulator) = (plan.column(column, ty).unwrap(), Accumulator::new(function, ty).unwrap());
     run(table, backend, scan(&plan, backend), move |page, rows| {
-        page.fold(&mut accumulator, Some(argument), rows).unwrap();
+        page.fold(&mut accumulator, Some(argument), rows, &mut heapscan::qual::NoOperators).unwrap();
     })
 }
 

@@ -47,7 +47,7 @@ fn main() -> Result<()> {
         while let Some(found) = page.next_batch(&mut NoOperators)? {
             // A host must settle such rows itself: toasted values, say. This table has none.
             assert_eq!(found.undecided, 0);
-            page.fold(&mut sum, Some(amount), found.rows)?;
+            page.fold(&mut sum, Some(amount), found.rows, &mut NoOperators)?;
         }
     }
     let seconds = start.elapsed().as_secs_f64();

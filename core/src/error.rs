@@ -6,33 +6,33 @@ use core::fmt;
 /// The result of every fallible call.
 pub type Result<T> = core::result::Result<T, Error>;
 
-/// What went wrong, in classes that a caller can act on.
+/// What went wrong, in classes that a caller can act on. The numbers are the C ABI's statuses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 #[repr(u32)]
 pub enum ErrorKind {
     /// An argument makes no sense, whatever the page holds.
-    InvalidArgument,
+    InvalidArgument = 2,
     /// A buffer or an arena is too short.
-    BufferTooSmall,
+    BufferTooSmall = 3,
     /// A page does not start on an 8-byte boundary.
-    Misaligned,
+    Misaligned = 4,
     /// A value, an operand or a type does not fit where it is used.
-    TypeMismatch,
+    TypeMismatch = 5,
     /// One of the documented limits is passed.
-    LimitExceeded,
+    LimitExceeded = 6,
     /// The bytes of a page, a tuple or a value are impossible.
-    Damaged,
+    Damaged = 7,
     /// The stored checksum is not the page's.
-    ChecksumMismatch,
+    ChecksumMismatch = 8,
     /// The page has no room for the tuple.
-    PageFull,
+    PageFull = 9,
     /// Only the host can settle a row, and the call has no mask to return it in.
-    Undecided,
+    Undecided = 10,
     /// An aggregate left its type's range, where the server raises an error too.
-    Overflow,
+    Overflow = 11,
     /// A TID bitmap's memory cannot hold its pages, even as lossy ones.
-    BitmapFull,
+    BitmapFull = 13,
 }
 
 /// A failure: its class, its cause in words, and the line of the page where one is to blame.

@@ -12,25 +12,25 @@ use crate::scan::heapscan_scan;
 use crate::status::{call, heapscan_error, heapscan_status, variant};
 use crate::value::{heapscan_type, heapscan_value, type_from};
 
-/// An aggregate function, from HEAPSCAN_COUNT to HEAPSCAN_MAX.
+/// An aggregate function, from HEAPSCAN_FUNCTION_COUNT to HEAPSCAN_FUNCTION_MAX.
 pub type heapscan_function = u32;
 /// Counts the values that are not NULL, of any type. Gives int8.
-pub const HEAPSCAN_COUNT: heapscan_function = 1;
+pub const HEAPSCAN_FUNCTION_COUNT: heapscan_function = 1;
 /// Gives int8 for int2 and int4, numeric for int8 and numeric, and a float's own type.
-pub const HEAPSCAN_SUM: heapscan_function = 2;
+pub const HEAPSCAN_FUNCTION_SUM: heapscan_function = 2;
 /// Gives float8 for floats, and numeric for integers and numeric.
-pub const HEAPSCAN_AVERAGE: heapscan_function = 3;
+pub const HEAPSCAN_FUNCTION_AVERAGE: heapscan_function = 3;
 /// Of numbers, oids, dates, times and timestamps. Gives the input's type.
-pub const HEAPSCAN_MIN: heapscan_function = 4;
-/// Like HEAPSCAN_MIN.
-pub const HEAPSCAN_MAX: heapscan_function = 5;
+pub const HEAPSCAN_FUNCTION_MIN: heapscan_function = 4;
+/// Like HEAPSCAN_FUNCTION_MIN.
+pub const HEAPSCAN_FUNCTION_MAX: heapscan_function = 5;
 
 const FUNCTIONS: &[(heapscan_function, Function)] = &[
-    (HEAPSCAN_COUNT, Function::Count),
-    (HEAPSCAN_SUM, Function::Sum),
-    (HEAPSCAN_AVERAGE, Function::Average),
-    (HEAPSCAN_MIN, Function::Min),
-    (HEAPSCAN_MAX, Function::Max),
+    (HEAPSCAN_FUNCTION_COUNT, Function::Count),
+    (HEAPSCAN_FUNCTION_SUM, Function::Sum),
+    (HEAPSCAN_FUNCTION_AVERAGE, Function::Average),
+    (HEAPSCAN_FUNCTION_MIN, Function::Min),
+    (HEAPSCAN_FUNCTION_MAX, Function::Max),
 ];
 
 /// For heapscan_scan_fold: the argument of count(*).
@@ -51,6 +51,8 @@ pub struct heapscan_partial {
     pub value: heapscan_value,
     /// For an average of floats, the sum of squared deviations that the server keeps beside it; else 0.
     pub squared_deviations: f64,
+    /// Zero.
+    pub reserved: [u64; 2],
 }
 
 /// The memory that heapscan_accumulator_init needs.
@@ -97,7 +99,8 @@ pub unsafe extern "C" fn heapscan_scan_fold(
     let argument = (argument != HEAPSCAN_NO_ARGUMENT).then_some(Expr::from_number(argument));
     unsafe {
         call(error, || {
-            Ok(arg!(object, scan).on_page()?.0.fold(&mut arg!(object, accumulator).accumulator, argument, rows)?)
+            let (page, operator) = arg!(object, scan).on_page()?;
+            Ok(page.fold(&mut arg!(object, accumulator).accumulator, argument, rows, operator)?)
         })
     }
 }
@@ -143,6 +146,7 @@ pub unsafe extern "C" fn heapscan_accumulator_partial(
                 count: accumulator.count(),
                 value: heapscan_value::of(accumulator.partial(result)),
                 squared_deviations: accumulator.squared_deviations(),
+                reserved: [0; 2],
             }))
         })
     }

@@ -7,7 +7,7 @@ use heapscan_core::tidbitmap::{Bitmap, BitmapPage, TidBuffer, tid};
 
 use crate::handle::{build_in, size_of_handle};
 use crate::page::heapscan_rows;
-use crate::status::{Failure, call, heapscan_error, heapscan_status};
+use crate::status::{Failure, Result, call, heapscan_error, heapscan_status};
 
 /// The bytes of a TID as index pages store it: the server's ItemPointerData.
 pub const HEAPSCAN_TID_SIZE: usize = 6;
@@ -28,16 +28,24 @@ pub struct heapscan_bitmap_page {
     pub end: bool,
     /// The lines that were added. Each is the root of a HOT chain, and not yet a visible row.
     pub roots: heapscan_rows,
+    /// Zero.
+    pub reserved: [u64; 1],
 }
 
 impl heapscan_bitmap_page {
-    const END: Self =
-        Self { block: 0, lossy: false, recheck: false, end: true, roots: heapscan_rows { words: RowMask::EMPTY.0 } };
+    const END: Self = Self {
+        block: 0,
+        lossy: false,
+        recheck: false,
+        end: true,
+        roots: heapscan_rows { words: RowMask::EMPTY.0 },
+        reserved: [0],
+    };
 
     #[inline(always)]
     fn of(page: BitmapPage) -> Self {
         let roots = heapscan_rows { words: page.roots.0 };
-        Self { block: page.block, lossy: page.lossy, recheck: page.recheck, end: false, roots }
+        Self { block: page.block, lossy: page.lossy, recheck: page.recheck, end: false, roots, reserved: [0] }
     }
 
     #[inline(always)]
@@ -76,8 +84,8 @@ pub unsafe extern "C" fn heapscan_bitmap_init(
     }
 }
 
-/// Makes a bitmap with the same content in other memory: the way on from HEAPSCAN_BITMAP_FULL. Pages
-/// that are lossy stay so. The original is unchanged, and can be freed.
+/// Makes a bitmap with the same content in other memory, as after HEAPSCAN_BITMAP_FULL. The original's
+/// size is always enough. Pages that are lossy stay so. The original is unchanged, and can be freed.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn heapscan_bitmap_copy(
     memory: *mut c_void,
@@ -142,29 +150,27 @@ pub unsafe extern "C" fn heapscan_bitmap_add_page(
     unsafe { call(error, || Ok(arg!(object, bitmap).0.add_page(block)?)) }
 }
 
-unsafe fn combine(
-    bitmap: *mut heapscan_bitmap,
-    other: *mut heapscan_bitmap,
-    error: *mut heapscan_error,
-    operation: fn(&mut Bitmap<'static>, &mut Bitmap<'static>) -> heapscan_core::Result<()>,
-) -> heapscan_status {
-    unsafe {
-        call(error, || match bitmap == other && !bitmap.is_null() {
-            true => Err(Failure::invalid(c"`bitmap` and `other` are the same")),
-            false => Ok(operation(&mut arg!(object, bitmap).0, &mut arg!(object, other).0)?),
-        })
+fn expect_two(bitmap: *const heapscan_bitmap, other: *const heapscan_bitmap) -> Result<()> {
+    match bitmap == other && !bitmap.is_null() {
+        true => Err(Failure::invalid(c"`bitmap` and `other` are the same")),
+        false => Ok(()),
     }
 }
 
-/// Adds all of `other`, whose content stays as it is. A page that is lossy in either is lossy. After
+/// Adds all of `other`. A page that is lossy in either is lossy. After
 /// HEAPSCAN_BITMAP_FULL a part has been added: repeat the call on a larger copy.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn heapscan_bitmap_union(
     bitmap: *mut heapscan_bitmap,
-    other: *mut heapscan_bitmap,
+    other: *const heapscan_bitmap,
     error: *mut heapscan_error,
 ) -> heapscan_status {
-    unsafe { combine(bitmap, other, error, Bitmap::union) }
+    unsafe {
+        call(error, || {
+            expect_two(bitmap, other)?;
+            Ok(arg!(object, bitmap).0.union(&arg!(input, other).0)?)
+        })
+    }
 }
 
 /// Keeps only what may be in `other` too, whose content stays as it is. An exact page that is lossy there
@@ -175,7 +181,12 @@ pub unsafe extern "C" fn heapscan_bitmap_intersect(
     other: *mut heapscan_bitmap,
     error: *mut heapscan_error,
 ) -> heapscan_status {
-    unsafe { combine(bitmap, other, error, Bitmap::intersect) }
+    unsafe {
+        call(error, || {
+            expect_two(bitmap, other)?;
+            Ok(arg!(object, bitmap).0.intersect(&mut arg!(object, other).0)?)
+        })
+    }
 }
 
 /// Gives the first page whose block is not below `*cursor`, and moves the cursor past it. Start with 0.
@@ -195,8 +206,8 @@ pub unsafe extern "C" fn heapscan_bitmap_next(
     }
 }
 
-/// Gathers single TIDs into batches for a bitmap, exact ones and those to recheck apart. It keeps its
-/// rest from one index page to the next: flush it when the index scan ends.
+/// Gathers single TIDs into batches for a bitmap, exact ones and those to recheck apart. TIDs stay in it
+/// from one index page to the next: flush it when the index scan ends.
 pub struct heapscan_tid_buffer(TidBuffer);
 
 /// The memory that heapscan_tid_buffer_init needs: less than 1 kB.

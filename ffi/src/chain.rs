@@ -21,6 +21,8 @@ pub struct heapscan_member {
     pub line: u16,
     /// Has the hints for the members that were visited. It is valid until the collector's next call.
     pub visibility: *const heapscan_visibility,
+    /// Zero.
+    pub reserved: [u64; 1],
 }
 
 impl heapscan_member {
@@ -31,7 +33,7 @@ impl heapscan_member {
             Member::Visible(line) => (HEAPSCAN_VERDICT_VISIBLE, line),
             Member::Undecided => (HEAPSCAN_VERDICT_UNDECIDED, 0),
         };
-        Self { verdict, line, visibility: ptr::from_ref(collector.visibility()).cast() }
+        Self { verdict, line, visibility: ptr::from_ref(collector.visibility()).cast(), reserved: [0] }
     }
 }
 

@@ -27,7 +27,7 @@ pub struct heapscan_snapshot {
     pub xmin: u32,
     /// Transactions from this one on had not.
     pub xmax: u32,
-    /// `curcid`: our own transaction's work is seen up to this command, but without it.
+    /// `curcid`: our own transaction's work is seen if it was done before this command.
     pub command: u32,
     /// HEAPSCAN_SNAPSHOT_* flags.
     pub flags: u32,
@@ -78,7 +78,8 @@ pub const HEAPSCAN_VERDICT_UNDECIDED: heapscan_verdict = 2;
 pub struct heapscan_host {
     /// Passed to each function.
     pub context: *mut c_void,
-    /// Is this our own transaction, or one of its subtransactions that was not rolled back?
+    /// Is this our own transaction, or one of its subtransactions that was not rolled back? A host that
+    /// never writes must still answer no: `did_commit` is asked only after that.
     pub is_current: Option<unsafe extern "C" fn(context: *mut c_void, xid: u32, answer: *mut bool) -> bool>,
     /// Did it commit? Asked only once the snapshot counts it as finished, so if the commit log shows it
     /// in progress it has crashed, and the answer is no.
@@ -204,7 +205,8 @@ pub extern "C" fn heapscan_collector_size(transactions: usize) -> usize {
     size_of_handle::<heapscan_collector>(Collector::memory_size(transactions))
 }
 
-/// Makes a collector. It keeps the snapshot's two arrays, which must not change. `host` may be NULL.
+/// Makes a collector. It keeps the snapshot's two arrays, which must not change, and a copy of
+/// `host`, which may be NULL.
 /// It remembers the host's answers about at least `transactions` transactions; with more than that it
 /// forgets them all and asks again. A few hundred suit most tables.
 #[unsafe(no_mangle)]

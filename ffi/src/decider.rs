@@ -145,7 +145,7 @@ pub const HEAPSCAN_QUESTION_OLD_ROW_MATCHES: heapscan_question_kind = 2;
 /// Is the predicate of `index` true for the new row?
 pub const HEAPSCAN_QUESTION_NEW_ROW_MATCHES: heapscan_question_kind = 3;
 /// Does the method of `index` make the same entries for `key` of the old and the new value of `column`?
-/// Either may be NULL.
+/// `old_value` and `new_value` are not set: read both from the tuples. Either may be NULL.
 pub const HEAPSCAN_QUESTION_SAME_ENTRIES: heapscan_question_kind = 4;
 /// Does each expression of `index` give the same image for both rows, or NULL for both? For a partial
 /// index it is asked only if both rows are in it.
@@ -167,10 +167,20 @@ pub struct heapscan_question {
     pub old_value: heapscan_datum,
     /// Likewise for the new tuple.
     pub new_value: heapscan_datum,
+    /// Zero.
+    pub reserved: [u64; 2],
 }
 
 impl heapscan_question {
-    const NONE: Self = Self { kind: HEAPSCAN_QUESTION_NONE, index: 0, key: 0, column: 0, old_value: 0, new_value: 0 };
+    const NONE: Self = Self {
+        kind: HEAPSCAN_QUESTION_NONE,
+        index: 0,
+        key: 0,
+        column: 0,
+        old_value: 0,
+        new_value: 0,
+        reserved: [0; 2],
+    };
 
     fn of(question: Question) -> Self {
         let about = |kind, index: usize| Self { kind, index: index as u32, ..Self::NONE };
@@ -191,12 +201,12 @@ impl heapscan_question {
 
 /// An answer to a question: HEAPSCAN_ANSWER_*.
 pub type heapscan_answer = u32;
-/// "I cannot say": the column counts as changed, or the index as affected.
-pub const HEAPSCAN_ANSWER_UNKNOWN: heapscan_answer = 0;
+/// No.
+pub const HEAPSCAN_ANSWER_NO: heapscan_answer = 0;
 /// Yes.
 pub const HEAPSCAN_ANSWER_YES: heapscan_answer = 1;
-/// No.
-pub const HEAPSCAN_ANSWER_NO: heapscan_answer = 2;
+/// "I cannot say": the column counts as changed, or the index as affected.
+pub const HEAPSCAN_ANSWER_UNKNOWN: heapscan_answer = 2;
 
 const ANSWERS: &[(heapscan_answer, Option<bool>)] =
     &[(HEAPSCAN_ANSWER_UNKNOWN, None), (HEAPSCAN_ANSWER_YES, Some(true)), (HEAPSCAN_ANSWER_NO, Some(false))];
@@ -290,6 +300,7 @@ pub unsafe extern "C" fn heapscan_decider_init(
 
 /// Starts on an update, and drops the previous one even if a question was open. Both tuples are 8-byte
 /// aligned. The new one is as the executor made it, before any value is compressed or moved out of line.
+/// After a failure there is no decision: its arrays are NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn heapscan_decider_start(
     decider: *mut heapscan_decider,
@@ -303,8 +314,8 @@ pub unsafe extern "C" fn heapscan_decider_start(
     unsafe {
         call(error, || {
             let own = arg!(object, decider);
-            // If this fails, the previous update's HOT must not pass for this one's.
-            own.decision.can_be_hot = false;
+            // If this fails, the previous update's decision must not pass for this one's.
+            own.decision = heapscan_decision::BLANK;
             let (old, new) = (arg!(tuple, old_tuple, old_length), arg!(tuple, new_tuple, new_length));
             let decision = arg!(output, decision);
             own.decision = heapscan_decision::of(own.decider.start(&old, &new)?);

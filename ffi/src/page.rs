@@ -28,6 +28,8 @@ pub struct heapscan_page_info {
     pub line_count: u32,
     /// Whether the page is marked visible to every transaction.
     pub all_visible: bool,
+    /// Zero.
+    pub reserved: [u64; 4],
 }
 
 /// The state of a line pointer: HEAPSCAN_LINE_*, numbered as in the server.
@@ -73,6 +75,8 @@ pub struct heapscan_tuple_info {
     pub infomask2: u16,
     /// How many columns the table had when the tuple was formed.
     pub column_count: u16,
+    /// Zero.
+    pub reserved: [u64; 2],
 }
 
 /// The most lines that a page of this size can have: the server's MaxHeapTuplesPerPage.
@@ -92,8 +96,11 @@ pub unsafe extern "C" fn heapscan_page_inspect(
     unsafe {
         call(error, || {
             let (info, page) = (arg!(output, info), arg!(page, page, size));
-            Ok(info
-                .write(heapscan_page_info { line_count: page.line_count().into(), all_visible: page.is_all_visible() }))
+            Ok(info.write(heapscan_page_info {
+                line_count: page.line_count().into(),
+                all_visible: page.is_all_visible(),
+                reserved: [0; 4],
+            }))
         })
     }
 }
@@ -168,6 +175,7 @@ pub unsafe extern "C" fn heapscan_tuple_inspect(
                 infomask: header.infomask(),
                 infomask2: header.infomask2(),
                 column_count: header.column_count() as u16,
+                reserved: [0; 2],
             }))
         })
     }

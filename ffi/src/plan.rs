@@ -39,12 +39,12 @@ pub const HEAPSCAN_GREATER: heapscan_comparison = 5;
 /// The comparison `>=`.
 pub const HEAPSCAN_GREATER_OR_EQUAL: heapscan_comparison = 6;
 
-/// HEAPSCAN_ANY or HEAPSCAN_ALL.
+/// HEAPSCAN_QUANTIFIER_ANY or HEAPSCAN_QUANTIFIER_ALL.
 pub type heapscan_quantifier = u32;
 /// The comparison holds for some item of the list. With HEAPSCAN_EQUAL it is IN.
-pub const HEAPSCAN_ANY: heapscan_quantifier = 1;
+pub const HEAPSCAN_QUANTIFIER_ANY: heapscan_quantifier = 1;
 /// The comparison holds for every item of the list. With HEAPSCAN_NOT_EQUAL it is NOT IN.
-pub const HEAPSCAN_ALL: heapscan_quantifier = 2;
+pub const HEAPSCAN_QUANTIFIER_ALL: heapscan_quantifier = 2;
 
 /// HEAPSCAN_ADD, HEAPSCAN_SUBTRACT or HEAPSCAN_MULTIPLY.
 pub type heapscan_arithmetic = u32;
@@ -80,7 +80,7 @@ const COMPARISONS: &[(heapscan_comparison, Comparison)] = &[
     (HEAPSCAN_GREATER_OR_EQUAL, Comparison::GreaterOrEqual),
 ];
 const QUANTIFIERS: &[(heapscan_quantifier, Quantifier)] =
-    &[(HEAPSCAN_ANY, Quantifier::Any), (HEAPSCAN_ALL, Quantifier::All)];
+    &[(HEAPSCAN_QUANTIFIER_ANY, Quantifier::Any), (HEAPSCAN_QUANTIFIER_ALL, Quantifier::All)];
 const OPERATIONS: &[(heapscan_arithmetic, Arithmetic)] = &[
     (HEAPSCAN_ADD, Arithmetic::Add),
     (HEAPSCAN_SUBTRACT, Arithmetic::Subtract),
@@ -195,7 +195,7 @@ pub unsafe extern "C" fn heapscan_plan_parameter(
 }
 
 /// Compares two integers, two floats, two kinds of text, dates and timestamps, or two values of any
-/// other one type. Either side may be a constant, a column or more.
+/// other one type. Either side may be any expression.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn heapscan_plan_compare(
     plan: *mut heapscan_plan,

@@ -2,7 +2,7 @@
 
 use core::ffi::{CStr, c_char};
 
-use heapscan_core::{Error, ErrorKind};
+use heapscan_core::Error;
 
 /// How a call ended: HEAPSCAN_OK, or one of the statuses that follow it. The numbers never change.
 pub type heapscan_status = u32;
@@ -44,15 +44,21 @@ pub struct heapscan_error {
     pub line: u32,
     /// The cause in words. The string is static.
     pub message: *const c_char,
+    /// Zero.
+    pub reserved: [u64; 1],
 }
 
-pub(crate) struct Failure(heapscan_error);
+pub(crate) struct Failure {
+    status: heapscan_status,
+    line: u32,
+    message: *const c_char,
+}
 
 pub(crate) type Result<T> = core::result::Result<T, Failure>;
 
 impl Failure {
     pub(crate) const fn new(status: heapscan_status, message: &'static CStr) -> Self {
-        Self(heapscan_error { status, line: 0, message: message.as_ptr() })
+        Self { status, line: 0, message: message.as_ptr() }
     }
 
     pub(crate) const fn invalid(message: &'static CStr) -> Self {
@@ -71,30 +77,16 @@ impl Failure {
 impl From<Error> for Failure {
     #[cold]
     fn from(error: Error) -> Self {
-        let status = match error.kind() {
-            ErrorKind::BufferTooSmall => HEAPSCAN_BUFFER_TOO_SMALL,
-            ErrorKind::Misaligned => HEAPSCAN_MISALIGNED,
-            ErrorKind::TypeMismatch => HEAPSCAN_TYPE_MISMATCH,
-            ErrorKind::LimitExceeded => HEAPSCAN_LIMIT_EXCEEDED,
-            ErrorKind::Damaged => HEAPSCAN_DAMAGED,
-            ErrorKind::ChecksumMismatch => HEAPSCAN_CHECKSUM_MISMATCH,
-            ErrorKind::PageFull => HEAPSCAN_PAGE_FULL,
-            ErrorKind::Undecided => HEAPSCAN_UNDECIDED,
-            ErrorKind::Overflow => HEAPSCAN_OVERFLOW,
-            ErrorKind::BitmapFull => HEAPSCAN_BITMAP_FULL,
-            _ => HEAPSCAN_INVALID_ARGUMENT,
-        };
-        Self(heapscan_error { status, line: error.line().unwrap_or(0).into(), message: error.message().as_ptr() })
+        Self { status: error.kind() as u32, line: error.line().unwrap_or(0).into(), message: error.message().as_ptr() }
     }
 }
 
 /// Runs a function's body, and reports how it ended.
 #[inline(always)]
 pub(crate) unsafe fn call<T>(error: *mut heapscan_error, body: impl FnOnce() -> Result<T>) -> heapscan_status {
-    let Err(Failure(cause)) = body() else { return HEAPSCAN_OK };
-    let status = cause.status;
+    let Err(Failure { status, line, message }) = body() else { return HEAPSCAN_OK };
     if !error.is_null() {
-        unsafe { error.write_unaligned(cause) };
+        unsafe { error.write_unaligned(heapscan_error { status, line, message, reserved: [0] }) };
     }
     status
 }

@@ -10,7 +10,7 @@ use crate::value::{heapscan_datum, heapscan_value};
 
 /// How a value is compressed: HEAPSCAN_COMPRESSION_*.
 pub type heapscan_compression = u32;
-/// It is not.
+/// Not compressed.
 pub const HEAPSCAN_COMPRESSION_NONE: heapscan_compression = 0;
 /// PostgreSQL's own method.
 pub const HEAPSCAN_COMPRESSION_PGLZ: heapscan_compression = 1;
@@ -29,12 +29,16 @@ pub struct heapscan_varlena_info {
     pub length: usize,
     /// The size of the contents once decompressed.
     pub size: usize,
+    /// The bytes at the datum's address, header included: what a copy of the datum takes.
+    pub stored_length: usize,
     /// How the bytes are compressed.
     pub compression: heapscan_compression,
     /// For a value stored out of line, its chunk_id; else 0.
     pub toast_value: u32,
     /// For a value stored out of line, the OID of the TOAST relation; else 0.
     pub toast_relation: u32,
+    /// Zero.
+    pub reserved: [u64; 2],
 }
 
 /// Reads no byte past the value's end, as a datum comes without a length.
@@ -63,10 +67,13 @@ pub unsafe extern "C" fn heapscan_varlena_inspect(
             .map_or(HEAPSCAN_COMPRESSION_NONE, |&(number, _)| number),
         toast_value: 0,
         toast_relation: 0,
+        stored_length: 0,
+        reserved: [0; 2],
     };
     unsafe {
         call(error, || {
-            Ok(arg!(output, info).write(match varlena_at(datum)?.form()? {
+            let (info, varlena) = (arg!(output, info), varlena_at(datum)?);
+            let held = match varlena.form()? {
                 Form::Plain(contents) => inline(contents, contents.len(), None),
                 Form::Compressed { method, size, stream } => inline(stream, size, Some(method)),
                 Form::External(pointer) => heapscan_varlena_info {
@@ -77,13 +84,15 @@ pub unsafe extern "C" fn heapscan_varlena_inspect(
                     ..inline(&[], pointer.size, pointer.compression)
                 },
                 _ => return Err(Failure::invalid(c"unknown form of varlena")),
-            }))
+            };
+            Ok(info.write(heapscan_varlena_info { stored_length: varlena.stored().len(), ..held }))
         })
     }
 }
 
 /// Decompresses a stream into exactly `size` bytes, as heapscan_varlena_inspect reports them. A stream
-/// that gives more, less or nonsense is HEAPSCAN_DAMAGED.
+/// that gives more, less or nonsense is HEAPSCAN_DAMAGED, and HEAPSCAN_COMPRESSION_NONE is refused. The
+/// stream of a value stored out of line is its chunks joined in order, without their first 4 bytes.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn heapscan_decompress(
     compression: heapscan_compression,

@@ -103,7 +103,7 @@ pub unsafe extern "C" fn heapscan_page_insert(
 /// Like heapscan_page_insert, for a tuple that is already formed. The copy's t_ctid points at itself.
 /// Nobody may be writing to the tuple, not even hint bits.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn heapscan_page_add(
+pub unsafe extern "C" fn heapscan_page_add_tuple(
     page: *mut c_void,
     size: usize,
     block: u32,

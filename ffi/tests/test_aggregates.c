@@ -34,13 +34,13 @@ TEST(a_scan_folds_each_function) {
     heapscan_expr id = column(plan, ID), amount = column(plan, AMOUNT);
     heapscan_scan *scan = scan_of(plan);
     first_batch(scan, table_page(NULL));
-    CHECK(fold(scan, HEAPSCAN_COUNT, HEAPSCAN_TYPE_OTHER, HEAPSCAN_NO_ARGUMENT).word == 9);
-    CHECK(fold(scan, HEAPSCAN_COUNT, HEAPSCAN_TYPE_INT8, amount).word == 8);
-    CHECK(fold(scan, HEAPSCAN_SUM, HEAPSCAN_TYPE_INT4, id).word == 54);
-    CHECK(prints_as(fold(scan, HEAPSCAN_SUM, HEAPSCAN_TYPE_INT8, amount), "440"));
-    CHECK(prints_as(fold(scan, HEAPSCAN_AVERAGE, HEAPSCAN_TYPE_INT4, id), "6.0000000000000000"));
-    CHECK(fold(scan, HEAPSCAN_MIN, HEAPSCAN_TYPE_INT8, amount).word == 20);
-    CHECK(fold(scan, HEAPSCAN_MAX, HEAPSCAN_TYPE_INT8, amount).word == 90);
+    CHECK(fold(scan, HEAPSCAN_FUNCTION_COUNT, HEAPSCAN_TYPE_OTHER, HEAPSCAN_NO_ARGUMENT).word == 9);
+    CHECK(fold(scan, HEAPSCAN_FUNCTION_COUNT, HEAPSCAN_TYPE_INT8, amount).word == 8);
+    CHECK(fold(scan, HEAPSCAN_FUNCTION_SUM, HEAPSCAN_TYPE_INT4, id).word == 54);
+    CHECK(prints_as(fold(scan, HEAPSCAN_FUNCTION_SUM, HEAPSCAN_TYPE_INT8, amount), "440"));
+    CHECK(prints_as(fold(scan, HEAPSCAN_FUNCTION_AVERAGE, HEAPSCAN_TYPE_INT4, id), "6.0000000000000000"));
+    CHECK(fold(scan, HEAPSCAN_FUNCTION_MIN, HEAPSCAN_TYPE_INT8, amount).word == 20);
+    CHECK(fold(scan, HEAPSCAN_FUNCTION_MAX, HEAPSCAN_TYPE_INT8, amount).word == 90);
 }
 
 TEST(a_failed_fold_changes_nothing) {
@@ -48,7 +48,7 @@ TEST(a_failed_fold_changes_nothing) {
     heapscan_expr amount = column(plan, AMOUNT), id = column(plan, ID), sum;
     OK(heapscan_plan_arithmetic, plan, id, HEAPSCAN_ADD, constant(plan, HEAPSCAN_TYPE_INT4, word(INT32_MAX - 2)), &sum);
     heapscan_scan *scan = scan_of(plan);
-    heapscan_accumulator *max = accumulator_of(HEAPSCAN_MAX, HEAPSCAN_TYPE_INT4);
+    heapscan_accumulator *max = accumulator_of(HEAPSCAN_FUNCTION_MAX, HEAPSCAN_TYPE_INT4);
     GIVES(HEAPSCAN_INVALID_ARGUMENT, heapscan_scan_fold, scan, max, id, 1);
     first_batch(scan, table_page(NULL));
     GIVES(HEAPSCAN_NULL_POINTER, heapscan_scan_fold, scan, NULL, id, 1);
@@ -60,7 +60,7 @@ TEST(a_failed_fold_changes_nothing) {
 }
 
 TEST(an_overflow_leaves_the_sum_as_it_was) {
-    heapscan_accumulator *sum = accumulator_of(HEAPSCAN_SUM, HEAPSCAN_TYPE_FLOAT8);
+    heapscan_accumulator *sum = accumulator_of(HEAPSCAN_FUNCTION_SUM, HEAPSCAN_TYPE_FLOAT8);
     heapscan_value largest = float8(DBL_MAX), string = text("1");
     OK(heapscan_accumulator_add, sum, &largest);
     GIVES(HEAPSCAN_OVERFLOW, heapscan_accumulator_add, sum, &largest);
@@ -69,7 +69,7 @@ TEST(an_overflow_leaves_the_sum_as_it_was) {
 }
 
 TEST(a_partial_average_has_what_merging_needs) {
-    heapscan_accumulator *average = accumulator_of(HEAPSCAN_AVERAGE, HEAPSCAN_TYPE_FLOAT8);
+    heapscan_accumulator *average = accumulator_of(HEAPSCAN_FUNCTION_AVERAGE, HEAPSCAN_TYPE_FLOAT8);
     heapscan_value values[] = {float8(1), SQL_NULL, float8(5)};
     for (size_t i = 0; i < COUNT_OF(values); i++)
         OK(heapscan_accumulator_add, average, &values[i]);
@@ -84,6 +84,6 @@ TEST(unknown_aggregates_are_refused) {
     size_t size = heapscan_accumulator_size();
     void *memory = allocate(size);
     GIVES(HEAPSCAN_INVALID_ARGUMENT, heapscan_accumulator_init, memory, size, 0, HEAPSCAN_TYPE_INT4, &accumulator);
-    GIVES(HEAPSCAN_TYPE_MISMATCH, heapscan_accumulator_init, memory, size, HEAPSCAN_SUM, HEAPSCAN_TYPE_TEXT,
+    GIVES(HEAPSCAN_TYPE_MISMATCH, heapscan_accumulator_init, memory, size, HEAPSCAN_FUNCTION_SUM, HEAPSCAN_TYPE_TEXT,
           &accumulator);
 }

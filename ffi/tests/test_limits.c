@@ -99,18 +99,19 @@ TEST(a_plan_has_8192_nodes) {
 TEST(a_list_has_4194304_items) {
     heapscan_plan *plan = table_plan();
     heapscan_expr in;
-    OK(heapscan_plan_quantified, plan, column(plan, ID), HEAPSCAN_EQUAL, HEAPSCAN_ANY, HEAPSCAN_TYPE_INT4, &in);
+    OK(heapscan_plan_quantified, plan, column(plan, ID), HEAPSCAN_EQUAL, HEAPSCAN_QUANTIFIER_ANY, HEAPSCAN_TYPE_INT4,
+       &in);
     OK(heapscan_plan_filter, plan, in);
     heapscan_scan *scan = scan_of(plan);
     // All items but the last are zeros, and so NULLs.
-    size_t count = HEAPSCAN_MAX_LIST_LENGTH, size = heapscan_list_size(count), tail = 65536;
+    size_t count = HEAPSCAN_MAX_LIST_LENGTH, size = heapscan_scan_list_size(count), tail = 65536;
     heapscan_value *items = reserve(count * sizeof *items, PROT_READ);
     CHECK(mprotect((char *)(items + count) - tail, tail, PROT_READ | PROT_WRITE) == 0);
     items[count - 1] = word(7);
     OK(heapscan_scan_bind_list, scan, in, items, count, allocate(size), size);
 
     for (count++; count < 50000000; count *= 10) {
-        size = heapscan_list_size(count);
+        size = heapscan_scan_list_size(count);
         CHECK(size < PAGE);
         REFUSES(HEAPSCAN_LIMIT_EXCEEDED, "4194304", heapscan_scan_bind_list, scan, in,
                 unreadable(count * sizeof *items), count, allocate(size), size);

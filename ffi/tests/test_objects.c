@@ -74,7 +74,7 @@ TEST(init_functions_check_their_memory) {
     CHECK_INIT(heapscan_collector, heapscan_collector_size(9), &snapshot, NULL, 9, backend);
     CHECK_INIT(heapscan_deformer, heapscan_deformer_size(layout, HEAPSCAN_ALL_COLUMNS), layout, NULL,
                HEAPSCAN_ALL_COLUMNS, backend);
-    CHECK_INIT(heapscan_accumulator, heapscan_accumulator_size(), HEAPSCAN_SUM, HEAPSCAN_TYPE_INT4);
+    CHECK_INIT(heapscan_accumulator, heapscan_accumulator_size(), HEAPSCAN_FUNCTION_SUM, HEAPSCAN_TYPE_INT4);
 }
 
 TEST(size_queries_leave_bad_arguments_to_init) {

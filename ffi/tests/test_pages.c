@@ -75,7 +75,7 @@ TEST(forming_and_adding_equals_inserting) {
     CHECK(length == 40);
     OK(heapscan_tuple_form, layout, values, 3, NULL, tuple, 40, &length);
     uint16_t line;
-    OK(heapscan_page_add, added, PAGE, 70000, tuple, length, &line);
+    OK(heapscan_page_add_tuple, added, PAGE, 70000, tuple, length, &line);
     OK(heapscan_page_insert, inserted, PAGE, 70000, layout, values, 3, NULL, &line);
     CHECK(memcmp(added, inserted, PAGE) == 0);
     heapscan_tuple_info info;
@@ -103,6 +103,7 @@ TEST(varlenas_say_where_their_contents_are) {
     static const uint8_t POINTER[] = {1, 18, 104, 0, 0, 0, 100, 0, 0, 0, 7, 0, 0, 0, 9, 0, 0, 0};
     heapscan_varlena_info info;
     OK(heapscan_varlena_inspect, (uintptr_t)POINTER, &info);
+    CHECK(info.stored_length == 18);
     CHECK(!info.bytes && info.size == 100 && info.toast_value == 7 && info.toast_relation == 9);
     CHECK(holds_text((uintptr_t) "\x07hi", "hi"));
     GIVES(HEAPSCAN_NULL_POINTER, heapscan_varlena_inspect, 0, &info);

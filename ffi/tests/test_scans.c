@@ -64,11 +64,12 @@ TEST(a_parameter_is_awaited_bound_and_unbound) {
 TEST(a_list_is_bound_for_each_scan) {
     heapscan_plan *plan = table_plan();
     heapscan_expr in;
-    OK(heapscan_plan_quantified, plan, column(plan, ID), HEAPSCAN_EQUAL, HEAPSCAN_ANY, HEAPSCAN_TYPE_INT8, &in);
+    OK(heapscan_plan_quantified, plan, column(plan, ID), HEAPSCAN_EQUAL, HEAPSCAN_QUANTIFIER_ANY, HEAPSCAN_TYPE_INT8,
+       &in);
     OK(heapscan_plan_filter, plan, in);
     heapscan_scan *scan = scan_of(plan);
     heapscan_value items[] = {word(40), SQL_NULL, word(-1), word(2)};
-    size_t size = heapscan_list_size(4);
+    size_t size = heapscan_scan_list_size(4);
     char *memory = allocate(size);
     GIVES(HEAPSCAN_BUFFER_TOO_SMALL, heapscan_scan_bind_list, scan, in, items, 4, memory, 8);
     GIVES(HEAPSCAN_MISALIGNED, heapscan_scan_bind_list, scan, in, items, 4, memory + 1, size - 1);
@@ -101,6 +102,45 @@ TEST(the_operator_sees_neither_nulls_nor_rejected_rows) {
     OK(heapscan_scan_set_operator, scan, judge_amount, &calls);
     heapscan_found found = first_batch(scan, page);
     CHECK(found.rows == bit(2) && found.undecided == lines(4, 5) && calls == 11);
+}
+
+TEST(a_fold_asks_the_operator) {
+    heapscan_plan *plan = table_plan();
+    heapscan_expr test;
+    OK(heapscan_plan_host_test, plan, AMOUNT, OPERATOR_ID, &test);
+    heapscan_scan *scan = scan_of(plan);
+    heapscan_accumulator *count;
+    heapscan_value result;
+    size_t size = heapscan_accumulator_size();
+    int calls = 0;
+    OK(heapscan_accumulator_init, allocate(size), size, HEAPSCAN_FUNCTION_COUNT, HEAPSCAN_TYPE_BOOL, &count);
+    OK(heapscan_scan_set_operator, scan, judge_amount, &calls);
+    first_batch(scan, table_page(NULL));
+    OK(heapscan_scan_fold, scan, count, test, lines(1, 3));
+    OK(heapscan_accumulator_result, count, &result);
+    CHECK(result.word == 2 && calls == 3);
+}
+
+TEST(a_page_lasts_until_it_is_ended) {
+    heapscan_plan *plan = table_plan();
+    heapscan_expr unbound, qual;
+    OK(heapscan_plan_parameter, plan, HEAPSCAN_TYPE_INT4, &unbound);
+    OK(heapscan_plan_compare, plan, column(plan, ID), HEAPSCAN_LESS, unbound, &qual);
+    OK(heapscan_plan_filter, plan, qual);
+    heapscan_scan *scan = scan_of(plan);
+    heapscan_vector ids;
+    bool awaited;
+    first_batch(scan, table_page(NULL));
+    OK(heapscan_scan_prefetch, scan, table_page(NULL), PAGE);
+    OK(heapscan_scan_awaits, scan, unbound, &awaited);
+    OK(heapscan_scan_prefetch_step, scan);
+    OK(heapscan_scan_column, scan, ID, &ids);
+    CHECK(awaited && ids.datums[4] == 5);
+    OK(heapscan_scan_end_page, scan);
+    OK(heapscan_scan_prefetch_step, scan);
+    OK(heapscan_scan_awaits, scan, unbound, &awaited);
+    CHECK(awaited);
+    GIVES(HEAPSCAN_INVALID_ARGUMENT, heapscan_scan_column, scan, ID, &ids);
 }
 
 TEST(compressed_text_needs_a_buffer_that_holds_it) {

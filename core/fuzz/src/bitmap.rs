@@ -33,7 +33,7 @@ pub fn check(bytes: &[u8]) {
                 let block = block(input);
                 ours.grow_by(&[(block, LOSSY)].into(), |bitmap| bitmap.add_page(block));
             }
-            5 => ours.grow_by(&other.content, |bitmap| bitmap.union(&mut other.bitmap)),
+            5 => ours.grow_by(&other.content, |bitmap| bitmap.union(&other.bitmap)),
             6 => ours.intersect(&mut other),
             7 => ours.seek(block(input)),
             _ => std::mem::swap(&mut ours, &mut other),

@@ -109,7 +109,7 @@ fn scan(memory: &Bump, stored: &[Vec<u8>; 2], operator: Arithmetic) -> Result<(O
         scan.evaluate(b, found.rows, &mut NoOperators).map(drop)?;
         let less = scan.evaluate(less, found.rows, &mut NoOperators)?;
         let mut only = Accumulator::new(Function::Max, Type::Numeric)?;
-        let computed = scan.fold(&mut only, Some(result), found.rows).ok();
+        let computed = scan.fold(&mut only, Some(result), found.rows, &mut NoOperators).ok();
         let result = computed.map(|()| printed(only.result(&mut NumericBuffer::default())));
         Ok(((less.undecided == 0).then_some(less.truth != 0), result))
     })

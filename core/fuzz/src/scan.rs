@@ -155,7 +155,7 @@ impl<'m> Case<'m> {
                 assert_eq!(truth & nulls | (truth | nulls) & undecided, 0);
                 let aggregate =
                     Accumulator::new(self.function, self.query.plan.type_of(expr)?).and_then(|mut total| {
-                        scan.fold(&mut total, Some(expr), found.rows & !undecided)?;
+                        scan.fold(&mut total, Some(expr), found.rows & !undecided, host)?;
                         Ok(digest(total.result(&mut NumericBuffer::default())))
                     });
                 trace.push((found, outcome, aggregate));

@@ -1,4 +1,4 @@
-//! Every read of a page goes through this file.
+//! Every read of a page goes through this file, but for the vector loads of the backends.
 //!
 //! Other processes may write parts of a page while we read, so no `&[u8]` over all of it may exist.
 //! Loads are relaxed atomics instead. Their position is masked into the page and down to its natural
@@ -37,7 +37,8 @@ macro_rules! masked_load {
         pub(crate) fn $name(self, at: u32) -> $int {
             let at = at & (self.size - size_of::<$int>() as u32);
             // SAFETY: the size is a power of two and the start is 8-byte aligned, so the mask leaves
-            // an aligned position inside the page. Relaxed loads are allowed on read-only memory.
+            // an aligned position inside the page. The reference is used for one relaxed load, which
+            // writes nothing, and so is allowed on read-only memory.
             unsafe { self.start.add(at as usize).cast::<$atomic>().as_ref().load(Relaxed) }
         }
     };
@@ -101,7 +102,7 @@ impl<'a> SharedBytes<'a> {
         self.u64_at(at) >> shift | self.u64_at(at.wrapping_add(8)) << 1 << (63 - shift)
     }
 
-    /// Callers ask only for a tuple's null bitmap and data, which nobody writes to.
+    /// Callers ask only for a tuple's null bitmap and data, which `from_raw`'s caller promised stand still.
     #[inline(always)]
     pub(crate) fn slice(self, from: u32, to: u32) -> Option<&'a [u8]> {
         (from <= to && to <= self.size).then(|| {

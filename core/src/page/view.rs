@@ -35,8 +35,9 @@ impl<'a> Page<'a> {
     ///
     /// `size` bytes at `start` stay readable for `'a`. During that time nobody moves or overwrites
     /// the null bitmap or the data of a tuple that is read through this view. In a PostgreSQL buffer
-    /// a pin guarantees that for visible tuples. Everything else may change; the answers are right
-    /// if visibility is collected under the share lock.
+    /// a pin guarantees that for visible tuples. Everything else may be changed by another
+    /// process or by code outside Rust: to Rust, even an atomic store races with a load of another
+    /// size. The answers are right if visibility is collected under the share lock.
     #[inline(always)]
     pub unsafe fn from_shared(start: NonNull<u8>, size: usize) -> Result<Self> {
         // SAFETY: the caller's promise covers all that is ever sliced: bitmaps and data.

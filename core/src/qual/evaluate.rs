@@ -42,6 +42,10 @@ impl<'s> Evaluator<'s> {
         self.nodes.get(expr.index()).ok_or(NO_SUCH_EXPR)
     }
 
+    pub(crate) fn is_awaited(&self, expr: Expr) -> bool {
+        self.registers.is_awaited(expr)
+    }
+
     pub(crate) fn type_of(&self, expr: Expr) -> Result<Type> {
         Ok(self.node(expr)?.ty)
     }

@@ -33,6 +33,12 @@ pub(super) struct Registers<'a> {
     pub(super) scratch: &'a mut [u8],
 }
 
+impl Registers<'_> {
+    pub(super) fn is_awaited(&self, expr: Expr) -> bool {
+        self.states.get(expr.index()).is_some_and(|state| state.awaited)
+    }
+}
+
 #[derive(Debug)]
 pub(crate) struct Program<'a> {
     nodes: &'a mut [Node<'a>],
@@ -136,7 +142,7 @@ impl<'a> Program<'a> {
     }
 
     pub(crate) fn is_awaited(&self, expr: Expr) -> bool {
-        self.registers.states.get(expr.index()).is_some_and(|state| state.awaited)
+        self.registers.is_awaited(expr)
     }
 
     pub(crate) const fn list_memory_size(length: usize) -> usize {

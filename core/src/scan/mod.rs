@@ -99,7 +99,7 @@ impl<'a> Scan<'a> {
         self.program.set_list(quantified, &mut items.into_iter(), arena)
     }
 
-    /// Takes the value from a constant or a list again.
+    /// Makes a constant or a list unbound, so that rows which reach it are undecided.
     pub fn unbind(&mut self, constant: Expr) -> Result<()> {
         self.program.set_constant(constant, None)
     }

@@ -5,7 +5,7 @@ use crate::deform::ColumnValues;
 use crate::error::{Error, ErrorKind, Result};
 use crate::mask::{RowMask, first_line};
 use crate::page::Page;
-use crate::qual::{Evaluator, Expr, NoOperators, Operators, Outcome, Type, Values};
+use crate::qual::{Evaluator, Expr, Operators, Outcome, Type, Values};
 
 /// The rows of one batch that are left after the quals.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -110,22 +110,33 @@ impl<'s> PageScan<'s> {
     /// If the argument is undecided for one of the rows, nothing is folded and the error names it.
     /// A host that settles such rows finds them by [`PageScan::evaluate`], and folds around them.
     #[inline]
-    pub fn fold(&mut self, accumulator: &mut Accumulator, argument: Option<Expr>, rows: u64) -> Result<()> {
+    pub fn fold(
+        &mut self,
+        accumulator: &mut Accumulator,
+        argument: Option<Expr>,
+        rows: u64,
+        host: &mut dyn Operators,
+    ) -> Result<()> {
         self.expect_left(rows)?;
         if !accumulator.takes(argument.map_or(Ok(Type::Other), |argument| self.evaluator.type_of(argument))?) {
             return Err(Error::mismatch(c"the argument's type is not the accumulator's"));
         }
         let Some(argument) = argument else { return accumulator.fold(Values::None, rows) };
         let outcome = if accumulator.is_count() {
-            self.evaluator.evaluate_nulls(argument, rows, &mut NoOperators)?
+            self.evaluator.evaluate_nulls(argument, rows, host)?
         } else {
-            self.evaluator.evaluate(argument, rows, &mut NoOperators)?
+            self.evaluator.evaluate(argument, rows, host)?
         };
         if outcome.undecided != 0 {
             let error = Error::new(ErrorKind::Undecided, c"only the host can compute the aggregate's argument");
             return Err(error.at_line(first_line(self.evaluator.batch.index(), outcome.undecided)));
         }
         accumulator.fold(self.evaluator.values(argument), outcome.valued(rows))
+    }
+
+    /// [`Scan::awaits`](super::Scan::awaits), without leaving the page.
+    pub fn awaits(&self, constant: Expr) -> bool {
+        self.evaluator.is_awaited(constant)
     }
 
     #[inline(always)]

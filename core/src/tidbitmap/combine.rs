@@ -6,11 +6,11 @@ use crate::error::{Error, Result};
 use crate::mask::{BATCH_ROWS, bit, rows};
 
 impl Bitmap<'_> {
-    /// Adds all of `other`, whose content stays as it is. A page that is lossy in either is lossy.
+    /// Adds all of `other`. A page that is lossy in either is lossy.
     ///
     /// After [`ErrorKind::BitmapFull`](crate::ErrorKind::BitmapFull) a part has been added: repeat the
     /// call on a larger [copy](Bitmap::copy_to).
-    pub fn union(&mut self, other: &mut Bitmap<'_>) -> Result<()> {
+    pub fn union(&mut self, other: &Bitmap<'_>) -> Result<()> {
         self.expect_same_page_size(other)?;
         let (theirs, mut guess) = (&other.table.entries, 0);
         for entry in 0..theirs.count() {

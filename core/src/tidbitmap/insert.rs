@@ -79,7 +79,7 @@ impl Bitmap<'_> {
     #[inline(never)]
     pub(super) fn new_exact_entry(&mut self, block: u32) -> Result<Option<usize>> {
         if self.table.room() == 0 && !self.is_lossy(block) {
-            self.make_room();
+            self.make_room(self.chunk_of(block))?;
         }
         if self.saturated {
             return self.add_page(block).map(|()| None);

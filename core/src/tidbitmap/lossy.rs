@@ -43,7 +43,7 @@ impl Bitmap<'_> {
     /// The chunk's entry, new if need be. The caller sets a bit.
     pub(super) fn chunk_entry(&mut self, chunk: Key) -> Result<usize> {
         if self.table.room() == 0 && self.table.find(chunk).is_none() {
-            self.make_room();
+            self.make_room(chunk)?;
         }
         self.has_lossy = true;
         self.table.find(chunk).or_else(|| self.table.add(chunk)).ok_or(FULL)
@@ -51,17 +51,27 @@ impl Bitmap<'_> {
 
     /// Frees a quarter of the entries, so that the sorting is spread over many pages. If that cannot be
     /// done, it turns every page lossy, once: small gains again and again would take quadratic time.
+    /// It fails instead if even that would leave no entry for `chunk`, so that a larger copy stays exact.
     #[cold]
-    pub(super) fn make_room(&mut self) {
+    pub(super) fn make_room(&mut self, chunk: Key) -> Result<()> {
         if self.saturated {
-            return;
+            return Ok(());
         }
         let wanted = self.table.capacity().div_ceil(4);
         self.fold_pages(wanted, 1);
+        if self.table.room() == 0 && !self.has_any_of(chunk) {
+            return Err(FULL);
+        }
         if self.table.room() < wanted {
             self.fold_pages(usize::MAX, 0);
             self.saturated = true;
         }
+        Ok(())
+    }
+
+    fn has_any_of(&self, chunk: Key) -> bool {
+        let mut keys = (0..self.table.entries.count()).map(|entry| self.table.entries.key(entry));
+        keys.any(|key| key == chunk || (key < LOSSY && self.chunk_of(key as u32) == chunk))
     }
 
     /// Turns exact pages lossy, in those chunks where that frees `least_gain` entries, until `wanted` are free.

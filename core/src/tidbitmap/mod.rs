@@ -84,7 +84,7 @@ impl<'a> Bitmap<'a> {
         Ok(Self { table, max_lines, chunk_shift, has_lossy: false, saturated: false, guesses: [0; 2] })
     }
 
-    /// The same content in all that is left of another arena: the way on from
+    /// The same content in all that is left of another arena, as after
     /// [`ErrorKind::BitmapFull`](crate::ErrorKind::BitmapFull). Pages that are lossy stay so.
     pub fn copy_to<'b>(&self, arena: &mut Arena<'b>) -> Result<Bitmap<'b>> {
         let (mut copy, entries) = (Bitmap::with_lines(self.max_lines, arena)?, &self.table.entries);

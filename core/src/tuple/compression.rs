@@ -27,7 +27,8 @@ impl<'a> Varlena<'a> {
 }
 
 impl Compression {
-    /// Decompresses a stream, such as one joined from TOAST chunks. It must fill `output` exactly.
+    /// Decompresses a stream, which must fill `output` exactly. That of a value stored out of line is its
+    /// chunks joined in order, without their first 4 bytes.
     pub fn decompress(self, stream: &[u8], output: &mut [u8]) -> Result<()> {
         let size = output.len();
         let filled = match self {

@@ -6,6 +6,7 @@
 /// default for every question. The collector remembers each answer, `None` included.
 pub trait Transactions {
     /// Whether `xid` is our own transaction, or one of its subtransactions that was not rolled back.
+    /// A host that never writes must still answer no: [`Self::did_commit`] is asked only after that.
     fn is_current(&mut self, _xid: u32) -> Option<bool> {
         None
     }

@@ -47,7 +47,7 @@ impl<'a> Snapshot<'a> {
         Self { subtransactions: Xids::new(subtransactions), overflowed, ..self }
     }
 
-    /// Our own transaction's work is seen up to this command, but without it (`curcid`).
+    /// Our own transaction's work is seen if it was done before this command (`curcid`).
     pub const fn with_command(self, command: u32) -> Self {
         Self { command, ..self }
     }

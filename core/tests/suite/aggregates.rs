@@ -27,7 +27,7 @@ fn aggregate(function: Function, ty: Type, values: &[Value<'_>]) -> Result<Value
         let (mut scan, mut accumulator) = (scan(&plan, backend), Accumulator::new(function, ty)?);
         let mut page = table.start(&mut scan);
         while let Some(found) = page.next_batch(&mut NoOperators)? {
-            page.fold(&mut accumulator, Some(column), found.rows)?;
+            page.fold(&mut accumulator, Some(column), found.rows, &mut NoOperators)?;
         }
         heapscan::Result::Ok(result(&accumulator))
     });
@@ -144,14 +144,14 @@ fn an_undecided_argument_folds_nothing_and_the_host_can_go_around_it() {
             (scan(&plan, backend), [Sum, Count].map(|f| Accumulator::new(f, Int4).unwrap()));
         let mut page = table.start(&mut scan);
         let rows = page.batch(0, &mut NoOperators).unwrap().rows;
-        assert_eq!(blame(page.fold(&mut sum, Some(square), rows)), Some((Undecided, 2)));
-        assert_eq!(blame(page.fold(&mut count, Some(square), rows)), Some((Undecided, 2)));
-        page.fold(&mut sum, Some(square), 0b101).unwrap();
-        page.fold(&mut count, None, rows).unwrap();
+        assert_eq!(blame(page.fold(&mut sum, Some(square), rows, &mut NoOperators)), Some((Undecided, 2)));
+        assert_eq!(blame(page.fold(&mut count, Some(square), rows, &mut NoOperators)), Some((Undecided, 2)));
+        page.fold(&mut sum, Some(square), 0b101, &mut NoOperators).unwrap();
+        page.fold(&mut count, None, rows, &mut NoOperators).unwrap();
         assert_eq!([result(&sum), result(&count)], values![25, 3]);
-        assert_eq!(failure(page.fold(&mut sum, None, rows)), Some(TypeMismatch));
+        assert_eq!(failure(page.fold(&mut sum, None, rows, &mut NoOperators)), Some(TypeMismatch));
         assert_eq!(
-            failure(page.fold(&mut Accumulator::new(Sum, Int8).unwrap(), Some(column), rows)),
+            failure(page.fold(&mut Accumulator::new(Sum, Int8).unwrap(), Some(column), rows, &mut NoOperators)),
             Some(TypeMismatch)
         );
     }

@@ -106,7 +106,7 @@ fn random_operations_lose_no_tid_and_flag_every_extra_one() {
         let (mut a, mut b) = (fill(rng, page_size, pages, blocks), fill(rng, page_size, pages, blocks));
         a.model.check(&mut a.bitmap);
         if rng.bool() {
-            moves += retrying(&mut a.bitmap, &mut a.size, |bitmap| bitmap.union(&mut b.bitmap));
+            moves += retrying(&mut a.bitmap, &mut a.size, |bitmap| bitmap.union(&b.bitmap));
             a.model = Model { tids: &a.model.tids | &b.model.tids, unsure: &a.model.unsure | &b.model.unsure };
         } else {
             a.bitmap.intersect(&mut b.bitmap).unwrap();
@@ -138,7 +138,7 @@ fn lossy_pages_combine_as_in_the_server() {
     let (mut both, mut either) = (ours(), ours());
     both.intersect(&mut theirs).unwrap();
     assert_eq!(content(&mut both), [(1, false, false, vec![2]), (2, false, true, vec![1]), lossy(4), lossy(257)]);
-    either.union(&mut theirs).unwrap();
+    either.union(&theirs).unwrap();
     let exact = |block, lines: &[u16]| (block, false, false, lines.to_vec());
     let expected =
         [exact(1, &[1, 2, 3]), lossy(2), exact(3, &[1, 2]), lossy(4), lossy(5), exact(256, &[9]), lossy(257)];
@@ -162,6 +162,19 @@ fn only_a_part_turns_lossy_when_that_is_enough() {
     let mut bitmap = bitmap(8192, 2000);
     (0..2001).for_each(|block| bitmap.add(&[tid(block, 1)], false).unwrap());
     assert_eq!(bitmap.pages().filter(|page| page.lossy).count(), 512);
+}
+
+#[test]
+fn pages_stay_exact_if_turning_them_lossy_would_not_help() {
+    let mut bitmap = bitmap(8192, 1000);
+    let far_apart: Vec<_> = (0..bitmap.room() as u32).map(|page| tid(page * 256, 1)).collect();
+    bitmap.add(&far_apart, false).unwrap();
+    let before = content(&mut bitmap);
+    assert_eq!(failure(bitmap.add(&[tid(1 << 30, 1)], false)), Some(BitmapFull));
+    assert_eq!(failure(bitmap.add_page(1 << 30)), Some(BitmapFull));
+    assert_eq!(content(&mut bitmap), before);
+    bitmap.add(&[tid(1, 1)], false).unwrap();
+    assert_eq!(bitmap.pages().count(), before.len() + 1);
 }
 
 #[test]
@@ -208,7 +221,7 @@ fn unfit_arguments_are_refused() {
     two_pages.add(&[tid(1, 1), tid(2, 1)], false).unwrap();
     assert_eq!(failure(two_pages.copy_to(&mut arena(Bitmap::memory_size(8192, 1)))), Some(BufferTooSmall));
     assert_eq!(failure(two_pages.add_strided(&[1; 12], 5, false)), Some(InvalidArgument));
-    assert_eq!(failure(two_pages.union(&mut bitmap(4096, 2))), Some(InvalidArgument));
+    assert_eq!(failure(two_pages.union(&bitmap(4096, 2))), Some(InvalidArgument));
     assert_eq!(failure(two_pages.intersect(&mut bitmap(4096, 2))), Some(InvalidArgument));
     assert_eq!(two_pages.pages().count(), 2);
 }

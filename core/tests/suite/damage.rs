@@ -203,7 +203,12 @@ fn whole_scans_with_random_plans() {
                         assert_eq!(masks.map(|mask| (mask & found.rows).count_ones()), masks.map(u64::count_ones));
                         assert_eq!(masks[0] & masks[1] | (masks[0] | masks[1]) & masks[2], 0);
                         let aggregate = Accumulator::new(function, plan.type_of(expr)?).and_then(|mut accumulator| {
-                            scan.fold(&mut accumulator, Some(expr), found.rows & !outcome.undecided)?;
+                            scan.fold(
+                                &mut accumulator,
+                                Some(expr),
+                                found.rows & !outcome.undecided,
+                                &mut heapscan::qual::NoOperators,
+                            )?;
                             Ok(digest(accumulator.result(&mut NumericBuffer::default())))
                         });
                         trace.push((found, outcome, aggregate));

@@ -380,7 +380,9 @@ fn a_stream_is_the_same_image_exactly_if_it_decompresses_to_the_value() {
         }
         let rows = [Value::Varlena(compressed(number, 35, &stream)), Value::Bytes(&plain)];
         let [old, new] = rows.map(|text| Tuple::new(formed(table, &values![1, text, 2])).unwrap());
-        let hot = decider.start(&old, &new).unwrap().can_be_hot;
+        let hot = decider.start(&old, &new).map(|decision| decision.can_be_hot);
+        assert_eq!(hot.is_err(), stream.is_empty(), "only the size of an empty stream is impossible");
+        let hot = hot == Ok(true);
         assert_eq!(hot, sound && plain == output);
         same += usize::from(hot);
     });

@@ -106,8 +106,9 @@ void scan_sample(heapscan_backend backend) {
     heapscan_scan *scan = make_scan(plan, backend);
     heapscan_collector *collector = make_collector(NULL, backend);
     struct aggregate aggregates[] = {
-        {allocate(heapscan_accumulator_size()), HEAPSCAN_COUNT, HEAPSCAN_TYPE_OTHER, HEAPSCAN_NO_ARGUMENT, NULL},
-        {allocate(heapscan_accumulator_size()), HEAPSCAN_SUM, HEAPSCAN_TYPE_INT8, id, NULL},
+        {allocate(heapscan_accumulator_size()), HEAPSCAN_FUNCTION_COUNT, HEAPSCAN_TYPE_OTHER, HEAPSCAN_NO_ARGUMENT,
+         NULL},
+        {allocate(heapscan_accumulator_size()), HEAPSCAN_FUNCTION_SUM, HEAPSCAN_TYPE_INT8, id, NULL},
     };
 
     struct table table = write_table(layout);

@@ -128,9 +128,11 @@ static void prepare_query(void) {
     check(heapscan_plan_init(reserve(size), size, layout, PLAN_NODES, &plan, &cause));
     filter(plan, PLACE, HEAPSCAN_TYPE_TEXT, HEAPSCAN_EQUAL, PLACES[0]);
     filter(plan, CELSIUS, HEAPSCAN_TYPE_FLOAT4, HEAPSCAN_GREATER, real(60));
-    aggregates[0] = aggregate("count", HEAPSCAN_COUNT, HEAPSCAN_TYPE_OTHER, HEAPSCAN_NO_ARGUMENT);
-    aggregates[1] = aggregate("sum", HEAPSCAN_SUM, HEAPSCAN_TYPE_INT2, column(plan, MILLIVOLTS, HEAPSCAN_TYPE_INT2));
-    aggregates[2] = aggregate("max", HEAPSCAN_MAX, HEAPSCAN_TYPE_INT8, column(plan, TAKEN_AT, HEAPSCAN_TYPE_INT8));
+    aggregates[0] = aggregate("count", HEAPSCAN_FUNCTION_COUNT, HEAPSCAN_TYPE_OTHER, HEAPSCAN_NO_ARGUMENT);
+    aggregates[1] =
+        aggregate("sum", HEAPSCAN_FUNCTION_SUM, HEAPSCAN_TYPE_INT2, column(plan, MILLIVOLTS, HEAPSCAN_TYPE_INT2));
+    aggregates[2] =
+        aggregate("max", HEAPSCAN_FUNCTION_MAX, HEAPSCAN_TYPE_INT8, column(plan, TAKEN_AT, HEAPSCAN_TYPE_INT8));
 
     size = heapscan_scan_size(plan);
     check(heapscan_scan_init(reserve(size), size, plan, HEAPSCAN_BACKEND_AUTO, &scan, &cause));

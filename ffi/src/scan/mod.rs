@@ -110,7 +110,7 @@ pub unsafe extern "C" fn heapscan_scan_init(
     }
 }
 
-/// Sets the function for the plan's host tests. Without one, rows that reach them are undecided.
+/// Sets the function for the plan's host tests, and keeps `context`. Without one, rows that reach them are undecided.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn heapscan_scan_set_operator(
     scan: *mut heapscan_scan,
@@ -164,7 +164,7 @@ pub unsafe extern "C" fn heapscan_scan_bind(
 
 /// The memory that heapscan_scan_bind_list needs for `count` items.
 #[unsafe(no_mangle)]
-pub extern "C" fn heapscan_list_size(count: usize) -> usize {
+pub extern "C" fn heapscan_scan_list_size(count: usize) -> usize {
     Scan::list_memory_size(count)
 }
 
@@ -192,7 +192,7 @@ pub unsafe extern "C" fn heapscan_scan_bind_list(
     }
 }
 
-/// Takes the value from a constant or a list again. It ends the current page.
+/// Makes a constant or a list unbound, so that rows which reach it are undecided. It ends the current page.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn heapscan_scan_unbind(
     scan: *mut heapscan_scan,
@@ -205,18 +205,22 @@ pub unsafe extern "C" fn heapscan_scan_unbind(
 /// Says whether a row has been left undecided because it needed this unbound constant or list.
 ///
 /// Evaluating that row would have evaluated the constant too. So a host whose constants may fail can
-/// wait for this before it computes them, and never raises an error that it otherwise would not. It
-/// ends the current page.
+/// wait for this before it computes them, and never raises an error that it otherwise would not.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn heapscan_scan_awaits(
-    scan: *mut heapscan_scan,
+    scan: *const heapscan_scan,
     constant: heapscan_expr,
     awaited: *mut bool,
     error: *mut heapscan_error,
 ) -> heapscan_status {
     unsafe {
         call(error, || {
-            Ok(arg!(output, awaited).write(arg!(object, scan).between_pages().awaits(Expr::from_number(constant))))
+            let (handle, constant) = (arg!(input, scan), Expr::from_number(constant));
+            Ok(arg!(output, awaited).write(match &handle.page {
+                Some(page) => page.awaits(constant),
+                // SAFETY: `heapscan_scan_init` put a scan there, and nothing borrows it.
+                None => (*handle.scan).awaits(constant),
+            }))
         })
     }
 }

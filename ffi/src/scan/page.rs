@@ -51,7 +51,7 @@ pub struct heapscan_outcome {
     pub undecided: u64,
 }
 
-/// Collects a page's visible rows and starts on them. The scan keeps the page until it gets the next.
+/// Collects a page's visible rows and starts on them. The scan keeps the page until the page ends.
 ///
 /// A row of undecided visibility gives HEAPSCAN_UNDECIDED with its line. A host that can settle such
 /// rows, or has a lock to release, calls heapscan_collector_collect and heapscan_scan_rows instead.
@@ -97,7 +97,7 @@ pub unsafe extern "C" fn heapscan_scan_bitmap_page(
 }
 
 /// Starts on these rows of a page, which the host knows to be visible. The scan copies the rows, and
-/// keeps the page until it gets the next.
+/// keeps the page until the page ends. Batches past the page's last are never visited.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn heapscan_scan_rows(
     scan: *mut heapscan_scan,
@@ -115,6 +115,16 @@ pub unsafe extern "C" fn heapscan_scan_rows(
             Ok(())
         })
     }
+}
+
+/// Ends the current page, if there is one: the scan then reads neither it nor the page named for
+/// prefetching. Starting on another page ends it too, but reaching its last batch does not.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn heapscan_scan_end_page(
+    scan: *mut heapscan_scan,
+    error: *mut heapscan_error,
+) -> heapscan_status {
+    unsafe { call(error, || Ok(arg!(object, scan).between_pages())) }
 }
 
 /// Names a page that comes soon, so that its rows are on their way into the cache while the current one
