@@ -10,16 +10,16 @@
 #include "scan/scan.h"
 
 /* clang-format off */
-#define EXTREMES(name, type) {F_MIN_##name, HEAPSCAN_MIN, HEAPSCAN_TYPE_##type}, {F_MAX_##name, HEAPSCAN_MAX, HEAPSCAN_TYPE_##type}
+#define EXTREMES(name, type) {F_MIN_##name, HEAPSCAN_FUNCTION_MIN, HEAPSCAN_TYPE_##type}, {F_MAX_##name, HEAPSCAN_FUNCTION_MAX, HEAPSCAN_TYPE_##type}
 #define NUMBERS(type) \
-    EXTREMES(type, type), {F_SUM_##type, HEAPSCAN_SUM, HEAPSCAN_TYPE_##type}, {F_AVG_##type, HEAPSCAN_AVERAGE, HEAPSCAN_TYPE_##type}
+    EXTREMES(type, type), {F_SUM_##type, HEAPSCAN_FUNCTION_SUM, HEAPSCAN_TYPE_##type}, {F_AVG_##type, HEAPSCAN_FUNCTION_AVERAGE, HEAPSCAN_TYPE_##type}
 
 static const struct {
     Oid aggregate;
     heapscan_function function;
     heapscan_type type;
 } kernels[] = {
-    {F_COUNT_, HEAPSCAN_COUNT, HEAPSCAN_TYPE_OTHER}, {F_COUNT_ANY, HEAPSCAN_COUNT, HEAPSCAN_TYPE_OTHER},
+    {F_COUNT_, HEAPSCAN_FUNCTION_COUNT, HEAPSCAN_TYPE_OTHER}, {F_COUNT_ANY, HEAPSCAN_FUNCTION_COUNT, HEAPSCAN_TYPE_OTHER},
     NUMBERS(INT2), NUMBERS(INT4), NUMBERS(INT8), NUMBERS(FLOAT4), NUMBERS(FLOAT8), NUMBERS(NUMERIC),
     EXTREMES(OID, OID), EXTREMES(DATE, DATE), EXTREMES(TIME, TIME),
     EXTREMES(TIMESTAMP, TIMESTAMP), EXTREMES(TIMESTAMPTZ, TIMESTAMP),
@@ -38,7 +38,7 @@ Fold *fold_of(const Aggref *call, heapscan_function *function) {
         fold->condition = call->aggfilter;
         fold->type = kernels[i].type;
         fold->may_overflow = (fold->type == HEAPSCAN_TYPE_FLOAT4 || fold->type == HEAPSCAN_TYPE_FLOAT8) &&
-                             (*function == HEAPSCAN_SUM || *function == HEAPSCAN_AVERAGE);
+                             (*function == HEAPSCAN_FUNCTION_SUM || *function == HEAPSCAN_FUNCTION_AVERAGE);
         return fold;
     }
     return NULL;

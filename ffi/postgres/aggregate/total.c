@@ -37,7 +37,7 @@ void total_reset(Total *total) {
 }
 
 static bool is_sum(const Total *total) {
-    return total->function == HEAPSCAN_SUM || total->function == HEAPSCAN_AVERAGE;
+    return total->function == HEAPSCAN_FUNCTION_SUM || total->function == HEAPSCAN_FUNCTION_AVERAGE;
 }
 
 static NullableDatum datum_of(heapscan_value value) {
@@ -63,9 +63,10 @@ static void spill(Total *total, Datum numeric, int64 count) {
     }
 
     Datum previous = total->spilled;
-    Datum best = previous ? DirectFunctionCall2(total->function == HEAPSCAN_MIN ? numeric_smaller : numeric_larger,
-                                                previous, numeric)
-                          : numeric;
+    Datum best = previous
+                     ? DirectFunctionCall2(total->function == HEAPSCAN_FUNCTION_MIN ? numeric_smaller : numeric_larger,
+                                           previous, numeric)
+                     : numeric;
     MemoryContext caller = MemoryContextSwitchTo(total->pretended_caller->curaggcontext->ecxt_per_tuple_memory);
 
     total->spilled = datumCopy(best, false, -1);
@@ -129,7 +130,7 @@ NullableDatum total_result(Total *total) {
 
     Datum result = is_sum(total) ? call_on_state(total, numeric_sum, 0) : total->spilled;
 
-    if (total->function == HEAPSCAN_AVERAGE)
+    if (total->function == HEAPSCAN_FUNCTION_AVERAGE)
         result = DirectFunctionCall2(numeric_div, result, NumericGetDatum(int64_to_numeric(total->spilled_count)));
     return (NullableDatum){.value = result};
 }
@@ -154,7 +155,7 @@ NullableDatum total_partial(Total *total) {
 
     if (is_sum(total) && (total->type == HEAPSCAN_TYPE_NUMERIC || total->type == HEAPSCAN_TYPE_INT8))
         return serialized_sum(total);
-    if (total->function != HEAPSCAN_AVERAGE)
+    if (total->function != HEAPSCAN_FUNCTION_AVERAGE)
         return total_result(total);
     CALL(heapscan_accumulator_partial, total->accumulator, &partial);
 

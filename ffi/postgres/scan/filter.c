@@ -138,6 +138,8 @@ void filter_pause(Filter *filter) {
         pfree(filter->decompression_buffer);
         filter->decompression_buffer = NULL;
     }
+    unbind_operands(filter);
+    ResetExprContext(filter->context);
     filter->running = false;
 }
 

@@ -29,7 +29,8 @@ extern void filter_init(Filter *filter, ScanState *node, List *quals, int spare_
 /* Makes the library's scan. The plan is complete from here on. */
 extern void filter_start(Filter *filter, heapscan_backend backend);
 
-/* The large buffer is held only from the first page with rows to the end, as a table may have many partitions. */
+/* The large buffer and the operands are held only from the first page with rows to the end, as a table may have many
+ * partitions. */
 extern void filter_resume(Filter *filter);
 extern void filter_pause(Filter *filter);
 

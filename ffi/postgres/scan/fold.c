@@ -124,8 +124,10 @@ static TupleTableSlot *fold_until_undecided(PlanState *node) {
         if (undecided != 0) {
             CHECK_FOR_INTERRUPTS();
             scan->ahead &= scan->ahead - 1;
-            if (row_qualifies(scan, pg_rightmost_one_pos64(undecided)))
+            if (row_qualifies(scan, pg_rightmost_one_pos64(undecided))) {
+                COUNT(scan, ROWS_HANDED_BACK, (scan->passed & undecided & -undecided) != 0);
                 return project_row(scan);
+            }
         }
     }
 }

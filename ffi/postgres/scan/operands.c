@@ -66,12 +66,14 @@ static void bind_list(Filter *filter, const Operand *operand) {
     deconstruct_array(array, ARR_ELEMTYPE(array), length, by_value, alignment, &datums, &nulls, &count);
 
     heapscan_value *items = palloc(count * sizeof(*items));
-    size_t size = heapscan_list_size(count);
+    size_t size = heapscan_scan_list_size(count);
 
     for (int i = 0; i < count; i++)
         items[i] = glue_value(datums[i], nulls[i], length, by_value);
     CALL(heapscan_scan_bind_list, filter->scan, operand->node, items, count, palloc(size), size);
     pfree(items);
+    pfree(datums);
+    pfree(nulls);
 }
 
 static void bind_zoned(Filter *filter, const Operand *operand) {

@@ -132,7 +132,8 @@ static pg_attribute_always_inline bool qualifies(BatchScan *scan, int row) {
         ResetExprContext(context);
     store_tuple(scan, slot, row);
     if (unlikely(scan->undecided & ROW_BIT(row))) {
-        COUNT(scan, ROWS_HANDED_BACK, 1);
+        /* A row that only a fold left undecided counts once it qualifies: row security may yet hide it. */
+        COUNT(scan, ROWS_HANDED_BACK, (scan->passed & ROW_BIT(row)) == 0);
         leave_deforming_to_server(scan, slot);
         passed = ExecQual(scan->filter.batched, context);
     } else if (scan->column_count > 0 || !scan->returns_tuples) {

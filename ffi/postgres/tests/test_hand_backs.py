@@ -36,6 +36,20 @@ class HandBacks(ExtensionTest):
         self.assertEqual(self.handed_back("SELECT sum(big + 1) FROM t WHERE id IN (1, 41)", "44"), 0)
         self.assertEqual(self.handed_back("SELECT id FROM t WHERE big + 1 > 38 LIMIT 2", "38\n39"), 0)
 
+    def test_the_count_tells_nothing_of_rows_that_a_policy_hides(self):
+        self.sql(
+            "BEGIN",
+            "CREATE ROLE prier",
+            "GRANT SELECT ON t TO prier",
+            "ALTER TABLE t ENABLE ROW LEVEL SECURITY",
+            "CREATE POLICY even ON t USING (id % 2 = 0)",
+            "SET ROLE prier",
+        )
+        query = "SELECT count(id + 2147483647) FILTER (WHERE id = 41 AND body LIKE 'h%') FROM t"
+        self.assertEqual(self.handed_back(query, "0"), 0)
+        self.assertEqual(self.handed_back("SELECT count(*) FILTER (WHERE body LIKE 'needle%') FROM t", "1"), 1)
+        self.sql("ROLLBACK")
+
     def test_a_later_operand_costs_one_page(self):
         on_first_page = int(self.sql("SELECT count(*) FROM t WHERE ctid < '(1,0)'"))
         query = "SELECT count(*) FROM t WHERE id > 0 AND big < (SELECT 11)"

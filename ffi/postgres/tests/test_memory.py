@@ -49,3 +49,9 @@ class Memory(ExtensionTest):
         query = "SELECT memory_after(count(*)) FROM parted WHERE {}"
         with_text, without = self.used(query.format("s = 'ab'")), self.used(query.format("id = id"))
         self.assertLess((with_text - without) / PARTITIONS, 2 * SLACK)
+
+    def test_finished_partitions_keep_no_list(self):
+        self.sql("SET plan_cache_mode = force_generic_plan")
+        self.sql("PREPARE listed(int[]) AS SELECT memory_after(count(*)) FROM parted WHERE n = ANY($1)")
+        short, long = (self.used(f"EXECUTE listed(array_fill(1, '{{{items}}}'))") for items in (1, 5000))
+        self.assertLess((long - short) / PARTITIONS, SLACK)

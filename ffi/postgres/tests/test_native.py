@@ -215,6 +215,7 @@ class Native(ExtensionTest):
             "Pacific/Apia": ["2011-12-30 10:00Z"],  # A whole day was skipped.
             "America/Juneau": ["1867-10-19 00:31Z"],  # A whole day came twice.
             "AAA-100BBB": ["2024-03-05 22:00Z"],
+            "AAA0BBB-160,J100/0,J300/0": ["2021-04-05 12:00Z"],
         }
         operators = ("<", "=")
         pairs = [("instant", "date"), ("instant", "timestamp"), ("day", "timestamptz"), ("local", "timestamptz")]

@@ -130,6 +130,16 @@ class KeepUnchanged(unittest.TestCase):
         self.assertEqual(self.toast_values(), set())
         self.assert_holds(PACKED)
 
+    def test_a_row_that_enters_a_publication_is_sent_whole(self):
+        self.table(OUTSIDE)
+        self.sql("CREATE PUBLICATION high FOR TABLE t WHERE (id > 10)")
+        self.sql("SELECT pg_create_logical_replication_slot('entering', 'pgoutput', temporary => true)")
+        self.sql("UPDATE t SET id = 11, v = v || ''")
+        options = "'proto_version', '1', 'publication_names', 'high'"
+        changes = f"pg_logical_slot_get_binary_changes('entering', NULL, NULL, {options})"
+        self.assertEqual(self.sql(f"SELECT count(*) FROM {changes}, t WHERE position(v::bytea IN data) > 0"), "1")
+        self.sql("DROP PUBLICATION high")
+
     def test_an_indexed_default_that_a_row_predates_costs_one_update(self):
         self.table(PACKED)
         self.sql("ALTER TABLE t ADD note text DEFAULT 'new'", "CREATE INDEX ON t (note)")

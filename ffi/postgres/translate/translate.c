@@ -166,7 +166,8 @@ static bool translate_quantified(Translator *translator, ScalarArrayOpExpr *test
 
     if (kernel == NULL || kernel->kind != KERNEL_COMPARE || !is_operand(array) || is_overlong_list(array) ||
         !translate_side(translator, linitial(test->args), kernel->left, &operand) ||
-        !ADD(quantified, operand, kernel->operation, test->useOr ? HEAPSCAN_ANY : HEAPSCAN_ALL, kernel->right, node))
+        !ADD(quantified, operand, kernel->operation, test->useOr ? HEAPSCAN_QUANTIFIER_ANY : HEAPSCAN_QUANTIFIER_ALL,
+             kernel->right, node))
         return false;
     add_operand(translator, array, *node)->is_list = true;
     return true;

@@ -19,7 +19,7 @@ static bool clocks_are_steady(TimestampTz instant) {
         int found = pg_next_dst_boundary(&from, &before, &is_summer, &change, &after, &is_summer, session_timezone);
 
         /* The server's search for a local time's offset assumes that it is less than a day. */
-        if (found < 0 || labs(before) >= SECS_PER_DAY)
+        if (found < 0 || labs(before) >= SECS_PER_DAY || (found > 0 && labs(after) >= SECS_PER_DAY))
             return false;
         if (found == 0 || change > now + NEARBY_SECONDS)
             return true;

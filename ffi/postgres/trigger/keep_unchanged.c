@@ -5,6 +5,9 @@
  */
 #include "glue/glue.h"
 
+#include "access/sysattr.h"
+#include "access/xlog.h"
+#include "catalog/catalog.h"
 #include "commands/trigger.h"
 #include "fmgr.h"
 #include "utils/datum.h"
@@ -61,6 +64,22 @@ static bool points_into_memory(HeapTuple tuple, TupleDesc descriptor) {
     return false;
 }
 
+/*
+ * Such an update may move the row into a publication's row filter. It is then published as an insert, in
+ * which a value out of line that was kept arrives as NULL.
+ */
+static bool changes_published_identity(Relation relation, const heapscan_change *changes) {
+    if (!RelationIsLogicallyLogged(relation))
+        return false;
+
+    Bitmapset *identity = RelationGetIndexAttrBitmap(relation, INDEX_ATTR_BITMAP_IDENTITY_KEY);
+
+    for (int member = -1; (member = bms_next_member(identity, member)) >= 0;)
+        if (changes[member + FirstLowInvalidHeapAttributeNumber - 1] == HEAPSCAN_CHANGE_CHANGED)
+            return true;
+    return false;
+}
+
 static HeapTuple with_old_datums(HeapTuple new, HeapTuple old, TupleDesc descriptor, const heapscan_change *changes) {
     Datum *datums = palloc(descriptor->natts * sizeof(Datum));
     bool *nulls = palloc(descriptor->natts * sizeof(bool));
@@ -96,7 +115,8 @@ Datum heapscan_keep_unchanged(PG_FUNCTION_ARGS) {
 
         CALL(heapscan_decider_answer, decider, same ? HEAPSCAN_ANSWER_YES : HEAPSCAN_ANSWER_UNKNOWN);
     }
-    if (memchr(decision->columns, HEAPSCAN_CHANGE_SAME_IMAGE, descriptor->natts) == NULL)
+    if (memchr(decision->columns, HEAPSCAN_CHANGE_SAME_IMAGE, descriptor->natts) == NULL ||
+        changes_published_identity(trigger->tg_relation, decision->columns))
         return PointerGetDatum(new);
     return PointerGetDatum(with_old_datums(new, old, descriptor, decision->columns));
 }

@@ -76,7 +76,7 @@ static void copy_row(Twins *twins, const heapscan_layout *layout, TupleDesc desc
         EXPECT(heapscan_page_insert(twins->inserted.data, BLCKSZ, twins->block, layout, values, descriptor->natts, NULL,
                                     &inserted, NULL) == expected,
                twins, line);
-        EXPECT(heapscan_page_add(twins->added.data, BLCKSZ, twins->block, formed.data, length, &added, NULL) ==
+        EXPECT(heapscan_page_add_tuple(twins->added.data, BLCKSZ, twins->block, formed.data, length, &added, NULL) ==
                    expected,
                twins, line);
         if (line != InvalidOffsetNumber) {
