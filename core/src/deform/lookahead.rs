@@ -92,7 +92,7 @@ impl<'s> Lookahead<'s> {
             }
             Target::Tuples { count, offsets: [first, middle, last] } => {
                 for index in count - before..count - self.left {
-                    let start = Page::position_hint_in(page, index as usize);
+                    let start = Page::position_hint(page, index as usize);
                     page.prefetch(start + first);
                     page.prefetch(start + last);
                     if middle != last {

@@ -106,14 +106,16 @@ impl Page<'_> {
         fault.negative_rows(0) == 0
     }
 
-    /// Where the tuple of the line with this index, from 0, starts. Unchecked.
+    /// Where the tuple of the normal line with this index, from 0, starts; `None` if it cannot be there.
     #[inline(always)]
-    pub(crate) fn position_hint(&self, index: usize) -> u32 {
-        Self::position_hint_in(self.bytes, index)
+    pub(crate) fn sound_position(&self, index: usize) -> Option<u32> {
+        let word = self.bytes.u32_at(pointer_at(index));
+        (self.split(Portable, Portable.splat(word)).fault.negative_rows(0) == 0).then_some(word & POSITION)
     }
 
+    /// Likewise, but unchecked.
     #[inline(always)]
-    pub(crate) fn position_hint_in(bytes: SharedBytes<'_>, index: usize) -> u32 {
+    pub(crate) fn position_hint(bytes: SharedBytes<'_>, index: usize) -> u32 {
         bytes.u32_at(pointer_at(index)) & POSITION
     }
 

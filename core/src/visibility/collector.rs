@@ -69,19 +69,19 @@ impl<'a> Collector<'a> {
         conflicts: &mut dyn ConflictCheck,
     ) -> Result<&Visibility> {
         self.found.reset(page.batch_count());
-        let damaged_line = if self.trusts_mark(page) {
+        let collected = if self.trusts_mark(page) {
             with_lanes!(self.backend, |isa| self.collect_page::<_, true, SERIALIZABLE>(isa, page, host, conflicts))
         } else {
             with_lanes!(self.backend, |isa| self.collect_page::<_, false, SERIALIZABLE>(isa, page, host, conflicts))
         };
-        if let Some(line) = damaged_line {
+        if let Err(line) = collected {
             self.found.clear();
             return Err(BAD_LINE.at_line(line));
         }
         Ok(self.found)
     }
 
-    /// Returns the first damaged line, if there is one.
+    /// The error is the first damaged line.
     #[inline(always)]
     fn collect_page<L: Lanes, const ALL_VISIBLE: bool, const SERIALIZABLE: bool>(
         &mut self,
@@ -89,26 +89,26 @@ impl<'a> Collector<'a> {
         page: Page<'_>,
         host: &mut dyn Transactions,
         conflicts: &mut dyn ConflictCheck,
-    ) -> Option<u16> {
+    ) -> core::result::Result<(), u16> {
         for batch in 0..page.batch_count() {
             let lines = (usize::from(page.line_count()) - batch * BATCH_ROWS).min(BATCH_ROWS);
-            let (mut tuples, mut faults, mut plainly_visible) = (0, 0, 0);
+            let (mut tuples, mut plainly_visible) = (0, 0);
             for first in (0..lines).step_by(L::WIDTH) {
                 let pointers = page.line_pointers(isa, batch, first);
-                tuples |= pointers.normal.negative_rows(first);
-                faults |= pointers.fault.negative_rows(first);
+                let mut plain = !pointers.fault;
                 if !ALL_VISIBLE {
                     let (xmin, flags) = pointers.position.gather_apart::<FLAGS_WORD_AT>(page.bytes);
-                    plainly_visible |= self.snapshot.plainly_sees(xmin, flags).negative_rows(first);
+                    plain = plain & self.snapshot.plainly_sees(xmin, flags);
                 }
+                tuples |= pointers.normal.negative_rows(first);
+                plainly_visible |= plain.negative_rows(first);
             }
             tuples &= page.rows_of(batch);
-            if tuples & faults != 0 {
-                return Some(first_line(batch, tuples & faults));
-            }
-            let mut visible = if ALL_VISIBLE { tuples } else { tuples & plainly_visible };
-            if !ALL_VISIBLE && visible != tuples {
-                visible |= self.judge_rows(page, batch, tuples & !visible, host);
+            let (mut visible, open) = (tuples & plainly_visible, tuples & !plainly_visible);
+            if open != 0 && ALL_VISIBLE {
+                return Err(first_line(batch, open));
+            } else if open != 0 {
+                visible |= self.judge_rows(page, batch, open, host)?;
             }
             self.found.visible.set_batch(batch, visible);
             self.found.visible_count += visible.count_ones();
@@ -116,16 +116,22 @@ impl<'a> Collector<'a> {
                 self.check_conflicts(batch, tuples, conflicts);
             }
         }
-        None
+        Ok(())
     }
 
     /// Decides rows one at a time, and returns the visible ones.
     #[inline(never)]
-    fn judge_rows(&mut self, page: Page<'_>, batch: usize, open: u64, host: &mut dyn Transactions) -> u64 {
+    fn judge_rows(
+        &mut self,
+        page: Page<'_>,
+        batch: usize,
+        open: u64,
+        host: &mut dyn Transactions,
+    ) -> core::result::Result<u64, u16> {
         let mut judge = Judge { snapshot: &self.snapshot, memo: &mut self.memo, host };
         let mut visible = 0;
         for row in rows(open) {
-            let position = page.position_hint(batch * BATCH_ROWS + row);
+            let position = page.sound_position(batch * BATCH_ROWS + row).ok_or(line_of(batch, row))?;
             let mut hints = 0;
             match judge.sees(&page.header_at(position), &mut hints) {
                 Some(seen) => visible |= u64::from(seen) << row,
@@ -133,7 +139,7 @@ impl<'a> Collector<'a> {
             }
             self.found.add_hints(batch, row, self.snapshot.settable(hints));
         }
-        visible
+        Ok(visible)
     }
 
     fn check_conflicts(&self, batch: usize, tuples: u64, conflicts: &mut dyn ConflictCheck) {
