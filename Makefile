@@ -25,7 +25,7 @@ RUST_SOURCES := $(shell find core/src ffi/src -name '*.rs') $(wildcard Cargo.* *
 RUN_PYTHON = PYTHONPATH=$(CURDIR)/ffi/postgres HEAPSCAN_BUILD=$(BUILD) $(PYTHON)
 
 .DELETE_ON_ERROR:
-.PHONY: library help header demo test test-rust test-c test-server bench-kernels bench-sql bench-trigger install-extension install-module clean
+.PHONY: library help header demo test test-rust test-c test-server install-extension install-module clean
 
 library: $(BUILD)/libheapscan.a $(if $(BARE_METAL),,$(BUILD)/libheapscan.so) ## Build libheapscan.a and libheapscan.so in target/c
 
@@ -89,15 +89,6 @@ test-c: $(BUILD)/test-static $(BUILD)/test-shared $(EXAMPLES) ## Test the C ABI 
 test-server: library $(BUILD)/demo ## Run the tests against a real server; TESTS=PATTERN picks some
 	$(RUN_PYTHON) -m unittest discover -v -s ffi/postgres/tests $(if $(TESTS),-k '$(TESTS)')
 
-bench-kernels: ## Time each kernel against the server's own routine
-	@$(RUN_PYTHON) benches/kernels/run.py $(ARGS)
-
-bench-sql: ## Time SQL queries with the extension off and on; ARGS=--help lists options
-	@$(RUN_PYTHON) benches/sql/run.py $(ARGS)
-
-bench-trigger: ## Time updates without and with heapscan_keep_unchanged(); ARGS=--help lists options
-	@$(RUN_PYTHON) benches/trigger/run.py $(ARGS)
-
 install-extension: ## Build and install the PostgreSQL extension for the server of PG_CONFIG
 	@$(MAKE) --no-print-directory install-module MODULE=ffi/postgres
 
@@ -111,7 +102,8 @@ install-module: $(BUILD)/libheapscan.a
 clean: ## Remove everything that was built
 	rm -rf $(TARGET)
 
-include benches/growth.mk
+include asm-notes/asm.mk
+include benches/benches.mk
 include core/fuzz/fuzz.mk
 include ffi/tests/safety.mk
 include ffi/abi/abi.mk

@@ -10,6 +10,8 @@ use iai_callgrind::{library_benchmark, library_benchmark_group, main};
 fn prepare(name: &str, backend: Backend) -> &'static mut Pass<'static> {
     let workload = WORKLOADS.iter().find(|workload| workload.name == name).unwrap();
     let table = Box::leak(Box::new(Table::new(workload.schema, 16)));
+    // For instructions.py.
+    println!("rows {name} {} {}", backend.name().to_string_lossy(), table.rows());
     Box::leak(Box::new((workload.prepare)(table, backend)))
 }
 

@@ -6,14 +6,7 @@ use std::time::Duration;
 
 use criterion::{Criterion, SamplingMode, Throughput};
 use heapscan::simd::Backend;
-use heapscan_benches::{Table, WORKLOADS, Workload};
-
-/// 256 kB, which a second-level cache holds.
-const CACHED_PAGES: usize = 32;
-/// Too many different rows for a branch predictor to learn.
-const DISTINCT_PAGES: usize = 1024;
-/// Copies of those make 512 MB.
-const COPIES: usize = 64;
+use heapscan_benches::{CACHED_PAGES, Table, WORKLOADS, Workload};
 
 fn main() {
     let mut criterion = Criterion::default()
@@ -22,12 +15,11 @@ fn main() {
         .measurement_time(Duration::from_secs(1))
         .configure_from_args();
     for workload in WORKLOADS {
-        let (cached, distinct) =
-            (Table::new(workload.schema, CACHED_PAGES), Table::new(workload.schema, DISTINCT_PAGES));
+        let cached = Table::new(workload.schema, CACHED_PAGES);
         measure(&mut criterion, workload, "cache", cached.rows(), &&cached);
         // Made only if the command line's filter lets a benchmark of it run.
-        let large = LazyCell::new(|| distinct.repeated(COPIES));
-        measure(&mut criterion, workload, "memory", distinct.rows() * COPIES as u64, &large);
+        let large = LazyCell::new(|| Table::larger_than_cache(workload.schema));
+        measure(&mut criterion, workload, "memory", Table::rows_larger_than_cache(workload.schema), &large);
     }
     criterion.final_summary();
 }

@@ -31,9 +31,10 @@ pub(crate) fn collector(backend: Backend) -> Collector<'static> {
 pub(crate) use {
     batch_all as batch_all_fixed, batch_all as batch_all_mixed, batch_last as batch_last_fixed,
     batch_last as batch_last_mixed, collect as collect_all_visible, collect as collect_hinted,
-    collect as collect_unhinted, collect_serializable as collect_all_visible_serializable,
-    collect_serializable as collect_hinted_serializable, tuple_full as tuple_full_fixed,
-    tuple_full as tuple_full_mixed, tuple_selective as tuple_selective_fixed, tuple_selective as tuple_selective_mixed,
+    collect as collect_all_visible_holes, collect as collect_churned, collect as collect_unhinted,
+    collect_serializable as collect_all_visible_serializable, collect_serializable as collect_hinted_serializable,
+    tuple_full as tuple_full_fixed, tuple_full as tuple_full_mixed, tuple_selective as tuple_selective_fixed,
+    tuple_selective as tuple_selective_mixed,
 };
 
 pub(crate) fn collect(table: &Table, backend: Backend) -> Pass<'_> {
@@ -100,8 +101,9 @@ fn batches<'t>(table: &'t Table, mut deformer: Deformer<'static>) -> Pass<'t> {
                 let count = (usize::from(page.line_count()) - index * BATCH_ROWS).min(BATCH_ROWS);
                 let (rows, columns) = (u64::MAX >> (BATCH_ROWS - count), deformer.columns());
                 let mut batch = deformer.batch(page, index, rows).unwrap();
+                batch.fetch_all().unwrap();
                 for column in columns {
-                    let column = batch.column(column).unwrap();
+                    let column = batch.fetched(column).unwrap();
                     black_box(column.datums());
                     values += u64::from((rows & !column.nulls()).count_ones());
                 }

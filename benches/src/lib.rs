@@ -1,11 +1,8 @@
 //! The workloads that `time.rs` times and `instructions.rs` counts.
-//!
-//! ```text
-//! cargo bench -p heapscan-benches --bench time -- qual_int/avx2
-//! cargo bench -p heapscan-benches --bench instructions
-//! ```
 
+mod formats;
 mod growth;
+mod index;
 mod kernels;
 mod queries;
 mod tables;
@@ -15,7 +12,7 @@ use heapscan::memory::Arena;
 use heapscan::simd::Backend;
 
 pub use growth::{GROWTHS, Growth};
-pub use tables::{Schema, Table};
+pub use tables::{CACHED_PAGES, Schema, Table};
 
 /// One pass over a table. It returns a digest of its work, which keeps the optimizer honest.
 pub type Pass<'t> = Box<dyn FnMut() -> u64 + 't>;
@@ -37,9 +34,11 @@ macro_rules! with_workloads {
     ($receiver:ident) => {
         $receiver! {
             kernels::collect_all_visible on Frozen,
+            kernels::collect_all_visible_holes on Vacuumed,
             kernels::collect_all_visible_serializable on Frozen,
             kernels::collect_hinted on Hinted,
             kernels::collect_hinted_serializable on Hinted,
+            kernels::collect_churned on Churned,
             kernels::collect_unhinted on Unhinted,
             kernels::tuple_full_fixed on Wide,
             kernels::tuple_full_mixed on Events,
@@ -57,6 +56,8 @@ macro_rules! with_workloads {
             queries::qual_like_substring on Events,
             queries::qual_like_general on Events,
             queries::qual_numeric on Events,
+            queries::qual_arithmetic on Frozen,
+            queries::qual_either on Frozen,
             queries::qual_host_operator on Events,
             queries::count_column on Events,
             queries::sum_int on Frozen,
@@ -65,6 +66,22 @@ macro_rules! with_workloads {
             queries::sum_numeric on Events,
             queries::scan_fixed on Hinted,
             queries::scan_mixed on Events,
+            index::bitmap_ordered on Frozen,
+            index::bitmap_shuffled on Frozen,
+            index::bitmap_one_by_one on Frozen,
+            index::bitmap_lossy on Frozen,
+            index::bitmap_combine on Frozen,
+            index::chains_all_visible on Frozen,
+            index::chains_all_visible_serializable on Frozen,
+            index::chains_churned on Churned,
+            index::chains_churned_serializable on Churned,
+            index::chain_by_root_all_visible on Frozen,
+            index::chain_by_root_all_visible_serializable on Frozen,
+            index::chain_by_root_churned on Churned,
+            index::chain_by_root_churned_serializable on Churned,
+            formats::page_checksum on Frozen,
+            formats::decompress_pglz on Frozen,
+            formats::decompress_lz4 on Frozen,
             updates::hot_released on Events,
             updates::hot_expanded on Events,
         }

@@ -4,7 +4,7 @@ use std::hint::black_box;
 
 use heapscan::Result;
 use heapscan::aggregate::{Accumulator, Function};
-use heapscan::qual::{Comparison, Encoding, Expr, Plan, Quantifier, Truth, Type};
+use heapscan::qual::{Arithmetic, Comparison, Encoding, Expr, NoOperators, Plan, Quantifier, Truth, Type};
 use heapscan::scan::{PageScan, Scan};
 use heapscan::simd::Backend;
 use heapscan::tuple::{Numeric, Value};
@@ -44,6 +44,22 @@ pub(crate) fn qual_like_general(table: &Table, backend: Backend) -> Pass<'_> {
 pub(crate) fn qual_numeric(table: &Table, backend: Backend) -> Pass<'_> {
     let limit = Value::Bytes(Numeric::from(900).encode(Box::leak(Box::default())));
     filter(table, backend, |plan| compare(plan, AMOUNT, Type::Numeric, Comparison::Greater, limit))
+}
+
+pub(crate) fn qual_arithmetic(table: &Table, backend: Backend) -> Pass<'_> {
+    filter(table, backend, |plan| {
+        let (b, c, d) = (plan.column(1, Type::Int4)?, plan.column(2, Type::Int4)?, plan.column(3, Type::Int4)?);
+        let product = plan.arithmetic(b, Arithmetic::Multiply, c)?;
+        plan.compare(product, Comparison::Less, d)
+    })
+}
+
+pub(crate) fn qual_either(table: &Table, backend: Backend) -> Pass<'_> {
+    filter(table, backend, |plan| {
+        let low = compare(plan, 1, Type::Int4, Comparison::Less, 100.into())?;
+        let high = compare(plan, 3, Type::Int4, Comparison::Greater, 900_000.into())?;
+        plan.or([low, high])
+    })
 }
 
 pub(crate) fn qual_host_operator(table: &Table, backend: Backend) -> Pass<'_> {
@@ -143,7 +159,7 @@ fn aggregate<'t>(
 ) -> Pass<'t> {
     let (argument, mut accumulator) = (plan.column(column, ty).unwrap(), Accumulator::new(function, ty).unwrap());
     run(table, backend, scan(&plan, backend), move |page, rows| {
-        page.fold(&mut accumulator, Some(argument), rows, &mut heapscan::qual::NoOperators).unwrap();
+        page.fold(&mut accumulator, Some(argument), rows, &mut NoOperators).unwrap();
     })
 }
 

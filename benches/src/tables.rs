@@ -2,10 +2,17 @@
 
 use fastrand::Rng;
 use heapscan::ErrorKind;
-use heapscan::page::{Page, PageBuffer, PageWriter};
+use heapscan::page::{Line, Page, PageBuffer, PageWriter};
 use heapscan::tuple::{Column, Layout, Numeric, NumericBuffer, Origin, Value};
 
 use crate::arena;
+
+/// 256 kB, which a second-level cache holds.
+pub const CACHED_PAGES: usize = 32;
+/// Too many different rows for a branch predictor to learn.
+const DISTINCT_PAGES: usize = 1024;
+/// Copies of those make 512 MB.
+const COPIES: usize = 64;
 
 /// A table's columns, and the state of its rows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,6 +23,10 @@ pub enum Schema {
     Hinted,
     /// The same rows without hints, from 16 transactions.
     Unhinted,
+    /// [`Schema::Frozen`] with every eighth line unused.
+    Vacuumed,
+    /// [`Schema::Hinted`] with every eighth row replaced by a HOT update.
+    Churned,
     /// 43 integers.
     Wide,
     /// An application's table: NULLs and text ahead of the columns that are filtered.
@@ -36,7 +47,9 @@ impl Schema {
     fn columns(self) -> Vec<Column<'static>> {
         let (int4, int8, text) = (Column::INT4, Column::INT8, Column::TEXT);
         match self {
-            Self::Frozen | Self::Hinted | Self::Unhinted => [[int4; 14].as_slice(), &[text]].concat(),
+            Self::Frozen | Self::Hinted | Self::Unhinted | Self::Vacuumed | Self::Churned => {
+                [[int4; 14].as_slice(), &[text]].concat()
+            }
             Self::Wide => vec![int4; 43],
             Self::Events => vec![int8, int4, text, text, int8, int8, text, text],
         }
@@ -44,7 +57,7 @@ impl Schema {
 
     fn insert(self, writer: &mut PageWriter<'_>, layout: &Layout<'_>, id: i32, rng: &mut Rng) -> heapscan::Result<u16> {
         let origin = match self {
-            Self::Hinted => Origin::new(500, 0).committed(),
+            Self::Hinted | Self::Churned => Origin::new(500, 0).committed(),
             Self::Unhinted => Origin::new(rng.u32(500..516), 0),
             _ => Origin::FROZEN,
         };
@@ -77,7 +90,7 @@ impl Schema {
 /// Full pages of 8 kB.
 pub struct Table {
     pub(crate) layout: Layout<'static>,
-    buffers: Vec<PageBuffer>,
+    pub(crate) buffers: Vec<PageBuffer>,
 }
 
 impl Table {
@@ -95,8 +108,15 @@ impl Table {
                 }
             };
             assert_eq!(stop.kind(), ErrorKind::PageFull);
-            if !matches!(schema, Schema::Hinted | Schema::Unhinted) {
+            if !matches!(schema, Schema::Hinted | Schema::Unhinted | Schema::Churned) {
                 writer.set_all_visible();
+            }
+            for line in (1..Page::new(buffer).unwrap().line_count()).step_by(8) {
+                match schema {
+                    Schema::Vacuumed => buffer[20 + 4 * usize::from(line)..][..4].fill(0),
+                    Schema::Churned => replace_by_next_line(buffer, line),
+                    _ => {}
+                }
             }
         }
         Self { layout, buffers }
@@ -113,8 +133,18 @@ impl Table {
         Self { layout, buffers }
     }
 
+    /// A table that comes from memory on every pass.
+    pub fn larger_than_cache(schema: Schema) -> Self {
+        Self::new(schema, DISTINCT_PAGES).repeated(COPIES)
+    }
+
+    /// How many rows that has, without making it.
+    pub fn rows_larger_than_cache(schema: Schema) -> u64 {
+        Self::new(schema, DISTINCT_PAGES).rows() * COPIES as u64
+    }
+
     /// Copies of these pages, one after another: a large table without the wait for new rows.
-    pub fn repeated(&self, times: usize) -> Self {
+    pub(crate) fn repeated(&self, times: usize) -> Self {
         Self { layout: self.layout, buffers: (0..times).flat_map(|_| self.buffers.iter().cloned()).collect() }
     }
 
@@ -127,4 +157,17 @@ impl Table {
     pub(crate) fn pages(&self) -> impl Iterator<Item = Page<'_>> {
         self.buffers.iter().map(|buffer| Page::new(buffer).unwrap())
     }
+}
+
+/// The writer only inserts, so this edits the headers as a committed HOT update would.
+fn replace_by_next_line(page: &mut [u8], line: u16) {
+    let [old, new] = [line, line + 1].map(|line| match Page::new(page).unwrap().line(line).unwrap() {
+        Line::Normal { position, .. } => usize::from(position),
+        other => panic!("{other:?}"),
+    });
+    page.copy_within(new..new + 4, old + 4); // xmax
+    page[old + 16..][..2].copy_from_slice(&(line + 1).to_le_bytes()); // ctid
+    page[old + 19] |= 0x40; // HEAP_HOT_UPDATED
+    page[old + 21] ^= 0x0c; // from HEAP_XMAX_INVALID to HEAP_XMAX_COMMITTED
+    page[new + 19] |= 0x80; // HEAP_ONLY_TUPLE
 }

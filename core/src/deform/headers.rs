@@ -116,7 +116,7 @@ impl Headers {
         Ok(())
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn read<L: Lanes>(&mut self, isa: L, page: Page<'_>, extent: u32) -> u64 {
         let (mut faults, mut irregular, mut shortest) = (0, 0, isa.splat(u32::MAX));
         for first in groups(isa, self.rows) {
@@ -158,7 +158,7 @@ impl Headers {
         union >> (column % WINDOW)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn read_window<L: Lanes>(&mut self, isa: L, page: Page<'_>, window: usize) -> u32 {
         let mut union = isa.splat(0);
         for first in groups(isa, self.rows) {

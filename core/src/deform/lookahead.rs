@@ -82,7 +82,7 @@ impl<'s> Lookahead<'s> {
     }
 
     /// In the order of use: tuples are stored from the end of the page down.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn load_some(&mut self) {
         let (page, before) = (self.page, self.left);
         self.left = before.saturating_sub(self.stride);

@@ -2,7 +2,6 @@
 
 use super::{Deformer, Fields};
 use crate::error::{Error, Result};
-use crate::simd::with_lanes;
 use crate::tuple::varlena::OVERRUN;
 use crate::tuple::{Attribute, Datum, Layout, Tuple, Value};
 
@@ -61,9 +60,9 @@ impl Deformer<'_> {
         let mut cached = self.layout.fixed_columns.min(datums.len());
         cached = if cached < LONG_PREFIX { 0 } else { cached.min(tuple.leading_values()) };
         if cached != 0 {
-            // The compiler vectorizes the runs with the backend's instructions.
+            // The compiler vectorizes the runs. Doing that for each backend measured no faster.
             let prefix = datums.get_mut(..cached).unwrap_or_default();
-            with_lanes!(self.backend, |_isa| read_cached(self.layout.attributes, tuple.data(), prefix))?;
+            read_cached(self.layout.attributes, tuple.data(), prefix)?;
             nulls.get_mut(..cached).unwrap_or_default().fill_with(|| false.into());
         }
         let stored = tuple.header().column_count().min(datums.len());
@@ -71,15 +70,17 @@ impl Deformer<'_> {
         if let (Some(attributes), Some(datums), Some(nulls)) =
             (self.layout.attributes.get(walked.clone()), datums.get_mut(walked.clone()), nulls.get_mut(walked))
         {
-            for (index, attribute) in attributes.iter().enumerate() {
-                (datums[index], nulls[index]) = match tuple.is_null(cached + index) {
+            for (index, (attribute, (datum, null))) in attributes.iter().zip(datums.iter_mut().zip(nulls)).enumerate() {
+                (*datum, *null) = match tuple.is_null(cached + index) {
                     true => (0, true.into()),
                     false => (attribute.datum_after(tuple.data(), &mut offset)?, false.into()),
                 };
             }
         }
-        for column in stored..datums.len().min(nulls.len()) {
-            (datums[column], nulls[column]) = self.missing(column);
+        for column in stored..datums.len() {
+            if let (Some(datum), Some(null)) = (datums.get_mut(column), nulls.get_mut(column)) {
+                (*datum, *null) = self.missing(column);
+            }
         }
         Ok(())
     }

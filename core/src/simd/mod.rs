@@ -89,7 +89,8 @@ impl Backend {
 /// Compiles `$body` once per backend, each as a function of its own, and runs the chosen one.
 ///
 /// Whatever the body calls with `$isa` must be `#[inline(always)]`, closures included: only inlined
-/// code is compiled with the backend's instructions.
+/// code is compiled with the backend's instructions. Bare metal has no backend that needs this, and
+/// little flash, so large bodies with several callers leave the choice to the compiler there.
 macro_rules! with_lanes {
     ($backend:expr, |$isa:ident| $body:expr) => {
         match $backend.0 {

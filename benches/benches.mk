@@ -1,0 +1,28 @@
+# The benchmarks. docs/performance.md has their methods and figures.
+
+.PHONY: bench-sql bench-overhead bench-kernels bench-trigger bench-backends bench-time bench-instructions bench-growth
+RUN_BENCH = $(CARGO) run --quiet --locked --release -p heapscan-benches --bin
+
+bench-sql: ## Time SQL queries with the extension off and on; ARGS=--help lists options
+	@$(RUN_PYTHON) benches/sql/run.py $(ARGS)
+
+bench-overhead: ## Time what the extension cannot speed up: pgbench -S, LIMIT 1 and small tables
+	@$(RUN_PYTHON) benches/sql/overhead.py $(ARGS)
+
+bench-kernels: ## Time each kernel against the server's own routine
+	@$(RUN_PYTHON) benches/kernels/run.py $(ARGS)
+
+bench-trigger: ## Time updates without and with heapscan_keep_unchanged()
+	@$(RUN_PYTHON) benches/trigger/run.py $(ARGS)
+
+bench-backends: ## Time each kernel on the portable and on the fastest backend; ARGS=WORD picks some
+	@$(RUN_BENCH) backends -- $(ARGS)
+
+bench-time: ## Time each kernel with criterion, which compares with its last run; ARGS=PATTERN picks some
+	@$(CARGO) bench --quiet --locked -p heapscan-benches --bench time -- $(ARGS)
+
+bench-instructions: ## Count each kernel's instructions, and check their limits (needs valgrind, iai-callgrind-runner)
+	@$(PYTHON) benches/instructions.py $(ARGS)
+
+bench-growth: ## Count instructions at ten times the pages, TIDs, transactions and list items (needs valgrind)
+	@$(RUN_BENCH) growth
