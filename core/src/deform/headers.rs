@@ -5,7 +5,7 @@ use crate::error::{Error, Result};
 use crate::mask::{PerRow, bit, first_line, rows};
 use crate::page::Page;
 use crate::simd::{Lanes, groups};
-use crate::tuple::header::{COLUMN_COUNT, COUNT_WORD_AT, FIXED_SIZE, FLAGS_WORD_AT, HAS_NULLS};
+use crate::tuple::header::{COLUMN_COUNT, COUNT_WORD_AT, FIXED_SIZE, FLAGS_WORD_AT, HAS_NULLS, MIN_SIZE};
 use crate::tuple::{BAD_HEADER, Layout};
 
 /// Null bitmaps are read this many columns at a time: one lane's worth.
@@ -38,7 +38,8 @@ pub(super) struct Headers {
     /// The rows that the batch started with.
     first_rows: u64,
 
-    /// Positions in the page: of the tuple, of its data and of its end.
+    /// Positions in the page: of the tuple, of its data and of its end. `start` and `shape` are only for
+    /// batches with irregular rows.
     start: PerRow<u32>,
     pub(super) data: PerRow<u32>,
     pub(super) end: PerRow<u32>,
@@ -99,7 +100,10 @@ impl Headers {
         if self.opened {
             return Ok(());
         }
-        let faults = self.read(isa, page, extent as u32);
+        // One batch is much like the last. A firmware has no room for two loops.
+        let is_plain = !cfg!(target_os = "none") && self.irregular == 0 && self.read_plain(isa, page, extent as u32);
+        let faults = if is_plain { 0 } else { self.read(isa, page, extent as u32) };
+        self.touch(u32::MAX, 1);
         if faults != 0 {
             return Err(explain(page, first_line(self.batch, faults)));
         }
@@ -114,6 +118,26 @@ impl Headers {
             first += WINDOW;
         }
         Ok(())
+    }
+
+    /// [`Self::read`] for sound rows that have all columns and no null bitmap. False if one is otherwise.
+    #[inline(always)]
+    fn read_plain<L: Lanes>(&mut self, isa: L, page: Page<'_>, extent: u32) -> bool {
+        let (mut unusual, mut shortest, batch) = (isa.splat(0), isa.splat(u32::MAX), self.batch);
+        for first in groups(isa, self.rows) {
+            let pointers = page.line_pointers(isa, batch, first);
+            let live = isa.lanes_of(self.rows, first);
+            let start = pointers.position & live;
+            let (count_word, flags_word) = (start + COUNT_WORD_AT).gather_pair(page.bytes);
+            let plain = pointers.normal & (flags_word & (0xff << 16 | HAS_NULLS)).equals(MIN_SIZE << 16);
+            let too_few = (count_word & COLUMN_COUNT << 16) - (extent << 16);
+            unusual = unusual | ((!plain | pointers.fault | too_few) & live);
+            shortest = shortest.min(pointers.length | !live);
+            (start + MIN_SIZE).store(&mut self.data, first);
+            (start + pointers.length).store(&mut self.end, first);
+        }
+        self.shortest = shortest.least().wrapping_sub(MIN_SIZE);
+        unusual.negative_rows(0) == 0
     }
 
     #[cfg_attr(not(target_os = "none"), inline(always))]
@@ -141,7 +165,6 @@ impl Headers {
             (count | (flags_word >> 24) << 16 | has_nulls).store(&mut self.shape, first);
         }
         (self.irregular, self.shortest) = (irregular & self.rows, shortest.least());
-        self.touch(u32::MAX, 1);
         faults & self.rows
     }
 

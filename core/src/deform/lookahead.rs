@@ -5,7 +5,7 @@
 //! load, and how many steps a page has, are both learnt from the page before: the plan cannot say, as
 //! a column that is fetched for the few rows that pass is not worth prefetching.
 
-use crate::memory::SharedBytes;
+use crate::memory::{SharedBytes, prefetch};
 use crate::page::Page;
 use crate::tuple::header::{COUNT_WORD_AT, MIN_SIZE};
 
@@ -91,13 +91,14 @@ impl<'s> Lookahead<'s> {
                 (self.left..before).rev().for_each(|line| page.prefetch(start + line * CACHE_LINE));
             }
             Target::Tuples { count, offsets: [first, middle, last] } => {
-                for index in count - before..count - self.left {
-                    let start = Page::position_hint(page, index as usize);
-                    page.prefetch(start + first);
-                    page.prefetch(start + last);
-                    if middle != last {
-                        page.prefetch(start + middle);
-                    }
+                let starts = (count - before..count - self.left).map(|index| Page::position_hint(page, index as usize));
+                let [first, middle, last] =
+                    [first, middle, last].map(|offset| page.start().wrapping_add(offset as usize));
+                let load = |base: *const u8, start: u32| prefetch(base.wrapping_add(start as usize));
+                if middle == last {
+                    starts.for_each(|start| [first, last].into_iter().for_each(|base| load(base, start)));
+                } else {
+                    starts.for_each(|start| [first, middle, last].into_iter().for_each(|base| load(base, start)));
                 }
             }
         }
