@@ -6,6 +6,8 @@ import statistics
 import sys
 import time
 from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import dataclass
 from pathlib import Path
 
 from harness.cluster import Cluster
@@ -14,6 +16,7 @@ from harness.session import Session
 FOLDER = Path(__file__).parent
 SERIAL = {"jit": "off", "max_parallel_workers_per_gather": "0", "synchronize_seqscans": "off"}
 QUICK_LOAD = {"wal_level": "minimal", "max_wal_senders": "0", "max_wal_size": "16GB", "checkpoint_timeout": "1d"}
+READ_NO_ROW = ("count", "offset")
 
 
 def timed(session: Session, query: str, enabled: bool) -> tuple[float, str]:
@@ -41,16 +44,62 @@ def race(session: Session, query: str, pairs: int, parallel: bool) -> tuple[floa
     return stock, batched, ratio
 
 
-def run_queries(session: Session, only: str, pairs: int, parallel: bool) -> None:
+@dataclass
+class Query:
+    group: str
+    name: str
+    text: str
+
+    @property
+    def table(self) -> str:
+        return self.text.split(" FROM ")[1].split()[0]
+
+
+def chosen_queries(only: str) -> list[Query]:
+    queries = [Query(*line.split("	")) for line in (FOLDER / "queries.tsv").read_text().splitlines()]
+    return [query for query in queries if re.search(only, f"{query.group} {query.name}")]
+
+
+def print_races(session: Session, queries: list[Query], pairs: int, parallel: bool) -> None:
     ratios = defaultdict(list)
-    for line in (FOLDER / "queries.tsv").read_text().splitlines():
-        group, name, query = line.split("\t")
-        if re.search(only, f"{group} {name}"):
-            stock, batched, ratio = race(session, query, pairs, parallel)
-            ratios[group].append(ratio)
-            print(f"{group}\t{name}\t{stock:.1f}\t{batched:.1f}\t{ratio:.2f}", flush=True)
+    for query in queries:
+        # Loading goes through a ring buffer, and other tables may have pushed this one out.
+        session.run(*[f"SELECT pg_prewarm('{query.table}')"] * 2)
+        stock, batched, ratio = race(session, query.text, pairs, parallel)
+        ratios[query.group].append(ratio)
+        print(f"{query.group}	{query.name}	{stock:.1f}	{batched:.1f}	{ratio:.2f}", flush=True)
     for group, values in ratios.items():
-        print(f"{group}\tgeometric mean\t\t\t{statistics.geometric_mean(values):.2f}")
+        print(f"{group}	geometric mean			{statistics.geometric_mean(values):.2f}")
+
+
+def print_floors(session: Session, queries: list[Query], rounds: int) -> None:
+    """`floor, name, floor ms, heapscan ms, our time in floors`, and likewise `memory` for reading the rows alone."""
+    for function in ("floor_pages", "floor_rows", "floor_memory"):
+        session.run(f"CREATE FUNCTION {function}(regclass) RETURNS float8 AS 'heapscan_floor' LANGUAGE c")
+    for query in queries:
+        floors = {"floor": "floor_rows", "memory": "floor_memory"}
+        for label, function in ({"floor": "floor_pages"} if query.name in READ_NO_ROW else floors).items():
+            times = []
+            for _ in range(rounds):
+                floor, (batched, _) = (
+                    float(session.run(f"SELECT {function}('{query.table}')")),
+                    timed(session, query.text, True),
+                )
+                times.append((floor, batched, batched / floor))
+            floor, batched, distance = (statistics.median(column) for column in zip(*times, strict=True))
+            print(f"{label}	{query.name}	{floor:.1f}	{batched:.1f}	{distance:.2f}", flush=True)
+
+
+def peak_memory(cluster: Cluster, queries: list[Query], enabled: bool) -> int:
+    """The most kB of private memory that a fresh backend was seen to hold while it ran the queries."""
+    with cluster.session() as session, ThreadPoolExecutor() as pool:
+        status = Path("/proc", session.run("SELECT pg_backend_pid()"), "status")
+        work = pool.submit(session.run, f"SET heapscan.enabled = {enabled}", *(query.text for query in queries))
+        peak = 0
+        while wait([work], timeout=0.002).not_done:
+            peak = max(peak, int(status.read_text().split("RssAnon:")[1].split()[0]))
+        work.result()
+        return peak
 
 
 def main() -> None:
@@ -64,16 +113,22 @@ def main() -> None:
     arguments = parser.parse_args()
     settings = {**SERIAL, **QUICK_LOAD, "shared_buffers": arguments.shared_buffers}
     settings |= {"shared_preload_libraries": "heapscan", "heapscan.backend": arguments.backend}
-    with Cluster("ffi/postgres", settings=settings) as cluster, cluster.session() as session:
+    with Cluster("ffi/postgres", "benches/sql", settings=settings) as cluster, cluster.session() as session:
         print(session.run("SELECT version()"), file=sys.stderr)
         cluster.client(
             "psql", "-X", "-v", "ON_ERROR_STOP=1", "-v", f"rows={arguments.rows}", "-f", FOLDER / "tables.sql"
         )
-        # Loading goes through a ring buffer, so most pages are not in the buffers yet.
         session.run("CREATE EXTENSION pg_prewarm", "CHECKPOINT")
-        session.run("SELECT pg_prewarm(oid) FROM pg_class WHERE relnamespace = 'public'::regnamespace")
         session.run(f"SET max_parallel_workers_per_gather = {arguments.workers}")
-        run_queries(session, arguments.only, arguments.pairs, arguments.workers > 0)
+        queries = chosen_queries(arguments.only)
+        print_races(session, queries, arguments.pairs, arguments.workers > 0)
+        if arguments.workers == 0:
+            # The floor is that of a cached table.
+            size = "sum(pg_relation_size(oid)) FROM pg_class WHERE relnamespace = 'public'::regnamespace"
+            if session.run(f"SELECT pg_size_bytes(current_setting('shared_buffers')) > {size}") == "t":
+                print_floors(session, [query for query in queries if query.group == "headline"], arguments.pairs)
+            batched = [query for query in queries if query.group != "no_harm"]
+            print("peak", "private kB", *(peak_memory(cluster, batched, side) for side in (False, True)), sep="	")
 
 
 if __name__ == "__main__":

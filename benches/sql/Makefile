@@ -1,0 +1,3 @@
+MODULE_big = heapscan_floor
+SOURCES = floor.c
+include $(PROJECT)/ffi/postgres/module.mk
