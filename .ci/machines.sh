@@ -1,7 +1,8 @@
 #!/bin/sh
-# Usage: machines.sh no-avx2 | aarch64 | cortex-m
+# Usage: machines.sh no-avx2 | aarch64 | aarch64-library | cortex-m
 #
-# Runs the tests on an emulated machine. It needs the tools that `install_tools` of tools.sh installs.
+# Runs the tests on an emulated machine, or only builds for one. It needs the tools
+# that `install_tools` of tools.sh installs.
 set -eu
 cd "$(dirname "$0")/.."
 . .ci/tools.sh
@@ -35,6 +36,10 @@ aarch64)
     cargo clippy --quiet --locked -p heapscan --target $target -- -D warnings
     make test-c RUST_TARGET=$target CROSS_COMPILE=aarch64-linux-gnu- EMULATOR="$emulator"
     ;;
+aarch64-library)
+    use_target aarch64-unknown-linux-gnu core
+    make library RUST_TARGET=aarch64-unknown-linux-gnu CROSS_COMPILE=aarch64-linux-gnu-
+    ;;
 cortex-m)
     target=thumbv7em-none-eabihf
     use_target $target core
@@ -47,7 +52,7 @@ cortex-m)
     make test-firmware
     ;;
 *)
-    echo "usage: $0 no-avx2 | aarch64 | cortex-m" >&2
+    echo "usage: $0 no-avx2 | aarch64 | aarch64-library | cortex-m" >&2
     exit 2
     ;;
 esac

@@ -12,8 +12,8 @@
 
 PG_MODULE_MAGIC;
 
-/* Where a whole query breaks even; docs/performance.md has the measurement. */
-#define DEFAULT_MIN_PAGES 8
+/* Where even a query with no qual to batch breaks even; docs/performance.md has the measurement. */
+#define DEFAULT_MIN_PAGES 16
 
 bool setting_enabled = true;
 int setting_min_pages = DEFAULT_MIN_PAGES;

@@ -96,9 +96,16 @@ impl<'s> Lookahead<'s> {
                     [first, middle, last].map(|offset| page.start().wrapping_add(offset as usize));
                 let load = |base: *const u8, start: u32| prefetch(base.wrapping_add(start as usize));
                 if middle == last {
-                    starts.for_each(|start| [first, last].into_iter().for_each(|base| load(base, start)));
+                    for start in starts {
+                        load(first, start);
+                        load(last, start);
+                    }
                 } else {
-                    starts.for_each(|start| [first, middle, last].into_iter().for_each(|base| load(base, start)));
+                    for start in starts {
+                        load(first, start);
+                        load(middle, start);
+                        load(last, start);
+                    }
                 }
             }
         }

@@ -104,7 +104,7 @@ impl Headers {
     /// Moves the `live` cursors of a group past a value, and returns the rows that it overruns.
     #[inline(always)]
     fn advance<L: Lanes>(&mut self, isa: L, first: usize, live: Vector<L>, end: Vector<L>) -> u64 {
-        // Not a select, which compiles to a masked store: AMD CPUs take some twenty cycles for one.
+        // A cursor never moves back, so this selects, and with one instruction less.
         (end & live).max(isa.load(&self.cursor, first)).store(&mut self.cursor, first);
         (isa.load(&self.end, first) - end).negative_rows(first)
     }

@@ -65,7 +65,7 @@ impl Lanes for Avx2 {
 
         fn raw_mask(bits: u64) -> __m256i {
             let own_bit = _mm256_setr_epi32(1, 2, 4, 8, 16, 32, 64, 128);
-            _mm256_cmpeq_epi32(_mm256_and_si256(_mm256_set1_epi32(bits as i32), own_bit), own_bit)
+            opaque(_mm256_cmpeq_epi32(_mm256_and_si256(_mm256_set1_epi32(bits as i32), own_bit), own_bit))
         }
 
         fn equal_words(a: &PerRow<u64>, b: &PerRow<u64>, first: usize) -> u64 {
@@ -177,6 +177,15 @@ impl Lanes for Avx2 {
         // SAFETY: `self` proves AVX2, and the mask leaves 8 bytes of the page at each position.
         unsafe { gather_pair(page.start(), self.and(at, self.raw_splat(page.size() - 8))) }
     }
+}
+
+/// Hides that lanes are a mask. The compiler would turn its uses into masked stores, which are slow on AMD CPUs.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn opaque(mut mask: __m256i) -> __m256i {
+    // SAFETY: there is no instruction.
+    unsafe { asm!("/* {} */", inout(ymm_reg) mask, options(pure, nomem, nostack, preserves_flags)) };
+    mask
 }
 
 #[inline(always)]
