@@ -47,6 +47,9 @@ fn check(rng: &mut Rng, layout: Layout<'static>, page: &TestPage, expected: &[Ve
             let some = rng.u64(..);
             let mut wanted = u64::MAX >> (64 - expected.len()) & pick(rng, &[u64::MAX, some]);
             let mut batch = deformer.batch(page, index, wanted).unwrap();
+            if rng.bool() {
+                batch.fetch_all().unwrap();
+            }
             rng.shuffle(&mut chosen);
             for &column in chosen.iter().chain(chosen.first()) {
                 let nulls: u64 = rows(wanted).filter(|&row| expected[row][column] == NULL).map(|row| 1 << row).sum();
@@ -183,4 +186,23 @@ fn wrong_requests_are_refused() {
         [0, 1, 2].map(|column| failure(batch.column(column))),
         [Some(InvalidArgument), None, Some(InvalidArgument)]
     );
+}
+
+#[test]
+fn long_runs_of_equal_columns_come_back_whole_or_in_part() {
+    let runs = [(Column::INT2, 9), (Column::INT4, 20), (Column::INT8, 12), (Column::TEXT, 1), (Column::INT4, 9)];
+    let columns: Vec<_> = runs.into_iter().flat_map(|(column, count)| vec![column; count]).collect();
+    let layout = layout(&columns);
+    for_seeds(60, |rng| {
+        // A NULL in the middle of a run ends the cached offsets there.
+        let (null_column, left_out) = (rng.usize(..2 * columns.len()), rng.usize(..2 * columns.len()));
+        let mut value = |column: usize| match column {
+            _ if column == null_column && rng.u8(..8) == 0 => NULL,
+            41 => "text".into(),
+            _ => rng.i16(..).into(),
+        };
+        let expected: Vec<Vec<_>> = (0..80).map(|_| (0..columns.len()).map(&mut value).collect()).collect();
+        let page = TestPage::of(32768, &layout, expected.clone());
+        check(rng, layout, &page, &expected, (0..columns.len()).filter(|&column| column != left_out).collect());
+    });
 }

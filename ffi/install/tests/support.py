@@ -62,13 +62,18 @@ class OutsideTest(unittest.TestCase):
         ids = [id for id in range(1_000_000) if id * 7919 % 997 >= 500 and id % 200 < 100]
         self.assertIn(f"answer: count {len(ids)}, sum {sum(ids)}\n", self.output(program, **variables))
 
-    def check_rust_example(self, dependency):
-        """Runs core/examples/scan.rs as a new project's main.rs."""
+    def run_rust(self, source, dependency):
+        """The output of a new project that has this main.rs."""
         project = self.folder / "project"
         (project / "src").mkdir(parents=True)
-        shutil.copy(PROJECT / "core/examples/scan.rs", project / "src/main.rs")
+        (project / "src/main.rs").write_text(source)
         manifest = f'[package]\nname = "user"\nedition = "2024"\n[dependencies]\nheapscan = {dependency}\n'
         (project / "Cargo.toml").write_text(manifest)
-        command = ["cargo", "run", "--manifest-path", project / "Cargo.toml", "--target-dir", project / "target"]
+        return self.output(
+            "cargo", "run", "--manifest-path", project / "Cargo.toml", "--target-dir", project / "target"
+        )
+
+    def check_rust_example(self, dependency):
+        output = self.run_rust((PROJECT / "core/examples/scan.rs").read_text(), dependency)
         amounts = [id % 1000 for id in range(0, 1_000_000, 3) if id % 1000 >= 900]
-        self.assertIn(f"count {len(amounts)}, sum {sum(amounts)}\n", self.output(*command))
+        self.assertIn(f"count {len(amounts)}, sum {sum(amounts)}\n", output)
