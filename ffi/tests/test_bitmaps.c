@@ -56,7 +56,7 @@ TEST(a_full_bitmap_moves_with_its_content) {
     OK(heapscan_bitmap_copy, allocate(size), size, bitmap, &larger);
     OK(heapscan_tid_buffer_flush, buffer, larger);
     OK(heapscan_bitmap_room, larger, &room);
-    CHECK(room == 7 && page_from(larger, 0).block == 1000 && page_from(larger, 1001).lossy);
+    CHECK(room == 7 && page_from(larger, 0).block == 1000 && !page_from(larger, 1001).lossy);
     CHECK(page_from(larger, 2001).block == 3000 && page_from(larger, 2001).roots.words[0] == bit(1));
 }
 
