@@ -109,6 +109,7 @@ def main() -> None:
     parser.add_argument("--pairs", type=int, default=9)
     parser.add_argument("--workers", type=int, default=0, help="parallel workers, on both sides")
     parser.add_argument("--shared-buffers", default="3GB", help="less makes the tables larger than the buffers")
+    parser.add_argument("--scatter", action="store_true", help="read the pages into the buffers in random order")
     parser.add_argument("--backend", default="auto")
     arguments = parser.parse_args()
     settings = {**SERIAL, **QUICK_LOAD, "shared_buffers": arguments.shared_buffers}
@@ -121,6 +122,9 @@ def main() -> None:
         session.run("CREATE EXTENSION pg_prewarm", "CHECKPOINT")
         session.run(f"SET max_parallel_workers_per_gather = {arguments.workers}")
         queries = chosen_queries(arguments.only)
+        for table in dict.fromkeys(query.table for query in queries if arguments.scatter):
+            blocks = f"SELECT generate_series(0, pg_relation_size('{table}') / 8192 - 1) AS block ORDER BY random()"
+            session.run(f"SELECT sum(pg_prewarm('{table}', 'buffer', 'main', block, block)) FROM ({blocks}) shuffled")
         print_races(session, queries, arguments.pairs, arguments.workers > 0)
         if arguments.workers == 0:
             # The floor is that of a cached table.

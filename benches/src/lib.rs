@@ -55,6 +55,7 @@ macro_rules! with_workloads {
             queries::qual_text_equal on Events,
             queries::qual_like_substring on Events,
             queries::qual_like_general on Events,
+            queries::qual_like_two_words on Events,
             queries::qual_numeric on Events,
             queries::qual_arithmetic on Frozen,
             queries::qual_either on Frozen,

@@ -41,6 +41,10 @@ pub(crate) fn qual_like_general(table: &Table, backend: Backend) -> Pass<'_> {
     filter(table, backend, |plan| url_like(plan, "/shop/%a_b%"))
 }
 
+pub(crate) fn qual_like_two_words(table: &Table, backend: Backend) -> Pass<'_> {
+    filter(table, backend, |plan| url_like(plan, "%ab%c%"))
+}
+
 pub(crate) fn qual_numeric(table: &Table, backend: Backend) -> Pass<'_> {
     let limit = Value::Bytes(Numeric::from(900).encode(Box::leak(Box::default())));
     filter(table, backend, |plan| compare(plan, AMOUNT, Type::Numeric, Comparison::Greater, limit))

@@ -26,19 +26,29 @@ impl<'p> Simple<'p> {
         plain.then_some(Self { open_start: rest.len() < pattern.len(), literal, open_end: literal.len() < rest.len() })
     }
 
+    /// The longest literal of another pattern: text that lacks it cannot match. Escapes are not worked
+    /// out, and a leading literal is left to the general match, which fails on it at once.
+    fn part_of(pattern: &'p [u8]) -> Option<Self> {
+        let literal = pattern.split(|byte| matches!(byte, b'%' | b'_')).skip(1).max_by_key(|literal| literal.len())?;
+        let is_useful = !literal.is_empty() && !pattern.contains(&ESCAPE);
+        is_useful.then_some(Self { open_start: true, literal, open_end: true })
+    }
+
     /// Returns the rows that match, and those left untested.
     #[inline(always)]
-    fn match_short<L: Lanes>(self, isa: L, text: &Side<'_>, wanted: u64) -> (u64, u64) {
+    fn match_in_page<L: Lanes>(self, isa: L, text: &Side<'_>, wanted: u64) -> (u64, u64) {
         let size = u32::try_from(self.literal.len()).unwrap_or(u32::MAX);
         match (self.open_start, self.open_end, self.literal) {
-            (true, true, &[first, .., last] | &[first @ last]) => text.test_short(
+            (true, true, &[first, .., last] | &[first @ last]) => text.test_in_page(
                 wanted,
                 #[inline(always)]
                 |page, start, length| length >= size && contains(isa, page, start, length, self.literal, [first, last]),
             ),
-            (true, _, _) => text.find_short(wanted, self.literal, |length| (length >= size, length.wrapping_sub(size))),
-            (false, true, _) => text.find_short(wanted, self.literal, |length| (length >= size, 0)),
-            (false, false, _) => text.find_short(wanted, self.literal, |length| (length == size, 0)),
+            (true, _, _) => {
+                text.find_in_page(wanted, self.literal, |length| (length >= size, length.wrapping_sub(size)))
+            }
+            (false, true, _) => text.find_in_page(wanted, self.literal, |length| (length >= size, 0)),
+            (false, false, _) => text.find_in_page(wanted, self.literal, |length| (length == size, 0)),
         }
     }
 }
@@ -117,10 +127,12 @@ impl Evaluator<'_> {
         if text.padding == Padding::Spaces {
             text.padding = Padding::None;
         }
-        let (matching, untested) = match pattern.constant().and_then(Simple::parse) {
-            Some(simple) => with_lanes!(self.batch.backend, |isa| simple.match_short(isa, &text, rows)),
+        let whole = pattern.constant().and_then(Simple::parse);
+        let (matching, untested) = match whole.or_else(|| Simple::part_of(pattern.constant()?)) {
+            Some(simple) => with_lanes!(self.batch.backend, |isa| simple.match_in_page(isa, &text, rows)),
             None => (0, rows),
         };
+        let (matching, untested) = if whole.is_some() { (matching, untested) } else { (0, matching | untested) };
         let others = text.test_against(&pattern, untested, self.registers.scratch, |text, pattern| {
             matches(text, pattern, encoding)
         })?;

@@ -222,7 +222,7 @@ impl Evaluator<'_> {
                     for item in list {
                         let place = |length| (length as usize == item.len(), 0);
                         let (equal, rest) =
-                            with_lanes!(self.batch.backend, |_isa| side.find_short(rows & !listed, item, place));
+                            with_lanes!(self.batch.backend, |_isa| side.find_in_page(rows & !listed, item, place));
                         (listed, untested) = (listed | equal, rest);
                     }
                 }

@@ -104,34 +104,40 @@ impl<'t> Side<'t> {
         self.test(wanted, own, |row, bytes| Ok(other.bytes(row, others)?.and_then(|other| test(bytes, other))))
     }
 
-    /// The quick way, for values with a one-byte header and no padding: `test` gets the position and
+    /// The quick way, for uncompressed values without padding: `test` gets the position and
     /// the length of their contents in the page. Returns the rows that passed, and those left untested.
     #[inline(always)]
-    pub(super) fn test_short(&self, wanted: u64, test: impl Fn(SharedBytes<'t>, u32, u32) -> bool) -> (u64, u64) {
+    pub(super) fn test_in_page(&self, wanted: u64, test: impl Fn(SharedBytes<'t>, u32, u32) -> bool) -> (u64, u64) {
         let (Source::Column(column), Padding::None) = (&self.source, self.padding) else { return (0, wanted) };
         let (mut passed, mut untested) = (0, wanted & !column.stored_varlenas());
         for row in rows(wanted & column.stored_varlenas()) {
             let start = column.positions()[row];
             let header = column.page.u8_at(start);
-            if header & 1 == 1 && header != EXTERNAL {
-                passed |= u64::from(test(column.page, start + 1, u32::from(header >> 1) - 1)) << row;
-            } else {
+            let (header_size, size) = match header {
+                EXTERNAL => (0, 0),
+                _ if header & 1 == 1 => (1, u32::from(header >> 1)),
+                _ if header & 2 == 0 => (4, column.page.u32_at(start) >> 2),
+                _ => (0, 0),
+            };
+            if header_size == 0 {
                 untested |= bit(row);
+            } else {
+                passed |= u64::from(test(column.page, start + header_size, size.saturating_sub(header_size))) << row;
             }
         }
         (passed, untested)
     }
 
-    /// Finds `literal` in short values, eight bytes at a time and without a branch on the data.
+    /// Finds `literal` in such values, eight bytes at a time and without a branch on the data.
     /// `place` says where it would start in contents of a given length, if it can be there at all.
     #[inline(always)]
-    pub(super) fn find_short(&self, wanted: u64, literal: &[u8], place: impl Fn(u32) -> (bool, u32)) -> (u64, u64) {
+    pub(super) fn find_in_page(&self, wanted: u64, literal: &[u8], place: impl Fn(u32) -> (bool, u32)) -> (u64, u64) {
         let (mut passed, mut untested, mut skipped) = (wanted, 0, 0);
         loop {
             let rest = literal.get(skipped as usize..).unwrap_or_default();
             let expected = rest.iter().take(8).rev().fold(0, |word, &byte| word << 8 | u64::from(byte));
             let mask = !u64::MAX.unbounded_shl(8 * rest.len().min(8) as u32);
-            let (matching, others) = self.test_short(
+            let (matching, others) = self.test_in_page(
                 passed,
                 #[inline(always)]
                 |page, start, length| {
@@ -165,7 +171,7 @@ impl Evaluator<'_> {
         let (left, right) = if left.constant().is_some() { (right, left) } else { (left, right) };
         let (equal, untested) = right.constant().map_or((0, rows), |literal| {
             with_lanes!(self.batch.backend, |_isa| left
-                .find_short(rows, literal, |length| (length as usize == literal.len(), 0)))
+                .find_in_page(rows, literal, |length| (length as usize == literal.len(), 0)))
         });
         let outcome = Outcome::truth(equal) | left.test_against(&right, untested, scratch, |a, b| Some(a == b))?;
         Ok(if comparison == Comparison::Equal { outcome } else { outcome.negated(rows) })
