@@ -67,7 +67,12 @@ impl<'c> ColumnValues<'c> {
         &self.slot.datums
     }
 
-    /// Where the values of [`Self::stored_varlenas`] start in the page.
+    /// For a column of fixed length that is passed by reference: that length, and the rows that store a value.
+    pub(crate) fn stored_fixed(&self) -> Option<(u32, u64)> {
+        (self.attribute.storage == Storage::Fixed).then_some((self.attribute.length, self.rows & !self.slot.absent))
+    }
+
+    /// Where the values of [`Self::stored_varlenas`] or [`Self::stored_fixed`] start in the page.
     pub(crate) fn positions(&self) -> &'c PerRow<u32> {
         &self.slot.positions
     }

@@ -109,21 +109,21 @@ impl<'t> Side<'t> {
     #[inline(always)]
     pub(super) fn test_in_page(&self, wanted: u64, test: impl Fn(SharedBytes<'t>, u32, u32) -> bool) -> (u64, u64) {
         let (Source::Column(column), Padding::None) = (&self.source, self.padding) else { return (0, wanted) };
-        let (mut passed, mut untested) = (0, wanted & !column.stored_varlenas());
-        for row in rows(wanted & column.stored_varlenas()) {
+        let (fixed_size, stored) = column.stored_fixed().unwrap_or((0, column.stored_varlenas()));
+        let (mut passed, mut untested) = (0, wanted & !stored);
+        for row in rows(wanted & stored) {
             let start = column.positions()[row];
             let header = column.page.u8_at(start);
             let (header_size, size) = match header {
-                EXTERNAL => (0, 0),
-                _ if header & 1 == 1 => (1, u32::from(header >> 1)),
-                _ if header & 2 == 0 => (4, column.page.u32_at(start) >> 2),
-                _ => (0, 0),
+                _ if fixed_size != 0 => (0, fixed_size),
+                _ if header & 1 == 1 && header != EXTERNAL => (1, u32::from(header >> 1)),
+                _ if header & 3 == 0 => (4, column.page.u32_at(start) >> 2),
+                _ => {
+                    untested |= bit(row);
+                    continue;
+                }
             };
-            if header_size == 0 {
-                untested |= bit(row);
-            } else {
-                passed |= u64::from(test(column.page, start + header_size, size.saturating_sub(header_size))) << row;
-            }
+            passed |= u64::from(test(column.page, start + header_size, size.saturating_sub(header_size))) << row;
         }
         (passed, untested)
     }
