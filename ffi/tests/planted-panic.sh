@@ -4,7 +4,7 @@
 # Checks that no-panic.sh can fail: builds a copy of the library with one unchecked index, and expects a refusal.
 set -eu
 mkdir -p "$1"
-tar -c --exclude=target Cargo.toml Cargo.lock Makefile core ffi include benches | tar -x -C "$1"
+tar -c --exclude=target Cargo.toml Cargo.lock Makefile core ffi include benches asm-notes | tar -x -C "$1"
 cat >>"$1/ffi/src/lib.rs" <<'RUST'
 #[unsafe(no_mangle)]
 extern "C" fn heapscan_planted(bytes: &[u8; 3], index: usize) -> u8 {
