@@ -35,6 +35,8 @@ static OffsetNumber server_adds(Twins *twins, HeapTuple tuple) {
 
     if (PageGetHeapFreeSpace(page) < MAXALIGN(tuple->t_len))
         return InvalidOffsetNumber;
+    /* Some releases mark a formed tuple as a datum, in bits that an insert clears. */
+    tuple->t_data->t_infomask &= ~HEAP_XACT_MASK;
     HeapTupleHeaderSetXmin(tuple->t_data, FrozenTransactionId);
     HeapTupleHeaderSetXmax(tuple->t_data, InvalidTransactionId);
     HeapTupleHeaderSetCmin(tuple->t_data, FirstCommandId);
