@@ -123,7 +123,7 @@ def main() -> None:
         session.run(f"SET max_parallel_workers_per_gather = {arguments.workers}")
         queries = chosen_queries(arguments.only)
         for table in dict.fromkeys(query.table for query in queries if arguments.scatter):
-            blocks = f"SELECT generate_series(0, pg_relation_size('{table}') / 8192 - 1) AS block ORDER BY random()"
+            blocks = f"SELECT * FROM generate_series(0, pg_relation_size('{table}') / 8192 - 1) block ORDER BY random()"
             session.run(f"SELECT sum(pg_prewarm('{table}', 'buffer', 'main', block, block)) FROM ({blocks}) shuffled")
         print_races(session, queries, arguments.pairs, arguments.workers > 0)
         if arguments.workers == 0:
