@@ -7,6 +7,7 @@ import sys
 import time
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -58,6 +59,15 @@ class Query:
 def chosen_queries(only: str) -> list[Query]:
     queries = [Query(*line.split("	")) for line in (FOLDER / "queries.tsv").read_text().splitlines()]
     return [query for query in queries if re.search(only, f"{query.group} {query.name}")]
+
+
+def scatter(cluster: Cluster, tables: set[str]) -> None:
+    """Empties the buffers, and reads each table's pages into them in random order."""
+    cluster.stop()
+    cluster.start()
+    for table in sorted(tables):
+        blocks = f"SELECT * FROM generate_series(0, pg_relation_size('{table}') / 8192 - 1) block ORDER BY random()"
+        cluster.run(f"SELECT sum(pg_prewarm('{table}', 'buffer', 'main', block, block)) FROM ({blocks}) shuffled")
 
 
 def print_races(session: Session, queries: list[Query], pairs: int, parallel: bool) -> None:
@@ -114,17 +124,17 @@ def main() -> None:
     arguments = parser.parse_args()
     settings = {**SERIAL, **QUICK_LOAD, "shared_buffers": arguments.shared_buffers}
     settings |= {"shared_preload_libraries": "heapscan", "heapscan.backend": arguments.backend}
-    with Cluster("ffi/postgres", "benches/sql", settings=settings) as cluster, cluster.session() as session:
-        print(session.run("SELECT version()"), file=sys.stderr)
+    queries = chosen_queries(arguments.only)
+    with Cluster("ffi/postgres", "benches/sql", settings=settings) as cluster, ExitStack() as stack:
+        print(cluster.run("SELECT version()"), file=sys.stderr)
         cluster.client(
             "psql", "-X", "-v", "ON_ERROR_STOP=1", "-v", f"rows={arguments.rows}", "-f", FOLDER / "tables.sql"
         )
-        session.run("CREATE EXTENSION pg_prewarm", "CHECKPOINT")
+        cluster.run("CREATE EXTENSION pg_prewarm", "CHECKPOINT")
+        if arguments.scatter:
+            scatter(cluster, {query.table for query in queries})
+        session = stack.enter_context(cluster.session())
         session.run(f"SET max_parallel_workers_per_gather = {arguments.workers}")
-        queries = chosen_queries(arguments.only)
-        for table in dict.fromkeys(query.table for query in queries if arguments.scatter):
-            blocks = f"SELECT * FROM generate_series(0, pg_relation_size('{table}') / 8192 - 1) block ORDER BY random()"
-            session.run(f"SELECT sum(pg_prewarm('{table}', 'buffer', 'main', block, block)) FROM ({blocks}) shuffled")
         print_races(session, queries, arguments.pairs, arguments.workers > 0)
         if arguments.workers == 0:
             # The floor is that of a cached table.
