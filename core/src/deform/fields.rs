@@ -2,7 +2,7 @@
 
 use crate::error::Result;
 use crate::tuple::varlena::OVERRUN;
-use crate::tuple::{Attribute, Layout, Tuple, Value};
+use crate::tuple::{Attribute, Layout, Tuple, Value, marks_null};
 
 /// The columns of one tuple as safe values, read on demand.
 ///
@@ -46,7 +46,7 @@ impl<'a> Fields<'a> {
         if column < self.cached {
             return attribute.stored(self.data.get(attribute.offset as usize..).ok_or(OVERRUN)?).map(Some);
         }
-        if self.is_null(column) {
+        if marks_null(self.bitmap, column) {
             return Ok(None);
         }
         if column < self.next {
@@ -61,14 +61,12 @@ impl<'a> Fields<'a> {
     /// The next column, which is `attribute` and is within the tuple's count.
     #[inline(always)]
     fn step(&mut self, attribute: &Attribute) -> Result<Option<&'a [u8]>> {
-        let stored =
-            if self.is_null(self.next) { None } else { Some(attribute.stored_after(self.data, &mut self.offset)?) };
+        let stored = if marks_null(self.bitmap, self.next) {
+            None
+        } else {
+            Some(attribute.stored_after(self.data, &mut self.offset)?)
+        };
         self.next += 1;
         Ok(stored)
-    }
-
-    #[inline(always)]
-    fn is_null(&self, column: usize) -> bool {
-        self.bitmap.get(column / 8).is_some_and(|byte| byte >> (column % 8) & 1 == 0)
     }
 }

@@ -62,9 +62,7 @@ impl Page<'_> {
         let word = self.bytes.u32_at(pointer_at(usize::from(line - 1)));
         let (position, length) = ((word & POSITION) as u16, (word >> LENGTH_SHIFT) as u16);
         match word & STATE {
-            NORMAL if self.split(Portable, Portable.splat(word)).fault.negative_rows(0) == 0 => {
-                Ok(Line::Normal { position, length })
-            }
+            NORMAL if self.is_sound(word) => Ok(Line::Normal { position, length }),
             REDIRECT if (1..=self.line_count()).contains(&position) => Ok(Line::Redirect(position)),
             NORMAL | REDIRECT => Err(BAD_LINE.at_line(line)),
             DEAD => Ok(Line::Dead),
@@ -110,13 +108,19 @@ impl Page<'_> {
     #[inline(always)]
     pub(crate) fn sound_position(&self, index: usize) -> Option<u32> {
         let word = self.bytes.u32_at(pointer_at(index));
-        (self.split(Portable, Portable.splat(word)).fault.negative_rows(0) == 0).then_some(word & POSITION)
+        self.is_sound(word).then_some(word & POSITION)
     }
 
     /// Likewise, but unchecked.
     #[inline(always)]
     pub(crate) fn position_hint(bytes: SharedBytes<'_>, index: usize) -> u32 {
         bytes.u32_at(pointer_at(index)) & POSITION
+    }
+
+    /// Whether a normal line pointer's tuple can be where it says.
+    #[inline(always)]
+    fn is_sound(&self, word: u32) -> bool {
+        self.split(Portable, Portable.splat(word)).fault.negative_rows(0) == 0
     }
 
     #[inline(always)]

@@ -32,17 +32,6 @@ impl Avx2 {
     }
 }
 
-/// Defines methods whose bodies use intrinsics that touch registers only.
-macro_rules! in_registers {
-    ($(fn $name:ident($($argument:ident: $type:ty),*) -> $output:ty $body:block)*) => {$(
-        #[inline(always)]
-        fn $name(self, $($argument: $type),*) -> $output {
-            // SAFETY: `self` proves that the CPU has AVX2, which is all that these intrinsics need.
-            unsafe { $body }
-        }
-    )*};
-}
-
 impl Lanes for Avx2 {
     const WIDTH: usize = 8;
     const BYTES: u32 = 32;

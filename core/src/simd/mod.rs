@@ -13,6 +13,21 @@
 
 use core::ffi::CStr;
 
+/// Defines a backend's methods whose bodies use its own intrinsics, and touch registers only.
+#[cfg(any(
+    all(target_arch = "x86_64", target_feature = "sse2"),
+    all(target_arch = "aarch64", target_feature = "neon")
+))]
+macro_rules! in_registers {
+    ($(fn $name:ident($($argument:ident: $type:ty),*) -> $output:ty $body:block)*) => {$(
+        #[inline(always)]
+        fn $name(self, $($argument: $type),*) -> $output {
+            // SAFETY: `self` proves that the CPU has the backend's instructions, which is all that these need.
+            unsafe { $body }
+        }
+    )*};
+}
+
 #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
 mod avx2;
 mod lanes;

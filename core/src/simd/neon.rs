@@ -24,17 +24,6 @@ impl Neon {
     }
 }
 
-/// Defines methods whose bodies use intrinsics that touch registers only.
-macro_rules! in_registers {
-    ($(fn $name:ident($($argument:ident: $type:ty),*) -> $output:ty $body:block)*) => {$(
-        #[inline(always)]
-        fn $name(self, $($argument: $type),*) -> $output {
-            // SAFETY: the target has NEON, which is all that these intrinsics need.
-            unsafe { $body }
-        }
-    )*};
-}
-
 impl Lanes for Neon {
     const WIDTH: usize = 4;
     const BYTES: u32 = 16;

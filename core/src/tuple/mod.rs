@@ -103,7 +103,7 @@ impl<'a> Tuple<'a> {
     /// Whether the bitmap marks a column as NULL.
     #[inline(always)]
     pub(crate) fn is_null(&self, column: usize) -> bool {
-        self.bitmap.get(column / 8).is_some_and(|byte| byte >> (column % 8) & 1 == 0)
+        marks_null(self.bitmap, column)
     }
 
     /// How many leading columns are stored and not NULL.
@@ -113,4 +113,10 @@ impl<'a> Tuple<'a> {
         let gap = self.bitmap.iter().enumerate().find(|&(_, &byte)| byte != 0xff);
         gap.map_or(count, |(index, byte)| count.min(index * 8 + byte.trailing_ones() as usize))
     }
+}
+
+/// An empty bitmap marks no column.
+#[inline(always)]
+pub(crate) fn marks_null(bitmap: &[u8], column: usize) -> bool {
+    bitmap.get(column / 8).is_some_and(|byte| byte >> (column % 8) & 1 == 0)
 }
