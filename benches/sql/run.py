@@ -57,7 +57,7 @@ class Query:
 
 
 def chosen_queries(only: str) -> list[Query]:
-    queries = [Query(*line.split("	")) for line in (FOLDER / "queries.tsv").read_text().splitlines()]
+    queries = [Query(*line.split("\t")) for line in (FOLDER / "queries.tsv").read_text().splitlines()]
     return [query for query in queries if re.search(only, f"{query.group} {query.name}")]
 
 
@@ -77,9 +77,9 @@ def print_races(session: Session, queries: list[Query], pairs: int, parallel: bo
         session.run(*[f"SELECT pg_prewarm('{query.table}')"] * 2)
         stock, batched, ratio = race(session, query.text, pairs, parallel)
         ratios[query.group].append(ratio)
-        print(f"{query.group}	{query.name}	{stock:.1f}	{batched:.1f}	{ratio:.2f}", flush=True)
+        print(f"{query.group}\t{query.name}\t{stock:.1f}\t{batched:.1f}\t{ratio:.2f}", flush=True)
     for group, values in ratios.items():
-        print(f"{group}	geometric mean			{statistics.geometric_mean(values):.2f}")
+        print(f"{group}\tgeometric mean\t\t\t{statistics.geometric_mean(values):.2f}")
 
 
 def print_floors(session: Session, queries: list[Query], rounds: int) -> None:
@@ -91,13 +91,11 @@ def print_floors(session: Session, queries: list[Query], rounds: int) -> None:
         for label, function in ({"floor": "floor_pages"} if query.name in READ_NO_ROW else floors).items():
             times = []
             for _ in range(rounds):
-                floor, (batched, _) = (
-                    float(session.run(f"SELECT {function}('{query.table}')")),
-                    timed(session, query.text, True),
-                )
+                floor = float(session.run(f"SELECT {function}('{query.table}')"))
+                batched, _ = timed(session, query.text, True)
                 times.append((floor, batched, batched / floor))
             floor, batched, distance = (statistics.median(column) for column in zip(*times, strict=True))
-            print(f"{label}	{query.name}	{floor:.1f}	{batched:.1f}	{distance:.2f}", flush=True)
+            print(f"{label}\t{query.name}\t{floor:.1f}\t{batched:.1f}\t{distance:.2f}", flush=True)
 
 
 def peak_memory(cluster: Cluster, queries: list[Query], enabled: bool) -> int:
@@ -142,7 +140,7 @@ def main() -> None:
             if session.run(f"SELECT pg_size_bytes(current_setting('shared_buffers')) > {size}") == "t":
                 print_floors(session, [query for query in queries if query.group == "headline"], arguments.pairs)
             batched = [query for query in queries if query.group != "no_harm"]
-            print("peak", "private kB", *(peak_memory(cluster, batched, side) for side in (False, True)), sep="	")
+            print("peak", "private kB", *(peak_memory(cluster, batched, side) for side in (False, True)), sep="\t")
 
 
 if __name__ == "__main__":
