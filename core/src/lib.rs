@@ -26,6 +26,7 @@ pub mod aggregate;
 pub mod deform;
 mod error;
 pub mod hot;
+mod invariant;
 pub mod mask;
 pub mod memory;
 pub mod page;

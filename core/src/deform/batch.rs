@@ -6,6 +6,7 @@ use super::column::{ColumnValues, Slot};
 use super::headers::Headers;
 use super::lookahead::Lookahead;
 use crate::error::{Error, Result};
+use crate::invariant::Certain;
 use crate::mask::{PerRow, first_line, rows};
 use crate::memory::SharedBytes;
 use crate::page::Page;
@@ -69,7 +70,7 @@ impl<'s> Batch<'s> {
         if self.slot(column)?.loaded != self.headers.epoch {
             self.fetch(column)?;
         }
-        self.fetched(column).ok_or(NOT_CHOSEN)
+        self.fetched(column).certain()
     }
 
     /// Fetches every chosen column, with less work for each than [`Batch::column`] takes.

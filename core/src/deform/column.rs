@@ -1,5 +1,6 @@
 //! One column of a batch.
 
+use crate::invariant::Certain;
 use crate::mask::{BATCH_ROWS, PerRow, bit};
 use crate::memory::SharedBytes;
 use crate::tuple::{Attribute, Datum, Storage, Value};
@@ -58,8 +59,9 @@ impl<'c> ColumnValues<'c> {
             *self.missing
         } else {
             // The walk has checked this value, so reading it again succeeds.
-            let bytes = self.page.slice(self.slot.positions[row], self.ends[row]).unwrap_or_default();
-            self.attribute.stored(bytes).map_or(Value::Null, |stored| self.attribute.value(stored))
+            let bytes = self.page.slice(self.slot.positions[row], self.ends[row]).certain_or(&[]);
+            let stored = self.attribute.stored(bytes).ok();
+            stored.map(|stored| self.attribute.value(stored)).certain_or(Value::Null)
         }
     }
 

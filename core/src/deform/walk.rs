@@ -8,7 +8,7 @@ use super::headers::{Headers, WINDOW};
 use crate::error::Result;
 use crate::mask::{PerRow, first_line, line_of, rows};
 use crate::memory::SharedBytes;
-use crate::simd::{Lanes, Vector, groups};
+use crate::simd::{Group, Lanes, groups};
 use crate::tuple::varlena::{BAD_VARLENA, EXTERNAL, EXTERNAL_SIZE, ON_DISK_TAG, OVERRUN};
 use crate::tuple::{Attribute, Storage};
 
@@ -103,7 +103,7 @@ impl Headers {
 
     /// Moves the `live` cursors of a group past a value, and returns the rows that it overruns.
     #[inline(always)]
-    fn advance<L: Lanes>(&mut self, isa: L, first: usize, live: Vector<L>, end: Vector<L>) -> u64 {
+    fn advance<L: Lanes>(&mut self, isa: L, first: usize, live: Group<L>, end: Group<L>) -> u64 {
         // A cursor never moves back, so this selects, and with one instruction less.
         (end & live).max(isa.load(&self.cursor, first)).store(&mut self.cursor, first);
         (isa.load(&self.end, first) - end).negative_rows(first)

@@ -4,7 +4,7 @@ use super::{HEADER_SIZE, Page};
 use crate::error::{Error, Result};
 use crate::mask::BATCH_ROWS;
 use crate::memory::SharedBytes;
-use crate::simd::{Lanes, Portable, Vector};
+use crate::simd::{Group, Lanes, Portable};
 use crate::tuple::header;
 
 const POSITION: u32 = 0x7fff;
@@ -38,11 +38,11 @@ pub enum Line {
 /// The line pointers of one group of rows, taken apart.
 pub(crate) struct LinePointers<L: Lanes> {
     /// All ones where the line has a tuple.
-    pub(crate) normal: Vector<L>,
+    pub(crate) normal: Group<L>,
     /// Negative where such a tuple would be misaligned, too short or outside the tuple space.
-    pub(crate) fault: Vector<L>,
-    pub(crate) position: Vector<L>,
-    pub(crate) length: Vector<L>,
+    pub(crate) fault: Group<L>,
+    pub(crate) position: Group<L>,
+    pub(crate) length: Group<L>,
 }
 
 pub(super) fn pointer_to(position: u32, length: u32) -> u32 {
@@ -124,7 +124,7 @@ impl Page<'_> {
     }
 
     #[inline(always)]
-    fn split<L: Lanes>(&self, isa: L, words: Vector<L>) -> LinePointers<L> {
+    fn split<L: Lanes>(&self, isa: L, words: Group<L>) -> LinePointers<L> {
         let (position, length) = (words & POSITION, words >> LENGTH_SHIFT);
         let fault = (position - self.upper)
             | (isa.splat(self.special) - position - length)
