@@ -59,7 +59,7 @@ $(BUILD)/demo: $(wildcard ffi/examples/demo/*) include/heapscan.h $(BUILD)/libhe
 demo: $(BUILD)/demo ## Scan a table made in memory, or with ARGS="FILE ..." a real one
 	@$< $(ARGS)
 
-test: test-rust test-c test-install test-server ## Run all tests; PG_CONFIG names the server
+test: test-rust test-c test-released test-install test-server ## Run all tests; PG_CONFIG names the server
 
 test-rust: ## Run the Rust tests, which need no server
 	$(CARGO) test --locked
@@ -107,5 +107,6 @@ include benches/benches.mk
 include core/fuzz/fuzz.mk
 include ffi/tests/safety.mk
 include ffi/abi/abi.mk
+include ffi/abi/released/released.mk
 include ffi/examples/firmware/firmware.mk
 include ffi/install/install.mk
