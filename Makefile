@@ -22,7 +22,8 @@ SONAME := libheapscan.so.$(firstword $(subst ., ,$(VERSION)))
 TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
 BUILD := $(TARGET)$(addprefix /,$(RUST_TARGET))/c
 RUST_SOURCES := $(shell find core/src ffi/src -name '*.rs') $(wildcard Cargo.* */Cargo.toml .cargo/*)
-RUN_PYTHON = PYTHONPATH=$(CURDIR)/ffi/postgres HEAPSCAN_BUILD=$(BUILD) $(PYTHON)
+PYTHON_FOLDERS = $(CURDIR)/ffi/testing
+RUN_PYTHON = PYTHONPATH=$(PYTHON_FOLDERS) HEAPSCAN_BUILD=$(BUILD) $(PYTHON)
 
 .DELETE_ON_ERROR:
 .PHONY: library help header demo test test-rust test-c test-server install-extension install-module clean
@@ -86,8 +87,12 @@ test-c: $(BUILD)/test-static $(BUILD)/test-shared $(EXAMPLES) ## Test the C ABI 
 	$(EMULATOR) $(BUILD)/test-shared
 	for example in $(EXAMPLES); do $(EMULATOR) $$example || exit; done
 
+# The tests of both folders run as one suite, so that a pattern need not match in each. Their names must differ.
+SERVER_TESTS = $(basename $(notdir $(sort $(wildcard ffi/testing/test_*.py ffi/postgres/tests/test_*.py))))
+
+test-server: PYTHON_FOLDERS := $(PYTHON_FOLDERS):$(CURDIR)/ffi/postgres/tests
 test-server: library $(BUILD)/demo ## Run the tests against a real server; TESTS=PATTERN picks some
-	$(RUN_PYTHON) -m unittest discover -v -s ffi/postgres/tests $(if $(TESTS),-k '$(TESTS)')
+	$(RUN_PYTHON) -m unittest -v $(if $(TESTS),-k '$(TESTS)') $(SERVER_TESTS)
 
 install-extension: ## Build and install the PostgreSQL extension for the server of PG_CONFIG
 	@$(MAKE) --no-print-directory install-module MODULE=ffi/postgres

@@ -7,7 +7,7 @@ import time
 from dataclasses import dataclass
 
 from harness.cluster import Cluster
-from harness.extension import create_extension
+from harness.installation import create_extension
 from harness.session import Session
 
 SETTINGS = {"jit": "off", "shared_buffers": "1GB", "max_wal_size": "16GB", "checkpoint_timeout": "1d"}

@@ -1,7 +1,8 @@
 # What every PostgreSQL module of this project shares. A module's makefile sets MODULE_big and
 # SOURCES, then includes this. The top makefile's `install-module` runs it out of tree.
 
-OBJS = $(SOURCES:.c=.o) glue/glue.o
+GLUE = $(addprefix glue/,$(notdir $(wildcard $(PROJECT)/ffi/postgres/glue/*.c)))
+OBJS = $(SOURCES:.c=.o) $(GLUE:.c=.o)
 vpath glue/%.c $(PROJECT)/ffi/postgres
 LIBRARY = $(BUILD)/libheapscan.a
 PG_CPPFLAGS += -I$(PROJECT)/include -I$(PROJECT)/ffi/postgres -idirafter $(PROJECT)/ffi/postgres/compat

@@ -7,7 +7,7 @@ from random import Random
 from generator import sql_types
 from generator.tables import Table
 from harness.cluster import Cluster
-from harness.extension import create_extension
+from harness.installation import create_extension
 from support import seeds
 
 PACKED, OUTSIDE = "repeat('ab', 1500)", "noise(70)"
@@ -21,7 +21,7 @@ def trigger(table, name="keep"):
 class KeepUnchanged(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
-        cls.cluster = Cluster("ffi/postgres", "ffi/postgres/tests/hot_oracle", settings={"wal_level": "logical"})
+        cls.cluster = Cluster("ffi/postgres", "ffi/testing/hot_oracle", settings={"wal_level": "logical"})
         cls.addClassCleanup(cls.cluster.close)
         cls.is_extension = create_extension(cls.cluster)
         cls.cluster.run(*sql_types.SETUP, "CREATE EXTENSION amcheck")
