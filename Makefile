@@ -51,8 +51,8 @@ $(BUILD)/libheapscan.so: $(BUILD)/heapscan.o
 	@$(CC) -shared -Wl,-z,defs -Wl,-soname,$(SONAME) $(LDFLAGS) $< -o $@
 	@ln -sf libheapscan.so $(BUILD)/$(SONAME)
 
-header: ## Write include/heapscan.h again (needs cbindgen)
-	cbindgen --quiet --config ffi/cbindgen.toml --output include/heapscan.h ffi
+header: ## Write include/heapscan.h again from ffi/src
+	HEAPSCAN_WRITE_HEADER=1 $(CARGO) test --quiet --locked -p heapscan-ffi --test header
 
 $(BUILD)/demo: $(wildcard ffi/examples/demo/*) include/heapscan.h $(BUILD)/libheapscan.a
 	@$(CC) -std=c11 $(CFLAGS) $(WARNINGS) -Iinclude $(filter %.c,$^) $(BUILD)/libheapscan.a $(LDFLAGS) -o $@

@@ -46,6 +46,5 @@ install_tools() {
         python3 -m venv "$HEAPSCAN_TOOLS/python"
         "$HEAPSCAN_TOOLS/python/bin/pip" install --quiet ruff==0.17.8 mypy==2.5.0
     fi
-    install_crate cbindgen 0.29.4
     install_crate iai-callgrind-runner 0.16.1
 }

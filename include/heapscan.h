@@ -44,514 +44,16 @@
 #include <stddef.h>
 #include <stdint.h>
 
-// The version of this header: 1000000 * major + 1000 * minor + patch.
-#define HEAPSCAN_VERSION 1000
+#ifdef __cplusplus
+extern "C" {
+#endif
 
-// For heapscan_column.flags: `attbyval`.
-#define HEAPSCAN_COLUMN_BY_VALUE 1
-
-// For heapscan_column.flags: `attisdropped`. Old tuples still hold the bytes, so it keeps its place.
-#define HEAPSCAN_COLUMN_DROPPED 2
-
-// For heapscan_column.flags: STORAGE PLAIN. Forming never gives the values a one-byte header.
-#define HEAPSCAN_COLUMN_PLAIN 4
-
-// The rows in one batch.
-#define HEAPSCAN_BATCH_ROWS 64
-
-// The batches on the fullest page of the largest size.
-#define HEAPSCAN_MAX_BATCHES 19
-
-// Room for the contents of any numeric that the library makes.
-#define HEAPSCAN_NUMERIC_SIZE 80
-
-// For heapscan_origin.flags: hinted as committed.
-#define HEAPSCAN_ORIGIN_COMMITTED 1
-
-// For heapscan_origin.flags: frozen, as by COPY FREEZE.
-#define HEAPSCAN_ORIGIN_FROZEN 2
-
-// For heapscan_snapshot.flags: `suboverflowed`.
-#define HEAPSCAN_SNAPSHOT_OVERFLOWED 1
-
-// For heapscan_snapshot.flags: `takenDuringRecovery`.
-#define HEAPSCAN_SNAPSHOT_DURING_RECOVERY 2
-
-// For heapscan_snapshot.flags: sees every committed transaction and has none of its own, whatever the
-// other fields say. It is the snapshot for reading files.
-#define HEAPSCAN_SNAPSHOT_LATEST 4
-
-// For heapscan_deformer_size and heapscan_deformer_init: as `count`, it chooses every column.
-#define HEAPSCAN_ALL_COLUMNS 4294967295
-
-// The most nodes in a plan.
-#define HEAPSCAN_MAX_NODES 8192
-
-// The deepest nesting of an expression.
-#define HEAPSCAN_MAX_DEPTH 128
-
-// The most items in a list.
-#define HEAPSCAN_MAX_LIST_LENGTH 4194304
-
-// In heapscan_index.keys: an expression, where `indkey` has a zero.
-#define HEAPSCAN_EXPRESSION 4294967295
-
-// Among the columns that an expression or a predicate reads: the whole row. It always counts as changed.
-#define HEAPSCAN_WHOLE_ROW 4294967294
-
-// For heapscan_index.flags: `indisunique`. Unless the index has an expression or a predicate, its keys
-// are the table's key columns.
-#define HEAPSCAN_INDEX_UNIQUE 1
-
-// For heapscan_index.flags: its keys are the replica identity. It is unique, without expression or predicate.
-#define HEAPSCAN_INDEX_REPLICA_IDENTITY 2
-
-// For heapscan_index.flags: it has a predicate.
-#define HEAPSCAN_INDEX_PARTIAL 4
-
-// For heapscan_index.flags: `amsummarizing`, as BRIN from PostgreSQL 16 on. It never prevents HOT.
-#define HEAPSCAN_INDEX_SUMMARIZING 8
-
-// For heapscan_index.flags: its method can tell whether two values give the same entries.
-#define HEAPSCAN_INDEX_OWN_COMPARISON 16
-
-// For heapscan_decider_init: an index is affected only when its entries would differ, which takes
-// questions. Without it the decider does as PostgreSQL 15 to 18: it compares stored bytes, and never asks.
-#define HEAPSCAN_DECIDER_EXPANDED 1
-
-// For heapscan_decider_init: compares every column that is not dropped, not only those that indexes read.
-#define HEAPSCAN_DECIDER_ALL_COLUMNS 2
-
-// For heapscan_decider_init: REPLICA IDENTITY FULL. Every update logs the old row.
-#define HEAPSCAN_DECIDER_FULL_IDENTITY 4
-
-// The bytes of a TID as index pages store it: the server's ItemPointerData.
-#define HEAPSCAN_TID_SIZE 6
-
-// The running state of one aggregate. Floats are added in the order given, as the server adds them.
-typedef struct heapscan_accumulator heapscan_accumulator;
-
-// A set of TIDs of one relation. When memory runs short it keeps whole pages instead, and drops no TID.
-typedef struct heapscan_bitmap heapscan_bitmap;
-
-// Finds the rows that one snapshot sees, page after page.
-typedef struct heapscan_collector heapscan_collector;
-
-// Decides whether the updates of one table can be heap-only (HOT).
-typedef struct heapscan_decider heapscan_decider;
-
-// Extracts a chosen set of columns.
-typedef struct heapscan_deformer heapscan_deformer;
-
-// A table's columns with their cached offsets. It must outlive every object that is made from it.
-typedef struct heapscan_layout heapscan_layout;
-
-// What a scan does: its quals in order, further expressions, and the columns that it returns. A call
-// that fails leaves it as it was.
-typedef struct heapscan_plan heapscan_plan;
-
-// One thread's execution of a plan: its constants and its scratch space.
-typedef struct heapscan_scan heapscan_scan;
-
-// Gathers single TIDs into batches for a bitmap, exact ones and those to recheck apart. TIDs stay in it
-// from one index page to the next: flush it when the index scan ends.
-typedef struct heapscan_tid_buffer heapscan_tid_buffer;
+/* ========================================================================================================
+ * Statuses, and how a failure reaches C
+ * ======================================================================================================== */
 
 // How a call ended: HEAPSCAN_OK, or one of the statuses that follow it. The numbers never change.
 typedef uint32_t heapscan_status;
-
-// An instruction set: HEAPSCAN_BACKEND_*. All give the same results.
-typedef uint32_t heapscan_backend;
-
-// What a heapscan_value holds: HEAPSCAN_VALUE_*.
-typedef uint32_t heapscan_value_kind;
-
-// One value, for constants, for forming tuples and for results.
-typedef struct heapscan_value {
-  // Which of the other fields count.
-  heapscan_value_kind kind;
-  // The bits of a by-value type. Signed integers are sign-extended.
-  uint64_t word;
-  // The bytes of any other type.
-  const void *bytes;
-  // How many there are.
-  size_t length;
-} heapscan_value;
-
-// One column, as pg_attribute describes it.
-typedef struct heapscan_column {
-  // `attlen`: a size, -1 for a varlena or -2 for a C string.
-  int16_t length;
-  // `attalign` in bytes: 1, 2, 4 or 8.
-  uint16_t alignment;
-  // HEAPSCAN_COLUMN_* flags.
-  uint32_t flags;
-  // The value in tuples formed before the column was added (`attmissingval`). It is copied.
-  struct heapscan_value missing;
-  // Zero.
-  uint64_t reserved[2];
-} heapscan_column;
-
-// The cause of a failure. It is written only when a call fails.
-typedef struct heapscan_error {
-  // What the call returned.
-  heapscan_status status;
-  // The line of the page that is to blame, or 0.
-  uint32_t line;
-  // The cause in words. The string is static.
-  const char *message;
-  // Zero.
-  uint64_t reserved[1];
-} heapscan_error;
-
-// What a page's header says.
-typedef struct heapscan_page_info {
-  // How many line pointers there are, in any state.
-  uint32_t line_count;
-  // Whether the page is marked visible to every transaction.
-  bool all_visible;
-  // Zero.
-  uint64_t reserved[4];
-} heapscan_page_info;
-
-// The state of a line pointer: HEAPSCAN_LINE_*, numbered as in the server.
-typedef uint32_t heapscan_line_state;
-
-// What a line pointer says. Fields that its state does not use are 0.
-typedef struct heapscan_line {
-  // Which of the other fields count.
-  heapscan_line_state state;
-  // Where a normal line's tuple starts in the page.
-  uint16_t position;
-  // That tuple's exact length.
-  uint16_t length;
-  // The line that a redirect points to.
-  uint16_t redirect;
-} heapscan_line;
-
-// A tuple's header fields, raw: hint bits and multixacts are not interpreted.
-typedef struct heapscan_tuple_info {
-  // t_xmin.
-  uint32_t xmin;
-  // t_xmax.
-  uint32_t xmax;
-  // t_cid.
-  uint32_t command;
-  // The block of t_ctid.
-  uint32_t ctid_block;
-  // The line of t_ctid.
-  uint16_t ctid_line;
-  // t_infomask.
-  uint16_t infomask;
-  // t_infomask2.
-  uint16_t infomask2;
-  // How many columns the table had when the tuple was formed.
-  uint16_t column_count;
-  // Zero.
-  uint64_t reserved[2];
-} heapscan_tuple_info;
-
-// A value as the server passes it, 64 bits wide on every target: a by-value type sign-extended from
-// its width (floats are their bits), or else the address of the stored bytes.
-typedef uint64_t heapscan_datum;
-
-// How a value is compressed: HEAPSCAN_COMPRESSION_*.
-typedef uint32_t heapscan_compression;
-
-// What a varlena holds.
-typedef struct heapscan_varlena_info {
-  // The contents, or their compressed stream. NULL if they are stored out of line.
-  const void *bytes;
-  // How many bytes that is, here or in the TOAST relation.
-  size_t length;
-  // The size of the contents once decompressed.
-  size_t size;
-  // The bytes at the datum's address, header included: what a copy of the datum takes.
-  size_t stored_length;
-  // How the bytes are compressed.
-  heapscan_compression compression;
-  // For a value stored out of line, its chunk_id; else 0.
-  uint32_t toast_value;
-  // For a value stored out of line, the OID of the TOAST relation; else 0.
-  uint32_t toast_relation;
-  // Zero.
-  uint64_t reserved[2];
-} heapscan_varlena_info;
-
-// Who inserted a tuple. Where a function takes one, NULL makes the tuple visible to every snapshot:
-// the choice of a writer without transactions.
-typedef struct heapscan_origin {
-  // The inserting transaction.
-  uint32_t xid;
-  // The inserting command of that transaction.
-  uint32_t command;
-  // HEAPSCAN_ORIGIN_* flags.
-  uint32_t flags;
-  // Zero.
-  uint64_t reserved[2];
-} heapscan_origin;
-
-// An MVCC snapshot, as in the server's SnapshotData. The arrays may be in any order, but long ones are
-// searched faster if they ascend.
-typedef struct heapscan_snapshot {
-  // Transactions before this one had finished.
-  uint32_t xmin;
-  // Transactions from this one on had not.
-  uint32_t xmax;
-  // `curcid`: our own transaction's work is seen if it was done before this command.
-  uint32_t command;
-  // HEAPSCAN_SNAPSHOT_* flags.
-  uint32_t flags;
-  // `xip`: the transactions in between that had not finished.
-  const uint32_t *running;
-  // How many those are.
-  size_t running_count;
-  // `subxip`: their subtransactions.
-  const uint32_t *subtransactions;
-  // How many those are.
-  size_t subtransaction_count;
-  // Zero.
-  uint64_t reserved[2];
-} heapscan_snapshot;
-
-// What the collector made of one tuple: HEAPSCAN_VERDICT_*.
-typedef uint32_t heapscan_verdict;
-
-// What only the host knows about transactions. A question stores its answer and returns true, or
-// returns false for "I cannot say", as a NULL function does. Rows that depend on such an answer come
-// back undecided. The collector remembers every answer, that one included.
-typedef struct heapscan_host {
-  // Passed to each function.
-  void *context;
-  // Is this our own transaction, or one of its subtransactions that was not rolled back? A host that
-  // never writes must still answer no: `did_commit` is asked only after that.
-  bool (*is_current)(void *context, uint32_t xid, bool *answer);
-  // Did it commit? Asked only once the snapshot counts it as finished, so if the commit log shows it
-  // in progress it has crashed, and the answer is no.
-  bool (*did_commit)(void *context, uint32_t xid, bool *answer);
-  // What is its top-level transaction, which may be itself? Asked only for an overflowed snapshot.
-  bool (*top_level)(void *context, uint32_t xid, uint32_t *answer);
-  // Which member of the multixact updated or deleted the row? 0 if all only lock it.
-  bool (*multixact_updater)(void *context, uint32_t multixact, uint32_t *answer);
-  // Which of our own commands inserted and deleted the row that has this combo id?
-  bool (*combo_commands)(void *context, uint32_t combo, uint32_t *cmin, uint32_t *cmax);
-  // For the functions that end in _serializable: gets each tuple that they visit, invisible ones too.
-  void (*check_conflict)(void *context, uint16_t line, heapscan_verdict verdict);
-  // Zero.
-  uint64_t reserved[4];
-} heapscan_host;
-
-// A set of lines of one page.
-typedef struct heapscan_rows {
-  // Bit r of word b is line 64 * b + r + 1.
-  uint64_t words[HEAPSCAN_MAX_BATCHES];
-} heapscan_rows;
-
-// The rows of one page under one snapshot. The collector owns it, and overwrites it for the next page.
-//
-// The hint masks name bits that could be set; the library never sets them. A server must go through
-// HeapTupleSetHintBits under the same lock, as a commit may not be flushed yet.
-typedef struct heapscan_visibility {
-  // How many words of each mask the page uses. The others are zero.
-  uint32_t batch_count;
-  // How many rows are visible.
-  uint32_t visible_count;
-  // How many rows are undecided.
-  uint32_t undecided_count;
-  // How many rows are in one or more of the hint masks.
-  uint32_t hint_count;
-  // The rows that the snapshot sees.
-  struct heapscan_rows visible;
-  // The rows that the host must settle. None of them is in `visible`.
-  struct heapscan_rows undecided;
-  // The inserter committed.
-  struct heapscan_rows hint_xmin_committed;
-  // The inserter aborted or crashed.
-  struct heapscan_rows hint_xmin_invalid;
-  // The deleter committed.
-  struct heapscan_rows hint_xmax_committed;
-  // The deleter aborted or crashed.
-  struct heapscan_rows hint_xmax_invalid;
-} heapscan_visibility;
-
-// What the commit log says about a transaction: HEAPSCAN_XACT_*.
-typedef uint32_t heapscan_xact_state;
-
-// One column's values for the rows of a batch.
-typedef struct heapscan_vector {
-  // 64 datums, one for each row, valid until the next batch. Those of NULLs and of rows outside the
-  // batch mean nothing. By-reference datums point into the page, or for a missing value the layout.
-  const heapscan_datum *datums;
-  // The rows in which the column is NULL.
-  uint64_t nulls;
-} heapscan_vector;
-
-// An expression of a plan, and of the scans made from that plan.
-typedef uint32_t heapscan_expr;
-
-// How an expression's values are read and compared: HEAPSCAN_TYPE_*. A domain has its base's type.
-typedef uint32_t heapscan_type;
-
-// A comparison, from HEAPSCAN_EQUAL to HEAPSCAN_GREATER_OR_EQUAL.
-typedef uint32_t heapscan_comparison;
-
-// HEAPSCAN_QUANTIFIER_ANY or HEAPSCAN_QUANTIFIER_ALL.
-typedef uint32_t heapscan_quantifier;
-
-// What `_` matches in a LIKE pattern: HEAPSCAN_ENCODING_*.
-typedef uint32_t heapscan_encoding;
-
-// A test that never gives NULL: HEAPSCAN_IS_*. Its negation is a heapscan_plan_not above it.
-typedef uint32_t heapscan_test;
-
-// HEAPSCAN_ADD, HEAPSCAN_SUBTRACT or HEAPSCAN_MULTIPLY.
-typedef uint32_t heapscan_arithmetic;
-
-// What a host's operator made of one row: HEAPSCAN_TRUTH_*. Any other number counts as undecided.
-typedef uint32_t heapscan_truth;
-
-// Makes the test that heapscan_plan_host_test numbered `operator_id`. The datum is never of a NULL,
-// and never of a row that is already rejected.
-typedef heapscan_truth (*heapscan_operator)(void *context, uint32_t operator_id, heapscan_datum datum);
-
-// What a bitmap holds of one heap page.
-typedef struct heapscan_bitmap_page {
-  // The page's block number.
-  uint32_t block;
-  // Any row of the page may match, and `roots` is empty.
-  bool lossy;
-  // The host must test the rows against the index's condition again. Always set for a lossy page.
-  bool recheck;
-  // Set by heapscan_bitmap_next when no page is left; the other fields are then 0.
-  bool end;
-  // The lines that were added. Each is the root of a HOT chain, and not yet a visible row.
-  struct heapscan_rows roots;
-  // Zero.
-  uint64_t reserved[1];
-} heapscan_bitmap_page;
-
-// The rows of one batch that are left after the quals.
-typedef struct heapscan_found {
-  // The rows that pass every qual.
-  uint64_t rows;
-  // The rows for which the host must evaluate the quals itself. None of them is in `rows`. Causes: a
-  // value out of line or too long, an unbound constant, or arithmetic that would raise an error.
-  uint64_t undecided;
-  // Which batch of the page this is: row r is line 64 * batch + r + 1.
-  uint32_t batch;
-  // Set by heapscan_scan_next when the page has no more; the other fields are then 0.
-  bool end;
-} heapscan_found;
-
-// What an expression gave for some rows. No row is in two of the masks. A row in none is false, or for
-// other types than bool has a value.
-typedef struct heapscan_outcome {
-  // The rows for which a boolean is true.
-  uint64_t truth;
-  // The rows for which it is NULL.
-  uint64_t nulls;
-  // The rows that only the host can evaluate.
-  uint64_t undecided;
-} heapscan_outcome;
-
-// An aggregate function, from HEAPSCAN_FUNCTION_COUNT to HEAPSCAN_FUNCTION_MAX.
-typedef uint32_t heapscan_function;
-
-// What a host needs to merge several accumulators.
-typedef struct heapscan_partial {
-  // How many values were not NULL.
-  uint64_t count;
-  // The result, or for an average the sum. That of floats is then a float8.
-  struct heapscan_value value;
-  // For an average of floats, the sum of squared deviations that the server keeps beside it; else 0.
-  double squared_deviations;
-  // Zero.
-  uint64_t reserved[2];
-} heapscan_partial;
-
-// Some of a table's columns.
-typedef struct heapscan_column_list {
-  // Their numbers in the table.
-  const uint32_t *columns;
-  // How many there are.
-  size_t count;
-} heapscan_column_list;
-
-// One index, as pg_index describes it.
-typedef struct heapscan_index {
-  // Its keys in order, each a column or HEAPSCAN_EXPRESSION.
-  struct heapscan_column_list keys;
-  // Its INCLUDE columns.
-  struct heapscan_column_list included;
-  // Every column that its expressions read.
-  struct heapscan_column_list expression_inputs;
-  // With HEAPSCAN_INDEX_PARTIAL: every column that its predicate reads.
-  struct heapscan_column_list predicate_inputs;
-  // With HEAPSCAN_INDEX_OWN_COMPARISON: the columns that an index-only scan can read from it. Its method
-  // is never asked about those, nor about included ones.
-  struct heapscan_column_list returnable;
-  // HEAPSCAN_INDEX_* flags.
-  uint32_t flags;
-  // Zero.
-  uint64_t reserved[2];
-} heapscan_index;
-
-// What only the host can tell: HEAPSCAN_QUESTION_*. Answer one that you do not know with HEAPSCAN_ANSWER_UNKNOWN.
-typedef uint32_t heapscan_question_kind;
-
-// A question. The fields that its kind does not name are zero.
-typedef struct heapscan_question {
-  // What is asked.
-  heapscan_question_kind kind;
-  // The position among the decider's indexes, from 0.
-  uint32_t index;
-  // The position among that index's keys, from 0.
-  uint32_t key;
-  // The table's column.
-  uint32_t column;
-  // Points into the old tuple, or for a missing value the layout.
-  heapscan_datum old_value;
-  // Likewise for the new tuple.
-  heapscan_datum new_value;
-  // Zero.
-  uint64_t reserved[2];
-} heapscan_question;
-
-// What an update did to one column: HEAPSCAN_CHANGE_*.
-typedef uint8_t heapscan_change;
-
-// The decision as it stands. The decider owns it, and each answer and each new update overwrites it. It is
-// safe to act on at any time: while a question is open it is not HOT.
-typedef struct heapscan_decision {
-  // The open question, for heapscan_decider_answer.
-  struct heapscan_question question;
-  // One entry for each column of the layout.
-  const heapscan_change *columns;
-  // For each index, whether it must be offered the new tuple: all of them unless the update can be HOT,
-  // and then the summarizing ones that it affects. If the tuple goes to another page, all must.
-  const bool *needs_entry;
-  // The indexes allow a HOT update. The new tuple must also fit the old one's page.
-  bool can_be_hot;
-  // A key column changed, so the update needs LockTupleExclusive and not just LockTupleNoKeyExclusive.
-  bool key_changed;
-  // If the table is logically logged, the old replica identity must go into the WAL record.
-  bool logs_old_identity;
-} heapscan_decision;
-
-// An answer to a question: HEAPSCAN_ANSWER_*.
-typedef uint32_t heapscan_answer;
-
-// What the snapshot sees of one HOT chain.
-typedef struct heapscan_member {
-  // Undecided if the host must search the chain itself.
-  heapscan_verdict verdict;
-  // The visible member's line, or 0.
-  uint16_t line;
-  // Has the hints for the members that were visited. It is valid until the collector's next call.
-  const struct heapscan_visibility *visibility;
-  // Zero.
-  uint64_t reserved[1];
-} heapscan_member;
 
 // Success.
 #define HEAPSCAN_OK 0
@@ -595,6 +97,39 @@ typedef struct heapscan_member {
 // A TID bitmap's memory cannot hold its pages, even as lossy ones. It has lost nothing.
 #define HEAPSCAN_BITMAP_FULL 13
 
+// The cause of a failure. It is written only when a call fails.
+typedef struct heapscan_error {
+  // What the call returned.
+  heapscan_status status;
+  // The line of the page that is to blame, or 0.
+  uint32_t line;
+  // The cause in words. The string is static.
+  const char *message;
+  // Zero.
+  uint64_t reserved[1];
+} heapscan_error;
+
+// What a status means, as a static string. A heapscan_error says more.
+const char *heapscan_status_message(heapscan_status status);
+
+/* ========================================================================================================
+ * Which release this is
+ * ======================================================================================================== */
+
+// The version of this header: 1000000 * major + 1000 * minor + patch.
+#define HEAPSCAN_VERSION 1000
+
+// The version of the library that is running, in the form of HEAPSCAN_VERSION. A library serves programs
+// built with its own header, or with an earlier one of the same major version.
+uint32_t heapscan_version(void);
+
+/* ========================================================================================================
+ * Choosing an instruction set
+ * ======================================================================================================== */
+
+// An instruction set: HEAPSCAN_BACKEND_*. All give the same results.
+typedef uint32_t heapscan_backend;
+
 // The fastest that this CPU has.
 #define HEAPSCAN_BACKEND_AUTO 0
 
@@ -607,6 +142,23 @@ typedef struct heapscan_member {
 // NEON, on 64-bit Arm.
 #define HEAPSCAN_BACKEND_NEON 3
 
+// The backend that HEAPSCAN_BACKEND_AUTO stands for on this CPU.
+heapscan_backend heapscan_backend_detect(void);
+
+// A backend's name in lower case, as a static string; "unknown" for a number that is none.
+const char *heapscan_backend_name(heapscan_backend backend);
+
+/* ========================================================================================================
+ * Values and types
+ * ======================================================================================================== */
+
+// A value as the server passes it, 64 bits wide on every target: a by-value type sign-extended from
+// its width (floats are their bits), or else the address of the stored bytes.
+typedef uint64_t heapscan_datum;
+
+// What a heapscan_value holds: HEAPSCAN_VALUE_*.
+typedef uint32_t heapscan_value_kind;
+
 // SQL's NULL. A zeroed heapscan_value is one.
 #define HEAPSCAN_VALUE_NULL 0
 
@@ -618,6 +170,21 @@ typedef struct heapscan_member {
 
 // A varlena in any stored form, header included, of which `length` bytes may be read.
 #define HEAPSCAN_VALUE_VARLENA 3
+
+// One value, for constants, for forming tuples and for results.
+typedef struct heapscan_value {
+  // Which of the other fields count.
+  heapscan_value_kind kind;
+  // The bits of a by-value type. Signed integers are sign-extended.
+  uint64_t word;
+  // The bytes of any other type.
+  const void *bytes;
+  // How many there are.
+  size_t length;
+} heapscan_value;
+
+// How an expression's values are read and compared: HEAPSCAN_TYPE_*. A domain has its base's type.
+typedef uint32_t heapscan_type;
 
 // Any type at all, for an expression that is only tested for NULL or counted.
 #define HEAPSCAN_TYPE_OTHER 0
@@ -675,184 +242,35 @@ typedef struct heapscan_member {
 // uuid.
 #define HEAPSCAN_TYPE_UUID 17
 
-// Free for a new tuple.
-#define HEAPSCAN_LINE_UNUSED 0
+/* ========================================================================================================
+ * Describing a table
+ * ======================================================================================================== */
 
-// It has a tuple.
-#define HEAPSCAN_LINE_NORMAL 1
+// For heapscan_column.flags: `attbyval`.
+#define HEAPSCAN_COLUMN_BY_VALUE 1
 
-// The root of a HOT chain that now starts at another line.
-#define HEAPSCAN_LINE_REDIRECT 2
+// For heapscan_column.flags: `attisdropped`. Old tuples still hold the bytes, so it keeps its place.
+#define HEAPSCAN_COLUMN_DROPPED 2
 
-// Its tuple is gone, but indexes may still point at it.
-#define HEAPSCAN_LINE_DEAD 3
+// For heapscan_column.flags: STORAGE PLAIN. Forming never gives the values a one-byte header.
+#define HEAPSCAN_COLUMN_PLAIN 4
 
-// Not compressed.
-#define HEAPSCAN_COMPRESSION_NONE 0
+// One column, as pg_attribute describes it.
+typedef struct heapscan_column {
+  // `attlen`: a size, -1 for a varlena or -2 for a C string.
+  int16_t length;
+  // `attalign` in bytes: 1, 2, 4 or 8.
+  uint16_t alignment;
+  // HEAPSCAN_COLUMN_* flags.
+  uint32_t flags;
+  // The value in tuples formed before the column was added (`attmissingval`). It is copied.
+  struct heapscan_value missing;
+  // Zero.
+  uint64_t reserved[2];
+} heapscan_column;
 
-// PostgreSQL's own method.
-#define HEAPSCAN_COMPRESSION_PGLZ 1
-
-// An LZ4 block without a frame.
-#define HEAPSCAN_COMPRESSION_LZ4 2
-
-// The snapshot does not see it.
-#define HEAPSCAN_VERDICT_INVISIBLE 0
-
-// The snapshot sees it.
-#define HEAPSCAN_VERDICT_VISIBLE 1
-
-// The host must settle it.
-#define HEAPSCAN_VERDICT_UNDECIDED 2
-
-// Running, prepared, or lost in a crash.
-#define HEAPSCAN_XACT_IN_PROGRESS 0
-
-// Committed.
-#define HEAPSCAN_XACT_COMMITTED 1
-
-// Rolled back.
-#define HEAPSCAN_XACT_ABORTED 2
-
-// A subtransaction caught in the middle of its parent's commit. It shares that parent's fate.
-#define HEAPSCAN_XACT_SUB_COMMITTED 3
-
-// The comparison `=`.
-#define HEAPSCAN_EQUAL 1
-
-// The comparison `<>`.
-#define HEAPSCAN_NOT_EQUAL 2
-
-// The comparison `<`.
-#define HEAPSCAN_LESS 3
-
-// The comparison `<=`.
-#define HEAPSCAN_LESS_OR_EQUAL 4
-
-// The comparison `>`.
-#define HEAPSCAN_GREATER 5
-
-// The comparison `>=`.
-#define HEAPSCAN_GREATER_OR_EQUAL 6
-
-// The comparison holds for some item of the list. With HEAPSCAN_EQUAL it is IN.
-#define HEAPSCAN_QUANTIFIER_ANY 1
-
-// The comparison holds for every item of the list. With HEAPSCAN_NOT_EQUAL it is NOT IN.
-#define HEAPSCAN_QUANTIFIER_ALL 2
-
-// The operator `+`.
-#define HEAPSCAN_ADD 1
-
-// The operator `-`.
-#define HEAPSCAN_SUBTRACT 2
-
-// The operator `*`.
-#define HEAPSCAN_MULTIPLY 3
-
-// IS NULL, and for a boolean IS UNKNOWN. A composite value's fields are not looked at.
-#define HEAPSCAN_IS_NULL 1
-
-// IS TRUE.
-#define HEAPSCAN_IS_TRUE 2
-
-// IS FALSE.
-#define HEAPSCAN_IS_FALSE 3
-
-// One byte: single-byte encodings, and bytea.
-#define HEAPSCAN_ENCODING_SINGLE_BYTE 1
-
-// One UTF-8 character.
-#define HEAPSCAN_ENCODING_UTF8 2
-
-// SQL's false.
-#define HEAPSCAN_TRUTH_FALSE 0
-
-// SQL's true.
-#define HEAPSCAN_TRUTH_TRUE 1
-
-// SQL's NULL.
-#define HEAPSCAN_TRUTH_NULL 2
-
-// The row goes back to the host.
-#define HEAPSCAN_TRUTH_UNDECIDED 3
-
-// Counts the values that are not NULL, of any type. Gives int8.
-#define HEAPSCAN_FUNCTION_COUNT 1
-
-// Gives int8 for int2 and int4, numeric for int8 and numeric, and a float's own type.
-#define HEAPSCAN_FUNCTION_SUM 2
-
-// Gives float8 for floats, and numeric for integers and numeric.
-#define HEAPSCAN_FUNCTION_AVERAGE 3
-
-// Of numbers, oids, dates, times and timestamps. Gives the input's type.
-#define HEAPSCAN_FUNCTION_MIN 4
-
-// Like HEAPSCAN_FUNCTION_MIN.
-#define HEAPSCAN_FUNCTION_MAX 5
-
-// For heapscan_scan_fold: the argument of count(*).
-#define HEAPSCAN_NO_ARGUMENT 4294967295
-
-// No index reads the column, or it is dropped.
-#define HEAPSCAN_CHANGE_NOT_COMPARED 0
-
-// The stored bytes are the same, or both are NULL.
-#define HEAPSCAN_CHANGE_UNCHANGED 1
-
-// The value is the same but is stored differently. Only in the expanded mode, where it counts as unchanged.
-#define HEAPSCAN_CHANGE_SAME_IMAGE 2
-
-// It differs, or nobody has shown that it does not.
-#define HEAPSCAN_CHANGE_CHANGED 3
-
-// No question is open: the decision is final.
-#define HEAPSCAN_QUESTION_NONE 0
-
-// Do the varlenas `old_value` and `new_value` of `column` hold the same bytes, as by datum_image_eq?
-// They have one size, and one is stored out of line or both are compressed.
-#define HEAPSCAN_QUESTION_SAME_IMAGE 1
-
-// Is the predicate of `index` true for the old row? NULL is a no.
-#define HEAPSCAN_QUESTION_OLD_ROW_MATCHES 2
-
-// Is the predicate of `index` true for the new row?
-#define HEAPSCAN_QUESTION_NEW_ROW_MATCHES 3
-
-// Does the method of `index` make the same entries for `key` of the old and the new value of `column`?
-// `old_value` and `new_value` are not set: read both from the tuples. Either may be NULL.
-#define HEAPSCAN_QUESTION_SAME_ENTRIES 4
-
-// Does each expression of `index` give the same image for both rows, or NULL for both? For a partial
-// index it is asked only if both rows are in it.
-#define HEAPSCAN_QUESTION_SAME_RESULTS 5
-
-// No.
-#define HEAPSCAN_ANSWER_NO 0
-
-// Yes.
-#define HEAPSCAN_ANSWER_YES 1
-
-// "I cannot say": the column counts as changed, or the index as affected.
-#define HEAPSCAN_ANSWER_UNKNOWN 2
-
-#ifdef __cplusplus
-extern "C" {
-#endif // __cplusplus
-
-// What a status means, as a static string. A heapscan_error says more.
-const char *heapscan_status_message(heapscan_status status);
-
-// The version of the library that is running, in the form of HEAPSCAN_VERSION. A library serves programs
-// built with its own header, or with an earlier one of the same major version.
-uint32_t heapscan_version(void);
-
-// The backend that HEAPSCAN_BACKEND_AUTO stands for on this CPU.
-heapscan_backend heapscan_backend_detect(void);
-
-// A backend's name in lower case, as a static string; "unknown" for a number that is none.
-const char *heapscan_backend_name(heapscan_backend backend);
+// A table's columns with their cached offsets. It must outlive every object that is made from it.
+typedef struct heapscan_layout heapscan_layout;
 
 // The memory that heapscan_layout_init needs for these columns. Like every size query it cannot
 // fail: for bad arguments it returns some size, and the init function says what is wrong.
@@ -865,6 +283,81 @@ heapscan_status heapscan_layout_init(void *memory,
                                      size_t count,
                                      struct heapscan_layout **layout,
                                      struct heapscan_error *error);
+
+/* ========================================================================================================
+ * Looking at pages and tuples
+ * ======================================================================================================== */
+
+// The rows in one batch.
+#define HEAPSCAN_BATCH_ROWS 64
+
+// The batches on the fullest page of the largest size.
+#define HEAPSCAN_MAX_BATCHES 19
+
+// A set of lines of one page.
+typedef struct heapscan_rows {
+  // Bit r of word b is line 64 * b + r + 1.
+  uint64_t words[HEAPSCAN_MAX_BATCHES];
+} heapscan_rows;
+
+// What a page's header says.
+typedef struct heapscan_page_info {
+  // How many line pointers there are, in any state.
+  uint32_t line_count;
+  // Whether the page is marked visible to every transaction.
+  bool all_visible;
+  // Zero.
+  uint64_t reserved[4];
+} heapscan_page_info;
+
+// The state of a line pointer: HEAPSCAN_LINE_*, numbered as in the server.
+typedef uint32_t heapscan_line_state;
+
+// Free for a new tuple.
+#define HEAPSCAN_LINE_UNUSED 0
+
+// It has a tuple.
+#define HEAPSCAN_LINE_NORMAL 1
+
+// The root of a HOT chain that now starts at another line.
+#define HEAPSCAN_LINE_REDIRECT 2
+
+// Its tuple is gone, but indexes may still point at it.
+#define HEAPSCAN_LINE_DEAD 3
+
+// What a line pointer says. Fields that its state does not use are 0.
+typedef struct heapscan_line {
+  // Which of the other fields count.
+  heapscan_line_state state;
+  // Where a normal line's tuple starts in the page.
+  uint16_t position;
+  // That tuple's exact length.
+  uint16_t length;
+  // The line that a redirect points to.
+  uint16_t redirect;
+} heapscan_line;
+
+// A tuple's header fields, raw: hint bits and multixacts are not interpreted.
+typedef struct heapscan_tuple_info {
+  // t_xmin.
+  uint32_t xmin;
+  // t_xmax.
+  uint32_t xmax;
+  // t_cid.
+  uint32_t command;
+  // The block of t_ctid.
+  uint32_t ctid_block;
+  // The line of t_ctid.
+  uint16_t ctid_line;
+  // t_infomask.
+  uint16_t infomask;
+  // t_infomask2.
+  uint16_t infomask2;
+  // How many columns the table had when the tuple was formed.
+  uint16_t column_count;
+  // Zero.
+  uint64_t reserved[2];
+} heapscan_tuple_info;
 
 // The most lines that a page of this size can have: the server's MaxHeapTuplesPerPage.
 size_t heapscan_page_max_lines(size_t size);
@@ -904,6 +397,42 @@ heapscan_status heapscan_tuple_inspect(const void *tuple,
                                        struct heapscan_tuple_info *info,
                                        struct heapscan_error *error);
 
+/* ========================================================================================================
+ * Reading variable-length values: their forms, compression, and numerics
+ * ======================================================================================================== */
+
+// How a value is compressed: HEAPSCAN_COMPRESSION_*.
+typedef uint32_t heapscan_compression;
+
+// Not compressed.
+#define HEAPSCAN_COMPRESSION_NONE 0
+
+// PostgreSQL's own method.
+#define HEAPSCAN_COMPRESSION_PGLZ 1
+
+// An LZ4 block without a frame.
+#define HEAPSCAN_COMPRESSION_LZ4 2
+
+// What a varlena holds.
+typedef struct heapscan_varlena_info {
+  // The contents, or their compressed stream. NULL if they are stored out of line.
+  const void *bytes;
+  // How many bytes that is, here or in the TOAST relation.
+  size_t length;
+  // The size of the contents once decompressed.
+  size_t size;
+  // The bytes at the datum's address, header included: what a copy of the datum takes.
+  size_t stored_length;
+  // How the bytes are compressed.
+  heapscan_compression compression;
+  // For a value stored out of line, its chunk_id; else 0.
+  uint32_t toast_value;
+  // For a value stored out of line, the OID of the TOAST relation; else 0.
+  uint32_t toast_relation;
+  // Zero.
+  uint64_t reserved[2];
+} heapscan_varlena_info;
+
 // Says what the datum of a varlena column holds. The datum must come from a deformer or a scan, which
 // have checked its length, or be as trustworthy.
 heapscan_status heapscan_varlena_inspect(heapscan_datum datum,
@@ -929,6 +458,9 @@ heapscan_status heapscan_numeric_print(const void *contents,
                                        size_t *text_length,
                                        struct heapscan_error *error);
 
+// Room for the contents of any numeric that the library makes.
+#define HEAPSCAN_NUMERIC_SIZE 80
+
 // Makes the numeric `units` / 10^`scale`, shown with `scale` decimals, of which there are at most 36.
 // `value` points into `buffer`, for which HEAPSCAN_NUMERIC_SIZE bytes are always enough.
 heapscan_status heapscan_numeric_make(int64_t units,
@@ -937,6 +469,29 @@ heapscan_status heapscan_numeric_make(int64_t units,
                                       size_t capacity,
                                       struct heapscan_value *value,
                                       struct heapscan_error *error);
+
+/* ========================================================================================================
+ * Forming tuples and filling pages
+ * ======================================================================================================== */
+
+// For heapscan_origin.flags: hinted as committed.
+#define HEAPSCAN_ORIGIN_COMMITTED 1
+
+// For heapscan_origin.flags: frozen, as by COPY FREEZE.
+#define HEAPSCAN_ORIGIN_FROZEN 2
+
+// Who inserted a tuple. Where a function takes one, NULL makes the tuple visible to every snapshot:
+// the choice of a writer without transactions.
+typedef struct heapscan_origin {
+  // The inserting transaction.
+  uint32_t xid;
+  // The inserting command of that transaction.
+  uint32_t command;
+  // HEAPSCAN_ORIGIN_* flags.
+  uint32_t flags;
+  // Zero.
+  uint64_t reserved[2];
+} heapscan_origin;
 
 // Forms a tuple as the server does, from one value for each column; a dropped column stores NULL.
 // Nothing is compressed or moved out of line. `length` gets the tuple's length, even when the status
@@ -986,6 +541,109 @@ heapscan_status heapscan_page_set_checksum(void *page,
                                            uint32_t block,
                                            struct heapscan_error *error);
 
+/* ========================================================================================================
+ * Visibility
+ * ======================================================================================================== */
+
+// For heapscan_snapshot.flags: `suboverflowed`.
+#define HEAPSCAN_SNAPSHOT_OVERFLOWED 1
+
+// For heapscan_snapshot.flags: `takenDuringRecovery`.
+#define HEAPSCAN_SNAPSHOT_DURING_RECOVERY 2
+
+// For heapscan_snapshot.flags: sees every committed transaction and has none of its own, whatever the
+// other fields say. It is the snapshot for reading files.
+#define HEAPSCAN_SNAPSHOT_LATEST 4
+
+// An MVCC snapshot, as in the server's SnapshotData. The arrays may be in any order, but long ones are
+// searched faster if they ascend.
+typedef struct heapscan_snapshot {
+  // Transactions before this one had finished.
+  uint32_t xmin;
+  // Transactions from this one on had not.
+  uint32_t xmax;
+  // `curcid`: our own transaction's work is seen if it was done before this command.
+  uint32_t command;
+  // HEAPSCAN_SNAPSHOT_* flags.
+  uint32_t flags;
+  // `xip`: the transactions in between that had not finished.
+  const uint32_t *running;
+  // How many those are.
+  size_t running_count;
+  // `subxip`: their subtransactions.
+  const uint32_t *subtransactions;
+  // How many those are.
+  size_t subtransaction_count;
+  // Zero.
+  uint64_t reserved[2];
+} heapscan_snapshot;
+
+// What the collector made of one tuple: HEAPSCAN_VERDICT_*.
+typedef uint32_t heapscan_verdict;
+
+// The snapshot does not see it.
+#define HEAPSCAN_VERDICT_INVISIBLE 0
+
+// The snapshot sees it.
+#define HEAPSCAN_VERDICT_VISIBLE 1
+
+// The host must settle it.
+#define HEAPSCAN_VERDICT_UNDECIDED 2
+
+// What only the host knows about transactions. A question stores its answer and returns true, or
+// returns false for "I cannot say", as a NULL function does. Rows that depend on such an answer come
+// back undecided. The collector remembers every answer, that one included.
+typedef struct heapscan_host {
+  // Passed to each function.
+  void *context;
+  // Is this our own transaction, or one of its subtransactions that was not rolled back? A host that
+  // never writes must still answer no: `did_commit` is asked only after that.
+  bool (*is_current)(void *context, uint32_t xid, bool *answer);
+  // Did it commit? Asked only once the snapshot counts it as finished, so if the commit log shows it
+  // in progress it has crashed, and the answer is no.
+  bool (*did_commit)(void *context, uint32_t xid, bool *answer);
+  // What is its top-level transaction, which may be itself? Asked only for an overflowed snapshot.
+  bool (*top_level)(void *context, uint32_t xid, uint32_t *answer);
+  // Which member of the multixact updated or deleted the row? 0 if all only lock it.
+  bool (*multixact_updater)(void *context, uint32_t multixact, uint32_t *answer);
+  // Which of our own commands inserted and deleted the row that has this combo id?
+  bool (*combo_commands)(void *context, uint32_t combo, uint32_t *cmin, uint32_t *cmax);
+  // For the functions that end in _serializable: gets each tuple that they visit, invisible ones too.
+  void (*check_conflict)(void *context, uint16_t line, heapscan_verdict verdict);
+  // Zero.
+  uint64_t reserved[4];
+} heapscan_host;
+
+// The rows of one page under one snapshot. The collector owns it, and overwrites it for the next page.
+//
+// The hint masks name bits that could be set; the library never sets them. A server must go through
+// HeapTupleSetHintBits under the same lock, as a commit may not be flushed yet.
+typedef struct heapscan_visibility {
+  // How many words of each mask the page uses. The others are zero.
+  uint32_t batch_count;
+  // How many rows are visible.
+  uint32_t visible_count;
+  // How many rows are undecided.
+  uint32_t undecided_count;
+  // How many rows are in one or more of the hint masks.
+  uint32_t hint_count;
+  // The rows that the snapshot sees.
+  struct heapscan_rows visible;
+  // The rows that the host must settle. None of them is in `visible`.
+  struct heapscan_rows undecided;
+  // The inserter committed.
+  struct heapscan_rows hint_xmin_committed;
+  // The inserter aborted or crashed.
+  struct heapscan_rows hint_xmin_invalid;
+  // The deleter committed.
+  struct heapscan_rows hint_xmax_committed;
+  // The deleter aborted or crashed.
+  struct heapscan_rows hint_xmax_invalid;
+} heapscan_visibility;
+
+// Finds the rows that one snapshot sees, page after page.
+typedef struct heapscan_collector heapscan_collector;
+
 // The memory that heapscan_collector_init needs.
 size_t heapscan_collector_size(size_t transactions);
 
@@ -1023,6 +681,25 @@ heapscan_status heapscan_visibility_offsets(const struct heapscan_visibility *vi
                                             size_t capacity,
                                             struct heapscan_error *error);
 
+/* ========================================================================================================
+ * Reading pg_xact
+ * ======================================================================================================== */
+
+// What the commit log says about a transaction: HEAPSCAN_XACT_*.
+typedef uint32_t heapscan_xact_state;
+
+// Running, prepared, or lost in a crash.
+#define HEAPSCAN_XACT_IN_PROGRESS 0
+
+// Committed.
+#define HEAPSCAN_XACT_COMMITTED 1
+
+// Rolled back.
+#define HEAPSCAN_XACT_ABORTED 2
+
+// A subtransaction caught in the middle of its parent's commit. It shares that parent's fate.
+#define HEAPSCAN_XACT_SUB_COMMITTED 3
+
 // Finds the page of pg_xact that holds a transaction's state, in a cluster with this page size. The
 // file is named by `segment` as printf's %04X, and the page starts at byte `offset` of it.
 heapscan_status heapscan_xact_locate(uint32_t xid,
@@ -1037,6 +714,196 @@ heapscan_status heapscan_xact_read(const void *page,
                                    uint32_t xid,
                                    heapscan_xact_state *state,
                                    struct heapscan_error *error);
+
+/* ========================================================================================================
+ * The TID bitmap, and the buffer that makes batches for it
+ * ======================================================================================================== */
+
+// The bytes of a TID as index pages store it: the server's ItemPointerData.
+#define HEAPSCAN_TID_SIZE 6
+
+// A set of TIDs of one relation. When memory runs short it keeps whole pages instead, and drops no TID.
+typedef struct heapscan_bitmap heapscan_bitmap;
+
+// What a bitmap holds of one heap page.
+typedef struct heapscan_bitmap_page {
+  // The page's block number.
+  uint32_t block;
+  // Any row of the page may match, and `roots` is empty.
+  bool lossy;
+  // The host must test the rows against the index's condition again. Always set for a lossy page.
+  bool recheck;
+  // Set by heapscan_bitmap_next when no page is left; the other fields are then 0.
+  bool end;
+  // The lines that were added. Each is the root of a HOT chain, and not yet a visible row.
+  struct heapscan_rows roots;
+  // Zero.
+  uint64_t reserved[1];
+} heapscan_bitmap_page;
+
+// The memory in which this many pages stay exact: 56 bytes each for pages of 8 kB. With 0 it is the
+// least that heapscan_bitmap_init accepts.
+size_t heapscan_bitmap_size(size_t page_size, size_t pages);
+
+// Makes an empty bitmap for heap pages of `page_size`. All of the memory is its budget, and is touched
+// only as the bitmap fills.
+heapscan_status heapscan_bitmap_init(void *memory,
+                                     size_t size,
+                                     size_t page_size,
+                                     struct heapscan_bitmap **bitmap,
+                                     struct heapscan_error *error);
+
+// Makes a bitmap with the same content in other memory, as after HEAPSCAN_BITMAP_FULL. The original's
+// size is always enough. Pages that are lossy stay so. The original is unchanged, and can be freed.
+heapscan_status heapscan_bitmap_copy(void *memory,
+                                     size_t size,
+                                     const struct heapscan_bitmap *original,
+                                     struct heapscan_bitmap **copy,
+                                     struct heapscan_error *error);
+
+// How many more pages can be added before any turns lossy.
+heapscan_status heapscan_bitmap_room(const struct heapscan_bitmap *bitmap,
+                                     size_t *pages,
+                                     struct heapscan_error *error);
+
+// Whether the bitmap holds no TID and no page.
+heapscan_status heapscan_bitmap_is_empty(const struct heapscan_bitmap *bitmap,
+                                         bool *empty,
+                                         struct heapscan_error *error);
+
+// Adds `count` TIDs in any order and of any alignment, each `stride` bytes after the one before:
+// HEAPSCAN_TID_SIZE for a plain array. With `recheck`, their pages are marked for one.
+//
+// After an impossible offset nothing has been added. After HEAPSCAN_BITMAP_FULL some may have been: add
+// the batch again to a larger copy.
+heapscan_status heapscan_bitmap_add(struct heapscan_bitmap *bitmap,
+                                    const void *tids,
+                                    size_t count,
+                                    size_t stride,
+                                    bool recheck,
+                                    struct heapscan_error *error);
+
+// Adds a whole page, as a lossy one.
+heapscan_status heapscan_bitmap_add_page(struct heapscan_bitmap *bitmap,
+                                         uint32_t block,
+                                         struct heapscan_error *error);
+
+// Adds all of `other`. A page that is lossy in either is lossy. After
+// HEAPSCAN_BITMAP_FULL a part has been added: repeat the call on a larger copy.
+heapscan_status heapscan_bitmap_union(struct heapscan_bitmap *bitmap,
+                                      const struct heapscan_bitmap *other,
+                                      struct heapscan_error *error);
+
+// Keeps only what may be in `other` too, whose content stays as it is. An exact page that is lossy there
+// keeps its TIDs, to be rechecked. A lossy page stays lossy if `other` has any of it.
+heapscan_status heapscan_bitmap_intersect(struct heapscan_bitmap *bitmap,
+                                          struct heapscan_bitmap *other,
+                                          struct heapscan_error *error);
+
+// Gives the first page whose block is not below `*cursor`, and moves the cursor past it. Start with 0.
+// The bitmap may change between calls, at the price of sorting it again.
+heapscan_status heapscan_bitmap_next(struct heapscan_bitmap *bitmap,
+                                     uint64_t *cursor,
+                                     struct heapscan_bitmap_page *page,
+                                     struct heapscan_error *error);
+
+// Gathers single TIDs into batches for a bitmap, exact ones and those to recheck apart. TIDs stay in it
+// from one index page to the next: flush it when the index scan ends.
+typedef struct heapscan_tid_buffer heapscan_tid_buffer;
+
+// The memory that heapscan_tid_buffer_init needs: less than 1 kB.
+size_t heapscan_tid_buffer_size(void);
+
+// Makes an empty buffer.
+heapscan_status heapscan_tid_buffer_init(void *memory,
+                                         size_t size,
+                                         struct heapscan_tid_buffer **buffer,
+                                         struct heapscan_error *error);
+
+// Takes one TID, after adding a full batch to the bitmap. After a failure it has not taken this one, and
+// still holds the others.
+heapscan_status heapscan_tid_buffer_push(struct heapscan_tid_buffer *buffer,
+                                         struct heapscan_bitmap *bitmap,
+                                         uint32_t block,
+                                         uint16_t line,
+                                         bool recheck,
+                                         struct heapscan_error *error);
+
+// Adds all that the buffer holds to the bitmap. After a failure it can be flushed again.
+heapscan_status heapscan_tid_buffer_flush(struct heapscan_tid_buffer *buffer,
+                                          struct heapscan_bitmap *bitmap,
+                                          struct heapscan_error *error);
+
+/* ========================================================================================================
+ * Searching HOT chains
+ * ======================================================================================================== */
+
+// What the snapshot sees of one HOT chain.
+typedef struct heapscan_member {
+  // Undecided if the host must search the chain itself.
+  heapscan_verdict verdict;
+  // The visible member's line, or 0.
+  uint16_t line;
+  // Has the hints for the members that were visited. It is valid until the collector's next call.
+  const struct heapscan_visibility *visibility;
+  // Zero.
+  uint64_t reserved[1];
+} heapscan_member;
+
+// Searches the HOT chain that starts at line `root`, as the server's heap_hot_search_buffer does. A line
+// that the page does not have is no error: VACUUM may have removed it since the index was read.
+heapscan_status heapscan_collector_fetch(struct heapscan_collector *collector,
+                                         const void *page,
+                                         size_t size,
+                                         uint16_t root,
+                                         struct heapscan_member *member,
+                                         struct heapscan_error *error);
+
+// Like heapscan_collector_fetch, and hands each member that it visits to the host's `check_conflict`.
+// The host also owes a predicate lock on the visible one.
+heapscan_status heapscan_collector_fetch_serializable(struct heapscan_collector *collector,
+                                                      const void *page,
+                                                      size_t size,
+                                                      uint16_t root,
+                                                      struct heapscan_member *member,
+                                                      struct heapscan_error *error);
+
+// Finds the visible rows that a bitmap has on this page: all if it is lossy, else a member of each
+// chain. On an exact page the undecided rows are roots, whose chains the host must search itself.
+heapscan_status heapscan_collector_collect_bitmap(struct heapscan_collector *collector,
+                                                  const void *page,
+                                                  size_t size,
+                                                  const struct heapscan_bitmap_page *entry,
+                                                  const struct heapscan_visibility **visibility,
+                                                  struct heapscan_error *error);
+
+// Like heapscan_collector_collect_bitmap, and hands each tuple that it visits to the host's
+// `check_conflict`. The host also owes a predicate lock on each visible one.
+heapscan_status heapscan_collector_collect_bitmap_serializable(struct heapscan_collector *collector,
+                                                               const void *page,
+                                                               size_t size,
+                                                               const struct heapscan_bitmap_page *entry,
+                                                               const struct heapscan_visibility **visibility,
+                                                               struct heapscan_error *error);
+
+/* ========================================================================================================
+ * Deforming, without quals
+ * ======================================================================================================== */
+
+// One column's values for the rows of a batch.
+typedef struct heapscan_vector {
+  // 64 datums, one for each row, valid until the next batch. Those of NULLs and of rows outside the
+  // batch mean nothing. By-reference datums point into the page, or for a missing value the layout.
+  const heapscan_datum *datums;
+  // The rows in which the column is NULL.
+  uint64_t nulls;
+} heapscan_vector;
+
+// Extracts a chosen set of columns.
+typedef struct heapscan_deformer heapscan_deformer;
+
+// For heapscan_deformer_size and heapscan_deformer_init: as `count`, it chooses every column.
+#define HEAPSCAN_ALL_COLUMNS 4294967295
 
 // The memory that heapscan_deformer_init needs for `count` columns.
 size_t heapscan_deformer_size(const struct heapscan_layout *layout, size_t count);
@@ -1076,6 +943,89 @@ heapscan_status heapscan_deformer_batch(struct heapscan_deformer *deformer,
                                         struct heapscan_vector *vectors,
                                         size_t count,
                                         struct heapscan_error *error);
+
+/* ========================================================================================================
+ * Building expressions
+ * ======================================================================================================== */
+
+// The most nodes in a plan.
+#define HEAPSCAN_MAX_NODES 8192
+
+// The deepest nesting of an expression.
+#define HEAPSCAN_MAX_DEPTH 128
+
+// The most items in a list.
+#define HEAPSCAN_MAX_LIST_LENGTH 4194304
+
+// An expression of a plan, and of the scans made from that plan.
+typedef uint32_t heapscan_expr;
+
+// A comparison, from HEAPSCAN_EQUAL to HEAPSCAN_GREATER_OR_EQUAL.
+typedef uint32_t heapscan_comparison;
+
+// The comparison `=`.
+#define HEAPSCAN_EQUAL 1
+
+// The comparison `<>`.
+#define HEAPSCAN_NOT_EQUAL 2
+
+// The comparison `<`.
+#define HEAPSCAN_LESS 3
+
+// The comparison `<=`.
+#define HEAPSCAN_LESS_OR_EQUAL 4
+
+// The comparison `>`.
+#define HEAPSCAN_GREATER 5
+
+// The comparison `>=`.
+#define HEAPSCAN_GREATER_OR_EQUAL 6
+
+// HEAPSCAN_QUANTIFIER_ANY or HEAPSCAN_QUANTIFIER_ALL.
+typedef uint32_t heapscan_quantifier;
+
+// The comparison holds for some item of the list. With HEAPSCAN_EQUAL it is IN.
+#define HEAPSCAN_QUANTIFIER_ANY 1
+
+// The comparison holds for every item of the list. With HEAPSCAN_NOT_EQUAL it is NOT IN.
+#define HEAPSCAN_QUANTIFIER_ALL 2
+
+// HEAPSCAN_ADD, HEAPSCAN_SUBTRACT or HEAPSCAN_MULTIPLY.
+typedef uint32_t heapscan_arithmetic;
+
+// The operator `+`.
+#define HEAPSCAN_ADD 1
+
+// The operator `-`.
+#define HEAPSCAN_SUBTRACT 2
+
+// The operator `*`.
+#define HEAPSCAN_MULTIPLY 3
+
+// A test that never gives NULL: HEAPSCAN_IS_*. Its negation is a heapscan_plan_not above it.
+typedef uint32_t heapscan_test;
+
+// IS NULL, and for a boolean IS UNKNOWN. A composite value's fields are not looked at.
+#define HEAPSCAN_IS_NULL 1
+
+// IS TRUE.
+#define HEAPSCAN_IS_TRUE 2
+
+// IS FALSE.
+#define HEAPSCAN_IS_FALSE 3
+
+// What `_` matches in a LIKE pattern: HEAPSCAN_ENCODING_*.
+typedef uint32_t heapscan_encoding;
+
+// One byte: single-byte encodings, and bytea.
+#define HEAPSCAN_ENCODING_SINGLE_BYTE 1
+
+// One UTF-8 character.
+#define HEAPSCAN_ENCODING_UTF8 2
+
+// What a scan does: its quals in order, further expressions, and the columns that it returns. A call
+// that fails leaves it as it was.
+typedef struct heapscan_plan heapscan_plan;
 
 // The memory that heapscan_plan_init needs.
 size_t heapscan_plan_size(const struct heapscan_layout *layout, size_t nodes);
@@ -1204,6 +1154,32 @@ heapscan_status heapscan_plan_cast(struct heapscan_plan *plan,
                                    heapscan_expr *expr,
                                    struct heapscan_error *error);
 
+/* ========================================================================================================
+ * A scan and its constants
+ * ======================================================================================================== */
+
+// What a host's operator made of one row: HEAPSCAN_TRUTH_*. Any other number counts as undecided.
+typedef uint32_t heapscan_truth;
+
+// SQL's false.
+#define HEAPSCAN_TRUTH_FALSE 0
+
+// SQL's true.
+#define HEAPSCAN_TRUTH_TRUE 1
+
+// SQL's NULL.
+#define HEAPSCAN_TRUTH_NULL 2
+
+// The row goes back to the host.
+#define HEAPSCAN_TRUTH_UNDECIDED 3
+
+// Makes the test that heapscan_plan_host_test numbered `operator_id`. The datum is never of a NULL,
+// and never of a row that is already rejected.
+typedef heapscan_truth (*heapscan_operator)(void *context, uint32_t operator_id, heapscan_datum datum);
+
+// One thread's execution of a plan: its constants and its scratch space.
+typedef struct heapscan_scan heapscan_scan;
+
 // The memory that heapscan_scan_init needs for the plan as it now stands.
 size_t heapscan_scan_size(const struct heapscan_plan *plan);
 
@@ -1263,6 +1239,34 @@ heapscan_status heapscan_scan_awaits(const struct heapscan_scan *scan,
                                      heapscan_expr constant,
                                      bool *awaited,
                                      struct heapscan_error *error);
+
+/* ========================================================================================================
+ * A scan at work on one page
+ * ======================================================================================================== */
+
+// The rows of one batch that are left after the quals.
+typedef struct heapscan_found {
+  // The rows that pass every qual.
+  uint64_t rows;
+  // The rows for which the host must evaluate the quals itself. None of them is in `rows`. Causes: a
+  // value out of line or too long, an unbound constant, or arithmetic that would raise an error.
+  uint64_t undecided;
+  // Which batch of the page this is: row r is line 64 * batch + r + 1.
+  uint32_t batch;
+  // Set by heapscan_scan_next when the page has no more; the other fields are then 0.
+  bool end;
+} heapscan_found;
+
+// What an expression gave for some rows. No row is in two of the masks. A row in none is false, or for
+// other types than bool has a value.
+typedef struct heapscan_outcome {
+  // The rows for which a boolean is true.
+  uint64_t truth;
+  // The rows for which it is NULL.
+  uint64_t nulls;
+  // The rows that only the host can evaluate.
+  uint64_t undecided;
+} heapscan_outcome;
 
 // Collects a page's visible rows and starts on them. The scan keeps the page until the page ends.
 //
@@ -1338,6 +1342,46 @@ heapscan_status heapscan_scan_evaluate(struct heapscan_scan *scan,
                                        struct heapscan_outcome *outcome,
                                        struct heapscan_error *error);
 
+/* ========================================================================================================
+ * Aggregates
+ * ======================================================================================================== */
+
+// An aggregate function, from HEAPSCAN_FUNCTION_COUNT to HEAPSCAN_FUNCTION_MAX.
+typedef uint32_t heapscan_function;
+
+// Counts the values that are not NULL, of any type. Gives int8.
+#define HEAPSCAN_FUNCTION_COUNT 1
+
+// Gives int8 for int2 and int4, numeric for int8 and numeric, and a float's own type.
+#define HEAPSCAN_FUNCTION_SUM 2
+
+// Gives float8 for floats, and numeric for integers and numeric.
+#define HEAPSCAN_FUNCTION_AVERAGE 3
+
+// Of numbers, oids, dates, times and timestamps. Gives the input's type.
+#define HEAPSCAN_FUNCTION_MIN 4
+
+// Like HEAPSCAN_FUNCTION_MIN.
+#define HEAPSCAN_FUNCTION_MAX 5
+
+// For heapscan_scan_fold: the argument of count(*).
+#define HEAPSCAN_NO_ARGUMENT 4294967295
+
+// The running state of one aggregate. Floats are added in the order given, as the server adds them.
+typedef struct heapscan_accumulator heapscan_accumulator;
+
+// What a host needs to merge several accumulators.
+typedef struct heapscan_partial {
+  // How many values were not NULL.
+  uint64_t count;
+  // The result, or for an average the sum. That of floats is then a float8.
+  struct heapscan_value value;
+  // For an average of floats, the sum of squared deviations that the server keeps beside it; else 0.
+  double squared_deviations;
+  // Zero.
+  uint64_t reserved[2];
+} heapscan_partial;
+
 // The memory that heapscan_accumulator_init needs.
 size_t heapscan_accumulator_size(void);
 
@@ -1377,6 +1421,159 @@ heapscan_status heapscan_accumulator_partial(struct heapscan_accumulator *accumu
                                              struct heapscan_partial *partial,
                                              struct heapscan_error *error);
 
+/* ========================================================================================================
+ * The HOT-update decision
+ * ======================================================================================================== */
+
+// In heapscan_index.keys: an expression, where `indkey` has a zero.
+#define HEAPSCAN_EXPRESSION 4294967295
+
+// Among the columns that an expression or a predicate reads: the whole row. It always counts as changed.
+#define HEAPSCAN_WHOLE_ROW 4294967294
+
+// For heapscan_index.flags: `indisunique`. Unless the index has an expression or a predicate, its keys
+// are the table's key columns.
+#define HEAPSCAN_INDEX_UNIQUE 1
+
+// For heapscan_index.flags: its keys are the replica identity. It is unique, without expression or predicate.
+#define HEAPSCAN_INDEX_REPLICA_IDENTITY 2
+
+// For heapscan_index.flags: it has a predicate.
+#define HEAPSCAN_INDEX_PARTIAL 4
+
+// For heapscan_index.flags: `amsummarizing`, as BRIN from PostgreSQL 16 on. It never prevents HOT.
+#define HEAPSCAN_INDEX_SUMMARIZING 8
+
+// For heapscan_index.flags: its method can tell whether two values give the same entries.
+#define HEAPSCAN_INDEX_OWN_COMPARISON 16
+
+// Some of a table's columns.
+typedef struct heapscan_column_list {
+  // Their numbers in the table.
+  const uint32_t *columns;
+  // How many there are.
+  size_t count;
+} heapscan_column_list;
+
+// One index, as pg_index describes it.
+typedef struct heapscan_index {
+  // Its keys in order, each a column or HEAPSCAN_EXPRESSION.
+  struct heapscan_column_list keys;
+  // Its INCLUDE columns.
+  struct heapscan_column_list included;
+  // Every column that its expressions read.
+  struct heapscan_column_list expression_inputs;
+  // With HEAPSCAN_INDEX_PARTIAL: every column that its predicate reads.
+  struct heapscan_column_list predicate_inputs;
+  // With HEAPSCAN_INDEX_OWN_COMPARISON: the columns that an index-only scan can read from it. Its method
+  // is never asked about those, nor about included ones.
+  struct heapscan_column_list returnable;
+  // HEAPSCAN_INDEX_* flags.
+  uint32_t flags;
+  // Zero.
+  uint64_t reserved[2];
+} heapscan_index;
+
+// For heapscan_decider_init: an index is affected only when its entries would differ, which takes
+// questions. Without it the decider does as PostgreSQL 15 to 18: it compares stored bytes, and never asks.
+#define HEAPSCAN_DECIDER_EXPANDED 1
+
+// For heapscan_decider_init: compares every column that is not dropped, not only those that indexes read.
+#define HEAPSCAN_DECIDER_ALL_COLUMNS 2
+
+// For heapscan_decider_init: REPLICA IDENTITY FULL. Every update logs the old row.
+#define HEAPSCAN_DECIDER_FULL_IDENTITY 4
+
+// What an update did to one column: HEAPSCAN_CHANGE_*.
+typedef uint8_t heapscan_change;
+
+// No index reads the column, or it is dropped.
+#define HEAPSCAN_CHANGE_NOT_COMPARED 0
+
+// The stored bytes are the same, or both are NULL.
+#define HEAPSCAN_CHANGE_UNCHANGED 1
+
+// The value is the same but is stored differently. Only in the expanded mode, where it counts as unchanged.
+#define HEAPSCAN_CHANGE_SAME_IMAGE 2
+
+// It differs, or nobody has shown that it does not.
+#define HEAPSCAN_CHANGE_CHANGED 3
+
+// What only the host can tell: HEAPSCAN_QUESTION_*. Answer one that you do not know with HEAPSCAN_ANSWER_UNKNOWN.
+typedef uint32_t heapscan_question_kind;
+
+// No question is open: the decision is final.
+#define HEAPSCAN_QUESTION_NONE 0
+
+// Do the varlenas `old_value` and `new_value` of `column` hold the same bytes, as by datum_image_eq?
+// They have one size, and one is stored out of line or both are compressed.
+#define HEAPSCAN_QUESTION_SAME_IMAGE 1
+
+// Is the predicate of `index` true for the old row? NULL is a no.
+#define HEAPSCAN_QUESTION_OLD_ROW_MATCHES 2
+
+// Is the predicate of `index` true for the new row?
+#define HEAPSCAN_QUESTION_NEW_ROW_MATCHES 3
+
+// Does the method of `index` make the same entries for `key` of the old and the new value of `column`?
+// `old_value` and `new_value` are not set: read both from the tuples. Either may be NULL.
+#define HEAPSCAN_QUESTION_SAME_ENTRIES 4
+
+// Does each expression of `index` give the same image for both rows, or NULL for both? For a partial
+// index it is asked only if both rows are in it.
+#define HEAPSCAN_QUESTION_SAME_RESULTS 5
+
+// A question. The fields that its kind does not name are zero.
+typedef struct heapscan_question {
+  // What is asked.
+  heapscan_question_kind kind;
+  // The position among the decider's indexes, from 0.
+  uint32_t index;
+  // The position among that index's keys, from 0.
+  uint32_t key;
+  // The table's column.
+  uint32_t column;
+  // Points into the old tuple, or for a missing value the layout.
+  heapscan_datum old_value;
+  // Likewise for the new tuple.
+  heapscan_datum new_value;
+  // Zero.
+  uint64_t reserved[2];
+} heapscan_question;
+
+// An answer to a question: HEAPSCAN_ANSWER_*.
+typedef uint32_t heapscan_answer;
+
+// No.
+#define HEAPSCAN_ANSWER_NO 0
+
+// Yes.
+#define HEAPSCAN_ANSWER_YES 1
+
+// "I cannot say": the column counts as changed, or the index as affected.
+#define HEAPSCAN_ANSWER_UNKNOWN 2
+
+// The decision as it stands. The decider owns it, and each answer and each new update overwrites it. It is
+// safe to act on at any time: while a question is open it is not HOT.
+typedef struct heapscan_decision {
+  // The open question, for heapscan_decider_answer.
+  struct heapscan_question question;
+  // One entry for each column of the layout.
+  const heapscan_change *columns;
+  // For each index, whether it must be offered the new tuple: all of them unless the update can be HOT,
+  // and then the summarizing ones that it affects. If the tuple goes to another page, all must.
+  const bool *needs_entry;
+  // The indexes allow a HOT update. The new tuple must also fit the old one's page.
+  bool can_be_hot;
+  // A key column changed, so the update needs LockTupleExclusive and not just LockTupleNoKeyExclusive.
+  bool key_changed;
+  // If the table is logically logged, the old replica identity must go into the WAL record.
+  bool logs_old_identity;
+} heapscan_decision;
+
+// Decides whether the updates of one table can be heap-only (HOT).
+typedef struct heapscan_decider heapscan_decider;
+
 // The memory that heapscan_decider_init needs for these indexes.
 size_t heapscan_decider_size(const struct heapscan_layout *layout,
                              const struct heapscan_index *indexes,
@@ -1411,133 +1608,8 @@ heapscan_status heapscan_decider_answer(struct heapscan_decider *decider,
                                         heapscan_answer answer,
                                         struct heapscan_error *error);
 
-// The memory in which this many pages stay exact: 56 bytes each for pages of 8 kB. With 0 it is the
-// least that heapscan_bitmap_init accepts.
-size_t heapscan_bitmap_size(size_t page_size, size_t pages);
-
-// Makes an empty bitmap for heap pages of `page_size`. All of the memory is its budget, and is touched
-// only as the bitmap fills.
-heapscan_status heapscan_bitmap_init(void *memory,
-                                     size_t size,
-                                     size_t page_size,
-                                     struct heapscan_bitmap **bitmap,
-                                     struct heapscan_error *error);
-
-// Makes a bitmap with the same content in other memory, as after HEAPSCAN_BITMAP_FULL. The original's
-// size is always enough. Pages that are lossy stay so. The original is unchanged, and can be freed.
-heapscan_status heapscan_bitmap_copy(void *memory,
-                                     size_t size,
-                                     const struct heapscan_bitmap *original,
-                                     struct heapscan_bitmap **copy,
-                                     struct heapscan_error *error);
-
-// How many more pages can be added before any turns lossy.
-heapscan_status heapscan_bitmap_room(const struct heapscan_bitmap *bitmap,
-                                     size_t *pages,
-                                     struct heapscan_error *error);
-
-// Whether the bitmap holds no TID and no page.
-heapscan_status heapscan_bitmap_is_empty(const struct heapscan_bitmap *bitmap,
-                                         bool *empty,
-                                         struct heapscan_error *error);
-
-// Adds `count` TIDs in any order and of any alignment, each `stride` bytes after the one before:
-// HEAPSCAN_TID_SIZE for a plain array. With `recheck`, their pages are marked for one.
-//
-// After an impossible offset nothing has been added. After HEAPSCAN_BITMAP_FULL some may have been: add
-// the batch again to a larger copy.
-heapscan_status heapscan_bitmap_add(struct heapscan_bitmap *bitmap,
-                                    const void *tids,
-                                    size_t count,
-                                    size_t stride,
-                                    bool recheck,
-                                    struct heapscan_error *error);
-
-// Adds a whole page, as a lossy one.
-heapscan_status heapscan_bitmap_add_page(struct heapscan_bitmap *bitmap,
-                                         uint32_t block,
-                                         struct heapscan_error *error);
-
-// Adds all of `other`. A page that is lossy in either is lossy. After
-// HEAPSCAN_BITMAP_FULL a part has been added: repeat the call on a larger copy.
-heapscan_status heapscan_bitmap_union(struct heapscan_bitmap *bitmap,
-                                      const struct heapscan_bitmap *other,
-                                      struct heapscan_error *error);
-
-// Keeps only what may be in `other` too, whose content stays as it is. An exact page that is lossy there
-// keeps its TIDs, to be rechecked. A lossy page stays lossy if `other` has any of it.
-heapscan_status heapscan_bitmap_intersect(struct heapscan_bitmap *bitmap,
-                                          struct heapscan_bitmap *other,
-                                          struct heapscan_error *error);
-
-// Gives the first page whose block is not below `*cursor`, and moves the cursor past it. Start with 0.
-// The bitmap may change between calls, at the price of sorting it again.
-heapscan_status heapscan_bitmap_next(struct heapscan_bitmap *bitmap,
-                                     uint64_t *cursor,
-                                     struct heapscan_bitmap_page *page,
-                                     struct heapscan_error *error);
-
-// The memory that heapscan_tid_buffer_init needs: less than 1 kB.
-size_t heapscan_tid_buffer_size(void);
-
-// Makes an empty buffer.
-heapscan_status heapscan_tid_buffer_init(void *memory,
-                                         size_t size,
-                                         struct heapscan_tid_buffer **buffer,
-                                         struct heapscan_error *error);
-
-// Takes one TID, after adding a full batch to the bitmap. After a failure it has not taken this one, and
-// still holds the others.
-heapscan_status heapscan_tid_buffer_push(struct heapscan_tid_buffer *buffer,
-                                         struct heapscan_bitmap *bitmap,
-                                         uint32_t block,
-                                         uint16_t line,
-                                         bool recheck,
-                                         struct heapscan_error *error);
-
-// Adds all that the buffer holds to the bitmap. After a failure it can be flushed again.
-heapscan_status heapscan_tid_buffer_flush(struct heapscan_tid_buffer *buffer,
-                                          struct heapscan_bitmap *bitmap,
-                                          struct heapscan_error *error);
-
-// Searches the HOT chain that starts at line `root`, as the server's heap_hot_search_buffer does. A line
-// that the page does not have is no error: VACUUM may have removed it since the index was read.
-heapscan_status heapscan_collector_fetch(struct heapscan_collector *collector,
-                                         const void *page,
-                                         size_t size,
-                                         uint16_t root,
-                                         struct heapscan_member *member,
-                                         struct heapscan_error *error);
-
-// Like heapscan_collector_fetch, and hands each member that it visits to the host's `check_conflict`.
-// The host also owes a predicate lock on the visible one.
-heapscan_status heapscan_collector_fetch_serializable(struct heapscan_collector *collector,
-                                                      const void *page,
-                                                      size_t size,
-                                                      uint16_t root,
-                                                      struct heapscan_member *member,
-                                                      struct heapscan_error *error);
-
-// Finds the visible rows that a bitmap has on this page: all if it is lossy, else a member of each
-// chain. On an exact page the undecided rows are roots, whose chains the host must search itself.
-heapscan_status heapscan_collector_collect_bitmap(struct heapscan_collector *collector,
-                                                  const void *page,
-                                                  size_t size,
-                                                  const struct heapscan_bitmap_page *entry,
-                                                  const struct heapscan_visibility **visibility,
-                                                  struct heapscan_error *error);
-
-// Like heapscan_collector_collect_bitmap, and hands each tuple that it visits to the host's
-// `check_conflict`. The host also owes a predicate lock on each visible one.
-heapscan_status heapscan_collector_collect_bitmap_serializable(struct heapscan_collector *collector,
-                                                               const void *page,
-                                                               size_t size,
-                                                               const struct heapscan_bitmap_page *entry,
-                                                               const struct heapscan_visibility **visibility,
-                                                               struct heapscan_error *error);
-
 #ifdef __cplusplus
-}  // extern "C"
-#endif  // __cplusplus
+}
+#endif
 
 #endif  /* HEAPSCAN_H */

@@ -31,15 +31,16 @@ mod writer;
 
 mod collector;
 mod commit_log;
+
+mod bitmap;
+mod chain;
+
 mod deformer;
 mod plan;
 mod scan;
 
 mod aggregate;
 mod decider;
-
-mod bitmap;
-mod chain;
 
 /// What a build without `std` must supply.
 #[cfg(not(feature = "std"))]

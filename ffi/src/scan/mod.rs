@@ -1,4 +1,6 @@
-//! A scan and its constants. `page` has what it does with a page.
+//! A scan and its constants.
+//!
+//! `page` has what it does with a page.
 
 mod page;
 
