@@ -17,6 +17,7 @@
 use core::ops::{Index, IndexMut};
 
 use crate::error::{Error, Result};
+use crate::invariant::impossible;
 
 /// Rows in one batch.
 pub const BATCH_ROWS: usize = 64;
@@ -68,8 +69,9 @@ impl RowMask {
 
     #[inline]
     pub(crate) fn set_batch(&mut self, batch: usize, rows: u64) {
-        if let Some(word) = self.0.get_mut(batch) {
-            *word = rows;
+        match self.0.get_mut(batch) {
+            Some(word) => *word = rows,
+            None => impossible(()),
         }
     }
 }

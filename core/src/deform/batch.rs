@@ -225,7 +225,7 @@ fn read_run<const N: usize>(
     widen: impl Fn([u8; N]) -> i64,
 ) {
     for row in rows(headers.rows) {
-        let bytes = page.slice(headers.data[row] + span.start, headers.data[row] + span.end).unwrap_or_default();
+        let bytes = page.slice(headers.data[row] + span.start, headers.data[row] + span.end).certain_or(&[]);
         for (slot, &value) in slots.iter_mut().zip(bytes.as_chunks::<N>().0) {
             slot.datums[row] = widen(value) as Datum;
         }

@@ -1,6 +1,7 @@
 //! Reading one tuple's columns in any order.
 
 use crate::error::Result;
+use crate::invariant::Certain;
 use crate::tuple::varlena::OVERRUN;
 use crate::tuple::{Attribute, Layout, Tuple, Value, marks_null};
 
@@ -52,7 +53,7 @@ impl<'a> Fields<'a> {
         if column < self.next {
             (self.next, self.offset) = (self.cached, self.layout.end_before(self.cached) as usize);
         }
-        for passed in self.layout.attributes.get(self.next..column).unwrap_or_default() {
+        for passed in self.layout.attributes.get(self.next..column).certain_or(&[]) {
             self.step(passed)?;
         }
         self.step(attribute)

@@ -40,6 +40,7 @@ pub use column::ColumnValues;
 pub use fields::Fields;
 
 use crate::error::Result;
+use crate::invariant::Certain;
 use crate::memory::{Arena, room_for};
 use crate::page::Page;
 use crate::simd::Backend;
@@ -96,7 +97,7 @@ impl<'a> Deformer<'a> {
         for ((column, slot), (index, entry)) in marked.zip(chosen.iter_mut().enumerate()) {
             (*slot, *entry) = (index as u16, column as u16);
         }
-        let slot_of = slot_of.get(..extent).unwrap_or_default();
+        let slot_of = slot_of.get(..extent).certain_or(&[]);
         let (slots, headers) = (arena.slice(count, Slot::EMPTY)?, arena.one(Headers::EMPTY)?);
         let selective = single::selective_wins(&layout, count, extent);
         Ok(Self { layout, backend, chosen, slot_of, selective, slots, headers })

@@ -2,6 +2,7 @@
 
 use super::{Deformer, Fields};
 use crate::error::{Error, Result};
+use crate::invariant::{Certain, impossible};
 use crate::tuple::varlena::OVERRUN;
 use crate::tuple::{Attribute, Datum, Layout, Tuple, Value};
 
@@ -50,6 +51,8 @@ impl Deformer<'_> {
                 } else {
                     self.missing(column)
                 };
+            } else {
+                impossible(());
             }
         }
         Ok(())
@@ -61,9 +64,9 @@ impl Deformer<'_> {
         cached = if cached < LONG_PREFIX { 0 } else { cached.min(tuple.leading_values()) };
         if cached != 0 {
             // The compiler vectorizes the runs. Doing that for each backend measured no faster.
-            let prefix = datums.get_mut(..cached).unwrap_or_default();
+            let prefix = datums.get_mut(..cached).certain_or(&mut []);
             read_cached(self.layout.attributes, tuple.data(), prefix)?;
-            nulls.get_mut(..cached).unwrap_or_default().fill_with(|| false.into());
+            nulls.get_mut(..cached).certain_or(&mut []).fill_with(|| false.into());
         }
         let stored = tuple.header().column_count().min(datums.len());
         let (walked, mut offset) = (cached..stored, self.layout.end_before(cached) as usize);
@@ -76,10 +79,14 @@ impl Deformer<'_> {
                     false => (attribute.datum_after(tuple.data(), &mut offset)?, false.into()),
                 };
             }
+        } else {
+            impossible(());
         }
         for column in stored..datums.len() {
             if let (Some(datum), Some(null)) = (datums.get_mut(column), nulls.get_mut(column)) {
                 (*datum, *null) = self.missing(column);
+            } else {
+                impossible(());
             }
         }
         Ok(())
@@ -92,7 +99,7 @@ fn read_cached(mut attributes: &[Attribute], data: &[u8], mut datums: &mut [Datu
     while let (Some(attribute), 1..) = (attributes.first(), datums.len()) {
         let (run, rest) = datums.split_at_mut(usize::from(attribute.run).max(1).min(datums.len()));
         let bytes = data.get(attribute.offset as usize..).ok_or(OVERRUN)?;
-        (attributes, datums) = (attributes.get(run.len()..).unwrap_or_default(), rest);
+        (attributes, datums) = (attributes.get(run.len()..).certain_or(&[]), rest);
         match (attribute.length, run) {
             (_, [only]) => *only = attribute.datum(attribute.stored(bytes)?),
             (8, run) => widen(bytes, run, i64::from_le_bytes)?,

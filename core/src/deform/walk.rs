@@ -178,6 +178,7 @@ impl Headers {
         positions: &mut PerRow<u32>,
     ) -> Result<()> {
         for row in rows(present) {
+            // In a damaged tuple the cached columns alone may reach past the end. No bytes then give an overrun.
             let bytes = page.slice(self.cursor[row], self.end[row]).unwrap_or_default();
             let stored = attribute.stored(bytes).map_err(|error| error.at_line(line_of(self.batch, row)))?;
             positions[row] = self.cursor[row];

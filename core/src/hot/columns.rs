@@ -7,6 +7,7 @@ use super::image::same_image;
 use super::{Change, Index, Mode, Options, Question};
 use crate::deform::Fields;
 use crate::error::Result;
+use crate::invariant::{Certain, impossible};
 use crate::memory::{Arena, room_for};
 use crate::tuple::varlena::OVERRUN;
 use crate::tuple::{Layout, Storage, Tuple, Value};
@@ -71,7 +72,7 @@ impl<'a> Columns<'a> {
             role.by_image = options.mode == Mode::Expanded && role.effects & (CHANGES_KEY | LOGS_IDENTITY) == 0;
         }
         let extent = roles.iter().rposition(|role| role.watched).map_or(0, |last| last + 1);
-        let roles = roles.get(..extent).unwrap_or_default();
+        let roles = roles.get(..extent).certain_or(&[]);
         Ok(Self {
             layout,
             roles,
@@ -105,7 +106,7 @@ impl<'a> Columns<'a> {
             self.roles.get(columns.clone()),
             self.changes.get_mut(columns.clone()),
         ) else {
-            return Ok(BLOCKS_HOT);
+            return Ok(impossible(BLOCKS_HOT));
         };
         for (passed, ((attribute, role), change)) in attributes.iter().zip(roles).zip(changes).enumerate() {
             let column = columns.start + passed;
@@ -155,7 +156,7 @@ impl<'a> Columns<'a> {
 
     #[inline(always)]
     pub(super) fn question(&self) -> Option<Question> {
-        self.images.questions.get(self.images.answered..self.images.asked)?.first().copied()?
+        self.images.questions.get(self.images.answered..self.images.asked).certain_or(&[]).first().copied()?
     }
 
     /// Closes the open question, which is about `column`, and returns the effects of the answer.
@@ -166,7 +167,7 @@ impl<'a> Columns<'a> {
                 *change = Change::SameImage;
                 0
             }
-            _ => self.roles.get(column).map_or(BLOCKS_HOT, |role| role.effects),
+            _ => self.roles.get(column).map(|role| role.effects).certain_or(BLOCKS_HOT),
         }
     }
 }
@@ -195,8 +196,9 @@ impl Images<'_> {
     }
 
     fn ask(&mut self, column: usize, old: Value<'_>, new: Value<'_>) {
-        if let Some(place) = self.questions.get_mut(self.asked) {
-            *place = Some(Question::SameImage { column, old: old.datum(), new: new.datum() });
+        match self.questions.get_mut(self.asked) {
+            Some(place) => *place = Some(Question::SameImage { column, old: old.datum(), new: new.datum() }),
+            None => impossible(()),
         }
         self.asked += 1;
     }

@@ -2,6 +2,7 @@ use core::mem::{self, MaybeUninit};
 
 use super::Stack;
 use crate::error::{Error, Result};
+use crate::invariant::Certain;
 
 /// A block of the caller's memory, handed out from the front.
 ///
@@ -60,6 +61,6 @@ impl<'a> Arena<'a> {
     }
 
     pub(crate) fn one<T: Copy>(&mut self, value: T) -> Result<&'a mut T> {
-        self.slice(1, value)?.first_mut().ok_or(Error::too_small(c"the memory is empty"))
+        self.slice(1, value)?.first_mut().certain()
     }
 }

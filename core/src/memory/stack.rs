@@ -1,6 +1,8 @@
 use core::mem::MaybeUninit;
 use core::ops::{Deref, DerefMut};
 
+use crate::invariant::Certain;
+
 /// A slice that grows within memory which is not touched before it is used.
 #[derive(Debug)]
 pub(crate) struct Stack<'a, T> {
@@ -18,10 +20,11 @@ impl<'a, T: Copy> Stack<'a, T> {
         self.room.len()
     }
 
-    /// Adds `count` copies of a value, or as many as fit.
+    /// Adds `count` copies of a value. The caller has checked that they fit.
     #[inline(always)]
     pub(crate) fn grow(&mut self, count: usize, value: T) {
-        let room = self.room.get_mut(self.length..).unwrap_or_default();
+        let room = self.room.get_mut(self.length..).certain_or(&mut []);
+        debug_assert!(count <= room.len());
         self.length += room.iter_mut().take(count).map(|place| place.write(value)).count();
     }
 

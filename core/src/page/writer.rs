@@ -6,6 +6,7 @@ use super::{
     UPPER_AT, checksum, max_lines,
 };
 use crate::error::{Error, ErrorKind, Result};
+use crate::invariant::{Certain, impossible};
 use crate::memory::SharedBytes;
 use crate::tuple::{Layout, Origin, Tuple, Value, header};
 
@@ -102,7 +103,7 @@ impl<'a> PageWriter<'a> {
 
     fn field(&self, at: u32) -> u32 {
         let bytes = self.bytes.get(at as usize..).and_then(<[u8]>::first_chunk);
-        bytes.map_or(0, |bytes| u16::from_le_bytes(*bytes).into())
+        bytes.map(|bytes| u16::from_le_bytes(*bytes).into()).certain_or(0)
     }
 
     fn put_field(&mut self, at: u32, value: u32) {
@@ -110,8 +111,9 @@ impl<'a> PageWriter<'a> {
     }
 
     fn put<const N: usize>(&mut self, at: u32, value: [u8; N]) {
-        if let Some(bytes) = self.bytes.get_mut(at as usize..).and_then(<[u8]>::first_chunk_mut) {
-            *bytes = value;
+        match self.bytes.get_mut(at as usize..).and_then(<[u8]>::first_chunk_mut) {
+            Some(bytes) => *bytes = value,
+            None => impossible(()),
         }
     }
 }

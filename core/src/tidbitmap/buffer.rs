@@ -3,6 +3,7 @@
 use super::insert::{BAD_OFFSET, split};
 use super::{Bitmap, Tid};
 use crate::error::Result;
+use crate::invariant::Certain;
 
 const BATCH: usize = 64;
 
@@ -46,7 +47,7 @@ impl TidBuffer {
 
     fn flush_kind(&mut self, bitmap: &mut Bitmap<'_>, recheck: bool) -> Result<()> {
         let kind = usize::from(recheck);
-        bitmap.add(self.tids[kind].get(..self.counts[kind]).unwrap_or_default(), recheck)?;
+        bitmap.add(self.tids[kind].get(..self.counts[kind]).certain_or(&[]), recheck)?;
         self.counts[kind] = 0;
         Ok(())
     }

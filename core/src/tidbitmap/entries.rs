@@ -1,5 +1,6 @@
 //! The bitmap's entries, side by side in the order of their arrival. Each is a head and some words of bits.
 
+use crate::invariant::{Certain, impossible};
 use crate::memory::{Stack, prefetch};
 
 /// A block number. With [`LOSSY`], the number of a chunk of blocks, so that chunks sort after all exact pages.
@@ -39,12 +40,12 @@ impl<'a> Entries<'a> {
 
     #[inline(always)]
     pub(super) fn bits(&self, entry: usize) -> &[u64] {
-        self.words.get(entry * self.stride + 1..(entry + 1) * self.stride).unwrap_or_default()
+        self.words.get(entry * self.stride + 1..(entry + 1) * self.stride).certain_or(&[])
     }
 
     #[inline(always)]
     pub(super) fn bits_mut(&mut self, entry: usize) -> &mut [u64] {
-        self.words.get_mut(entry * self.stride + 1..(entry + 1) * self.stride).unwrap_or_default()
+        self.words.get_mut(entry * self.stride + 1..(entry + 1) * self.stride).certain_or(&mut [])
     }
 
     /// Any entry number will do.
@@ -67,8 +68,9 @@ impl<'a> Entries<'a> {
 
     #[inline(always)]
     fn set(&mut self, at: usize, bits: u64) {
-        if let Some(word) = self.words.get_mut(at) {
-            *word |= bits;
+        match self.words.get_mut(at) {
+            Some(word) => *word |= bits,
+            None => impossible(()),
         }
     }
 
@@ -83,15 +85,17 @@ impl<'a> Entries<'a> {
 
     /// Makes an entry one of this key, without bits.
     pub(super) fn reset(&mut self, entry: usize, key: Key) {
-        self.words.get_mut(entry * self.stride..(entry + 1) * self.stride).unwrap_or_default().fill(0);
+        self.words.get_mut(entry * self.stride..(entry + 1) * self.stride).certain_or(&mut []).fill(0);
         self.set_flags(entry, key);
     }
 
     #[inline]
     pub(super) fn swap(&mut self, a: usize, b: usize) {
-        let [a, b] = [a, b].map(|entry| entry * self.stride..(entry + 1) * self.stride);
-        if let Ok([a, b]) = self.words.get_disjoint_mut([a, b]) {
-            a.iter_mut().zip(b).for_each(|(a, b)| core::mem::swap(a, b));
+        let spans = [a, b].map(|entry| entry * self.stride..(entry + 1) * self.stride);
+        match self.words.get_disjoint_mut(spans) {
+            Ok([a, b]) => a.iter_mut().zip(b).for_each(|(a, b)| core::mem::swap(a, b)),
+            Err(_) if a == b => {}
+            Err(_) => impossible(()),
         }
     }
 

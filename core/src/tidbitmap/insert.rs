@@ -4,6 +4,7 @@ use super::entries::RECHECK;
 use super::table::LOOK_AHEAD;
 use super::{Bitmap, Tid};
 use crate::error::{Error, Result};
+use crate::invariant::impossible;
 use crate::mask::{BATCH_ROWS, bit};
 
 pub(super) const BAD_OFFSET: Error = Error::invalid(c"a TID's offset number is 0, or more than a page can have");
@@ -84,6 +85,6 @@ impl Bitmap<'_> {
         if self.saturated {
             return self.add_page(block).map(|()| None);
         }
-        Ok(if self.is_lossy(block) { None } else { self.table.add(block.into()) })
+        Ok(if self.is_lossy(block) { None } else { self.table.add(block.into()).or_else(|| impossible(None)) })
     }
 }

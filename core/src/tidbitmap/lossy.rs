@@ -20,6 +20,7 @@ impl Bitmap<'_> {
         let chunk = if self.has_lossy { self.table.find(self.chunk_of(block)) } else { None };
         let place = self.place_in_chunk(block);
         let word = chunk.and_then(|chunk| self.table.entries.bits(chunk).get(place / BATCH_ROWS));
+        debug_assert_eq!(word.is_some(), chunk.is_some());
         word.is_some_and(|word| word & bit(place) != 0)
     }
 

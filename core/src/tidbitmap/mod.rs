@@ -31,6 +31,7 @@ pub use buffer::TidBuffer;
 pub use iterate::BitmapPage;
 
 use crate::error::{Error, Result};
+use crate::invariant::Certain;
 use crate::mask::BATCH_ROWS;
 use crate::memory::{Arena, check_page_size};
 use crate::page::max_lines;
@@ -79,7 +80,7 @@ impl<'a> Bitmap<'a> {
 
     fn with_lines(max_lines: u16, arena: &mut Arena<'a>) -> Result<Self> {
         let words = usize::from(max_lines).div_ceil(BATCH_ROWS);
-        let chunk_shift = (words * BATCH_ROWS).checked_ilog2().unwrap_or(0);
+        let chunk_shift = (words * BATCH_ROWS).checked_ilog2().certain_or(0);
         let table = Table::new(words, arena)?;
         Ok(Self { table, max_lines, chunk_shift, has_lossy: false, saturated: false, guesses: [0; 2] })
     }

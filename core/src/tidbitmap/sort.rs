@@ -1,6 +1,7 @@
 //! Putting entries in the order of their keys: their numbers are sorted, and then each entry moves once.
 
 use super::entries::Entries;
+use crate::invariant::impossible;
 
 /// Below this many, counting 256 digits takes longer than comparing.
 const FEW: usize = 48;
@@ -8,7 +9,7 @@ const FEW: usize = 48;
 /// `scratch` has two words for each entry.
 #[inline(never)]
 pub(super) fn sort(entries: &mut Entries<'_>, scratch: &mut [u32]) {
-    let Some((mut order, mut spare)) = scratch.split_at_mut_checked(entries.count()) else { return };
+    let Some((mut order, mut spare)) = scratch.split_at_mut_checked(entries.count()) else { return impossible(()) };
     let keys = (0..entries.count()).map(|entry| entries.key(entry));
     if entries.count() < FEW {
         for (entry, key) in (0..).zip(keys.clone()) {
@@ -41,7 +42,10 @@ fn sort_by_digit(from: &[u32], to: &mut [u32], digit: impl Fn(usize) -> u8) {
 fn arrange(entries: &mut Entries<'_>, order: &mut [u32]) {
     for start in 0..order.len() {
         let mut place = start;
-        while let Some(source) = order.get_mut(place).map(|source| core::mem::replace(source, place as u32) as usize) {
+        loop {
+            let Some(wanted) = order.get_mut(place) else { return impossible(()) };
+            // A place that names itself is done, so a later start skips this cycle.
+            let source = core::mem::replace(wanted, place as u32) as usize;
             if source == start {
                 break;
             }
@@ -53,7 +57,8 @@ fn arrange(entries: &mut Entries<'_>, order: &mut [u32]) {
 
 #[inline(always)]
 fn put(numbers: &mut [u32], place: usize, number: u32) {
-    if let Some(place) = numbers.get_mut(place) {
-        *place = number;
+    match numbers.get_mut(place) {
+        Some(place) => *place = number,
+        None => impossible(()),
     }
 }

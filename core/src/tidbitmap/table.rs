@@ -6,6 +6,7 @@
 use super::entries::{Entries, Key};
 use super::sort::sort;
 use crate::error::Result;
+use crate::invariant::{Certain, impossible};
 use crate::memory::{Arena, Stack};
 
 /// The index is at most half full. Two slots for each entry are also what sorting needs.
@@ -46,7 +47,7 @@ impl<'a> Table<'a> {
     /// Takes all of the arena, for entries with this many words of bits.
     pub(super) fn new(words: usize, arena: &mut Arena<'a>) -> Result<Self> {
         let capacity = arena.remaining().saturating_sub(Self::PADDING).checked_div(Self::entry_size(words));
-        let capacity = capacity.unwrap_or(0).clamp(1, MAX_ENTRIES);
+        let capacity = capacity.certain_or(0).clamp(1, MAX_ENTRIES);
         let entries = Entries::new(arena.stack(capacity * (1 + words))?, 1 + words);
         Ok(Self { entries, slots: arena.stack(capacity * SLOTS_PER_ENTRY)?, indexed: 0, above: 0, sorted: true })
     }
@@ -82,7 +83,7 @@ impl<'a> Table<'a> {
     pub(super) fn prefetch(&self, places: impl Iterator<Item = (Key, usize)>) {
         if self.slots.len() >= CACHED_SLOTS {
             for (key, word) in places {
-                let entry = self.slots.get(self.slot_of(key.wrapping_mul(GOLDEN_RATIO))).copied().unwrap_or(0);
+                let entry = self.slots.get(self.slot_of(key.wrapping_mul(GOLDEN_RATIO))).copied().certain_or(0);
                 self.entries.prefetch(entry as usize, word);
             }
         }
@@ -149,12 +150,13 @@ impl<'a> Table<'a> {
         let needed = self.entries.count() * SLOTS_PER_ENTRY;
         if self.slots.len() < needed {
             self.forget_index();
-            self.slots.grow((needed * 2).max(FEWEST_SLOTS), FREE);
+            self.slots.grow((needed * 2).max(FEWEST_SLOTS).min(self.slots.capacity()), FREE);
         }
         for entry in self.indexed..self.entries.count() {
             let slot = self.probe(self.entries.key(entry), |_| false).err();
-            if let Some(free) = slot.and_then(|slot| self.slots.get_mut(slot)) {
-                *free = entry as u32;
+            match slot.and_then(|slot| self.slots.get_mut(slot)) {
+                Some(free) => *free = entry as u32,
+                None => impossible(()),
             }
         }
         self.indexed = self.entries.count();
@@ -173,7 +175,7 @@ impl<'a> Table<'a> {
         let hash = key.wrapping_mul(GOLDEN_RATIO);
         visit(self.slot_of(hash)).unwrap_or_else(|| {
             let second = self.slot_of((hash ^ hash >> 32).wrapping_mul(GOLDEN_RATIO));
-            (second..self.slots.len()).chain(0..second).find_map(visit).unwrap_or(Err(usize::MAX))
+            (second..self.slots.len()).chain(0..second).find_map(visit).certain_or(Err(usize::MAX))
         })
     }
 

@@ -4,6 +4,7 @@ use super::header::{self, FIXED_SIZE};
 use super::varlena::{LONG_CAPACITY, SHORT_CAPACITY};
 use super::{Attribute, Layout, Storage, Value};
 use crate::error::{Error, Result};
+use crate::invariant::Certain;
 
 /// Who inserted a tuple, and what its hint bits already say about that.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -94,7 +95,8 @@ impl<'v> Image<'v> {
     }
 
     pub(super) fn write(&self, to: &mut [u8]) {
-        copy_front(to, self.head.to_le_bytes().get(..self.head_size).unwrap_or_default());
+        copy_front(to, self.head.to_le_bytes().get(..self.head_size).certain_or(&[]));
+        // `to` is too short if the caller's iterator gave other values when they were measured.
         copy_front(to.get_mut(self.head_size..).unwrap_or_default(), self.tail);
     }
 }

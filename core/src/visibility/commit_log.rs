@@ -3,6 +3,7 @@
 use super::Transactions;
 use super::snapshot::FIRST_NORMAL_XID;
 use crate::error::{Error, Result};
+use crate::invariant::Certain;
 
 const STATUSES_PER_BYTE: u32 = 4;
 const PAGES_PER_SEGMENT: u32 = 32;
@@ -50,7 +51,7 @@ impl CommitStatus {
     /// The status of `xid`, from the page that [`XactPosition::of`] names.
     pub fn read(page: &[u8], xid: u32) -> Result<Self> {
         let index = xid & (statuses_per_page(page.len())? - 1);
-        let byte = page.get((index / STATUSES_PER_BYTE) as usize).copied().unwrap_or(0);
+        let byte = page.get((index / STATUSES_PER_BYTE) as usize).copied().certain_or(0);
         Ok(match byte >> (index % STATUSES_PER_BYTE * 2) & 3 {
             _ if xid == 0 => Self::Aborted,
             _ if xid < FIRST_NORMAL_XID => Self::Committed,
