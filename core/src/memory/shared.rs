@@ -3,6 +3,8 @@
 //! Other processes may write parts of a page while we read, so no `&[u8]` over all of it may exist.
 //! Loads are relaxed atomics instead. Their position is masked into the page and down to its natural
 //! alignment, so a position computed from damaged bytes reads a wrong value, never foreign memory.
+//!
+//! Under Miri they are plain reads: its default model forbids an atomic reference into a `&[u8]`.
 
 use core::marker::PhantomData;
 use core::ptr::NonNull;
@@ -31,15 +33,23 @@ pub(crate) fn check_page_size(size: usize) -> Result<()> {
     Ok(())
 }
 
+/// Reads an integer that others may be writing to. The `NonNull` must be aligned for it, and readable.
+///
+/// The reference is used for one relaxed load, which writes nothing, and so is allowed on read-only memory.
+macro_rules! load {
+    ($pointer:expr, $int:ty, $atomic:ty) => {
+        if cfg!(miri) { $pointer.cast::<$int>().read() } else { $pointer.cast::<$atomic>().as_ref().load(Relaxed) }
+    };
+}
+
 macro_rules! masked_load {
     ($name:ident, $int:ty, $atomic:ty) => {
         #[inline(always)]
         pub(crate) fn $name(self, at: u32) -> $int {
             let at = at & (self.size - size_of::<$int>() as u32);
             // SAFETY: the size is a power of two and the start is 8-byte aligned, so the mask leaves
-            // an aligned position inside the page. The reference is used for one relaxed load, which
-            // writes nothing, and so is allowed on read-only memory.
-            unsafe { self.start.add(at as usize).cast::<$atomic>().as_ref().load(Relaxed) }
+            // an aligned position inside the page.
+            unsafe { load!(self.start.add(at as usize), $int, $atomic) }
         }
     };
 }
@@ -92,7 +102,7 @@ impl<'a> SharedBytes<'a> {
     pub(crate) fn header_field<const AT: u32>(self) -> u32 {
         const { assert!(AT < 24 && AT.is_multiple_of(2)) };
         // SAFETY: a page has at least 1 kB, and the position is aligned.
-        unsafe { self.start.add(AT as usize).cast::<atomic::AtomicU16>().as_ref().load(Relaxed).into() }
+        unsafe { load!(self.start.add(AT as usize), u16, atomic::AtomicU16).into() }
     }
 
     /// The 8 bytes from any position on. Those past the end of the page are arbitrary.
@@ -121,11 +131,11 @@ impl<'a> SharedBytes<'a> {
 #[inline(always)]
 pub(crate) fn prefetch<T>(address: *const T) {
     cfg_if::cfg_if! {
-        if #[cfg(all(target_arch = "x86_64", target_feature = "sse"))] {
+        if #[cfg(all(target_arch = "x86_64", target_feature = "sse", not(miri)))] {
             use core::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
             // SAFETY: SSE is compiled in, and the instruction accepts any address.
             unsafe { _mm_prefetch::<_MM_HINT_T0>(address.cast()) }
-        } else if #[cfg(target_arch = "aarch64")] {
+        } else if #[cfg(all(target_arch = "aarch64", not(miri)))] {
             // SAFETY: the instruction accepts any address and changes no state.
             unsafe { core::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(readonly, nostack, preserves_flags)) }
         } else {
@@ -143,6 +153,6 @@ pub(crate) fn prefetch<T>(address: *const T) {
 pub(crate) unsafe fn shared_words<const N: usize>(start: NonNull<u8>) -> [u32; N] {
     core::array::from_fn(|index| {
         // SAFETY: the caller's promise.
-        unsafe { start.cast::<atomic::AtomicU32>().add(index).as_ref() }.load(Relaxed)
+        unsafe { load!(start.cast::<u32>().add(index), u32, atomic::AtomicU32) }
     })
 }
