@@ -105,6 +105,15 @@ impl<'a> SharedBytes<'a> {
         unsafe { load!(self.start.add(AT as usize), u16, atomic::AtomicU16).into() }
     }
 
+    /// Two neighbouring fields of the page header, as they stood at one moment.
+    #[inline(always)]
+    pub(crate) fn header_pair<const AT: u32>(self) -> (u32, u32) {
+        const { assert!(AT < 24 && AT.is_multiple_of(4)) };
+        // SAFETY: a page has at least 1 kB, and the position is aligned.
+        let word = unsafe { load!(self.start.add(AT as usize), u32, atomic::AtomicU32) };
+        (word & 0xffff, word >> 16)
+    }
+
     /// The 8 bytes from any position on. Those past the end of the page are arbitrary.
     #[inline(always)]
     pub(crate) fn unaligned_u64_at(self, at: u32) -> u64 {

@@ -4,7 +4,7 @@ use core::ptr::NonNull;
 
 use super::{
     ALL_VISIBLE, FLAGS_AT, HEADER_SIZE, KNOWN_FLAGS, LAYOUT_VERSION, LOWER_AT, Line, MIN_LINE_SIZE, NO_TUPLE,
-    SIZE_AND_VERSION_AT, SPECIAL_AT, UPPER_AT,
+    SIZE_AND_VERSION_AT, SPECIAL_AT,
 };
 use crate::error::{Error, Result};
 use crate::mask::{BATCH_ROWS, first_rows};
@@ -46,8 +46,10 @@ impl<'a> Page<'a> {
 
     #[inline(always)]
     fn check(bytes: SharedBytes<'a>) -> Result<Self> {
-        let (lower, upper) = (bytes.header_field::<LOWER_AT>(), bytes.header_field::<UPPER_AT>());
-        let (special, flags) = (bytes.header_field::<SPECIAL_AT>(), bytes.header_field::<FLAGS_AT>());
+        // One load, as the page may not be locked: an old `lower` beside a new `upper` could look like damage.
+        let (lower, upper) = bytes.header_pair::<LOWER_AT>();
+        let special = bytes.header_field::<SPECIAL_AT>();
+        let flags = bytes.header_field::<FLAGS_AT>();
         let line_count = lower.saturating_sub(HEADER_SIZE) / 4;
         let page = Self { bytes, upper, special, line_count, flags };
         match page.fault(lower) {
