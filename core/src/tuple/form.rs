@@ -2,7 +2,7 @@
 
 use super::header::{self, FIXED_SIZE};
 use super::varlena::{LONG_CAPACITY, SHORT_CAPACITY};
-use super::{Attribute, Layout, Storage, Value};
+use super::{Attribute, Layout, Storage, Value, copy_front};
 use crate::error::{Error, Result};
 use crate::invariant::Certain;
 
@@ -99,10 +99,6 @@ impl<'v> Image<'v> {
         // `to` is too short if the caller's iterator gave other values when they were measured.
         copy_front(to.get_mut(self.head_size..).unwrap_or_default(), self.tail);
     }
-}
-
-fn copy_front(to: &mut [u8], from: &[u8]) {
-    to.iter_mut().zip(from).for_each(|(to, from)| *to = *from);
 }
 
 /// What a first pass over the values finds out, before anything is written.

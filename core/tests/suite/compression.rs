@@ -73,3 +73,48 @@ fn damaged_streams_stay_in_their_buffers_and_show_nothing_of_the_old_contents() 
         assert_eq!(first, second);
     });
 }
+
+/// Literals and matches of all lengths and distances around the sizes of the block copies, as pglz and as contents.
+fn random_pglz(rng: &mut fastrand::Rng) -> (Vec<u8>, Vec<u8>) {
+    let (mut stream, mut contents) = (Vec::new(), Vec::new());
+    let mut control = 0;
+    let literals_in_ten = rng.u8(..10);
+    for item in 0..rng.usize(..120) {
+        if item % 8 == 0 {
+            control = stream.len();
+            stream.push(0);
+        }
+        if contents.is_empty() || rng.u8(..10) < literals_in_ten {
+            contents.push(rng.u8(..));
+            stream.extend(contents.last());
+            continue;
+        }
+        let longest = pick(rng, &[17, 40, 273]);
+        let length = rng.usize(3..=longest);
+        let farthest = pick(rng, &[3, 40, 4095]).min(contents.len());
+        let distance = rng.usize(1..=farthest);
+        (0..length).for_each(|_| contents.push(contents[contents.len() - distance]));
+        stream[control] |= 1 << (item % 8);
+        stream.extend([(distance >> 8 << 4 | (length - 3).min(15)) as u8, distance as u8]);
+        stream.extend(length.checked_sub(18).map(|more| more as u8));
+    }
+    (stream, contents)
+}
+
+#[test]
+fn block_copies_give_the_same_bytes_as_copying_one_at_a_time() {
+    for_seeds(2_000, |rng| {
+        let (stream, contents) = random_pglz(rng);
+        assert_eq!(decompress(Pglz, &stream, contents.len()), Ok(contents));
+    });
+}
+
+#[test]
+fn lz4_reads_what_another_implementation_writes() {
+    for_seeds(2_000, |rng| {
+        let (_, contents) = random_pglz(rng);
+        let mut stream = vec![0; lz4_flex::block::get_maximum_output_size(contents.len())];
+        let length = lz4_flex::block::compress_into(&contents, &mut stream).unwrap();
+        assert_eq!(decompress(Lz4, &stream[..length], contents.len()), Ok(contents));
+    });
+}
