@@ -2,7 +2,7 @@
 
 use core::ops::Range;
 
-use super::column::{ColumnValues, Slot};
+use super::column::{ColumnScratch, ColumnValues};
 use super::headers::Headers;
 use super::lookahead::Lookahead;
 use crate::error::{Error, Result};
@@ -27,8 +27,8 @@ pub struct Batch<'s> {
     pub(super) layout: &'s Layout<'s>,
     pub(crate) backend: Backend,
     pub(super) chosen: &'s [u16],
-    pub(super) slot_of: &'s [u16],
-    pub(super) slots: &'s mut [Slot],
+    pub(super) index_of: &'s [u16],
+    pub(super) scratches: &'s mut [ColumnScratch],
     pub(super) headers: &'s mut Headers,
     pub(super) lookahead: Lookahead<'s>,
     pub(crate) page: Page<'s>,
@@ -67,7 +67,7 @@ impl<'s> Batch<'s> {
     /// Fetches a chosen column, unless that has been done.
     #[inline]
     pub fn column(&mut self, column: usize) -> Result<ColumnValues<'_>> {
-        if self.slot(column)?.loaded != self.headers.epoch {
+        if self.scratch(column)?.loaded != self.headers.epoch {
             self.fetch(column)?;
         }
         self.fetched(column).certain()
@@ -77,10 +77,10 @@ impl<'s> Batch<'s> {
     pub fn fetch_all(&mut self) -> Result<()> {
         with_lanes!(self.backend, |isa| {
             self.open(isa)?;
-            let Some(last) = self.slot_of.len().checked_sub(1) else { return Ok(()) };
+            let Some(last) = self.index_of.len().checked_sub(1) else { return Ok(()) };
             self.locate(isa, last)?;
-            for (slot, &column) in self.chosen.iter().enumerate() {
-                if self.slot(column.into())?.loaded != self.headers.epoch && !self.load_run(slot, column.into()) {
+            for (index, &column) in self.chosen.iter().enumerate() {
+                if self.scratch(column.into())?.loaded != self.headers.epoch && !self.load_run(index, column.into()) {
                     self.load(isa, column.into())?;
                 }
             }
@@ -92,7 +92,7 @@ impl<'s> Batch<'s> {
     #[inline]
     pub fn fetched(&self, column: usize) -> Option<ColumnValues<'_>> {
         Some(ColumnValues {
-            slot: self.slot(column).ok().filter(|slot| slot.loaded == self.headers.epoch)?,
+            scratch: self.scratch(column).ok().filter(|scratch| scratch.loaded == self.headers.epoch)?,
             attribute: self.layout.attributes.get(column)?,
             missing: self.layout.missing.get(column)?,
             ends: &self.headers.end,
@@ -103,7 +103,7 @@ impl<'s> Batch<'s> {
 
     /// The rows in which a chosen column is NULL. This reads the null bitmaps, and no data.
     pub fn nulls(&mut self, column: usize) -> Result<u64> {
-        self.slot(column)?;
+        self.scratch(column)?;
         let absent = with_lanes!(self.backend, |isa| {
             self.open(isa)?;
             Ok(self.headers.absent_rows(isa, self.page, column))
@@ -124,13 +124,13 @@ impl<'s> Batch<'s> {
     }
 
     #[inline(always)]
-    fn slot(&self, column: usize) -> Result<&Slot> {
-        self.slot_of.get(column).and_then(|&slot| self.slots.get(usize::from(slot))).ok_or(NOT_CHOSEN)
+    fn scratch(&self, column: usize) -> Result<&ColumnScratch> {
+        self.index_of.get(column).and_then(|&index| self.scratches.get(usize::from(index))).ok_or(NOT_CHOSEN)
     }
 
     #[inline(always)]
     fn open<L: Lanes>(&mut self, isa: L) -> Result<()> {
-        self.headers.open(isa, self.page, self.layout, self.slot_of.len())
+        self.headers.open(isa, self.page, self.layout, self.index_of.len())
     }
 
     #[inline(always)]
@@ -152,14 +152,14 @@ impl<'s> Batch<'s> {
 
     #[inline(always)]
     fn locate<L: Lanes>(&mut self, isa: L, column: usize) -> Result<()> {
-        if column < self.headers.cached || self.slot(column)?.located == self.headers.epoch {
+        if column < self.headers.cached || self.scratch(column)?.located == self.headers.epoch {
             return Ok(());
         }
         self.walk_through(isa, column)
     }
 
     /// Loads a long run of equal cached columns row by row, which spares finding each row for each column.
-    /// False if no such run starts at `column`, whose slot is `first`.
+    /// False if no such run starts at `column`, whose index among the chosen is `first`.
     #[inline(always)]
     fn load_run(&mut self, first: usize, column: usize) -> bool {
         let (Ok(attribute), headers) = (self.layout.attribute(column), &*self.headers) else { return false };
@@ -167,31 +167,36 @@ impl<'s> Batch<'s> {
         let count =
             self.chosen.iter().skip(first).zip(column..column + most).take_while(|(a, b)| **a == *b as u16).count();
         let span = attribute.offset..attribute.offset + attribute.length * count as u32;
-        let (LONG_RUN.., true, Some(slots)) =
-            (count, span.end <= headers.shortest, self.slots.get_mut(first..first + count))
+        let (LONG_RUN.., true, Some(scratches)) =
+            (count, span.end <= headers.shortest, self.scratches.get_mut(first..first + count))
         else {
             return false;
         };
         match attribute.length {
-            4 => read_run(self.page.bytes, headers, span, slots, |bytes| i32::from_le_bytes(bytes).into()),
-            8 => read_run(self.page.bytes, headers, span, slots, i64::from_le_bytes),
+            4 => read_run(self.page.bytes, headers, span, scratches, |bytes| i32::from_le_bytes(bytes).into()),
+            8 => read_run(self.page.bytes, headers, span, scratches, i64::from_le_bytes),
             _ => return false,
         }
-        slots.iter_mut().for_each(|slot| (slot.absent, slot.missing, slot.loaded) = (0, 0, headers.epoch));
+        scratches
+            .iter_mut()
+            .for_each(|scratch| (scratch.absent, scratch.missing, scratch.loaded) = (0, 0, headers.epoch));
         true
     }
 
     #[inline(always)]
     fn load<L: Lanes>(&mut self, isa: L, column: usize) -> Result<()> {
         let (page, headers, attribute) = (self.page.bytes, &*self.headers, self.layout.attribute(column)?);
-        let slot =
-            self.slot_of.get(column).and_then(|&slot| self.slots.get_mut(usize::from(slot))).ok_or(NOT_CHOSEN)?;
-        let (positions, datums) = (&mut slot.positions, &mut slot.datums);
+        let scratch = self
+            .index_of
+            .get(column)
+            .and_then(|&index| self.scratches.get_mut(usize::from(index)))
+            .ok_or(NOT_CHOSEN)?;
+        let (positions, datums) = (&mut scratch.positions, &mut scratch.datums);
         if column < headers.cached {
             if attribute.offset + attribute.length > headers.shortest {
                 headers.check_reach(attribute.offset + attribute.length)?;
             }
-            slot.absent = 0;
+            scratch.absent = 0;
             read(isa, page, attribute, &headers.data, attribute.offset, headers.rows, datums);
             if attribute.storage != Storage::Word {
                 for first in groups(isa, headers.rows) {
@@ -199,16 +204,16 @@ impl<'s> Batch<'s> {
                 }
             }
         } else {
-            read(isa, page, attribute, positions, 0, headers.rows & !slot.absent, datums);
+            read(isa, page, attribute, positions, 0, headers.rows & !scratch.absent, datums);
         }
-        slot.missing = 0;
+        scratch.missing = 0;
         if let (1.., Some(default)) =
-            (slot.absent, self.layout.missing.get(column).filter(|&&value| value != Value::Null))
+            (scratch.absent, self.layout.missing.get(column).filter(|&&value| value != Value::Null))
         {
-            slot.missing = headers.older_rows(slot.absent & headers.rows, column);
-            rows(slot.missing).for_each(|row| slot.datums[row] = default.datum());
+            scratch.missing = headers.older_rows(scratch.absent & headers.rows, column);
+            rows(scratch.missing).for_each(|row| scratch.datums[row] = default.datum());
         }
-        slot.loaded = headers.epoch;
+        scratch.loaded = headers.epoch;
         if column < headers.cached {
             self.headers.touch(attribute.offset, attribute.offset + attribute.length);
         }
@@ -221,13 +226,13 @@ fn read_run<const N: usize>(
     page: SharedBytes<'_>,
     headers: &Headers,
     span: Range<u32>,
-    slots: &mut [Slot],
+    scratches: &mut [ColumnScratch],
     widen: impl Fn([u8; N]) -> i64,
 ) {
     for row in rows(headers.rows) {
         let bytes = page.slice(headers.data[row] + span.start, headers.data[row] + span.end).certain_or(&[]);
-        for (slot, &value) in slots.iter_mut().zip(bytes.as_chunks::<N>().0) {
-            slot.datums[row] = widen(value) as Datum;
+        for (scratch, &value) in scratches.iter_mut().zip(bytes.as_chunks::<N>().0) {
+            scratch.datums[row] = widen(value) as Datum;
         }
     }
 }

@@ -7,7 +7,7 @@ use crate::tuple::{Attribute, Datum, Storage, Value};
 
 /// The scratch space of one chosen column.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Slot {
+pub(super) struct ColumnScratch {
     /// The batches, by their epoch, for which `positions` and `datums` were last filled.
     pub(super) located: u64,
     pub(super) loaded: u64,
@@ -19,7 +19,7 @@ pub(super) struct Slot {
     pub(super) datums: PerRow<Datum>,
 }
 
-impl Slot {
+impl ColumnScratch {
     pub(super) const EMPTY: Self =
         Self { located: 0, loaded: 0, absent: 0, missing: 0, positions: PerRow::filled(0), datums: PerRow::filled(0) };
 }
@@ -27,7 +27,7 @@ impl Slot {
 /// One column's values for the rows of a batch.
 #[derive(Clone, Copy, Debug)]
 pub struct ColumnValues<'c> {
-    pub(super) slot: &'c Slot,
+    pub(super) scratch: &'c ColumnScratch,
     pub(super) attribute: &'c Attribute,
     pub(super) missing: &'c Value<'c>,
     pub(super) ends: &'c PerRow<u32>,
@@ -39,13 +39,13 @@ impl<'c> ColumnValues<'c> {
     /// The datum of each row. Entries for NULLs and for rows outside the batch mean nothing.
     #[inline]
     pub fn datums(&self) -> &'c [Datum; BATCH_ROWS] {
-        &self.slot.datums.0
+        &self.scratch.datums.0
     }
 
     /// The rows in which the column is NULL.
     #[inline]
     pub fn nulls(&self) -> u64 {
-        self.slot.absent & !self.slot.missing & self.rows
+        self.scratch.absent & !self.scratch.missing & self.rows
     }
 
     /// One row's value. A row outside the batch gives NULL.
@@ -54,33 +54,33 @@ impl<'c> ColumnValues<'c> {
         if row >= BATCH_ROWS || self.rows & !self.nulls() & bit(row) == 0 {
             Value::Null
         } else if self.attribute.storage == Storage::Word {
-            Value::Word(self.slot.datums[row])
-        } else if self.slot.missing & bit(row) != 0 {
+            Value::Word(self.scratch.datums[row])
+        } else if self.scratch.missing & bit(row) != 0 {
             *self.missing
         } else {
             // The walk has checked this value, so reading it again succeeds.
-            let bytes = self.page.slice(self.slot.positions[row], self.ends[row]).certain_or(&[]);
+            let bytes = self.page.slice(self.scratch.positions[row], self.ends[row]).certain_or(&[]);
             let stored = self.attribute.stored(bytes).ok();
             stored.map(|stored| self.attribute.value(stored)).certain_or(Value::Null)
         }
     }
 
     pub(crate) fn words(&self) -> &'c PerRow<Datum> {
-        &self.slot.datums
+        &self.scratch.datums
     }
 
     /// For a column of fixed length that is passed by reference: that length, and the rows that store a value.
     pub(crate) fn stored_fixed(&self) -> Option<(u32, u64)> {
-        (self.attribute.storage == Storage::Fixed).then_some((self.attribute.length, self.rows & !self.slot.absent))
+        (self.attribute.storage == Storage::Fixed).then_some((self.attribute.length, self.rows & !self.scratch.absent))
     }
 
     /// Where the values of [`Self::stored_varlenas`] or [`Self::stored_fixed`] start in the page.
     pub(crate) fn positions(&self) -> &'c PerRow<u32> {
-        &self.slot.positions
+        &self.scratch.positions
     }
 
     /// The rows whose value is a varlena in the page, and not the missing value.
     pub(crate) fn stored_varlenas(&self) -> u64 {
-        if self.attribute.storage == Storage::Varlena { self.rows & !self.slot.absent } else { 0 }
+        if self.attribute.storage == Storage::Varlena { self.rows & !self.scratch.absent } else { 0 }
     }
 }

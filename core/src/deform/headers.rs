@@ -16,7 +16,7 @@ pub(super) struct Headers {
     pub(super) batch: usize,
     /// The rows still wanted. It only shrinks, so what was worked out for it earlier stays valid.
     pub(super) rows: u64,
-    /// Counts batches, so that starting one need not visit each column's slot.
+    /// Counts batches, so that starting one need not visit each column's scratch.
     pub(super) epoch: u64,
     opened: bool,
     /// No column from this one on will be asked for.

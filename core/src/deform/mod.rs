@@ -45,12 +45,12 @@ use crate::memory::{Arena, room_for};
 use crate::page::Page;
 use crate::simd::Backend;
 use crate::tuple::Layout;
-use column::Slot;
+use column::ColumnScratch;
 use headers::Headers;
 use lookahead::Lookahead;
 
-/// In `slot_of`, a column that was not chosen. It is past the end of any list of slots.
-const NO_SLOT: u16 = u16::MAX;
+/// In `index_of`, a column that was not chosen. It is past the end of any list of scratches.
+const UNCHOSEN: u16 = u16::MAX;
 
 /// Extracts a chosen set of columns. It holds scratch space, so each thread needs its own.
 #[derive(Debug)]
@@ -59,11 +59,11 @@ pub struct Deformer<'a> {
     backend: Backend,
     /// The chosen columns, ascending.
     chosen: &'a [u16],
-    /// For each column up to the last chosen one, its index in `chosen` and `slots`.
-    slot_of: &'a [u16],
+    /// For each column up to the last chosen one, its index in `chosen` and `scratches`.
+    index_of: &'a [u16],
     /// Whether a single tuple's chosen columns are fetched one by one.
     selective: bool,
-    slots: &'a mut [Slot],
+    scratches: &'a mut [ColumnScratch],
     headers: &'a mut Headers,
 }
 
@@ -73,7 +73,7 @@ impl<'a> Deformer<'a> {
         let chosen = chosen.min(layout.column_count());
         room_for::<u16>(layout.column_count())
             + room_for::<u16>(chosen)
-            + room_for::<Slot>(chosen)
+            + room_for::<ColumnScratch>(chosen)
             + room_for::<Headers>(1)
     }
 
@@ -84,23 +84,29 @@ impl<'a> Deformer<'a> {
         backend: Backend,
         arena: &mut Arena<'a>,
     ) -> Result<Self> {
-        let slot_of = arena.slice(layout.column_count(), NO_SLOT)?;
-        let (mut count, mut extent) = (0, 0);
+        let index_of = arena.slice(layout.column_count(), UNCHOSEN)?;
+        let mut count = 0;
+        let mut extent = 0;
         for column in columns {
             layout.attribute(column)?;
-            if let Some(slot @ &mut NO_SLOT) = slot_of.get_mut(column) {
-                (*slot, count, extent) = (0, count + 1, extent.max(column + 1));
+            let index = index_of.get_mut(column).certain()?;
+            // Only a mark, until all columns are known and can be numbered in order.
+            if core::mem::replace(index, 0) == UNCHOSEN {
+                count += 1;
+                extent = extent.max(column + 1);
             }
         }
         let chosen = arena.slice(count, 0)?;
-        let marked = slot_of.iter_mut().enumerate().filter(|(_, slot)| **slot != NO_SLOT);
-        for ((column, slot), (index, entry)) in marked.zip(chosen.iter_mut().enumerate()) {
-            (*slot, *entry) = (index as u16, column as u16);
+        let marked = index_of.iter_mut().enumerate().filter(|(_, index)| **index != UNCHOSEN);
+        for ((column, index), (number, entry)) in marked.zip(chosen.iter_mut().enumerate()) {
+            *index = number as u16;
+            *entry = column as u16;
         }
-        let slot_of = slot_of.get(..extent).certain_or(&[]);
-        let (slots, headers) = (arena.slice(count, Slot::EMPTY)?, arena.one(Headers::EMPTY)?);
+        let index_of = index_of.get(..extent).certain_or(&[]);
+        let scratches = arena.slice(count, ColumnScratch::EMPTY)?;
+        let headers = arena.one(Headers::EMPTY)?;
         let selective = single::selective_wins(&layout, count, extent);
-        Ok(Self { layout, backend, chosen, slot_of, selective, slots, headers })
+        Ok(Self { layout, backend, chosen, index_of, selective, scratches, headers })
     }
 
     /// The chosen columns, ascending.
@@ -125,8 +131,8 @@ impl<'a> Deformer<'a> {
             layout: &self.layout,
             backend: self.backend,
             chosen: self.chosen,
-            slot_of: self.slot_of,
-            slots: self.slots,
+            index_of: self.index_of,
+            scratches: self.scratches,
             headers: self.headers,
             lookahead: Lookahead::idle(page),
             page,

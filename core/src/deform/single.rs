@@ -27,7 +27,7 @@ impl Deformer<'_> {
     /// `nulls` is of `bool`, or of `u8` where the array may hold any bytes before the call.
     #[inline]
     pub fn tuple<N: From<bool>>(&self, tuple: &Tuple<'_>, datums: &mut [Datum], nulls: &mut [N]) -> Result<()> {
-        let extent = self.slot_of.len();
+        let extent = self.index_of.len();
         let (Some(datums), Some(nulls)) = (datums.get_mut(..extent), nulls.get_mut(..extent)) else {
             return Err(Error::too_small(c"the arrays do not reach the last chosen column"));
         };

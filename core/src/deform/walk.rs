@@ -34,11 +34,11 @@ impl Batch<'_> {
             let absent = self.headers.absent_rows(isa, page, column);
             let present = self.headers.rows & !absent;
             let (length, next) = self.run_from(isa, column, attribute, absent, target);
-            let slot = self.slot_of.get(column).and_then(|&slot| self.slots.get_mut(usize::from(slot)));
-            let positions = match slot {
-                Some(slot) => {
-                    (slot.absent, slot.located) = (absent, 0);
-                    &mut slot.positions
+            let scratch = self.index_of.get(column).and_then(|&index| self.scratches.get_mut(usize::from(index)));
+            let positions = match scratch {
+                Some(scratch) => {
+                    (scratch.absent, scratch.located) = (absent, 0);
+                    &mut scratch.positions
                 }
                 None => &mut unchosen,
             };
@@ -49,8 +49,10 @@ impl Batch<'_> {
                 Storage::Varlena => self.headers.step_varlena(isa, page.bytes, attribute.alignment, present, positions),
                 Storage::CString => self.headers.step_string(page.bytes, attribute, present, positions),
             }?;
-            if let Some(slot) = self.slot_of.get(column).and_then(|&slot| self.slots.get_mut(usize::from(slot))) {
-                slot.located = self.headers.epoch;
+            if let Some(scratch) =
+                self.index_of.get(column).and_then(|&index| self.scratches.get_mut(usize::from(index)))
+            {
+                scratch.located = self.headers.epoch;
             }
             column = next;
             self.prefetch_step();
@@ -79,10 +81,10 @@ impl Batch<'_> {
         if absent == 0 && first.is_fixed() {
             let gaps = self.headers.gaps(isa, self.page, column);
             let limit = target.min((column / WINDOW + 1) * WINDOW).min(column + gaps.trailing_zeros() as usize);
-            while let (true, Some(attribute), Some(&slot)) =
-                (next < limit, self.layout.attributes.get(next), self.slot_of.get(next))
+            while let (true, Some(attribute), Some(&index)) =
+                (next < limit, self.layout.attributes.get(next), self.index_of.get(next))
             {
-                if slot != super::NO_SLOT || !attribute.is_fixed() || attribute.alignment > first.alignment {
+                if index != super::UNCHOSEN || !attribute.is_fixed() || attribute.alignment > first.alignment {
                     break;
                 }
                 (length, next) = (attribute.align(length as usize) as u32 + attribute.length, next + 1);
