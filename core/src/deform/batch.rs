@@ -3,6 +3,7 @@
 use core::ops::Range;
 
 use super::column::{ColumnScratch, ColumnValues};
+use super::cursor::Cursor;
 use super::headers::Headers;
 use super::lookahead::Lookahead;
 use crate::error::{Error, Result};
@@ -30,6 +31,7 @@ pub struct Batch<'s> {
     pub(super) index_of: &'s [u16],
     pub(super) scratches: &'s mut [ColumnScratch],
     pub(super) headers: &'s mut Headers,
+    pub(super) cursor: &'s mut Cursor,
     pub(super) lookahead: Lookahead<'s>,
     pub(crate) page: Page<'s>,
 }
@@ -39,6 +41,7 @@ impl<'s> Batch<'s> {
     pub(crate) fn start(&mut self, batch: usize, rows: u64) -> Result<()> {
         let beyond = rows & !self.page.rows_of(batch);
         self.headers.start(batch, if beyond == 0 { rows } else { 0 });
+        self.lookahead.start_batch(self.headers.rows);
         match beyond {
             0 => Ok(()),
             _ if batch >= crate::mask::MAX_BATCHES => Err(Error::invalid(c"no page has this batch")),
@@ -114,13 +117,13 @@ impl<'s> Batch<'s> {
     /// Starts loading those bytes of a later page's tuples that were read on the page before this one.
     #[inline]
     pub(crate) fn prefetch(&mut self, later: Page<'s>) {
-        self.lookahead = Lookahead::new(later, self.headers.last_footprint);
+        self.lookahead.aim_at(later);
         self.prefetch_step();
     }
 
     #[inline(always)]
     pub(crate) fn prefetch_step(&mut self) {
-        self.lookahead.step(&mut self.headers.footprint);
+        self.lookahead.step();
     }
 
     #[inline(always)]
@@ -130,7 +133,12 @@ impl<'s> Batch<'s> {
 
     #[inline(always)]
     fn open<L: Lanes>(&mut self, isa: L) -> Result<()> {
-        self.headers.open(isa, self.page, self.layout, self.index_of.len())
+        if self.headers.opened {
+            return Ok(());
+        }
+        self.cursor.column = None;
+        self.lookahead.note_headers(self.headers.rows);
+        self.headers.open(isa, self.page, self.layout)
     }
 
     #[inline(always)]
@@ -215,7 +223,7 @@ impl<'s> Batch<'s> {
         }
         scratch.loaded = headers.epoch;
         if column < headers.cached {
-            self.headers.touch(attribute.offset, attribute.offset + attribute.length);
+            self.lookahead.note_data(headers.rows, attribute.offset, attribute.offset + attribute.length);
         }
         Ok(())
     }

@@ -1,11 +1,11 @@
 //! The tuple headers of one batch, in lanes: where each tuple's data lies, and which columns it lacks.
 
-use super::lookahead::Footprint;
 use crate::error::{Error, Result};
 use crate::mask::{PerRow, bit, first_line, rows};
 use crate::page::Page;
 use crate::simd::{Lanes, groups};
 use crate::tuple::header::{COLUMN_COUNT, COUNT_WORD_AT, FIXED_SIZE, FLAGS_WORD_AT, HAS_NULLS, MIN_SIZE};
+use crate::tuple::varlena::OVERRUN;
 use crate::tuple::{BAD_HEADER, Layout};
 
 /// Null bitmaps are read this many columns at a time: one lane's worth.
@@ -18,25 +18,17 @@ pub(super) struct Headers {
     pub(super) rows: u64,
     /// Counts batches, so that starting one need not visit each column's scratch.
     pub(super) epoch: u64,
-    opened: bool,
-    /// No column from this one on will be asked for.
-    extent: usize,
+    pub(super) opened: bool,
+    /// No column from this one on will be asked for. The deformer sets it once.
+    pub(super) extent: u32,
     /// Rows with a NULL, or with too few columns.
     irregular: u64,
     /// How many leading columns are fixed and present in every row, and so at their cached offsets.
     pub(super) cached: usize,
     /// The least data that any row has: cached columns within it need no check of their own.
     pub(super) shortest: u32,
-    /// The first column that the walk has not passed, once it has begun.
-    pub(super) walked: Option<usize>,
     /// The window that `absent` holds, and the union of its lanes.
     window: Option<(usize, u32)>,
-
-    /// What was read on this page so far, and on the one before.
-    pub(super) footprint: Footprint,
-    pub(super) last_footprint: Footprint,
-    /// The rows that the batch started with.
-    first_rows: u64,
 
     /// Positions in the page: of the tuple, of its data and of its end. `start` and `shape` are only for
     /// batches with irregular rows.
@@ -47,8 +39,6 @@ pub(super) struct Headers {
     shape: PerRow<u32>,
     /// A bit for each column of the window that is NULL or past the tuple's count.
     absent: PerRow<u32>,
-    /// Where the data before column `walked` ends.
-    pub(super) cursor: PerRow<u32>,
 }
 
 impl Headers {
@@ -61,54 +51,35 @@ impl Headers {
         irregular: 0,
         cached: 0,
         shortest: 0,
-        walked: None,
         window: None,
-        footprint: Footprint::NONE,
-        last_footprint: Footprint::NONE,
-        first_rows: 0,
         start: PerRow::filled(0),
         data: PerRow::filled(0),
         end: PerRow::filled(0),
         shape: PerRow::filled(0),
         absent: PerRow::filled(0),
-        cursor: PerRow::filled(0),
     };
 
     #[inline]
     pub(super) fn start(&mut self, batch: usize, rows: u64) {
-        (self.batch, self.rows, self.first_rows, self.opened) = (batch, rows, rows, false);
+        self.batch = batch;
+        self.rows = rows;
+        self.opened = false;
         self.epoch += 1;
     }
 
-    #[inline]
-    pub(super) fn start_page(&mut self) {
-        self.start(0, 0);
-        self.last_footprint = core::mem::replace(&mut self.footprint, Footprint::NONE);
-    }
-
-    /// Notes that this span of the data was read, if that was in a quarter of the rows or more.
+    /// Reads and checks the headers.
     #[inline(always)]
-    pub(super) fn touch(&mut self, from: u32, to: u32) {
-        if self.rows.count_ones() * 4 >= self.first_rows.count_ones() {
-            self.footprint.include(from, to);
-        }
-    }
-
-    /// Reads and checks the headers, unless that has been done.
-    #[inline(always)]
-    pub(super) fn open<L: Lanes>(&mut self, isa: L, page: Page<'_>, layout: &Layout<'_>, extent: usize) -> Result<()> {
-        if self.opened {
-            return Ok(());
-        }
+    pub(super) fn open<L: Lanes>(&mut self, isa: L, page: Page<'_>, layout: &Layout<'_>) -> Result<()> {
         // One batch is much like the last. A firmware has no room for two loops.
-        let is_plain = !cfg!(target_os = "none") && self.irregular == 0 && self.read_plain(isa, page, extent as u32);
-        let faults = if is_plain { 0 } else { self.read(isa, page, extent as u32) };
-        self.touch(u32::MAX, 1);
+        let is_plain = !cfg!(target_os = "none") && self.irregular == 0 && self.read_plain(isa, page);
+        let faults = if is_plain { 0 } else { self.read(isa, page) };
         if faults != 0 {
             return Err(explain(page, first_line(self.batch, faults)));
         }
-        (self.opened, self.walked, self.window, self.extent) = (true, None, None, extent);
-        self.cached = layout.fixed_columns.min(extent);
+        self.opened = true;
+        self.window = None;
+        // Cached offsets hold up to the first column that some row lacks.
+        self.cached = layout.fixed_columns.min(self.extent as usize);
         let mut first = 0;
         while self.irregular != 0 && first < self.cached {
             let gaps = self.gaps(isa, page, first);
@@ -122,7 +93,7 @@ impl Headers {
 
     /// [`Self::read`] for sound rows that have all columns and no null bitmap. False if one is otherwise.
     #[inline(always)]
-    fn read_plain<L: Lanes>(&mut self, isa: L, page: Page<'_>, extent: u32) -> bool {
+    fn read_plain<L: Lanes>(&mut self, isa: L, page: Page<'_>) -> bool {
         let (mut unusual, mut shortest, batch) = (isa.splat(0), isa.splat(u32::MAX), self.batch);
         for first in groups(isa, self.rows) {
             let pointers = page.line_pointers(isa, batch, first);
@@ -130,7 +101,7 @@ impl Headers {
             let start = pointers.position & live;
             let (count_word, flags_word) = (start + COUNT_WORD_AT).gather_pair(page.bytes);
             let plain = pointers.normal & (flags_word & (0xff << 16 | HAS_NULLS)).equals(MIN_SIZE << 16);
-            let too_few = (count_word & COLUMN_COUNT << 16) - (extent << 16);
+            let too_few = (count_word & COLUMN_COUNT << 16) - (self.extent << 16);
             unusual = unusual | ((!plain | pointers.fault | too_few) & live);
             shortest = shortest.min(pointers.length | !live);
             (start + MIN_SIZE).store(&mut self.data, first);
@@ -141,7 +112,7 @@ impl Headers {
     }
 
     #[cfg_attr(not(target_os = "none"), inline(always))]
-    fn read<L: Lanes>(&mut self, isa: L, page: Page<'_>, extent: u32) -> u64 {
+    fn read<L: Lanes>(&mut self, isa: L, page: Page<'_>) -> u64 {
         let (mut faults, mut irregular, mut shortest) = (0, 0, isa.splat(u32::MAX));
         for first in groups(isa, self.rows) {
             let pointers = page.line_pointers(isa, self.batch, first);
@@ -157,7 +128,7 @@ impl Headers {
                 | (pointers.length - data_offset)
                 | (isa.splat(0) - (data_offset & 7));
             faults |= (!pointers.normal | pointers.fault | bad_offset).negative_rows(first);
-            irregular |= (has_nulls | (count - extent)).negative_rows(first);
+            irregular |= (has_nulls | (count - self.extent)).negative_rows(first);
             shortest = shortest.min((pointers.length - data_offset) | !live);
             start.store(&mut self.start, first);
             (start + data_offset).store(&mut self.data, first);
@@ -189,8 +160,11 @@ impl Headers {
             // The bitmap starts in the last byte of a word.
             let at = isa.load(&self.start, first) + (FLAGS_WORD_AT + 4 * window as u32);
             let low = if window == 0 { (shape >> 16) & 0xff } else { at.gather(page.bytes) >> 24 };
-            let high =
-                if self.extent > window * WINDOW + 8 { (at + 4).gather(page.bytes) } else { isa.splat(u32::MAX) };
+            let high = if self.extent as usize > window * WINDOW + 8 {
+                (at + 4).gather(page.bytes)
+            } else {
+                isa.splat(u32::MAX)
+            };
             let bitmap = low | high << 8;
             let stored = (shape & COLUMN_COUNT) - (window * WINDOW) as u32;
             let unstored = isa.splat(u32::MAX) << (stored & stored.exceeds(isa.splat(0)));
@@ -220,6 +194,14 @@ impl Headers {
     #[cold]
     pub(super) fn check_reach(&self, reach: u32) -> Result<()> {
         self.check_overruns(rows(self.rows).filter(|&row| self.data[row] + reach > self.end[row]).map(bit).sum())
+    }
+
+    #[inline(always)]
+    pub(super) fn check_overruns(&self, overruns: u64) -> Result<()> {
+        match overruns & self.rows {
+            0 => Ok(()),
+            rows => Err(OVERRUN.at_line(first_line(self.batch, rows))),
+        }
     }
 
     /// Those of `absent` that were formed before `column` was added.

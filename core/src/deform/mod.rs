@@ -29,6 +29,7 @@
 
 mod batch;
 mod column;
+mod cursor;
 mod fields;
 mod headers;
 mod lookahead;
@@ -46,8 +47,9 @@ use crate::page::Page;
 use crate::simd::Backend;
 use crate::tuple::Layout;
 use column::ColumnScratch;
+use cursor::Cursor;
 use headers::Headers;
-use lookahead::Lookahead;
+use lookahead::{Footprint, Lookahead};
 
 /// In `index_of`, a column that was not chosen. It is past the end of any list of scratches.
 const UNCHOSEN: u16 = u16::MAX;
@@ -64,7 +66,19 @@ pub struct Deformer<'a> {
     /// Whether a single tuple's chosen columns are fetched one by one.
     selective: bool,
     scratches: &'a mut [ColumnScratch],
-    headers: &'a mut Headers,
+    state: &'a mut BatchState,
+}
+
+/// What a [`Batch`] borrows beside its columns' scratch space.
+#[derive(Clone, Copy, Debug)]
+struct BatchState {
+    headers: Headers,
+    cursor: Cursor,
+    footprint: Footprint,
+}
+
+impl BatchState {
+    const EMPTY: Self = Self { headers: Headers::EMPTY, cursor: Cursor::EMPTY, footprint: Footprint::NONE };
 }
 
 impl<'a> Deformer<'a> {
@@ -74,7 +88,7 @@ impl<'a> Deformer<'a> {
         room_for::<u16>(layout.column_count())
             + room_for::<u16>(chosen)
             + room_for::<ColumnScratch>(chosen)
-            + room_for::<Headers>(1)
+            + room_for::<BatchState>(1)
     }
 
     /// A deformer of these columns, in any order; `0..layout.column_count()` chooses all.
@@ -104,9 +118,10 @@ impl<'a> Deformer<'a> {
         }
         let index_of = index_of.get(..extent).certain_or(&[]);
         let scratches = arena.slice(count, ColumnScratch::EMPTY)?;
-        let headers = arena.one(Headers::EMPTY)?;
+        let state = arena.one(BatchState::EMPTY)?;
+        state.headers.extent = extent as u32;
         let selective = single::selective_wins(&layout, count, extent);
-        Ok(Self { layout, backend, chosen, index_of, selective, scratches, headers })
+        Ok(Self { layout, backend, chosen, index_of, selective, scratches, state })
     }
 
     /// The chosen columns, ascending.
@@ -126,15 +141,17 @@ impl<'a> Deformer<'a> {
     /// A batch without rows, to be started.
     #[inline]
     pub(crate) fn on_page<'s>(&'s mut self, page: Page<'s>) -> Batch<'s> {
-        self.headers.start_page();
+        let BatchState { headers, cursor, footprint } = &mut *self.state;
+        headers.start(0, 0);
         Batch {
             layout: &self.layout,
             backend: self.backend,
             chosen: self.chosen,
             index_of: self.index_of,
             scratches: self.scratches,
-            headers: self.headers,
-            lookahead: Lookahead::idle(page),
+            headers,
+            cursor,
+            lookahead: Lookahead::new(page, footprint),
             page,
         }
     }
