@@ -6,7 +6,9 @@ use crate::mask::{PerRow, first_line, line_of, rows};
 use crate::memory::SharedBytes;
 use crate::simd::{Group, Lanes, groups};
 use crate::tuple::Attribute;
-use crate::tuple::varlena::{BAD_VARLENA, EXTERNAL, EXTERNAL_SIZE, ON_DISK_TAG, OVERRUN};
+use crate::tuple::varlena::{
+    BAD_VARLENA, COMPRESSED, EXTERNAL, EXTERNAL_SIZE, LONG_SIZE_SHIFT, NOT_LONG, ON_DISK_TAG, OVERRUN, SHORT_SIZE_SHIFT,
+};
 
 /// Each step notes in `positions` where the values of the `present` rows start, and moves past them.
 #[derive(Clone, Copy, Debug)]
@@ -64,6 +66,7 @@ impl Cursor {
         headers.check_overruns(overruns & present)
     }
 
+    /// [`Attribute::stored_after`] for a varlena, in lanes.
     #[inline(always)]
     pub(super) fn step_varlena<L: Lanes>(
         &mut self,
@@ -74,23 +77,30 @@ impl Cursor {
         present: u64,
         positions: &mut PerRow<u32>,
     ) -> Result<()> {
-        let (mut overruns, mut malformed) = (0, 0);
+        let mut overruns = 0;
+        let mut malformed = 0;
         for first in groups(isa, present) {
             let live = isa.lanes_of(present, first);
             let mut start = isa.load(&self.at, first) & live;
             let byte = start.gather_bytes(page);
-            let mut size = byte >> 1;
-            let (long, external) = ((byte & 1).equals(0), byte.equals(EXTERNAL.into()));
+            let mut size = byte >> SHORT_SIZE_SHIFT;
+            let long = (byte & u32::from(NOT_LONG)).equals(0);
+            let external = byte.equals(EXTERNAL.into());
             if ((long | external) & live).negative_rows(first) != 0 {
                 // A four-byte header is aligned, after padding of zeros. A TOAST pointer is not.
                 let aligned = start.align_up(alignment);
                 let word = aligned.gather(page);
-                let least = (word & 2) << 1;
+                let long_size = word >> LONG_SIZE_SHIFT;
+                // Each `bad_` is negative where its rule is broken. Padding starts with a zero, and a long
+                // header follows it. The size covers that header: 4 bytes, and 4 more if it is compressed.
                 let bad_padding = aligned.exceeds(start) & !byte.equals(0);
-                let bad_long = bad_padding | word.flag(1) | ((word >> 2) - least - 4);
+                let bad_kind = word.flag(NOT_LONG.into());
+                let four_if_compressed = (word & u32::from(COMPRESSED)) << 1;
+                let bad_size = long_size - four_if_compressed - 4;
+                let bad_long = bad_padding | bad_kind | bad_size;
                 let bad_tag = !(start + 1).gather_bytes(page).equals(ON_DISK_TAG.into());
                 malformed |= ((long & bad_long) | (external & bad_tag)).negative_rows(first);
-                size = long.select(word >> 2, external.select(isa.splat(EXTERNAL_SIZE as u32), size));
+                size = long.select(long_size, external.select(isa.splat(EXTERNAL_SIZE as u32), size));
                 start = long.select(aligned, start);
             }
             start.store(positions, first);

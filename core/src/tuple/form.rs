@@ -1,7 +1,7 @@
 //! Forming tuples, byte for byte as the server does.
 
 use super::header::{self, FIXED_SIZE};
-use super::varlena::{LONG_CAPACITY, SHORT_CAPACITY};
+use super::varlena::{LONG_CAPACITY, LONG_SIZE_SHIFT, NOT_LONG, SHORT_CAPACITY, SHORT_SIZE_SHIFT};
 use super::{Attribute, Layout, Storage, Value, copy_front};
 use crate::error::{Error, Result};
 use crate::invariant::Certain;
@@ -78,9 +78,10 @@ impl<'v> Image<'v> {
     fn with_header(attribute: &Attribute, tail: &'v [u8]) -> Result<Self> {
         let size = tail.len() as u64;
         if tail.len() <= SHORT_CAPACITY && !attribute.plain {
-            Ok(Self { head: (size + 1) << 1 | 1, head_size: 1, tail, aligned: false, flags: 0 })
+            let head = (size + 1) << SHORT_SIZE_SHIFT | u64::from(NOT_LONG);
+            Ok(Self { head, head_size: 1, tail, aligned: false, flags: 0 })
         } else if tail.len() <= LONG_CAPACITY {
-            Ok(Self { head: (size + 4) << 2, head_size: 4, tail, aligned: true, flags: 0 })
+            Ok(Self { head: (size + 4) << LONG_SIZE_SHIFT, head_size: 4, tail, aligned: true, flags: 0 })
         } else {
             Err(Error::limit(c"a variable-length value is below 1 GB"))
         }
@@ -155,7 +156,8 @@ impl Layout<'_> {
 
     fn shape<'v>(&self, mut values: impl Iterator<Item = Value<'v>>) -> Result<Shape> {
         const WRONG_COUNT: Error = Error::invalid(c"there must be one value for each column");
-        let (mut flags, mut data_size) = (0, 0);
+        let mut flags = 0;
+        let mut data_size = 0;
         for attribute in self.attributes {
             match Image::of(attribute, values.next().ok_or(WRONG_COUNT)?)? {
                 None => flags |= header::HAS_NULLS,

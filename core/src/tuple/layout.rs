@@ -1,7 +1,7 @@
 //! Column descriptions, and the offsets that follow from them.
 
 use super::form::Image;
-use super::varlena::{BAD_VARLENA, EXTERNAL, OVERRUN};
+use super::varlena::{BAD_VARLENA, OVERRUN, is_long, is_short, short_size};
 use super::{Datum, Value, Varlena, sign_extend};
 use crate::error::{Error, Result};
 use crate::invariant::Certain;
@@ -139,9 +139,9 @@ impl Attribute {
         if self.storage == Storage::Varlena {
             // Padding is zero, and a one-byte header needs none. A four-byte header is aligned.
             let first = *data.get(*offset).ok_or(OVERRUN)?;
-            if first & 1 == 1 {
+            if !is_long(first) {
                 start = *offset;
-            } else if start != *offset && (first != 0 || data.get(start).is_some_and(|byte| byte & 1 == 1)) {
+            } else if start != *offset && (first != 0 || data.get(start).is_some_and(|&byte| !is_long(byte))) {
                 return Err(BAD_VARLENA);
             }
         }
@@ -162,8 +162,8 @@ impl Attribute {
         Ok(match (self.storage, self.length, data.get(*offset)) {
             (Storage::Word, 4, _) => i32::from_le_bytes(word(data, start, offset)?) as Datum,
             (Storage::Word, 8, _) => Datum::from_le_bytes(word(data, start, offset)?),
-            (Storage::Varlena, _, Some(&first)) if first & 1 == 1 && first != EXTERNAL => {
-                let start = core::mem::replace(offset, *offset + usize::from(first >> 1));
+            (Storage::Varlena, _, Some(&first)) if is_short(first) => {
+                let start = core::mem::replace(offset, *offset + short_size(first) as usize);
                 Value::Bytes(data.get(start..*offset).ok_or(OVERRUN)?).datum()
             }
             _ => self.datum(self.stored_after(data, offset)?),
@@ -210,7 +210,8 @@ pub struct Layout<'a> {
 impl<'a> Layout<'a> {
     /// The most memory that [`Layout::new`] takes for these columns.
     pub fn memory_size<'c>(columns: impl IntoIterator<Item = Column<'c>>) -> usize {
-        let (mut count, mut copies) = (0, 0usize);
+        let mut count = 0;
+        let mut copies = 0usize;
         for column in columns {
             count += 1;
             let bytes = match column.missing {

@@ -1,6 +1,21 @@
 //! Variable-length values: a header of 1, 2 or 4 bytes says how long they are and what follows.
+//!
+//! | First byte | Header | Size, header included |
+//! |---|---|---|
+//! | `xxxxxxx1` | *short*: 1 byte, not aligned | the upper 7 bits |
+//! | `00000001` | a TOAST pointer: this byte and a tag, not aligned | 18 |
+//! | `xxxxxx00` | *long*: 4 bytes, aligned | the upper 30 bits |
+//! | `xxxxxx10` | long, and compressed: 4 more bytes give the method and the raw size | the upper 30 bits |
 
 use crate::error::{Error, Result};
+
+// For the kernels that decode headers in lanes. Other code has the functions below.
+/// Set in the first byte of a short header, and of a TOAST pointer.
+pub(crate) const NOT_LONG: u8 = 0x01;
+/// Set in the first byte of a long header whose contents are compressed.
+pub(crate) const COMPRESSED: u8 = 0x02;
+pub(crate) const SHORT_SIZE_SHIFT: u32 = 1;
+pub(crate) const LONG_SIZE_SHIFT: u32 = 2;
 
 /// The first byte of a TOAST pointer.
 pub(crate) const EXTERNAL: u8 = 0x01;
@@ -18,6 +33,36 @@ const MAX_EXPANSION: usize = 255;
 
 pub(crate) const BAD_VARLENA: Error = Error::damaged(c"a variable-length value has an impossible header");
 pub(crate) const OVERRUN: Error = Error::damaged(c"a value runs past the end of its tuple");
+
+/// Whether this first byte starts a one-byte header.
+#[inline(always)]
+pub(crate) const fn is_short(first: u8) -> bool {
+    !is_long(first) && first != EXTERNAL
+}
+
+/// Whether this first byte starts a four-byte header. Padding, which is zero, looks the same.
+#[inline(always)]
+pub(crate) const fn is_long(first: u8) -> bool {
+    first & NOT_LONG == 0
+}
+
+/// Whether this first byte starts a four-byte header of contents that are not compressed.
+#[inline(always)]
+pub(crate) const fn is_long_plain(first: u8) -> bool {
+    first & (NOT_LONG | COMPRESSED) == 0
+}
+
+/// The size that a one-byte header states, itself included.
+#[inline(always)]
+pub(crate) const fn short_size(header: u8) -> u32 {
+    (header >> SHORT_SIZE_SHIFT) as u32
+}
+
+/// The size that a four-byte header states, itself included.
+#[inline(always)]
+pub(crate) const fn long_size(header: u32) -> u32 {
+    header >> LONG_SIZE_SHIFT
+}
 
 /// A variable-length value as it is stored, with a header that matches its length.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -79,7 +124,7 @@ impl<'a> Varlena<'a> {
     pub const fn header_size(first: u8) -> usize {
         match first {
             EXTERNAL => 2,
-            _ if first & 1 == 1 => 1,
+            _ if is_short(first) => 1,
             _ => 4,
         }
     }
@@ -88,12 +133,12 @@ impl<'a> Varlena<'a> {
     #[inline(always)]
     pub fn stored_size(header: &[u8]) -> Result<usize> {
         match *header {
-            [first, ..] if first & 1 == 1 && first != EXTERNAL => Ok(usize::from(first >> 1)),
+            [first, ..] if is_short(first) => Ok(short_size(first) as usize),
             [EXTERNAL, ON_DISK_TAG, ..] => Ok(EXTERNAL_SIZE),
             [EXTERNAL, _, ..] => Err(BAD_VARLENA),
             [first, b, c, d, ..] => {
-                let size = (u32::from_le_bytes([first, b, c, d]) >> 2) as usize;
-                let least = if first & 2 == 0 { 4 } else { 8 };
+                let size = long_size(u32::from_le_bytes([first, b, c, d])) as usize;
+                let least = if first & COMPRESSED == 0 { 4 } else { 8 };
                 if size >= least { Ok(size) } else { Err(BAD_VARLENA) }
             }
             _ => Err(OVERRUN),
@@ -110,8 +155,8 @@ impl<'a> Varlena<'a> {
     #[inline(always)]
     pub fn contents(self) -> Option<&'a [u8]> {
         match self.0 {
-            [first, contents @ ..] if first & 1 == 1 => (*first != EXTERNAL).then_some(contents),
-            [first, _, _, _, contents @ ..] if first & 2 == 0 => Some(contents),
+            [first, contents @ ..] if is_short(*first) => Some(contents),
+            [first, _, _, _, contents @ ..] if is_long_plain(*first) => Some(contents),
             _ => None,
         }
     }
@@ -142,7 +187,7 @@ impl<'a> Varlena<'a> {
     }
 
     pub(crate) fn has_long_header(self) -> bool {
-        self.0.first().is_some_and(|first| first & 1 == 0)
+        self.0.first().is_some_and(|&first| is_long(first))
     }
 
     pub(crate) fn is_external(self) -> bool {
