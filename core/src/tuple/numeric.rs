@@ -119,26 +119,47 @@ impl Numeric {
 
     /// [`Numeric::decode`] without branches, for the usual value: a short header and up to four
     /// digits, which are the top `count` quarters of `digits`. `None` says only that this will not do.
+    ///
+    /// The digits are read as one integer, which is then brought to the scale: decimals of the last
+    /// digit that lie past the scale are dropped, or zeros are added if it ends before the scale.
+    ///
+    /// | Value | Digits | Weight | Scale | `places` | `leading` | `last` | `zeros` | Units |
+    /// |---|---|--:|--:|--:|--:|--:|--:|--:|
+    /// | 12345.67 | 1, 2345, 6700 | 1 | 2 | 2 | 12345 | 67 | 0 | 1234567 |
+    /// | 50000.00 | 5 | 1 | 2 | 10 | 0 | 5 | 6 | 5000000 |
     #[inline(always)]
     pub(crate) fn decode_usual(header: u16, digits: u64, count: u32) -> Option<Self> {
         /// Multiplying by these and dropping 32 bits divides a digit by 1000, 100, 10 and 1.
         static RECIPROCALS: [u64; 4] = [4_294_968, 42_949_673, 429_496_730, 1 << 32];
+        const EACH_QUARTER: u64 = 0x0001_0001_0001_0001;
+        const TOP_BITS: u64 = 0x8000 * EACH_QUARTER;
+        /// Adding this sets the top bit of a digit that is `BASE` or more, unless it was set before.
+        const HEADROOM: u64 = (0x8000 - BASE as u64) * EACH_QUARTER;
+        /// The largest power of ten in an `i64`.
+        const MOST_ZEROS: usize = 18;
+
         let (negative, scale, weight) = short_header(header);
+        // The lower quarters hold whatever stands before the digits. They become leading zeros.
         let digits = digits & !u64::MAX.unbounded_shr(count.wrapping_mul(16));
         let digit = |index: u32| digits >> (16 * index) & 0xffff;
-        let too_large = (digits | digits.wrapping_add(0x58f0_58f0_58f0_58f0)) & 0x8000_8000_8000_8000;
+        let too_large = (digits | digits.wrapping_add(HEADROOM)) & TOP_BITS;
 
-        // How many decimal places of the last digit lie within the scale; 4 or more is all of it.
-        let places = (4 * (weight + 2 - count as i32) + scale).wrapping_sub(1) as u32;
-        let kept = (places as usize).min(3);
-        let last = (digit(3) * RECIPROCALS[kept]) >> 32;
-        let exact = last * POWERS_OF_TEN[3 - kept] as u64 == digit(3);
+        // The decimal places from the start of the last digit to the end of the scale.
+        let places = 4 * (weight + 2 - count as i32) + scale;
+        // Places count from 0 below. With none at all this wraps, and the value is not in reach.
+        let last_place = places.wrapping_sub(1) as u32 as usize;
+        let last_kept = last_place.min(3);
+        let zeros = last_place - last_kept;
+        let in_reach = last_place <= 3 + MOST_ZEROS;
+
+        let last = (digit(3) * RECIPROCALS[last_kept]) >> 32;
+        let only_zeros_dropped = last * POWERS_OF_TEN[3 - last_kept] as u64 == digit(3);
         let leading = (digit(0) * u64::from(BASE) + digit(1)) * u64::from(BASE) + digit(2);
-        let magnitude = (leading * POWERS_OF_TEN[kept + 1] as u64 + last) as i64;
+        let magnitude = (leading * POWERS_OF_TEN[last_kept + 1] as u64 + last) as i64;
         let signed = if negative { -magnitude } else { magnitude };
-        let power = POWERS_OF_TEN[(places as usize - kept).min(18)] as i64;
+        let power = POWERS_OF_TEN[zeros.min(MOST_ZEROS)] as i64;
 
-        let usual = (header & KIND == SHORT) & (count <= 4) & (too_large == 0) & exact & (places <= 21);
+        let usual = (header & KIND == SHORT) & (count <= 4) & (too_large == 0) & only_zeros_dropped & in_reach;
         Self::new(i128::from(signed) * i128::from(power), scale as u8).filter(|_| usual)
     }
 
@@ -237,7 +258,7 @@ impl<'a> Stored<'a> {
     }
 }
 
-/// The sign, the scale and the weight.
+/// The sign, the scale and the weight. Below its kind the header has 1, 6 and 7 bits for them; the weight is signed.
 #[inline(always)]
 fn short_header(header: u16) -> (bool, i32, i32) {
     (header & SHORT_NEGATIVE != 0, i32::from(header >> 7 & 0x3f), i32::from((header << 9) as i16 >> 9))
