@@ -94,13 +94,17 @@ impl Headers {
     /// [`Self::read`] for sound rows that have all columns and no null bitmap. False if one is otherwise.
     #[inline(always)]
     fn read_plain<L: Lanes>(&mut self, isa: L, page: Page<'_>) -> bool {
-        let (mut unusual, mut shortest, batch) = (isa.splat(0), isa.splat(u32::MAX), self.batch);
+        let batch = self.batch;
+        let mut unusual = isa.splat(0);
+        let mut shortest = isa.splat(u32::MAX);
         for first in groups(isa, self.rows) {
             let pointers = page.line_pointers(isa, batch, first);
             let live = isa.lanes_of(self.rows, first);
             let start = pointers.position & live;
             let (count_word, flags_word) = (start + COUNT_WORD_AT).gather_pair(page.bytes);
+            // A plain tuple has no null bitmap, and its `t_hoff` is that of the shortest header.
             let plain = pointers.normal & (flags_word & (0xff << 16 | HAS_NULLS)).equals(MIN_SIZE << 16);
+            // Negative if it stores fewer columns than the extent. The count stays in the upper half of its word.
             let too_few = (count_word & COLUMN_COUNT << 16) - (self.extent << 16);
             unusual = unusual | ((!plain | pointers.fault | too_few) & live);
             shortest = shortest.min(pointers.length | !live);
@@ -111,9 +115,12 @@ impl Headers {
         unusual.negative_rows(0) == 0
     }
 
+    /// Reads headers of any kind, and returns the rows whose line pointer or header is damaged.
     #[cfg_attr(not(target_os = "none"), inline(always))]
     fn read<L: Lanes>(&mut self, isa: L, page: Page<'_>) -> u64 {
-        let (mut faults, mut irregular, mut shortest) = (0, 0, isa.splat(u32::MAX));
+        let mut faults = 0;
+        let mut irregular = 0;
+        let mut shortest = isa.splat(u32::MAX);
         for first in groups(isa, self.rows) {
             let pointers = page.line_pointers(isa, self.batch, first);
             // Lanes of other rows point at the page header, and so pull in no cache line of their own.
@@ -123,19 +130,25 @@ impl Headers {
             let count = (count_word >> 16) & COLUMN_COUNT;
             let data_offset = (flags_word >> 16) & 0xff;
             let has_nulls = flags_word.flag(HAS_NULLS);
-            let bitmap_size = ((count + 7) >> 3) & isa.splat(0).exceeds(has_nulls);
-            let bad_offset = (data_offset - FIXED_SIZE as u32 - bitmap_size)
-                | (pointers.length - data_offset)
-                | (isa.splat(0) - (data_offset & 7));
+            let has_bitmap = isa.splat(0).exceeds(has_nulls);
+            let bitmap_size = ((count + 7) >> 3) & has_bitmap;
+            // The data starts after the header and its bitmap, within the tuple, at a multiple of 8.
+            // Each difference is negative where its rule is broken.
+            let in_header = data_offset - FIXED_SIZE as u32 - bitmap_size;
+            let past_end = pointers.length - data_offset;
+            let misaligned = isa.splat(0) - (data_offset & 7);
+            let bad_offset = in_header | past_end | misaligned;
             faults |= (!pointers.normal | pointers.fault | bad_offset).negative_rows(first);
-            irregular |= (has_nulls | (count - self.extent)).negative_rows(first);
+            let too_few = count - self.extent;
+            irregular |= (has_nulls | too_few).negative_rows(first);
             shortest = shortest.min((pointers.length - data_offset) | !live);
             start.store(&mut self.start, first);
             (start + data_offset).store(&mut self.data, first);
             (start + pointers.length).store(&mut self.end, first);
             (count | (flags_word >> 24) << 16 | has_nulls).store(&mut self.shape, first);
         }
-        (self.irregular, self.shortest) = (irregular & self.rows, shortest.least());
+        self.irregular = irregular & self.rows;
+        self.shortest = shortest.least();
         faults & self.rows
     }
 
@@ -166,9 +179,13 @@ impl Headers {
                 isa.splat(u32::MAX)
             };
             let bitmap = low | high << 8;
+            // A column is absent if the tuple has a bitmap in which its bit is clear, or ends before it.
+            let has_bitmap = isa.splat(0).exceeds(shape);
+            // How many columns the tuple stores from the window's first on, and 0 if it ends before that.
             let stored = (shape & COLUMN_COUNT) - (window * WINDOW) as u32;
-            let unstored = isa.splat(u32::MAX) << (stored & stored.exceeds(isa.splat(0)));
-            let absent = (!bitmap & isa.splat(0).exceeds(shape)) | unstored;
+            let stored = stored & stored.exceeds(isa.splat(0));
+            let unstored = isa.splat(u32::MAX) << stored;
+            let absent = (!bitmap & has_bitmap) | unstored;
             absent.store(&mut self.absent, first);
             union = union | (absent & isa.lanes_of(self.rows, first));
         }

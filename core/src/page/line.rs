@@ -60,7 +60,8 @@ impl Page<'_> {
             return Err(Error::invalid(c"the page has no such line").at_line(line));
         }
         let word = self.bytes.u32_at(pointer_at(usize::from(line - 1)));
-        let (position, length) = ((word & POSITION) as u16, (word >> LENGTH_SHIFT) as u16);
+        let position = (word & POSITION) as u16;
+        let length = (word >> LENGTH_SHIFT) as u16;
         match word & STATE {
             NORMAL if self.is_sound(word) => Ok(Line::Normal { position, length }),
             REDIRECT if (1..=self.line_count()).contains(&position) => Ok(Line::Redirect(position)),
@@ -85,22 +86,29 @@ impl Page<'_> {
         }
         // The state stays above the position, so any other state puts the sums out of range.
         const START: u32 = STATE | POSITION;
-        let (mut lowest, mut shortest) = (isa.splat(u32::MAX), isa.splat(u32::MAX));
-        let (mut highest, mut any_bits) = (isa.splat(0), isa.splat(0));
+        let mut lowest = isa.splat(u32::MAX);
+        let mut shortest = isa.splat(u32::MAX);
+        let mut highest = isa.splat(0);
+        let mut any_bits = isa.splat(0);
         // From both ends at once, so that the overlap in the middle takes the place of a last partial group.
         let step = 4 * L::WIDTH as u32;
         let (mut front, mut back) = (HEADER_SIZE, pointer_at(self.line_count().into()));
         while front < back {
             back -= step;
             let (a, b) = (isa.page_words(self.bytes, front), isa.page_words(self.bytes, back));
-            (lowest, shortest) = (lowest.min((a & START).min(b & START)), shortest.min(a.min(b)));
+            lowest = lowest.min((a & START).min(b & START));
+            // The length is in the top bits, so the least word has the least length.
+            shortest = shortest.min(a.min(b));
             highest = highest.max(((a & START) + (a >> LENGTH_SHIFT)).max((b & START) + (b >> LENGTH_SHIFT)));
-            (any_bits, front) = (any_bits | a | b, front + step);
+            any_bits = any_bits | a | b;
+            front += step;
         }
-        let fault = (lowest - (NORMAL + self.upper))
-            | (isa.splat(NORMAL + self.special) - highest)
-            | ((shortest >> LENGTH_SHIFT) - header::MIN_SIZE)
-            | (isa.splat(0) - (any_bits & 7));
+        // The rules of `split`, each for the line that comes nearest to breaking it.
+        let starts_early = lowest - (NORMAL + self.upper);
+        let ends_late = isa.splat(NORMAL + self.special) - highest;
+        let too_short = (shortest >> LENGTH_SHIFT) - header::MIN_SIZE;
+        let misaligned = isa.splat(0) - (any_bits & 7);
+        let fault = starts_early | ends_late | too_short | misaligned;
         fault.negative_rows(0) == 0
     }
 
@@ -125,11 +133,15 @@ impl Page<'_> {
 
     #[inline(always)]
     fn split<L: Lanes>(&self, isa: L, words: Group<L>) -> LinePointers<L> {
-        let (position, length) = (words & POSITION, words >> LENGTH_SHIFT);
-        let fault = (position - self.upper)
-            | (isa.splat(self.special) - position - length)
-            | (length - header::MIN_SIZE)
-            | (isa.splat(0) - (words & 7));
+        let position = words & POSITION;
+        let length = words >> LENGTH_SHIFT;
+        // A tuple lies between `upper` and `special`, holds at least a header, and starts at a multiple of 8.
+        // Each difference is negative where its rule is broken.
+        let starts_early = position - self.upper;
+        let ends_late = isa.splat(self.special) - position - length;
+        let too_short = length - header::MIN_SIZE;
+        let misaligned = isa.splat(0) - (words & 7);
+        let fault = starts_early | ends_late | too_short | misaligned;
         LinePointers { normal: (words & STATE).equals(NORMAL), fault, position, length }
     }
 }
