@@ -7,7 +7,7 @@ use super::cursor::Cursor;
 use super::headers::Headers;
 use super::lookahead::Lookahead;
 use crate::error::{Error, Result};
-use crate::invariant::Certain;
+use crate::invariant::{Certain, impossible};
 use crate::mask::{PerRow, first_line, rows};
 use crate::memory::SharedBytes;
 use crate::page::Page;
@@ -170,36 +170,41 @@ impl<'s> Batch<'s> {
     /// False if no such run starts at `column`, whose index among the chosen is `first`.
     #[inline(always)]
     fn load_run(&mut self, first: usize, column: usize) -> bool {
-        let (Ok(attribute), headers) = (self.layout.attribute(column), &*self.headers) else { return false };
+        let headers = &*self.headers;
+        let Some(attribute) = self.layout.attributes.get(column) else { return impossible(false) };
         let most = usize::from(attribute.run).min(headers.cached.saturating_sub(column));
+        // The run ends at the first column that is not chosen.
         let count =
             self.chosen.iter().skip(first).zip(column..column + most).take_while(|(a, b)| **a == *b as u16).count();
         let span = attribute.offset..attribute.offset + attribute.length * count as u32;
-        let (LONG_RUN.., true, Some(scratches)) =
-            (count, span.end <= headers.shortest, self.scratches.get_mut(first..first + count))
-        else {
+        if count < LONG_RUN || span.end > headers.shortest {
             return false;
-        };
+        }
+        let Some(scratches) = self.scratches.get_mut(first..first + count) else { return impossible(false) };
         match attribute.length {
             4 => read_run(self.page.bytes, headers, span, scratches, |bytes| i32::from_le_bytes(bytes).into()),
             8 => read_run(self.page.bytes, headers, span, scratches, i64::from_le_bytes),
             _ => return false,
         }
-        scratches
-            .iter_mut()
-            .for_each(|scratch| (scratch.absent, scratch.missing, scratch.loaded) = (0, 0, headers.epoch));
+        for scratch in scratches {
+            scratch.absent = 0;
+            scratch.missing = 0;
+            scratch.loaded = headers.epoch;
+        }
         true
     }
 
     #[inline(always)]
     fn load<L: Lanes>(&mut self, isa: L, column: usize) -> Result<()> {
-        let (page, headers, attribute) = (self.page.bytes, &*self.headers, self.layout.attribute(column)?);
+        let page = self.page.bytes;
+        let headers = &*self.headers;
+        let attribute = self.layout.attribute(column)?;
         let scratch = self
             .index_of
             .get(column)
             .and_then(|&index| self.scratches.get_mut(usize::from(index)))
             .ok_or(NOT_CHOSEN)?;
-        let (positions, datums) = (&mut scratch.positions, &mut scratch.datums);
+        let ColumnScratch { positions, datums, .. } = scratch;
         if column < headers.cached {
             if attribute.offset + attribute.length > headers.shortest {
                 headers.check_reach(attribute.offset + attribute.length)?;
@@ -215,8 +220,9 @@ impl<'s> Batch<'s> {
             read(isa, page, attribute, positions, 0, headers.rows & !scratch.absent, datums);
         }
         scratch.missing = 0;
-        if let (1.., Some(default)) =
-            (scratch.absent, self.layout.missing.get(column).filter(|&&value| value != Value::Null))
+        if scratch.absent != 0
+            && let Some(default) = self.layout.missing.get(column)
+            && *default != Value::Null
         {
             scratch.missing = headers.older_rows(scratch.absent & headers.rows, column);
             rows(scratch.missing).for_each(|row| scratch.datums[row] = default.datum());

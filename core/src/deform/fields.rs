@@ -28,7 +28,8 @@ impl<'a> Fields<'a> {
     #[inline(always)]
     pub fn new(layout: Layout<'a>, tuple: &Tuple<'a>) -> Self {
         let cached = layout.fixed_columns.min(tuple.leading_values());
-        let (count, offset) = (tuple.header().column_count(), layout.end_before(cached) as usize);
+        let count = tuple.header().column_count();
+        let offset = layout.end_before(cached) as usize;
         Self { layout, bitmap: tuple.bitmap, data: tuple.data(), count, cached, next: cached, offset }
     }
 
@@ -51,7 +52,8 @@ impl<'a> Fields<'a> {
             return Ok(None);
         }
         if column < self.next {
-            (self.next, self.offset) = (self.cached, self.layout.end_before(self.cached) as usize);
+            self.next = self.cached;
+            self.offset = self.layout.end_before(self.cached) as usize;
         }
         for passed in self.layout.attributes.get(self.next..column).certain_or(&[]) {
             self.step(passed)?;

@@ -69,7 +69,8 @@ impl Deformer<'_> {
             nulls.get_mut(..cached).certain_or(&mut []).fill_with(|| false.into());
         }
         let stored = tuple.header().column_count().min(datums.len());
-        let (walked, mut offset) = (cached..stored, self.layout.end_before(cached) as usize);
+        let walked = cached..stored;
+        let mut offset = self.layout.end_before(cached) as usize;
         if let (Some(attributes), Some(datums), Some(nulls)) =
             (self.layout.attributes.get(walked.clone()), datums.get_mut(walked.clone()), nulls.get_mut(walked))
         {
@@ -96,10 +97,12 @@ impl Deformer<'_> {
 /// Reads leading columns at their cached offsets, a run of equal ones at a time.
 #[inline(always)]
 fn read_cached(mut attributes: &[Attribute], data: &[u8], mut datums: &mut [Datum]) -> Result<()> {
-    while let (Some(attribute), 1..) = (attributes.first(), datums.len()) {
+    while !datums.is_empty() {
+        let Some(attribute) = attributes.first() else { return impossible(Ok(())) };
         let (run, rest) = datums.split_at_mut(usize::from(attribute.run).max(1).min(datums.len()));
         let bytes = data.get(attribute.offset as usize..).ok_or(OVERRUN)?;
-        (attributes, datums) = (attributes.get(run.len()..).certain_or(&[]), rest);
+        attributes = attributes.get(run.len()..).certain_or(&[]);
+        datums = rest;
         match (attribute.length, run) {
             (_, [only]) => *only = attribute.datum(attribute.stored(bytes)?),
             (8, run) => widen(bytes, run, i64::from_le_bytes)?,

@@ -32,7 +32,9 @@ impl Batch<'_> {
             let scratch = self.index_of.get(column).and_then(|&index| self.scratches.get_mut(usize::from(index)));
             let positions = match scratch {
                 Some(scratch) => {
-                    (scratch.absent, scratch.located) = (absent, 0);
+                    scratch.absent = absent;
+                    // Until the step has succeeded.
+                    scratch.located = 0;
                     &mut scratch.positions
                 }
                 None => &mut unchosen,
@@ -72,17 +74,20 @@ impl Batch<'_> {
         absent: u64,
         target: usize,
     ) -> (u32, usize) {
-        let (mut length, mut next) = (first.length, column + 1);
+        let mut length = first.length;
+        let mut next = column + 1;
         if absent == 0 && first.is_fixed() {
             let gaps = self.headers.gaps(isa, self.page, column);
             let limit = target.min((column / WINDOW + 1) * WINDOW).min(column + gaps.trailing_zeros() as usize);
-            while let (true, Some(attribute), Some(&index)) =
-                (next < limit, self.layout.attributes.get(next), self.index_of.get(next))
+            while next < limit
+                && let Some(attribute) = self.layout.attributes.get(next)
+                && let Some(&index) = self.index_of.get(next)
             {
                 if index != UNCHOSEN || !attribute.is_fixed() || attribute.alignment > first.alignment {
                     break;
                 }
-                (length, next) = (attribute.align(length as usize) as u32 + attribute.length, next + 1);
+                length = attribute.align(length as usize) as u32 + attribute.length;
+                next += 1;
             }
         }
         (length, next)

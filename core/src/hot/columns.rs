@@ -85,7 +85,8 @@ impl<'a> Columns<'a> {
     /// Returns the effects of the changes that are certain. Columns in question are marked as changed.
     #[inline(always)]
     pub(super) fn compare(&mut self, old: &Tuple<'_>, new: &Tuple<'_>) -> Result<Effects> {
-        (self.images.asked, self.images.answered) = (0, 0);
+        self.images.asked = 0;
+        self.images.answered = 0;
         let stored = self.roles.len().min(old.header().column_count()).min(new.header().column_count());
         let effects = if old.bitmap.is_empty() && new.bitmap.is_empty() {
             self.walk::<false>(old, new, self.skippable.min(stored)..stored)?
@@ -100,7 +101,8 @@ impl<'a> Columns<'a> {
     #[inline(never)]
     fn walk<const NULLS: bool>(&mut self, old: &Tuple<'_>, new: &Tuple<'_>, columns: Range<usize>) -> Result<Effects> {
         let start = self.layout.end_before(columns.start) as usize;
-        let (mut old_end, mut new_end, mut effects) = (start, start, 0);
+        let (mut old_end, mut new_end) = (start, start);
+        let mut effects = 0;
         let (Some(attributes), Some(roles), Some(changes)) = (
             self.layout.attributes.get(columns.clone()),
             self.roles.get(columns.clone()),
@@ -119,16 +121,18 @@ impl<'a> Columns<'a> {
                 }
                 old_null == new_null
             } else if attribute.is_fixed() {
-                let (old_at, new_at, length) =
-                    (attribute.align(old_end), attribute.align(new_end), attribute.length as usize);
+                let length = attribute.length as usize;
+                let (old_at, new_at) = (attribute.align(old_end), attribute.align(new_end));
                 (old_end, new_end) = (old_at + length, new_at + length);
                 same_fixed(old.data(), old_at, new.data(), new_at, length).ok_or(OVERRUN)?
             } else {
                 let before = attribute.stored_after(old.data(), &mut old_end)?;
                 let after = attribute.stored_after(new.data(), &mut new_end)?;
                 if role.watched {
-                    let found = self.images.compare(column, *role, attribute.value(before), attribute.value(after))?;
-                    (*change, effects) = (found.0, effects | found.1);
+                    let (found, its_effects) =
+                        self.images.compare(column, *role, attribute.value(before), attribute.value(after))?;
+                    *change = found;
+                    effects |= its_effects;
                 }
                 continue;
             };
@@ -144,11 +148,14 @@ impl<'a> Columns<'a> {
     /// The columns from `first` on, which were added to the table after one of the tuples was formed.
     #[cold]
     fn compare_added(&mut self, old: &Tuple<'_>, new: &Tuple<'_>, first: usize) -> Result<Effects> {
-        let (mut old, mut new, mut effects) = (Fields::new(self.layout, old), Fields::new(self.layout, new), 0);
+        let mut old = Fields::new(self.layout, old);
+        let mut new = Fields::new(self.layout, new);
+        let mut effects = 0;
         for (column, (role, change)) in self.roles.iter().zip(&mut *self.changes).enumerate().skip(first) {
             if role.watched {
-                let found = self.images.compare(column, *role, old.get(column)?, new.get(column)?)?;
-                (*change, effects) = (found.0, effects | found.1);
+                let (found, its_effects) = self.images.compare(column, *role, old.get(column)?, new.get(column)?)?;
+                *change = found;
+                effects |= its_effects;
             }
         }
         Ok(effects)
@@ -208,7 +215,11 @@ impl Images<'_> {
 #[inline(always)]
 fn same_fixed(old: &[u8], old_at: usize, new: &[u8], new_at: usize, length: usize) -> Option<bool> {
     let word = |data: &[u8], at: usize| Some(u64::from_le_bytes(*data.get(at..at + 8)?.first_chunk()?));
-    if let (..=8, Some(old), Some(new)) = (length, word(old, old_at), word(new, new_at)) {
+    if length <= 8
+        && let Some(old) = word(old, old_at)
+        && let Some(new) = word(new, new_at)
+    {
+        // The shift drops the bytes that follow the value.
         return Some((old ^ new).wrapping_shl(64 - 8 * length as u32) == 0);
     }
     Some(old.get(old_at..old_at + length)? == new.get(new_at..new_at + length)?)

@@ -105,8 +105,8 @@ impl<'a> Page<'a> {
         let Line::Normal { position, length } = self.line(line)? else {
             return Err(NO_TUPLE.at_line(line));
         };
-        let (start, length) = (u32::from(position), u32::from(length));
-        let rest = self.bytes.slice(start + header::FIXED_SIZE as u32, start + length).ok_or(BAD_HEADER);
+        let start = u32::from(position);
+        let rest = self.bytes.slice(start + header::FIXED_SIZE as u32, start + u32::from(length)).ok_or(BAD_HEADER);
         rest.and_then(|rest| Tuple::from_parts(self.header_at(start), rest)).map_err(|error| error.at_line(line))
     }
 

@@ -12,7 +12,8 @@ impl Bitmap<'_> {
     /// call on a larger [copy](Bitmap::copy_to).
     pub fn union(&mut self, other: &Bitmap<'_>) -> Result<()> {
         self.expect_same_page_size(other)?;
-        let (theirs, mut guess) = (&other.table.entries, 0);
+        let theirs = &other.table.entries;
+        let mut guess = 0;
         for entry in 0..theirs.count() {
             self.table.prefetch_for(theirs, entry);
             let key = theirs.key(entry);

@@ -42,7 +42,8 @@ impl Bitmap<'_> {
         if tids.clone().any(|(_, index)| index >= self.max_lines.into()) {
             return Err(BAD_OFFSET);
         }
-        let (mut next, mut runs) = (tids.next(), 0usize);
+        let mut next = tids.next();
+        let mut runs = 0usize;
         while let Some((block, _)) = next {
             if runs.is_multiple_of(LOOK_AHEAD) {
                 let ahead = tids.clone().take(LOOK_AHEAD);
@@ -69,7 +70,7 @@ impl Bitmap<'_> {
                     self.table.entries.set_bits(entry, first as usize / BATCH_ROWS, bits);
                 }
             }
-            if let (Some(entry), true) = (entry, recheck) {
+            if recheck && let Some(entry) = entry {
                 self.table.entries.set_flags(entry, RECHECK);
             }
         }

@@ -50,7 +50,8 @@ impl Bitmap<'_> {
         let exact = u32::try_from(entries.key(entry)).ok().filter(|&exact| lossy.is_none_or(|lossy| exact < lossy));
         let mut page = BitmapPage::lossy(exact.or(lossy)?);
         if exact.is_some() {
-            (page.lossy, page.recheck) = (false, entries.head(entry) & RECHECK != 0);
+            page.lossy = false;
+            page.recheck = entries.head(entry) & RECHECK != 0;
             page.roots.0.iter_mut().zip(entries.bits(entry)).for_each(|(to, from)| *to = *from);
         }
         self.guesses[0] = entry;
@@ -59,7 +60,8 @@ impl Bitmap<'_> {
     }
 
     fn next_lossy(&mut self, from: u32) -> Option<u32> {
-        let (entries, own_chunk) = (&self.table.entries, self.chunk_of(from));
+        let entries = &self.table.entries;
+        let own_chunk = self.chunk_of(from);
         self.guesses[1] = entries.first_from(own_chunk, self.guesses[1]);
         (self.guesses[1]..entries.count()).find_map(|entry| {
             let chunk = entries.key(entry);

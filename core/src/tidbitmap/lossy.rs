@@ -79,7 +79,10 @@ impl Bitmap<'_> {
     fn fold_pages(&mut self, wanted: usize, least_gain: usize) {
         self.table.sort();
         let exact_count = self.table.entries.first_from(LOSSY, 0);
-        let (mut first, mut chunk, mut freed) = (0, exact_count, 0);
+        // Two places move through the sorted entries: one through the exact pages, one through the chunks.
+        let mut first = 0;
+        let mut chunk = exact_count;
+        let mut freed = 0;
         while first < exact_count && freed < wanted {
             let block_of = |entry| self.table.entries.key(entry) as u32;
             let key = self.chunk_of(block_of(first));
@@ -96,7 +99,8 @@ impl Bitmap<'_> {
                     self.table.entries.reset(entry, key);
                     self.mark(home, block);
                 }
-                (freed, self.has_lossy) = (freed + gain, true);
+                freed += gain;
+                self.has_lossy = true;
             }
             first = end;
         }

@@ -88,7 +88,8 @@ impl<'a> Bitmap<'a> {
     /// The same content in all that is left of another arena, as after
     /// [`ErrorKind::BitmapFull`](crate::ErrorKind::BitmapFull). Pages that are lossy stay so.
     pub fn copy_to<'b>(&self, arena: &mut Arena<'b>) -> Result<Bitmap<'b>> {
-        let (mut copy, entries) = (Bitmap::with_lines(self.max_lines, arena)?, &self.table.entries);
+        let mut copy = Bitmap::with_lines(self.max_lines, arena)?;
+        let entries = &self.table.entries;
         for entry in 0..entries.count() {
             let place = copy.table.add(entries.key(entry));
             copy.merge(place.ok_or(Error::too_small(c"the memory cannot hold the bitmap's content"))?, entries, entry);

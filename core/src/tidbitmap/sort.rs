@@ -12,11 +12,13 @@ pub(super) fn sort(entries: &mut Entries<'_>, scratch: &mut [u32]) {
     let Some((mut order, mut spare)) = scratch.split_at_mut_checked(entries.count()) else { return impossible(()) };
     let keys = (0..entries.count()).map(|entry| entries.key(entry));
     if entries.count() < FEW {
+        // Keys differ, so an entry's place is the number of lower keys.
         for (entry, key) in (0..).zip(keys.clone()) {
             put(order, keys.clone().filter(|&other| other < key).count(), entry);
         }
     } else {
         (0..).zip(&mut *order).for_each(|(entry, place)| *place = entry);
+        // A key has 33 bits, and so five bytes. One that is the same in all keys needs no pass.
         let varying = keys.fold(0, |varying, key| varying | (key ^ entries.key(0)));
         for shift in (0..5).map(|byte| 8 * byte).filter(|shift| (varying >> shift) as u8 != 0) {
             sort_by_digit(order, spare, |entry| (entries.key(entry) >> shift) as u8);
@@ -30,7 +32,13 @@ pub(super) fn sort(entries: &mut Entries<'_>, scratch: &mut [u32]) {
 fn sort_by_digit(from: &[u32], to: &mut [u32], digit: impl Fn(usize) -> u8) {
     let mut next = [0u32; 256];
     (0..from.len()).for_each(|entry| next[usize::from(digit(entry))] += 1);
-    next.iter_mut().fold(0, |start, count| start + core::mem::replace(count, start));
+    // Each digit's count becomes the place of its first entry.
+    let mut start = 0;
+    for place in &mut next {
+        let count = *place;
+        *place = start;
+        start += count;
+    }
     for &entry in from {
         let place = &mut next[usize::from(digit(entry as usize))];
         put(to, *place as usize, entry);

@@ -122,7 +122,8 @@ impl<'a> Table<'a> {
 
     pub(super) fn rearranged(&mut self) {
         self.forget_index();
-        (self.above, self.sorted) = (0, true);
+        self.above = 0;
+        self.sorted = true;
         for key in (0..self.entries.count()).map(|entry| self.entries.key(entry)) {
             self.sorted &= key >= self.above;
             self.above = self.above.max(key + 1);
