@@ -2,8 +2,9 @@
 
 use super::Transactions;
 use super::snapshot::FIRST_NORMAL_XID;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::invariant::Certain;
+use crate::memory::check_page_size;
 
 const STATUSES_PER_BYTE: u32 = 4;
 const PAGES_PER_SEGMENT: u32 = 32;
@@ -32,11 +33,8 @@ pub struct XactPosition {
 }
 
 fn statuses_per_page(page_size: usize) -> Result<u32> {
-    if page_size.is_power_of_two() && (1024..=32768).contains(&page_size) {
-        Ok(page_size as u32 * STATUSES_PER_BYTE)
-    } else {
-        Err(Error::invalid(c"a commit log page has 1, 2, 4, 8, 16 or 32 kB"))
-    }
+    check_page_size(page_size)?;
+    Ok(page_size as u32 * STATUSES_PER_BYTE)
 }
 
 impl XactPosition {
