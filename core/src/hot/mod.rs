@@ -3,6 +3,8 @@
 //! A [`Decider`] is built once for a table and its indexes. For each update it walks the old and the
 //! new tuple once. What it cannot settle from their bytes it puts to the host as a [`Question`].
 //!
+//! Following the HOT chains that such updates leave on a page is part of [`visibility`](crate::visibility).
+//!
 //! ```
 //! use core::mem::MaybeUninit;
 //! use heapscan::hot::{Change, Decider, EXPRESSION, Index, Mode, Options, Question};
