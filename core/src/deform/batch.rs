@@ -131,7 +131,7 @@ impl<'s> Batch<'s> {
         self.index_of.get(column).and_then(|&index| self.scratches.get(usize::from(index))).ok_or(NOT_CHOSEN)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn open<L: Lanes>(&mut self, isa: L) -> Result<()> {
         if self.headers.opened {
             return Ok(());

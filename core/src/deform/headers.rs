@@ -153,7 +153,7 @@ impl Headers {
     }
 
     /// A bit for `column` and each one after it in its window, set if some row may lack that column.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub(super) fn gaps<L: Lanes>(&mut self, isa: L, page: Page<'_>, column: usize) -> u32 {
         if self.irregular & self.rows == 0 {
             return 0;
@@ -195,7 +195,7 @@ impl Headers {
     }
 
     /// The rows that store no value for `column`.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub(super) fn absent_rows<L: Lanes>(&mut self, isa: L, page: Page<'_>, column: usize) -> u64 {
         if self.gaps(isa, page, column) & 1 == 0 {
             return 0;

@@ -71,7 +71,7 @@ impl<'s> Lookahead<'s> {
     }
 
     /// Notes that this span of the data of `rows` was read.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub(super) fn note_data(&mut self, rows: u64, from: u32, to: u32) {
         if self.are_many(rows) {
             self.footprint.from = self.footprint.from.min(from);
@@ -80,7 +80,7 @@ impl<'s> Lookahead<'s> {
     }
 
     /// What is read in less than a quarter of a batch's rows is not worth prefetching for all of them.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn are_many(&self, rows: u64) -> bool {
         rows.count_ones() * 4 >= self.first_rows.count_ones()
     }

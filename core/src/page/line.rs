@@ -126,7 +126,7 @@ impl Page<'_> {
     }
 
     /// Whether a normal line pointer's tuple can be where it says.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn is_sound(&self, word: u32) -> bool {
         self.split(Portable, Portable.splat(word)).fault.negative_rows(0) == 0
     }
