@@ -95,6 +95,7 @@ impl Headers {
     #[inline(always)]
     fn read_plain<L: Lanes>(&mut self, isa: L, page: Page<'_>) -> bool {
         let batch = self.batch;
+        let least_count = self.extent << 16;
         let mut unusual = isa.splat(0);
         let mut shortest = isa.splat(u32::MAX);
         for first in groups(isa, self.rows) {
@@ -105,7 +106,7 @@ impl Headers {
             // A plain tuple has no null bitmap, and its `t_hoff` is that of the shortest header.
             let plain = pointers.normal & (flags_word & (0xff << 16 | HAS_NULLS)).equals(MIN_SIZE << 16);
             // Negative if it stores fewer columns than the extent. The count stays in the upper half of its word.
-            let too_few = (count_word & COLUMN_COUNT << 16) - (self.extent << 16);
+            let too_few = (count_word & COLUMN_COUNT << 16) - least_count;
             unusual = unusual | ((!plain | pointers.fault | too_few) & live);
             shortest = shortest.min(pointers.length | !live);
             (start + MIN_SIZE).store(&mut self.data, first);

@@ -147,18 +147,18 @@ impl Numeric {
         // The decimal places from the start of the last digit to the end of the scale.
         let places = 4 * (weight + 2 - count as i32) + scale;
         // Places count from 0 below. With none at all this wraps, and the value is not in reach.
-        let last_place = places.wrapping_sub(1) as u32 as usize;
-        let last_kept = last_place.min(3);
-        let zeros = last_place - last_kept;
-        let in_reach = last_place <= 3 + MOST_ZEROS;
+        let last_place = places.wrapping_sub(1) as u32;
+        let last_kept = (last_place as usize).min(3);
 
         let last = (digit(3) * RECIPROCALS[last_kept]) >> 32;
         let only_zeros_dropped = last * POWERS_OF_TEN[3 - last_kept] as u64 == digit(3);
         let leading = (digit(0) * u64::from(BASE) + digit(1)) * u64::from(BASE) + digit(2);
         let magnitude = (leading * POWERS_OF_TEN[last_kept + 1] as u64 + last) as i64;
         let signed = if negative { -magnitude } else { magnitude };
+        let zeros = last_place as usize - last_kept;
         let power = POWERS_OF_TEN[zeros.min(MOST_ZEROS)] as i64;
 
+        let in_reach = last_place <= 3 + MOST_ZEROS as u32;
         let usual = (header & KIND == SHORT) & (count <= 4) & (too_large == 0) & only_zeros_dropped & in_reach;
         Self::new(i128::from(signed) * i128::from(power), scale as u8).filter(|_| usual)
     }
