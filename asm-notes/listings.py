@@ -47,7 +47,7 @@ LOOPS = {
     "qual_list": Loop(r"with_avx2.*Evaluator>::search::", "vpbroadcastq(.*\n)+vpcmpeqq", "8 rows and 1 item"),
     "qual_like": Loop(r"with_avx2.*Evaluator>::like::", "vpcmpeqb", "32 bytes", calls=True),
     "deform_headers": Loop(FETCH, "vmovhps"),
-    "deform_load": Loop(FETCH, r"(movsxd \w+,\[\w+\+\w+\*1\]\n.*\n.*\n){7}"),
+    "deform_load": Loop(FETCH, r"(movsxd \w+,\[\w+\+\w+\*1(\+0x0)?\]\n.*\n.*\n){7}"),
     "deform_varlena": Loop(FETCH, "vpinsrb"),
     "deform_run": Loop(r"read_run::<4", "movsxd(.*\n)+movsxd", "4 values", vector=False),
     "deform_tuple": Loop("^heapscan_deformer_tuple$", "punpckldq", "4 values", vector=False),
