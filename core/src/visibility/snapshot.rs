@@ -32,12 +32,13 @@ impl<'a> Snapshot<'a> {
     };
 
     /// Transactions before `xmin` had finished, and those from `xmax` on had not. Between the two,
-    /// those in `running` (the server's `xip`, in any order) had not.
+    /// those in `running` (the server's `xip`, in any order) had not. The snapshot of a logical slot
+    /// can have `xmax` before `xmin`; `xmin` then decides, as it does in the server.
     ///
     /// A list in ascending order is searched in logarithmic time, and any other from end to end.
     pub fn new(xmin: u32, xmax: u32, running: &'a [u32]) -> Result<Self> {
-        if xmin < FIRST_NORMAL_XID || xmax < FIRST_NORMAL_XID || precedes(xmax, xmin) {
-            return Err(Error::invalid(c"a snapshot's xmin and xmax are at least 3, and xmin is not the later"));
+        if xmin < FIRST_NORMAL_XID || xmax < FIRST_NORMAL_XID {
+            return Err(Error::invalid(c"a snapshot's xmin and xmax are at least 3"));
         }
         Ok(Self { xmin, xmax, running: Xids::new(running), latest: false, ..Self::LATEST })
     }

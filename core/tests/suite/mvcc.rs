@@ -240,7 +240,16 @@ fn the_latest_snapshot_sees_every_commit() {
 
 #[test]
 fn impossible_snapshots_are_refused() {
-    for (xmin, xmax) in [(2, 10), (10, 0), (11, 10), (10, u32::MAX)] {
+    for (xmin, xmax) in [(2, 10), (10, 0), (0, 0)] {
         assert_eq!(failure(Snapshot::new(xmin, xmax, &[])), Some(InvalidArgument));
     }
+}
+
+#[test]
+fn a_logical_slots_snapshot_may_end_before_it_starts() {
+    let seen = |xmin| (inserted(xmin, XMIN_COMMITTED), Visible, 0);
+    let unseen = |xmin| (inserted(xmin, XMIN_COMMITTED), Invisible, 0);
+    let deleted_by = |xmax, verdict| ((90, xmax, 0, XMIN_COMMITTED | XMAX_COMMITTED), verdict, 0);
+    let cases = [seen(99), seen(100), seen(101), unseen(102), deleted_by(101, Invisible), deleted_by(102, Visible)];
+    check_with(Snapshot::new(102, 100, &[]).unwrap(), &mut HintsOnly, &cases);
 }
