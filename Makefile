@@ -78,7 +78,7 @@ $(BUILD)/test-shared: $(C_TESTS) $(BUILD)/libheapscan.so
 EXAMPLES := $(patsubst ffi/examples/%.c,$(BUILD)/example-%,$(wildcard ffi/examples/*.c))
 
 $(BUILD)/example-%: ffi/examples/%.c include/heapscan.h $(BUILD)/libheapscan.a
-	@$(CC) -std=c11 $(CFLAGS) $(WARNINGS) -Iinclude $< $(BUILD)/libheapscan.a $(LDFLAGS) -o $@
+	@$(CC) -std=c11 $(CFLAGS) $(WARNINGS) -pthread -Iinclude $< $(BUILD)/libheapscan.a $(LDFLAGS) -o $@
 
 test-c: $(BUILD)/test-static $(BUILD)/test-shared $(EXAMPLES) ## Test the C ABI of both libraries, without a server
 	$(BINUTILS) ffi/tests/symbols.sh include/heapscan.h $(BUILD)/libheapscan.a $(BUILD)/libheapscan.so $(BUILD)/test-shared

@@ -25,12 +25,13 @@
  *            may set hint bits meanwhile. In a server, collect under the share lock; a pin is enough
  *            for the rest. Tuples that overlap are not detected: if hint bits are set on such a page,
  *            a value may change after it was checked, and its datum is then unsafe to follow.
- * Threads.   Any number of threads may share a layout and a finished plan. Every other object is for
- *            one thread at a time.
+ * Threads.   Any number of threads may share a layout, an aggregate, and a finished plan or list.
+ *            Every other object is for one thread at a time.
  * Callbacks. They must return: no longjmp and no exception. They must not call into the object that
  *            called them.
- * Numerics.  The kernels take up to 36 digits with a scale of up to 36; others are "too long". A
- *            library built without the `numeric` feature refuses the type as a mismatch.
+ * Numerics.  The kernels take what fits 128 bits, 38 digits, with a scale of up to 36; others are
+ *            "too long". A library built without the `numeric` feature refuses the type as a
+ *            mismatch.
  * Growth.    Zero an input struct before filling it. Reserved fields may get a meaning later, and the
  *            structs that an object owns (heapscan_visibility, heapscan_decision) may get longer.
  */
@@ -398,7 +399,7 @@ heapscan_status heapscan_tuple_inspect(const void *tuple,
                                        struct heapscan_error *error);
 
 /* ========================================================================================================
- * Reading variable-length values: their forms, compression, and numerics
+ * Reading variable-length values: their forms and their compression
  * ======================================================================================================== */
 
 // How a value is compressed: HEAPSCAN_COMPRESSION_*.
@@ -449,6 +450,37 @@ heapscan_status heapscan_decompress(heapscan_compression compression,
                                     size_t size,
                                     struct heapscan_error *error);
 
+/* ========================================================================================================
+ * Numerics: as text, and as scaled integers
+ * ======================================================================================================== */
+
+// Whether a heapscan_numeric is a number, from HEAPSCAN_NUMERIC_FINITE to HEAPSCAN_NUMERIC_NEGATIVE_INFINITY.
+typedef uint32_t heapscan_numeric_kind;
+
+// A number.
+#define HEAPSCAN_NUMERIC_FINITE 0
+
+// NaN.
+#define HEAPSCAN_NUMERIC_NAN 1
+
+// Infinity.
+#define HEAPSCAN_NUMERIC_INFINITY 2
+
+// Minus infinity.
+#define HEAPSCAN_NUMERIC_NEGATIVE_INFINITY 3
+
+// A signed 128-bit integer divided by 10^`scale`. For a value that is no number, all but `kind` is zero.
+typedef struct heapscan_numeric {
+  // The integer's low half.
+  uint64_t low;
+  // Its high half.
+  int64_t high;
+  // How many decimals it is shown with: at most 36.
+  uint32_t scale;
+  // Whether it is a number.
+  heapscan_numeric_kind kind;
+} heapscan_numeric;
+
 // Prints a numeric's contents, of any length, as the server does, with a NUL after them. `text_length`
 // gets their length without the NUL, even when the status is HEAPSCAN_BUFFER_TOO_SMALL.
 heapscan_status heapscan_numeric_print(const void *contents,
@@ -468,6 +500,19 @@ heapscan_status heapscan_numeric_make(int64_t units,
                                       void *buffer,
                                       size_t capacity,
                                       struct heapscan_value *value,
+                                      struct heapscan_error *error);
+
+// Like heapscan_numeric_make for any heapscan_numeric.
+heapscan_status heapscan_numeric_write(const struct heapscan_numeric *numeric,
+                                       void *buffer,
+                                       size_t capacity,
+                                       struct heapscan_value *value,
+                                       struct heapscan_error *error);
+
+// Reads a numeric's contents. One that is too long gives HEAPSCAN_UNDECIDED; heapscan_numeric_print takes that.
+heapscan_status heapscan_numeric_read(const void *contents,
+                                      size_t length,
+                                      struct heapscan_numeric *numeric,
                                       struct heapscan_error *error);
 
 /* ========================================================================================================
@@ -659,6 +704,13 @@ heapscan_status heapscan_collector_init(void *memory,
                                         heapscan_backend backend,
                                         struct heapscan_collector **collector,
                                         struct heapscan_error *error);
+
+// While skimming, collecting a page asks the host nothing. It finds the rows that are hinted as older than the
+// snapshot and were never deleted, and leaves all others undecided. That suits a host which would have to
+// visit those rows anyway, and would otherwise pay for them twice.
+heapscan_status heapscan_collector_set_skimming(struct heapscan_collector *collector,
+                                                bool is_skimming,
+                                                struct heapscan_error *error);
 
 // Decides every row of a page. The result is valid until the collector's next page.
 heapscan_status heapscan_collector_collect(struct heapscan_collector *collector,
@@ -1155,6 +1207,78 @@ heapscan_status heapscan_plan_cast(struct heapscan_plan *plan,
                                    struct heapscan_error *error);
 
 /* ========================================================================================================
+ * Functions in expressions. All of them go through one entry point
+ * ======================================================================================================== */
+
+// A strict function of one row's values: HEAPSCAN_SCALAR_*.
+typedef uint32_t heapscan_scalar;
+
+// `=` of two integers, two floats, two kinds of text, dates and timestamps, or any other one type.
+#define HEAPSCAN_SCALAR_EQUAL 1
+
+// `<>`, likewise.
+#define HEAPSCAN_SCALAR_NOT_EQUAL 2
+
+// `<`, likewise.
+#define HEAPSCAN_SCALAR_LESS 3
+
+// `<=`, likewise.
+#define HEAPSCAN_SCALAR_LESS_OR_EQUAL 4
+
+// `>`, likewise.
+#define HEAPSCAN_SCALAR_GREATER 5
+
+// `>=`, likewise.
+#define HEAPSCAN_SCALAR_GREATER_OR_EQUAL 6
+
+// `+` of two integers, two floats or two numerics. The result has the wider type.
+#define HEAPSCAN_SCALAR_ADD 7
+
+// `-`, likewise.
+#define HEAPSCAN_SCALAR_SUBTRACT 8
+
+// `*`, likewise.
+#define HEAPSCAN_SCALAR_MULTIPLY 9
+
+// `-` of one integer, float or numeric.
+#define HEAPSCAN_SCALAR_NEGATE 10
+
+// `text LIKE pattern` in UTF-8, with the backslash as escape. A char(n) keeps its trailing spaces.
+#define HEAPSCAN_SCALAR_LIKE_UTF8 11
+
+// The same in a single-byte encoding, and for bytea.
+#define HEAPSCAN_SCALAR_LIKE_BYTES 12
+
+// An int2 as int4.
+#define HEAPSCAN_SCALAR_TO_INT4 13
+
+// An int2 or an int4 as int8.
+#define HEAPSCAN_SCALAR_TO_INT8 14
+
+// An integer as float4.
+#define HEAPSCAN_SCALAR_TO_FLOAT4 15
+
+// An integer or a float4 as float8.
+#define HEAPSCAN_SCALAR_TO_FLOAT8 16
+
+// An integer as numeric.
+#define HEAPSCAN_SCALAR_TO_NUMERIC 17
+
+// A char(n) or a name as text, without its padding. The results take room in the decompression buffer.
+#define HEAPSCAN_SCALAR_TO_TEXT 18
+
+// A function of other expressions. It is NULL where one of them is, and undecided where the server would
+// raise an error.
+//
+// A program that calls this links every function. A firmware is smaller with heapscan_plan_compare and its like.
+heapscan_status heapscan_plan_call(struct heapscan_plan *plan,
+                                   heapscan_scalar function,
+                                   const heapscan_expr *arguments,
+                                   size_t count,
+                                   heapscan_expr *expr,
+                                   struct heapscan_error *error);
+
+/* ========================================================================================================
  * A scan and its constants
  * ======================================================================================================== */
 
@@ -1197,13 +1321,21 @@ heapscan_status heapscan_scan_set_operator(struct heapscan_scan *scan,
                                            void *context,
                                            struct heapscan_error *error);
 
-// Gives quals a buffer to decompress values in, which the scan keeps. A larger value leaves its row
-// undecided, as all compressed ones do without this. Two columns that are compared get half each.
-// It ends the current page.
+// Gives expressions a buffer to decompress values in, which the scan keeps. A row is undecided if the
+// values that one function needs of it do not fit together, as is every compressed one without this. A
+// value is decompressed once a batch if all of the batch's fit, for which 255 times the page's size is
+// always enough. It ends the current page.
 heapscan_status heapscan_scan_set_decompression_buffer(struct heapscan_scan *scan,
                                                        void *buffer,
                                                        size_t size,
                                                        struct heapscan_error *error);
+
+// Bounds the work for one batch in each call, so that the host gets to honour a cancel. A step is about
+// one byte compared or decompressed, and rows that a call cannot afford are undecided. Without a limit, a
+// LIKE may take its pattern's length times its text's for each row. It ends the current page.
+heapscan_status heapscan_scan_set_work_limit(struct heapscan_scan *scan,
+                                             uint64_t steps,
+                                             struct heapscan_error *error);
 
 // Gives a constant or a parameter a new value, whose bytes are kept, not copied. A NULL value also
 // makes a list a NULL array. It ends the current page.
@@ -1211,20 +1343,6 @@ heapscan_status heapscan_scan_bind(struct heapscan_scan *scan,
                                    heapscan_expr constant,
                                    const struct heapscan_value *value,
                                    struct heapscan_error *error);
-
-// The memory that heapscan_scan_bind_list needs for `count` items.
-size_t heapscan_scan_list_size(size_t count);
-
-// Gives a heapscan_plan_quantified its list: up to 4194304 items, in any order, NULLs included. It is
-// sorted into `memory`, which the scan keeps, as it does the items' bytes. To use the same memory for
-// a new list, unbind the old one first. It ends the current page.
-heapscan_status heapscan_scan_bind_list(struct heapscan_scan *scan,
-                                        heapscan_expr quantified,
-                                        const struct heapscan_value *items,
-                                        size_t count,
-                                        void *memory,
-                                        size_t size,
-                                        struct heapscan_error *error);
 
 // Makes a constant or a list unbound, so that rows which reach it are undecided. It ends the current page.
 heapscan_status heapscan_scan_unbind(struct heapscan_scan *scan,
@@ -1343,7 +1461,98 @@ heapscan_status heapscan_scan_evaluate(struct heapscan_scan *scan,
                                        struct heapscan_error *error);
 
 /* ========================================================================================================
- * Aggregates
+ * Lists, for IN, ANY and ALL
+ * ======================================================================================================== */
+
+// The memory that heapscan_scan_bind_list needs for `count` items.
+size_t heapscan_scan_list_size(size_t count);
+
+// Gives a heapscan_plan_quantified its list: up to 4194304 items, in any order, NULLs included. It is
+// built in `memory`, which the scan keeps, as it does the items' bytes. To use the same memory for
+// a new list, unbind the old one first. It ends the current page.
+heapscan_status heapscan_scan_bind_list(struct heapscan_scan *scan,
+                                        heapscan_expr quantified,
+                                        const struct heapscan_value *items,
+                                        size_t count,
+                                        void *memory,
+                                        size_t size,
+                                        struct heapscan_error *error);
+
+// A list that the host fills in pieces, so that no call takes long. Any number of scans may then use it.
+typedef struct heapscan_list heapscan_list;
+
+// The memory that heapscan_list_init needs.
+size_t heapscan_list_size(size_t capacity);
+
+// Makes an empty list with room for `capacity` items, for a heapscan_plan_quantified of these two types.
+heapscan_status heapscan_list_init(void *memory,
+                                   size_t size,
+                                   heapscan_type operand_type,
+                                   heapscan_type item_type,
+                                   size_t capacity,
+                                   struct heapscan_list **list,
+                                   struct heapscan_error *error);
+
+// Adds items, NULLs included, to a list that no scan is using. Their bytes are kept, not copied. After a
+// failure, those before the one at fault have been added.
+heapscan_status heapscan_list_add(struct heapscan_list *list,
+                                  const struct heapscan_value *items,
+                                  size_t count,
+                                  struct heapscan_error *error);
+
+// Like heapscan_scan_bind_list for such a list, which the scan keeps. It ends the current page.
+heapscan_status heapscan_scan_use_list(struct heapscan_scan *scan,
+                                       heapscan_expr quantified,
+                                       const struct heapscan_list *list,
+                                       struct heapscan_error *error);
+
+/* ========================================================================================================
+ * The values of any expression
+ * ======================================================================================================== */
+
+// Contents without a header. A char(n) has its trailing spaces, and a name ends before its NUL.
+typedef struct heapscan_bytes {
+  // Where they start.
+  const void *bytes;
+  // How many there are.
+  size_t length;
+} heapscan_bytes;
+
+// The values of up to 64 rows. Of its arrays only the one for its type is written, and only for `rows`.
+typedef struct heapscan_values {
+  // The rows that have a value.
+  uint64_t rows;
+  // The rows that are NULL.
+  uint64_t nulls;
+  // The rows whose value only the host can get.
+  uint64_t undecided;
+  // For bool: the rows that are true.
+  uint64_t truth;
+  // Their type.
+  heapscan_type value_type;
+  // Zero.
+  uint64_t reserved[3];
+  // For every other by-value type.
+  heapscan_datum words[64];
+  // For text of all kinds, bytea and uuid.
+  struct heapscan_bytes bytes[64];
+  // For numeric.
+  struct heapscan_numeric numerics[64];
+} heapscan_values;
+
+// Gives the values of any expression of the plan, for some of the rows that are left. For a varlena
+// column, ask for its heapscan_plan_column as text or bytea.
+//
+// Bytes are valid until the next batch. Compressed ones stay in the decompression buffer for so long, and
+// those that do not fit beside the others are undecided.
+heapscan_status heapscan_scan_values(struct heapscan_scan *scan,
+                                     heapscan_expr expr,
+                                     uint64_t rows,
+                                     struct heapscan_values *values,
+                                     struct heapscan_error *error);
+
+/* ========================================================================================================
+ * Aggregates, on states that the caller keeps
  * ======================================================================================================== */
 
 // An aggregate function, from HEAPSCAN_FUNCTION_COUNT to HEAPSCAN_FUNCTION_MAX.
@@ -1367,10 +1576,64 @@ typedef uint32_t heapscan_function;
 // For heapscan_scan_fold: the argument of count(*).
 #define HEAPSCAN_NO_ARGUMENT 4294967295
 
+// A function of one type of input. It holds no state, so threads may share it.
+//
+// A state is heapscan_aggregate_state_words words of the caller's, all zero at first. It may be copied
+// and moved. Its first word is the count of values that were not NULL.
+typedef struct heapscan_aggregate heapscan_aggregate;
+
+// The memory that heapscan_aggregate_init needs.
+size_t heapscan_aggregate_size(void);
+
+// Makes an aggregate, or refuses a type that the function does not take.
+heapscan_status heapscan_aggregate_init(void *memory,
+                                        size_t size,
+                                        heapscan_function function,
+                                        heapscan_type input_type,
+                                        struct heapscan_aggregate **aggregate,
+                                        struct heapscan_error *error);
+
+// How many words a state has: one for a count, three for a sum of integers, seven for one of numerics.
+size_t heapscan_aggregate_state_words(const struct heapscan_aggregate *aggregate);
+
+// Like heapscan_scan_fold, for a state.
+heapscan_status heapscan_scan_fold_state(struct heapscan_scan *scan,
+                                         const struct heapscan_aggregate *aggregate,
+                                         uint64_t *state,
+                                         heapscan_expr argument,
+                                         uint64_t rows,
+                                         struct heapscan_error *error);
+
+// Like heapscan_accumulator_add, for a state.
+heapscan_status heapscan_aggregate_add(const struct heapscan_aggregate *aggregate,
+                                       uint64_t *state,
+                                       const struct heapscan_value *value,
+                                       struct heapscan_error *error);
+
+// Adds what `other` has seen to `state`, as if those values had come later. It is exact but for the
+// rounding of floats. After HEAPSCAN_OVERFLOW the state is as it was.
+heapscan_status heapscan_aggregate_merge(const struct heapscan_aggregate *aggregate,
+                                         uint64_t *state,
+                                         const uint64_t *other,
+                                         struct heapscan_error *error);
+
+// Gives a state's result. A numeric comes as its contents in `buffer`, for which HEAPSCAN_NUMERIC_SIZE
+// bytes are always enough. Other results need no buffer.
+heapscan_status heapscan_aggregate_result(const struct heapscan_aggregate *aggregate,
+                                          const uint64_t *state,
+                                          void *buffer,
+                                          size_t capacity,
+                                          struct heapscan_value *value,
+                                          struct heapscan_error *error);
+
+/* ========================================================================================================
+ * Accumulators: an aggregate together with one state
+ * ======================================================================================================== */
+
 // The running state of one aggregate. Floats are added in the order given, as the server adds them.
 typedef struct heapscan_accumulator heapscan_accumulator;
 
-// What a host needs to merge several accumulators.
+// What the server's own partial state holds.
 typedef struct heapscan_partial {
   // How many values were not NULL.
   uint64_t count;
@@ -1410,16 +1673,99 @@ heapscan_status heapscan_accumulator_add(struct heapscan_accumulator *accumulato
                                          const struct heapscan_value *value,
                                          struct heapscan_error *error);
 
+// Adds what another accumulator of the same function and type has seen, as heapscan_aggregate_merge does.
+heapscan_status heapscan_accumulator_merge(struct heapscan_accumulator *accumulator,
+                                           const struct heapscan_accumulator *other,
+                                           struct heapscan_error *error);
+
 // Gives the aggregate's result so far. A numeric comes as its contents, which lie in the accumulator
 // and are valid until the next call on it.
 heapscan_status heapscan_accumulator_result(struct heapscan_accumulator *accumulator,
                                             struct heapscan_value *value,
                                             struct heapscan_error *error);
 
-// Like heapscan_accumulator_result, but gives what can be merged with other accumulators' results.
+// Like heapscan_accumulator_result, but gives what the server's own partial state holds.
 heapscan_status heapscan_accumulator_partial(struct heapscan_accumulator *accumulator,
                                              struct heapscan_partial *partial,
                                              struct heapscan_error *error);
+
+/* ========================================================================================================
+ * Chunks: the rows that are left of many pages, side by side
+ * ======================================================================================================== */
+
+// Columns of typed values, in batches of 64 rows of which only the last may be short. It owns their bytes,
+// so the pages can go, and none of its rows is undecided.
+typedef struct heapscan_chunk heapscan_chunk;
+
+// How far heapscan_scan_append got.
+typedef struct heapscan_appended {
+  // The rows that are now in the chunk: the first so many of those offered.
+  uint64_t rows;
+  // The row after those, if only the host can compute it. Otherwise, if any row is left, the chunk is full.
+  uint64_t undecided;
+} heapscan_appended;
+
+// The memory that heapscan_chunk_init needs.
+size_t heapscan_chunk_size(const heapscan_type *types, size_t count, size_t rows, size_t bytes);
+
+// Makes an empty chunk of `count` columns for up to `rows` rows, whose text and other bytes take up to
+// `bytes` together.
+heapscan_status heapscan_chunk_init(void *memory,
+                                    size_t size,
+                                    const heapscan_type *types,
+                                    size_t count,
+                                    size_t rows,
+                                    size_t bytes,
+                                    struct heapscan_chunk **chunk,
+                                    struct heapscan_error *error);
+
+// Appends some of the rows that are left in the scan's batch, with one expression for each column.
+//
+// It keeps their order, and so stops at a row that is undecided. The host then gives that one to
+// heapscan_chunk_push, or empties a full chunk, and offers the rest again.
+heapscan_status heapscan_scan_append(struct heapscan_scan *scan,
+                                     struct heapscan_chunk *chunk,
+                                     const heapscan_expr *exprs,
+                                     size_t count,
+                                     uint64_t rows,
+                                     struct heapscan_appended *appended,
+                                     struct heapscan_error *error);
+
+// Appends a row that the host has settled itself: one plain value for each column. `pushed` is false if
+// the chunk is full. A numeric that is too long gives HEAPSCAN_UNDECIDED, and needs a column of bytea.
+heapscan_status heapscan_chunk_push(struct heapscan_chunk *chunk,
+                                    const struct heapscan_value *values,
+                                    size_t count,
+                                    bool *pushed,
+                                    struct heapscan_error *error);
+
+// How many rows a chunk holds.
+size_t heapscan_chunk_length(const struct heapscan_chunk *chunk);
+
+// Gives a column's values in one batch: row r of it is row 64 * batch + r of the chunk. Bytes are valid
+// until the chunk is cleared.
+heapscan_status heapscan_chunk_values(const struct heapscan_chunk *chunk,
+                                      uint32_t column,
+                                      uint32_t batch,
+                                      struct heapscan_values *values,
+                                      struct heapscan_error *error);
+
+// Adds each of a column's values to the state of its row's group.
+//
+// `groups` has a number for each row of the chunk, or is NULL if all are of group 0. The state of group g
+// starts at `states[stride * g]`, and `states` has `words` words. After a failure, the rows before the one at
+// fault have been added.
+heapscan_status heapscan_chunk_fold(const struct heapscan_chunk *chunk,
+                                    uint32_t column,
+                                    const struct heapscan_aggregate *aggregate,
+                                    const uint32_t *groups,
+                                    uint64_t *states,
+                                    size_t words,
+                                    size_t stride,
+                                    struct heapscan_error *error);
+
+// Drops all of a chunk's rows.
+heapscan_status heapscan_chunk_clear(struct heapscan_chunk *chunk, struct heapscan_error *error);
 
 /* ========================================================================================================
  * The HOT-update decision

@@ -10,8 +10,10 @@
 //! | Layer | Modules |
 //! |---|---|
 //! | composition | [`scan`] |
-//! | kernels | [`visibility`], [`deform`], [`qual`], [`aggregate`], [`tidbitmap`], [`hot`] |
-//! | formats | [`page`], [`mod@tuple`] |
+//! | consumers | [`aggregate`], [`chunk`] |
+//! | expressions | [`expr`] |
+//! | page kernels | [`visibility`], [`deform`], [`tidbitmap`], [`hot`] |
+//! | formats | [`page`], [`mod@tuple`], [`types`], [`vector`] |
 //! | ground | [`mask`], [`memory`], [`simd`] |
 //!
 //! The answer is PostgreSQL's, or there is none: a row that a kernel cannot decide goes back to the
@@ -23,8 +25,10 @@
 compile_error!("heapscan reads the little-endian page format only");
 
 pub mod aggregate;
+pub mod chunk;
 pub mod deform;
 mod error;
+pub mod expr;
 pub mod hot;
 mod invariant;
 pub mod mask;
@@ -35,6 +39,9 @@ pub mod scan;
 pub mod simd;
 pub mod tidbitmap;
 pub mod tuple;
+pub mod types;
+pub mod vector;
 pub mod visibility;
+mod work;
 
 pub use error::{Error, ErrorKind, Result};

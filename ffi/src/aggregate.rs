@@ -1,15 +1,16 @@
-//! Aggregates.
+//! Aggregates, on states that the caller keeps.
 
 use core::ffi::c_void;
 
-use heapscan_core::aggregate::{Accumulator, Function};
-use heapscan_core::qual::Expr;
-use heapscan_core::tuple::NumericBuffer;
+use heapscan_core::aggregate::{Aggregate, Function};
+use heapscan_core::expr::Expr;
+use heapscan_core::tuple::{NumericBuffer, Value};
 
 use crate::handle::{build_in, size_of_handle};
+use crate::numeric::copy_to;
 use crate::plan::heapscan_expr;
 use crate::scan::heapscan_scan;
-use crate::status::{call, heapscan_error, heapscan_status, variant};
+use crate::status::{Failure, Result, call, heapscan_error, heapscan_status};
 use crate::value::{heapscan_type, heapscan_value, type_from};
 
 /// An aggregate function, from HEAPSCAN_FUNCTION_COUNT to HEAPSCAN_FUNCTION_MAX.
@@ -25,129 +26,129 @@ pub const HEAPSCAN_FUNCTION_MIN: heapscan_function = 4;
 /// Like HEAPSCAN_FUNCTION_MIN.
 pub const HEAPSCAN_FUNCTION_MAX: heapscan_function = 5;
 
-const FUNCTIONS: &[(heapscan_function, Function)] = &[
-    (HEAPSCAN_FUNCTION_COUNT, Function::Count),
-    (HEAPSCAN_FUNCTION_SUM, Function::Sum),
-    (HEAPSCAN_FUNCTION_AVERAGE, Function::Average),
-    (HEAPSCAN_FUNCTION_MIN, Function::Min),
-    (HEAPSCAN_FUNCTION_MAX, Function::Max),
-];
+pub(crate) fn function_from(number: heapscan_function) -> Result<Function> {
+    let function = Function::ALL.get((number as usize).wrapping_sub(1));
+    function.copied().ok_or(Failure::invalid(c"unknown aggregate function"))
+}
 
 /// For heapscan_scan_fold: the argument of count(*).
 pub const HEAPSCAN_NO_ARGUMENT: heapscan_expr = 0xffff_ffff;
 
-/// The running state of one aggregate. Floats are added in the order given, as the server adds them.
-pub struct heapscan_accumulator {
-    accumulator: Accumulator,
-    result: NumericBuffer,
+pub(crate) fn argument_from(argument: heapscan_expr) -> Option<Expr> {
+    (argument != HEAPSCAN_NO_ARGUMENT).then_some(Expr::from_number(argument))
 }
 
-/// What a host needs to merge several accumulators.
-#[repr(C)]
-pub struct heapscan_partial {
-    /// How many values were not NULL.
-    pub count: u64,
-    /// The result, or for an average the sum. That of floats is then a float8.
-    pub value: heapscan_value,
-    /// For an average of floats, the sum of squared deviations that the server keeps beside it; else 0.
-    pub squared_deviations: f64,
-    /// Zero.
-    pub reserved: [u64; 2],
-}
+/// A function of one type of input. It holds no state, so threads may share it.
+///
+/// A state is heapscan_aggregate_state_words words of the caller's, all zero at first. It may be copied
+/// and moved. Its first word is the count of values that were not NULL.
+pub struct heapscan_aggregate(pub(crate) Aggregate);
 
-/// The memory that heapscan_accumulator_init needs.
+/// The memory that heapscan_aggregate_init needs.
 #[unsafe(no_mangle)]
-pub extern "C" fn heapscan_accumulator_size() -> usize {
-    size_of_handle::<heapscan_accumulator>(0)
+pub extern "C" fn heapscan_aggregate_size() -> usize {
+    size_of_handle::<heapscan_aggregate>(0)
 }
 
-/// Makes an accumulator that has seen no value. To start over, call it again on the same memory.
+/// Makes an aggregate, or refuses a type that the function does not take.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn heapscan_accumulator_init(
+pub unsafe extern "C" fn heapscan_aggregate_init(
     memory: *mut c_void,
     size: usize,
     function: heapscan_function,
     input_type: heapscan_type,
-    accumulator: *mut *mut heapscan_accumulator,
+    aggregate: *mut *mut heapscan_aggregate,
     error: *mut heapscan_error,
 ) -> heapscan_status {
     unsafe {
         call(error, || {
-            let function = variant(FUNCTIONS, function, c"unknown aggregate function")?;
-            let made = heapscan_accumulator {
-                accumulator: Accumulator::new(function, type_from(input_type)?)?,
-                result: NumericBuffer::default(),
-            };
-            Ok(arg!(output, accumulator).write(build_in(memory, size, heapscan_accumulator_size(), |_| Ok(made))?))
+            let made = heapscan_aggregate(Aggregate::new(function_from(function)?, type_from(input_type)?)?);
+            Ok(arg!(output, aggregate).write(build_in(memory, size, heapscan_aggregate_size(), |_| Ok(made))?))
         })
     }
 }
 
-/// Folds an expression of the plan into an accumulator, for some of the rows left in the scan's batch.
-///
-/// If the argument is undecided for one of them, nothing is folded and HEAPSCAN_UNDECIDED names it. A
-/// host that settles such rows finds them by heapscan_scan_evaluate, folds the rows around them, and
-/// gives its own values to heapscan_accumulator_add in between.
+/// How many words a state has: one for a count, three for a sum of integers, seven for one of numerics.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn heapscan_scan_fold(
+pub unsafe extern "C" fn heapscan_aggregate_state_words(aggregate: *const heapscan_aggregate) -> usize {
+    let words = || -> Result<usize> { Ok(unsafe { arg!(input, aggregate) }.0.state_words()) };
+    words().unwrap_or(0)
+}
+
+/// Like heapscan_scan_fold, for a state.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn heapscan_scan_fold_state(
     scan: *mut heapscan_scan,
-    accumulator: *mut heapscan_accumulator,
+    aggregate: *const heapscan_aggregate,
+    state: *mut u64,
     argument: heapscan_expr,
     rows: u64,
     error: *mut heapscan_error,
 ) -> heapscan_status {
-    let argument = (argument != HEAPSCAN_NO_ARGUMENT).then_some(Expr::from_number(argument));
     unsafe {
         call(error, || {
             let (page, operator) = arg!(object, scan).on_page()?;
-            Ok(page.fold(&mut arg!(object, accumulator).accumulator, argument, rows, operator)?)
+            let aggregate = &arg!(input, aggregate).0;
+            let state = arg!(outputs, state, aggregate.state_words());
+            Ok(page.fold_state(aggregate, state, argument_from(argument), rows, operator)?)
         })
     }
 }
 
-/// Adds one value; a NULL changes nothing. Neither does a failure: HEAPSCAN_OVERFLOW where the server
-/// raises an error, or HEAPSCAN_UNDECIDED for a numeric that is too long, compressed or out of line.
+/// Like heapscan_accumulator_add, for a state.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn heapscan_accumulator_add(
-    accumulator: *mut heapscan_accumulator,
+pub unsafe extern "C" fn heapscan_aggregate_add(
+    aggregate: *const heapscan_aggregate,
+    state: *mut u64,
     value: *const heapscan_value,
     error: *mut heapscan_error,
 ) -> heapscan_status {
-    unsafe { call(error, || Ok(arg!(object, accumulator).accumulator.add(arg!(input, value).read()?)?)) }
+    unsafe {
+        call(error, || {
+            let aggregate = &arg!(input, aggregate).0;
+            Ok(aggregate.add(arg!(outputs, state, aggregate.state_words()), arg!(input, value).read()?)?)
+        })
+    }
 }
 
-/// Gives the aggregate's result so far. A numeric comes as its contents, which lie in the accumulator
-/// and are valid until the next call on it.
+/// Adds what `other` has seen to `state`, as if those values had come later. It is exact but for the
+/// rounding of floats. After HEAPSCAN_OVERFLOW the state is as it was.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn heapscan_accumulator_result(
-    accumulator: *mut heapscan_accumulator,
+pub unsafe extern "C" fn heapscan_aggregate_merge(
+    aggregate: *const heapscan_aggregate,
+    state: *mut u64,
+    other: *const u64,
+    error: *mut heapscan_error,
+) -> heapscan_status {
+    unsafe {
+        call(error, || {
+            let aggregate = &arg!(input, aggregate).0;
+            let words = aggregate.state_words();
+            Ok(aggregate.merge(arg!(outputs, state, words), arg!(inputs, other, words))?)
+        })
+    }
+}
+
+/// Gives a state's result. A numeric comes as its contents in `buffer`, for which HEAPSCAN_NUMERIC_SIZE
+/// bytes are always enough. Other results need no buffer.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn heapscan_aggregate_result(
+    aggregate: *const heapscan_aggregate,
+    state: *const u64,
+    buffer: *mut c_void,
+    capacity: usize,
     value: *mut heapscan_value,
     error: *mut heapscan_error,
 ) -> heapscan_status {
     unsafe {
         call(error, || {
-            let heapscan_accumulator { accumulator, result } = arg!(object, accumulator);
-            Ok(arg!(output, value).write(heapscan_value::of(accumulator.result(result))))
-        })
-    }
-}
-
-/// Like heapscan_accumulator_result, but gives what can be merged with other accumulators' results.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn heapscan_accumulator_partial(
-    accumulator: *mut heapscan_accumulator,
-    partial: *mut heapscan_partial,
-    error: *mut heapscan_error,
-) -> heapscan_status {
-    unsafe {
-        call(error, || {
-            let heapscan_accumulator { accumulator, result } = arg!(object, accumulator);
-            Ok(arg!(output, partial).write(heapscan_partial {
-                count: accumulator.count(),
-                value: heapscan_value::of(accumulator.partial(result)),
-                squared_deviations: accumulator.squared_deviations(),
-                reserved: [0; 2],
-            }))
+            let (aggregate, value) = (&arg!(input, aggregate).0, arg!(output, value));
+            let mut room = NumericBuffer::default();
+            let result = match aggregate.result(arg!(inputs, state, aggregate.state_words()), &mut room)? {
+                Value::Bytes(contents) => copy_to(arg!(buffer, buffer, capacity), contents)?,
+                other => other,
+            };
+            Ok(value.write(heapscan_value::of(result)))
         })
     }
 }

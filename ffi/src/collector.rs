@@ -233,6 +233,23 @@ pub unsafe extern "C" fn heapscan_collector_init(
     }
 }
 
+/// While skimming, collecting a page asks the host nothing. It finds the rows that are hinted as older than the
+/// snapshot and were never deleted, and leaves all others undecided. That suits a host which would have to
+/// visit those rows anyway, and would otherwise pay for them twice.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn heapscan_collector_set_skimming(
+    collector: *mut heapscan_collector,
+    is_skimming: bool,
+    error: *mut heapscan_error,
+) -> heapscan_status {
+    unsafe {
+        call(error, || {
+            arg!(object, collector).collector.set_skimming(is_skimming);
+            Ok(())
+        })
+    }
+}
+
 /// Decides every row of a page. The result is valid until the collector's next page.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn heapscan_collector_collect(

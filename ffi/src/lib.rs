@@ -27,6 +27,9 @@ mod handle;
 mod layout;
 mod page;
 mod varlena;
+
+mod numeric;
+
 mod writer;
 
 mod collector;
@@ -37,10 +40,21 @@ mod chain;
 
 mod deformer;
 mod plan;
+mod scalar;
 mod scan;
 
+mod list;
+mod values;
+
 mod aggregate;
+
+mod accumulator;
+mod chunk;
 mod decider;
+
+// Their constants are places in tables of the core, and only C names them.
+pub use aggregate::*;
+pub use value::*;
 
 /// What a build without `std` must supply.
 #[cfg(not(feature = "std"))]

@@ -2,7 +2,7 @@
 
 use core::ffi::c_void;
 
-use heapscan_core::qual::{self, Arithmetic, Comparison, Encoding, Expr, Plan, Quantifier, Test};
+use heapscan_core::expr::{self, Arithmetic, Comparison, Encoding, Expr, Plan, Quantifier, Test};
 
 use crate::handle::{build_in, size_of_handle};
 use crate::layout::heapscan_layout;
@@ -16,9 +16,9 @@ pub const HEAPSCAN_MAX_DEPTH: usize = 128;
 /// The most items in a list.
 pub const HEAPSCAN_MAX_LIST_LENGTH: usize = 4194304;
 static_assertions::const_assert!(
-    HEAPSCAN_MAX_NODES == qual::MAX_NODES
-        && HEAPSCAN_MAX_DEPTH == qual::MAX_DEPTH
-        && HEAPSCAN_MAX_LIST_LENGTH == qual::MAX_LIST_LENGTH
+    HEAPSCAN_MAX_NODES == expr::MAX_NODES
+        && HEAPSCAN_MAX_DEPTH == expr::MAX_DEPTH
+        && HEAPSCAN_MAX_LIST_LENGTH == expr::MAX_LIST_LENGTH
 );
 
 /// An expression of a plan, and of the scans made from that plan.
@@ -150,7 +150,7 @@ pub unsafe extern "C" fn heapscan_plan_select(
 }
 
 /// The body of each function that adds a node.
-unsafe fn add(
+pub(crate) unsafe fn add(
     plan: *mut heapscan_plan,
     expr: *mut heapscan_expr,
     error: *mut heapscan_error,

@@ -3,10 +3,10 @@
 use core::ffi::c_void;
 use core::ptr;
 
-use heapscan_core::qual::Type;
 use heapscan_core::tuple::{Value, Varlena};
+use heapscan_core::types::Type;
 
-use crate::status::{Failure, Result, variant};
+use crate::status::{Failure, Result};
 
 /// A value as the server passes it, 64 bits wide on every target: a by-value type sign-extended from
 /// its width (floats are their bits), or else the address of the stored bytes.
@@ -108,27 +108,6 @@ pub const HEAPSCAN_TYPE_BYTEA: heapscan_type = 16;
 /// uuid.
 pub const HEAPSCAN_TYPE_UUID: heapscan_type = 17;
 
-const TYPES: &[(heapscan_type, Type)] = &[
-    (HEAPSCAN_TYPE_OTHER, Type::Other),
-    (HEAPSCAN_TYPE_BOOL, Type::Bool),
-    (HEAPSCAN_TYPE_CHAR, Type::Char),
-    (HEAPSCAN_TYPE_INT2, Type::Int2),
-    (HEAPSCAN_TYPE_INT4, Type::Int4),
-    (HEAPSCAN_TYPE_INT8, Type::Int8),
-    (HEAPSCAN_TYPE_OID, Type::Oid),
-    (HEAPSCAN_TYPE_FLOAT4, Type::Float4),
-    (HEAPSCAN_TYPE_FLOAT8, Type::Float8),
-    (HEAPSCAN_TYPE_DATE, Type::Date),
-    (HEAPSCAN_TYPE_TIME, Type::Time),
-    (HEAPSCAN_TYPE_TIMESTAMP, Type::Timestamp),
-    (HEAPSCAN_TYPE_NUMERIC, Type::Numeric),
-    (HEAPSCAN_TYPE_TEXT, Type::Text),
-    (HEAPSCAN_TYPE_BPCHAR, Type::Bpchar),
-    (HEAPSCAN_TYPE_NAME, Type::Name),
-    (HEAPSCAN_TYPE_BYTEA, Type::Bytea),
-    (HEAPSCAN_TYPE_UUID, Type::Uuid),
-];
-
 pub(crate) fn type_from(number: heapscan_type) -> Result<Type> {
-    variant(TYPES, number, c"unknown type")
+    Type::ALL.get(number as usize).copied().ok_or(Failure::invalid(c"unknown type"))
 }

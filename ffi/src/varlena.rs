@@ -1,12 +1,12 @@
-//! Reading variable-length values: their forms, compression, and numerics.
+//! Reading variable-length values: their forms and their compression.
 
-use core::ffi::{c_char, c_void};
+use core::ffi::c_void;
 use core::ptr;
 
-use heapscan_core::tuple::{Compression, Form, Numeric, NumericBuffer, Value, Varlena};
+use heapscan_core::tuple::{Compression, Form, Varlena};
 
 use crate::status::{Failure, Result, call, heapscan_error, heapscan_status, variant};
-use crate::value::{heapscan_datum, heapscan_value};
+use crate::value::heapscan_datum;
 
 /// How a value is compressed: HEAPSCAN_COMPRESSION_*.
 pub type heapscan_compression = u32;
@@ -106,60 +106,6 @@ pub unsafe extern "C" fn heapscan_decompress(
         call(error, || {
             let method = variant(METHODS, compression, c"unknown compression method")?;
             Ok(method.decompress(arg!(bytes, stream, length), arg!(buffer, contents, size))?)
-        })
-    }
-}
-
-/// Prints a numeric's contents, of any length, as the server does, with a NUL after them. `text_length`
-/// gets their length without the NUL, even when the status is HEAPSCAN_BUFFER_TOO_SMALL.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn heapscan_numeric_print(
-    contents: *const c_void,
-    length: usize,
-    text: *mut c_char,
-    capacity: usize,
-    text_length: *mut usize,
-    error: *mut heapscan_error,
-) -> heapscan_status {
-    unsafe {
-        call(error, || {
-            let (contents, text) = (arg!(bytes, contents, length), arg!(outputs, text, capacity));
-            let mut needed = 0;
-            Numeric::print(contents, |_| needed += 1)?;
-            arg!(output, text_length).write(needed);
-            *text.get_mut(needed).ok_or(Failure::too_small(c"the buffer is shorter than the text"))? = 0;
-            let mut places = text.iter_mut();
-            Ok(Numeric::print(contents, |byte| places.next().into_iter().for_each(|place| *place = byte as c_char))?)
-        })
-    }
-}
-
-/// Room for the contents of any numeric that the library makes.
-pub const HEAPSCAN_NUMERIC_SIZE: usize = 80;
-static_assertions::const_assert!(size_of::<NumericBuffer>() <= HEAPSCAN_NUMERIC_SIZE);
-
-/// Makes the numeric `units` / 10^`scale`, shown with `scale` decimals, of which there are at most 36.
-/// `value` points into `buffer`, for which HEAPSCAN_NUMERIC_SIZE bytes are always enough.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn heapscan_numeric_make(
-    units: i64,
-    scale: u32,
-    buffer: *mut c_void,
-    capacity: usize,
-    value: *mut heapscan_value,
-    error: *mut heapscan_error,
-) -> heapscan_status {
-    unsafe {
-        call(error, || {
-            let (value, buffer, mut room) =
-                (arg!(output, value), arg!(buffer, buffer, capacity), NumericBuffer::default());
-            let numeric = scale.try_into().ok().and_then(|scale| Numeric::new(units.into(), scale));
-            let contents = numeric.ok_or(Failure::limit(c"the scale is at most 36"))?.encode(&mut room);
-            let copy = buffer
-                .get_mut(..contents.len())
-                .ok_or(Failure::too_small(c"the buffer is shorter than the numeric"))?;
-            copy.copy_from_slice(contents);
-            Ok(value.write(heapscan_value::of(Value::Bytes(copy))))
         })
     }
 }

@@ -87,3 +87,31 @@ TEST(unknown_aggregates_are_refused) {
     GIVES(HEAPSCAN_TYPE_MISMATCH, heapscan_accumulator_init, memory, size, HEAPSCAN_FUNCTION_SUM, HEAPSCAN_TYPE_TEXT,
           &accumulator);
 }
+
+TEST(states_and_accumulators_merge) {
+    heapscan_plan *plan = table_plan();
+    heapscan_expr id = column(plan, ID);
+    heapscan_scan *scan = scan_of(plan);
+    heapscan_aggregate *average;
+    size_t size = heapscan_aggregate_size();
+    OK(heapscan_aggregate_init, allocate(size), size, HEAPSCAN_FUNCTION_COUNT, HEAPSCAN_TYPE_OTHER, &average);
+    CHECK(heapscan_aggregate_state_words(average) == 1);
+    OK(heapscan_aggregate_init, allocate(size), size, HEAPSCAN_FUNCTION_AVERAGE, HEAPSCAN_TYPE_INT4, &average);
+    uint64_t folded[3] = {0}, added[3] = {0};
+    heapscan_value value = word(-7);
+    char buffer[HEAPSCAN_NUMERIC_SIZE];
+    first_batch(scan, table_page(NULL));
+    OK(heapscan_scan_fold_state, scan, average, folded, id, lines(1, 2));
+    OK(heapscan_aggregate_add, average, added, &value);
+    OK(heapscan_aggregate_merge, average, folded, added);
+    GIVES(HEAPSCAN_BUFFER_TOO_SMALL, heapscan_aggregate_result, average, folded, buffer, 2, &value);
+    OK(heapscan_aggregate_result, average, folded, buffer, sizeof buffer, &value);
+    CHECK(folded[0] == 3 && prints_as(value, "-1.3333333333333333"));
+
+    heapscan_accumulator *sum = accumulator_of(HEAPSCAN_FUNCTION_SUM, HEAPSCAN_TYPE_INT4);
+    OK(heapscan_scan_fold, scan, sum, id, lines(1, 3));
+    OK(heapscan_accumulator_merge, sum, sum);
+    GIVES(HEAPSCAN_TYPE_MISMATCH, heapscan_accumulator_merge, sum,
+          accumulator_of(HEAPSCAN_FUNCTION_MAX, HEAPSCAN_TYPE_INT4));
+    CHECK(result_of(sum).word == 12);
+}

@@ -221,3 +221,34 @@ TEST(a_scan_outlives_damage_in_the_middle_of_a_qual) {
     *label = intact;
     CHECK((first_batch(scan, page).rows & lines(1, 10)) == lines(1, 9));
 }
+
+TEST(a_list_is_filled_in_pieces) {
+    heapscan_plan *plan = table_plan();
+    heapscan_expr member;
+    OK(heapscan_plan_quantified, plan, column(plan, ID), HEAPSCAN_EQUAL, HEAPSCAN_QUANTIFIER_ANY, HEAPSCAN_TYPE_INT8,
+       &member);
+    OK(heapscan_plan_filter, plan, member);
+    heapscan_scan *scan = scan_of(plan);
+    heapscan_list *list;
+    size_t size = heapscan_list_size(3);
+    GIVES(HEAPSCAN_LIMIT_EXCEEDED, heapscan_list_init, allocate(size), size, HEAPSCAN_TYPE_INT4, HEAPSCAN_TYPE_INT8,
+          HEAPSCAN_MAX_LIST_LENGTH + 1, &list);
+    OK(heapscan_list_init, allocate(size), size, HEAPSCAN_TYPE_INT4, HEAPSCAN_TYPE_INT8, 3, &list);
+    heapscan_value items[] = {word(3), word(64), word(5), word(6)};
+    OK(heapscan_list_add, list, items, 2);
+    GIVES(HEAPSCAN_BUFFER_TOO_SMALL, heapscan_list_add, list, items + 2, 2);
+    OK(heapscan_scan_use_list, scan, member, list);
+    CHECK(first_batch(scan, table_page(NULL)).rows == (bit(3) | bit(5) | bit(64)));
+}
+
+TEST(rows_beyond_the_work_limit_are_undecided) {
+    heapscan_plan *plan = table_plan();
+    heapscan_expr like, pattern = constant(plan, HEAPSCAN_TYPE_TEXT, text("___"));
+    OK(heapscan_plan_like, plan, column(plan, LABEL), pattern, HEAPSCAN_ENCODING_UTF8, &like);
+    OK(heapscan_plan_filter, plan, like);
+    heapscan_scan *scan = scan_of(plan);
+    // A row costs its text's length and the pattern's.
+    OK(heapscan_scan_set_work_limit, scan, 6 + 7 + 6);
+    heapscan_found found = first_batch(scan, table_page(NULL));
+    CHECK(found.rows == (bit(1) | bit(3)) && found.undecided == lines(4, 64));
+}

@@ -170,3 +170,19 @@ TEST(the_commit_log_has_two_bits_for_a_transaction) {
     }
     GIVES(HEAPSCAN_INVALID_ARGUMENT, heapscan_xact_read, page, 100, xid, &state);
 }
+
+TEST(skimming_leaves_what_takes_judging) {
+    char *page = table_page(NULL);
+    delete_row(page, 2, FUTURE, 0x0400);
+    heapscan_collector *collector = latest_collector(NULL);
+    const heapscan_visibility *seen;
+    for (int skims = 1; skims >= 0; skims--) {
+        OK(heapscan_collector_set_skimming, collector, skims);
+        OK(heapscan_collector_collect, collector, page, PAGE, &seen);
+        CHECK(seen->visible_count == ROWS - 1 && seen->undecided.words[0] == (skims ? bit(2) : 0));
+    }
+    damage_line(page, 3);
+    OK(heapscan_collector_set_skimming, collector, true);
+    GIVES(HEAPSCAN_DAMAGED, heapscan_collector_collect, collector, page, PAGE, &seen);
+    CHECK(error.line == 3);
+}

@@ -1,43 +1,56 @@
 //! Sums of floats: one value after another, as any other order would round differently.
 
+use core::iter;
+use core::ops::Add;
+
+use bytemuck::{Pod, Zeroable};
+
+use super::state::{SoFar, State};
 use crate::error::{Error, ErrorKind, Result};
-use crate::qual::Type;
-use crate::tuple::Datum;
+use crate::tuple::{Datum, NumericBuffer, Value};
+use crate::types::Type;
 
 const OVERFLOW: Error = Error::new(ErrorKind::Overflow, c"value out of range: overflow");
 
-#[derive(Clone, Copy, Debug)]
-pub(super) struct FloatSum {
-    pub(super) total: f64,
-    /// Kept for an average only, and only because the server raises an error when it overflows.
-    pub(super) squared_deviations: Option<f64>,
-}
+/// A datum of the input's type, in which the server adds too.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(transparent)]
+pub(super) struct FloatSum(Datum);
 
-impl FloatSum {
-    /// A sum starts from its first value, which adding to -0 gives. An average starts from +0.
-    pub(super) fn new(average: bool) -> Self {
-        Self { total: if average { 0.0 } else { -0.0 }, squared_deviations: average.then_some(0.0) }
+impl State for FloatSum {
+    type Element = Datum;
+
+    #[inline(always)]
+    fn add(&mut self, so_far: SoFar, mut values: impl Iterator<Item = Datum>) -> Result<()> {
+        // The sum starts as its first value, and not from zero, so a lone -0 stays.
+        let start = if so_far.count == 0 { values.next().unwrap_or(self.0) } else { self.0 };
+        self.0 = if so_far.input == Type::Float4 {
+            let single = |datum| f32::from_bits(datum as u32);
+            sum(single(start), values.map(single), f32::is_infinite)?.to_bits() as i32 as Datum
+        } else {
+            sum(f64::from_bits(start), values.map(f64::from_bits), f64::is_infinite)?.to_bits()
+        };
+        Ok(())
     }
 
-    /// Adds datums of type `input` to a sum that holds `count` values.
-    #[inline(always)]
-    pub(super) fn plus(self, datums: impl Iterator<Item = Datum>, input: Type, count: u64) -> Result<Self> {
-        let values = datums.map(|datum| input.float(datum));
-        let total = match (self.squared_deviations, input) {
-            (Some(squares), _) => return average(self.total, squares, count as f64, values),
-            (None, Type::Float4) => sum(self.total as f32, values.map(|value| value as f32))?.into(),
-            (None, _) => sum(self.total, values)?,
-        };
-        Ok(Self { total, ..self })
+    fn merge(&mut self, so_far: SoFar, other: &Self, _: u64) -> Result<()> {
+        self.add(so_far, iter::once(other.0))
+    }
+
+    fn result<'b>(&self, so_far: SoFar, _: &'b mut NumericBuffer) -> Value<'b> {
+        if so_far.count == 0 { Value::Null } else { Value::Word(self.0) }
     }
 }
 
 #[inline(always)]
-fn sum<F: Copy + Into<f64> + core::ops::Add<Output = F>>(mut total: F, values: impl Iterator<Item = F>) -> Result<F> {
-    let infinite = |value: F| value.into().is_infinite();
+fn sum<F: Copy + Add<Output = F>>(
+    mut total: F,
+    values: impl Iterator<Item = F>,
+    is_infinite: impl Fn(F) -> bool,
+) -> Result<F> {
     for value in values {
         let next = total + value;
-        if infinite(next) && !infinite(total) && !infinite(value) {
+        if is_infinite(next) && !is_infinite(total) && !is_infinite(value) {
             return Err(OVERFLOW);
         }
         total = next;
@@ -45,24 +58,68 @@ fn sum<F: Copy + Into<f64> + core::ops::Add<Output = F>>(mut total: F, values: i
     Ok(total)
 }
 
-/// The update of Youngs and Cramer, which the server uses.
-#[inline(always)]
-fn average(mut total: f64, mut squares: f64, mut count: f64, values: impl Iterator<Item = f64>) -> Result<FloatSum> {
-    for value in values {
-        let (next_total, next_count) = (total + value, count + 1.0);
-        if count > 0.0 {
-            let deviation = value * next_count - next_total;
-            squares += deviation * deviation / (next_count * count);
-            if next_total.is_infinite() || squares.is_infinite() {
-                if !total.is_infinite() && !value.is_infinite() {
-                    return Err(OVERFLOW);
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct FloatAverage {
+    total: f64,
+    /// The average does not need these, but the server raises an error when they overflow.
+    squared_deviations: f64,
+}
+
+impl State for FloatAverage {
+    type Element = Datum;
+
+    /// The update of Youngs and Cramer, which the server uses.
+    #[inline(always)]
+    fn add(&mut self, so_far: SoFar, values: impl Iterator<Item = Datum>) -> Result<()> {
+        let Self { mut total, squared_deviations: mut squares } = *self;
+        let mut count = so_far.count as f64;
+        for value in values.map(|datum| so_far.input.float(datum)) {
+            let next_total = total + value;
+            let next_count = count + 1.0;
+            if count > 0.0 {
+                let deviation = value * next_count - next_total;
+                squares += deviation * deviation / (next_count * count);
+                if next_total.is_infinite() || squares.is_infinite() {
+                    if !total.is_infinite() && !value.is_infinite() {
+                        return Err(OVERFLOW);
+                    }
+                    squares = f64::NAN;
                 }
+            } else if !value.is_finite() {
                 squares = f64::NAN;
             }
-        } else if !value.is_finite() {
-            squares = f64::NAN;
+            total = next_total;
+            count = next_count;
         }
-        (total, count) = (next_total, next_count);
+        *self = Self { total, squared_deviations: squares };
+        Ok(())
     }
-    Ok(FloatSum { total, squared_deviations: Some(squares) })
+
+    /// The deviations of both parts, and those that come from the distance between their means.
+    fn merge(&mut self, so_far: SoFar, other: &Self, count: u64) -> Result<()> {
+        let (own_count, other_count) = (so_far.count as f64, count as f64);
+        let total = sum(self.total, iter::once(other.total), f64::is_infinite)?;
+        let distance = self.total / own_count - other.total / other_count;
+        let between = own_count * other_count * distance * distance / (own_count + other_count);
+        let squared_deviations = self.squared_deviations + other.squared_deviations + between;
+        let was_infinite = self.squared_deviations.is_infinite() || other.squared_deviations.is_infinite();
+        if squared_deviations.is_infinite() && !was_infinite {
+            return Err(OVERFLOW);
+        }
+        *self = Self { total, squared_deviations };
+        Ok(())
+    }
+
+    fn result<'b>(&self, so_far: SoFar, _: &'b mut NumericBuffer) -> Value<'b> {
+        (so_far.count != 0).then(|| self.total / so_far.count as f64).into()
+    }
+
+    fn partial<'b>(&self, so_far: SoFar, _: &'b mut NumericBuffer) -> Value<'b> {
+        (so_far.count != 0).then_some(self.total).into()
+    }
+
+    fn squared_deviations(&self) -> f64 {
+        self.squared_deviations
+    }
 }

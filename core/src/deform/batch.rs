@@ -104,6 +104,16 @@ impl<'s> Batch<'s> {
         })
     }
 
+    /// The datums of a column that has been fetched.
+    #[inline(always)]
+    pub(crate) fn words(&self, column: usize) -> Option<&PerRow<Datum>> {
+        self.fetched(column).map(|column| column.words())
+    }
+
+    pub(crate) fn missing(&self, column: usize) -> Value<'s> {
+        self.layout.missing(column)
+    }
+
     /// The rows in which a chosen column is NULL. This reads the null bitmaps, and no data.
     pub fn nulls(&mut self, column: usize) -> Result<u64> {
         self.scratch(column)?;

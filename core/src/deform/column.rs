@@ -1,9 +1,11 @@
 //! One column of a batch.
 
+use crate::error::Result;
 use crate::invariant::Certain;
 use crate::mask::{BATCH_ROWS, PerRow, bit};
 use crate::memory::SharedBytes;
 use crate::tuple::{Attribute, Datum, Storage, Value};
+use crate::vector::FromValue;
 
 /// The scratch space of one chosen column.
 #[derive(Clone, Copy, Debug)]
@@ -62,6 +64,16 @@ impl<'c> ColumnValues<'c> {
             let bytes = self.page.slice(self.scratch.positions[row], self.ends[row]).certain_or(&[]);
             let stored = self.attribute.stored(bytes).ok();
             stored.map(|stored| self.attribute.value(stored)).certain_or(Value::Null)
+        }
+    }
+
+    /// One row's value as a Rust type, or `None` for a NULL. A column knows only its length, so it is for
+    /// the caller to tell an `int4` from a `float4`. A value that is compressed or out of line is an error.
+    #[inline]
+    pub fn get<T: FromValue<'c>>(&self, row: usize) -> Result<Option<T>> {
+        match self.value(row) {
+            Value::Null => Ok(None),
+            value => T::from_value(value, self.attribute.length).map(Some),
         }
     }
 

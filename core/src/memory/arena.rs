@@ -60,6 +60,11 @@ impl<'a> Arena<'a> {
         Ok(copy)
     }
 
+    /// Moves a value into the arena. It is never dropped.
+    pub(crate) fn put<T>(&mut self, value: T) -> Result<&'a mut T> {
+        Ok(self.take(1)?.first_mut().ok_or(Error::too_small(c"the memory is empty"))?.write(value))
+    }
+
     pub(crate) fn one<T: Copy>(&mut self, value: T) -> Result<&'a mut T> {
         self.slice(1, value)?.first_mut().certain()
     }

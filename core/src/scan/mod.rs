@@ -2,10 +2,11 @@
 //!
 //! ```
 //! use core::mem::MaybeUninit;
+//! use heapscan::expr::{Comparison, NoOperators, Plan};
 //! use heapscan::page::{Page, PageBuffer, PageWriter};
-//! use heapscan::qual::{Comparison, NoOperators, Plan, Type};
 //! use heapscan::scan::Scan;
 //! use heapscan::tuple::{Column, Layout, Origin};
+//! use heapscan::types::Type;
 //! use heapscan::visibility::{Collector, HintsOnly, Snapshot};
 //! use heapscan::{mask, memory::Arena, simd::Backend};
 //!
@@ -32,7 +33,7 @@
 //!     assert_eq!((found.rows, found.undecided), (0b100, 0));
 //!     let names = page.column(1)?;
 //!     for row in mask::rows(found.rows) {
-//!         assert_eq!(names.value(row).bytes(), Some(&b"three"[..]));
+//!         assert_eq!(names.get(row)?, Some("three"));
 //!     }
 //! }
 //! # Ok::<(), heapscan::Error>(())
@@ -40,18 +41,19 @@
 
 mod page_scan;
 
-pub use page_scan::{Found, PageScan};
+pub use page_scan::{Appended, Found, PageScan};
 
 use crate::deform::Deformer;
 use crate::error::{Error, ErrorKind, Result};
+use crate::expr::{Expr, List, Plan, Program};
 use crate::mask::RowMask;
 use crate::memory::Arena;
 use crate::page::Page;
-use crate::qual::{Expr, Plan, Program};
 use crate::simd::Backend;
 use crate::tidbitmap::BitmapPage;
 use crate::tuple::Value;
 use crate::visibility::{Collector, Transactions, Visibility};
+use crate::work::Work;
 
 /// One thread's execution of a [`Plan`]: its constants and its scratch space.
 #[derive(Debug)]
@@ -69,7 +71,7 @@ impl<'a> Scan<'a> {
 
     /// The most memory that [`Scan::bind_list`] takes.
     pub const fn list_memory_size(length: usize) -> usize {
-        Program::list_memory_size(length)
+        List::memory_size(length)
     }
 
     /// A scan of the plan as it now stands.
@@ -78,10 +80,21 @@ impl<'a> Scan<'a> {
         Ok(Self { deformer, program: Program::new(plan, arena)?, rows: RowMask::EMPTY })
     }
 
-    /// Gives quals room to decompress values. A larger value leaves its row undecided, as all
-    /// compressed ones do without this. A comparison of two columns gives each side half.
+    /// Gives expressions room to decompress values. A row is undecided if the values that one function
+    /// needs of it do not fit together, as is every compressed one without this.
+    ///
+    /// A value is decompressed once a batch if all of the batch's fit, for which 255 times the page's size
+    /// is always enough.
     pub fn set_decompression_buffer(&mut self, buffer: &'a mut [u8]) {
-        self.program.set_scratch(buffer);
+        self.program.set_buffer(buffer);
+    }
+
+    /// Bounds the work for one batch in each call, so that the host gets to honour a cancel. A step is
+    /// about one byte compared or decompressed. Rows that a call cannot afford are undecided.
+    ///
+    /// Without a limit, a LIKE may take its pattern's length times its text's for each row.
+    pub fn set_work_limit(&mut self, steps: u64) {
+        self.program.work_limit = Work::new(steps);
     }
 
     /// Gives a constant a new value. [`Value::Null`] also makes a list a NULL array.
@@ -96,7 +109,18 @@ impl<'a> Scan<'a> {
         items: impl IntoIterator<Item = Value<'a>, IntoIter: ExactSizeIterator>,
         arena: &mut Arena<'a>,
     ) -> Result<()> {
-        self.program.set_list(quantified, &mut items.into_iter(), arena)
+        let items = items.into_iter();
+        let (operand_type, item_type) = self.program.list_types(quantified)?;
+        let mut list = List::new(operand_type, item_type, items.len(), arena)?;
+        for item in items {
+            list.add(item)?;
+        }
+        self.use_list(quantified, arena.put(list)?)
+    }
+
+    /// Like [`Scan::bind_list`], for a list that the host has filled at its own pace.
+    pub fn use_list(&mut self, quantified: Expr, list: &'a List<'_>) -> Result<()> {
+        self.program.set_list(quantified, list)
     }
 
     /// Makes a constant or a list unbound, so that rows which reach it are undecided.

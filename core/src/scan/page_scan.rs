@@ -1,11 +1,15 @@
 //! A scan at work on one page.
 
-use crate::aggregate::Accumulator;
+use crate::aggregate::{Accumulator, Aggregate};
+use crate::chunk::Chunk;
 use crate::deform::ColumnValues;
 use crate::error::{Error, ErrorKind, Result};
-use crate::mask::{RowMask, first_line};
+use crate::expr::{Evaluator, Expr, Operators};
+use crate::invariant::Certain;
+use crate::mask::{RowMask, bit, first_line, first_rows};
 use crate::page::Page;
-use crate::qual::{Evaluator, Expr, Operators, Outcome, Type, Values};
+use crate::types::Type;
+use crate::vector::{Outcome, Values, Vector};
 
 /// The rows of one batch that are left after the quals.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,6 +21,17 @@ pub struct Found {
     /// The rows that pass every qual.
     pub rows: u64,
     /// The rows for which the host must evaluate the quals itself. None of them is in `rows`.
+    pub undecided: u64,
+}
+
+/// How far [`PageScan::append`] got.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[must_use]
+#[non_exhaustive]
+pub struct Appended {
+    /// The rows that are now in the chunk: the first so many of those offered.
+    pub rows: u64,
+    /// The row after those, if only the host can compute it. Otherwise, if any row is left, the chunk is full.
     pub undecided: u64,
 }
 
@@ -66,12 +81,14 @@ impl<'s> PageScan<'s> {
         self.next = batch.saturating_add(1);
         let mut found = Found { batch, rows: self.rows.batch(batch), undecided: 0 };
         self.evaluator.start(batch, found.rows)?;
+        self.evaluator.renew_work();
         for &qual in self.evaluator.quals {
             if found.rows == 0 {
                 break;
             }
             let outcome = self.evaluator.evaluate(qual, found.rows, host)?;
-            (found.rows, found.undecided) = (outcome.truth, found.undecided | outcome.undecided);
+            found.rows = outcome.truth;
+            found.undecided |= outcome.undecided;
             self.retain(found.rows | found.undecided);
             self.prefetch_step();
         }
@@ -90,7 +107,16 @@ impl<'s> PageScan<'s> {
         self.evaluator.batch.column(column)
     }
 
-    /// A column that [`PageScan::column`] has fetched. Several can be held at once.
+    /// Like [`PageScan::column`] for several, which can then be held at once.
+    #[inline]
+    pub fn columns<const N: usize>(&mut self, columns: [usize; N]) -> Result<[ColumnValues<'_>; N]> {
+        for column in columns {
+            self.column(column)?;
+        }
+        try_map(columns, |column| self.fetched(column).certain())
+    }
+
+    /// A column that [`PageScan::column`] has fetched.
     #[inline]
     pub fn fetched(&self, column: usize) -> Option<ColumnValues<'_>> {
         self.evaluator.batch.fetched(column)
@@ -100,8 +126,49 @@ impl<'s> PageScan<'s> {
     /// aggregate's FILTER, or its argument, to learn which rows the host must evaluate itself.
     #[inline]
     pub fn evaluate(&mut self, expr: Expr, rows: u64, host: &mut dyn Operators) -> Result<Outcome> {
-        self.expect_left(rows)?;
+        self.begin_call(rows)?;
         self.evaluator.evaluate(expr, rows, host)
+    }
+
+    /// The values of any expressions of the plan, for some of the rows that are left.
+    ///
+    /// Compressed contents are decompressed, and stay in the decompression buffer until the next batch.
+    /// Those that do not fit beside the others are undecided.
+    pub fn values<const N: usize>(
+        &mut self,
+        exprs: [Expr; N],
+        rows: u64,
+        host: &mut dyn Operators,
+    ) -> Result<[Values<'_>; N]> {
+        self.begin_call(rows)?;
+        for expr in exprs {
+            let _ = self.evaluator.evaluate_whole(expr, rows, host)?;
+        }
+        try_map(exprs, |expr| self.evaluator.whole_values(expr, rows))
+    }
+
+    /// Appends some of the rows that are left to a chunk, with one expression for each of its columns.
+    ///
+    /// It keeps their order, and so stops at a row that is undecided. The host then [pushes](Chunk::push)
+    /// that one, or empties a full chunk, and offers the rest again.
+    pub fn append(
+        &mut self,
+        chunk: &mut Chunk<'_>,
+        exprs: &[Expr],
+        rows: u64,
+        host: &mut dyn Operators,
+    ) -> Result<Appended> {
+        self.begin_call(rows)?;
+        chunk.expect_types(exprs.iter().map(|&expr| self.evaluator.type_of(expr)))?;
+        let mut undecided = 0;
+        for &expr in exprs {
+            undecided |= self.evaluator.evaluate_whole(expr, rows & !undecided, host)?.undecided;
+        }
+        let decided = rows & first_rows(undecided.trailing_zeros() as usize);
+        let taken =
+            chunk.append(decided, |column| self.evaluator.whole_values(*exprs.get(column).certain()?, decided))?;
+        let first_undecided = crate::mask::rows(undecided).next().map_or(0, bit);
+        Ok(Appended { rows: taken, undecided: if taken == decided { first_undecided } else { 0 } })
     }
 
     /// Folds `argument` into an accumulator for some of the rows that are left. Without an argument
@@ -117,21 +184,35 @@ impl<'s> PageScan<'s> {
         rows: u64,
         host: &mut dyn Operators,
     ) -> Result<()> {
-        self.expect_left(rows)?;
-        if !accumulator.takes(argument.map_or(Ok(Type::Other), |argument| self.evaluator.type_of(argument))?) {
-            return Err(Error::mismatch(c"the argument's type is not the accumulator's"));
-        }
-        let Some(argument) = argument else { return accumulator.fold(Values::None, rows) };
-        let outcome = if accumulator.is_count() {
-            self.evaluator.evaluate_nulls(argument, rows, host)?
-        } else {
-            self.evaluator.evaluate(argument, rows, host)?
+        self.fold_state(&accumulator.aggregate, &mut accumulator.state, argument, rows, host)
+    }
+
+    /// [`PageScan::fold`] for a state that the caller keeps.
+    #[inline]
+    pub fn fold_state(
+        &mut self,
+        aggregate: &Aggregate,
+        state: &mut [u64],
+        argument: Option<Expr>,
+        rows: u64,
+        host: &mut dyn Operators,
+    ) -> Result<()> {
+        self.begin_call(rows)?;
+        aggregate.expect_input(argument.map_or(Ok(Type::Other), |argument| self.evaluator.type_of(argument))?)?;
+        let outcome = match argument {
+            None => Outcome::NONE,
+            Some(argument) if aggregate.is_count() => self.evaluator.evaluate_nulls(argument, rows, host)?,
+            Some(argument) => self.evaluator.evaluate(argument, rows, host)?,
         };
         if outcome.undecided != 0 {
             let error = Error::new(ErrorKind::Undecided, c"only the host can compute the aggregate's argument");
             return Err(error.at_line(first_line(self.evaluator.batch.index(), outcome.undecided)));
         }
-        accumulator.fold(self.evaluator.values(argument), outcome.valued(rows))
+        let vector = match argument {
+            Some(argument) if !aggregate.is_count() => self.evaluator.values(argument, rows, outcome)?.vector,
+            _ => Vector::Opaque,
+        };
+        aggregate.fold_vector(state, &vector, outcome.valued(rows))
     }
 
     /// [`Scan::awaits`](super::Scan::awaits), without leaving the page.
@@ -140,10 +221,22 @@ impl<'s> PageScan<'s> {
     }
 
     #[inline(always)]
-    fn expect_left(&self, rows: u64) -> Result<()> {
-        match rows & !self.evaluator.batch.rows() {
-            0 => Ok(()),
-            _ => Err(Error::invalid(c"a row is not among those left in the batch")),
+    fn begin_call(&mut self, rows: u64) -> Result<()> {
+        if rows & !self.evaluator.batch.rows() != 0 {
+            return Err(Error::invalid(c"a row is not among those left in the batch"));
         }
+        self.evaluator.renew_work();
+        Ok(())
     }
+}
+
+/// `array::try_map`, which is not stable.
+#[inline]
+fn try_map<T: Copy, U: Copy, const N: usize>(items: [T; N], map: impl Fn(T) -> Result<U>) -> Result<[U; N]> {
+    const { assert!(N > 0, "ask for at least one") };
+    let mut mapped = [map(items[0])?; N];
+    for (place, &item) in mapped.iter_mut().zip(&items).skip(1) {
+        *place = map(item)?;
+    }
+    Ok(mapped)
 }

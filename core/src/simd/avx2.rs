@@ -62,6 +62,16 @@ impl Lanes for Avx2 {
             word_signs(_mm256_cmpeq_epi64(a0, b0), _mm256_cmpeq_epi64(a1, b1))
         }
 
+        fn words_within(a: &PerRow<u64>, low: u64, span: u64, first: usize) -> u64 {
+            // AVX2 compares only as signed. Flipping the top bit of both sides turns that into the unsigned order.
+            let low = _mm256_set1_epi64x(low as i64 ^ i64::MIN);
+            let span = _mm256_set1_epi64x(span as i64 ^ i64::MIN);
+            let [a0, a1] = words(a, first);
+            let beyond0 = _mm256_cmpgt_epi64(_mm256_sub_epi64(a0, low), span);
+            let beyond1 = _mm256_cmpgt_epi64(_mm256_sub_epi64(a1, low), span);
+            word_signs(beyond0, beyond1) ^ 0xff
+        }
+
         fn listed_words(a: &PerRow<u64>, list: &[u64], first: usize) -> u64 {
             let [a0, a1] = words(a, first);
             let (mut low, mut high) = (_mm256_setzero_si256(), _mm256_setzero_si256());

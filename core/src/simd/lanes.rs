@@ -59,6 +59,8 @@ pub(crate) trait Lanes: Copy {
     fn equal_words(self, a: &PerRow<u64>, b: &PerRow<u64>, first: usize) -> u64;
     /// One bit for each row of a group in which `a` is greater, as a signed 64-bit value.
     fn greater_words(self, a: &PerRow<u64>, b: &PerRow<u64>, first: usize) -> u64;
+    /// One bit for each row of a group whose 64-bit value is at most `span` above `low`, wrapping around.
+    fn words_within(self, a: &PerRow<u64>, low: u64, span: u64, first: usize) -> u64;
     /// One bit for each row of a group whose 64-bit value is in the list.
     fn listed_words(self, a: &PerRow<u64>, list: &[u64], first: usize) -> u64;
     /// One bit for each of the bytes from `at` on that equals `byte`; arbitrary past the page's end.

@@ -50,6 +50,12 @@ impl Lanes for Neon {
             word_bits(vceqq_s64(a0, b0), vceqq_s64(a1, b1))
         }
 
+        fn words_within(a: &PerRow<u64>, low: u64, span: u64, first: usize) -> u64 {
+            let (low, span) = (vdupq_n_s64(low as i64), vdupq_n_u64(span));
+            let [a0, a1] = words(a, first);
+            word_bits(vcleq_u64(cast(vsubq_s64(a0, low)), span), vcleq_u64(cast(vsubq_s64(a1, low)), span))
+        }
+
         fn listed_words(a: &PerRow<u64>, list: &[u64], first: usize) -> u64 {
             let [a0, a1] = words(a, first);
             let (mut low, mut high) = (vdupq_n_u64(0), vdupq_n_u64(0));

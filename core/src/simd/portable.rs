@@ -146,6 +146,11 @@ impl Lanes for Portable {
     }
 
     #[inline(always)]
+    fn words_within(self, a: &PerRow<u64>, low: u64, span: u64, first: usize) -> u64 {
+        u64::from(a[first].wrapping_sub(low) <= span)
+    }
+
+    #[inline(always)]
     fn listed_words(self, a: &PerRow<u64>, list: &[u64], first: usize) -> u64 {
         list.iter().fold(0, |found, &item| found | u64::from(item == a[first]))
     }

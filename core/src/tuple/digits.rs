@@ -38,6 +38,15 @@ pub(crate) struct Digits {
 impl Digits {
     pub(crate) const ZERO: Self = Self { digits: [0; LENGTH], scale: 0 };
 
+    /// A number whose digits `next` gives, starting with the last that `scale` reaches into.
+    pub(crate) fn from_least_significant(negative: bool, scale: u8, mut next: impl FnMut() -> u32) -> Self {
+        let mut number = Self { scale, ..Self::ZERO };
+        for digit in number.digits.iter_mut().skip(POINT.saturating_sub(scale.div_ceil(4).into())) {
+            *digit = next() as i32;
+        }
+        if negative { number.negated() } else { number }
+    }
+
     /// Adds `units` at `scale`. The display scale becomes the larger of the two.
     pub(crate) fn plus(mut self, mut units: i128, scale: u8) -> Self {
         let shift = 10i32.pow(u32::from(scale.wrapping_neg() % 4));

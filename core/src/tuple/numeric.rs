@@ -61,6 +61,17 @@ impl Numeric {
         if self.scale == SPECIAL { None } else { Some((self.units, self.scale)) }
     }
 
+    /// Its two fields, for a state to keep.
+    #[inline(always)]
+    pub(crate) const fn parts(self) -> (i128, u8) {
+        (self.units, self.scale)
+    }
+
+    #[inline(always)]
+    pub(crate) const fn from_parts(units: i128, scale: u8) -> Self {
+        Self { units, scale }
+    }
+
     /// Reads the contents of a stored value; `None` if it is too long for this type.
     pub fn decode(contents: &[u8]) -> Result<Option<Self>> {
         Ok(match Stored::parse(contents)? {

@@ -17,6 +17,7 @@ pub struct Collector<'a> {
     pub(super) backend: Backend,
     pub(super) memo: Memo<'a>,
     pub(super) found: &'a mut Visibility,
+    is_skimming: bool,
 }
 
 impl<'a> Collector<'a> {
@@ -28,7 +29,16 @@ impl<'a> Collector<'a> {
     /// A collector that remembers the host's answers about at least `transactions` transactions.
     /// With more than that it forgets them all and asks again, which costs time only.
     pub fn new(snapshot: Snapshot<'a>, transactions: usize, backend: Backend, arena: &mut Arena<'a>) -> Result<Self> {
-        Ok(Self { snapshot, backend, memo: Memo::new(transactions, arena)?, found: arena.one(Visibility::EMPTY)? })
+        let memo = Memo::new(transactions, arena)?;
+        Ok(Self { snapshot, backend, memo, found: arena.one(Visibility::EMPTY)?, is_skimming: false })
+    }
+
+    /// While skimming, collecting a page asks the host nothing. It finds the rows that are hinted as older than
+    /// the snapshot and were never deleted, and leaves all others undecided.
+    ///
+    /// That suits a host which would have to visit those rows anyway, and would otherwise pay for them twice.
+    pub fn set_skimming(&mut self, is_skimming: bool) {
+        self.is_skimming = is_skimming;
     }
 
     /// Decides every row of a page.
@@ -104,9 +114,12 @@ impl<'a> Collector<'a> {
                 plainly_visible |= plain.negative_rows(first);
             }
             tuples &= page.rows_of(batch);
-            let (mut visible, open) = (tuples & plainly_visible, tuples & !plainly_visible);
+            let mut visible = tuples & plainly_visible;
+            let open = tuples & !plainly_visible;
             if open != 0 && ALL_VISIBLE {
                 return Err(first_line(batch, open));
+            } else if open != 0 && self.is_skimming {
+                self.leave_rows(page, batch, open)?;
             } else if open != 0 {
                 visible |= self.judge_rows(page, batch, open, host)?;
             }
@@ -116,6 +129,17 @@ impl<'a> Collector<'a> {
                 self.check_conflicts(batch, tuples, conflicts);
             }
         }
+        Ok(())
+    }
+
+    /// The host is going to read these tuples, so their line pointers must be sound.
+    #[inline(never)]
+    fn leave_rows(&mut self, page: Page<'_>, batch: usize, open: u64) -> core::result::Result<(), u16> {
+        if let Some(row) = rows(open).find(|row| page.sound_position(batch * BATCH_ROWS + row).is_none()) {
+            return Err(line_of(batch, row));
+        }
+        self.found.undecided.set_batch(batch, open);
+        self.found.undecided_count += open.count_ones();
         Ok(())
     }
 

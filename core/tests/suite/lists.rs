@@ -1,12 +1,16 @@
 //! IN, ANY and ALL.
 
+use heapscan::ErrorKind;
+use heapscan::expr::List;
 use heapscan::qual::Comparison::{self, Equal, Greater, Less, NotEqual};
 use heapscan::qual::Quantifier::{self, All, Any};
 use heapscan::qual::Type::{self, *};
+use heapscan::simd::Backend;
 use heapscan::tuple::Value;
 
-use crate::support::table::{COMPARISONS, Table, bind_list};
+use crate::support::table::{COMPARISONS, Table, bind_list, scan};
 use crate::support::values::{NULL, bytes, long_numeric, numeric, toasted, values};
+use crate::support::{arena, failure};
 
 fn listed(table: &Table, comparison: Comparison, quantifier: Quantifier, ty: Type, items: &[Value<'static>]) -> String {
     let (mut plan, [column]) = table.plan();
@@ -75,7 +79,37 @@ fn items_compare_as_their_type_does() {
 #[test]
 fn what_only_the_host_can_read_is_undecided() {
     let texts = Table::of(Text, &values!["a", toasted(), "b"]);
-    assert_eq!(listed(&texts, NotEqual, All, Text, &values!["a", NULL]), "F?N");
+    assert_eq!(listed(&texts, NotEqual, All, Text, &values!["a", bytes([b'x'; 5000]), NULL]), "F?N");
+    assert_eq!(listed(&texts, Less, Any, Text, &values!["b"]), "T?F");
     assert_eq!(listed(&texts, Equal, Any, Text, &values!["c", toasted()]), "???");
     assert_eq!(listed(&Table::of(Numeric, &[numeric("1")]), Equal, Any, Numeric, &[long_numeric()]), "?");
+}
+
+#[test]
+fn lengths_decide_membership_without_the_contents() {
+    let texts = Table::of(Text, &values!["0", toasted()]);
+    for count in [2, 10, 100] {
+        let mut items: Vec<_> = (0..count).map(|number| bytes(number.to_string())).collect();
+        assert_eq!(listed(&texts, Equal, Any, Text, &items), "TF");
+        items.push(bytes([b'x'; 5000]));
+        assert_eq!(listed(&texts, Equal, Any, Text, &items), "T?");
+    }
+}
+
+#[test]
+fn a_list_is_filled_in_pieces_and_shared_by_scans() {
+    let table = Table::of(Int4, &values![0, 1, 4096, 4097, -8192, NULL]);
+    let (mut plan, [column]) = table.plan();
+    let member = plan.quantified(column, Equal, Any, Int8).unwrap();
+    let mut list = List::new(Int4, Int8, 1000, &mut arena(List::memory_size(1000))).unwrap();
+    // Items that are there already take no room.
+    for number in (-500..500).chain(-500..500) {
+        list.add((number * 4096i64).into()).unwrap();
+    }
+    assert_eq!(failure(list.add(1i64.into())), Some(ErrorKind::BufferTooSmall));
+    let list = &*Box::leak(Box::new(list));
+    assert_eq!(table.answers_with(&plan, member, |scan| scan.use_list(member, list).unwrap()), "TFTFTN");
+
+    let other = Box::leak(Box::new(List::new(Int4, Int4, 0, &mut arena(List::memory_size(0))).unwrap()));
+    assert_eq!(failure(scan(&plan, Backend::PORTABLE).use_list(member, other)), Some(ErrorKind::TypeMismatch));
 }

@@ -2,7 +2,7 @@
 
 use heapscan::ErrorKind::{InvalidArgument, Undecided};
 use heapscan::mask::rows;
-use heapscan::qual::Comparison::{Equal, GreaterOrEqual, Less};
+use heapscan::qual::Comparison::{Equal, GreaterOrEqual, Less, LessOrEqual};
 use heapscan::qual::Type::{Bool, Int4, Text};
 use heapscan::qual::{NoOperators, Quantifier, Truth};
 use heapscan::simd::Backend;
@@ -63,7 +63,8 @@ fn the_host_sees_no_null_and_no_row_that_is_rejected_or_undecided() {
     let table = Table::new(&[(Text, &keys), (Int4, &values![0, 1, 2, 3, NULL, 5, 6, 7])]);
     let (mut plan, [key]) = table.plan();
     let wanted = plan.constant(Text, "in".into()).unwrap();
-    let quals = [plan.compare(key, Equal, wanted), plan.host_test(1, 42), plan.host_test(1, 43)].map(Result::unwrap);
+    let quals =
+        [plan.compare(key, LessOrEqual, wanted), plan.host_test(1, 42), plan.host_test(1, 43)].map(Result::unwrap);
     quals.into_iter().for_each(|qual| plan.filter(qual).unwrap());
     for backend in Backend::available() {
         let (mut scan, mut seen) = (scan(&plan, backend), Vec::new());

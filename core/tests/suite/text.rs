@@ -54,18 +54,18 @@ fn a_name_ends_at_its_nul() {
 #[test]
 fn a_compressed_value_needs_a_buffer_and_a_toasted_one_the_host() {
     let table = Table::of(Text, &values!["abababababab", compressed_text(), toasted(), "b"]);
-    assert_eq!(table.compared(NotEqual, Text, "b"), "T??F");
+    assert_eq!(table.compared(Less, Text, "b"), "T??F");
     let (mut plan, [column]) = table.plan();
     let constant = plan.constant(Text, "abababababab".into()).unwrap();
     let (to_constant, to_itself) =
         (plan.compare(column, Equal, constant).unwrap(), plan.compare(column, Equal, column).unwrap());
     let like = plan.like(column, constant, Utf8).unwrap();
     for (expr, size, expected) in [
-        (to_constant, 11, "T??F"),
-        (to_constant, 12, "TT?F"),
-        (like, 12, "TT?F"),
-        (to_itself, 23, "T??T"),
-        (to_itself, 24, "TT?T"),
+        (to_constant, 11, "T?FF"),
+        (to_constant, 12, "TTFF"),
+        (like, 12, "TTFF"),
+        (to_itself, 11, "T??T"),
+        (to_itself, 12, "TT?T"),
     ] {
         assert_eq!(
             table.answers_with(&plan, expr, |scan| scan.set_decompression_buffer(vec![0; size].leak())),
@@ -144,4 +144,31 @@ fn many_wildcards_do_not_multiply_the_work() {
     let table = Table::of(Text, &[Value::Bytes(&[b'a'; 2000]), bytes("a".repeat(2000) + "b")]);
     assert_eq!(like(&table, &("%a".repeat(200) + "b")), "FT");
     assert_eq!(like(&table, &("%_a".repeat(200) + "%c%")), "FF");
+}
+
+#[test]
+fn lengths_decide_equality_without_the_contents() {
+    let table = Table::new(&[(Text, &values![compressed_text(), toasted(), "b"]), (Text, &values!["b", "b", "b"])]);
+    assert_eq!(table.compared(Equal, Text, "b"), "FFT");
+    assert_eq!(table.compared(NotEqual, Text, "b"), "TTF");
+    assert_eq!(table.compared(Equal, Text, bytes([b'x'; 5000])), "F?F");
+    let (mut plan, [left, right]) = table.plan();
+    let equal = plan.compare(left, Equal, right).unwrap();
+    assert_eq!(table.answers(&plan, equal), "FFT");
+    // Trailing spaces could make up the difference.
+    assert_eq!(Table::of(Bpchar, &values![compressed_text()]).compared(Equal, Text, "b"), "?");
+}
+
+#[test]
+fn values_that_do_not_fit_the_buffer_together_take_turns() {
+    let table = Table::of(Text, &[compressed_text(); 64]);
+    let (mut plan, [column]) = table.plan();
+    let patterns = ["%ba%", "a%b_b", "%c"].map(|pattern| plan.constant(Text, pattern.into()).unwrap());
+    let [first, second, third] = patterns.map(|pattern| plan.like(column, pattern, Utf8).unwrap());
+    let not_third = plan.not(third).unwrap();
+    let all = plan.and([first, second, not_third]).unwrap();
+    for size in [12, 30, 12 * 63, 12 * 64] {
+        let answers = table.answers_with(&plan, all, |scan| scan.set_decompression_buffer(vec![0; size].leak()));
+        assert_eq!(answers, "T".repeat(64), "{size}");
+    }
 }

@@ -7,8 +7,7 @@ mod page;
 use core::ffi::c_void;
 use core::ptr;
 
-use heapscan_core::memory::Arena;
-use heapscan_core::qual::{Expr, MAX_LIST_LENGTH, Operators, Truth};
+use heapscan_core::expr::{Expr, Operators, Truth};
 use heapscan_core::scan::{PageScan, Scan};
 use heapscan_core::tuple::Value;
 
@@ -126,7 +125,7 @@ pub unsafe extern "C" fn heapscan_scan_set_operator(
 }
 
 /// The body of each function that changes a scan between pages.
-unsafe fn change(
+pub(crate) unsafe fn change(
     scan: *mut heapscan_scan,
     error: *mut heapscan_error,
     body: impl FnOnce(&mut Scan<'static>) -> Result<()>,
@@ -134,9 +133,10 @@ unsafe fn change(
     unsafe { call(error, || body(arg!(object, scan).between_pages())) }
 }
 
-/// Gives quals a buffer to decompress values in, which the scan keeps. A larger value leaves its row
-/// undecided, as all compressed ones do without this. Two columns that are compared get half each.
-/// It ends the current page.
+/// Gives expressions a buffer to decompress values in, which the scan keeps. A row is undecided if the
+/// values that one function needs of it do not fit together, as is every compressed one without this. A
+/// value is decompressed once a batch if all of the batch's fit, for which 255 times the page's size is
+/// always enough. It ends the current page.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn heapscan_scan_set_decompression_buffer(
     scan: *mut heapscan_scan,
@@ -152,6 +152,23 @@ pub unsafe extern "C" fn heapscan_scan_set_decompression_buffer(
     }
 }
 
+/// Bounds the work for one batch in each call, so that the host gets to honour a cancel. A step is about
+/// one byte compared or decompressed, and rows that a call cannot afford are undecided. Without a limit, a
+/// LIKE may take its pattern's length times its text's for each row. It ends the current page.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn heapscan_scan_set_work_limit(
+    scan: *mut heapscan_scan,
+    steps: u64,
+    error: *mut heapscan_error,
+) -> heapscan_status {
+    unsafe {
+        change(scan, error, |scan| {
+            scan.set_work_limit(steps);
+            Ok(())
+        })
+    }
+}
+
 /// Gives a constant or a parameter a new value, whose bytes are kept, not copied. A NULL value also
 /// makes a list a NULL array. It ends the current page.
 #[unsafe(no_mangle)]
@@ -162,36 +179,6 @@ pub unsafe extern "C" fn heapscan_scan_bind(
     error: *mut heapscan_error,
 ) -> heapscan_status {
     unsafe { change(scan, error, |scan| Ok(scan.bind(Expr::from_number(constant), arg!(input, value).read()?)?)) }
-}
-
-/// The memory that heapscan_scan_bind_list needs for `count` items.
-#[unsafe(no_mangle)]
-pub extern "C" fn heapscan_scan_list_size(count: usize) -> usize {
-    Scan::list_memory_size(count)
-}
-
-/// Gives a heapscan_plan_quantified its list: up to 4194304 items, in any order, NULLs included. It is
-/// sorted into `memory`, which the scan keeps, as it does the items' bytes. To use the same memory for
-/// a new list, unbind the old one first. It ends the current page.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn heapscan_scan_bind_list(
-    scan: *mut heapscan_scan,
-    quantified: heapscan_expr,
-    items: *const heapscan_value,
-    count: usize,
-    memory: *mut c_void,
-    size: usize,
-    error: *mut heapscan_error,
-) -> heapscan_status {
-    unsafe {
-        change(scan, error, |scan| {
-            if count > MAX_LIST_LENGTH {
-                return Err(Failure::limit(c"a list has at most 4194304 items"));
-            }
-            let (items, memory) = (heapscan_value::read_all(arg!(inputs, items, count))?, arg!(memory, memory, size));
-            Ok(scan.bind_list(Expr::from_number(quantified), items, &mut Arena::new(memory))?)
-        })
-    }
 }
 
 /// Makes a constant or a list unbound, so that rows which reach it are undecided. It ends the current page.

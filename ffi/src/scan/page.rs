@@ -2,8 +2,8 @@
 
 use core::ffi::c_void;
 
+use heapscan_core::expr::Expr;
 use heapscan_core::mask::RowMask;
-use heapscan_core::qual::Expr;
 use heapscan_core::scan::Found;
 
 use super::heapscan_scan;

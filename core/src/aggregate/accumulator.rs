@@ -1,0 +1,56 @@
+//! An aggregate together with one state.
+
+use super::operations::Aggregate;
+use super::table::Function;
+use crate::error::{Error, Result};
+use crate::invariant::Certain;
+use crate::tuple::{NumericBuffer, Value};
+use crate::types::Type;
+
+/// The running state of one aggregate. Floats are added in the order given, as the server adds them.
+#[derive(Clone, Copy, Debug)]
+pub struct Accumulator {
+    pub(crate) aggregate: Aggregate,
+    pub(crate) state: [u64; Aggregate::MAX_STATE_WORDS],
+}
+
+impl Accumulator {
+    /// An accumulator that has seen no value.
+    pub fn new(function: Function, input: Type) -> Result<Self> {
+        Ok(Self { aggregate: Aggregate::new(function, input)?, state: [0; Aggregate::MAX_STATE_WORDS] })
+    }
+
+    /// As [`Aggregate::add`].
+    pub fn add(&mut self, value: Value<'_>) -> Result<()> {
+        self.aggregate.add(&mut self.state, value)
+    }
+
+    /// As [`Aggregate::merge`]. Both are of the same function and type.
+    pub fn merge(&mut self, other: &Self) -> Result<()> {
+        if self.aggregate != other.aggregate {
+            return Err(Error::mismatch(c"the accumulators are of different functions or types"));
+        }
+        self.aggregate.merge(&mut self.state, &other.state)
+    }
+
+    /// How many values were not NULL.
+    pub fn count(&self) -> u64 {
+        self.state[0]
+    }
+
+    /// The aggregate's result. A `numeric` is made in `buffer`.
+    pub fn result<'b>(&self, buffer: &'b mut NumericBuffer) -> Value<'b> {
+        self.aggregate.result(&self.state, buffer).ok().certain_or(Value::Null)
+    }
+
+    /// What the server's own partial state holds beside [`Accumulator::count`]: the result, or for an
+    /// average the sum. That of floats is then a `float8`.
+    pub fn partial<'b>(&self, buffer: &'b mut NumericBuffer) -> Value<'b> {
+        self.aggregate.partial(&self.state, buffer).ok().certain_or((Value::Null, 0.0)).0
+    }
+
+    /// For an average of floats, the sum of squared deviations that the server keeps beside it; else 0.
+    pub fn squared_deviations(&self) -> f64 {
+        self.aggregate.partial(&self.state, &mut NumericBuffer::default()).ok().certain_or((Value::Null, 0.0)).1
+    }
+}

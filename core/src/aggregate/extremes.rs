@@ -1,0 +1,91 @@
+//! min and max. On a tie the later value wins, which shows in -0 and 0, or 1.0 and 1.00.
+
+use core::cmp::Ordering;
+use core::iter;
+
+use bytemuck::{Pod, Zeroable};
+
+use super::state::{Int128, SoFar, State};
+use crate::error::Result;
+use crate::tuple::{Datum, Numeric, NumericBuffer, Value};
+use crate::types::Key;
+
+/// The best of `values` and, unless there has been no value, of `held`.
+#[inline(always)]
+fn best<T: Copy>(held: T, so_far: SoFar, mut values: impl Iterator<Item = T>, loses: impl Fn(&T, &T) -> bool) -> T {
+    let start = if so_far.count == 0 { values.next().unwrap_or(held) } else { held };
+    values.fold(start, |best, next| if loses(&next, &best) { best } else { next })
+}
+
+const fn losing_side(greatest: bool) -> Ordering {
+    if greatest { Ordering::Less } else { Ordering::Greater }
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(transparent)]
+pub(super) struct ExtremeWord<const GREATEST: bool>(Datum);
+
+impl<const GREATEST: bool> State for ExtremeWord<GREATEST> {
+    type Element = Datum;
+
+    #[inline(always)]
+    fn add(&mut self, so_far: SoFar, values: impl Iterator<Item = Datum>) -> Result<()> {
+        let key = so_far.input.key_against(so_far.input);
+        let loses = |next: i64, best: i64| next.cmp(&best) == losing_side(GREATEST);
+        // A firmware has no room for two loops.
+        self.0 = if key == Key::Signed && !cfg!(target_os = "none") {
+            best(self.0, so_far, values, |&next, &best| loses(next as i64, best as i64))
+        } else {
+            let keyed = |word| (key.of(word), word);
+            best(keyed(self.0), so_far, values.map(keyed), |next, best| loses(next.0, best.0)).1
+        };
+        Ok(())
+    }
+
+    fn merge(&mut self, so_far: SoFar, other: &Self, _: u64) -> Result<()> {
+        self.add(so_far, iter::once(other.0))
+    }
+
+    fn result<'b>(&self, so_far: SoFar, _: &'b mut NumericBuffer) -> Value<'b> {
+        if so_far.count == 0 { Value::Null } else { Value::Word(self.0) }
+    }
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(transparent)]
+pub(super) struct ExtremeNumeric<const GREATEST: bool>(Held);
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Held {
+    units: Int128,
+    scale: u64,
+}
+
+impl Held {
+    #[inline(always)]
+    fn get(&self) -> Numeric {
+        Numeric::from_parts(self.units.get(), self.scale as u8)
+    }
+}
+
+impl<const GREATEST: bool> State for ExtremeNumeric<GREATEST> {
+    type Element = Numeric;
+
+    #[inline(always)]
+    fn add(&mut self, so_far: SoFar, values: impl Iterator<Item = Numeric>) -> Result<()> {
+        let best = best(self.0.get(), so_far, values, |next, best| next.compare(*best) == losing_side(GREATEST));
+        let (units, scale) = best.parts();
+        self.0.units.set(units);
+        self.0.scale = scale.into();
+        Ok(())
+    }
+
+    fn merge(&mut self, so_far: SoFar, other: &Self, _: u64) -> Result<()> {
+        self.add(so_far, iter::once(other.0.get()))
+    }
+
+    fn result<'b>(&self, so_far: SoFar, buffer: &'b mut NumericBuffer) -> Value<'b> {
+        if so_far.count == 0 { Value::Null } else { Value::Bytes(self.0.get().encode(buffer)) }
+    }
+}

@@ -1,0 +1,80 @@
+//! Counts, and sums of integers.
+
+use core::num::NonZeroU64;
+
+use bytemuck::{Pod, Zeroable};
+
+use super::state::{Int128, SoFar, State};
+use crate::error::Result;
+use crate::tuple::{Datum, Digits, NumericBuffer, Value};
+use crate::types::{HAS_NUMERIC, Type};
+
+/// Every state counts its values, so this one has nothing to add.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Count;
+
+impl State for Count {
+    type Element = ();
+
+    #[inline(always)]
+    fn add(&mut self, _: SoFar, _: impl Iterator<Item = ()>) -> Result<()> {
+        Ok(())
+    }
+
+    fn merge(&mut self, _: SoFar, _: &Self, _: u64) -> Result<()> {
+        Ok(())
+    }
+
+    fn result<'b>(&self, so_far: SoFar, _: &'b mut NumericBuffer) -> Value<'b> {
+        Value::Word(so_far.count)
+    }
+
+    fn gives_numeric(_: Type) -> bool {
+        false
+    }
+}
+
+/// 128 bits hold the sum of any count of values.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(transparent)]
+pub(super) struct IntegerSum<const AVERAGE: bool>(Int128);
+
+impl<const AVERAGE: bool> State for IntegerSum<AVERAGE> {
+    type Element = Datum;
+
+    #[inline(always)]
+    fn add(&mut self, _: SoFar, values: impl Iterator<Item = Datum>) -> Result<()> {
+        self.0.set(values.fold(self.0.get(), |sum, word| sum.wrapping_add((word as i64).into())));
+        Ok(())
+    }
+
+    fn merge(&mut self, _: SoFar, other: &Self, _: u64) -> Result<()> {
+        self.0.set(self.0.get().wrapping_add(other.0.get()));
+        Ok(())
+    }
+
+    fn result<'b>(&self, so_far: SoFar, buffer: &'b mut NumericBuffer) -> Value<'b> {
+        match NonZeroU64::new(so_far.count) {
+            Some(count) if AVERAGE && HAS_NUMERIC => {
+                Value::Bytes(Digits::ZERO.plus(self.0.get(), 0).divided_by(count).encode(buffer))
+            }
+            _ => self.partial(so_far, buffer),
+        }
+    }
+
+    fn partial<'b>(&self, so_far: SoFar, buffer: &'b mut NumericBuffer) -> Value<'b> {
+        if so_far.count == 0 {
+            Value::Null
+        } else if HAS_NUMERIC && so_far.input == Type::Int8 {
+            Value::Bytes(Digits::ZERO.plus(self.0.get(), 0).encode(buffer))
+        } else {
+            // The server lets this sum wrap.
+            Value::Word(self.0.get() as Datum)
+        }
+    }
+
+    fn gives_numeric(input: Type) -> bool {
+        AVERAGE || input == Type::Int8
+    }
+}

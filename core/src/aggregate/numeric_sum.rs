@@ -1,0 +1,98 @@
+//! Exact sums of numerics.
+
+use core::num::NonZeroU64;
+
+use bytemuck::{Pod, Zeroable};
+
+use super::state::{SoFar, State};
+use super::wide::Wide;
+use crate::error::Result;
+use crate::tuple::{Digits, Numeric, NumericBuffer, Value};
+
+const SEEN_INFINITY: u32 = 1;
+const SEEN_NEGATIVE_INFINITY: u32 = 2;
+/// Infinities of both signs make NaN too.
+const SEEN_NAN: u32 = SEEN_INFINITY | SEEN_NEGATIVE_INFINITY;
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(transparent)]
+pub(super) struct NumericSum<const AVERAGE: bool>(Total);
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Total {
+    /// The finite values' sum, at the largest of their scales.
+    units: Wide,
+    scale: u32,
+    /// The values that are no numbers.
+    seen: u32,
+}
+
+impl Total {
+    #[inline(always)]
+    fn add_units(&mut self, units: Wide, scale: u32) {
+        let common = self.scale.max(scale);
+        self.units = self.units.times_power_of_ten(common - self.scale).plus(units.times_power_of_ten(common - scale));
+        self.scale = common;
+    }
+
+    fn add(&mut self, value: Numeric) {
+        match value.finite() {
+            Some((units, scale)) => self.add_units(units.into(), scale.into()),
+            None if value == Numeric::INFINITY => self.seen |= SEEN_INFINITY,
+            None if value == Numeric::NEGATIVE_INFINITY => self.seen |= SEEN_NEGATIVE_INFINITY,
+            None => self.seen |= SEEN_NAN,
+        }
+    }
+
+    fn encode<'b>(&self, divisor: Option<NonZeroU64>, buffer: &'b mut NumericBuffer) -> &'b [u8] {
+        match (self.seen, divisor) {
+            (0, Some(divisor)) => self.digits().divided_by(divisor).encode(buffer),
+            (0, None) => self.digits().encode(buffer),
+            (SEEN_INFINITY, _) => Numeric::INFINITY.encode(buffer),
+            (SEEN_NEGATIVE_INFINITY, _) => Numeric::NEGATIVE_INFINITY.encode(buffer),
+            _ => Numeric::NAN.encode(buffer),
+        }
+    }
+
+    fn digits(&self) -> Digits {
+        let is_negative = self.units.is_negative();
+        let magnitude = if is_negative { self.units.negated() } else { self.units };
+        // A digit is four decimal places, so the last one is filled up with zeros.
+        let mut rest = magnitude.times_power_of_ten(self.scale.next_multiple_of(4) - self.scale);
+        Digits::from_least_significant(is_negative, self.scale as u8, || rest.divide::<10_000>())
+    }
+}
+
+impl<const AVERAGE: bool> State for NumericSum<AVERAGE> {
+    type Element = Numeric;
+
+    /// Values add up in 128 bits until those overflow, and only then in the wide total.
+    #[inline(always)]
+    fn add(&mut self, _: SoFar, mut values: impl Iterator<Item = Numeric>) -> Result<()> {
+        let Some(mut recent) = values.next() else { return Ok(()) };
+        for value in values {
+            recent = recent.plus(value).unwrap_or_else(|| {
+                self.0.add(recent);
+                value
+            });
+        }
+        self.0.add(recent);
+        Ok(())
+    }
+
+    fn merge(&mut self, _: SoFar, other: &Self, _: u64) -> Result<()> {
+        self.0.add_units(other.0.units, other.0.scale);
+        self.0.seen |= other.0.seen;
+        Ok(())
+    }
+
+    fn result<'b>(&self, so_far: SoFar, buffer: &'b mut NumericBuffer) -> Value<'b> {
+        let Some(count) = NonZeroU64::new(so_far.count) else { return Value::Null };
+        Value::Bytes(self.0.encode(AVERAGE.then_some(count), buffer))
+    }
+
+    fn partial<'b>(&self, so_far: SoFar, buffer: &'b mut NumericBuffer) -> Value<'b> {
+        if so_far.count == 0 { Value::Null } else { Value::Bytes(self.0.encode(None, buffer)) }
+    }
+}

@@ -1,0 +1,277 @@
+//! Walking an expression for one batch, in the order in which the server would for each row.
+//!
+//! NULLs, undecided rows and registers are handled here, once for all functions.
+
+use super::columns::Source;
+use super::function::{Call, Prepared};
+use super::language::{Expr, Quantifier, Test};
+use super::node::{Application, Binding, Member, NO_SUCH_EXPR, Node, Op};
+use super::operators::{self, Operators};
+use super::registers::Registers;
+use super::unpack::Unpacker;
+use crate::deform::Batch;
+use crate::error::Result;
+use crate::invariant::{Certain, broken};
+use crate::types::{Class, HAS_NUMERIC, Type};
+use crate::vector::{Outcome, Values, Vector};
+use crate::work::Work;
+
+/// A program at work on one page.
+#[derive(Debug)]
+pub(crate) struct Evaluator<'s> {
+    pub(super) nodes: &'s [Node<'s>],
+    pub(super) links: &'s [Expr],
+    pub(super) prepared: &'s [Prepared],
+    pub(crate) quals: &'s [Expr],
+    pub(super) registers: Registers<'s>,
+    pub(super) work_limit: Work,
+    pub(crate) batch: Batch<'s>,
+}
+
+impl<'s> Evaluator<'s> {
+    #[inline]
+    pub(crate) fn start(&mut self, batch: usize, rows: u64) -> Result<()> {
+        self.registers.states.iter_mut().for_each(|state| state.done = 0);
+        self.registers.buffer.clear(self.registers.store.spans);
+        self.batch.start(batch, rows)
+    }
+
+    /// Each call of the host's starts with this.
+    #[inline(always)]
+    pub(crate) fn renew_work(&mut self) {
+        self.registers.work = self.work_limit;
+    }
+
+    #[inline]
+    fn node(&self, expr: Expr) -> Result<&'s Node<'s>> {
+        self.nodes.get(expr.index()).ok_or(NO_SUCH_EXPR)
+    }
+
+    pub(crate) fn is_awaited(&self, expr: Expr) -> bool {
+        self.registers.is_awaited(expr)
+    }
+
+    pub(crate) fn type_of(&self, expr: Expr) -> Result<Type> {
+        Ok(self.node(expr)?.ty)
+    }
+
+    /// Evaluates `expr` for `rows`, which are among the batch's.
+    #[inline]
+    pub(crate) fn evaluate(&mut self, expr: Expr, rows: u64, host: &mut dyn Operators) -> Result<Outcome> {
+        let node = self.node(expr)?;
+        let state = *self.registers.states.get(expr.index()).certain()?;
+        let todo = rows & !state.done;
+        if todo == 0 || matches!(node.op, Op::Constant(Some(_))) {
+            return Ok(state.outcome & rows);
+        }
+        let outcome = (state.outcome & state.done) | self.compute(expr, node, todo, host)?;
+        let state = self.registers.states.get_mut(expr.index()).certain()?;
+        state.done |= todo;
+        state.outcome = outcome;
+        Ok(outcome & rows)
+    }
+
+    /// Like [`Self::evaluate`] where only NULLs matter, which for a column takes no data.
+    pub(crate) fn evaluate_nulls(&mut self, expr: Expr, rows: u64, host: &mut dyn Operators) -> Result<Outcome> {
+        match self.node(expr)?.op {
+            Op::Column(column) if rows != 0 => Ok(Outcome::null(self.batch.nulls(column)? & rows)),
+            _ => self.evaluate(expr, rows, host),
+        }
+    }
+
+    /// Like [`Self::evaluate`], and puts the contents of bytes at hand for the rest of the batch.
+    pub(crate) fn evaluate_whole(&mut self, expr: Expr, rows: u64, host: &mut dyn Operators) -> Result<Outcome> {
+        let outcome = self.evaluate(expr, rows, host)?;
+        let operands = &[expr];
+        let mut unpacker = self.unpacker(operands);
+        let mut waiting = outcome.valued(rows) & unpacker.packed_rows()?;
+        if let Class::Bytes(_) = unpacker.nodes.get(expr.index()).certain()?.ty.class() {
+            // Making room could drop rows of this very expression, unless they are kept first.
+            unpacker.registers.buffer.keep_all();
+            while waiting != 0 {
+                unpacker.unpack(&mut waiting)?;
+                unpacker.registers.buffer.keep_all();
+            }
+        }
+        Ok(outcome | Outcome::undecided(outcome.valued(rows) & unpacker.packed_rows()?))
+    }
+
+    /// The values of an expression, which has given `outcome` for `rows`.
+    #[inline(always)]
+    pub(crate) fn values(&self, expr: Expr, rows: u64, outcome: Outcome) -> Result<Values<'_>> {
+        let node = self.node(expr)?;
+        let vector = if rows == 0 && matches!(node.op, Op::Column(_)) && matches!(node.ty.class(), Class::Word(_)) {
+            // The column has not been fetched, and any words will do.
+            Vector::Words(&self.registers.room[0])
+        } else {
+            self.registers.vector(expr, node, &self.batch)?
+        };
+        Ok(Values { ty: node.ty, asked: rows, outcome, vector })
+    }
+
+    /// The values of an expression that [`Self::evaluate_whole`] has been given for `rows` or more.
+    pub(crate) fn whole_values(&self, expr: Expr, rows: u64) -> Result<Values<'_>> {
+        let outcome = self.registers.states.get(expr.index()).ok_or(NO_SUCH_EXPR)?.outcome & rows;
+        let mut values = self.values(expr, rows, outcome)?;
+        if let Vector::Bytes(bytes) = &values.vector {
+            values.outcome.undecided |= values.rows() & !bytes.spans.at_hand();
+        }
+        Ok(values)
+    }
+
+    fn compute(&mut self, expr: Expr, node: &'s Node<'s>, rows: u64, host: &mut dyn Operators) -> Result<Outcome> {
+        Ok(match node.op {
+            Op::Column(column) => self.column(expr, node, column, rows)?,
+            Op::Constant(_) => self.await_binding(expr, rows)?,
+            Op::Call(ref application) => {
+                let mut gaps = Outcome::NONE;
+                // A row that is undecided goes no further: the server may never get to its next argument.
+                for &argument in application.arguments() {
+                    gaps = Outcome::strict(gaps, self.evaluate(argument, rows & !gaps.undecided, host)?);
+                }
+                gaps | self.apply(node, application, gaps.valued(rows))?
+            }
+            Op::Distinct(ref application) => {
+                let left = self.evaluate(application.arguments[0], rows, host)?;
+                let right = self.evaluate(application.arguments[1], rows & !left.undecided, host)?;
+                let gaps = Outcome::strict(left, right);
+                let one_null = Outcome::truth((left.nulls ^ right.nulls) & gaps.nulls);
+                one_null | Outcome::undecided(gaps.undecided) | self.apply(node, application, gaps.valued(rows))?
+            }
+            Op::Member(ref member) => self.member(expr, node, member, rows, host)?,
+            Op::Host { column, operator } => operators::apply(host, operator, self.batch.column(column)?, rows),
+            Op::Is(operand, test) => self.is(operand, test, rows, host)?,
+            Op::Not(operand) => self.evaluate(operand, rows, host)?.negated(rows),
+            Op::Junction { ends_at, first, count } => {
+                self.junction(self.links.get(first..first + count).certain()?, ends_at, rows, host)?
+            }
+        })
+    }
+
+    fn await_binding(&mut self, expr: Expr, rows: u64) -> Result<Outcome> {
+        self.registers.states.get_mut(expr.index()).certain()?.awaited |= rows != 0;
+        Ok(Outcome::undecided(rows))
+    }
+
+    #[inline(always)]
+    fn column(&mut self, expr: Expr, node: &Node<'_>, column: usize, wanted: u64) -> Result<Outcome> {
+        if node.ty == Type::Other {
+            return Ok(Outcome::null(self.batch.nulls(column)? & wanted));
+        }
+        let (backend, batch, all_rows) = (self.batch.backend, self.batch.index(), self.batch.rows());
+        let source = Source { column: self.batch.column(column)?, backend, batch };
+        let nulls = source.column.nulls();
+        let mut outcome = Outcome::null(nulls & wanted);
+        let Registers { states, store, buffer, work, .. } = &mut self.registers;
+        let register = usize::from(node.register);
+        match node.ty.class() {
+            Class::Opaque | Class::Word(_) => {}
+            Class::Bool => outcome.truth = source.read_bools(wanted & !nulls),
+            Class::Numeric if !HAS_NUMERIC => return Err(broken()),
+            Class::Numeric => {
+                let numerics = store.numerics.get_mut(register).certain()?;
+                outcome.undecided = source.read_numerics(wanted & !nulls, numerics, buffer, store.spans, work)?;
+            }
+            // Lanes write whole groups, which would spoil rows that were read before. So all are read at once.
+            Class::Bytes(_) if states.get(expr.index()).certain()?.done != 0 => {}
+            Class::Bytes(_) => source.read_spans(all_rows & !nulls, store.spans.get_mut(register).certain()?)?,
+        }
+        Ok(outcome)
+    }
+
+    /// Calls a function for `rows`, in which all its arguments have a value.
+    #[inline(always)]
+    fn apply(&mut self, node: &Node<'_>, application: &Application, rows: u64) -> Result<Outcome> {
+        let prepared = self.prepared.get(usize::from(application.number)).certain()?;
+        self.run(node, application.arguments(), prepared, &prepared.kernel, rows)
+    }
+
+    /// Runs a loop, and runs it again for the rows whose contents it needed and did not have.
+    #[inline(never)]
+    fn run(
+        &mut self,
+        node: &Node<'_>,
+        operands: &[Expr],
+        prepared: &Prepared,
+        kernel: &dyn Fn(&mut Call<'_>, u64) -> Result<Outcome>,
+        rows: u64,
+    ) -> Result<Outcome> {
+        let mut outcome = Outcome::NONE;
+        let mut ready = rows;
+        let mut waiting = None;
+        while ready != 0 {
+            let found = kernel(&mut self.registers.call(self.nodes, node, operands, prepared, &self.batch)?, ready)?;
+            outcome = (outcome & !ready) | found;
+            if let Class::Bytes(_) = node.ty.class() {
+                self.registers.buffer.keep_all();
+            }
+            if outcome.undecided == 0 {
+                break;
+            }
+            let mut unpacker = self.unpacker(operands);
+            let waiting = waiting.get_or_insert(outcome.undecided & unpacker.packed_rows()?);
+            ready = unpacker.unpack(waiting)?;
+        }
+        Ok(outcome)
+    }
+
+    #[inline(always)]
+    fn unpacker<'u>(&'u mut self, operands: &'u [Expr]) -> Unpacker<'u, 's> {
+        Unpacker { nodes: self.nodes, operands, batch: &self.batch, registers: &mut self.registers }
+    }
+
+    fn member(
+        &mut self,
+        expr: Expr,
+        node: &Node<'_>,
+        member: &Member<'_>,
+        rows: u64,
+        host: &mut dyn Operators,
+    ) -> Result<Outcome> {
+        let operand = self.evaluate(member.operand, rows, host)?;
+        let decided = rows & !operand.undecided;
+        let outcome = match member.list {
+            Binding::Unbound => self.await_binding(expr, decided)?,
+            Binding::NullArray => Outcome::null(decided),
+            Binding::List(list) => {
+                // A comparison holds for all items if its negation holds for none.
+                let is_all = member.quantifier == Quantifier::All;
+                let comparison = if is_all { member.comparison.negated() } else { member.comparison };
+                let search = |call: &mut Call<'_>, rows| list.any(call, comparison, operand.nulls, rows);
+                let any = self.run(node, &[member.operand], &Prepared::NOTHING, &search, decided)?;
+                if is_all { any.negated(decided) } else { any }
+            }
+        };
+        Ok(outcome | Outcome::undecided(operand.undecided))
+    }
+
+    fn is(&mut self, operand: Expr, test: Test, rows: u64, host: &mut dyn Operators) -> Result<Outcome> {
+        let outcome = match test {
+            Test::Null => self.evaluate_nulls(operand, rows, host)?,
+            Test::True | Test::False => self.evaluate(operand, rows, host)?,
+        };
+        let truth = match test {
+            Test::Null => outcome.nulls,
+            Test::True => outcome.truth,
+            Test::False => outcome.falsehood(rows),
+        };
+        Ok(Outcome { truth, nulls: 0, undecided: outcome.undecided })
+    }
+
+    fn junction(&mut self, operands: &[Expr], ends_at: bool, rows: u64, host: &mut dyn Operators) -> Result<Outcome> {
+        let mut open = rows;
+        let mut ended = 0;
+        let mut nulls = 0;
+        for &operand in operands {
+            if open == 0 {
+                break;
+            }
+            let outcome = self.evaluate(operand, open, host)?;
+            ended |= if ends_at { outcome.truth } else { outcome.falsehood(open) };
+            nulls |= outcome.nulls;
+            open &= !ended & !outcome.undecided;
+        }
+        let truth = if ends_at { ended } else { open & !nulls };
+        Ok(Outcome { truth, nulls: open & nulls, undecided: rows & !open & !ended })
+    }
+}

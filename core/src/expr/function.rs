@@ -1,0 +1,110 @@
+//! What a function is: a table entry that checks types and picks a loop, and that loop.
+//!
+//! A loop knows vectors, and nothing of the evaluator. It is never given a row in which an argument
+//! is NULL or undecided. It returns as undecided each row for which the server would raise an error,
+//! and each whose contents are not at hand: the evaluator then decompresses those, and calls it again.
+
+use bytemuck::Pod;
+
+use crate::error::{Error, Result};
+use crate::invariant::{Certain, broken};
+use crate::mask::{PerRow, bit, rows};
+use crate::simd::Backend;
+use crate::tuple::Value;
+use crate::types::Type;
+use crate::vector::{Outcome, Output, Vector};
+use crate::work::Work;
+
+/// No function has more.
+pub(super) const MAX_ARGUMENTS: usize = 2;
+pub(super) const WRONG_ARGUMENTS: Error = Error::mismatch(c"the function does not take these arguments");
+
+/// A strict function of one row's values, for [`Plan::call`](super::Plan::call).
+///
+/// A program links only the loops of those that it names.
+#[derive(Clone, Copy, Debug)]
+pub struct Scalar {
+    /// Checks the arguments' types, and gives that of the result.
+    pub(super) result: fn(&[Type]) -> Result<Type>,
+    /// Runs when a scan is made, and whenever a constant among the arguments is bound.
+    pub(super) prepare: fn(&Inputs<'_>) -> Prepared,
+}
+
+/// What is known of an argument before any row.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Input<'a> {
+    pub(super) ty: Type,
+    /// Its value if it is a bound constant, and otherwise NULL.
+    pub(super) constant: Value<'a>,
+}
+
+/// Those past the function's last argument are of [`Type::Other`].
+pub(super) type Inputs<'a> = [Input<'a>; MAX_ARGUMENTS];
+
+pub(super) type Kernel = fn(&mut Call<'_>, u64) -> Result<Outcome>;
+
+const DATA_WORDS: usize = 6;
+
+/// The loop that suits a call's types and constants, and what was worked out for it.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Prepared {
+    pub(super) kernel: Kernel,
+    data: [u64; DATA_WORDS],
+}
+
+impl Prepared {
+    pub(super) const NOTHING: Self = Self::plain(|_, _| Err(broken()));
+
+    pub(super) const fn plain(kernel: Kernel) -> Self {
+        Self { kernel, data: [0; DATA_WORDS] }
+    }
+
+    /// The loop gets `data` back from [`Call::prepared`].
+    pub(super) fn with<T: Pod>(kernel: Kernel, data: T) -> Self {
+        let mut prepared = Self::plain(kernel);
+        let bytes: &mut [u8] = bytemuck::must_cast_slice_mut(&mut prepared.data);
+        const { assert!(size_of::<T>() <= size_of::<[u64; DATA_WORDS]>()) };
+        bytes[..size_of::<T>()].copy_from_slice(bytemuck::bytes_of(&data));
+        prepared
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Argument<'c> {
+    pub(super) ty: Type,
+    pub(super) vector: Vector<'c>,
+}
+
+/// All that a loop works with.
+#[derive(Debug)]
+pub(super) struct Call<'c> {
+    pub(super) arguments: [Argument<'c>; MAX_ARGUMENTS],
+    pub(super) result: Type,
+    pub(super) output: Output<'c>,
+    pub(super) prepared: &'c Prepared,
+    pub(super) backend: Backend,
+    pub(super) work: &'c mut Work,
+    /// Words to use as it likes.
+    pub(super) room: &'c mut [PerRow<u64>; 2],
+}
+
+impl<'c> Call<'c> {
+    #[inline(always)]
+    pub(super) fn prepared<T: Pod>(&self) -> Result<&'c T> {
+        let bytes: &[u8] = bytemuck::must_cast_slice(&self.prepared.data);
+        bytes.get(..size_of::<T>()).and_then(|bytes| bytemuck::try_from_bytes(bytes).ok()).certain()
+    }
+}
+
+/// The loop of most functions: stores a result for each row, and leaves those without one undecided.
+#[inline(always)]
+pub(super) fn each<T>(wanted: u64, output: &mut PerRow<T>, result_of: impl Fn(usize) -> Option<T>) -> Outcome {
+    let mut failed = 0;
+    for row in rows(wanted) {
+        match result_of(row) {
+            Some(result) => output[row] = result,
+            None => failed |= bit(row),
+        }
+    }
+    Outcome::undecided(failed)
+}

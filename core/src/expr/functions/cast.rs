@@ -1,0 +1,82 @@
+//! Casts that cannot fail.
+
+use crate::error::{Error, Result};
+use crate::expr::function::{Call, Inputs, Prepared, Scalar, each};
+use crate::tuple::{Datum, Numeric};
+use crate::types::{Family, HAS_NUMERIC, Type};
+use crate::vector::Outcome;
+
+const NO_SUCH_CAST: Error = Error::mismatch(c"only widening casts between numbers are supported");
+
+macro_rules! widening_to {
+    ($to:expr) => {
+        Scalar { result: |types| widened(types, $to), prepare: |_: &Inputs<'_>| Prepared::plain(widen) }
+    };
+}
+
+impl Scalar {
+    /// An `int2` as `int4`.
+    pub const TO_INT4: Self = widening_to!(Type::Int4);
+    /// An `int2` or an `int4` as `int8`.
+    pub const TO_INT8: Self = widening_to!(Type::Int8);
+    /// An integer as `float4`.
+    pub const TO_FLOAT4: Self = widening_to!(Type::Float4);
+    /// An integer or a `float4` as `float8`.
+    pub const TO_FLOAT8: Self = widening_to!(Type::Float8);
+    /// An integer as `numeric`.
+    pub const TO_NUMERIC: Self = widening_to!(Type::Numeric);
+    /// A `char(n)` or a `name` as `text`, without its padding. The results take room in the scan's
+    /// decompression buffer.
+    pub const TO_TEXT: Self = Self {
+        result: |types| match types {
+            [Type::Bpchar | Type::Name] => Ok(Type::Text),
+            _ => Err(Error::mismatch(c"only a char(n) or a name can be cast to text")),
+        },
+        prepare: |_| Prepared::plain(strip_padding),
+    };
+
+    pub(in crate::expr) fn widening_to(to: Type) -> Result<Self> {
+        match to {
+            Type::Int4 => Ok(Self::TO_INT4),
+            Type::Int8 => Ok(Self::TO_INT8),
+            Type::Float4 => Ok(Self::TO_FLOAT4),
+            Type::Float8 => Ok(Self::TO_FLOAT8),
+            Type::Numeric => Ok(Self::TO_NUMERIC),
+            _ => Err(NO_SUCH_CAST),
+        }
+    }
+}
+
+fn widened(types: &[Type], to: Type) -> Result<Type> {
+    let &[from] = types else { return Err(NO_SUCH_CAST) };
+    let is_number = matches!(from.family(), Family::Integer | Family::Float);
+    let widens =
+        if from.family() == to.family() { from.length() < to.length() } else { from.family() == Family::Integer };
+    if is_number && widens { Ok(to) } else { Err(NO_SUCH_CAST) }
+}
+
+fn widen(call: &mut Call<'_>, rows: u64) -> Result<Outcome> {
+    let words = call.arguments[0].vector.words()?;
+    if HAS_NUMERIC && call.result == Type::Numeric {
+        return Ok(each(rows, call.output.numerics()?, |row| Some(Numeric::from(words[row] as i64))));
+    }
+    let output = call.output.words()?;
+    Ok(match (call.arguments[0].ty, call.result) {
+        (Type::Float4, _) => each(rows, output, |row| Some(Type::Float4.float(words[row]).to_bits())),
+        (_, Type::Float4) => each(rows, output, |row| Some((words[row] as i64 as f32).to_bits() as i32 as Datum)),
+        (_, Type::Float8) => each(rows, output, |row| Some((words[row] as i64 as f64).to_bits())),
+        _ => each(rows, output, |row| Some(words[row])),
+    })
+}
+
+fn strip_padding(call: &mut Call<'_>, rows: u64) -> Result<Outcome> {
+    let padding = call.arguments[0].ty.padding();
+    let text = call.arguments[0].vector.bytes()?;
+    let output = call.output.bytes()?;
+    Ok(Outcome::of_each(rows, |row| {
+        let contents = text.get(row)?;
+        call.work.spend(contents.len())?;
+        output.push(row, padding.strip(contents))?;
+        Some(false)
+    }))
+}

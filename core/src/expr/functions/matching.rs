@@ -1,0 +1,171 @@
+//! Matching one text against a LIKE pattern, or searching it for a literal.
+//!
+//! Each can take time in proportion to the product of the two lengths, so each gives `None` once the
+//! call's work is spent.
+
+use crate::expr::language::Encoding;
+use crate::mask::{first_rows, rows};
+use crate::memory::SharedBytes;
+use crate::simd::Lanes;
+use crate::work::Work;
+
+pub(super) const ESCAPE: u8 = b'\\';
+/// Runs of this many bytes are tested by loops without an exit, which the compiler vectorizes.
+const STRIDE: usize = 32;
+
+/// Whether the contents at `start..end` of a page hold a literal that is no longer than they are.
+///
+/// It looks for the literal's two `ends` at their distance, a vector at a time, and then checks the
+/// candidates. A vector may reach past the contents, so short ones take a single step.
+#[inline(always)]
+pub(super) fn page_contains<L: Lanes>(
+    isa: L,
+    page: SharedBytes<'_>,
+    [start, end]: [u32; 2],
+    literal: &[u8],
+    ends: [u8; 2],
+    work: &mut Work,
+) -> Option<bool> {
+    let size = literal.len() as u32;
+    let last_start = end - size;
+    let mut at = start;
+    loop {
+        let found = isa.find_byte(page, at, ends[0]) & isa.find_byte(page, at + size - 1, ends[1]);
+        for offset in rows(u64::from(found) & first_rows((last_start - at + 1) as usize)) {
+            let from = at + offset as u32;
+            work.spend(literal.len())?;
+            if page.slice(from, from + size) == Some(literal) {
+                return Some(true);
+            }
+        }
+        at += L::BYTES;
+        if at > last_start {
+            return Some(false);
+        }
+    }
+}
+
+/// The same search in any other bytes.
+#[inline(always)]
+pub(super) fn contains(text: &[u8], literal: &[u8], [first, last]: [u8; 2], work: &mut Work) -> Option<bool> {
+    work.spend(text.len())?;
+    let mut at = 0;
+    while at + literal.len() <= text.len() {
+        let starts = text.get(at..)?;
+        let ends = starts.get(literal.len() - 1..)?;
+        let has_candidate = match (starts.first_chunk::<STRIDE>(), ends.first_chunk::<STRIDE>()) {
+            (Some(starts), Some(ends)) => {
+                starts.iter().zip(ends).fold(false, |any, (&start, &end)| any | ((start == first) & (end == last)))
+            }
+            _ => true,
+        };
+        if has_candidate {
+            for (offset, (&start, &end)) in starts.iter().zip(ends).take(STRIDE).enumerate() {
+                if start == first && end == last {
+                    work.spend(literal.len())?;
+                    if starts.get(offset..)?.starts_with(literal) {
+                        return Some(true);
+                    }
+                }
+            }
+        }
+        at += STRIDE;
+    }
+    Some(false)
+}
+
+/// Matches any pattern. It is a series of *segments* between its `%`s. Each segment takes the first place
+/// where it fits, as whatever a later place would leave for the next segment, this one leaves too.
+///
+/// `None` also if the pattern ends in its escape: the server raises an error if it gets that far.
+#[inline(always)]
+pub(super) fn matches(text: &[u8], pattern: &[u8], encoding: Encoding, work: &mut Work) -> Option<bool> {
+    work.spend(text.len() + pattern.len())?;
+    if pattern.iter().rev().take_while(|&&byte| byte == ESCAPE).count() % 2 == 1 {
+        return None;
+    }
+    let Fit::Whole(mut text, mut pattern) = fit_segment(text, pattern, encoding) else { return Some(false) };
+    while let [b'%', segment @ ..] = pattern {
+        if segment.is_empty() {
+            return Some(true);
+        }
+        (text, pattern) = loop {
+            text = skip_to_start(text, segment);
+            let rest = match fit_segment(text, segment, encoding) {
+                // The last segment must also end where the text does.
+                Fit::Whole(rest, later) if rest.is_empty() || !later.is_empty() => break (rest, later),
+                Fit::Whole(rest, _) | Fit::Partial(rest) => rest,
+                Fit::TextEnded => return Some(false),
+            };
+            work.spend(text.len() - rest.len())?;
+            text = after_character(text, encoding);
+        };
+    }
+    Some(text.is_empty())
+}
+
+/// How a pattern's first segment fits the start of a text.
+enum Fit<'t, 'p> {
+    /// With the text and the pattern that follow.
+    Whole(&'t [u8], &'p [u8]),
+    /// With the text from the first difference on.
+    Partial(&'t [u8]),
+    /// No later start can fit either.
+    TextEnded,
+}
+
+#[inline(always)]
+fn fit_segment<'t, 'p>(mut text: &'t [u8], mut pattern: &'p [u8], encoding: Encoding) -> Fit<'t, 'p> {
+    loop {
+        let (literal, later) = match pattern {
+            [] | [b'%', ..] => return Fit::Whole(text, pattern),
+            _ if text.is_empty() => return Fit::TextEnded,
+            [b'_', later @ ..] => {
+                text = after_character(text, encoding);
+                pattern = later;
+                continue;
+            }
+            [ESCAPE, literal, later @ ..] | [literal, later @ ..] => (literal, later),
+        };
+        match text {
+            [byte, rest @ ..] if byte == literal => text = rest,
+            _ => return Fit::Partial(text),
+        }
+        pattern = later;
+    }
+}
+
+/// Drops the text that cannot start `segment`. A character's first byte is never inside another.
+#[inline(always)]
+fn skip_to_start<'t>(mut text: &'t [u8], segment: &[u8]) -> &'t [u8] {
+    let wanted = match segment {
+        [] | [b'%' | b'_', ..] => return text,
+        [ESCAPE, literal, ..] | [literal, ..] => *literal,
+    };
+    while let Some((run, rest)) = text.split_first_chunk::<STRIDE>() {
+        if run.iter().fold(false, |any, &byte| any | (byte == wanted)) {
+            break;
+        }
+        text = rest;
+    }
+    while let [byte, rest @ ..] = text {
+        if *byte == wanted {
+            break;
+        }
+        text = rest;
+    }
+    text
+}
+
+#[inline(always)]
+fn after_character(text: &[u8], encoding: Encoding) -> &[u8] {
+    let [_, rest @ ..] = text else { return text };
+    let mut rest = rest;
+    if encoding == Encoding::Utf8 {
+        // A character's later bytes are binary 10xxxxxx.
+        while let [0x80..=0xbf, after @ ..] = rest {
+            rest = after;
+        }
+    }
+    rest
+}

@@ -1,0 +1,80 @@
+//! The nodes that a plan is made of.
+
+use super::function::{MAX_ARGUMENTS, Scalar};
+use super::language::{Comparison, Expr, Quantifier, Test};
+use super::list::Membership;
+use crate::error::Error;
+use crate::tuple::Value;
+use crate::types::Type;
+
+pub(super) const NO_SUCH_EXPR: Error = Error::invalid(c"the plan has no such expression");
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Node<'a> {
+    pub(super) op: Op<'a>,
+    pub(super) ty: Type,
+    pub(super) depth: u8,
+    /// Which of the scan's vectors of this type's class holds the values, where there is need of one.
+    pub(super) register: u16,
+    /// The last node that has this one as an operand, which bounds the search for its users.
+    pub(super) last_user: u16,
+}
+
+/// Operands always stand earlier in the plan than the node that uses them.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Op<'a> {
+    Column(usize),
+    /// `None` until it is bound.
+    Constant(Option<Value<'a>>),
+    Call(Application),
+    /// `IS DISTINCT FROM`: a call of `<>` that has rules of its own for NULLs.
+    Distinct(Application),
+    Member(Member<'a>),
+    Host {
+        column: usize,
+        operator: u32,
+    },
+    Is(Expr, Test),
+    Not(Expr),
+    /// An AND ends at the first false operand and an OR at the first true one. The operands are a
+    /// range of the plan's links.
+    Junction {
+        ends_at: bool,
+        first: usize,
+        count: usize,
+    },
+}
+
+/// A function with its arguments.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Application {
+    pub(super) function: Scalar,
+    pub(super) arguments: [Expr; MAX_ARGUMENTS],
+    pub(super) count: u8,
+    /// Its place among the scan's prepared calls.
+    pub(super) number: u16,
+}
+
+impl Application {
+    #[inline(always)]
+    pub(super) fn arguments(&self) -> &[Expr] {
+        &self.arguments[..MAX_ARGUMENTS.min(self.count.into())]
+    }
+}
+
+/// `operand comparison ANY (list)`, or `ALL`.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Member<'a> {
+    pub(super) operand: Expr,
+    pub(super) comparison: Comparison,
+    pub(super) quantifier: Quantifier,
+    pub(super) item_type: Type,
+    pub(super) list: Binding<'a>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Binding<'a> {
+    Unbound,
+    NullArray,
+    List(&'a dyn Membership),
+}

@@ -1,0 +1,93 @@
+//! Decompressing the values that a loop could not do without.
+
+use super::language::Expr;
+use super::node::{Node, Op};
+use super::registers::Registers;
+use crate::deform::Batch;
+use crate::error::Result;
+use crate::invariant::Certain;
+use crate::mask::{bit, line_of, rows};
+use crate::tuple::{Form, Value};
+use crate::types::Class;
+
+/// The operands of one loop.
+pub(super) struct Unpacker<'u, 's> {
+    pub(super) nodes: &'s [Node<'s>],
+    pub(super) operands: &'u [Expr],
+    pub(super) batch: &'u Batch<'s>,
+    pub(super) registers: &'u mut Registers<'s>,
+}
+
+impl Unpacker<'_, '_> {
+    /// The rows in which some operand's contents are not at hand.
+    pub(super) fn packed_rows(&self) -> Result<u64> {
+        let mut packed = 0;
+        for operand in self.operands {
+            packed |= self.packed_rows_of(self.nodes.get(operand.index()).certain()?)?;
+        }
+        Ok(packed)
+    }
+
+    fn packed_rows_of(&self, node: &Node<'_>) -> Result<u64> {
+        let Class::Bytes(_) = node.ty.class() else { return Ok(0) };
+        Ok(!self.registers.store.spans.get(usize::from(node.register)).certain()?.at_hand())
+    }
+
+    /// Takes rows from the front of `waiting` until the buffer is full, and returns those of them whose
+    /// contents are now at hand. The others are out of line, too large, or more than the call can afford.
+    pub(super) fn unpack(&mut self, waiting: &mut u64) -> Result<u64> {
+        let mut ready = 0;
+        for row in rows(*waiting) {
+            let size = self.missing_size(row)?;
+            if size > self.registers.buffer.free_size() && size <= self.registers.buffer.most_free_size() {
+                // Making room would drop the rows that are ready.
+                if ready != 0 {
+                    break;
+                }
+                self.registers.buffer.make_room(self.registers.store.spans);
+            }
+            *waiting &= !bit(row);
+            if self.unpack_row(row).map_err(|error| error.at_line(line_of(self.batch.index(), row)))? {
+                ready |= bit(row);
+            }
+        }
+        Ok(ready)
+    }
+
+    fn missing_size(&self, row: usize) -> Result<usize> {
+        let mut size = 0usize;
+        for operand in self.operands {
+            let node = self.nodes.get(operand.index()).certain()?;
+            if self.packed_rows_of(node)? & bit(row) != 0 {
+                let spans = self.registers.store.spans.get(usize::from(node.register)).certain()?;
+                size = size.saturating_add(spans.length[row] as usize);
+            }
+        }
+        Ok(size)
+    }
+
+    fn unpack_row(&mut self, row: usize) -> Result<bool> {
+        for operand in self.operands {
+            let node = self.nodes.get(operand.index()).certain()?;
+            if self.packed_rows_of(node)? & bit(row) == 0 {
+                continue;
+            }
+            let stored = match node.op {
+                Op::Column(column) => self.batch.fetched(column).map(|column| column.value(row)),
+                Op::Constant(value) => value,
+                _ => None,
+            };
+            // What was computed is never dropped, so only a column or a constant can be packed.
+            let Value::Varlena(varlena) = stored.certain()? else { return Ok(false) };
+            let Form::Compressed { method, size, stream } = varlena.form()? else { return Ok(false) };
+            let Registers { store, buffer, work, .. } = self.registers;
+            if size > buffer.free_size() || work.spend(size).is_none() {
+                return Ok(false);
+            }
+            method.decompress(stream, buffer.free().get_mut(..size).certain()?)?;
+            let spans = store.spans.get_mut(usize::from(node.register)).certain()?;
+            buffer.split(spans).1.room(row, size).certain()?;
+        }
+        Ok(true)
+    }
+}

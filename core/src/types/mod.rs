@@ -1,0 +1,192 @@
+//! The types with native kernels. A new one is a row of the table below.
+
+mod key;
+mod padding;
+
+pub(crate) use key::Key;
+pub(crate) use padding::Padding;
+
+use crate::error::{Error, Result};
+use crate::tuple::varlena::LONG_CAPACITY;
+use crate::tuple::{Attribute, Datum, Storage, Value, sign_extend};
+
+/// Whether the kernels for `numeric` are built. Code that only they reach is behind this.
+pub(crate) const HAS_NUMERIC: bool = cfg!(feature = "numeric");
+pub(crate) const NO_NUMERIC: Error = Error::mismatch(c"the library was built without its `numeric` feature");
+
+macro_rules! types {
+    ($($(#[$documentation:meta])* $name:ident: $family:ident, $class:expr, $length:literal;)*) => {
+        /// How an expression's values are read and compared. A domain has the type of its base.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[non_exhaustive]
+        pub enum Type {
+            $($(#[$documentation])* $name,)*
+        }
+
+        impl Type {
+            /// Every type. Its place here is its number in the C ABI, and never changes.
+            pub const ALL: &[Self] = &[$(Self::$name),*];
+
+            #[inline]
+            const fn traits(self) -> &'static Traits {
+                match self {
+                    $(Self::$name => &Traits { family: Family::$family, class: $class, length: $length },)*
+                }
+            }
+        }
+    };
+}
+
+// Name: family, class, and the stored length or 0 for a varlena.
+types! {
+    /// Any type at all, for an expression that is only tested for NULL or counted.
+    Other: None, Class::Opaque, 0;
+    /// `bool`.
+    Bool: Bool, Class::Bool, 1;
+    /// `"char"`.
+    Char: Char, Class::Word(Key::Unsigned), 1;
+    /// `int2`.
+    Int2: Integer, Class::Word(Key::Signed), 2;
+    /// `int4`.
+    Int4: Integer, Class::Word(Key::Signed), 4;
+    /// `int8`.
+    Int8: Integer, Class::Word(Key::Signed), 8;
+    /// `oid`, and enums where only equality is asked.
+    Oid: Oid, Class::Word(Key::Unsigned), 4;
+    /// `float4`.
+    Float4: Float, Class::Word(Key::Float4), 4;
+    /// `float8`.
+    Float8: Float, Class::Word(Key::Float8), 8;
+    /// `date`: days since 2000-01-01.
+    Date: Moment, Class::Word(Key::Signed), 4;
+    /// `time`: microseconds since midnight.
+    Time: Time, Class::Word(Key::Signed), 8;
+    /// `timestamp` and `timestamptz`: microseconds since 2000-01-01. A date that meets one means
+    /// midnight without a time zone, so comparing a date with a `timestamptz` is the host's job.
+    Timestamp: Moment, Class::Word(Key::Signed), 8;
+    /// `numeric`.
+    Numeric: Numeric, Class::Numeric, 0;
+    /// `text` and `varchar`, compared by their bytes. That is the server's equality under any
+    /// deterministic collation, and its order under the C collation.
+    Text: Text, Class::Bytes(Padding::None), 0;
+    /// `char(n)`: as text, but comparisons ignore trailing spaces.
+    Bpchar: Text, Class::Bytes(Padding::Spaces), 0;
+    /// `name`: as text, up to its NUL.
+    Name: Text, Class::Bytes(Padding::Nul), 64;
+    /// `bytea`.
+    Bytea: Bytea, Class::Bytes(Padding::None), 0;
+    /// `uuid`.
+    Uuid: Uuid, Class::Bytes(Padding::None), 16;
+}
+
+struct Traits {
+    family: Family,
+    class: Class,
+    length: u8,
+}
+
+/// Types of one family can be compared with each other.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Family {
+    None,
+    Bool,
+    Char,
+    Integer,
+    Oid,
+    Float,
+    Moment,
+    Time,
+    Numeric,
+    Text,
+    Bytea,
+    Uuid,
+}
+
+/// Which kind of vector holds a type's values.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Class {
+    Opaque,
+    Bool,
+    Word(Key),
+    Numeric,
+    Bytes(Padding),
+}
+
+impl Type {
+    pub(crate) const fn family(self) -> Family {
+        self.traits().family
+    }
+
+    pub(crate) const fn class(self) -> Class {
+        self.traits().class
+    }
+
+    /// The stored length; 0 for a varlena.
+    pub(crate) const fn length(self) -> u32 {
+        self.traits().length as u32
+    }
+
+    pub(crate) fn padding(self) -> Padding {
+        if let Class::Bytes(padding) = self.class() { padding } else { Padding::None }
+    }
+
+    /// How this type's words are put in order when they meet those of `other`.
+    #[inline]
+    pub(crate) fn key_against(self, other: Self) -> Key {
+        if self == Self::Date && other == Self::Timestamp {
+            return Key::Midnight;
+        }
+        if let Class::Word(key) = self.class() { key } else { Key::Signed }
+    }
+
+    pub(crate) fn expect_comparable(self, other: Self) -> Result<()> {
+        if self.family() != other.family() || self == Self::Other {
+            return Err(Error::mismatch(c"these two types cannot be compared natively"));
+        }
+        Ok(())
+    }
+
+    pub(crate) fn fits(self, column: &Attribute) -> bool {
+        let storage = match self.class() {
+            Class::Opaque => return true,
+            Class::Bool | Class::Word(_) => Storage::Word,
+            Class::Numeric | Class::Bytes(_) if self.length() == 0 => Storage::Varlena,
+            Class::Numeric | Class::Bytes(_) => Storage::Fixed,
+        };
+        column.storage == storage && column.length == self.length()
+    }
+
+    /// The value as a deformer would give it, if it is one of this type.
+    pub(crate) fn accept(self, value: Value<'_>) -> Result<Value<'_>> {
+        let length = self.length();
+        let accepted = match (self.class(), value) {
+            (_, Value::Null) | (Class::Opaque, _) => Some(value),
+            (Class::Bool, Value::Word(word)) => (word <= 1).then_some(value),
+            (Class::Word(key), Value::Word(word)) => {
+                let extended = sign_extend(word, length);
+                let is_zero_extended = key != Key::Signed && word.unbounded_shr(length * 8) == 0;
+                (extended == word || is_zero_extended).then_some(Value::Word(extended))
+            }
+            (Class::Bool | Class::Word(_), _) | (_, Value::Word(_)) => None,
+            (_, Value::Bytes(bytes)) => {
+                let varies = length == 0 || self == Self::Name;
+                let fits = if varies { bytes.len() <= LONG_CAPACITY } else { bytes.len() == length as usize };
+                fits.then_some(value)
+            }
+            (_, Value::Varlena(_)) => (length == 0).then_some(value),
+        };
+        accepted.ok_or(Error::mismatch(c"a value does not fit its type"))
+    }
+
+    /// The value of a datum of this float type.
+    #[inline(always)]
+    pub(crate) fn float(self, datum: Datum) -> f64 {
+        if self == Self::Float4 { f32::from_bits(datum as u32).into() } else { f64::from_bits(datum) }
+    }
+
+    /// Rounds to this float type.
+    #[inline(always)]
+    pub(crate) fn float_datum(self, value: f64) -> Datum {
+        if self == Self::Float4 { (value as f32).to_bits() as i32 as Datum } else { value.to_bits() }
+    }
+}

@@ -1,0 +1,16 @@
+//! Up to 64 values of one type: what every expression gives, and what every consumer takes.
+//!
+//! A vector holds booleans, words, numerics or bytes. Its [`Outcome`] says which rows have no value.
+//! Programs see both together as [`Values`].
+
+mod bytes;
+mod literal;
+mod outcome;
+mod store;
+mod values;
+
+pub(crate) use bytes::{Bytes, BytesWriter, Spans};
+pub(crate) use literal::{Anchor, Literal};
+pub use outcome::Outcome;
+pub(crate) use store::{Output, Store, StoreSize, Vector};
+pub use values::{FromValue, Kind, Values};
