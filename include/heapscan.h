@@ -1678,6 +1678,9 @@ heapscan_status heapscan_accumulator_merge(struct heapscan_accumulator *accumula
                                            const struct heapscan_accumulator *other,
                                            struct heapscan_error *error);
 
+// How many values were not NULL.
+uint64_t heapscan_accumulator_count(const struct heapscan_accumulator *accumulator);
+
 // Gives the aggregate's result so far. A numeric comes as its contents, which lie in the accumulator
 // and are valid until the next call on it.
 heapscan_status heapscan_accumulator_result(struct heapscan_accumulator *accumulator,

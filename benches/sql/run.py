@@ -17,32 +17,8 @@ from harness.session import Session
 FOLDER = Path(__file__).parent
 SERIAL = {"jit": "off", "max_parallel_workers_per_gather": "0", "synchronize_seqscans": "off"}
 QUICK_LOAD = {"wal_level": "minimal", "max_wal_senders": "0", "max_wal_size": "16GB", "checkpoint_timeout": "1d"}
+WORST_CASES = "worst_cases"
 READ_NO_ROW = ("count", "offset")
-
-
-def timed(session: Session, query: str, enabled: bool) -> tuple[float, str]:
-    session.run(f"SET heapscan.enabled = {enabled}")
-    start = time.perf_counter()
-    answer = session.run(query)
-    return (time.perf_counter() - start) * 1000, answer
-
-
-def rounded(answer: str) -> list[str]:
-    """Parallel workers return rows and add floats in any order, even without the extension."""
-    return sorted(re.sub(r"(\.\d{6})\d+", r"\1", answer).splitlines())
-
-
-def race(session: Session, query: str, pairs: int, parallel: bool) -> tuple[float, float, float]:
-    """The median time of each side, and the median of the pairs' ratios. The first pair only warms up."""
-    times = []
-    for pair in range(pairs + 1):
-        results = {enabled: timed(session, query, enabled) for enabled in (pair % 2 == 0, pair % 2 == 1)}
-        (stock, expected), (batched, answer) = results[False], results[True]
-        if answer != expected and not (parallel and rounded(answer) == rounded(expected)):
-            sys.exit(f"The answers differ for {query}")
-        times.append((stock, batched, stock / batched))
-    stock, batched, ratio = (statistics.median(column) for column in zip(*times[1:], strict=True))
-    return stock, batched, ratio
 
 
 @dataclass
@@ -50,10 +26,40 @@ class Query:
     group: str
     name: str
     text: str
+    before: str = ""
+    """A statement to run before each timing, and one for after it."""
+    after: str = ""
 
     @property
     def table(self) -> str:
         return self.text.split(" FROM ")[1].split()[0]
+
+
+def timed(session: Session, query: Query, enabled: bool) -> tuple[float, str]:
+    session.run(*filter(None, [f"SET heapscan.enabled = {enabled}", query.before]))
+    start = time.perf_counter()
+    answer = session.run(query.text)
+    elapsed = (time.perf_counter() - start) * 1000
+    session.run(*filter(None, [query.after]))
+    return elapsed, answer
+
+
+def rounded(answer: str) -> list[str]:
+    """Parallel workers return rows and add floats in any order, even without the extension."""
+    return sorted(re.sub(r"(\.\d{6})\d+", r"\1", answer).splitlines())
+
+
+def race(session: Session, query: Query, pairs: int, parallel: bool) -> tuple[float, float, float]:
+    """The median time of each side, and the median of the pairs' ratios. The first pair only warms up."""
+    times = []
+    for pair in range(pairs + 1):
+        results = {enabled: timed(session, query, enabled) for enabled in (pair % 2 == 0, pair % 2 == 1)}
+        (stock, expected), (batched, answer) = results[False], results[True]
+        if answer != expected and not (parallel and rounded(answer) == rounded(expected)):
+            sys.exit(f"The answers differ for {query.text}")
+        times.append((stock, batched, stock / batched))
+    stock, batched, ratio = (statistics.median(column) for column in zip(*times[1:], strict=True))
+    return stock, batched, ratio
 
 
 def chosen_queries(only: str) -> list[Query]:
@@ -74,8 +80,9 @@ def print_races(session: Session, queries: list[Query], pairs: int, parallel: bo
     ratios = defaultdict(list)
     for query in queries:
         # Loading goes through a ring buffer, and other tables may have pushed this one out.
-        session.run(*[f"SELECT pg_prewarm('{query.table}')"] * 2)
-        stock, batched, ratio = race(session, query.text, pairs, parallel)
+        if query.group != WORST_CASES:
+            session.run(*[f"SELECT pg_prewarm('{query.table}')"] * 2)
+        stock, batched, ratio = race(session, query, pairs, parallel)
         ratios[query.group].append(ratio)
         print(f"{query.group}\t{query.name}\t{stock:.1f}\t{batched:.1f}\t{ratio:.2f}", flush=True)
     for group, values in ratios.items():
@@ -92,7 +99,7 @@ def print_floors(session: Session, queries: list[Query], rounds: int) -> None:
             times = []
             for _ in range(rounds):
                 floor = float(session.run(f"SELECT {function}('{query.table}')"))
-                batched, _ = timed(session, query.text, True)
+                batched, _ = timed(session, query, True)
                 times.append((floor, batched, batched / floor))
             floor, batched, distance = (statistics.median(column) for column in zip(*times, strict=True))
             print(f"{label}\t{query.name}\t{floor:.1f}\t{batched:.1f}\t{distance:.2f}", flush=True)
@@ -125,22 +132,27 @@ def main() -> None:
     queries = chosen_queries(arguments.only)
     with Cluster("ffi/postgres", "benches/sql", settings=settings) as cluster, ExitStack() as stack:
         print(cluster.run("SELECT version()"), file=sys.stderr)
-        cluster.client(
-            "psql", "-X", "-v", "ON_ERROR_STOP=1", "-v", f"rows={arguments.rows}", "-f", FOLDER / "tables.sql"
-        )
+        ordinary = [query for query in queries if query.group != WORST_CASES]
+        if ordinary:
+            variables = ["-v", "ON_ERROR_STOP=1", "-v", f"rows={arguments.rows}"]
+            cluster.client("psql", "-X", *variables, "-f", FOLDER / "tables.sql")
         cluster.run("CREATE EXTENSION pg_prewarm", "CHECKPOINT")
         if arguments.scatter:
-            scatter(cluster, {query.table for query in queries})
+            scatter(cluster, {query.table for query in ordinary})
         session = stack.enter_context(cluster.session())
         session.run(f"SET max_parallel_workers_per_gather = {arguments.workers}")
-        print_races(session, queries, arguments.pairs, arguments.workers > 0)
-        if arguments.workers == 0:
+        print_races(session, ordinary, arguments.pairs, arguments.workers > 0)
+        if ordinary and arguments.workers == 0:
             # The floor is that of a cached table.
             size = "sum(pg_relation_size(oid)) FROM pg_class WHERE relnamespace = 'public'::regnamespace"
             if session.run(f"SELECT pg_size_bytes(current_setting('shared_buffers')) > {size}") == "t":
                 print_floors(session, [query for query in queries if query.group == "headline"], arguments.pairs)
-            batched = [query for query in queries if query.group != "no_harm"]
+            batched = [query for query in ordinary if query.group != "no_harm"]
             print("peak", "private kB", *(peak_memory(cluster, batched, side) for side in (False, True)), sep="\t")
+        if worst := [query for query in queries if query.group == WORST_CASES]:
+            session.run((FOLDER / "worst_cases.sql").read_text(), "CHECKPOINT")
+            # These are short and close, so they need more pairs.
+            print_races(session, worst, 2 * arguments.pairs + 1, arguments.workers > 0)
 
 
 if __name__ == "__main__":

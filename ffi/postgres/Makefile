@@ -2,5 +2,6 @@
 MODULE_big = heapscan
 EXTENSION = heapscan
 DATA = heapscan--0.1.sql
-SOURCES = module.c $(patsubst $(VPATH)/%,%,$(wildcard $(addprefix $(VPATH)/,planner/*.c translate/*.c scan/*.c aggregate/*.c trigger/*.c)))
+FOLDERS = plan translate source scan sink aggregate executor planner trigger
+SOURCES = module.c $(patsubst $(VPATH)/%,%,$(wildcard $(FOLDERS:%=$(VPATH)/%/*.c)))
 include $(PROJECT)/ffi/postgres/module.mk

@@ -5,9 +5,9 @@
 #include "utils/guc.h"
 #include "utils/plancache.h"
 
-#include "aggregate/aggregate.h"
-#include "planner/planner.h"
-#include "scan/scan.h"
+#include "executor/hooks.h"
+#include "executor/nodes.h"
+#include "planner/hooks.h"
 #include "settings.h"
 
 PG_MODULE_MAGIC;
@@ -17,19 +17,9 @@ PG_MODULE_MAGIC;
 
 bool setting_enabled = true;
 int setting_min_pages = DEFAULT_MIN_PAGES;
+bool setting_adaptive = true;
 int setting_backend = HEAPSCAN_BACKEND_AUTO;
 bool setting_report_choices = false;
-
-/* Prepared statements follow the settings, so that turning the extension off takes effect at once. */
-static void assign_enabled(bool value, void *extra pg_attribute_unused()) {
-    if (value != setting_enabled)
-        ResetPlanCache();
-}
-
-static void assign_min_pages(int value, void *extra pg_attribute_unused()) {
-    if (value != setting_min_pages)
-        ResetPlanCache();
-}
 
 /* Only what this CPU has, so that a wrong choice is refused when it is made. */
 static const struct config_enum_entry *available_backends(void) {
@@ -45,10 +35,13 @@ PGDLLEXPORT void _PG_init(void);
 
 void _PG_init(void) {
     DefineCustomBoolVariable("heapscan.enabled", "Scans tables a page at a time.", NULL, &setting_enabled, true,
-                             PGC_USERSET, GUC_EXPLAIN, NULL, assign_enabled, NULL);
+                             PGC_USERSET, GUC_EXPLAIN, NULL, NULL, NULL);
     DefineCustomIntVariable("heapscan.min_pages", "Scans of fewer pages than this are left to the server.",
                             "0 batches every scan that can be batched.", &setting_min_pages, DEFAULT_MIN_PAGES, 0,
-                            INT_MAX, PGC_USERSET, GUC_EXPLAIN, NULL, assign_min_pages, NULL);
+                            INT_MAX, PGC_USERSET, GUC_EXPLAIN, NULL, NULL, NULL);
+    DefineCustomBoolVariable("heapscan.adaptive", "Leaves rows to the server wherever batching them may not pay.",
+                             "Off runs every row through the kernels, which is for tests.", &setting_adaptive, true,
+                             PGC_USERSET, GUC_EXPLAIN, NULL, NULL, NULL);
     DefineCustomEnumVariable("heapscan.backend", "The instruction set that the kernels use.", NULL, &setting_backend,
                              HEAPSCAN_BACKEND_AUTO, available_backends(), PGC_USERSET, 0, NULL, NULL, NULL);
     DefineCustomBoolVariable("heapscan.report_choices",
@@ -58,8 +51,8 @@ void _PG_init(void) {
 
     RegisterCustomScanMethods(&scan_plan_methods);
     RegisterCustomScanMethods(&aggregate_plan_methods);
-    install_planner_hook();
-    install_offset_hook();
+    install_executor_hooks();
+    install_planner_hooks();
     /* After a LOAD, what the session has already prepared is batched too. */
     ResetPlanCache();
 }

@@ -4,6 +4,7 @@
 
 extern bool setting_enabled;
 extern int setting_min_pages;
+extern bool setting_adaptive;
 extern int setting_backend;
 extern bool setting_report_choices;
 

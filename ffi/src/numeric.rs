@@ -121,7 +121,7 @@ pub unsafe extern "C" fn heapscan_numeric_write(
 /// Copies a numeric's contents to the caller's buffer.
 pub(crate) fn copy_to<'b>(buffer: &'b mut [u8], contents: &[u8]) -> Result<Value<'b>> {
     let copy = buffer.get_mut(..contents.len()).ok_or(Failure::too_small(c"the buffer is shorter than the numeric"))?;
-    copy.copy_from_slice(contents);
+    copy.iter_mut().zip(contents).for_each(|(to, from)| *to = *from);
     Ok(Value::Bytes(copy))
 }
 

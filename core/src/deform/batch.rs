@@ -49,6 +49,14 @@ impl<'s> Batch<'s> {
         }
     }
 
+    /// Makes it a batch without rows of another page, to be started.
+    #[inline]
+    pub(crate) fn move_to(&mut self, page: Page<'s>) {
+        self.headers.start(0, 0);
+        self.lookahead.move_to(page);
+        self.page = page;
+    }
+
     /// Which batch of the page this is.
     #[inline]
     pub fn index(&self) -> usize {
@@ -104,10 +112,10 @@ impl<'s> Batch<'s> {
         })
     }
 
-    /// The datums of a column that has been fetched.
+    /// Where a chosen column's datums are fetched to.
     #[inline(always)]
     pub(crate) fn words(&self, column: usize) -> Option<&PerRow<Datum>> {
-        self.fetched(column).map(|column| column.words())
+        self.scratch(column).ok().map(|scratch| &scratch.datums)
     }
 
     pub(crate) fn missing(&self, column: usize) -> Value<'s> {

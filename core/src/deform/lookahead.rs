@@ -57,6 +57,14 @@ impl<'s> Lookahead<'s> {
         Self { footprint, earlier, first_rows: 0, page: page.bytes, left: 0, stride: 0, target }
     }
 
+    /// Like [`Self::new`] for the next page.
+    #[inline(always)]
+    pub(super) fn move_to(&mut self, page: Page<'s>) {
+        self.earlier = core::mem::replace(self.footprint, Footprint::NONE);
+        self.page = page.bytes;
+        self.left = 0;
+    }
+
     #[inline(always)]
     pub(super) fn start_batch(&mut self, rows: u64) {
         self.first_rows = rows;

@@ -6,7 +6,7 @@ use crate::error::{ErrorKind, Result};
 use crate::invariant::{Certain, broken};
 use crate::mask::{PerRow, bit, line_of, rows};
 use crate::simd::{Backend, Lanes, groups, with_lanes};
-use crate::tuple::varlena::EXTERNAL;
+use crate::tuple::varlena::{EXTERNAL, short_size};
 use crate::tuple::{Form, Numeric, Value};
 use crate::vector::Spans;
 use crate::work::Work;
@@ -102,7 +102,7 @@ impl Source<'_> {
         for row in rows(stored) {
             let start = positions[row];
             let head = page.unaligned_u64_at(start);
-            let size = u32::from(head as u8 >> 1);
+            let size = short_size(head as u8);
             let digits = page.unaligned_u64_at((start + size).wrapping_sub(8));
             // Digits take two bytes each, so the size is odd, and the first byte ends in binary 11.
             let count = if head & 3 == 3 { size.wrapping_sub(HEADERS_SIZE) / 2 } else { TOO_MANY };

@@ -5,14 +5,14 @@
 use super::columns::Source;
 use super::function::{Call, Prepared};
 use super::language::{Expr, Quantifier, Test};
-use super::node::{Application, Binding, Member, NO_SUCH_EXPR, Node, Op};
+use super::node::{Application, Binding, Member, NO_SUCH_EXPR, Node, Op, Place};
 use super::operators::{self, Operators};
-use super::registers::Registers;
+use super::registers::{Registers, Task};
 use super::unpack::Unpacker;
 use crate::deform::Batch;
 use crate::error::Result;
 use crate::invariant::{Certain, broken};
-use crate::types::{Class, HAS_NUMERIC, Type};
+use crate::types::{HAS_NUMERIC, Type};
 use crate::vector::{Outcome, Values, Vector};
 use crate::work::Work;
 
@@ -56,7 +56,7 @@ impl<'s> Evaluator<'s> {
     }
 
     /// Evaluates `expr` for `rows`, which are among the batch's.
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub(crate) fn evaluate(&mut self, expr: Expr, rows: u64, host: &mut dyn Operators) -> Result<Outcome> {
         let node = self.node(expr)?;
         let state = *self.registers.states.get(expr.index()).certain()?;
@@ -64,7 +64,15 @@ impl<'s> Evaluator<'s> {
         if todo == 0 || matches!(node.op, Op::Constant(Some(_))) {
             return Ok(state.outcome & rows);
         }
-        let outcome = (state.outcome & state.done) | self.compute(expr, node, todo, host)?;
+        // The two usual kinds of node are spared the jump table of `compute`, which is often mispredicted.
+        let computed = match &node.op {
+            &Op::Column(column) if node.place == Place::Deformer => {
+                Outcome::null(self.batch.column(column)?.nulls() & todo)
+            }
+            Op::Call(application) => self.call(node, application, todo, host)?,
+            _ => self.compute(expr, node, todo, host)?,
+        };
+        let outcome = (state.outcome & state.done) | computed;
         let state = self.registers.states.get_mut(expr.index()).certain()?;
         state.done |= todo;
         state.outcome = outcome;
@@ -85,7 +93,7 @@ impl<'s> Evaluator<'s> {
         let operands = &[expr];
         let mut unpacker = self.unpacker(operands);
         let mut waiting = outcome.valued(rows) & unpacker.packed_rows()?;
-        if let Class::Bytes(_) = unpacker.nodes.get(expr.index()).certain()?.ty.class() {
+        if unpacker.nodes.get(expr.index()).certain()?.place == Place::Spans {
             // Making room could drop rows of this very expression, unless they are kept first.
             unpacker.registers.buffer.keep_all();
             while waiting != 0 {
@@ -100,12 +108,7 @@ impl<'s> Evaluator<'s> {
     #[inline(always)]
     pub(crate) fn values(&self, expr: Expr, rows: u64, outcome: Outcome) -> Result<Values<'_>> {
         let node = self.node(expr)?;
-        let vector = if rows == 0 && matches!(node.op, Op::Column(_)) && matches!(node.ty.class(), Class::Word(_)) {
-            // The column has not been fetched, and any words will do.
-            Vector::Words(&self.registers.room[0])
-        } else {
-            self.registers.vector(expr, node, &self.batch)?
-        };
+        let vector = self.registers.vector(expr, node, &self.batch)?;
         Ok(Values { ty: node.ty, asked: rows, outcome, vector })
     }
 
@@ -119,18 +122,28 @@ impl<'s> Evaluator<'s> {
         Ok(values)
     }
 
+    #[inline(never)]
+    fn call(
+        &mut self,
+        node: &Node<'_>,
+        application: &Application,
+        rows: u64,
+        host: &mut dyn Operators,
+    ) -> Result<Outcome> {
+        let mut gaps = Outcome::NONE;
+        // A row that is undecided goes no further: the server may never get to its next argument.
+        for &argument in application.arguments() {
+            gaps = Outcome::strict(gaps, self.evaluate(argument, rows & !gaps.undecided, host)?);
+        }
+        Ok(gaps | self.apply(node, application, gaps.valued(rows))?)
+    }
+
+    #[inline(never)]
     fn compute(&mut self, expr: Expr, node: &'s Node<'s>, rows: u64, host: &mut dyn Operators) -> Result<Outcome> {
         Ok(match node.op {
             Op::Column(column) => self.column(expr, node, column, rows)?,
             Op::Constant(_) => self.await_binding(expr, rows)?,
-            Op::Call(ref application) => {
-                let mut gaps = Outcome::NONE;
-                // A row that is undecided goes no further: the server may never get to its next argument.
-                for &argument in application.arguments() {
-                    gaps = Outcome::strict(gaps, self.evaluate(argument, rows & !gaps.undecided, host)?);
-                }
-                gaps | self.apply(node, application, gaps.valued(rows))?
-            }
+            Op::Call(ref application) => self.call(node, application, rows, host)?,
             Op::Distinct(ref application) => {
                 let left = self.evaluate(application.arguments[0], rows, host)?;
                 let right = self.evaluate(application.arguments[1], rows & !left.undecided, host)?;
@@ -155,7 +168,7 @@ impl<'s> Evaluator<'s> {
 
     #[inline(always)]
     fn column(&mut self, expr: Expr, node: &Node<'_>, column: usize, wanted: u64) -> Result<Outcome> {
-        if node.ty == Type::Other {
+        if node.place == Place::Nowhere {
             return Ok(Outcome::null(self.batch.nulls(column)? & wanted));
         }
         let (backend, batch, all_rows) = (self.batch.backend, self.batch.index(), self.batch.rows());
@@ -164,17 +177,17 @@ impl<'s> Evaluator<'s> {
         let mut outcome = Outcome::null(nulls & wanted);
         let Registers { states, store, buffer, work, .. } = &mut self.registers;
         let register = usize::from(node.register);
-        match node.ty.class() {
-            Class::Opaque | Class::Word(_) => {}
-            Class::Bool => outcome.truth = source.read_bools(wanted & !nulls),
-            Class::Numeric if !HAS_NUMERIC => return Err(broken()),
-            Class::Numeric => {
+        match node.place {
+            Place::Nowhere | Place::Deformer | Place::Words => {}
+            Place::Outcome => outcome.truth = source.read_bools(wanted & !nulls),
+            Place::Numerics if !HAS_NUMERIC => return Err(broken()),
+            Place::Numerics => {
                 let numerics = store.numerics.get_mut(register).certain()?;
                 outcome.undecided = source.read_numerics(wanted & !nulls, numerics, buffer, store.spans, work)?;
             }
             // Lanes write whole groups, which would spoil rows that were read before. So all are read at once.
-            Class::Bytes(_) if states.get(expr.index()).certain()?.done != 0 => {}
-            Class::Bytes(_) => source.read_spans(all_rows & !nulls, store.spans.get_mut(register).certain()?)?,
+            Place::Spans if states.get(expr.index()).certain()?.done != 0 => {}
+            Place::Spans => source.read_spans(all_rows & !nulls, store.spans.get_mut(register).certain()?)?,
         }
         Ok(outcome)
     }
@@ -183,34 +196,27 @@ impl<'s> Evaluator<'s> {
     #[inline(always)]
     fn apply(&mut self, node: &Node<'_>, application: &Application, rows: u64) -> Result<Outcome> {
         let prepared = self.prepared.get(usize::from(application.number)).certain()?;
-        self.run(node, application.arguments(), prepared, &prepared.kernel, rows)
+        self.run(&Task { nodes: self.nodes, node, operands: application.arguments(), prepared, search: None }, rows)
     }
 
-    /// Runs a loop, and runs it again for the rows whose contents it needed and did not have.
-    #[inline(never)]
-    fn run(
-        &mut self,
-        node: &Node<'_>,
-        operands: &[Expr],
-        prepared: &Prepared,
-        kernel: &dyn Fn(&mut Call<'_>, u64) -> Result<Outcome>,
-        rows: u64,
-    ) -> Result<Outcome> {
-        let mut outcome = Outcome::NONE;
-        let mut ready = rows;
-        let mut waiting = None;
-        while ready != 0 {
-            let found = kernel(&mut self.registers.call(self.nodes, node, operands, prepared, &self.batch)?, ready)?;
-            outcome = (outcome & !ready) | found;
-            if let Class::Bytes(_) = node.ty.class() {
-                self.registers.buffer.keep_all();
+    #[inline(always)]
+    fn run(&mut self, task: &Task<'_>, rows: u64) -> Result<Outcome> {
+        if rows == 0 {
+            return Ok(Outcome::NONE);
+        }
+        let outcome = self.registers.run(task, &self.batch, rows)?;
+        if outcome.undecided == 0 { Ok(outcome) } else { self.run_again(task, outcome) }
+    }
+
+    /// For the rows whose contents a loop needed and did not have, as many at a time as the buffer holds.
+    #[cold]
+    fn run_again(&mut self, task: &Task<'_>, mut outcome: Outcome) -> Result<Outcome> {
+        let mut waiting = outcome.undecided & self.unpacker(task.operands).packed_rows()?;
+        while waiting != 0 {
+            let ready = self.unpacker(task.operands).unpack(&mut waiting)?;
+            if ready != 0 {
+                outcome = (outcome & !ready) | self.registers.run(task, &self.batch, ready)?;
             }
-            if outcome.undecided == 0 {
-                break;
-            }
-            let mut unpacker = self.unpacker(operands);
-            let waiting = waiting.get_or_insert(outcome.undecided & unpacker.packed_rows()?);
-            ready = unpacker.unpack(waiting)?;
         }
         Ok(outcome)
     }
@@ -238,7 +244,8 @@ impl<'s> Evaluator<'s> {
                 let is_all = member.quantifier == Quantifier::All;
                 let comparison = if is_all { member.comparison.negated() } else { member.comparison };
                 let search = |call: &mut Call<'_>, rows| list.any(call, comparison, operand.nulls, rows);
-                let any = self.run(node, &[member.operand], &Prepared::NOTHING, &search, decided)?;
+                let (nodes, operands, prepared) = (self.nodes, &[member.operand], &Prepared::NOTHING);
+                let any = self.run(&Task { nodes, node, operands, prepared, search: Some(&search) }, decided)?;
                 if is_all { any.negated(decided) } else { any }
             }
         };

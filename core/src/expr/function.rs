@@ -9,6 +9,7 @@ use bytemuck::Pod;
 use crate::error::{Error, Result};
 use crate::invariant::{Certain, broken};
 use crate::mask::{PerRow, bit, rows};
+use crate::memory::copy_front;
 use crate::simd::Backend;
 use crate::tuple::Value;
 use crate::types::Type;
@@ -62,9 +63,8 @@ impl Prepared {
     /// The loop gets `data` back from [`Call::prepared`].
     pub(super) fn with<T: Pod>(kernel: Kernel, data: T) -> Self {
         let mut prepared = Self::plain(kernel);
-        let bytes: &mut [u8] = bytemuck::must_cast_slice_mut(&mut prepared.data);
         const { assert!(size_of::<T>() <= size_of::<[u64; DATA_WORDS]>()) };
-        bytes[..size_of::<T>()].copy_from_slice(bytemuck::bytes_of(&data));
+        copy_front(bytemuck::must_cast_slice_mut(&mut prepared.data), bytemuck::must_cast_slice(&[data]));
         prepared
     }
 }

@@ -14,10 +14,24 @@ pub(super) struct Node<'a> {
     pub(super) op: Op<'a>,
     pub(super) ty: Type,
     pub(super) depth: u8,
-    /// Which of the scan's vectors of this type's class holds the values, where there is need of one.
+    pub(super) place: Place,
+    /// Which one it is, of the vectors in that place.
     pub(super) register: u16,
     /// The last node that has this one as an operand, which bounds the search for its users.
     pub(super) last_user: u16,
+}
+
+/// Where a node's vector is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Place {
+    Nowhere,
+    /// A boolean's values are a mask of its outcome.
+    Outcome,
+    /// A by-value column's stay where they were fetched to. Its register is the column.
+    Deformer,
+    Words,
+    Numerics,
+    Spans,
 }
 
 /// Operands always stand earlier in the plan than the node that uses them.

@@ -2,7 +2,7 @@
 
 use super::function::{MAX_ARGUMENTS, Scalar, WRONG_ARGUMENTS};
 use super::language::{Arithmetic, Comparison, Encoding, Expr, Quantifier, Test};
-use super::node::{Application, Binding, Member, NO_SUCH_EXPR, Node, Op};
+use super::node::{Application, Binding, Member, NO_SUCH_EXPR, Node, Op, Place};
 use crate::error::{Error, Result};
 use crate::invariant::Certain;
 use crate::memory::{Arena, Stack, room_for};
@@ -244,10 +244,16 @@ impl<'a> Plan<'a> {
             return Err(Error::limit(c"an expression is nested at most 128 deep"));
         }
         let mut registers = self.registers;
-        let is_in_deformer = matches!((op, ty.class()), (Op::Column(_), Class::Word(_)));
-        let register = registers.reserve(ty.class(), usize::from(!is_in_deformer)) as u16;
+        let (place, register) = match (ty.class(), op) {
+            (Class::Opaque, _) => (Place::Nowhere, 0),
+            (Class::Bool, _) => (Place::Outcome, 0),
+            (Class::Word(_), Op::Column(column)) => (Place::Deformer, column),
+            (class @ Class::Word(_), _) => (Place::Words, registers.reserve(class, 1)),
+            (class @ Class::Numeric, _) => (Place::Numerics, registers.reserve(class, 1)),
+            (class @ Class::Bytes(_), _) => (Place::Spans, registers.reserve(class, 1)),
+        };
         let index = self.nodes.len() as u16;
-        push(&mut self.nodes, Node { op, ty, depth, register, last_user: index })?;
+        push(&mut self.nodes, Node { op, ty, depth, place, register: register as u16, last_user: index })?;
         self.registers = registers;
         for operand in operands {
             self.nodes.get_mut(operand.index()).certain()?.last_user = index;

@@ -3,13 +3,13 @@
 use super::buffer::Buffer;
 use super::function::{Argument, Call, MAX_ARGUMENTS, Prepared};
 use super::language::Expr;
-use super::node::{Node, Op};
+use super::node::{Node, Op, Place};
 use crate::deform::Batch;
 use crate::error::Result;
 use crate::invariant::{Certain, impossible};
 use crate::mask::PerRow;
 use crate::tuple::{Datum, Numeric, Value};
-use crate::types::{Class, HAS_NUMERIC, Type};
+use crate::types::{HAS_NUMERIC, Type};
 use crate::vector::{Bytes, Outcome, Output, Spans, Store, Vector};
 use crate::work::Work;
 
@@ -33,6 +33,18 @@ pub(super) struct Registers<'a> {
     pub(super) work: Work,
 }
 
+/// A loop to run, and the nodes that it reads and writes.
+pub(super) struct Task<'t> {
+    pub(super) nodes: &'t [Node<'t>],
+    pub(super) node: &'t Node<'t>,
+    pub(super) operands: &'t [Expr],
+    pub(super) prepared: &'t Prepared,
+    /// A list's own loop, which takes the place of a prepared one.
+    pub(super) search: Option<&'t Search<'t>>,
+}
+
+type Search<'s> = dyn Fn(&mut Call<'_>, u64) -> Result<Outcome> + 's;
+
 /// The part of the registers that a node may read: its operands have earlier ones than it has itself.
 struct Readable<'r> {
     states: &'r [State],
@@ -43,27 +55,43 @@ struct Readable<'r> {
 }
 
 impl<'r> Readable<'r> {
+    /// Vectors are large, and returning one would copy it whole whatever its kind.
     #[cfg_attr(not(target_os = "none"), inline(always))]
-    fn vector(&self, expr: Expr, node: &Node<'r>, batch: &'r Batch<'_>) -> Result<Vector<'r>> {
+    fn read(&self, expr: Expr, node: &Node<'r>, batch: &'r Batch<'_>, vector: &mut Vector<'r>) -> Result<()> {
         let register = usize::from(node.register);
-        Ok(match (node.ty.class(), &node.op) {
-            (Class::Opaque, _) => Vector::Opaque,
-            (Class::Bool, _) => Vector::Bools(self.states.get(expr.index()).certain()?.outcome.truth),
-            (Class::Word(_), &Op::Column(column)) => Vector::Words(batch.words(column).certain()?),
-            (Class::Word(_), _) => Vector::Words(self.words.get(register).certain()?),
-            (Class::Numeric, _) => Vector::Numerics(self.numerics.get(register).certain()?),
-            (Class::Bytes(_), op) => {
-                let spans = self.spans.get(register).certain()?;
-                let shared = match *op {
-                    _ if spans.shared == 0 => None,
-                    Op::Column(column) => batch.missing(column).bytes(),
-                    Op::Constant(value) => value.and_then(Value::bytes),
-                    _ => impossible(None),
-                };
-                let page = Some(batch.page.bytes);
-                Vector::Bytes(Bytes { spans, page, buffer: self.buffer, shared: shared.unwrap_or(&[]) })
-            }
-        })
+        // Words come first, and without a jump table, which is often mispredicted.
+        if node.place == Place::Deformer {
+            *vector = Vector::Words(batch.words(register).certain()?);
+        } else if node.place == Place::Words {
+            *vector = Vector::Words(self.words.get(register).certain()?);
+        } else if node.place == Place::Numerics {
+            *vector = Vector::Numerics(self.numerics.get(register).certain()?);
+        } else {
+            self.read_other(expr, node, batch, vector)?;
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn read_other(&self, expr: Expr, node: &Node<'r>, batch: &'r Batch<'_>, vector: &mut Vector<'r>) -> Result<()> {
+        if node.place == Place::Nowhere {
+            *vector = Vector::Opaque;
+            return Ok(());
+        }
+        if node.place == Place::Outcome {
+            *vector = Vector::Bools(self.states.get(expr.index()).certain()?.outcome.truth);
+            return Ok(());
+        }
+        let spans = self.spans.get(usize::from(node.register)).certain()?;
+        let shared = match node.op {
+            _ if spans.shared == 0 => None,
+            Op::Column(column) => batch.missing(column).bytes(),
+            Op::Constant(value) => value.and_then(Value::bytes),
+            _ => impossible(None),
+        };
+        let page = Some(batch.page.bytes);
+        *vector = Vector::Bytes(Bytes { spans, page, buffer: self.buffer, shared: shared.unwrap_or(&[]) });
+        Ok(())
     }
 }
 
@@ -89,52 +117,57 @@ impl Registers<'_> {
     #[inline(always)]
     pub(super) fn vector<'r>(&'r self, expr: Expr, node: &Node<'r>, batch: &'r Batch<'_>) -> Result<Vector<'r>> {
         let Store { words, numerics, spans } = &self.store;
-        Readable { states: self.states, words, numerics, spans, buffer: self.buffer.bytes }.vector(expr, node, batch)
+        let readable = Readable { states: self.states, words, numerics, spans, buffer: self.buffer.bytes };
+        let mut vector = Vector::Opaque;
+        readable.read(expr, node, batch, &mut vector)?;
+        Ok(vector)
     }
 
-    /// What the loop of `node` works with. Its operands have been evaluated.
-    #[inline(always)]
-    pub(super) fn call<'r>(
-        &'r mut self,
-        nodes: &[Node<'r>],
-        node: &Node<'_>,
-        operands: &[Expr],
-        prepared: &'r Prepared,
-        batch: &'r Batch<'_>,
-    ) -> Result<Call<'r>> {
+    /// Runs the loop of `node` for `rows`. Its operands have been evaluated.
+    #[inline(never)]
+    pub(super) fn run(&mut self, task: &Task<'_>, batch: &Batch<'_>, rows: u64) -> Result<Outcome> {
         let Store { words, numerics, spans } = &mut self.store;
         let states = &*self.states;
-        let (readable, output) = match node.ty.class() {
-            Class::Word(_) => {
-                let (words, own) = split(words, node.register)?;
+        let own = task.node.register;
+        let (readable, output) = match task.node.place {
+            Place::Words => {
+                let (words, own) = split(words, own)?;
                 (Readable { states, words, numerics, spans, buffer: self.buffer.bytes }, Output::Words(own))
             }
-            Class::Numeric if HAS_NUMERIC => {
-                let (numerics, own) = split(numerics, node.register)?;
+            Place::Numerics if HAS_NUMERIC => {
+                let (numerics, own) = split(numerics, own)?;
                 (Readable { states, words, numerics, spans, buffer: self.buffer.bytes }, Output::Numerics(own))
             }
-            Class::Bytes(_) => {
-                let (spans, own) = split(spans, node.register)?;
+            Place::Spans => {
+                let (spans, own) = split(spans, own)?;
                 let (buffer, writer) = self.buffer.split(own);
                 (Readable { states, words, numerics, spans, buffer }, Output::Bytes(writer))
             }
-            Class::Opaque | Class::Bool | Class::Numeric => {
+            Place::Nowhere | Place::Outcome | Place::Deformer | Place::Numerics => {
                 (Readable { states, words, numerics, spans, buffer: self.buffer.bytes }, Output::Mask)
             }
         };
         let mut call = Call {
             arguments: [Argument { ty: Type::Other, vector: Vector::Opaque }; MAX_ARGUMENTS],
-            result: node.ty,
+            result: task.node.ty,
             output,
-            prepared,
+            prepared: task.prepared,
             backend: batch.backend,
             work: &mut self.work,
             room: self.room,
         };
-        for (argument, &expr) in call.arguments.iter_mut().zip(operands) {
-            let operand = nodes.get(expr.index()).certain()?;
-            *argument = Argument { ty: operand.ty, vector: readable.vector(expr, operand, batch)? };
+        for (argument, &expr) in call.arguments.iter_mut().zip(task.operands) {
+            let operand = task.nodes.get(expr.index()).certain()?;
+            argument.ty = operand.ty;
+            readable.read(expr, operand, batch, &mut argument.vector)?;
         }
-        Ok(call)
+        let outcome = match task.search {
+            Some(search) => search(&mut call, rows),
+            None => (task.prepared.kernel)(&mut call, rows),
+        };
+        if task.node.place == Place::Spans {
+            self.buffer.keep_all();
+        }
+        outcome
     }
 }

@@ -1,14 +1,13 @@
 //! Decompressing the values that a loop could not do without.
 
 use super::language::Expr;
-use super::node::{Node, Op};
+use super::node::{Node, Op, Place};
 use super::registers::Registers;
 use crate::deform::Batch;
 use crate::error::Result;
 use crate::invariant::Certain;
 use crate::mask::{bit, line_of, rows};
 use crate::tuple::{Form, Value};
-use crate::types::Class;
 
 /// The operands of one loop.
 pub(super) struct Unpacker<'u, 's> {
@@ -29,7 +28,9 @@ impl Unpacker<'_, '_> {
     }
 
     fn packed_rows_of(&self, node: &Node<'_>) -> Result<u64> {
-        let Class::Bytes(_) = node.ty.class() else { return Ok(0) };
+        if node.place != Place::Spans {
+            return Ok(0);
+        }
         Ok(!self.registers.store.spans.get(usize::from(node.register)).certain()?.at_hand())
     }
 

@@ -21,3 +21,11 @@ pub use arena::Arena;
 pub(crate) use arena::room_for;
 pub(crate) use shared::{SharedBytes, check_page_size, prefetch, shared_words};
 pub(crate) use stack::Stack;
+
+/// Copies as many bytes as both slices have, without the panic that `copy_from_slice` may link.
+///
+/// Only as a function of its own does the compiler know that the two are apart, and make this a `memcpy`.
+#[inline(never)]
+pub(crate) fn copy_front(to: &mut [u8], from: &[u8]) {
+    to.iter_mut().zip(from).for_each(|(to, from)| *to = *from);
+}

@@ -175,6 +175,6 @@ impl<'a> Scan<'a> {
     #[inline]
     pub fn rows<'s>(&'s mut self, page: Page<'s>, rows: &RowMask) -> PageScan<'s> {
         self.rows = *rows;
-        PageScan::new(self.program.evaluator(self.deformer.on_page(page)), &self.rows)
+        PageScan::new(self.program.evaluator(self.deformer.on_page(page)), &mut self.rows)
     }
 }

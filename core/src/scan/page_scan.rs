@@ -39,14 +39,22 @@ pub struct Appended {
 #[derive(Debug)]
 pub struct PageScan<'s> {
     evaluator: Evaluator<'s>,
-    rows: &'s RowMask,
+    rows: &'s mut RowMask,
     next: usize,
 }
 
 impl<'s> PageScan<'s> {
     #[inline]
-    pub(super) fn new(evaluator: Evaluator<'s>, rows: &'s RowMask) -> Self {
+    pub(super) fn new(evaluator: Evaluator<'s>, rows: &'s mut RowMask) -> Self {
         Self { evaluator, rows, next: 0 }
+    }
+
+    /// Like [`Scan::rows`](super::Scan::rows) for a page that lives as long as this one, and cheaper.
+    #[inline]
+    pub fn move_to(&mut self, page: Page<'s>, rows: &RowMask) {
+        self.evaluator.batch.move_to(page);
+        *self.rows = *rows;
+        self.next = 0;
     }
 
     /// Names a page that comes soon, so that its rows are on their way into the cache while this one

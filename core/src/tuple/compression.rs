@@ -1,7 +1,8 @@
 //! Decompressing values that are stored compressed inside their tuple.
 
-use super::{Compression, Form, Varlena, copy_front};
+use super::{Compression, Form, Varlena};
 use crate::error::{Error, ErrorKind, Result};
+use crate::memory::copy_front;
 
 const BAD_STREAM: Error = Error::damaged(c"a compressed value's stream is damaged");
 

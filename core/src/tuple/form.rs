@@ -2,9 +2,10 @@
 
 use super::header::{self, FIXED_SIZE};
 use super::varlena::{LONG_CAPACITY, LONG_SIZE_SHIFT, NOT_LONG, SHORT_CAPACITY, SHORT_SIZE_SHIFT};
-use super::{Attribute, Layout, Storage, Value, copy_front};
+use super::{Attribute, Layout, Storage, Value};
 use crate::error::{Error, Result};
 use crate::invariant::Certain;
+use crate::memory::copy_front;
 
 /// Who inserted a tuple, and what its hint bits already say about that.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

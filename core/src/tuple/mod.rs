@@ -120,11 +120,3 @@ impl<'a> Tuple<'a> {
 pub(crate) fn marks_null(bitmap: &[u8], column: usize) -> bool {
     bitmap.get(column / 8).is_some_and(|byte| byte >> (column % 8) & 1 == 0)
 }
-
-/// Copies as many bytes as both slices have, without the panic that `copy_from_slice` may link.
-///
-/// Only as a function of its own does the compiler know that the two are apart, and make this a `memcpy`.
-#[inline(never)]
-fn copy_front(to: &mut [u8], from: &[u8]) {
-    to.iter_mut().zip(from).for_each(|(to, from)| *to = *from);
-}

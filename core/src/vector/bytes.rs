@@ -2,7 +2,7 @@
 
 use crate::invariant::Certain;
 use crate::mask::{PerRow, bit};
-use crate::memory::SharedBytes;
+use crate::memory::{SharedBytes, copy_front};
 
 /// Where each row's contents lie.
 ///
@@ -88,7 +88,7 @@ impl<'w> BytesWriter<'w> {
 
     #[inline]
     pub(crate) fn push(&mut self, row: usize, contents: &[u8]) -> Option<()> {
-        self.room(row, contents.len())?.get_mut(..contents.len())?.copy_from_slice(contents);
+        copy_front(self.room(row, contents.len())?, contents);
         Some(())
     }
 }

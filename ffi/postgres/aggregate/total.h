@@ -1,32 +1,30 @@
 /* One aggregate call's running state, and its result in the server's terms. */
-#ifndef HEAPSCAN_TOTAL_H
-#define HEAPSCAN_TOTAL_H
+#ifndef HEAPSCAN_AGGREGATE_TOTAL_H
+#define HEAPSCAN_AGGREGATE_TOTAL_H
 
-#include "glue/glue.h"
-
-#include "nodes/execnodes.h"
+#include "aggregate/functions.h"
 
 typedef struct Total {
-    heapscan_function function;
-    heapscan_type type;
+    const NativeAggregate *native;
+    int16 length; /* Of the argument's type. */
+    bool by_value;
     void *memory;
     heapscan_accumulator *accumulator;
 
-    /* Once a numeric is too long for the library, the server's own functions hold all that came before. */
-    int64 spilled_count;
-    Datum spilled; /* The server's transition state: a sum's private one, or the extreme so far. */
+    /* The values that the library has not seen: rows counted one by one, and numerics from the first long one on. */
+    int64 server_count;
+    Datum server_state; /* A sum's private transition state, or the extreme so far. */
     AggState *pretended_caller;
 } Total;
 
-extern void total_init(Total *total, heapscan_function function, heapscan_type type, EState *estate);
+/* `argument` is NULL for count(*). */
+extern void total_init(Total *total, const NativeAggregate *native, const Expr *argument, EState *estate);
 extern void total_reset(Total *total);
 
 /* Adds a value that is not NULL. Like the two below, it may leave garbage in the current memory context. */
 extern void total_add(Total *total, Datum value);
 
 extern NullableDatum total_result(Total *total);
-
-/* What the server's Finalize Aggregate expects from a partial one. */
 extern NullableDatum total_partial(Total *total);
 
 #endif

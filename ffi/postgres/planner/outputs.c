@@ -1,8 +1,4 @@
-/*
- * Where it saves a projection, the planner makes a scan return every column of its table. This finds
- * those that the node above really reads.
- */
-#include "planner/planner.h"
+#include "planner/outputs.h"
 
 #include "nodes/nodeFuncs.h"
 

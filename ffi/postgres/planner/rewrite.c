@@ -1,29 +1,45 @@
 /* Walks a finished plan, and swaps in the batch nodes wherever nothing speaks against them. */
-#include "planner/planner.h"
+#include "planner/rewrite.h"
 
 #include "access/table.h"
 #include "access/tableam.h"
 #include "catalog/catalog.h"
 #include "miscadmin.h"
-#include "optimizer/planner.h"
 #include "parser/parsetree.h"
 #include "storage/bufmgr.h"
+#include "storage/smgr.h"
 
-#include "aggregate/aggregate.h"
-#include "scan/scan.h"
+#include "planner/aggregates.h"
+#include "planner/effects.h"
+#include "planner/outputs.h"
 #include "settings.h"
-
-static planner_hook_type next_planner;
 
 typedef struct Rewrite {
     PlannedStmt *statement;
+    bool reports;
     bool may_recheck;
+    bool changes_settings;
+    List *unchecked_inserts; /* They too may change settings, which is found out only if a scan needs to know. */
+    bool follows_settings;
 } Rewrite;
 
-static void report(const char *table, const char *refusal) {
-    if (setting_report_choices)
+/* How much of a node's output the nodes above will read. */
+typedef struct Demand {
+    double share; /* By the planner's estimate. */
+    Reach reach;
+} Demand;
+
+static void report(const Rewrite *rewrite, const char *table, const char *refusal) {
+    if (rewrite->reports)
         ereport(NOTICE, errmsg("heapscan: %s is %s%s", table ? psprintf("scan of \"%s\"", table) : "aggregate",
                                refusal ? "left to the server: " : "batched", refusal ? refusal : ""));
+}
+
+/* The planner has just asked the operating system, and asking again would add a third to its time. */
+static BlockNumber pages_of(Relation relation) {
+    BlockNumber known = RelationGetSmgr(relation)->smgr_cached_nblocks[MAIN_FORKNUM];
+
+    return known != InvalidBlockNumber ? known : RelationGetNumberOfBlocks(relation);
 }
 
 /* `share` is how much of the scan the nodes above are expected to read. */
@@ -41,7 +57,7 @@ static const char *scan_refusal(const Rewrite *rewrite, Relation relation, doubl
     if (setting_min_pages == 0)
         return NULL;
 
-    BlockNumber pages = RelationGetNumberOfBlocks(relation);
+    BlockNumber pages = pages_of(relation);
 
     if (pages < (BlockNumber)setting_min_pages)
         return "it is smaller than heapscan.min_pages";
@@ -50,20 +66,44 @@ static const char *scan_refusal(const Rewrite *rewrite, Relation relation, doubl
     return NULL;
 }
 
-static Plan *rewrite_scan(const Rewrite *rewrite, const Plan *parent, Scan *scan, double share) {
-    Relation relation = table_open(rt_fetch(scan->scanrelid, rewrite->statement->rtable)->relid, NoLock);
-    const char *refusal = scan_refusal(rewrite, relation, share);
+static bool settings_hold(Rewrite *rewrite) {
+    ListCell *cell;
 
-    report(RelationGetRelationName(relation), refusal);
+    foreach (cell, rewrite->unchecked_inserts)
+        rewrite->changes_settings |= write_may_change_settings(lfirst(cell), rewrite->statement->rtable);
+    rewrite->unchecked_inserts = NIL;
+    return !rewrite->changes_settings;
+}
+
+static Plan *rewrite_scan(Rewrite *rewrite, const Plan *parent, Scan *scan, Demand demand) {
+    rewrite->follows_settings |= !rewrite->may_recheck;
+    if (!setting_enabled && !rewrite->reports)
+        return &scan->plan;
+
+    Relation relation = table_open(rt_fetch(scan->scanrelid, rewrite->statement->rtable)->relid, NoLock);
+    const char *refusal = scan_refusal(rewrite, relation, demand.share);
+
+    report(rewrite, RelationGetRelationName(relation), refusal);
     table_close(relation, NoLock);
-    return refusal ? &scan->plan : make_scan_plan(scan, parent, outputs_read(parent, &scan->plan));
+    if (refusal)
+        return &scan->plan;
+
+    bool is_below_offset = parent && IsA(parent, Limit) && ((const Limit *)parent)->limitOffset;
+
+    return make_scan_plan(scan, (ScanChoices){.outputs = outputs_read(parent, &scan->plan),
+                                              .reach = demand.reach,
+                                              .is_below_offset = is_below_offset,
+                                              .settings_hold = settings_hold(rewrite)});
 }
 
 static Plan *rewrite_aggregate(const Rewrite *rewrite, Agg *aggregate) {
+    if (!setting_enabled && !rewrite->reports)
+        return &aggregate->plan;
+
     const char *refusal = aggregate_refusal(aggregate, rewrite->statement->rtable);
 
-    report(NULL, refusal);
-    return refusal ? &aggregate->plan : make_aggregate_plan(aggregate);
+    report(rewrite, NULL, refusal);
+    return refusal ? &aggregate->plan : make_aggregate_plan(aggregate, calls_of(aggregate));
 }
 
 /* How much of its outer input a node is expected to read, if `share` of its own output is read. */
@@ -87,54 +127,88 @@ static double share_of_input(const Plan *plan, double share) {
     }
 }
 
-static Plan *rewrite_plan(const Rewrite *rewrite, const Plan *parent, Plan *plan, double share) {
+static Reach reach_of_outer(const Plan *plan, Reach reach) {
+    switch (nodeTag(plan)) {
+    case T_Hash:
+    case T_ModifyTable:
+    case T_Sort:
+        return REACH_END;
+    case T_Agg:
+        return ((const Agg *)plan)->aggstrategy == AGG_SORTED ? reach : REACH_END;
+    case T_Limit:
+        return ((const Limit *)plan)->limitCount ? REACH_UNKNOWN : reach;
+    case T_MergeJoin:
+        return REACH_UNKNOWN;
+    default:
+        return reach;
+    }
+}
+
+static Reach reach_of_inner(const Plan *plan, Reach reach) {
+    if (!IsA(plan, NestLoop))
+        return reach_of_outer(plan, reach);
+
+    const Join *join = (const Join *)plan;
+    bool stops_at_match = join->jointype == JOIN_SEMI || join->jointype == JOIN_ANTI || join->inner_unique;
+
+    return stops_at_match ? REACH_UNKNOWN : reach;
+}
+
+static Plan *rewrite_plan(Rewrite *rewrite, const Plan *parent, Plan *plan, Demand demand) {
     List *children = NIL;
     ListCell *cell;
 
     check_stack_depth();
+    if (plan == NULL)
+        return NULL;
+    plan = replaced_plan(plan);
     /* Another extension's node may rely on the kind of its children. */
-    if (plan == NULL || IsA(plan, CustomScan) || IsA(plan, ForeignScan))
+    if (IsA(plan, CustomScan) || IsA(plan, ForeignScan))
         return plan;
     if (IsA(plan, SeqScan))
-        return rewrite_scan(rewrite, parent, (Scan *)plan, share);
+        return rewrite_scan(rewrite, parent, (Scan *)plan, demand);
 
-    share = share_of_input(plan, share);
+    Demand of_outer = {share_of_input(plan, demand.share), reach_of_outer(plan, demand.reach)};
+    Demand of_inner = {1, reach_of_inner(plan, demand.reach)};
+
     if (IsA(plan, Append))
         children = ((Append *)plan)->appendplans;
     else if (IsA(plan, MergeAppend))
         children = ((MergeAppend *)plan)->mergeplans;
     else if (IsA(plan, SubqueryScan))
-        ((SubqueryScan *)plan)->subplan = rewrite_plan(rewrite, plan, ((SubqueryScan *)plan)->subplan, share);
+        ((SubqueryScan *)plan)->subplan = rewrite_plan(rewrite, plan, ((SubqueryScan *)plan)->subplan, of_outer);
     foreach (cell, children)
-        lfirst(cell) = rewrite_plan(rewrite, plan, lfirst(cell), share);
-    plan->lefttree = rewrite_plan(rewrite, plan, plan->lefttree, share);
-    plan->righttree = rewrite_plan(rewrite, plan, plan->righttree, 1);
+        lfirst(cell) = rewrite_plan(rewrite, plan, lfirst(cell), of_outer);
+    plan->lefttree = rewrite_plan(rewrite, plan, plan->lefttree, of_outer);
+    plan->righttree = rewrite_plan(rewrite, plan, plan->righttree, of_inner);
 
     if (IsA(plan, Agg) && !DO_AGGSPLIT_COMBINE(((Agg *)plan)->aggsplit))
         return rewrite_aggregate(rewrite, (Agg *)plan);
     return plan;
 }
 
-static bool changes_rows(const Plan *plan) {
-    return plan && IsA(plan, ModifyTable) && ((const ModifyTable *)plan)->operation != CMD_INSERT;
+static void note_write(Rewrite *rewrite, Plan *plan) {
+    if (plan == NULL || !IsA(plan, ModifyTable))
+        return;
+    if (((ModifyTable *)plan)->operation == CMD_INSERT)
+        rewrite->unchecked_inserts = lappend(rewrite->unchecked_inserts, plan);
+    else
+        rewrite->may_recheck = true;
 }
 
-static PlannedStmt *plan_in_batches(Query *query, const char *text, int options, ParamListInfo parameters) {
-    PlannedStmt *statement = (next_planner ? next_planner : standard_planner)(query, text, options, parameters);
-    Rewrite rewrite = {statement, statement->rowMarks != NIL || changes_rows(statement->planTree)};
+bool rewrite_statement(PlannedStmt *statement, bool query_changes_settings, bool reports) {
+    Rewrite rewrite = {.statement = statement,
+                       .reports = reports,
+                       .may_recheck = statement->rowMarks != NIL,
+                       .changes_settings = query_changes_settings};
     ListCell *cell;
 
-    if (!setting_enabled && !setting_report_choices)
-        return statement;
+    note_write(&rewrite, statement->planTree);
     foreach (cell, statement->subplans)
-        rewrite.may_recheck |= changes_rows(lfirst(cell));
-    statement->planTree = rewrite_plan(&rewrite, NULL, statement->planTree, 1);
+        note_write(&rewrite, lfirst(cell));
+    statement->planTree = rewrite_plan(&rewrite, NULL, statement->planTree, (Demand){1, REACH_AS_ASKED});
+    /* EXISTS stops at its first row, and a CTE is read only as far as it is needed. */
     foreach (cell, statement->subplans)
-        lfirst(cell) = rewrite_plan(&rewrite, NULL, lfirst(cell), 1);
-    return statement;
-}
-
-void install_planner_hook(void) {
-    next_planner = planner_hook;
-    planner_hook = plan_in_batches;
+        lfirst(cell) = rewrite_plan(&rewrite, NULL, lfirst(cell), (Demand){1, REACH_UNKNOWN});
+    return rewrite.follows_settings;
 }

@@ -1,85 +1,223 @@
 /* From page to page and from batch to batch. */
-#include "scan/state.h"
+#include "scan/scan.h"
+
+#include "miscadmin.h"
+
+/* All that a page's compressed values can expand to, so each is decompressed once a batch. */
+#define DECOMPRESSION_BUFFER_SIZE (255 * BLCKSZ)
+/* Below this, a batch of by-value columns costs more than its rows do one by one. */
+#define FEWEST_ROWS 4
 
 static void start(BatchScan *scan) {
     ScanState *node = &scan->node.ss;
     MemoryContext caller = MemoryContextSwitchTo(node->ps.state->es_query_cxt);
+    Reach reach = scan_choices(node->ps.plan).reach;
 
     /* A parallel-aware node runs alone when it got no shared state. */
-    if (scan->pages.scan == NULL)
-        pages_begin(&scan->pages, node->ss_currentRelation, node->ps.state->es_snapshot, NULL);
-    viewer_init(&scan->viewer, scan->pages.scan->rs_base.rs_snapshot, scan->backend);
-    if (scan->filter.scan == NULL)
-        filter_start(&scan->filter, scan->backend);
+    if (!sequential_has_begun(&scan->source))
+        sequential_begin(&scan->source, node->ss_currentRelation, node->ps.state->es_snapshot, NULL);
+    if (!scan->visibility.is_ready)
+        visibility_init(&scan->visibility, scan->source.page.snapshot, scan->backend);
     MemoryContextSwitchTo(caller);
+    if (reach == REACH_UNKNOWN || (reach == REACH_AS_ASKED && scan->statement->is_counted))
+        pace_warm_up(&scan->pace);
+    scan->has_started = true;
+}
+
+static void unbind(BatchScan *scan, bool parameters_too) {
+    unbind_invariants(&scan->invariants, parameters_too);
+    scan->is_on_page = false;
+}
+
+/* A finished scan lives on to the end of the query, and a table may have many partitions. */
+static void release_memory(BatchScan *scan) {
+    if (scan->decompression_buffer) {
+        CALL(heapscan_scan_set_decompression_buffer, scan->library, NULL, 0);
+        pfree(scan->decompression_buffer);
+        scan->decompression_buffer = NULL;
+    }
+    unbind(scan, true);
+    ResetExprContext(scan->node.ss.ps.ps_ExprContext);
+}
+
+/* Memory would otherwise stand idle while the server pins and locks. */
+static void prefetch_step(BatchScan *scan) {
+    if (scan->is_on_page)
+        CALL(heapscan_scan_prefetch_step, scan->library);
 }
 
 static bool next_page(BatchScan *scan, bool forward) {
-    if (unlikely(!scan->viewer.ready))
+    if (unlikely(!scan->has_started))
         start(scan);
-    /* The slot points into the page that is about to be released. */
-    if (!TTS_EMPTY(scan->node.ss.ss_ScanTupleSlot)) {
-        scan->slot_has_more |= TTS_SHOULDFREE(scan->node.ss.ss_ScanTupleSlot);
-        ExecClearTuple(scan->node.ss.ss_ScanTupleSlot);
-    }
-    scan->viewer.batch_count = scan->batch = 0;
-    /* A cursor that turns may have left a row that awaits an operand, and the server never evaluated it. */
-    if (unlikely(!forward) && !scan->filter.all_bound)
-        unbind_operands(&scan->filter);
-    /* Memory would otherwise stand idle while the server pins and locks. */
-    CALL(heapscan_scan_prefetch_step, scan->filter.scan);
-    if (!pages_advance(&scan->pages, forward)) {
-        filter_pause(&scan->filter);
+    slot_clear(&scan->slot);
+    scan->visibility.batch_count = 0;
+    scan->batch.number = 0;
+    /* A cursor that turns may have left a row that awaits an invariant, and the server never evaluated it. */
+    if (unlikely(!forward) && !scan->invariants.are_settled)
+        unbind(scan, false);
+    prefetch_step(scan);
+    if (!sequential_advance(&scan->source, forward)) {
+        release_memory(scan);
         return false;
     }
-    CALL(heapscan_scan_prefetch_step, scan->filter.scan);
-    view_page(&scan->viewer, &scan->pages);
+    prefetch_step(scan);
+    scan->is_on_page = false;
+    find_visible_rows(&scan->visibility, &scan->source.page);
     COUNT(scan, PAGES_READ, 1);
-    COUNT(scan, ROWS_HANDED_BACK, scan->viewer.handed_back);
-    /* Without its lock, a page that was new a moment ago may be half initialized, and would look damaged. */
-    if (scan->viewer.visible_count == 0) {
-        scan->viewer.batch_count = 0;
-        return true;
-    }
-    if (unlikely(!scan->filter.running))
-        filter_resume(&scan->filter);
-    if (unlikely(!scan->filter.all_bound))
-        bind_operands(&scan->filter, &scan->node.ss.ps);
-
-    Page following = pages_following(&scan->pages);
-
-    scan->page = BufferGetPage(scan->pages.buffer);
-    CALL_FOR(scan, heapscan_scan_rows, scan->page, BLCKSZ, scan->viewer.visible);
-    if (following)
-        CALL(heapscan_scan_prefetch, scan->filter.scan, following, BLCKSZ);
-    scan->batch = forward ? -1 : scan->viewer.batch_count;
+    COUNT(scan, ROWS_HANDED_BACK, scan->visibility.handed_back);
+    scan->contents = BufferGetPage(scan->source.page.buffer);
+    scan->batch.number = forward ? -1 : scan->visibility.batch_count;
     return true;
 }
 
-bool next_batch(BatchScan *scan, bool forward) {
-    scan->passed = scan->undecided = scan->ahead = 0;
+static HeapTupleHeader tuple_of(const BatchScan *scan, int row) {
+    return (HeapTupleHeader)PageGetItem(scan->contents,
+                                        PageGetItemId(scan->contents, line_of(scan->batch.number, row)));
+}
+
+/* Kernels for text and numerics gain on a single row. A long walk to a column needs many to gain anything. */
+static bool is_sparse(const BatchScan *scan, int rows) {
+    if (rows * (SERVER_COLUMN_COST - LIBRARY_ROW_COST) >= LIBRARY_STEP_COST)
+        return false;
+
+    Depth depth = scan->batched_depth;
+    int walk = walk_cost(depth, tuple_of(scan, pg_rightmost_one_pos64(scan->batch.visible)), rows);
+    int spare = scan->reads_varlenas ? FEWEST_ROWS : 0;
+
+    return walk + FEWEST_ROWS * LIBRARY_STEP_COST >
+           rows * depth.columns * SERVER_COLUMN_COST + (rows + spare) * LIBRARY_STEP_COST;
+}
+
+static bool is_worth_batching(BatchScan *scan) {
+    int rows = pg_popcount64(scan->batch.visible);
+
+    if (pace_is_warming_up(&scan->pace, rows))
+        return false;
+    if (unlikely(scan->library == NULL)) {
+        /* Preparing checks the right to call functions again, which must not fail where the server's scan goes on. */
+        if (GetUserId() != scan->user)
+            return false;
+        prepare_scan(scan);
+    }
+    return pace_allows_batch(&scan->pace, rows, is_sparse(scan, rows));
+}
+
+static void give_page(BatchScan *scan) {
+    Page following = scan->source.page.following;
+
+    CALL_FOR(scan, heapscan_scan_rows, scan->contents, BLCKSZ, scan->visibility.visible);
+    if (following)
+        CALL(heapscan_scan_prefetch, scan->library, following, BLCKSZ);
+    scan->is_on_page = true;
+}
+
+/* Gives the library what it is given only once rows have needed it. True if there was anything. */
+static bool supply_library(BatchScan *scan) {
+    if (bind_awaited_lists(&scan->invariants, pg_popcount64(scan->batch.undecided)))
+        return true;
+    if (scan->decompression_buffer != NULL || !scan->reads_varlenas)
+        return false;
+    scan->decompression_buffer = MemoryContextAlloc(scan->node.ss.ps.state->es_query_cxt, DECOMPRESSION_BUFFER_SIZE);
+    CALL(heapscan_scan_set_decompression_buffer, scan->library, scan->decompression_buffer, DECOMPRESSION_BUFFER_SIZE);
+    return true;
+}
+
+static void run_batch(BatchScan *scan) {
+    Batch *batch = &scan->batch;
+    MemoryContext scratch = scan->node.ss.ps.ps_ExprContext->ecxt_per_tuple_memory;
+
+    if (!scan->is_on_page) {
+        if (unlikely(!scan->invariants.are_settled))
+            bind_invariants(&scan->invariants);
+        scan->has_bound_since_resuming = true;
+        give_page(scan);
+    }
     for (;;) {
-        scan->batch += forward ? 1 : -1;
-        if (scan->batch < 0 || scan->batch >= scan->viewer.batch_count) {
+        CHECK_FOR_INTERRUPTS();
+
+        heapscan_found found = filter_batch(&scan->filter, scan->library, &scan->source.page, batch->number, scratch);
+
+        batch->passed = found.rows;
+        batch->undecided = found.undecided;
+        if (found.rows != 0 && scan->sink_works && scan->sink->evaluate)
+            batch->undecided |= scan->sink->evaluate(scan, found.rows);
+        if (likely(batch->undecided == 0) || !supply_library(scan))
+            break;
+        give_page(scan);
+    }
+    batch->is_unbatched = false;
+    batch->ahead = batch->passed | batch->undecided;
+    COUNT(scan, ROWS_REMOVED, pg_popcount64(batch->visible & ~batch->ahead));
+}
+
+static void leave_batch_to_server(BatchScan *scan) {
+    scan->batch.is_unbatched = true;
+    scan->batch.passed = 0;
+    scan->batch.undecided = scan->batch.visible;
+    scan->batch.ahead = scan->batch.visible;
+    scan->batch.has_slot_filling = true;
+    slot_start_unbatched(&scan->slot);
+}
+
+/* The server would wait for memory at each row. This way the waits overlap. */
+static void prefetch_tuples(const BatchScan *scan) {
+    for_each_row (row, scan->batch.ahead)
+        __builtin_prefetch((char *)tuple_of(scan, row) + SizeofHeapTupleHeader);
+}
+
+void choose_slot_filling(BatchScan *scan, int row) {
+    slot_start_batch(&scan->slot, tuple_of(scan, row), pg_popcount64(scan->batch.passed | scan->batch.undecided));
+    if (!scan->slot.is_filled && !scan->slot.needs_check)
+        prefetch_tuples(scan);
+    scan->batch.has_slot_filling = true;
+}
+
+bool next_batch(BatchScan *scan, bool forward) {
+    Batch *batch = &scan->batch;
+
+    for (;;) {
+        *batch = (Batch){.number = batch->number + (forward ? 1 : -1)};
+        if (batch->number < 0 || batch->number >= scan->visibility.batch_count) {
             if (!next_page(scan, forward))
                 return false;
             continue;
         }
-
-        uint64 visible = scan->viewer.visible->words[scan->batch];
-
-        if (visible == 0)
+        batch->visible = scan->visibility.visible->words[batch->number];
+        /* Without its lock, a page that was new a moment ago may be half initialized, and would look damaged. */
+        if (batch->visible == 0)
             continue;
-
-        heapscan_found found = filter_batch(&scan->filter, &scan->pages, scan->batch);
-
-        COUNT(scan, ROWS_REMOVED, pg_popcount64(visible & ~found.rows & ~found.undecided));
-        if ((found.rows | found.undecided) == 0)
-            continue;
-        scan->passed = found.rows;
-        scan->undecided = found.undecided;
-        scan->ahead = found.rows | found.undecided;
-        scan->fetched = scan->checked = false;
-        return true;
+        if (!is_worth_batching(scan)) {
+            leave_batch_to_server(scan);
+            scan->rows_unbatched += pg_popcount64(batch->visible);
+            if (scan->pace.warm_up <= 0)
+                prefetch_tuples(scan);
+            return true;
+        }
+        run_batch(scan);
+        if (batch->ahead != 0)
+            return true;
     }
+}
+
+void resume_scan(BatchScan *scan) {
+    scan->last_run = scan->statement->runs;
+    if (!scan->invariants.have_stable)
+        return;
+    /* The next fetch may be as short as the last. */
+    pace_warm_up(&scan->pace);
+    if (scan->has_bound_since_resuming)
+        unbind(scan, false);
+    scan->has_bound_since_resuming = false;
+    leave_batch_to_server(scan);
+    scan->batch.ahead = rows_after(scan->batch.visible, scan->batch.row);
+}
+
+void restart_scan(BatchScan *scan) {
+    slot_clear(&scan->slot);
+    sequential_restart(&scan->source);
+    unbind(scan, true);
+    scan->batch = (Batch){0};
+    scan->visibility.batch_count = 0;
+    scan->has_started = false;
+    scan->last_run = scan->statement->runs;
 }

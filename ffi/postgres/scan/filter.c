@@ -1,209 +1,136 @@
 #include "scan/filter.h"
 
-#include "catalog/pg_proc.h"
 #include "executor/executor.h"
-#include "nodes/nodeFuncs.h"
-#include "pgstat.h"
-#include "utils/lsyscache.h"
+#include "jit/jit.h"
+#include "miscadmin.h"
+#include "optimizer/clauses.h"
 
-/* Most values that stay in their tuple decompress to less. Larger ones go back to the server. */
-#define DECOMPRESSION_BUFFER_SIZE (128 * 1024)
-
-/* One argument of a scalar qual's function. */
-typedef struct Argument {
-    int column;
-    Operand *operand; /* NULL for a column. */
-    const heapscan_datum *datums;
-} Argument;
+#include "plan/nodes.h"
+#include "scan/scalar.h"
 
 typedef struct Step {
+    ScalarQual *scalar; /* NULL for a native qual. */
     heapscan_expr native;
-    FunctionCallInfo call; /* NULL for a native qual. */
-    FmgrInfo function;
-    Argument arguments[FLEXIBLE_ARRAY_MEMBER];
 } Step;
 
-/* A batch runs ahead of a LIMIT, so the function must neither fail on a value nor show that it was called. */
-static bool may_run_ahead(Oid function) {
-    return func_volatile(function) == PROVOLATILE_IMMUTABLE && func_strict(function) && get_func_leakproof(function);
+static void add_step(Filter *filter, ScalarQual *scalar, heapscan_expr native) {
+    Step *step = palloc(sizeof(Step));
+
+    *step = (Step){scalar, native};
+    filter->steps = lappend(filter->steps, step);
 }
 
-static Step *make_scalar_step(Filter *filter, Expr *qual) {
-    if (!IsA(qual, OpExpr) && !IsA(qual, FuncExpr))
-        return NULL;
-
-    Oid function = IsA(qual, OpExpr) ? ((OpExpr *)qual)->opfuncid : ((FuncExpr *)qual)->funcid;
-    List *arguments = IsA(qual, OpExpr) ? ((OpExpr *)qual)->args : ((FuncExpr *)qual)->args;
-    int count = list_length(arguments);
-
-    if (!may_run_ahead(function))
-        return NULL;
-
-    Step *step = palloc0(offsetof(Step, arguments) + count * sizeof(Argument));
-
-    fmgr_info(function, &step->function);
-    fmgr_info_set_expr((Node *)qual, &step->function);
-    if (pgstat_track_functions > step->function.fn_stats)
-        return NULL;
-    step->call = palloc0(SizeForFunctionCallInfo(count));
-    InitFunctionCallInfoData(*step->call, &step->function, count, exprInputCollation((Node *)qual), NULL, NULL);
-    for (int i = 0; i < count; i++) {
-        Expr *argument = list_nth(arguments, i);
-
-        step->arguments[i].column = column_of(argument);
-        if (step->arguments[i].column >= 0)
-            CALL(heapscan_plan_select, filter->translator.plan, step->arguments[i].column);
-        else if (is_operand(argument))
-            step->arguments[i].operand = add_operand(&filter->translator, argument, HEAPSCAN_NO_ARGUMENT);
-        else
-            return NULL;
-    }
-    return step;
-}
-
-static void forget_operands(Filter *filter, int kept) {
-    filter->translator.operands = list_truncate(filter->translator.operands, kept);
-}
-
-static bool batch_qual(Filter *filter, Expr *qual) {
-    int operand_count = list_length(filter->translator.operands);
+static bool batch_qual(Filter *filter, Translator *translator, Expr *qual) {
+    int invariant_count = list_length(translator->invariants);
     heapscan_expr node;
-    Step *step;
 
-    if (translate_expr(&filter->translator, qual, HEAPSCAN_TYPE_BOOL, &node) &&
-        (filter->steps != NIL || heapscan_plan_filter(filter->translator.plan, node, NULL) == HEAPSCAN_OK)) {
+    if (translate_expr(translator, qual, HEAPSCAN_TYPE_BOOL, &node) &&
+        (filter->steps != NIL || heapscan_plan_filter(translator->plan, node, NULL) == HEAPSCAN_OK)) {
         filter->native_quals = lappend(filter->native_quals, qual);
-        if (filter->steps != NIL) {
-            step = palloc0(sizeof(Step));
-            step->native = node;
-            filter->steps = lappend(filter->steps, step);
-        }
+        if (filter->steps != NIL)
+            add_step(filter, NULL, node);
         return true;
     }
-    forget_operands(filter, operand_count);
-    if ((step = make_scalar_step(filter, qual)) == NULL) {
-        forget_operands(filter, operand_count);
+    forget_invariants(translator, invariant_count);
+
+    ScalarQual *scalar = make_scalar_qual(translator, qual);
+
+    if (scalar == NULL) {
+        forget_invariants(translator, invariant_count);
         return false;
     }
     filter->scalar_quals = lappend(filter->scalar_quals, qual);
-    filter->steps = lappend(filter->steps, step);
+    add_step(filter, scalar, HEAPSCAN_NO_ARGUMENT);
     return true;
 }
 
-/* Whether a qual compares a plain column with an operand, which any row therefore needs. */
-static bool is_plain_test(Expr *qual) {
+/* Whether a qual compares a plain column with an invariant, which any row therefore needs. */
+static bool is_plain_test(const Translator *translator, Expr *qual) {
     List *sides = IsA(qual, OpExpr)              ? ((OpExpr *)qual)->args
                   : IsA(qual, ScalarArrayOpExpr) ? ((ScalarArrayOpExpr *)qual)->args
                                                  : NIL;
 
-    return list_length(sides) == 2 && ((column_of(linitial(sides)) >= 0 && is_operand(lsecond(sides))) ||
-                                       (column_of(lsecond(sides)) >= 0 && is_operand(linitial(sides))));
+    if (list_length(sides) != 2)
+        return false;
+    return (column_of(linitial(sides)) >= 0 && is_invariant(translator, lsecond(sides))) ||
+           (column_of(lsecond(sides)) >= 0 && is_invariant(translator, linitial(sides)));
 }
 
-void filter_init(Filter *filter, ScanState *node, List *quals, int spare_nodes) {
-    int batched = 0;
+/* Returns how many of the leading quals it could batch, which is at most `most`. */
+static int batch_quals(Filter *filter, Translator *translator, List *quals, int most) {
+    int count = 0;
 
-    filter->translator =
-        start_translation(RelationGetDescr(node->ss_currentRelation), nodes_needed(quals) + spare_nodes);
-    filter->context = node->ps.ps_ExprContext;
-    while (batched < list_length(quals) && batch_qual(filter, list_nth(quals, batched))) {
-        if (batched++ == 0 && is_plain_test(linitial(quals)))
-            filter->first_qual_operands = list_length(filter->translator.operands);
+    while (count < most && batch_qual(filter, translator, list_nth(quals, count))) {
+        if (count == 0 && is_plain_test(translator, linitial(quals)))
+            filter->invariants_of_first_row = list_length(translator->invariants);
+        count++;
     }
+    return count;
+}
+
+static ExprState *compile_quals(List *quals, int from, int to, ScanState *node) {
+    if (from == to)
+        return NULL;
+    if (to - from < list_length(quals))
+        quals = list_truncate(list_copy_tail(quals, from), to - from);
+    return ExecInitQual(quals, &node->ps);
+}
+
+/*
+ * The head holds all quals that may be batched, and its rest is compiled a second time. So it ends before a
+ * subplan, which must have one state only. With JIT a second time is dear, and it is worth finding the exact end.
+ */
+static int find_head_length(List *quals, ScanState *node) {
+    int length = 0;
+
+    while (length < list_length(quals) && !contain_subplans(list_nth(quals, length)))
+        length++;
+    if (length == 0 || !(node->ps.state->es_jit_flags & PGJIT_PERFORM))
+        return length;
+
+    Translator trial =
+        start_translation(RelationGetDescr(node->ss_currentRelation), quals, scan_choices(node->ps.plan).settings_hold);
+
+    return batch_quals(&(Filter){0}, &trial, quals, length);
+}
+
+void filter_init(Filter *filter, ScanState *node) {
+    List *quals = scan_quals(node->ps.plan);
+
+    filter->head_length = find_head_length(quals, node);
+    /* Compiling a qual also checks the right to call its functions, native ones included. */
+    filter->head = compile_quals(quals, 0, filter->head_length, node);
+    filter->tail = compile_quals(quals, filter->head_length, list_length(quals), node);
+}
+
+void filter_prepare(Filter *filter, ScanState *node, Translator *translator) {
+    List *quals = scan_quals(node->ps.plan);
+    int batched = batch_quals(filter, translator, quals, filter->head_length);
+
     filter->row_quals = list_copy_tail(quals, batched);
-    /* Preparing a qual also checks the right to call its functions, native ones included. */
-    filter->batched = ExecInitQual(list_truncate(list_copy(quals), batched), &node->ps);
-    filter->by_row = ExecInitQual(filter->row_quals, &node->ps);
+    filter->rest_of_head = batched == 0 ? filter->head : compile_quals(quals, batched, filter->head_length, node);
 }
 
-void filter_start(Filter *filter, heapscan_backend backend) {
-    size_t size = heapscan_scan_size(filter->translator.plan);
-
-    CALL(heapscan_scan_init, palloc(size), size, filter->translator.plan, backend, &filter->scan);
-}
-
-void filter_resume(Filter *filter) {
-    if (filter->translator.reads_varlenas) {
-        filter->decompression_buffer =
-            MemoryContextAlloc(filter->context->ecxt_per_query_memory, DECOMPRESSION_BUFFER_SIZE);
-        CALL(heapscan_scan_set_decompression_buffer, filter->scan, filter->decompression_buffer,
-             DECOMPRESSION_BUFFER_SIZE);
-    }
-    filter->running = true;
-}
-
-void filter_pause(Filter *filter) {
-    if (filter->decompression_buffer) {
-        CALL(heapscan_scan_set_decompression_buffer, filter->scan, NULL, 0);
-        pfree(filter->decompression_buffer);
-        filter->decompression_buffer = NULL;
-    }
-    unbind_operands(filter);
-    ResetExprContext(filter->context);
-    filter->running = false;
-}
-
-static heapscan_outcome call_for_rows(Filter *filter, const Pages *pages, Step *step, uint64 rows) {
-    FunctionCallInfo call = step->call;
-    heapscan_outcome outcome = {0};
-    uint64 valued = rows;
-
-    for (int i = 0; i < call->nargs; i++) {
-        Argument *argument = &step->arguments[i];
-        heapscan_vector vector;
-
-        if (argument->operand == NULL) {
-            CALL_ON_PAGE(pages->scan->rs_base.rs_rd, pages->block, heapscan_scan_column, filter->scan, argument->column,
-                         &vector);
-            argument->datums = vector.datums;
-            valued &= ~vector.nulls;
-        } else if (argument->operand->status != OPERAND_BOUND) {
-            argument->operand->status = OPERAND_AWAITED;
-            outcome.undecided = rows;
-        } else if (argument->operand->value.isnull) {
-            valued = 0;
-        }
-    }
-
-    MemoryContext caller = MemoryContextSwitchTo(filter->context->ecxt_per_tuple_memory);
-
-    for_each_row (row, valued & ~outcome.undecided) {
-        for (int i = 0; i < call->nargs; i++)
-            call->args[i].value =
-                step->arguments[i].operand ? step->arguments[i].operand->value.value : step->arguments[i].datums[row];
-        call->isnull = false;
-
-        bool passed = DatumGetBool(FunctionCallInvoke(call));
-
-        outcome.truth |= (uint64)(passed & !call->isnull) << row;
-        /* A function may have fetched a large value. */
-        if (!CurrentMemoryContext->isReset)
-            MemoryContextReset(CurrentMemoryContext);
-    }
-    MemoryContextSwitchTo(caller);
-    return outcome;
-}
-
-heapscan_found filter_batch(Filter *filter, const Pages *pages, int batch) {
-    Relation relation = pages->scan->rs_base.rs_rd;
+heapscan_found filter_batch(const Filter *filter, heapscan_scan *library, const PinnedPage *page, int batch,
+                            MemoryContext scratch) {
     heapscan_found found;
     ListCell *cell;
 
-    CALL_ON_PAGE(relation, pages->block, heapscan_scan_batch, filter->scan, batch, &found);
+    CALL_ON(page, heapscan_scan_batch, library, batch, &found);
     foreach (cell, filter->steps) {
-        Step *step = lfirst(cell);
+        const Step *step = lfirst(cell);
         heapscan_outcome outcome;
 
         if (found.rows == 0)
             break;
-        if (step->call)
-            outcome = call_for_rows(filter, pages, step, found.rows);
+        CHECK_FOR_INTERRUPTS();
+        if (step->scalar)
+            outcome = run_scalar_qual(step->scalar, library, page, found.rows, scratch);
         else
-            CALL_ON_PAGE(relation, pages->block, heapscan_scan_evaluate, filter->scan, step->native, found.rows,
-                         &outcome);
+            CALL_ON(page, heapscan_scan_evaluate, library, step->native, found.rows, &outcome);
         found.rows = outcome.truth;
         found.undecided |= outcome.undecided;
-        CALL(heapscan_scan_retain, filter->scan, found.rows | found.undecided);
+        CALL(heapscan_scan_retain, library, found.rows | found.undecided);
     }
     return found;
 }

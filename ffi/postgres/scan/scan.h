@@ -1,41 +1,142 @@
-/* Custom Scan (HeapBatchScan), which takes a sequential scan's place. */
-#ifndef HEAPSCAN_SCAN_H
-#define HEAPSCAN_SCAN_H
+/* A batch scan at work: pages from a source, through visibility and the filter, to a sink. */
+#ifndef HEAPSCAN_SCAN_SCAN_H
+#define HEAPSCAN_SCAN_SCAN_H
 
 #include "glue/glue.h"
 
-#include "nodes/extensible.h"
+#include "executor/executor.h"
 
-extern const CustomScanMethods scan_plan_methods;
+#include "plan/nodes.h"
+#include "scan/filter.h"
+#include "scan/invariants.h"
+#include "scan/pace.h"
+#include "scan/slot.h"
+#include "scan/statement.h"
+#include "scan/visibility.h"
+#include "source/sequential.h"
 
-/* `outputs` are the positions in the target list whose values `parent` reads. */
-extern Plan *make_scan_plan(const Scan *scan, const Plan *parent, List *outputs);
+typedef struct BatchScan BatchScan;
 
-static inline bool is_batch_scan(const Plan *plan) {
-    return IsA(plan, CustomScan) && ((const CustomScan *)plan)->methods == &scan_plan_methods;
+/* What a scan does with the rows that pass. A sink with a state of its own starts with this. */
+typedef struct Sink {
+    ExecProcNodeMtd run; /* The node's function. It draws on `next_batch`. */
+    const char *label;   /* For EXPLAIN. */
+
+    /* All of the rest is optional. */
+    List *expressions; /* Over the scan's table. The library's plan gets room for them. */
+    bool takes_rows;   /* Few rows leave the scan, so their columns are not worth fetching. */
+    /* Runs when the plan is made, after the quals. False if the sink cannot do its work, and only returns rows. */
+    bool (*prepare)(BatchScan *scan, Translator *translator);
+    /* Runs for the rows that pass in each batch, and returns those that it must leave to the server. */
+    uint64 (*evaluate)(BatchScan *scan, uint64 rows);
+} Sink;
+
+/* Up to 64 rows of the current page. */
+typedef struct Batch {
+    int number;
+    bool is_unbatched; /* It has not gone through the library, so all of its rows are undecided. */
+    bool has_slot_filling;
+    uint64 visible;
+    uint64 passed, undecided;
+    uint64 ahead; /* Those of both that a forward scan has not come to. */
+    int row;      /* The last one returned. */
+} Batch;
+
+struct BatchScan {
+    CustomScanState node;
+    Statement *statement;
+    uint64 last_run; /* Of the statement. */
+    Oid user;        /* Whose rights were checked when it started. */
+    heapscan_backend backend;
+
+    Sequential source;
+    Visibility visibility;
+    Filter filter;
+    const Sink *sink;
+
+    bool has_started; /* Since the last rescan. */
+    Page contents;
+    Batch batch;
+    Pace pace;
+    ScanSlot slot;
+    uint64 rows_unbatched;
+
+    /* The rest is made for the first batch that goes through the library. */
+    heapscan_scan *library;
+    bool is_on_page; /* The library has been given the current page. */
+    bool has_bound_since_resuming;
+    bool sink_works;
+    bool reads_varlenas;
+    Depth batched_depth;
+    Invariants invariants;
+    void *decompression_buffer;
+};
+
+/* The server adds up a node's counters over parallel workers. These use the two that scans leave free. */
+#define PAGES_READ ntuples2
+#define ROWS_HANDED_BACK nfiltered2
+#define ROWS_REMOVED nfiltered1
+#define COUNT(scan, counter, amount)                                                                                   \
+    do {                                                                                                               \
+        if (unlikely((scan)->node.ss.ps.instrument))                                                                   \
+            (scan)->node.ss.ps.instrument->counter += (amount);                                                        \
+    } while (0)
+
+/* Calls the library for the scan's current page. */
+#define CALL_FOR(scan, function, ...) CALL_ON(&(scan)->source.page, function, (scan)->library, __VA_ARGS__)
+
+/* prepare.c */
+
+/* Gives a scan another sink, before its first row. */
+extern void attach_sink(BatchScan *scan, const Sink *sink);
+
+/* Makes the library's plan and scan, unless that has been done. */
+extern void prepare_scan(BatchScan *scan);
+
+/* batches.c */
+
+/* Moves to the next batch that has a row left; false at the end. */
+extern bool next_batch(BatchScan *scan, bool forward);
+
+/* Waits for the first row that goes in the slot, as a sink may need none. */
+extern void choose_slot_filling(BatchScan *scan, int row);
+
+/* For a statement that has been run again since the last row: nothing stable can be relied on. */
+extern void resume_scan(BatchScan *scan);
+
+extern void restart_scan(BatchScan *scan);
+
+static inline void note_hand_back(BatchScan *scan) {
+    scan->pace.handed_back++;
+    COUNT(scan, ROWS_HANDED_BACK, 1);
 }
 
-/* Whether no one can tell if a node's target list was evaluated for a row. */
-extern bool has_plain_outputs(const Plan *plan);
+/* Puts a row of the batch in the scan slot, and applies the quals that it has not passed yet. */
+static pg_attribute_always_inline bool row_qualifies(BatchScan *scan, int row) {
+    ExprContext *context = scan->node.ss.ps.ps_ExprContext;
+    const PinnedPage *page = &scan->source.page;
+    bool has_passed = scan->batch.passed & ROW_BIT(row);
 
-/*
- * An aggregate for a scan to add its rows to, instead of returning them. The scan returns only those
- * that the server must evaluate, after it has folded all before them, so the order of rows is kept.
- */
-typedef struct Fold {
-    Expr *argument, *condition; /* Over the scan's table. NULL for count(*), and without FILTER. */
-    heapscan_type type;
-    heapscan_accumulator *accumulator;
-    bool may_overflow;
-} Fold;
+    if (!context->ecxt_per_tuple_memory->isReset)
+        ResetExprContext(context);
+    if (unlikely(!scan->batch.has_slot_filling))
+        choose_slot_filling(scan, row);
+    slot_store(&scan->slot, page, scan->contents, line_of(scan->batch.number, row));
+    if (has_passed && scan->slot.is_filled)
+        slot_fill(&scan->slot, scan->library, page, row);
+    else
+        slot_leave_to_server(&scan->slot, scan->library, page);
+    if (!has_passed && !scan->batch.is_unbatched)
+        note_hand_back(scan);
+    if (ExecQual(has_passed ? scan->filter.rest_of_head : scan->filter.head, context) &&
+        ExecQual(scan->filter.tail, context))
+        return true;
+    COUNT(scan, ROWS_REMOVED, 1);
+    return false;
+}
 
-/* For the planner: whether the scan could take these folds. If so, it will keep room for them. */
-extern bool scan_plan_folds(Plan *scan, Relation relation, List *folds);
-
-/* Before the scan's first row. If it cannot take them after all, it returns every row as usual. */
-extern void scan_offer_folds(PlanState *scan, List *folds);
-
-/* Lets scans skip the rows of an OFFSET above them. */
-extern void install_offset_hook(void);
+static inline TupleTableSlot *project_row(BatchScan *scan) {
+    return scan->node.ss.ps.ps_ProjInfo ? ExecProject(scan->node.ss.ps.ps_ProjInfo) : scan->slot.slot;
+}
 
 #endif

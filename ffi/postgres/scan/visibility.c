@@ -5,44 +5,47 @@
  */
 #include "scan/visibility.h"
 
+#include "access/heapam.h"
 #include "access/xact.h"
 #include "pgstat.h"
 #include "storage/predicate.h"
 #include "utils/snapmgr.h"
 
-#define REMEMBERED_TRANSACTIONS 32
+#define REMEMBERED_TRANSACTIONS 16
+/* Judging pays while a page has at least this many rows for each that needs the server. */
+#define ROWS_PER_DEAR_ROW 6
 
-static bool is_current(void *viewer pg_attribute_unused(), uint32_t xid, bool *answer) {
+static bool is_current(void *visibility, uint32_t xid, bool *answer) {
+    ((Visibility *)visibility)->questions++;
     *answer = TransactionIdIsCurrentTransactionId(xid);
     return true;
 }
 
-static void note_for_conflict_check(void *context, uint16_t line, heapscan_verdict verdict pg_attribute_unused()) {
-    Viewer *viewer = context;
-
-    viewer->checked[viewer->checked_count++] = line;
+static void note_for_conflict_check(void *visibility, uint16_t line, heapscan_verdict verdict pg_attribute_unused()) {
+    add_line(&((Visibility *)visibility)->checked, line);
 }
 
-void viewer_init(Viewer *viewer, Snapshot snapshot, heapscan_backend backend) {
-    heapscan_host host = {.context = viewer, .is_current = is_current, .check_conflict = note_for_conflict_check};
+void visibility_init(Visibility *visibility, Snapshot snapshot, heapscan_backend backend) {
+    heapscan_host host = {.context = visibility, .is_current = is_current, .check_conflict = note_for_conflict_check};
     heapscan_snapshot view = glue_snapshot(snapshot);
     size_t size = heapscan_collector_size(REMEMBERED_TRANSACTIONS);
 
-    viewer->ready = true;
-    viewer->collector = NULL;
+    visibility->is_ready = true;
+    visibility->collector = NULL;
+    visibility->is_skimming = false;
     if (snapshot->snapshot_type == SNAPSHOT_MVCC)
         CALL(heapscan_collector_init, palloc(size), size, &view, &host, REMEMBERED_TRANSACTIONS, backend,
-             &viewer->collector);
+             &visibility->collector);
 }
 
-static HeapTupleData tuple_at(const Pages *pages, OffsetNumber line) {
+static HeapTupleData tuple_at(const PinnedPage *page, OffsetNumber line) {
     HeapTupleData tuple;
 
-    glue_tuple(&tuple, pages->scan->rs_base.rs_rd, BufferGetPage(pages->buffer), pages->block, line);
+    glue_tuple(&tuple, page->relation, BufferGetPage(page->buffer), page->block, line);
     return tuple;
 }
 
-static void set_hints(const Pages *pages, const heapscan_visibility *found) {
+static void set_hints(const PinnedPage *page, const heapscan_visibility *found) {
     const struct {
         const heapscan_rows *rows;
         uint16 bit;
@@ -54,104 +57,146 @@ static void set_hints(const Pages *pages, const heapscan_visibility *found) {
     for (size_t i = 0; i < lengthof(hints); i++) {
         for (uint32 batch = 0; batch < found->batch_count; batch++) {
             for_each_row (row, hints[i].rows->words[batch]) {
-                HeapTupleHeader header = tuple_at(pages, line_of(batch, row)).t_data;
+                HeapTupleHeader header = tuple_at(page, line_of(batch, row)).t_data;
                 TransactionId committed = hints[i].bit == HEAP_XMIN_COMMITTED   ? HeapTupleHeaderGetRawXmin(header)
                                           : hints[i].bit == HEAP_XMAX_COMMITTED ? HeapTupleHeaderGetRawXmax(header)
                                                                                 : InvalidTransactionId;
 
-                HeapTupleSetHintBits(header, pages->buffer, hints[i].bit, committed);
+                HeapTupleSetHintBits(header, page->buffer, hints[i].bit, committed);
             }
         }
     }
 }
 
-static void settle(Viewer *viewer, const Pages *pages, const heapscan_rows *undecided) {
-    viewer->settled = *viewer->visible;
-    viewer->visible = &viewer->settled;
-    for (int batch = 0; batch < viewer->batch_count; batch++) {
+/* Whether only the commit log can tell of a tuple's insertion, and nothing else is to be known of it. */
+static bool is_fresh(HeapTupleHeader header) {
+    return (header->t_infomask & (HEAP_XMIN_FROZEN | HEAP_MOVED | HEAP_XMAX_INVALID)) == HEAP_XMAX_INVALID;
+}
+
+/*
+ * `hinted` is a transaction whose fresh row on this page the server has just found visible, and has hinted as
+ * committed. So its commit is flushed, the page is dirty, and its other fresh rows need no more than the bit.
+ */
+static bool is_visible(const PinnedPage *page, HeapTuple tuple, TransactionId *hinted) {
+    HeapTupleHeader header = tuple->t_data;
+    bool was_fresh = is_fresh(header);
+
+    if (was_fresh && TransactionIdIsValid(*hinted) && HeapTupleHeaderGetRawXmin(header) == *hinted) {
+        header->t_infomask |= HEAP_XMIN_COMMITTED;
+        return true;
+    }
+    if (!HeapTupleSatisfiesVisibility(tuple, page->snapshot, page->buffer))
+        return false;
+    if (was_fresh && HeapTupleHeaderXminCommitted(header) && page->snapshot->snapshot_type == SNAPSHOT_MVCC)
+        *hinted = HeapTupleHeaderGetRawXmin(header);
+    return true;
+}
+
+static void settle(Visibility *visibility, const PinnedPage *page, const heapscan_rows *undecided) {
+    TransactionId hinted = InvalidTransactionId;
+
+    visibility->settled = *visibility->visible;
+    visibility->visible = &visibility->settled;
+    for (int batch = 0; batch < visibility->batch_count; batch++) {
+        uint64 seen = 0;
+
         for_each_row (row, undecided->words[batch]) {
-            HeapTupleData tuple = tuple_at(pages, line_of(batch, row));
+            HeapTupleData tuple = tuple_at(page, line_of(batch, row));
 
-            viewer->handed_back++;
-            if (HeapTupleSatisfiesVisibility(&tuple, pages->scan->rs_base.rs_snapshot, pages->buffer)) {
-                viewer->settled.words[batch] |= ROW_BIT(row);
-                viewer->visible_count++;
-            }
+            seen |= (uint64)is_visible(page, &tuple, &hinted) << row;
+        }
+        visibility->settled.words[batch] |= seen;
+        visibility->visible_count += pg_popcount64(seen);
+        visibility->handed_back += pg_popcount64(undecided->words[batch]);
+    }
+}
+
+static void check_conflicts(Visibility *visibility, const PinnedPage *page) {
+    for (int batch = 0; batch < visibility->batch_count; batch++) {
+        for_each_row (row, visibility->checked.words[batch]) {
+            HeapTupleData tuple = tuple_at(page, line_of(batch, row));
+            bool is_seen = has_line(visibility->visible, line_of(batch, row));
+
+            HeapCheckForSerializableConflictOut(is_seen, page->relation, &tuple, page->buffer, page->snapshot);
         }
     }
 }
 
-static void check_conflicts(const Viewer *viewer, const Pages *pages) {
-    TableScanDesc scan = &pages->scan->rs_base;
+static void choose_skimming(Visibility *visibility) {
+    bool skims = backoff_sits_out(&visibility->judging);
 
-    for (int i = 0; i < viewer->checked_count; i++) {
-        HeapTupleData tuple = tuple_at(pages, viewer->checked[i]);
-
-        HeapCheckForSerializableConflictOut(has_line(viewer->visible, viewer->checked[i]), scan->rs_rd, &tuple,
-                                            pages->buffer, scan->rs_snapshot);
-    }
+    if (unlikely(skims != visibility->is_skimming))
+        CALL(heapscan_collector_set_skimming, visibility->collector, skims);
+    visibility->is_skimming = skims;
 }
 
-static void collect(Viewer *viewer, const Pages *pages, Page page) {
-    Relation relation = pages->scan->rs_base.rs_rd;
+static void collect(Visibility *visibility, const PinnedPage *page, Page contents) {
+    bool is_serializable = CheckForSerializableConflictOutNeeded(page->relation, page->snapshot);
     const heapscan_visibility *found;
 
-    viewer->checked_count = 0;
-    if (unlikely(CheckForSerializableConflictOutNeeded(relation, pages->scan->rs_base.rs_snapshot)))
-        CALL_ON_PAGE(relation, pages->block, heapscan_collector_collect_serializable, viewer->collector, page, BLCKSZ,
-                     &found);
-    else
-        CALL_ON_PAGE(relation, pages->block, heapscan_collector_collect, viewer->collector, page, BLCKSZ, &found);
-    viewer->visible = &found->visible;
-    viewer->batch_count = found->batch_count;
-    viewer->visible_count = found->visible_count;
+    choose_skimming(visibility);
+    visibility->questions = 0;
+    if (unlikely(is_serializable)) {
+        visibility->checked = (heapscan_rows){0};
+        CALL_ON(page, heapscan_collector_collect_serializable, visibility->collector, contents, BLCKSZ, &found);
+    } else {
+        CALL_ON(page, heapscan_collector_collect, visibility->collector, contents, BLCKSZ, &found);
+    }
+    visibility->visible = &found->visible;
+    visibility->batch_count = found->batch_count;
+    visibility->visible_count = found->visible_count;
     if (unlikely(found->hint_count > 0))
-        set_hints(pages, found);
+        set_hints(page, found);
     if (unlikely(found->undecided_count > 0))
-        settle(viewer, pages, &found->undecided);
-    check_conflicts(viewer, pages);
+        settle(visibility, page, &found->undecided);
+    if (unlikely(is_serializable))
+        check_conflicts(visibility, page);
+    /* A row that the collector asks about, or judges to no end, costs more than one that it leaves at once. */
+    if (!visibility->is_skimming)
+        backoff_note(&visibility->judging,
+                     ROWS_PER_DEAR_ROW * (visibility->questions + visibility->handed_back) > visibility->visible_count);
 }
 
 /* Only C code that runs a query under a snapshot of its own gets here. */
-static void leave_to_server(Viewer *viewer, const Pages *pages, Page page) {
+static void leave_to_server(Visibility *visibility, const PinnedPage *page, Page contents) {
     static const heapscan_rows none;
     heapscan_rows tuples = none;
     heapscan_page_info info;
     heapscan_line pointer;
 
-    CALL_ON_PAGE(pages->scan->rs_base.rs_rd, pages->block, heapscan_page_inspect, page, BLCKSZ, &info);
+    CALL_ON(page, heapscan_page_inspect, contents, BLCKSZ, &info);
     for (uint32 index = 0; index < info.line_count; index++) {
-        CALL_ON_PAGE(pages->scan->rs_base.rs_rd, pages->block, heapscan_page_line, page, BLCKSZ, index + 1, &pointer);
+        CALL_ON(page, heapscan_page_line, contents, BLCKSZ, index + 1, &pointer);
         if (pointer.state == HEAPSCAN_LINE_NORMAL)
-            tuples.words[index / HEAPSCAN_BATCH_ROWS] |= ROW_BIT(index % HEAPSCAN_BATCH_ROWS);
+            add_line(&tuples, index + 1);
     }
-    viewer->visible = &none;
-    viewer->batch_count = (info.line_count + HEAPSCAN_BATCH_ROWS - 1) / HEAPSCAN_BATCH_ROWS;
-    viewer->visible_count = 0;
-    settle(viewer, pages, &tuples);
+    visibility->visible = &none;
+    visibility->batch_count = (info.line_count + HEAPSCAN_BATCH_ROWS - 1) / HEAPSCAN_BATCH_ROWS;
+    visibility->visible_count = 0;
+    settle(visibility, page, &tuples);
 }
 
-void view_page(Viewer *viewer, const Pages *pages) {
-    Relation relation = pages->scan->rs_base.rs_rd;
-    Page page = BufferGetPage(pages->buffer);
+void find_visible_rows(Visibility *visibility, const PinnedPage *page) {
+    Relation relation = page->relation;
+    Page contents = BufferGetPage(page->buffer);
 
-    heap_page_prune_opt(relation, pages->buffer);
-    LockBuffer(pages->buffer, BUFFER_LOCK_SHARE);
+    heap_page_prune_opt(relation, page->buffer);
+    LockBuffer(page->buffer, BUFFER_LOCK_SHARE);
 #if PG_VERSION_NUM < 170000
-    TestForOldSnapshot(pages->scan->rs_base.rs_snapshot, relation, page);
+    TestForOldSnapshot(page->snapshot, relation, contents);
 #endif
-    viewer->handed_back = 0;
-    if (likely(viewer->collector))
-        collect(viewer, pages, page);
+    visibility->handed_back = 0;
+    if (likely(visibility->collector))
+        collect(visibility, page, contents);
     else
-        leave_to_server(viewer, pages, page);
-    LockBuffer(pages->buffer, BUFFER_LOCK_UNLOCK);
+        leave_to_server(visibility, page, contents);
+    LockBuffer(page->buffer, BUFFER_LOCK_UNLOCK);
 
     if (pgstat_should_count_relation(relation)) {
 #if PG_VERSION_NUM >= 160000
-        relation->pgstat_info->counts.tuples_returned += viewer->visible_count;
+        relation->pgstat_info->counts.tuples_returned += visibility->visible_count;
 #else
-        relation->pgstat_info->t_counts.t_tuples_returned += viewer->visible_count;
+        relation->pgstat_info->t_counts.t_tuples_returned += visibility->visible_count;
 #endif
     }
 }

@@ -1,26 +1,29 @@
 /* All that a scan does to a page under its lock. */
-#ifndef HEAPSCAN_VISIBILITY_H
-#define HEAPSCAN_VISIBILITY_H
+#ifndef HEAPSCAN_SCAN_VISIBILITY_H
+#define HEAPSCAN_SCAN_VISIBILITY_H
 
-#include "scan/pages.h"
+#include "scan/backoff.h"
+#include "source/page.h"
 
-typedef struct Viewer {
-    bool ready;
+typedef struct Visibility {
+    bool is_ready;
     heapscan_collector *collector; /* NULL for a snapshot that is not MVCC: the server then decides each row. */
+    Backoff judging;
+    bool is_skimming;
 
     /* The current page. */
     const heapscan_rows *visible;
     int batch_count, visible_count, handed_back;
+    int questions; /* That the collector has asked. */
 
     heapscan_rows settled; /* What `visible` points to when the server has added rows. */
-    int checked_count;
-    OffsetNumber checked[MaxHeapTuplesPerPage];
-} Viewer;
+    heapscan_rows checked; /* The tuples that need the check for conflicts. */
+} Visibility;
 
-/* The viewer must not move afterwards. */
-extern void viewer_init(Viewer *viewer, Snapshot snapshot, heapscan_backend backend);
+/* It must not move afterwards. */
+extern void visibility_init(Visibility *visibility, Snapshot snapshot, heapscan_backend backend);
 
-/* Prunes the current page, finds its visible rows, sets hints and checks for conflicts. */
-extern void view_page(Viewer *viewer, const Pages *pages);
+/* Prunes a page, finds its visible rows, sets hints and checks for conflicts. */
+extern void find_visible_rows(Visibility *visibility, const PinnedPage *page);
 
 #endif

@@ -15,6 +15,7 @@ JIT_SETTINGS = {"jit": "on", "jit_above_cost": "0", "jit_inline_above_cost": "-1
 SETTINGS = {
     "session_preload_libraries": "heapscan",
     "heapscan.min_pages": "0",
+    "heapscan.adaptive": "off",
     "max_parallel_workers_per_gather": "0",
     "synchronize_seqscans": "off",
     **(JIT_SETTINGS if FORCE_JIT else {}),

@@ -48,6 +48,20 @@ class Loading(unittest.TestCase):
             subprocess.run(command, cwd=PROJECT, env=variables, check=True)
             self.assertTrue(Path(f"{root}{server.folder('PKGLIBDIR')}/heapscan.so").is_file())
 
+    def test_a_later_server_is_refused(self):
+        folders = (
+            PROJECT / "include",
+            PROJECT / "ffi/postgres/glue",
+            PROJECT / "ffi/postgres/compat",
+            find().folder("INCLUDEDIR-SERVER"),
+        )
+        command = [os.environ.get("CC", "cc"), "-E", "-xc", "-", *(f"-I{folder}" for folder in folders)]
+        for version, is_refused in [(180099, False), (190000, True)]:
+            source = f'#include "c.h"\n#undef PG_VERSION_NUM\n#define PG_VERSION_NUM {version}\n#include "server.h"'
+            result = subprocess.run(command, input=source, capture_output=True, text=True, check=False)
+            self.assertEqual(result.returncode != 0, is_refused, result.stderr)
+            self.assertEqual("supports PostgreSQL 15 to 18 only" in result.stderr, is_refused)
+
 
 class Settings(ExtensionTest):
     SETUP = (TABLE,)

@@ -87,6 +87,7 @@ NATIVE_QUALS = f"""
     note LIKE 'note!_%' ESCAPE '!' OR paid
     city LIKE '%y1'
     code LIKE 'c1%'
+    code::text LIKE '_1'
     owner LIKE '%r1'
     payload LIKE '\\001%'
     body LIKE '%d1 w%'
@@ -187,6 +188,13 @@ class Native(ExtensionTest):
                 handed_back = [scan["Rows Handed Back"] for scan in self.folding_scans(f"SELECT {query}")]
                 self.assertEqual(handed_back, [0, 0] if "FROM parts" in query else [0])
 
+    def test_the_sign_of_a_nan(self):
+        self.sql("CREATE TEMP TABLE f AS SELECT 'NaN'::float8 AS x, 'NaN'::float4 AS y")
+        query = (
+            "SELECT float8send(max(-x)), float4send(sum(-y)), float8send(max(x + -x)), float8send(max(-x * x)) FROM f"
+        )
+        self.assertRegex(self.same(query, AGGREGATE), r"^\\xfff8000000000000\|\\xffc00000\|")
+
     def test_quals_without_a_kernel(self):
         self.assert_filter("wait > '3 days'", "Scalar")
         self.sql("CREATE COLLATION other (LOCALE = 'C.UTF-8')")
@@ -216,6 +224,9 @@ class Native(ExtensionTest):
             "America/Juneau": ["1867-10-19 00:31Z"],  # A whole day came twice.
             "AAA-100BBB": ["2024-03-05 22:00Z"],
             "AAA0BBB-160,J100/0,J300/0": ["2021-04-05 12:00Z"],
+            # Summer time ends and starts at one instant, or starts before it has ended.
+            "AAA3BBB,0/0,J365/25": ["2021-01-01 03:00Z", "2021-01-02 03:00Z"],
+            "AAA3BBB,0/0,J365/30": ["2021-01-01 03:00Z", "2021-01-02 03:00Z"],
         }
         operators = ("<", "=")
         pairs = [("instant", "date"), ("instant", "timestamp"), ("day", "timestamptz"), ("local", "timestamptz")]

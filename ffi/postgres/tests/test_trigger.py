@@ -130,15 +130,40 @@ class KeepUnchanged(unittest.TestCase):
         self.assertEqual(self.toast_values(), set())
         self.assert_holds(PACKED)
 
+    def assert_sent_whole(self, update, published="id > 10", options=""):
+        """The update moves the row into the row filter, so the subscriber needs all of it."""
+        self.sql(f"CREATE PUBLICATION high FOR TABLE t WHERE ({published}) {options}")
+        self.sql("SELECT pg_create_logical_replication_slot('entering', 'pgoutput', temporary => true)", update)
+        protocol = "'proto_version', '1', 'publication_names', 'high'"
+        changes = f"pg_logical_slot_get_binary_changes('entering', NULL, NULL, {protocol})"
+        inserts = self.sql(
+            f"SELECT position(v::bytea IN data) > 0 FROM {changes}, t WHERE get_byte(data, 0) = ascii('I')"
+        )
+        self.sql("DROP PUBLICATION high", "SELECT pg_drop_replication_slot('entering')")
+        self.assertEqual(inserts, "t")
+
     def test_a_row_that_enters_a_publication_is_sent_whole(self):
+        for value in (OUTSIDE, PACKED):
+            for identity in ("DEFAULT", "FULL"):
+                self.table(value)
+                self.sql(f"ALTER TABLE t REPLICA IDENTITY {identity}")
+                self.assert_sent_whole("UPDATE t SET id = 11, v = v || ''")
+
+    def test_also_if_a_later_trigger_changes_the_key(self):
         self.table(OUTSIDE)
-        self.sql("CREATE PUBLICATION high FOR TABLE t WHERE (id > 10)")
-        self.sql("SELECT pg_create_logical_replication_slot('entering', 'pgoutput', temporary => true)")
-        self.sql("UPDATE t SET id = 11, v = v || ''")
-        options = "'proto_version', '1', 'publication_names', 'high'"
-        changes = f"pg_logical_slot_get_binary_changes('entering', NULL, NULL, {options})"
-        self.assertEqual(self.sql(f"SELECT count(*) FROM {changes}, t WHERE position(v::bytea IN data) > 0"), "1")
-        self.sql("DROP PUBLICATION high")
+        self.sql(
+            "CREATE FUNCTION bump() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN NEW.id = 11; RETURN NEW; END'",
+            "CREATE TRIGGER later BEFORE UPDATE ON t FOR EACH ROW EXECUTE FUNCTION bump()",
+        )
+        self.assert_sent_whole(WRITE_BACK)
+        self.sql("ALTER TABLE t DISABLE TRIGGER later")
+        self.assertEqual(self.hot_updates(WRITE_BACK), 1)
+
+    def test_also_if_the_key_is_generated(self):
+        self.table(OUTSIDE)
+        self.sql("ALTER TABLE t DROP CONSTRAINT t_pkey, ADD key int GENERATED ALWAYS AS (n * 10) STORED PRIMARY KEY")
+        options = "WITH (publish_generated_columns = stored)" if self.cluster.server.version >= 18 else ""
+        self.assert_sent_whole("UPDATE t SET n = 11, v = v || ''", "key > 100", options)
 
     def test_an_indexed_default_that_a_row_predates_costs_one_update(self):
         self.table(PACKED)

@@ -1,25 +1,25 @@
-/* Which of the server's functions have a native kernel. They are known by OID, never by name. */
-#ifndef HEAPSCAN_FUNCTIONS_H
-#define HEAPSCAN_FUNCTIONS_H
+/* Which of the server's functions the library has. They are known by OID, never by name. */
+#ifndef HEAPSCAN_TRANSLATE_FUNCTIONS_H
+#define HEAPSCAN_TRANSLATE_FUNCTIONS_H
 
 #include "glue/glue.h"
 
-typedef enum KernelKind {
-    KERNEL_COMPARE,    /* `operation` is a heapscan_comparison */
-    KERNEL_ZONED,      /* the same, between a timestamptz and a local time */
-    KERNEL_ARITHMETIC, /* `operation` is a heapscan_arithmetic */
-    KERNEL_LIKE,       /* `operation` says whether it is negated */
-    KERNEL_CAST,
-    KERNEL_NEGATE,
-} KernelKind;
+enum {
+    NATIVE_NEGATED = 1, /* The server's function is NOT of the library's. */
+    NATIVE_ZONED = 2,   /* It compares a timestamptz with a local time. */
+};
 
-typedef struct Kernel {
+typedef struct NativeFunction {
     Oid function;
-    uint8 kind, operation;
-    uint8 left, right; /* The heapscan_type of each argument; of a cast, the argument and the result. */
-} Kernel;
+    uint8 scalar; /* A heapscan_scalar. */
+    uint8 flags;
+    uint8 arguments[2]; /* The heapscan_type of each. */
+} NativeFunction;
 
-/* NULL unless a kernel gives exactly what the function does under this collation. */
-extern const Kernel *find_kernel(Oid function, Oid collation);
+/* False unless the library gives exactly what the function does under this collation. */
+extern bool find_native_function(Oid function, Oid collation, NativeFunction *native);
+
+/* The heapscan_comparison that a function is, or 0. */
+extern heapscan_comparison comparison_of(const NativeFunction *native);
 
 #endif

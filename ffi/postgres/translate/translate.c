@@ -1,13 +1,11 @@
 #include "translate/translate.h"
 
-#include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "utils/array.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
-#include "utils/numeric.h"
 
 #include "translate/functions.h"
 
@@ -21,19 +19,14 @@ static bool count_nodes(Node *node, void *count) {
     return expression_tree_walker(node, count_nodes, count);
 }
 
-int nodes_needed(List *expressions) {
-    size_t count = 0;
-
-    /* A negated test or number is one node for the server and two here. */
-    count_nodes((Node *)expressions, &count);
-    return Min(2 * count, HEAPSCAN_MAX_NODES);
-}
-
-Translator start_translation(TupleDesc descriptor, int nodes) {
+Translator start_translation(TupleDesc descriptor, List *expressions, bool settings_hold) {
     heapscan_layout *layout = glue_layout(descriptor);
-    Translator translator = {0};
+    Translator translator = {.settings_hold = settings_hold};
+    size_t nodes = 0;
 
-    nodes = Min(nodes, HEAPSCAN_MAX_NODES);
+    count_nodes((Node *)expressions, &nodes);
+    /* A negated test is one node for the server and two here. */
+    nodes = Min(2 * nodes, HEAPSCAN_MAX_NODES);
 
     size_t size = heapscan_plan_size(layout, nodes);
 
@@ -41,7 +34,7 @@ Translator start_translation(TupleDesc descriptor, int nodes) {
     return translator;
 }
 
-Expr *without_relabeling(Expr *expression) {
+static Expr *without_relabeling(Expr *expression) {
     while (IsA(expression, RelabelType))
         expression = ((RelabelType *)expression)->arg;
     return expression;
@@ -53,101 +46,105 @@ int column_of(Expr *expression) {
     return IsA(var, Var) && var->varattno > 0 ? var->varattno - 1 : -1;
 }
 
-static bool varies_by_row(Node *node, void *context) {
+/* Inside a CASE or a cast, these two stand for a value that may come from the row. */
+static bool is_placeholder(Node *node) {
+    return IsA(node, CaseTestExpr) || IsA(node, CoerceToDomainValue);
+}
+
+static bool binds_placeholders(Node *node) {
+    return IsA(node, CaseExpr) || IsA(node, ArrayCoerceExpr);
+}
+
+static bool varies_by_row(Node *node, void *is_inside_binder) {
     if (node == NULL)
         return false;
     if (IsA(node, Var) || IsA(node, SubPlan) || IsA(node, AlternativeSubPlan) || IsA(node, CurrentOfExpr))
         return true;
-    return expression_tree_walker(node, varies_by_row, context);
+    if (is_placeholder(node))
+        return is_inside_binder == NULL;
+    return expression_tree_walker(node, varies_by_row, binds_placeholders(node) ? node : is_inside_binder);
 }
 
-bool is_operand(Expr *expression) {
-    return !varies_by_row((Node *)expression, NULL) && !contain_volatile_functions((Node *)expression);
+static bool is_stable(Expr *expression) {
+    Oid function = IsA(expression, FuncExpr) ? ((FuncExpr *)expression)->funcid : InvalidOid;
+
+    /* These are declared stable, but nothing changes them within a transaction. */
+    return function != F_NOW && function != F_TRANSACTION_TIMESTAMP && contain_mutable_functions((Node *)expression);
 }
 
-Operand *add_operand(Translator *translator, Expr *source, heapscan_expr node) {
-    Operand *operand = palloc0(sizeof(Operand));
+bool is_invariant(const Translator *translator, Expr *expression) {
+    return !varies_by_row((Node *)expression, NULL) && !contain_volatile_functions((Node *)expression) &&
+           (translator->settings_hold || !is_stable(expression));
+}
 
-    operand->source = without_relabeling(source);
-    operand->node = node;
-    translator->operands = lappend(translator->operands, operand);
-    return operand;
+Invariant *add_invariant(Translator *translator, Expr *source, heapscan_expr node) {
+    Invariant *invariant = palloc0(sizeof(Invariant));
+
+    invariant->source = without_relabeling(source);
+    invariant->node = node;
+    invariant->is_stable = is_stable(invariant->source);
+    translator->invariants = lappend(translator->invariants, invariant);
+    return invariant;
+}
+
+void forget_invariants(Translator *translator, int kept) {
+    translator->invariants = list_truncate(translator->invariants, kept);
 }
 
 static bool negate_if(Translator *translator, bool negated, heapscan_expr *node) {
     return !negated || ADD(not, *node, node);
 }
 
-/* A char(n) or a name cast to text loses its padding, which is how the library compares them. */
-static bool translate_side(Translator *translator, Expr *side, heapscan_type type, heapscan_expr *node) {
+/* The library compares a char(n) or a name without its padding, so there a cast to text can be left out. */
+static Expr *without_text_cast(Expr *side, heapscan_type *type) {
     FuncExpr *cast = (FuncExpr *)without_relabeling(side);
 
-    if (type == HEAPSCAN_TYPE_TEXT && IsA(cast, FuncExpr) &&
-        (cast->funcid == F_TEXT_BPCHAR || cast->funcid == F_TEXT_NAME))
-        return translate_expr(translator, linitial(cast->args),
-                              cast->funcid == F_TEXT_NAME ? HEAPSCAN_TYPE_NAME : HEAPSCAN_TYPE_BPCHAR, node);
-    return translate_expr(translator, side, type, node);
+    if (*type != HEAPSCAN_TYPE_TEXT || !IsA(cast, FuncExpr) ||
+        (cast->funcid != F_TEXT_BPCHAR && cast->funcid != F_TEXT_NAME))
+        return side;
+    *type = cast->funcid == F_TEXT_NAME ? HEAPSCAN_TYPE_NAME : HEAPSCAN_TYPE_BPCHAR;
+    return linitial(cast->args);
 }
 
-static bool translate_zoned_side(Translator *translator, Expr *side, heapscan_type type, heapscan_expr *node) {
-    if (!is_operand(side))
-        return translate_expr(translator, side, type, node);
+static bool translate_argument(Translator *translator, const NativeFunction *native, int index, Expr *argument,
+                               heapscan_expr *node) {
+    heapscan_type type = native->arguments[index];
+
+    if (comparison_of(native))
+        argument = without_text_cast(argument, &type);
+    if (!(native->flags & NATIVE_ZONED) || !is_invariant(translator, argument))
+        return translate_expr(translator, argument, type, node);
     if (!ADD(parameter, HEAPSCAN_TYPE_TIMESTAMP, node))
         return false;
-    add_operand(translator, side, *node)->zoned_type = getBaseType(exprType((Node *)side));
+
+    Invariant *invariant = add_invariant(translator, argument, *node);
+
+    invariant->zoned_type = getBaseType(exprType((Node *)argument));
+    invariant->is_stable = true;
     return true;
 }
 
-static bool translate_comparison(Translator *translator, const Kernel *kernel, List *sides, bool distinct,
-                                 heapscan_expr *node) {
-    __typeof__(&translate_side) side = kernel->kind == KERNEL_ZONED ? translate_zoned_side : translate_side;
-    heapscan_expr left, right;
-
-    /* Exactly one side must cross the time zone, and only an operand can. */
-    if (kernel->kind == KERNEL_ZONED && is_operand(linitial(sides)) == is_operand(lsecond(sides)))
-        return false;
-    if (!side(translator, linitial(sides), kernel->left, &left) ||
-        !side(translator, lsecond(sides), kernel->right, &right))
-        return false;
-    if (distinct)
-        return kernel->operation == HEAPSCAN_EQUAL && ADD(distinct, left, right, node);
-    return ADD(compare, left, kernel->operation, right, node);
+/* Exactly one side must cross the time zone. Only an invariant can, and only while the zone holds. */
+static bool can_cross_zone(const Translator *translator, List *sides) {
+    return translator->settings_hold &&
+           is_invariant(translator, linitial(sides)) != is_invariant(translator, lsecond(sides));
 }
 
-/* Subtracting from zero negates. For floats that takes -0, so that 0 becomes -0. */
-static bool negate_number(Translator *translator, heapscan_expr number, heapscan_type type, heapscan_expr *node) {
-    heapscan_value zero = {.kind = HEAPSCAN_VALUE_WORD};
+static bool translate_call(Translator *translator, Expr *call, Oid function, List *arguments, heapscan_expr *node) {
+    NativeFunction native;
+    heapscan_expr nodes[lengthof(native.arguments)];
+    int count = list_length(arguments);
 
-    if (type == HEAPSCAN_TYPE_NUMERIC)
-        zero = glue_value(NumericGetDatum(int64_to_numeric(0)), false, -1, false);
-    else if (type == HEAPSCAN_TYPE_FLOAT4 || type == HEAPSCAN_TYPE_FLOAT8)
-        zero.word = type == HEAPSCAN_TYPE_FLOAT4 ? Float4GetDatum(-0.0f) : Float8GetDatum(-0.0);
-    return ADD(constant, type, &zero, node) && ADD(arithmetic, *node, HEAPSCAN_SUBTRACT, number, node);
-}
-
-static bool translate_call(Translator *translator, const Kernel *kernel, List *arguments, bool distinct,
-                           heapscan_expr *node) {
-    heapscan_expr left, right;
-
-    if (kernel == NULL)
+    if (!find_native_function(function, exprInputCollation((Node *)call), &native) || count > (int)lengthof(nodes))
         return false;
-    if (kernel->kind == KERNEL_COMPARE || kernel->kind == KERNEL_ZONED)
-        return translate_comparison(translator, kernel, arguments, distinct, node);
-    if (distinct || !translate_expr(translator, linitial(arguments), kernel->left, &left))
+    if ((native.flags & NATIVE_ZONED) && !can_cross_zone(translator, arguments))
         return false;
-    if (kernel->kind == KERNEL_CAST)
-        return ADD(cast, left, kernel->right, node);
-    if (kernel->kind == KERNEL_NEGATE)
-        return negate_number(translator, left, kernel->left, node);
-    if (!translate_expr(translator, lsecond(arguments), kernel->right, &right))
-        return false;
-    if (kernel->kind == KERNEL_ARITHMETIC)
-        return ADD(arithmetic, left, kernel->operation, right, node);
-
-    bool utf8 = kernel->left != HEAPSCAN_TYPE_BYTEA && GetDatabaseEncoding() == PG_UTF8;
-
-    return ADD(like, left, right, utf8 ? HEAPSCAN_ENCODING_UTF8 : HEAPSCAN_ENCODING_SINGLE_BYTE, node) &&
-           negate_if(translator, kernel->operation, node);
+    for (int i = 0; i < count; i++)
+        if (!translate_argument(translator, &native, i, list_nth(arguments, i), &nodes[i]))
+            return false;
+    if (IsA(call, DistinctExpr))
+        return native.scalar == HEAPSCAN_SCALAR_EQUAL && ADD(distinct, nodes[0], nodes[1], node);
+    return ADD(call, native.scalar, nodes, count, node) && negate_if(translator, native.flags & NATIVE_NEGATED, node);
 }
 
 static bool is_overlong_list(Expr *array) {
@@ -160,16 +157,26 @@ static bool is_overlong_list(Expr *array) {
 }
 
 static bool translate_quantified(Translator *translator, ScalarArrayOpExpr *test, heapscan_expr *node) {
-    const Kernel *kernel = find_kernel(test->opfuncid, test->inputcollid);
+    NativeFunction native;
     Expr *array = lsecond(test->args);
-    heapscan_expr operand;
 
-    if (kernel == NULL || kernel->kind != KERNEL_COMPARE || !is_operand(array) || is_overlong_list(array) ||
-        !translate_side(translator, linitial(test->args), kernel->left, &operand) ||
-        !ADD(quantified, operand, kernel->operation, test->useOr ? HEAPSCAN_QUANTIFIER_ANY : HEAPSCAN_QUANTIFIER_ALL,
-             kernel->right, node))
+    if (!find_native_function(test->opfuncid, test->inputcollid, &native) || !comparison_of(&native) ||
+        (native.flags & NATIVE_ZONED) || !is_invariant(translator, array) || is_overlong_list(array))
         return false;
-    add_operand(translator, array, *node)->is_list = true;
+
+    heapscan_type operand_type = native.arguments[0], item_type = native.arguments[1];
+    Expr *operand = without_text_cast(linitial(test->args), &operand_type);
+    heapscan_quantifier quantifier = test->useOr ? HEAPSCAN_QUANTIFIER_ANY : HEAPSCAN_QUANTIFIER_ALL;
+
+    if (!translate_expr(translator, operand, operand_type, node) ||
+        !ADD(quantified, *node, comparison_of(&native), quantifier, item_type, node))
+        return false;
+
+    Invariant *list = add_invariant(translator, array, *node);
+
+    list->is_list = true;
+    list->operand_type = operand_type;
+    list->item_type = item_type;
     return true;
 }
 
@@ -198,17 +205,12 @@ static bool translate_boolean_test(Translator *translator, BooleanTest *test, he
 static bool translate_computed(Translator *translator, Expr *expression, heapscan_expr *node) {
     switch (nodeTag(expression)) {
     case T_OpExpr:
-    case T_DistinctExpr: {
-        OpExpr *call = (OpExpr *)expression;
-
-        return translate_call(translator, find_kernel(call->opfuncid, call->inputcollid), call->args,
-                              IsA(call, DistinctExpr), node);
-    }
-    case T_FuncExpr: {
-        FuncExpr *call = (FuncExpr *)expression;
-
-        return translate_call(translator, find_kernel(call->funcid, call->inputcollid), call->args, false, node);
-    }
+    case T_DistinctExpr:
+        return translate_call(translator, expression, ((OpExpr *)expression)->opfuncid, ((OpExpr *)expression)->args,
+                              node);
+    case T_FuncExpr:
+        return translate_call(translator, expression, ((FuncExpr *)expression)->funcid, ((FuncExpr *)expression)->args,
+                              node);
     case T_NullTest: {
         NullTest *test = (NullTest *)expression;
 
@@ -230,12 +232,11 @@ bool translate_expr(Translator *translator, Expr *expression, heapscan_type type
     check_stack_depth();
     expression = without_relabeling(expression);
     if (column_of(expression) >= 0) {
-        translator->reads_varlenas |= type == HEAPSCAN_TYPE_NUMERIC || type == HEAPSCAN_TYPE_TEXT ||
-                                      type == HEAPSCAN_TYPE_BPCHAR || type == HEAPSCAN_TYPE_BYTEA;
+        translator->reads_varlenas |= type != HEAPSCAN_TYPE_OTHER && !get_typbyval(exprType((Node *)expression));
         return ADD(column, column_of(expression), type, node);
     }
-    if (is_operand(expression))
-        return ADD(parameter, type, node) && add_operand(translator, expression, *node);
+    if (is_invariant(translator, expression))
+        return ADD(parameter, type, node) && add_invariant(translator, expression, *node);
     /* A column can be read as any type that it was relabeled to. A computed value has its own. */
     return (type == HEAPSCAN_TYPE_OTHER || type == glue_type(exprType((Node *)expression))) &&
            translate_computed(translator, expression, node);

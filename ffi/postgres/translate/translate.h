@@ -1,48 +1,57 @@
 /* From the server's expressions over one table to a plan of the library's. */
-#ifndef HEAPSCAN_TRANSLATE_H
-#define HEAPSCAN_TRANSLATE_H
+#ifndef HEAPSCAN_TRANSLATE_TRANSLATE_H
+#define HEAPSCAN_TRANSLATE_TRANSLATE_H
 
 #include "glue/glue.h"
 
 #include "nodes/execnodes.h"
 
 /* A part of an expression that is the same for every row, and is bound when the scan runs. */
-typedef struct Operand {
+typedef struct Invariant {
     Expr *source;
     heapscan_expr node; /* HEAPSCAN_NO_ARGUMENT if a scalar qual uses it, and not the library */
-    bool is_list;
-    Oid zoned_type;  /* If valid, the value has this type and is bound through `cross_time_zone`. */
-    bool runs_ahead; /* A row that reaches it in the library may not in the server. */
+    Oid zoned_type;     /* If valid, the value has this type and is bound through `cross_time_zone`. */
+    bool is_stable;     /* It is the same only until a setting, the role or the statement's time changes. */
+    bool runs_ahead;    /* A row that reaches it in the library may not in the server. */
 
-    enum { OPERAND_UNBOUND, OPERAND_AWAITED, OPERAND_BOUND } status;
+    bool is_list;
+    heapscan_type operand_type, item_type;
+
+    enum {
+        INVARIANT_UNBOUND,
+        INVARIANT_AWAITED, /* A row has needed it, and has gone to the server. */
+        INVARIANT_ALLOWED, /* A list that is safe to evaluate, once enough rows need it. */
+        INVARIANT_BOUND,
+    } status;
+    int rows_waited;
     ExprState *state;
     NullableDatum value;
-} Operand;
+    MemoryContext memory; /* For a value that may be unbound. */
+} Invariant;
 
 typedef struct Translator {
     heapscan_plan *plan;
-    List *operands;
+    bool settings_hold; /* Otherwise nothing stable is an invariant. */
+    List *invariants;
     bool reads_varlenas;
 } Translator;
 
-/* How many nodes the library may need for these expressions. */
-extern int nodes_needed(List *expressions);
-
-/* Makes a plan with room for so many nodes, or as many as a plan can have. */
-extern Translator start_translation(TupleDesc descriptor, int nodes);
+/* Makes a plan with room for these expressions, or for as much of them as a plan can have. */
+extern Translator start_translation(TupleDesc descriptor, List *expressions, bool settings_hold);
 
 /*
- * False if the expression has a part without a kernel, or passes one of the library's limits.
+ * False if the expression has a part that the library lacks, or passes one of its limits.
  * `type` is what its values are read as; HEAPSCAN_TYPE_OTHER if only their NULLs matter.
  */
 extern bool translate_expr(Translator *translator, Expr *expression, heapscan_type type, heapscan_expr *node);
 
-extern Operand *add_operand(Translator *translator, Expr *source, heapscan_expr node);
+/* Constants, parameters, and functions of those that are not volatile. */
+extern bool is_invariant(const Translator *translator, Expr *expression);
 
-/* Whether an expression has one value throughout a scan: constants, parameters and stable functions. */
-extern bool is_operand(Expr *expression);
+extern Invariant *add_invariant(Translator *translator, Expr *source, heapscan_expr node);
 
-extern Expr *without_relabeling(Expr *expression);
+/* Drops all but the first so many, after a translation has failed. */
+extern void forget_invariants(Translator *translator, int kept);
 
 /* The column, counting from 0, that an expression is; or -1. */
 extern int column_of(Expr *expression);

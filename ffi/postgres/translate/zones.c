@@ -9,9 +9,17 @@
 /* Clock changes further than this from an instant have no bearing on it. */
 #define NEARBY_SECONDS (4 * SECS_PER_DAY)
 
+static bool has_offset(pg_time_t instant, long offset) {
+    const struct pg_tm *local = pg_localtime(&instant, session_timezone);
+
+    return local != NULL && local->tm_gmtoff == offset;
+}
+
 /* Around a change of the clocks, local times are skipped or repeated, and so are out of order with instants. */
 static bool clocks_are_steady(TimestampTz instant) {
-    pg_time_t now = timestamptz_to_time_t(instant), from = now - NEARBY_SECONDS, change;
+    pg_time_t now = timestamptz_to_time_t(instant);
+    pg_time_t from = now - NEARBY_SECONDS;
+    pg_time_t change;
     long before, after;
     int is_summer;
 
@@ -22,8 +30,11 @@ static bool clocks_are_steady(TimestampTz instant) {
         if (found < 0 || labs(before) >= SECS_PER_DAY || (found > 0 && labs(after) >= SECS_PER_DAY))
             return false;
         if (found == 0 || change > now + NEARBY_SECONDS)
-            return true;
+            return has_offset(from, before) && has_offset(now + NEARBY_SECONDS, before);
         if (labs(change - now) <= labs(after - before) + 1)
+            return false;
+        /* Changes can coincide or cross. That search then sees one of them, and the way to local time another. */
+        if (!has_offset(change - 1, before) || !has_offset(change, after))
             return false;
     }
     return false;

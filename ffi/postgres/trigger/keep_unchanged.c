@@ -8,9 +8,11 @@
 #include "access/sysattr.h"
 #include "access/xlog.h"
 #include "catalog/catalog.h"
+#include "catalog/pg_trigger.h"
 #include "commands/trigger.h"
 #include "fmgr.h"
 #include "utils/datum.h"
+#include "utils/fmgroids.h"
 
 static TriggerData *checked_trigger(FunctionCallInfo fcinfo) {
     if (!CALLED_AS_TRIGGER(fcinfo))
@@ -64,31 +66,64 @@ static bool points_into_memory(HeapTuple tuple, TupleDesc descriptor) {
     return false;
 }
 
+static bool may_change_row(const Trigger *other, const Trigger *own) {
+    return other->tgenabled != TRIGGER_DISABLED && other->tgfoid != own->tgfoid &&
+           other->tgfoid != F_SUPPRESS_REDUNDANT_UPDATES_TRIGGER &&
+           TRIGGER_TYPE_MATCHES(other->tgtype, TRIGGER_TYPE_ROW, TRIGGER_TYPE_BEFORE, TRIGGER_TYPE_UPDATE);
+}
+
+/* Triggers fire in the order of their names. */
+static bool has_later_trigger(const TriggerData *trigger) {
+    const TriggerDesc *all = trigger->tg_relation->trigdesc;
+    const Trigger *own = trigger->tg_trigger;
+
+    for (int i = 0; all && i < all->numtriggers; i++)
+        if (strcmp(all->triggers[i].tgname, own->tgname) > 0 && may_change_row(&all->triggers[i], own))
+            return true;
+    return false;
+}
+
 /*
- * Such an update may move the row into a publication's row filter. It is then published as an insert, in
- * which a value out of line that was kept arrives as NULL.
+ * An update that changes the replica identity may move the row into a publication's row filter. It is then
+ * published as an insert, in which a value out of line that was kept arrives as NULL.
+ *
+ * The row that a trigger sees is not final: later triggers may change it, and generated columns are computed after
+ * all of them. With REPLICA IDENTITY FULL there is no key, and the whole old row is logged and fills the gap.
  */
-static bool changes_published_identity(Relation relation, const heapscan_change *changes) {
+static bool may_change_published_identity(const TriggerData *trigger, const heapscan_change *changes) {
+    Relation relation = trigger->tg_relation;
+
     if (!RelationIsLogicallyLogged(relation))
         return false;
 
     Bitmapset *identity = RelationGetIndexAttrBitmap(relation, INDEX_ATTR_BITMAP_IDENTITY_KEY);
 
-    for (int member = -1; (member = bms_next_member(identity, member)) >= 0;)
-        if (changes[member + FirstLowInvalidHeapAttributeNumber - 1] == HEAPSCAN_CHANGE_CHANGED)
+    for (int member = -1; (member = bms_next_member(identity, member)) >= 0;) {
+        int column = member + FirstLowInvalidHeapAttributeNumber - 1;
+
+        if (changes[column] == HEAPSCAN_CHANGE_CHANGED ||
+            TupleDescAttr(RelationGetDescr(relation), column)->attgenerated)
             return true;
-    return false;
+    }
+    return !bms_is_empty(identity) && has_later_trigger(trigger);
 }
 
-static HeapTuple with_old_datums(HeapTuple new, HeapTuple old, TupleDesc descriptor, const heapscan_change *changes) {
+static HeapTuple with_old_datums(const TriggerData *trigger, const heapscan_change *changes) {
+    TupleDesc descriptor = RelationGetDescr(trigger->tg_relation);
     Datum *datums = palloc(descriptor->natts * sizeof(Datum));
     bool *nulls = palloc(descriptor->natts * sizeof(bool));
     bool *put_back = palloc(descriptor->natts * sizeof(bool));
+    /* A value that lies in its tuple is always logged whole. */
+    bool keeps_inline_only =
+        HeapTupleHasExternal(trigger->tg_trigtuple) && may_change_published_identity(trigger, changes);
 
-    heap_deform_tuple(old, descriptor, datums, nulls);
-    for (int i = 0; i < descriptor->natts; i++)
+    heap_deform_tuple(trigger->tg_trigtuple, descriptor, datums, nulls);
+    for (int i = 0; i < descriptor->natts; i++) {
         put_back[i] = changes[i] == HEAPSCAN_CHANGE_SAME_IMAGE;
-    return heap_modify_tuple(new, descriptor, datums, nulls, put_back);
+        if (put_back[i] && keeps_inline_only && TupleDescAttr(descriptor, i)->attlen == -1)
+            put_back[i] = !VARATT_IS_EXTERNAL(DatumGetPointer(datums[i]));
+    }
+    return heap_modify_tuple(trigger->tg_newtuple, descriptor, datums, nulls, put_back);
 }
 
 PG_FUNCTION_INFO_V1(heapscan_keep_unchanged);
@@ -115,8 +150,7 @@ Datum heapscan_keep_unchanged(PG_FUNCTION_ARGS) {
 
         CALL(heapscan_decider_answer, decider, same ? HEAPSCAN_ANSWER_YES : HEAPSCAN_ANSWER_UNKNOWN);
     }
-    if (memchr(decision->columns, HEAPSCAN_CHANGE_SAME_IMAGE, descriptor->natts) == NULL ||
-        changes_published_identity(trigger->tg_relation, decision->columns))
+    if (memchr(decision->columns, HEAPSCAN_CHANGE_SAME_IMAGE, descriptor->natts) == NULL)
         return PointerGetDatum(new);
-    return PointerGetDatum(with_old_datums(new, old, descriptor, decision->columns));
+    return PointerGetDatum(with_old_datums(trigger, decision->columns));
 }

@@ -12,7 +12,7 @@ use crate::collector::heapscan_collector;
 use crate::deformer::heapscan_vector;
 use crate::page::heapscan_rows;
 use crate::plan::heapscan_expr;
-use crate::status::{call, heapscan_error, heapscan_status};
+use crate::status::{Result, call, heapscan_error, heapscan_status};
 
 static_assertions::assert_eq_size!(heapscan_rows, RowMask);
 
@@ -110,8 +110,13 @@ pub unsafe extern "C" fn heapscan_scan_rows(
     unsafe {
         call(error, || {
             let handle = arg!(object, scan);
-            let scan = handle.between_pages();
-            handle.page = Some(scan.rows(arg!(page, page, size), arg!(input, rows)));
+            let arguments = || -> Result<_> { Ok((arg!(page, page, size), arg!(input, rows))) };
+            // The last page ends even if this one is refused.
+            let (page, rows) = arguments().inspect_err(|_| handle.page = None)?;
+            match &mut handle.page {
+                Some(current) => current.move_to(page, rows),
+                None => handle.page = Some(handle.between_pages().rows(page, rows)),
+            }
             Ok(())
         })
     }

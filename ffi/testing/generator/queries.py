@@ -32,6 +32,7 @@ class Queries:
         shapes |= {self.prepared: 6, self.function: 2, self.cursor: 7, self.partial: 6, self.parallel: 2}
         query = self.rng.choices(list(shapes), list(shapes.values()))[0]()
         query.settings["heapscan.backend"] = self.rng.choice(["auto", "portable"])
+        query.settings["heapscan.adaptive"] = self.rng.choice(["on", "off", "off"])
         query.settings["timezone"] = self.rng.choice(["GMT", "America/New_York", "Asia/Tokyo"])
         if self.rng.random() < 0.2:
             query.settings["enable_partitionwise_aggregate"] = "on"

@@ -142,6 +142,9 @@ fn skip_to_start<'t>(mut text: &'t [u8], segment: &[u8]) -> &'t [u8] {
         [] | [b'%' | b'_', ..] => return text,
         [ESCAPE, literal, ..] | [literal, ..] => *literal,
     };
+    if text.first() == Some(&wanted) {
+        return text;
+    }
     while let Some((run, rest)) = text.split_first_chunk::<STRIDE>() {
         if run.iter().fold(false, |any, &byte| any | (byte == wanted)) {
             break;

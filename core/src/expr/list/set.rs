@@ -1,7 +1,7 @@
 //! A hash set that grows by a constant amount of work for each item, and knows its least and its greatest.
 
 use core::cmp::Ordering;
-use core::hash::BuildHasher;
+use core::hash::{BuildHasher, Hasher};
 
 use foldhash::fast::FixedState;
 
@@ -66,9 +66,14 @@ impl Item for &[u8] {
         self.cmp(other)
     }
 
+    /// A word at a time, as the hasher's own way with bytes links a panic when it is built for size.
     #[inline(always)]
     fn hash(&self) -> u64 {
-        FixedState::default().hash_one(self)
+        let mut hasher = FixedState::with_seed(self.len() as u64).build_hasher();
+        let (words, rest) = self.as_chunks::<8>();
+        words.iter().for_each(|&word| hasher.write_u64(u64::from_le_bytes(word)));
+        hasher.write_u64(rest.iter().fold(0, |word, &byte| word << 8 | u64::from(byte)));
+        hasher.finish()
     }
 
     fn steps(&self) -> usize {

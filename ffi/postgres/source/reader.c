@@ -4,7 +4,7 @@
  * the buffer after the last one is tried first. Where that keeps failing, blocks come from a read
  * stream, in ever longer stretches.
  */
-#include "scan/reader.h"
+#include "source/reader.h"
 
 #include "access/syncscan.h"
 #include "access/tableam.h"
@@ -89,6 +89,19 @@ static Buffer pin_neighbour(const Reader *reader, BlockNumber block) {
         return InvalidBuffer;
     count_hit(reader);
     return guess;
+}
+
+/* Local buffers are numbered -1, -2 and so on. Their memory stays, so they can be looked at without a pin. */
+Page peek_local_page(Buffer buffer, int distance) {
+    int index = -buffer - 1;
+
+    if (index + distance >= NLocBuffer)
+        return NULL;
+
+    const BufferDesc *current = GetLocalBufferDescriptor(index);
+    const BufferDesc *guess = GetLocalBufferDescriptor(index + distance);
+
+    return guess->tag.blockNum == current->tag.blockNum + distance ? LocalBufferBlockPointers[index + distance] : NULL;
 }
 
 #if PG_VERSION_NUM >= 170000

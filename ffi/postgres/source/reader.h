@@ -1,6 +1,6 @@
 /* Pins the blocks of a sequential scan one after another, in the order in which the server would. */
-#ifndef HEAPSCAN_READER_H
-#define HEAPSCAN_READER_H
+#ifndef HEAPSCAN_SOURCE_READER_H
+#define HEAPSCAN_SOURCE_READER_H
 
 #include "glue/glue.h"
 
@@ -26,6 +26,9 @@ typedef struct Reader {
 /* Each returns InvalidBuffer at its end of the table. */
 extern Buffer read_forward(Reader *reader);
 extern Buffer read_backward(Reader *reader);
+
+/* The page so many blocks after that of a temporary table's buffer, if it is as many buffers on; or NULL. */
+extern Page peek_local_page(Buffer buffer, int distance);
 
 /* Drops what was read ahead, so that the next block is a neighbour of `block`; with none, an end of the table. */
 extern void reader_seek(Reader *reader, BlockNumber block);

@@ -1,15 +1,17 @@
-/* The scan node's life: its plan, start, rescans, parallel set-up and end. */
-#include "scan/state.h"
+/* The scan node's life: its start, rescans, parallel set-up and end. */
+#include "executor/nodes.h"
 
 #include "access/parallel.h"
 #include "access/tableam.h"
-#include "executor/executor.h"
+#include "miscadmin.h"
 
+#include "executor/explain.h"
 #include "settings.h"
+#include "sink/rows.h"
 
-static void begin(CustomScanState *node, EState *estate pg_attribute_unused(), int flags pg_attribute_unused()) {
+/* A statement may stop at its first row, so this does little more than the server's scan. */
+static void begin(CustomScanState *node, EState *estate, int flags pg_attribute_unused()) {
     BatchScan *scan = (BatchScan *)node;
-    CustomScan *plan = (CustomScan *)node->ss.ps.plan;
 
 #if PG_VERSION_NUM < 160000
     /* This version gives every custom scan a virtual slot, and has compiled the projection for that. */
@@ -18,14 +20,16 @@ static void begin(CustomScanState *node, EState *estate pg_attribute_unused(), i
     ExecAssignScanProjectionInfo(&node->ss);
 #endif
     node->ss.ps.ps_ExprContext->ecxt_scantuple = node->ss.ss_ScanTupleSlot;
-    node->ss.ps.ExecProcNode = next_row;
+    scan->slot.slot = node->ss.ss_ScanTupleSlot;
+    scan->statement = join_statement(estate);
+    scan->statement->has_offset |= scan_choices(node->ss.ps.plan).is_below_offset;
+    scan->user = GetUserId();
     scan->backend =
         setting_backend == HEAPSCAN_BACKEND_AUTO ? heapscan_backend_detect() : (heapscan_backend)setting_backend;
-    filter_init(&scan->filter, &node->ss, plan->custom_exprs,
-                intVal(list_nth(plan->custom_private, PRIVATE_FOLD_NODES)));
-    choose_columns(scan, false);
-    if (intVal(list_nth(plan->custom_private, PRIVATE_PARENT_KIND)) == T_Limit)
-        expect_offset();
+    filter_init(&scan->filter, &node->ss);
+    /* The executor wraps this function when the node is ready, as attach_sink does later. */
+    scan->sink = &row_sink;
+    node->ss.ps.ExecProcNode = row_sink.run;
 }
 
 /* The executor calls the node's own function, set above. This serves whoever goes through the methods. */
@@ -34,22 +38,12 @@ static TupleTableSlot *execute(CustomScanState *node) {
 }
 
 static void end(CustomScanState *node) {
-    BatchScan *scan = (BatchScan *)node;
-
-    if (scan->pages.scan)
-        pages_end(&scan->pages);
+    sequential_end(&((BatchScan *)node)->source);
 }
 
 static void rescan(CustomScanState *node) {
-    BatchScan *scan = (BatchScan *)node;
-
+    restart_scan((BatchScan *)node);
     ExecScanReScan(&node->ss);
-    if (scan->pages.scan)
-        pages_restart(&scan->pages);
-    unbind_operands(&scan->filter);
-    scan->passed = scan->undecided = scan->ahead = 0;
-    scan->viewer.batch_count = scan->batch = 0;
-    scan->slot_has_more = true;
 }
 
 static Size estimate_shared(CustomScanState *node, ParallelContext *context pg_attribute_unused()) {
@@ -58,11 +52,14 @@ static Size estimate_shared(CustomScanState *node, ParallelContext *context pg_a
 
 static void join_shared(CustomScanState *node, shm_toc *toc pg_attribute_unused(), void *shared) {
     BatchScan *scan = (BatchScan *)node;
+    MemoryContext caller = MemoryContextSwitchTo(node->ss.ps.state->es_query_cxt);
 
     end(node);
-    pages_begin(&scan->pages, node->ss.ss_currentRelation, NULL, shared);
+    sequential_begin(&scan->source, node->ss.ss_currentRelation, NULL, shared);
+    MemoryContextSwitchTo(caller);
     /* The collector points into the snapshot, and a parallel scan has its own copy of that. */
-    scan->viewer.ready = false;
+    scan->visibility.is_ready = false;
+    scan->has_started = false;
 }
 
 static void create_shared(CustomScanState *node, ParallelContext *context, void *shared) {
@@ -75,7 +72,7 @@ static void reset_shared(CustomScanState *node, ParallelContext *context pg_attr
 }
 
 static const CustomExecMethods exec_methods = {
-    .CustomName = "HeapBatchScan",
+    .CustomName = SCAN_NAME,
     .BeginCustomScan = begin,
     .ExecCustomScan = execute,
     .EndCustomScan = end,
@@ -97,18 +94,4 @@ static Node *create_state(CustomScan *plan pg_attribute_unused()) {
     return (Node *)node;
 }
 
-const CustomScanMethods scan_plan_methods = {.CustomName = "HeapBatchScan", .CreateCustomScanState = create_state};
-
-Plan *make_scan_plan(const Scan *scan, const Plan *parent, List *outputs) {
-    CustomScan *plan = makeNode(CustomScan);
-
-    plan->scan = *scan;
-    NodeSetTag(plan, T_CustomScan);
-    plan->scan.plan.qual = NIL;
-    plan->custom_exprs = scan->plan.qual;
-    plan->custom_private = list_make3(outputs, makeInteger(parent ? nodeTag(parent) : T_Invalid), makeInteger(0));
-    plan->custom_relids = bms_make_singleton(scan->scanrelid);
-    plan->flags = CUSTOMPATH_SUPPORT_BACKWARD_SCAN;
-    plan->methods = &scan_plan_methods;
-    return &plan->scan.plan;
-}
+const CustomScanMethods scan_plan_methods = {.CustomName = SCAN_NAME, .CreateCustomScanState = create_state};

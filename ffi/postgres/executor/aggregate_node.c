@@ -1,5 +1,11 @@
-/* The aggregate node at work. */
-#include "aggregate/aggregate.h"
+/*
+ * Custom Scan (HeapBatchAggregate), which takes the place of an Aggregate without GROUP BY.
+ *
+ * Its input stays as planned: a scan, or an Append of partitions with all its pruning and parallelism.
+ * The batch scans in there fold their rows straight into this node's accumulators. Rows that they
+ * cannot, and those of any other kind of scan, arrive as usual and are added one by one.
+ */
+#include "executor/nodes.h"
 
 #include "catalog/objectaccess.h"
 #include "catalog/pg_proc.h"
@@ -10,7 +16,6 @@
 #include "utils/lsyscache.h"
 
 #include "aggregate/total.h"
-#include "scan/scan.h"
 
 typedef struct Call {
     Total total;
@@ -37,15 +42,15 @@ static void check_right_to_call(Oid aggregate) {
     InvokeFunctionExecuteHook(aggregate);
 }
 
-static void offer_folds(PlanState *input, List *folds) {
+static void attach_folds(PlanState *input, List *folds) {
     if (is_batch_scan(input->plan)) {
-        scan_offer_folds(input, folds_below(folds, input->plan));
+        attach_sink((BatchScan *)input, make_fold_sink(folds_below(folds, input->plan)));
     } else if (passes_rows_through(input->plan)) {
         folds = folds_below(folds, input->plan);
         if (!IsA(input, AppendState))
-            offer_folds(outerPlanState(input), folds);
+            attach_folds(outerPlanState(input), folds);
         for (int i = 0; IsA(input, AppendState) && i < ((AppendState *)input)->as_nplans; i++)
-            offer_folds(((AppendState *)input)->appendplans[i], folds);
+            attach_folds(((AppendState *)input)->appendplans[i], folds);
     }
 }
 
@@ -60,18 +65,18 @@ static void begin(CustomScanState *node, EState *estate, int flags) {
     for (int i = 0; i < aggregate->call_count; i++) {
         const Aggref *source = castNode(Aggref, list_nth_node(TargetEntry, plan->custom_scan_tlist, i)->expr);
         Call *call = &aggregate->calls[i];
-        heapscan_function function;
-        Fold *fold = fold_of(source, &function);
+        const NativeAggregate *native = find_native_aggregate(source->aggfnoid);
+        Fold *fold = fold_of(source, native);
 
         check_right_to_call(source->aggfnoid);
-        total_init(&call->total, function, fold->type, estate);
+        total_init(&call->total, native, fold->argument, estate);
         call->argument = ExecInitExpr(fold->argument, &node->ss.ps);
         call->condition = fold->condition ? ExecInitQual(list_make1(fold->condition), &node->ss.ps) : NULL;
         call->is_partial = DO_AGGSPLIT_SKIPFINAL(source->aggsplit);
         fold->accumulator = call->total.accumulator;
         folds = lappend(folds, fold);
     }
-    offer_folds(outerPlanState(node), folds);
+    attach_folds(outerPlanState(node), folds);
 }
 
 static void add_row(BatchAggregate *aggregate, ExprContext *context) {
@@ -135,13 +140,13 @@ static void rescan(CustomScanState *node) {
     for (int i = 0; i < aggregate->call_count; i++)
         total_reset(&aggregate->calls[i].total);
     aggregate->done = false;
-    /* Otherwise it is rescanned at its next row. Either way the scans evaluate our parameters again. */
+    /* Otherwise it is rescanned at its next row. Either way the scans evaluate our invariants again. */
     if (outerPlanState(node)->chgParam == NULL)
         ExecReScan(outerPlanState(node));
 }
 
 static const CustomExecMethods exec_methods = {
-    .CustomName = "HeapBatchAggregate",
+    .CustomName = AGGREGATE_NAME,
     .BeginCustomScan = begin,
     .ExecCustomScan = execute,
     .EndCustomScan = end,
@@ -155,5 +160,4 @@ static Node *create_state(CustomScan *plan pg_attribute_unused()) {
     return (Node *)node;
 }
 
-const CustomScanMethods aggregate_plan_methods = {.CustomName = "HeapBatchAggregate",
-                                                  .CreateCustomScanState = create_state};
+const CustomScanMethods aggregate_plan_methods = {.CustomName = AGGREGATE_NAME, .CreateCustomScanState = create_state};

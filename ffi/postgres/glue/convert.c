@@ -1,30 +1,10 @@
-#include "glue/glue.h"
+#include "glue/convert.h"
 
 #include "catalog/pg_type.h"
 #include "utils/datum.h"
 #include "utils/lsyscache.h"
 
-/* These belong to the server's build, and the library reads only this format. */
-#ifdef WORDS_BIGENDIAN
-#error "heapscan reads the little-endian page format only"
-#endif
-_Static_assert(MAXIMUM_ALIGNOF == 8 && ALIGNOF_DOUBLE == 8, "heapscan needs 8-byte alignment");
-_Static_assert(sizeof(Datum) == sizeof(heapscan_datum) && FLOAT8PASSBYVAL, "heapscan needs 64-bit datums");
-_Static_assert(PG_PAGE_LAYOUT_VERSION == 4 && SizeOfPageHeaderData == 24, "unknown page layout");
-_Static_assert(SizeofHeapTupleHeader == 23 && offsetof(HeapTupleHeaderData, t_infomask) == 20, "unknown tuple layout");
-_Static_assert(MaxHeapTuplesPerPage <= HEAPSCAN_MAX_BATCHES * HEAPSCAN_BATCH_ROWS, "pages are too large");
-
-void glue_raise(const heapscan_error *failure, Relation relation, BlockNumber block) {
-    if (failure->status == HEAPSCAN_OVERFLOW)
-        ereport(ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE), errmsg("value out of range: overflow"));
-    if (failure->status != HEAPSCAN_DAMAGED)
-        elog(ERROR, "heapscan: %s", failure->message);
-    if (relation == NULL)
-        ereport(ERROR, errcode(ERRCODE_DATA_CORRUPTED), errmsg("%s", failure->message));
-    ereport(ERROR, errcode(ERRCODE_DATA_CORRUPTED),
-            errmsg("damaged page in relation \"%s\", block %u%s: %s", RelationGetRelationName(relation), block,
-                   failure->line ? psprintf(", line %u", failure->line) : "", failure->message));
-}
+#include "glue/errors.h"
 
 static uint16 alignment_of(char attalign) {
     return attalign == TYPALIGN_CHAR ? 1 : attalign == TYPALIGN_SHORT ? 2 : attalign == TYPALIGN_INT ? 4 : 8;

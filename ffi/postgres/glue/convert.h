@@ -1,0 +1,19 @@
+/* The server's structures in the library's terms. */
+#ifndef HEAPSCAN_GLUE_CONVERT_H
+#define HEAPSCAN_GLUE_CONVERT_H
+
+#include "glue/server.h"
+
+/* Like everything made here, it is in the current memory context. */
+extern heapscan_layout *glue_layout(TupleDesc descriptor);
+
+/* The result points into the snapshot's arrays. */
+extern heapscan_snapshot glue_snapshot(Snapshot snapshot);
+
+/* The result points at the datum's bytes. A varlena must not be an in-memory TOAST pointer. */
+extern heapscan_value glue_value(Datum datum, bool is_null, int16 length, bool by_value);
+
+/* HEAPSCAN_TYPE_OTHER for a type without native kernels. */
+extern heapscan_type glue_type(Oid type);
+
+#endif

@@ -1,0 +1,46 @@
+/* The two plan nodes: how they are recognized, and what the planner tells their executors. */
+#ifndef HEAPSCAN_PLAN_NODES_H
+#define HEAPSCAN_PLAN_NODES_H
+
+#include "glue/glue.h"
+
+#include "nodes/extensible.h"
+
+#define SCAN_NAME "HeapBatchScan"
+#define AGGREGATE_NAME "HeapBatchAggregate"
+
+/* How far the nodes above a scan will read it. */
+typedef enum Reach {
+    REACH_END,
+    REACH_AS_ASKED, /* To its end, unless the statement is run for so many rows only. */
+    REACH_UNKNOWN,
+} Reach;
+
+typedef struct ScanChoices {
+    List *outputs; /* The positions in the target list, from 1, whose values the parent reads. */
+    Reach reach;
+    bool is_below_offset;
+    bool settings_hold; /* Nothing in the statement can change what a stable function returns. */
+} ScanChoices;
+
+extern Plan *make_scan_plan(const Scan *scan, ScanChoices choices);
+extern ScanChoices scan_choices(const Plan *plan);
+extern bool is_batch_scan(const Plan *plan);
+
+static inline List *scan_quals(const Plan *plan) {
+    return ((const CustomScan *)plan)->custom_exprs;
+}
+
+/* `calls` are the aggregate's different calls. They become the node's scan tuple. */
+extern Plan *make_aggregate_plan(const Agg *aggregate, List *calls);
+
+/* The node that one of these two has replaced, with the same children. Any other is returned as it is. */
+extern Plan *replaced_plan(Plan *plan);
+
+/* Whether no one can tell if a node's target list was evaluated for a row. */
+extern bool has_plain_outputs(const Plan *plan);
+
+/* Whether every row of a node's children comes out of it, once and in order, with nothing computed. */
+extern bool passes_rows_through(const Plan *plan);
+
+#endif

@@ -1,0 +1,18 @@
+/*
+ * Whether a statement may change a setting, the role or the like while it runs. The server evaluates a stable
+ * function for each row, and would see that. A batch scan evaluates it once, so it must not in such a statement.
+ */
+#ifndef HEAPSCAN_PLANNER_EFFECTS_H
+#define HEAPSCAN_PLANNER_EFFECTS_H
+
+#include "glue/glue.h"
+
+#include "nodes/plannodes.h"
+
+/* By the functions that it calls. The planner takes a query apart, so this comes first. */
+extern bool query_may_change_settings(Query *query);
+
+/* By what the table that it writes to runs for each row. */
+extern bool write_may_change_settings(const ModifyTable *write, List *range_table);
+
+#endif

@@ -1,0 +1,16 @@
+/*
+ * The batch nodes go into the finished plan. The planner never sees them, so its join order, its
+ * methods and its order of quals are what they would be without the extension.
+ */
+#ifndef HEAPSCAN_PLANNER_REWRITE_H
+#define HEAPSCAN_PLANNER_REWRITE_H
+
+#include "plan/nodes.h"
+
+/*
+ * Gives a plan the batch nodes that the settings now call for, and takes out any others. Returns whether
+ * other settings could call for other nodes.
+ */
+extern bool rewrite_statement(PlannedStmt *statement, bool query_changes_settings, bool reports);
+
+#endif

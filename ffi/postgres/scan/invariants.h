@@ -1,0 +1,27 @@
+/* Giving the library the values that are the same for every row. */
+#ifndef HEAPSCAN_SCAN_INVARIANTS_H
+#define HEAPSCAN_SCAN_INVARIANTS_H
+
+#include "translate/translate.h"
+
+typedef struct Invariants {
+    List *all;
+    int needed_at_once; /* How many of them the very first row is sure to need. */
+    bool are_settled;   /* None is waiting to become safe. */
+    bool have_stable;
+    heapscan_scan *library;
+    PlanState *node;
+} Invariants;
+
+extern void invariants_init(Invariants *invariants, List *all, heapscan_scan *library, PlanState *node);
+
+/* Before a page's first batch: binds what can now be evaluated. Like the two below, it ends the library's page. */
+extern void bind_invariants(Invariants *invariants);
+
+/* After a batch with so many undecided rows: binds the lists that enough rows have needed. True if there was one. */
+extern bool bind_awaited_lists(Invariants *invariants, int undecided_count);
+
+/* Forgets the values that may have changed, and which were awaited. Parameters change only with a rescan. */
+extern void unbind_invariants(Invariants *invariants, bool parameters_too);
+
+#endif

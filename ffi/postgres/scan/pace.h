@@ -1,0 +1,53 @@
+/*
+ * Whether a batch goes through the library, or its rows go to the server one by one.
+ *
+ * The second way costs what the server's own scan does. So wherever a batch may be work done in vain, or costs
+ * more than it saves, that way is taken, and the scan does not lose.
+ */
+#ifndef HEAPSCAN_SCAN_PACE_H
+#define HEAPSCAN_SCAN_PACE_H
+
+#include "scan/backoff.h"
+
+/* A scan that may stop at any row has saved about a batch's cost by the time that it has looked at this many. */
+#define WARM_UP_ROWS 256
+/* A page's last batch is often short, and says nothing about the table. */
+#define SPARSE_BATCHES_TOLERATED 4
+
+typedef struct Pace {
+    int warm_up; /* How many more rows go to the server first. */
+    int sparse_batches;
+    Backoff batching;
+    int batch_rows;  /* The rows of the last batch, if it went through the library; else 0. */
+    int handed_back; /* How many of them came back. */
+} Pace;
+
+static inline void pace_warm_up(Pace *pace) {
+    pace->warm_up = setting_adaptive ? WARM_UP_ROWS : 0;
+}
+
+static inline bool pace_is_warming_up(Pace *pace, int rows) {
+    if (pace->warm_up <= 0)
+        return false;
+    pace->warm_up -= rows;
+    return true;
+}
+
+/* `is_sparse` says that the batch has too few rows to pay for its fixed cost. */
+static inline bool pace_allows_batch(Pace *pace, int rows, bool is_sparse) {
+    if (pace->batch_rows > 0)
+        backoff_note(&pace->batching, 2 * pace->handed_back > pace->batch_rows);
+    pace->batch_rows = 0;
+    pace->handed_back = 0;
+    pace->sparse_batches = is_sparse && setting_adaptive ? pace->sparse_batches + 1 : 0;
+    if (pace->sparse_batches > SPARSE_BATCHES_TOLERATED) {
+        pace->sparse_batches = SPARSE_BATCHES_TOLERATED;
+        return false;
+    }
+    if (backoff_sits_out(&pace->batching))
+        return false;
+    pace->batch_rows = rows;
+    return true;
+}
+
+#endif

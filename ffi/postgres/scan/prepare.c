@@ -1,0 +1,71 @@
+/* Making the library's plan: late, as a scan may stop before it needs one, and once, when its sink is known. */
+#include "scan/scan.h"
+
+/* About 20 ms of the slowest kernel, and several times what a page's values can decompress to. */
+#define WORK_PER_CALL (8 * 1024 * 1024)
+
+void attach_sink(BatchScan *scan, const Sink *sink) {
+    Assert(scan->library == NULL);
+    scan->sink = sink;
+    ExecSetExecProcNode(&scan->node.ss.ps, sink->run);
+}
+
+/* A plain column that the parent does not read is only there to save a projection. */
+static List *outputs_in_use(const Plan *plan) {
+    List *wanted = scan_choices(plan).outputs;
+    ListCell *next_wanted = list_head(wanted);
+    List *outputs = NIL;
+    ListCell *cell;
+
+    foreach (cell, plan->targetlist) {
+        TargetEntry *output = lfirst_node(TargetEntry, cell);
+        bool is_wanted = next_wanted != NULL && lfirst_int(next_wanted) == output->resno;
+
+        if (is_wanted)
+            next_wanted = lnext(wanted, next_wanted);
+        if (is_wanted || !IsA(output->expr, Var) || ((Var *)output->expr)->varattno == 0)
+            outputs = lappend(outputs, output->expr);
+    }
+    return outputs;
+}
+
+static void choose_columns(BatchScan *scan, heapscan_plan *plan) {
+    ScanState *node = &scan->node.ss;
+    List *outputs = outputs_in_use(node->ps.plan);
+    bool returns_few = scan->sink_works && scan->sink->takes_rows;
+    Bitmapset *filled = columns_of(node, list_make2(scan->filter.row_quals, returns_few ? NIL : outputs));
+    List *batched = list_make3(scan->filter.native_quals, scan->filter.scalar_quals,
+                               scan->sink_works ? scan->sink->expressions : NIL);
+
+    slot_prepare(&scan->slot, node, plan, filled, columns_of(node, list_make2(scan_quals(node->ps.plan), outputs)));
+    scan->batched_depth = depth_of(node, columns_of(node, batched));
+}
+
+void prepare_scan(BatchScan *scan) {
+    if (scan->library != NULL)
+        return;
+
+    ScanState *node = &scan->node.ss;
+    MemoryContext caller = MemoryContextSwitchTo(node->ps.state->es_query_cxt);
+    List *expressions = list_make2(scan_quals(node->ps.plan), scan->sink->expressions);
+    Translator translator = start_translation(RelationGetDescr(node->ss_currentRelation), expressions,
+                                              scan_choices(node->ps.plan).settings_hold);
+
+    filter_prepare(&scan->filter, node, &translator);
+
+    int invariants_of_quals = list_length(translator.invariants);
+
+    scan->sink_works = scan->sink->prepare != NULL && scan->sink->prepare(scan, &translator);
+    if (!scan->sink_works)
+        forget_invariants(&translator, invariants_of_quals);
+    choose_columns(scan, translator.plan);
+    scan->reads_varlenas = translator.reads_varlenas;
+
+    size_t size = heapscan_scan_size(translator.plan);
+
+    CALL(heapscan_scan_init, palloc(size), size, translator.plan, scan->backend, &scan->library);
+    CALL(heapscan_scan_set_work_limit, scan->library, WORK_PER_CALL);
+    invariants_init(&scan->invariants, translator.invariants, scan->library, &node->ps);
+    scan->invariants.needed_at_once = scan->filter.invariants_of_first_row;
+    MemoryContextSwitchTo(caller);
+}

@@ -1,0 +1,21 @@
+/* What the scans of one running statement share. */
+#ifndef HEAPSCAN_SCAN_STATEMENT_H
+#define HEAPSCAN_SCAN_STATEMENT_H
+
+#include "glue/glue.h"
+
+#include "nodes/execnodes.h"
+
+typedef struct Statement {
+    MemoryContextCallback mark;
+    uint64 runs;     /* A cursor runs it once for each fetch, and anything may happen in between. */
+    bool is_counted; /* The current run is for so many rows only. */
+    bool has_offset; /* One of its scans is directly below an OFFSET. */
+} Statement;
+
+/* NULL for a statement without a batch scan. */
+extern Statement *find_statement(const EState *estate);
+
+extern Statement *join_statement(EState *estate);
+
+#endif

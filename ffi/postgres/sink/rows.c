@@ -1,0 +1,41 @@
+#include "sink/rows.h"
+
+#include "miscadmin.h"
+
+static pg_noinline bool step_backward(BatchScan *scan) {
+    Batch *batch = &scan->batch;
+    uint64 behind = rows_before_first(batch->passed | batch->undecided, ROW_BIT(batch->row));
+
+    if (behind == 0) {
+        if (!next_batch(scan, false))
+            return false;
+        behind = batch->passed | batch->undecided;
+    }
+    batch->row = pg_leftmost_one_pos64(behind);
+    batch->ahead = rows_after(batch->passed | batch->undecided, batch->row);
+    return true;
+}
+
+static inline bool step_forward(BatchScan *scan) {
+    if (scan->batch.ahead == 0 && !next_batch(scan, true))
+        return false;
+    scan->batch.row = pg_rightmost_one_pos64(scan->batch.ahead);
+    scan->batch.ahead &= ~ROW_BIT(scan->batch.row);
+    return true;
+}
+
+static TupleTableSlot *next_row(PlanState *node) {
+    BatchScan *scan = (BatchScan *)node;
+    bool is_backward = ScanDirectionIsBackward(node->state->es_direction);
+
+    if (unlikely(scan->last_run != scan->statement->runs))
+        resume_scan(scan);
+    do {
+        CHECK_FOR_INTERRUPTS();
+        if (!(unlikely(is_backward) ? step_backward(scan) : step_forward(scan)))
+            return NULL;
+    } while (!row_qualifies(scan, scan->batch.row));
+    return project_row(scan);
+}
+
+const Sink row_sink = {.run = next_row};
