@@ -9,6 +9,9 @@ use crate::memory::{SharedBytes, prefetch};
 use crate::page::Page;
 use crate::tuple::header::{COUNT_WORD_AT, MIN_SIZE};
 
+/// Elsewhere a prefetch does nothing, so a firmware need not carry the code that plans them.
+const CAN_PREFETCH: bool = cfg!(any(target_arch = "x86_64", target_arch = "aarch64"));
+
 const CACHE_LINE: u32 = 64;
 
 /// What the scan of one page did.
@@ -73,7 +76,7 @@ impl<'s> Lookahead<'s> {
     /// Notes that the headers of `rows` were read. That counts as reaching the first byte of the data.
     #[inline(always)]
     pub(super) fn note_headers(&mut self, rows: u64) {
-        if self.are_many(rows) {
+        if CAN_PREFETCH && self.are_many(rows) {
             self.footprint.to = self.footprint.to.max(1);
         }
     }
@@ -81,7 +84,7 @@ impl<'s> Lookahead<'s> {
     /// Notes that this span of the data of `rows` was read.
     #[cfg_attr(not(target_os = "none"), inline(always))]
     pub(super) fn note_data(&mut self, rows: u64, from: u32, to: u32) {
-        if self.are_many(rows) {
+        if CAN_PREFETCH && self.are_many(rows) {
             self.footprint.from = self.footprint.from.min(from);
             self.footprint.to = self.footprint.to.max(to);
         }
@@ -96,6 +99,9 @@ impl<'s> Lookahead<'s> {
     /// Plans the prefetches of a later page, in place of any that are left.
     #[inline(always)]
     pub(super) fn aim_at(&mut self, page: Page<'s>) {
+        if !CAN_PREFETCH {
+            return;
+        }
         let earlier = self.earlier;
         if earlier.to == 0 && page.is_all_visible() {
             self.left = 0;
@@ -129,6 +135,9 @@ impl<'s> Lookahead<'s> {
 
     #[inline(always)]
     pub(super) fn step(&mut self) {
+        if !CAN_PREFETCH {
+            return;
+        }
         self.footprint.steps = self.footprint.steps.wrapping_add(1);
         if self.left != 0 {
             self.load_some();

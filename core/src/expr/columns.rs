@@ -5,6 +5,7 @@ use crate::deform::ColumnValues;
 use crate::error::{ErrorKind, Result};
 use crate::invariant::{Certain, broken};
 use crate::mask::{PerRow, bit, line_of, rows};
+use crate::memory::copy_front;
 use crate::simd::{Backend, Lanes, groups, with_lanes};
 use crate::tuple::varlena::{EXTERNAL, short_size};
 use crate::tuple::{Form, Numeric, Value};
@@ -51,7 +52,7 @@ impl Source<'_> {
     fn read_usual_spans<L: Lanes>(&self, isa: L, wanted: u64, spans: &mut Spans) -> u64 {
         let positions = self.column.positions();
         if let Some((length, stored)) = self.column.stored_fixed() {
-            spans.start = *positions;
+            copy_front(bytemuck::cast_slice_mut(&mut spans.start.0), bytemuck::cast_slice(&positions.0));
             spans.length.0.fill(length);
             return stored;
         }

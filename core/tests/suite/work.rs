@@ -1,4 +1,4 @@
-//! The bound on a call's work. `benches/instructions.tsv` holds what such calls really cost.
+//! The bound on a call's work.
 
 use heapscan::expr::Comparison::{Equal, Less};
 use heapscan::expr::Encoding::Utf8;
