@@ -54,7 +54,7 @@ $(BUILD)/libheapscan.so: $(BUILD)/heapscan.o
 header: ## Write include/heapscan.h again from ffi/src
 	HEAPSCAN_WRITE_HEADER=1 $(CARGO) test --quiet --locked -p heapscan-ffi --test header
 
-$(BUILD)/demo: $(wildcard ffi/examples/demo/*) include/heapscan.h $(BUILD)/libheapscan.a
+$(BUILD)/demo: $(wildcard ffi/dump/*) include/heapscan.h $(BUILD)/libheapscan.a
 	@$(CC) -std=c11 $(CFLAGS) $(WARNINGS) -Iinclude $(filter %.c,$^) $(BUILD)/libheapscan.a $(LDFLAGS) -o $@
 
 demo: $(BUILD)/demo ## Scan a table made in memory, or with ARGS="FILE ..." a real one

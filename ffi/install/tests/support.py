@@ -53,7 +53,7 @@ class OutsideTest(unittest.TestCase):
         return prefix
 
     def demo_sources(self):
-        shutil.copytree(PROJECT / "ffi/examples/demo", self.folder / "source")
+        shutil.copytree(PROJECT / "ffi/dump", self.folder / "source")
         return sorted((self.folder / "source").glob("*.c"))
 
     def check_demo(self, program, shared, **variables):
