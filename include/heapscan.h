@@ -1954,6 +1954,136 @@ heapscan_status heapscan_decider_answer(struct heapscan_decider *decider,
                                         heapscan_answer answer,
                                         struct heapscan_error *error);
 
+/* ========================================================================================================
+ * Export: rows as the text of COPY
+ * ======================================================================================================== */
+
+// One value of an enum: a row of pg_enum.
+typedef struct heapscan_label {
+  // What a column stores for it.
+  uint32_t oid;
+  // Its text, up to the first NUL.
+  char text[64];
+} heapscan_label;
+
+// The flags of a heapscan_field: HEAPSCAN_FIELD_*.
+typedef uint32_t heapscan_field_flags;
+
+// The column holds arrays of the type that the rest describes. It is for arrays of enums and of domains,
+// whose own OIDs the library cannot know.
+#define HEAPSCAN_FIELD_ARRAY 1
+
+// The type is an enum with `labels`, whatever its OID.
+#define HEAPSCAN_FIELD_ENUM 2
+
+// The stored bytes are exported as a bytea, whatever the type and the two flags above.
+#define HEAPSCAN_FIELD_HEX 4
+
+// The server is older than 17, so its largest and smallest interval are no infinities.
+#define HEAPSCAN_FIELD_BEFORE_17 8
+
+// One column of an export.
+typedef struct heapscan_field {
+  // The column of the table. The scan's plan must select it.
+  uint32_t column;
+  // The OID of its type, or of a domain's base type. These are known, and the arrays of each: bool, "char",
+  // int2, int4, int8, oid, float4, float8, numeric, text, varchar, char(n), name, bytea, uuid, date, time,
+  // timetz, timestamp, timestamptz, interval, inet, cidr, json and jsonb.
+  uint32_t type_oid;
+  // Its atttypmod, or 0. Text does not depend on it.
+  int32_t type_modifier;
+  // Its attlen. Only HEAPSCAN_FIELD_HEX needs it.
+  int32_t length;
+  // How to read the rest.
+  heapscan_field_flags flags;
+  // For an enum: its labels in the order of their OIDs. Those of other enums may be among them.
+  const struct heapscan_label *labels;
+  // How many there are.
+  size_t label_count;
+  // Zero.
+  uint64_t reserved[2];
+} heapscan_field;
+
+// The fields of an export, and room to decompress one value.
+typedef struct heapscan_exporter heapscan_exporter;
+
+// How far heapscan_scan_print got.
+typedef struct heapscan_printed {
+  // The rows that were printed: the first so many of those offered.
+  uint64_t rows;
+  // The row after those, if it has a value that only the host can get.
+  uint64_t undecided;
+  // How many bytes the rows take.
+  size_t length;
+} heapscan_printed;
+
+// Checks one field as heapscan_exporter_init does, so that a host can name the column that is refused. A
+// type that can only be exported as hex gives HEAPSCAN_TYPE_MISMATCH.
+heapscan_status heapscan_field_check(const struct heapscan_field *field, struct heapscan_error *error);
+
+// The memory that heapscan_exporter_init needs.
+size_t heapscan_exporter_size(size_t count, size_t decompressed_size);
+
+// Makes an exporter of `count` fields, and keeps their labels. It exports compressed values of up to
+// `decompressed_size` bytes, and leaves larger ones to the host.
+heapscan_status heapscan_exporter_init(void *memory,
+                                       size_t size,
+                                       const struct heapscan_field *fields,
+                                       size_t count,
+                                       size_t decompressed_size,
+                                       struct heapscan_exporter **exporter,
+                                       struct heapscan_error *error);
+
+// Prints some of the rows that are left in the scan's batch as COPY does, in their order and each one whole.
+// The text is that of a server with default settings whose time zone is UTC. No NUL follows it, and the rest
+// of the buffer is scratch space.
+//
+// It stops before a row that it cannot print, and the host offers the rest again. If that row is undecided,
+// the host first takes it from heapscan_scan_row, puts the contents in place of each value that is compressed
+// or out of line, and calls heapscan_exporter_print_row. Any other such row is an error once it is the first
+// offered: HEAPSCAN_DAMAGED, or HEAPSCAN_BUFFER_TOO_SMALL, for which the host gives more room.
+heapscan_status heapscan_scan_print(struct heapscan_scan *scan,
+                                    struct heapscan_exporter *exporter,
+                                    uint64_t rows,
+                                    void *buffer,
+                                    size_t size,
+                                    struct heapscan_printed *printed,
+                                    struct heapscan_error *error);
+
+// Gives the value of each of the exporter's `count` fields in one of the rows that are left, as it is stored.
+// `row` is from 0 to 63. The `bytes` of a HEAPSCAN_VALUE_VARLENA are its datum.
+heapscan_status heapscan_scan_row(struct heapscan_scan *scan,
+                                  const struct heapscan_exporter *exporter,
+                                  uint32_t row,
+                                  struct heapscan_value *values,
+                                  size_t count,
+                                  struct heapscan_error *error);
+
+// Prints a row that the host has got itself, with its newline: one value of any size for each field.
+heapscan_status heapscan_exporter_print_row(struct heapscan_exporter *exporter,
+                                            const struct heapscan_value *values,
+                                            size_t count,
+                                            void *buffer,
+                                            size_t size,
+                                            size_t *length,
+                                            struct heapscan_error *error);
+
+// Prints one value of any size as it stands in a row. `field` is an index among the exporter's fields.
+heapscan_status heapscan_exporter_print_value(struct heapscan_exporter *exporter,
+                                              uint32_t field,
+                                              const struct heapscan_value *value,
+                                              void *buffer,
+                                              size_t size,
+                                              size_t *length,
+                                              struct heapscan_error *error);
+
+// The index of the field whose value the last export refused or left to the host, or HEAPSCAN_NO_FIELD if no
+// value was to blame.
+uint32_t heapscan_exporter_failed_field(const struct heapscan_exporter *exporter);
+
+// What heapscan_exporter_failed_field gives if no value was to blame.
+#define HEAPSCAN_NO_FIELD 4294967295
+
 #ifdef __cplusplus
 }
 #endif

@@ -10,7 +10,7 @@
 //! | Layer | Modules |
 //! |---|---|
 //! | composition | [`scan`] |
-//! | consumers | [`aggregate`], [`chunk`] |
+//! | consumers | [`aggregate`], [`chunk`], [`export`] |
 //! | expressions | [`expr`] |
 //! | page kernels | [`visibility`], [`deform`], [`tidbitmap`], [`hot`] |
 //! | formats | [`page`], [`mod@tuple`], [`types`], [`vector`] |
@@ -28,6 +28,7 @@ pub mod aggregate;
 pub mod chunk;
 pub mod deform;
 mod error;
+pub mod export;
 pub mod expr;
 pub mod hot;
 mod invariant;

@@ -17,14 +17,16 @@ static const char HELP[] =
     "  --select COLUMNS    the columns to print, such as 3,2,5 (default: all)\n"
     "  --xact FOLDER       the cluster's pg_xact, needed for rows that have no hint bits yet\n"
     "  --missing N=VALUE   the default with which column N was added to the table; may be repeated\n"
+    "  --hex               print the stored bytes of a type that cannot be printed otherwise\n"
     "  --no-checksums      do not verify the checksums of pages that have one\n"
     "  --segment-blocks N  the pages in each of FILE, FILE.1, FILE.2 (default: 1 GB of them)\n"
     "  --backend NAME      auto, portable, avx2 or neon\n"
     "  --help              print this\n"
     "\n"
     "Types:     bool int2 int4 int8 oid float4 float8 numeric date timestamp timestamptz text varchar\n"
-    "           bpchar name bytea uuid, or their SQL names. other(LENGTH,ALIGNMENT) steps over any other\n"
-    "           type: jsonb is other(-1,4). Write a dropped column as \"dropped TYPE\".\n"
+    "           bpchar name bytea uuid, or their SQL names. These take no constant: time timetz interval\n"
+    "           inet cidr json jsonb \"char\", and arrays such as int4[]. other(LENGTH,ALIGNMENT) steps over\n"
+    "           any other type: point is other(16,8). Write a dropped column as \"dropped TYPE\".\n"
     "Columns:   count from 1, dropped ones included.\n"
     "Operators: = <> != < <= > >=. Strings compare by their bytes, as under the C collation.\n"
     "Constants: 5, -1.5e3, true, word, 'it''s', 2024-01-31, '2024-01-31 12:00:00+01', \\x00ff. A constant\n"
@@ -35,6 +37,7 @@ static const char HELP[] =
 struct typed {
     const char *columns, *select, *backend, *segment_blocks;
     const char **conditions, **missing_values; // Each list ends with NULL.
+    bool hex;
 };
 
 static const char **end_of(const char **list) {
@@ -77,7 +80,7 @@ static uint32_t parse_segment_blocks(const char *text) {
 static struct query parse_query(const struct typed *typed) {
     if (!typed->columns)
         fail_usage("--columns is needed, because a table's file does not say what its types are");
-    struct query query = {0};
+    struct query query = {.hex = typed->hex};
     query_set_columns(&query, typed->columns);
     for (const char **text = typed->missing_values; *text; text++)
         query_set_missing(&query, *text);
@@ -108,6 +111,8 @@ struct arguments parse_arguments(int count, char **words) {
             continue;
         if (strcasecmp(*word, "--no-checksums") == 0)
             arguments.verify_checksums = false;
+        else if (strcasecmp(*word, "--hex") == 0)
+            typed.hex = true;
         else if (**word == '-')
             fail_usage("unknown option %s; see --help", *word);
         else if (arguments.file)

@@ -1,14 +1,12 @@
-// Dates and timestamps in ISO style. The calendar is Gregorian throughout, and its year 0 is 1 BC.
+// Reads dates and timestamps in ISO style. The calendar is Gregorian throughout, and its year 0 is 1 BC.
 #include "demo.h"
 
 #include <ctype.h>
-#include <inttypes.h>
 #include <string.h>
 #include <strings.h>
 
 #define SECOND INT64_C(1000000)
 #define DAY (86400 * SECOND)
-#define DAYS_IN_400_YEARS 146097
 
 static int64_t floor_divide(int64_t dividend, int64_t divisor) {
     return dividend / divisor - (dividend % divisor < 0);
@@ -23,41 +21,6 @@ static int month_length(int64_t year, int64_t month) {
 static int64_t first_day_of(int64_t year) {
     int64_t years = year - 2000;
     return years * 365 + floor_divide(years + 3, 4) - floor_divide(years + 99, 100) + floor_divide(years + 399, 400);
-}
-
-// The time goes between the date and its era.
-static void format_day(int64_t days, const char *time, char *text) {
-    int64_t year = 2001 + floor_divide(days * 400, DAYS_IN_400_YEARS); // Never too early.
-    while (first_day_of(year) > days)
-        year--;
-    int month = 1, day = (int)(days - first_day_of(year)) + 1;
-    for (; day > month_length(year, month); month++)
-        day -= month_length(year, month);
-    sprintf(text, "%04d-%02d-%02d%s%s", (int)(year > 0 ? year : 1 - year), month, day, time, year > 0 ? "" : " BC");
-}
-
-void format_date(int32_t days, char *text) {
-    if (days == INT32_MIN || days == INT32_MAX)
-        strcpy(text, days < 0 ? "-infinity" : "infinity");
-    else
-        format_day(days, "", text);
-}
-
-void format_timestamp(int64_t microseconds, bool with_zone, char *text) {
-    if (microseconds == INT64_MIN || microseconds == INT64_MAX) {
-        strcpy(text, microseconds < 0 ? "-infinity" : "infinity");
-        return;
-    }
-    int64_t of_day = (microseconds % DAY + DAY) % DAY;
-    int seconds = (int)(of_day / SECOND);
-    char time[40];
-    int end =
-        sprintf(time, " %02d:%02d:%02d.%06d", seconds / 3600, seconds / 60 % 60, seconds % 60, (int)(of_day % SECOND));
-    while (time[end - 1] == '0')
-        end--;
-    end -= time[end - 1] == '.';
-    strcpy(time + end, with_zone ? "+00" : "");
-    format_day(floor_divide(microseconds, DAY), time, text);
 }
 
 static bool skip(char **at, char expected) {

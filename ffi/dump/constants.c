@@ -113,7 +113,7 @@ static bool parse_as(const struct column *column, const char *text, heapscan_val
     case HEAPSCAN_TYPE_UUID:
         return parse_hex(trimmed, "-{}", value) && value->length == UUID_SIZE;
     default:
-        fail_usage("a column of type other(...) takes no constant; it can only be tested for NULL");
+        fail_usage("a column of type %s takes no constant; it can only be tested for NULL", column->type_name);
     }
 }
 

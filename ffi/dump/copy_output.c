@@ -1,157 +1,108 @@
-// Prints rows in the text format of COPY.
+// Prints rows in the text format of COPY. The library spells them; this gives it room and what it cannot get.
 #include "demo.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
-// A row is gathered here first, so that a value that cannot be printed leaves no half of a row behind.
-static struct {
-    char *bytes;
-    size_t length, capacity;
-} output;
+#define FIRST_TEXT_SIZE (64 << 10)
+#define LARGEST_USUAL_VALUE (64 << 10) // The exporter decompresses values up to this size itself.
 
-// Gives the end of the row so far, with room for this much more.
-static char *reserve(size_t room) {
-    if (output.capacity - output.length <= room) {
-        output.capacity = 2 * (output.length + room) + 256;
-        output.bytes = realloc(output.bytes, output.capacity);
-        if (!output.bytes)
-            fail("out of memory");
+struct output {
+    const struct query *query;
+    heapscan_exporter *exporter;
+    char *text; // It grows to hold the longest row.
+    size_t text_size;
+    // For a row that the exporter leaves to us, one entry for each field.
+    heapscan_value *values;
+    void **fetched;
+};
+
+struct output *output_open(const struct query *query) {
+    size_t count = query->selected_count;
+    heapscan_field *fields = allocate(count * sizeof *fields);
+    for (size_t i = 0; i < count; i++) {
+        fields[i] = query->columns[query->selected[i]].field;
+        fields[i].column = query->selected[i];
     }
-    return output.bytes + output.length;
+    struct output *output = allocate(sizeof *output);
+    *output = (struct output){
+        .query = query,
+        .text = allocate(FIRST_TEXT_SIZE),
+        .text_size = FIRST_TEXT_SIZE,
+        .values = allocate(count * sizeof *output->values),
+        .fetched = allocate(count * sizeof *output->fetched),
+    };
+    size_t size = heapscan_exporter_size(count, LARGEST_USUAL_VALUE);
+    check(heapscan_exporter_init(allocate(size), size, fields, count, LARGEST_USUAL_VALUE, &output->exporter, &cause));
+    free(fields);
+    return output;
 }
 
-static void put_char(char character) {
-    *reserve(1) = character;
-    output.length++;
-}
-
-static void put_string(const char *text) {
-    size_t length = strlen(text);
-    memcpy(reserve(length), text, length);
-    output.length += length;
-}
-
-static void put_escaped(const char *text, size_t length) {
-    static const char ESCAPES[256] = {
-        ['\b'] = 'b', ['\f'] = 'f', ['\n'] = 'n', ['\r'] = 'r', ['\t'] = 't', ['\v'] = 'v', ['\\'] = '\\'};
-    for (size_t i = 0; i < length; i++) {
-        char escape = ESCAPES[(unsigned char)text[i]];
-        if (escape)
-            put_char('\\');
-        put_char(escape ? escape : text[i]);
+// Says whether a call of the library has printed. If it has not, it is to be repeated with the room that this adds.
+static bool has_printed(struct output *output, heapscan_status status, struct place place) {
+    if (status == HEAPSCAN_BUFFER_TOO_SMALL) {
+        free(output->text);
+        output->text = allocate(output->text_size *= 2);
+        return false;
     }
-}
-
-static void put_hex(const unsigned char *bytes, size_t length) {
-    for (size_t i = 0; i < length; i++) {
-        put_char("0123456789abcdef"[bytes[i] >> 4]);
-        put_char("0123456789abcdef"[bytes[i] & 15]);
-    }
-}
-
-static void put_uuid(const unsigned char *bytes) {
-    for (int i = 0; i < 16; i += 2) {
-        if (i >= 4 && i <= 10)
-            put_char('-');
-        put_hex(bytes + i, 2);
-    }
-}
-
-static void put_numeric(const void *contents, size_t length, struct place place) {
-    size_t needed = 64;
-    heapscan_status status;
-    do {
-        size_t room = needed + 1;
-        status = heapscan_numeric_print(contents, length, reserve(room), room, &needed, &cause);
-    } while (status == HEAPSCAN_BUFFER_TOO_SMALL);
+    uint32_t field = status == HEAPSCAN_OK ? HEAPSCAN_NO_FIELD : heapscan_exporter_failed_field(output->exporter);
+    if (field != HEAPSCAN_NO_FIELD)
+        fail_at((struct place){place.block, cause.line ? cause.line : place.line},
+                "cannot print column %" PRIu32 ": %s", output->query->selected[field] + 1, cause.message);
     check_at(place, status);
-    output.length += needed;
+    return true;
 }
 
-static void put_varlena(heapscan_type type, heapscan_datum datum, uint32_t column, struct place place) {
-    static char decompressed[MAX_DECOMPRESSED_SIZE];
+static void write_text(const struct output *output, size_t length) {
+    if (fwrite(output->text, 1, length, stdout) != length)
+        flush_output(); // It reports the error.
+}
+
+// Puts the contents in place of a value that is compressed or out of line, and gives the memory to free.
+static void *fetch_contents(heapscan_value *value, uint32_t column, struct place place) {
+    if (value->kind != HEAPSCAN_VALUE_VARLENA)
+        return NULL;
     heapscan_varlena_info info;
-    check_at(place, heapscan_varlena_inspect(datum, &info, &cause));
+    check_at(place, heapscan_varlena_inspect((uintptr_t)value->bytes, &info, &cause));
     if (!info.bytes)
         fail_at(place, "cannot print column %" PRIu32 ": it is stored out of line, in TOAST relation %" PRIu32,
                 column + 1, info.toast_relation);
-    const void *contents = info.bytes;
-    if (info.compression != HEAPSCAN_COMPRESSION_NONE) {
-        if (info.size > sizeof decompressed)
-            fail_at(place, "damaged: column %" PRIu32 " claims to decompress to %zu bytes", column + 1, info.size);
-        check_at(place,
-                 heapscan_decompress(info.compression, info.bytes, info.length, decompressed, info.size, &cause));
-        contents = decompressed;
-    }
-    if (type == HEAPSCAN_TYPE_NUMERIC) {
-        put_numeric(contents, info.size, place);
-    } else if (type == HEAPSCAN_TYPE_BYTEA) {
-        put_string("\\\\x");
-        put_hex(contents, info.size);
-    } else if (memchr(contents, '\0', info.size)) {
-        fail_at(place, "cannot print column %" PRIu32 ": it has a zero byte, so it is no text", column + 1);
-    } else {
-        put_escaped(contents, info.size);
-    }
+    if (info.compression == HEAPSCAN_COMPRESSION_NONE)
+        return NULL;
+    void *contents = allocate(info.size);
+    check_at(place, heapscan_decompress(info.compression, info.bytes, info.length, contents, info.size, &cause));
+    *value = (heapscan_value){.kind = HEAPSCAN_VALUE_BYTES, .bytes = contents, .length = info.size};
+    return contents;
 }
 
-static void put_word(const struct column *column, heapscan_datum datum) {
-    char text[MOMENT_TEXT_SIZE + FLOAT_TEXT_SIZE];
-    union {
-        heapscan_datum datum;
-        float float4; // The library is for little-endian machines only.
-        double float8;
-    } bits = {datum};
-    switch (column->type) {
-    case HEAPSCAN_TYPE_BOOL:
-        strcpy(text, datum ? "t" : "f");
-        break;
-    case HEAPSCAN_TYPE_OID:
-        sprintf(text, "%" PRIu32, (uint32_t)datum);
-        break;
-    case HEAPSCAN_TYPE_FLOAT4:
-        format_float(bits.float4, true, text);
-        break;
-    case HEAPSCAN_TYPE_FLOAT8:
-        format_float(bits.float8, false, text);
-        break;
-    case HEAPSCAN_TYPE_DATE:
-        format_date((int32_t)datum, text);
-        break;
-    case HEAPSCAN_TYPE_TIMESTAMP:
-        format_timestamp((int64_t)datum, column->with_zone, text);
-        break;
-    default:
-        sprintf(text, "%" PRId64, (int64_t)datum);
-    }
-    put_string(text);
+static void print_undecided_row(struct output *output, heapscan_scan *scan, uint32_t row, struct place place) {
+    size_t count = output->query->selected_count, length;
+    check_at(place, heapscan_scan_row(scan, output->exporter, row, output->values, count, &cause));
+    for (size_t i = 0; i < count; i++)
+        output->fetched[i] = fetch_contents(&output->values[i], output->query->selected[i], place);
+    heapscan_status status;
+    do
+        status = heapscan_exporter_print_row(output->exporter, output->values, count, output->text, output->text_size,
+                                             &length, &cause);
+    while (!has_printed(output, status, place));
+    write_text(output, length);
+    for (size_t i = 0; i < count; i++)
+        free(output->fetched[i]);
 }
 
-// `vectors` has one entry for each selected column.
-void print_row(const struct query *query, const heapscan_vector *vectors, unsigned row, struct place place) {
-    output.length = 0;
-    for (size_t i = 0; i < query->selected_count; i++) {
-        const struct column *column = &query->columns[query->selected[i]];
-        if (i > 0)
-            put_char('\t');
-        if (vectors[i].nulls >> row & 1) {
-            put_string("\\N");
+// Prints these rows of the scan's batch. A row that fails leaves nothing of itself behind.
+void output_rows(struct output *output, heapscan_scan *scan, uint64_t rows, struct place first_of_batch) {
+    while (rows) {
+        heapscan_printed printed;
+        heapscan_status status =
+            heapscan_scan_print(scan, output->exporter, rows, output->text, output->text_size, &printed, &cause);
+        if (!has_printed(output, status, (struct place){.block = first_of_batch.block}))
             continue;
+        write_text(output, printed.length);
+        if (printed.undecided) {
+            uint32_t row = (uint32_t)__builtin_ctzll(printed.undecided);
+            print_undecided_row(output, scan, row, (struct place){first_of_batch.block, first_of_batch.line + row});
         }
-        heapscan_datum datum = vectors[i].datums[row];
-        const void *bytes = (const void *)(uintptr_t)datum;
-        if (column->stored.flags & HEAPSCAN_COLUMN_BY_VALUE)
-            put_word(column, datum);
-        else if (column->type == HEAPSCAN_TYPE_UUID)
-            put_uuid(bytes);
-        else if (column->type == HEAPSCAN_TYPE_NAME)
-            put_escaped(bytes, strnlen(bytes, (size_t)column->stored.length));
-        else
-            put_varlena(column->type, datum, query->selected[i], place);
+        rows &= ~(printed.rows | printed.undecided);
     }
-    put_char('\n');
-    if (fwrite(output.bytes, 1, output.length, stdout) != output.length)
-        flush_output(); // It reports the error.
 }

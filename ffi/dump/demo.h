@@ -42,7 +42,8 @@ bool unquote(char **text);
 
 struct column {
     const char *type_name;
-    heapscan_type type; // HEAPSCAN_TYPE_OTHER can only be stepped over and tested for NULL.
+    heapscan_type type;   // HEAPSCAN_TYPE_OTHER can only be tested for NULL.
+    heapscan_field field; // How it is printed. Its column number is filled in by output_open.
     bool with_zone;
     int width; // The n of char(n), else 0.
     int scale; // The s of numeric(p,s), else -1.
@@ -53,16 +54,8 @@ struct column parse_column(char *text);
 
 // calendar.c: days and microseconds since 2000-01-01.
 
-#define MOMENT_TEXT_SIZE 64
-void format_date(int32_t days, char *text);
-void format_timestamp(int64_t microseconds, bool with_zone, char *text);
 bool parse_date(char *text, int32_t *days);
 bool parse_timestamp(char *text, bool with_zone, int64_t *microseconds);
-
-// floats.c
-
-#define FLOAT_TEXT_SIZE 48
-void format_float(double value, bool is_float4, char *text);
 
 // numerics.c
 
@@ -94,6 +87,7 @@ struct query {
     size_t condition_count;
     uint32_t *selected;
     size_t selected_count;
+    bool hex; // Whether a type that cannot be printed is shown as hex, and not refused.
 };
 
 void query_set_columns(struct query *query, const char *list);
@@ -147,7 +141,10 @@ const char *commit_log_problem(const struct commit_log *log);
 
 // Neither pglz nor lz4 shrinks a value to less than a 256th, and no page is larger than 32 kB.
 #define MAX_DECOMPRESSED_SIZE ((size_t)256 * 32768)
-void print_row(const struct query *query, const heapscan_vector *vectors, unsigned row, struct place place);
+
+struct output;
+struct output *output_open(const struct query *query);
+void output_rows(struct output *output, heapscan_scan *scan, uint64_t rows, struct place first_of_batch);
 
 // scan.c
 

@@ -106,8 +106,13 @@ void query_add_condition(struct query *query, const char *text) {
 }
 
 static void select_column(struct query *query, uint32_t column) {
-    if (query->columns[column].type == HEAPSCAN_TYPE_OTHER)
-        fail_usage("column %u is of type other(...) and cannot be printed; leave it out with --select", column + 1);
+    heapscan_field *field = &query->columns[column].field;
+    if (heapscan_field_check(field, NULL) == HEAPSCAN_TYPE_MISMATCH) {
+        if (!query->hex)
+            fail_usage("column %u is of type %s and cannot be printed; leave it out with --select, or give --hex",
+                       column + 1, query->columns[column].type_name);
+        field->flags |= HEAPSCAN_FIELD_HEX;
+    }
     query->selected[query->selected_count++] = column;
 }
 

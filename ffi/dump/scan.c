@@ -81,21 +81,19 @@ static void check_page(const struct page *page, size_t size, bool verify_checksu
 }
 
 // Prints what the quals leave of the current page, in batches of up to 64 rows.
-static void print_page(heapscan_scan *scan, const struct query *query, heapscan_vector *vectors, uint32_t block) {
+static void print_page(heapscan_scan *scan, struct output *output, uint32_t block) {
     struct place whole_page = {.block = block};
     for (;;) {
         heapscan_found found;
         check_at(whole_page, heapscan_scan_next(scan, &found, &cause));
         if (found.end)
             return;
-        for (size_t i = 0; i < query->selected_count; i++)
-            check_at(whole_page, heapscan_scan_column(scan, query->selected[i], &vectors[i], &cause));
-        for (uint64_t rows = found.rows | found.undecided; rows; rows &= rows - 1) {
-            unsigned row = (unsigned)__builtin_ctzll(rows);
-            struct place place = {block, HEAPSCAN_BATCH_ROWS * found.batch + row + 1};
-            if (found.undecided >> row & 1)
-                fail_at(place, "cannot decide --where: a value is stored out of line, damaged or too long a numeric");
-            print_row(query, vectors, row, place);
+        struct place place = {block, HEAPSCAN_BATCH_ROWS * found.batch + 1};
+        // Subtracting 1 from the undecided rows sets the bits below the first of them, or all if there is none.
+        output_rows(output, scan, found.rows & (found.undecided - 1), place);
+        if (found.undecided) {
+            place.line += (uint32_t)__builtin_ctzll(found.undecided);
+            fail_at(place, "cannot decide --where: a value is stored out of line, damaged or too long a numeric");
         }
     }
 }
@@ -109,7 +107,7 @@ void scan_file(const struct arguments *arguments) {
 
     heapscan_collector *collector = make_collector(&host, arguments->backend);
     heapscan_scan *scan = make_scan(make_plan(query, make_layout(query), 0), arguments->backend);
-    heapscan_vector *vectors = allocate(query->selected_count * sizeof *vectors);
+    struct output *output = output_open(query);
     fprintf(stderr, "backend: %s\n", heapscan_backend_name(arguments->backend));
 
     // Step 5: scan each page. Two buffers take turns, so that the next page can be named early.
@@ -129,6 +127,6 @@ void scan_file(const struct arguments *arguments) {
         check_at(place, status);
         if (more)
             check_at(place, heapscan_scan_prefetch(scan, next.bytes, size, &cause));
-        print_page(scan, query, vectors, page.block);
+        print_page(scan, output, page.block);
     }
 }

@@ -9,29 +9,38 @@
 
 static const struct type {
     const char *name;
+    uint32_t oid;
     heapscan_type type;
     int16_t length;
     uint16_t alignment;
     int max_modifiers;
 } TYPES[] = {
-    {"bool", HEAPSCAN_TYPE_BOOL, 1, 1, 0},
-    {"int2", HEAPSCAN_TYPE_INT2, 2, 2, 0},
-    {"int4", HEAPSCAN_TYPE_INT4, 4, 4, 0},
-    {"int8", HEAPSCAN_TYPE_INT8, 8, 8, 0},
-    {"oid", HEAPSCAN_TYPE_OID, 4, 4, 0},
-    {"float4", HEAPSCAN_TYPE_FLOAT4, 4, 4, 0},
-    {"float8", HEAPSCAN_TYPE_FLOAT8, 8, 8, 0},
-    {"date", HEAPSCAN_TYPE_DATE, 4, 4, 0},
-    {"timestamp", HEAPSCAN_TYPE_TIMESTAMP, 8, 8, 1},
-    {"timestamptz", HEAPSCAN_TYPE_TIMESTAMP, 8, 8, 1},
-    {"numeric", HEAPSCAN_TYPE_NUMERIC, VARLENA, 4, 2},
-    {"text", HEAPSCAN_TYPE_TEXT, VARLENA, 4, 0},
-    {"varchar", HEAPSCAN_TYPE_TEXT, VARLENA, 4, 1},
-    {"bpchar", HEAPSCAN_TYPE_BPCHAR, VARLENA, 4, 1},
-    {"name", HEAPSCAN_TYPE_NAME, 64, 1, 0},
-    {"bytea", HEAPSCAN_TYPE_BYTEA, VARLENA, 4, 0},
-    {"uuid", HEAPSCAN_TYPE_UUID, 16, 1, 0},
-    {"other", HEAPSCAN_TYPE_OTHER, 0, 0, 2},
+    {"bool", 16, HEAPSCAN_TYPE_BOOL, 1, 1, 0},
+    {"int2", 21, HEAPSCAN_TYPE_INT2, 2, 2, 0},
+    {"int4", 23, HEAPSCAN_TYPE_INT4, 4, 4, 0},
+    {"int8", 20, HEAPSCAN_TYPE_INT8, 8, 8, 0},
+    {"oid", 26, HEAPSCAN_TYPE_OID, 4, 4, 0},
+    {"float4", 700, HEAPSCAN_TYPE_FLOAT4, 4, 4, 0},
+    {"float8", 701, HEAPSCAN_TYPE_FLOAT8, 8, 8, 0},
+    {"date", 1082, HEAPSCAN_TYPE_DATE, 4, 4, 0},
+    {"timestamp", 1114, HEAPSCAN_TYPE_TIMESTAMP, 8, 8, 1},
+    {"timestamptz", 1184, HEAPSCAN_TYPE_TIMESTAMP, 8, 8, 1},
+    {"numeric", 1700, HEAPSCAN_TYPE_NUMERIC, VARLENA, 4, 2},
+    {"text", 25, HEAPSCAN_TYPE_TEXT, VARLENA, 4, 0},
+    {"varchar", 1043, HEAPSCAN_TYPE_TEXT, VARLENA, 4, 1},
+    {"bpchar", 1042, HEAPSCAN_TYPE_BPCHAR, VARLENA, 4, 1},
+    {"name", 19, HEAPSCAN_TYPE_NAME, 64, 1, 0},
+    {"bytea", 17, HEAPSCAN_TYPE_BYTEA, VARLENA, 4, 0},
+    {"uuid", 2950, HEAPSCAN_TYPE_UUID, 16, 1, 0},
+    {"\"char\"", 18, HEAPSCAN_TYPE_OTHER, 1, 1, 0},
+    {"time", 1083, HEAPSCAN_TYPE_OTHER, 8, 8, 1},
+    {"timetz", 1266, HEAPSCAN_TYPE_OTHER, 12, 8, 1},
+    {"interval", 1186, HEAPSCAN_TYPE_OTHER, 16, 8, 1},
+    {"inet", 869, HEAPSCAN_TYPE_OTHER, VARLENA, 4, 0},
+    {"cidr", 650, HEAPSCAN_TYPE_OTHER, VARLENA, 4, 0},
+    {"json", 114, HEAPSCAN_TYPE_OTHER, VARLENA, 4, 0},
+    {"jsonb", 3802, HEAPSCAN_TYPE_OTHER, VARLENA, 4, 0},
+    {"other", 0, HEAPSCAN_TYPE_OTHER, 0, 0, 2},
 };
 
 static const char *const ALIASES[][2] = {
@@ -47,6 +56,8 @@ static const char *const ALIASES[][2] = {
     {"double precision", "float8"},
     {"timestamp without time zone", "timestamp"},
     {"timestamp with time zone", "timestamptz"},
+    {"time without time zone", "time"},
+    {"time with time zone", "timetz"},
     {"decimal", "numeric"},
     {"dec", "numeric"},
     {"character varying", "varchar"},
@@ -116,11 +127,31 @@ static void describe_other(heapscan_column *stored, const struct spelling *spell
     stored->alignment = (uint16_t)alignment;
 }
 
+// Cuts the brackets off a type such as int4[] or text[3][3], and says whether it had any.
+static bool cut_brackets(char *text) {
+    char *first = strchr(text, '[');
+    if (!first || first[strspn(first, "[]0123456789 ")] || !strchr(first, ']'))
+        return false;
+    *first = '\0';
+    return true;
+}
+
+static struct column array_of(struct column element) {
+    char *name = allocate(strlen(element.type_name) + sizeof "[]");
+    struct column array = {.type_name = strcat(strcpy(name, element.type_name), "[]"), .field = element.field};
+    array.field.flags |= HEAPSCAN_FIELD_ARRAY;
+    array.stored.length = array.field.length = VARLENA;
+    array.stored.alignment = element.stored.alignment == 8 ? 8 : 4;
+    array.stored.flags = element.stored.flags & HEAPSCAN_COLUMN_DROPPED;
+    return array;
+}
+
 struct column parse_column(char *text) {
     bool dropped = skip_word(&text, "dropped");
     if (!*text)
         fail_usage(dropped ? "a dropped column needs its old type, as in \"dropped int4\""
                            : "--columns has an empty item");
+    bool is_array = cut_brackets(text);
     struct spelling spelling = read_spelling(text);
     const struct type *type = find_type(&spelling, text);
     struct column column = {
@@ -134,11 +165,12 @@ struct column parse_column(char *text) {
         column.stored.flags |= HEAPSCAN_COLUMN_BY_VALUE;
     if (dropped)
         column.stored.flags |= HEAPSCAN_COLUMN_DROPPED;
-    if (type->type == HEAPSCAN_TYPE_OTHER)
+    if (!type->oid)
         describe_other(&column.stored, &spelling);
     if (type->type == HEAPSCAN_TYPE_BPCHAR)
         column.width = (int)spelling.modifiers[0];
     if (type->type == HEAPSCAN_TYPE_NUMERIC && spelling.modifier_count)
         column.scale = spelling.modifiers[1] > 0 ? (int)spelling.modifiers[1] : 0;
-    return column;
+    column.field = (heapscan_field){.type_oid = type->oid, .length = column.stored.length};
+    return is_array ? array_of(column) : column;
 }

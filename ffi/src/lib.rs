@@ -52,6 +52,8 @@ mod accumulator;
 mod chunk;
 mod decider;
 
+mod exporter;
+
 // Their constants are places in tables of the core, and only C names them.
 pub use aggregate::*;
 pub use value::*;

@@ -39,6 +39,7 @@
 //! # Ok::<(), heapscan::Error>(())
 //! ```
 
+mod export;
 mod page_scan;
 
 pub use page_scan::{Appended, Found, PageScan};

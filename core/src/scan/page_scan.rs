@@ -38,7 +38,7 @@ pub struct Appended {
 /// Steps through a page batch by batch. The other methods speak of the batch last returned.
 #[derive(Debug)]
 pub struct PageScan<'s> {
-    evaluator: Evaluator<'s>,
+    pub(super) evaluator: Evaluator<'s>,
     rows: &'s RowMask,
     next: usize,
 }
@@ -221,7 +221,7 @@ impl<'s> PageScan<'s> {
     }
 
     #[inline(always)]
-    fn begin_call(&mut self, rows: u64) -> Result<()> {
+    pub(super) fn begin_call(&mut self, rows: u64) -> Result<()> {
         if rows & !self.evaluator.batch.rows() != 0 {
             return Err(Error::invalid(c"a row is not among those left in the batch"));
         }

@@ -125,6 +125,6 @@ pub(crate) fn marks_null(bitmap: &[u8], column: usize) -> bool {
 ///
 /// Only as a function of its own does the compiler know that the two are apart, and make this a `memcpy`.
 #[inline(never)]
-fn copy_front(to: &mut [u8], from: &[u8]) {
+pub(crate) fn copy_front(to: &mut [u8], from: &[u8]) {
     to.iter_mut().zip(from).for_each(|(to, from)| *to = *from);
 }

@@ -17,7 +17,7 @@ const UNDECIDED: Error = Error::new(ErrorKind::Undecided, c"only the host can ge
 pub enum Kind {
     /// [`Type::Other`]: only NULLs are known.
     Opaque,
-    /// In [`Outcome::truth`].
+    /// In the `truth` of their [`Outcome`].
     Bools,
     /// Every other by-value type.
     Words,

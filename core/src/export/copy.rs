@@ -1,0 +1,117 @@
+//! COPY's text format: a line for each row, tabs between its fields, and `\N` for NULL.
+
+use super::exporter::Exporter;
+use super::sql_type::{Scalar, SqlType};
+use super::text::Text;
+use crate::error::{Error, ErrorKind, Result};
+use crate::mask::{bit, line_of, rows};
+use crate::tuple::Value;
+
+/// How far [`PageScan::print`](crate::scan::PageScan::print) got.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[must_use]
+#[non_exhaustive]
+pub struct Printed {
+    /// The rows that were printed: the first so many of those offered.
+    pub rows: u64,
+    /// The row after those, if it has a value that only the host can get.
+    pub undecided: u64,
+    /// How many bytes the rows take.
+    pub length: usize,
+}
+
+impl Exporter<'_> {
+    /// Prints one row of values that the host has got itself, with its newline, and returns its length.
+    pub fn print_row<'v>(
+        &mut self,
+        row: impl IntoIterator<Item = Value<'v>, IntoIter: ExactSizeIterator>,
+        buffer: &mut [u8],
+    ) -> Result<usize> {
+        let mut values = row.into_iter();
+        self.begin_row_of(values.len())?;
+        let mut text = Text::new(buffer);
+        self.put_row(|_| values.next().unwrap_or(Value::Null), &mut text)?;
+        text.finish()
+    }
+
+    /// Prints one value of a field as it stands in a row, and returns its length.
+    pub fn print_value(&mut self, field: usize, value: Value<'_>, buffer: &mut [u8]) -> Result<usize> {
+        self.begin_call();
+        let ty = &self.fields.get(field).ok_or(Error::invalid(c"the exporter has no such field"))?.ty;
+        let mut text = Text::new(buffer);
+        self.with_plain(field, value, |value| put_field(ty, value, &mut text))?;
+        text.finish()
+    }
+
+    /// Prints `offered` up to the first row that fails. That is an error only if it is the first of all, so
+    /// that the host loses no row before it. `value_at` takes a column and a row.
+    #[inline(always)]
+    pub(crate) fn print_batch<'v>(
+        &mut self,
+        batch: usize,
+        offered: u64,
+        value_at: impl Fn(usize, usize) -> Value<'v>,
+        buffer: &mut [u8],
+    ) -> Result<Printed> {
+        let mut text = Text::new(buffer);
+        let mut printed = Printed { rows: 0, undecided: 0, length: 0 };
+        for row in rows(offered) {
+            match self.put_row(|column| value_at(column, row), &mut text).and_then(|()| text.finish()) {
+                Ok(length) => {
+                    printed.rows |= bit(row);
+                    printed.length = length;
+                }
+                Err(error) if error.kind() == ErrorKind::Undecided => {
+                    printed.undecided = bit(row);
+                    break;
+                }
+                Err(error) if printed.rows == 0 => return Err(error.at_line(line_of(batch, row))),
+                Err(_) => break,
+            }
+        }
+        Ok(printed)
+    }
+
+    #[inline(always)]
+    fn put_row<'v>(&mut self, mut value_of: impl FnMut(usize) -> Value<'v>, text: &mut Text<'_>) -> Result<()> {
+        for (index, field) in self.fields.iter().enumerate() {
+            if index > 0 {
+                text.byte(b'\t');
+            }
+            self.with_plain(index, value_of(field.column), |value| put_field(&field.ty, value, text))?;
+        }
+        text.byte(b'\n');
+        Ok(())
+    }
+}
+
+#[inline(always)]
+fn put_field(ty: &SqlType<'_>, value: Value<'_>, text: &mut Text<'_>) -> Result<()> {
+    use Scalar::{Bytea, Char, Enum, Hex, Jsonb, Name};
+    if matches!(value, Value::Null) {
+        text.put(b"\\N");
+        return Ok(());
+    }
+    let start = text.len();
+    if !ty.is_array && matches!(ty.scalar, Bytea | Hex) {
+        // Its only backslash comes first, so its digits need not be looked at again.
+        text.byte(b'\\');
+        return ty.put(value, text);
+    }
+    ty.put(value, text)?;
+    if ty.is_array || matches!(ty.scalar, Scalar::Text | Name | Char | Enum | Jsonb) {
+        text.escape_from(start, escape);
+    }
+    Ok(())
+}
+
+/// What follows the backslash that COPY writes for this byte, if it writes one.
+#[inline(always)]
+fn escape(byte: u8) -> Option<u8> {
+    match byte {
+        b'\\' => Some(b'\\'),
+        // Backspace, tab, newline, vertical tab, form feed and carriage return.
+        8..=13 => b"btnvfr".get(usize::from(byte - 8)).copied(),
+        _ => None,
+    }
+}

@@ -1,0 +1,45 @@
+//! Handing the rows of a batch to an exporter.
+
+use super::PageScan;
+use crate::error::{Error, Result};
+use crate::export::{Exporter, Printed};
+use crate::invariant::Certain;
+use crate::mask::{BATCH_ROWS, bit};
+use crate::tuple::Value;
+
+impl<'s> PageScan<'s> {
+    /// Prints some of the rows that are left as COPY does, in their order and each one whole.
+    ///
+    /// It stops before a row that does not fit, is damaged or has a value that only the host can get. The host
+    /// takes the last kind from [`PageScan::row`] to [`Exporter::print_row`], and offers the rest again. The
+    /// other two are errors once they are the first row offered.
+    pub fn print(&mut self, exporter: &mut Exporter<'_>, rows: u64, buffer: &mut [u8]) -> Result<Printed> {
+        exporter.begin_call();
+        self.fetch_fields(exporter, rows)?;
+        exporter.print_batch(self.evaluator.batch.index(), rows, |column, row| self.stored(column, row), buffer)
+    }
+
+    /// The value of each field in one of the rows that are left, as it is stored.
+    pub fn row<'r, 'e>(
+        &'r mut self,
+        exporter: &Exporter<'e>,
+        row: usize,
+    ) -> Result<impl ExactSizeIterator<Item = Value<'r>> + use<'r, 'e, 's>> {
+        if row >= BATCH_ROWS {
+            return Err(Error::invalid(c"a batch has 64 rows"));
+        }
+        self.fetch_fields(exporter, bit(row))?;
+        let scan = &*self;
+        Ok(exporter.fields().iter().map(move |field| scan.stored(field.column(), row)))
+    }
+
+    fn fetch_fields(&mut self, exporter: &Exporter<'_>, rows: u64) -> Result<()> {
+        self.begin_call(rows)?;
+        exporter.fields().iter().try_for_each(|field| self.column(field.column()).map(drop))
+    }
+
+    #[inline(always)]
+    fn stored(&self, column: usize, row: usize) -> Value<'_> {
+        self.fetched(column).map(|values| values.value(row)).certain_or(Value::Null)
+    }
+}
