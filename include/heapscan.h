@@ -1982,6 +1982,12 @@ typedef uint32_t heapscan_field_flags;
 // The server is older than 17, so its largest and smallest interval are no infinities.
 #define HEAPSCAN_FIELD_BEFORE_17 8
 
+// In Arrow the field is the server's text, which every value has.
+#define HEAPSCAN_FIELD_ARROW_AS_TEXT 16
+
+// In Arrow a value that the field's type cannot hold, such as an infinite date, is NULL and no error.
+#define HEAPSCAN_FIELD_ARROW_NULL_IF_UNFIT 32
+
 // One column of an export.
 typedef struct heapscan_field {
   // The column of the table. The scan's plan must select it.
@@ -1990,7 +1996,7 @@ typedef struct heapscan_field {
   // int2, int4, int8, oid, float4, float8, numeric, text, varchar, char(n), name, bytea, uuid, date, time,
   // timetz, timestamp, timestamptz, interval, inet, cidr, json and jsonb.
   uint32_t type_oid;
-  // Its atttypmod, or 0. Text does not depend on it.
+  // Its atttypmod, or 0. It makes a numeric(p,s) a decimal in Arrow; text does not depend on it.
   int32_t type_modifier;
   // Its attlen. Only HEAPSCAN_FIELD_HEX needs it.
   int32_t length;
@@ -2083,6 +2089,87 @@ uint32_t heapscan_exporter_failed_field(const struct heapscan_exporter *exporter
 
 // What heapscan_exporter_failed_field gives if no value was to blame.
 #define HEAPSCAN_NO_FIELD 4294967295
+
+/* ========================================================================================================
+ * Export: rows as arrays of the Arrow C data interface
+ * ======================================================================================================== */
+
+// Arrow's own header defines it, before or after this one. So does ffi/examples/arrow/arrow_abi.h.
+typedef struct ArrowSchema ArrowSchema;
+
+// Arrow's own header defines it, before or after this one.
+typedef struct ArrowArray ArrowArray;
+
+// Called once, on whichever thread, when Arrow's consumer has released an array or a schema and every child
+// that it moved out. It may be NULL, and with the memory as its context it may be `free`.
+typedef void (*heapscan_arrow_free)(void *context);
+
+// Rows of an exporter's fields in Arrow's layout. It owns their bytes, so the pages can go.
+typedef struct heapscan_arrow_batch heapscan_arrow_batch;
+
+// The memory that heapscan_arrow_schema needs.
+size_t heapscan_arrow_schema_size(const char *const *names, size_t count);
+
+// Describes an exporter's batches: a struct with a nullable child for each of its `count` fields. The names
+// are UTF-8, and are copied. After success, the memory is the consumer's until `free_memory` is called.
+//
+// bool, int2, int4, int8, oid, float4 and float8 keep their types. date is date32, time is time64, timestamp
+// and timestamptz count microseconds from 1970, the latter with the zone UTC, and interval has months, days and
+// nanoseconds. numeric(p,s) is decimal128 if p <= 38 and 0 <= s <= min(p, 36). uuid is arrow.uuid, and bytea
+// and hex are binary. All else, arrays too, is the server's text as utf8.
+heapscan_status heapscan_arrow_schema(void *memory,
+                                      size_t size,
+                                      const struct heapscan_exporter *exporter,
+                                      const char *const *names,
+                                      size_t count,
+                                      heapscan_arrow_free free_memory,
+                                      void *context,
+                                      struct ArrowSchema *schema,
+                                      struct heapscan_error *error);
+
+// The memory that heapscan_arrow_batch_init needs.
+size_t heapscan_arrow_batch_size(const struct heapscan_exporter *exporter, size_t rows, size_t bytes);
+
+// Makes an empty batch for up to `rows` rows, with room for `bytes` bytes in each text or binary column.
+heapscan_status heapscan_arrow_batch_init(void *memory,
+                                          size_t size,
+                                          const struct heapscan_exporter *exporter,
+                                          size_t rows,
+                                          size_t bytes,
+                                          struct heapscan_arrow_batch **batch,
+                                          struct heapscan_error *error);
+
+// Appends some of the rows that are left in the scan's batch to an Arrow batch, in their order.
+//
+// It stops as heapscan_scan_print does. The host gives an undecided row to heapscan_arrow_batch_push, or else
+// hands the batch over and starts a new one, and offers the rest again. A row that does not fit an empty batch is
+// HEAPSCAN_BUFFER_TOO_SMALL, and text that is not UTF-8 is HEAPSCAN_TYPE_MISMATCH.
+//
+// Floats keep NaN and the infinities. Those of other types have no value in Arrow, and nor have the time 24:00,
+// timestamps from 294247-01-10 04:00:54.775808 on and intervals of over 2,562,047 hours. They give
+// HEAPSCAN_LIMIT_EXCEEDED, unless the field has one of the flags HEAPSCAN_FIELD_ARROW_*.
+heapscan_status heapscan_scan_append_arrow(struct heapscan_scan *scan,
+                                           struct heapscan_exporter *exporter,
+                                           struct heapscan_arrow_batch *batch,
+                                           uint64_t rows,
+                                           struct heapscan_appended *appended,
+                                           struct heapscan_error *error);
+
+// Appends a row that the host has got itself: one value for each field. `pushed` is false if the batch is full.
+heapscan_status heapscan_arrow_batch_push(struct heapscan_arrow_batch *batch,
+                                          struct heapscan_exporter *exporter,
+                                          const struct heapscan_value *values,
+                                          size_t count,
+                                          bool *pushed,
+                                          struct heapscan_error *error);
+
+// Hands a batch over as an array of structs, without copying. That ends the batch, and its memory is the
+// consumer's until `free_memory` is called.
+heapscan_status heapscan_arrow_batch_finish(struct heapscan_arrow_batch *batch,
+                                            heapscan_arrow_free free_memory,
+                                            void *context,
+                                            struct ArrowArray *array,
+                                            struct heapscan_error *error);
 
 #ifdef __cplusplus
 }

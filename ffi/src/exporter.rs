@@ -32,7 +32,11 @@ pub const HEAPSCAN_FIELD_ENUM: heapscan_field_flags = 2;
 pub const HEAPSCAN_FIELD_HEX: heapscan_field_flags = 4;
 /// The server is older than 17, so its largest and smallest interval are no infinities.
 pub const HEAPSCAN_FIELD_BEFORE_17: heapscan_field_flags = 8;
-const KNOWN_FLAGS: heapscan_field_flags = 15;
+/// In Arrow the field is the server's text, which every value has.
+pub const HEAPSCAN_FIELD_ARROW_AS_TEXT: heapscan_field_flags = 16;
+/// In Arrow a value that the field's type cannot hold, such as an infinite date, is NULL and no error.
+pub const HEAPSCAN_FIELD_ARROW_NULL_IF_UNFIT: heapscan_field_flags = 32;
+const KNOWN_FLAGS: heapscan_field_flags = 63;
 
 /// One column of an export.
 #[repr(C)]
@@ -43,7 +47,7 @@ pub struct heapscan_field {
     /// int2, int4, int8, oid, float4, float8, numeric, text, varchar, char(n), name, bytea, uuid, date, time,
     /// timetz, timestamp, timestamptz, interval, inet, cidr, json and jsonb.
     pub type_oid: u32,
-    /// Its atttypmod, or 0. Text does not depend on it.
+    /// Its atttypmod, or 0. It makes a numeric(p,s) a decimal in Arrow; text does not depend on it.
     pub type_modifier: i32,
     /// Its attlen. Only HEAPSCAN_FIELD_HEX needs it.
     pub length: i32,
@@ -76,7 +80,14 @@ impl heapscan_field {
         if has(HEAPSCAN_FIELD_BEFORE_17) {
             ty = ty.before_17();
         }
-        Ok(Field::new(self.column as usize, ty))
+        let mut field = Field::new(self.column as usize, ty.with_modifier(self.type_modifier));
+        if has(HEAPSCAN_FIELD_ARROW_AS_TEXT) {
+            field = field.arrow_as_text();
+        }
+        if has(HEAPSCAN_FIELD_ARROW_NULL_IF_UNFIT) {
+            field = field.arrow_null_if_unfit();
+        }
+        Ok(field)
     }
 }
 

@@ -54,6 +54,9 @@ mod decider;
 
 mod exporter;
 
+#[cfg(target_has_atomic = "ptr")]
+mod arrow;
+
 // Their constants are places in tables of the core, and only C names them.
 pub use aggregate::*;
 pub use value::*;

@@ -134,3 +134,20 @@ heapscan_found first_batch(heapscan_scan *scan, const char *page) {
     OK(heapscan_scan_batch, scan, 0, &found);
     return found;
 }
+
+heapscan_exporter *exporter_of(const heapscan_field *fields, size_t count) {
+    heapscan_exporter *exporter;
+    size_t size = heapscan_exporter_size(count, 0);
+    GIVES(HEAPSCAN_BUFFER_TOO_SMALL, heapscan_exporter_init, allocate(size), size - 1, fields, count, 0, &exporter);
+    OK(heapscan_exporter_init, allocate(size), size, fields, count, 0, &exporter);
+    return exporter;
+}
+
+heapscan_scan *scan_of_all_columns(const char *page) {
+    heapscan_plan *plan = table_plan();
+    for (uint32_t number = 0; number < COLUMN_COUNT; number++)
+        OK(heapscan_plan_select, plan, number);
+    heapscan_scan *scan = scan_of(plan);
+    first_batch(scan, page);
+    return scan;
+}

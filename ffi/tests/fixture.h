@@ -37,5 +37,7 @@ heapscan_expr constant(heapscan_plan *plan, heapscan_type type, heapscan_value v
 heapscan_expr compare(heapscan_plan *plan, heapscan_expr left, heapscan_comparison comparison, int64_t right);
 heapscan_scan *scan_of(const heapscan_plan *plan);
 heapscan_found first_batch(heapscan_scan *scan, const char *page);
+heapscan_scan *scan_of_all_columns(const char *page); // It is on the page's first batch.
+heapscan_exporter *exporter_of(const heapscan_field *fields, size_t count);
 
 #endif

@@ -3,23 +3,6 @@
 
 enum { INT4_OID = 23, INT8_OID = 20, TEXT_OID = 25, POINT_OID = 600, INT4_ARRAY_OID = 1007, JSONB_OID = 3802 };
 
-static heapscan_exporter *exporter_of(const heapscan_field *fields, size_t count) {
-    heapscan_exporter *exporter;
-    size_t size = heapscan_exporter_size(count, 0);
-    GIVES(HEAPSCAN_BUFFER_TOO_SMALL, heapscan_exporter_init, allocate(size), size - 1, fields, count, 0, &exporter);
-    OK(heapscan_exporter_init, allocate(size), size, fields, count, 0, &exporter);
-    return exporter;
-}
-
-static heapscan_scan *scan_of_all_columns(const char *page) {
-    heapscan_plan *plan = table_plan();
-    for (uint32_t number = 0; number < COLUMN_COUNT; number++)
-        OK(heapscan_plan_select, plan, number);
-    heapscan_scan *scan = scan_of(plan);
-    first_batch(scan, page);
-    return scan;
-}
-
 static bool is_text(const char *bytes, size_t length, const char *expected) {
     return length == strlen(expected) && memcmp(bytes, expected, length) == 0;
 }

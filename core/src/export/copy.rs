@@ -1,10 +1,9 @@
 //! COPY's text format: a line for each row, tabs between its fields, and `\N` for NULL.
 
-use super::exporter::Exporter;
+use super::exporter::{Exporter, Progress, export_rows};
 use super::sql_type::{Scalar, SqlType};
 use super::text::Text;
-use crate::error::{Error, ErrorKind, Result};
-use crate::mask::{bit, line_of, rows};
+use crate::error::{Error, Result};
 use crate::tuple::Value;
 
 /// How far [`PageScan::print`](crate::scan::PageScan::print) got.
@@ -43,8 +42,7 @@ impl Exporter<'_> {
         text.finish()
     }
 
-    /// Prints `offered` up to the first row that fails. That is an error only if it is the first of all, so
-    /// that the host loses no row before it. `value_at` takes a column and a row.
+    /// `value_at` takes a column and a row.
     #[inline(always)]
     pub(crate) fn print_batch<'v>(
         &mut self,
@@ -54,22 +52,13 @@ impl Exporter<'_> {
         buffer: &mut [u8],
     ) -> Result<Printed> {
         let mut text = Text::new(buffer);
-        let mut printed = Printed { rows: 0, undecided: 0, length: 0 };
-        for row in rows(offered) {
-            match self.put_row(|column| value_at(column, row), &mut text).and_then(|()| text.finish()) {
-                Ok(length) => {
-                    printed.rows |= bit(row);
-                    printed.length = length;
-                }
-                Err(error) if error.kind() == ErrorKind::Undecided => {
-                    printed.undecided = bit(row);
-                    break;
-                }
-                Err(error) if printed.rows == 0 => return Err(error.at_line(line_of(batch, row))),
-                Err(_) => break,
-            }
-        }
-        Ok(printed)
+        let mut length = 0;
+        let Progress { rows, undecided } = export_rows(batch, offered, |row| {
+            self.put_row(|column| value_at(column, row), &mut text)?;
+            length = text.finish()?;
+            Ok(true)
+        })?;
+        Ok(Printed { rows, undecided, length })
     }
 
     #[inline(always)]

@@ -2,6 +2,7 @@
 
 use super::sql_type::SqlType;
 use crate::error::{Error, ErrorKind, Result};
+use crate::mask::{bit, line_of, rows};
 use crate::memory::{Arena, room_for};
 use crate::tuple::{Form, Value, Varlena};
 
@@ -13,12 +14,24 @@ const FOR_THE_HOST: Error =
 pub struct Field<'a> {
     pub(super) column: usize,
     pub(super) ty: SqlType<'a>,
+    pub(super) as_text: bool,
+    pub(super) null_if_unfit: bool,
 }
 
 impl<'a> Field<'a> {
     /// A column of the table, which the scan's plan must select.
     pub fn new(column: usize, ty: SqlType<'a>) -> Self {
-        Self { column, ty }
+        Self { column, ty, as_text: false, null_if_unfit: false }
+    }
+
+    /// In Arrow it is to be the server's text, which every value has.
+    pub fn arrow_as_text(self) -> Self {
+        Self { as_text: true, ..self }
+    }
+
+    /// In Arrow a value that its type cannot hold, such as an infinite date, is to be NULL and no error.
+    pub fn arrow_null_if_unfit(self) -> Self {
+        Self { null_if_unfit: true, ..self }
     }
 
     /// Its column of the table.
@@ -99,6 +112,34 @@ impl<'a> Exporter<'a> {
         }
         done
     }
+}
+
+/// How far [`export_rows`] got.
+pub(crate) struct Progress {
+    pub(crate) rows: u64,
+    pub(crate) undecided: u64,
+}
+
+/// Exports `offered` up to the first row for which `export` gives false or fails. A failure is an error only in
+/// the first row of all, so that the host loses no row before it.
+#[inline(always)]
+pub(super) fn export_rows(
+    batch: usize,
+    offered: u64,
+    mut export: impl FnMut(usize) -> Result<bool>,
+) -> Result<Progress> {
+    let mut done = 0;
+    for row in rows(offered) {
+        match export(row) {
+            Ok(true) => done |= bit(row),
+            Err(error) if error.kind() == ErrorKind::Undecided => {
+                return Ok(Progress { rows: done, undecided: bit(row) });
+            }
+            Err(error) if done == 0 => return Err(error.at_line(line_of(batch, row))),
+            Ok(false) | Err(_) => break,
+        }
+    }
+    Ok(Progress { rows: done, undecided: 0 })
 }
 
 #[cold]

@@ -1,10 +1,13 @@
-//! Rows as the text of `COPY ... TO`.
+//! Rows as the text of `COPY ... TO`, or as [`arrow`] arrays.
 //!
 //! An [`SqlType`], chosen by its OID, prints one value. An [`Exporter`] has a [`Field`] for each column of the
 //! output, and [`PageScan::print`](crate::scan::PageScan::print) prints a batch of rows with it.
 //!
 //! The text is that of a server with default settings whose time zone is UTC, in the database's encoding.
 
+// Its consumers may release on any thread, which a Cortex-M0 has no instruction for.
+#[cfg(target_has_atomic = "ptr")]
+pub mod arrow;
 mod copy;
 mod exporter;
 mod sql_type;

@@ -111,6 +111,7 @@ pub struct SqlType<'a> {
     pub(super) scalar: Scalar,
     pub(super) is_array: bool,
     pub(super) has_infinite_intervals: bool,
+    pub(super) modifier: i32,
     /// For [`Scalar::Hex`]: how many bytes of a word are stored.
     word_length: u8,
     labels: &'a [Label],
@@ -118,7 +119,7 @@ pub struct SqlType<'a> {
 
 impl<'a> SqlType<'a> {
     const fn plain(scalar: Scalar) -> Self {
-        Self { scalar, is_array: false, has_infinite_intervals: true, word_length: 0, labels: &[] }
+        Self { scalar, is_array: false, has_infinite_intervals: true, modifier: -1, word_length: 0, labels: &[] }
     }
 
     /// A built-in type, or an array of one. Any other OID is refused.
@@ -150,6 +151,11 @@ impl<'a> SqlType<'a> {
             return Err(Error::mismatch(c"an array of arrays or of unknown elements can only be exported as hex"));
         }
         Ok(Self { is_array: true, ..self })
+    }
+
+    /// The type with a column's `atttypmod`, which makes a `numeric(p,s)` a decimal in Arrow.
+    pub fn with_modifier(self, modifier: i32) -> Self {
+        Self { modifier, ..self }
     }
 
     /// The type as servers before version 17 have it: their largest and smallest interval are no infinities.

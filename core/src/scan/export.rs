@@ -19,6 +19,25 @@ impl<'s> PageScan<'s> {
         exporter.print_batch(self.evaluator.batch.index(), rows, |column, row| self.stored(column, row), buffer)
     }
 
+    /// Appends some of the rows that are left to an Arrow batch, in their order.
+    ///
+    /// It stops as [`PageScan::print`] does. The host [pushes](crate::export::arrow::ArrowBatch::push) a row that
+    /// is undecided, or else hands the batch over and starts a new one, and offers the rest again. A row that does
+    /// not fit an empty batch is an error.
+    #[cfg(target_has_atomic = "ptr")]
+    pub fn append_arrow(
+        &mut self,
+        exporter: &mut Exporter<'_>,
+        batch: &mut crate::export::arrow::ArrowBatch<'_>,
+        rows: u64,
+    ) -> Result<super::Appended> {
+        exporter.begin_call();
+        self.fetch_fields(exporter, rows)?;
+        let done =
+            batch.append(exporter, self.evaluator.batch.index(), rows, |column, row| self.stored(column, row))?;
+        Ok(super::Appended { rows: done.rows, undecided: done.undecided })
+    }
+
     /// The value of each field in one of the rows that are left, as it is stored.
     pub fn row<'r, 'e>(
         &'r mut self,

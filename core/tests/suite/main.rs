@@ -14,6 +14,7 @@ mod comparisons;
 mod compression;
 mod damage;
 mod deforming;
+mod exports;
 mod hot;
 mod lists;
 mod logic;

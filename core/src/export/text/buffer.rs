@@ -52,14 +52,14 @@ impl<'b> Text<'b> {
     }
 
     #[inline]
-    pub(super) fn bytes(&mut self, bytes: &[u8]) {
+    pub(in crate::export) fn bytes(&mut self, bytes: &[u8]) {
         if let Some(room) = self.room(bytes.len()) {
             copy_front(room, bytes);
         }
     }
 
     #[inline]
-    pub(super) fn integer(&mut self, integer: i64) {
+    pub(in crate::export) fn integer(&mut self, integer: i64) {
         self.bytes(itoa::Buffer::new().format(integer).as_bytes());
     }
 
@@ -77,7 +77,7 @@ impl<'b> Text<'b> {
 
     /// What has been written from `start` on; nothing if it has not fitted.
     #[inline(always)]
-    pub(super) fn since(&self, start: usize) -> &[u8] {
+    pub(in crate::export) fn since(&self, start: usize) -> &[u8] {
         self.buffer.get(start..self.length).unwrap_or(&[])
     }
 
