@@ -80,6 +80,19 @@ EXAMPLES := $(patsubst ffi/examples/%.c,$(BUILD)/example-%,$(wildcard ffi/exampl
 $(BUILD)/example-%: ffi/examples/%.c include/heapscan.h $(BUILD)/libheapscan.a
 	@$(CC) -std=c11 $(CFLAGS) $(WARNINGS) -pthread -Iinclude $< $(BUILD)/libheapscan.a $(LDFLAGS) -o $@
 
+# These read a real table's file, so the tests with a server run them.
+FILE_EXAMPLES := $(BUILD)/read-file-c $(BUILD)/read-file-rust $(BUILD)/table_stream.so
+
+$(BUILD)/read-file-c: ffi/examples/read_file/read_file.c include/heapscan.h $(BUILD)/libheapscan.a
+	@$(CC) -std=c11 $(CFLAGS) $(WARNINGS) -Iinclude $< $(BUILD)/libheapscan.a $(LDFLAGS) -o $@
+
+$(BUILD)/read-file-rust: core/examples/read_file.rs $(RUST_SOURCES)
+	@$(CARGO) build --quiet --locked -p heapscan --example read_file
+	@mkdir -p $(BUILD) && cp $(TARGET)/debug/examples/read_file $@
+
+$(BUILD)/table_stream.so: $(wildcard ffi/examples/arrow/*) include/heapscan.h $(BUILD)/libheapscan.a
+	@$(CC) -std=c11 $(CFLAGS) $(WARNINGS) -shared -fPIC -Iinclude $(filter %.c %.a,$^) $(LDFLAGS) -o $@
+
 test-c: $(BUILD)/test-static $(BUILD)/test-shared $(EXAMPLES) ## Test the C ABI of both libraries, without a server
 	$(BINUTILS) ffi/tests/symbols.sh include/heapscan.h $(BUILD)/libheapscan.a $(BUILD)/libheapscan.so $(BUILD)/test-shared
 	$(BINUTILS) ffi/tests/no-panic.sh $(BUILD)/libheapscan.a
@@ -91,7 +104,7 @@ test-c: $(BUILD)/test-static $(BUILD)/test-shared $(EXAMPLES) ## Test the C ABI 
 SERVER_TESTS = $(basename $(notdir $(sort $(wildcard ffi/testing/test_*.py ffi/postgres/tests/test_*.py))))
 
 test-server: PYTHON_FOLDERS := $(PYTHON_FOLDERS):$(CURDIR)/ffi/postgres/tests
-test-server: library $(BUILD)/demo ## Run the tests against a real server; TESTS=PATTERN picks some
+test-server: library $(BUILD)/demo $(FILE_EXAMPLES) ## Run the tests against a real server; TESTS=PATTERN picks some
 	$(RUN_PYTHON) -m unittest -v $(if $(TESTS),-k '$(TESTS)') $(SERVER_TESTS)
 
 install-extension: ## Build and install the PostgreSQL extension for the server of PG_CONFIG

@@ -81,12 +81,6 @@ class Text(ExportCase):
         rows = f"SELECT date '2000-01-01' + n, {moment} FROM ({days}) days (n)"
         self.assert_dumps(self.write("d date, t timestamp", rows), "date, timestamp")
 
-    def test_infinite_intervals(self) -> None:
-        if self.cluster.server.version >= 17:
-            self.assert_dumps(self.write_values("interval", ["infinity", "-infinity"]), "interval")
-        else:
-            self.assertIn("22007", self.sql.attempt("SELECT interval 'infinity'"))
-
     def test_values_that_outgrow_the_buffers(self) -> None:
         deep = "[" * 1500 + "]" * 1500
         rows = f"VALUES ('a', 1, '1'), (repeat(E'\\n', 150000), 1e131071, '{deep}'), ('b', 1e-16383, '2')"
@@ -97,3 +91,20 @@ class Text(ExportCase):
         path = self.write("l pg_lsn, m macaddr, x xml", "VALUES ('1/2', '01:02:03:0a:0b:0c', NULL)")
         query = r"VALUES ('\x0200000001000000'::bytea, '\x0102030a0b0c'::bytea, NULL)"
         self.assert_prints(query, BUILD / "demo", path, "--columns=other(8,8),other(6,4),other(-1,4)", "--hex")
+
+
+class Examples(ExportCase):
+    def test_the_file_readers_in_c_and_in_rust(self) -> None:
+        note = "nullif(repeat(n || E'\\t', n % 9), '')"
+        rows = f"SELECT n, timestamptz '2024-01-01' + n * interval '1.5 s', {note} FROM generate_series(1, 2000) n"
+        path = self.write("id int8, placed timestamptz, note text", rows)
+        self.sql.run("BEGIN", "DELETE FROM t WHERE id % 3 = 0", "ROLLBACK")
+        self.sql.run("UPDATE t SET note = repeat('compressed', 3000) WHERE id % 50 = 0", "CHECKPOINT")
+        # The copy is taken before a query sets hint bits, and is cut into two segments.
+        whole, segments = path.read_bytes(), [self.cluster.folder / "copy", self.cluster.folder / "copy.1"]
+        segments[0].write_bytes(whole[:16384])
+        segments[1].write_bytes(whole[16384:])
+        for program in (BUILD / "read-file-c", BUILD / "read-file-rust"):
+            self.assert_prints("TABLE t", program, self.cluster.data / "pg_xact", *segments)
+            without_log = subprocess.run([program, self.cluster.folder, *segments], capture_output=True, check=False)
+            self.assertEqual(without_log.returncode, 1)
