@@ -16,6 +16,7 @@ mod tables;
 pub mod bitmap;
 pub mod chain;
 pub mod compression;
+pub mod export;
 pub mod like;
 pub mod numeric;
 pub mod scan;
