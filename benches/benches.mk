@@ -1,6 +1,6 @@
 # The benchmarks. docs/performance.md has their methods and figures.
 
-.PHONY: bench-sql bench-overhead bench-kernels bench-trigger bench-backends bench-time bench-instructions bench-growth
+.PHONY: bench-sql bench-overhead bench-kernels bench-trigger bench-dump bench-backends bench-time bench-instructions bench-growth
 RUN_BENCH = $(CARGO) run --quiet --locked --release -p heapscan-benches --bin
 
 bench-sql: ## Time SQL queries with the extension off and on; ARGS=--help lists options
@@ -14,6 +14,9 @@ bench-kernels: ## Time each kernel against the server's own routine
 
 bench-trigger: ## Time updates without and with heapscan_keep_unchanged()
 	@$(RUN_PYTHON) benches/trigger/run.py $(ARGS)
+
+bench-dump: $(BUILD)/demo ## Time the dump program against the server's COPY TO
+	@$(RUN_PYTHON) benches/dump/run.py $(ARGS)
 
 bench-backends: ## Time each kernel on the portable and on the fastest backend; ARGS=WORD picks some
 	@$(RUN_BENCH) backends -- $(ARGS)

@@ -1,5 +1,6 @@
 //! The workloads that `time.rs` times and `instructions.rs` counts.
 
+mod exports;
 mod formats;
 mod growth;
 mod index;
@@ -85,6 +86,8 @@ macro_rules! with_workloads {
             formats::decompress_lz4 on Frozen,
             updates::hot_released on Events,
             updates::hot_expanded on Events,
+            exports::export_text on Events,
+            exports::export_arrow on Events,
         }
     };
 }

@@ -168,7 +168,7 @@ fn aggregate<'t>(
 }
 
 /// Scans as a host would, prefetching each next page, and counts the rows that pass.
-fn run<'t>(
+pub(crate) fn run<'t>(
     table: &'t Table,
     backend: Backend,
     mut scan: Scan<'static>,

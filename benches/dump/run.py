@@ -1,0 +1,114 @@
+"""Times the server's COPY TO and the dump program, and prints `name, server ms, dump ms, ratio` a row.
+
+The server has the table in its buffers and writes to /dev/null itself, so it pays for no client. The program is
+started anew each time, reads the file through the kernel's cache and verifies its checksums.
+"""
+
+import argparse
+import filecmp
+import os
+import statistics
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness.cluster import Cluster
+from harness.session import Session
+
+PROGRAM = Path(os.environ["HEAPSCAN_BUILD"]) / "demo"
+SETTINGS = {"jit": "off", "shared_buffers": "2GB", "max_wal_size": "16GB", "synchronize_seqscans": "off"}
+COLUMNS = {
+    "id int8": "n",
+    "placed timestamptz": "timestamptz '2024-01-01' + random() * interval '365 days'",
+    "customer int4": "floor(random() * 100000)",
+    "note text": "left(md5(n::text), 8 + n % 25)",
+    "amount numeric": "round((random() * 10000)::numeric, 2)",
+    "score float8": "random() * 1000",
+}
+
+
+@dataclass
+class Case:
+    name: str
+    customers_below: int | None = None
+    workers: int = 0
+
+    def copy(self, target: str | Path) -> str:
+        source = f"(SELECT * FROM t WHERE customer < {self.customers_below})" if self.customers_below else "t"
+        return f"COPY {source} TO '{target}'"
+
+    def options(self) -> list[str]:
+        return [f"--where=3 < {self.customers_below}"] if self.customers_below else []
+
+
+# The program has one thread. The last row lets the server use the parallel workers that it has by default.
+CASES = [
+    Case("full"),
+    Case("ten_percent", 10_000),
+    Case("one_percent", 1000),
+    Case("one_percent_parallel_server", 1000, workers=2),
+]
+
+
+def time_server(session: Session, case: Case, target: str | Path) -> float:
+    start = time.perf_counter()
+    session.run(case.copy(target))
+    return time.perf_counter() - start
+
+
+def time_program(command: list[str | Path], case: Case, target: str | Path) -> float:
+    with open(target, "wb") as output:
+        start = time.perf_counter()
+        subprocess.run([*command, *case.options()], stdout=output, stderr=subprocess.DEVNULL, check=True)
+        return time.perf_counter() - start
+
+
+def compare_answers(session: Session, command: list[str | Path], case: Case, folder: Path) -> None:
+    theirs, ours = folder / "copied", folder / "dumped"
+    time_server(session, case, theirs)
+    time_program(command, case, ours)
+    # Parallel workers return their rows in no order.
+    if case.workers:
+        same = sorted(theirs.read_bytes().splitlines()) == sorted(ours.read_bytes().splitlines())
+    else:
+        same = filecmp.cmp(theirs, ours, shallow=False)
+    if not same or ours.stat().st_size == 0:
+        sys.exit(f"The answers to {case.name} differ, or are empty")
+    theirs.unlink()
+    ours.unlink()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rows", type=int, default=2_000_000)
+    parser.add_argument("--pairs", type=int, default=7)
+    arguments = parser.parse_args()
+    initdb = ("--encoding=UTF8", "--locale=C", "--data-checksums")
+    with Cluster(settings=SETTINGS, initdb=initdb) as cluster, cluster.session() as session:
+        print(session.run("SELECT version()"), file=sys.stderr)
+        path = session.run(
+            "SELECT setseed(0)",
+            f"CREATE TABLE t ({', '.join(COLUMNS)})",
+            f"INSERT INTO t SELECT {', '.join(COLUMNS.values())} FROM generate_series(1, {arguments.rows}) n",
+            "VACUUM (FREEZE, ANALYZE) t",
+            "CHECKPOINT",
+            "SELECT pg_relation_filepath('t')",
+        )
+        types = ",".join(column.split()[1] for column in COLUMNS)
+        command: list[str | Path] = [PROGRAM, cluster.data / path, "--columns", types]
+        for case in CASES:
+            session.run(f"SET max_parallel_workers_per_gather = {case.workers}")
+            compare_answers(session, command, case, cluster.folder)
+            pairs = [
+                (time_server(session, case, os.devnull), time_program(command, case, os.devnull))
+                for _ in range(arguments.pairs)
+            ]
+            server, program = (statistics.median(side) for side in zip(*pairs, strict=True))
+            ratio = statistics.median(theirs / ours for theirs, ours in pairs)
+            print(f"{case.name}\t{server * 1000:.1f}\t{program * 1000:.1f}\t{ratio:.2f}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
