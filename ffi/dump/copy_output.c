@@ -18,6 +18,8 @@ struct output {
 };
 
 struct output *output_open(const struct query *query) {
+    static char unwritten[64 << 10]; // With stdio's usual buffer, each batch would take a system call.
+    setvbuf(stdout, unwritten, _IOFBF, sizeof unwritten);
     size_t count = query->selected_count;
     heapscan_field *fields = allocate(count * sizeof *fields);
     for (size_t i = 0; i < count; i++) {

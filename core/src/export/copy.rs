@@ -1,8 +1,8 @@
 //! COPY's text format: a line for each row, tabs between its fields, and `\N` for NULL.
 
 use super::exporter::{Exporter, Progress, export_rows};
-use super::sql_type::{Scalar, SqlType};
-use super::text::Text;
+use super::sql_type::{Scalar, SqlType, bytes_of};
+use super::text::{Text, has_any};
 use crate::error::{Error, Result};
 use crate::tuple::Value;
 
@@ -81,11 +81,18 @@ fn put_field(ty: &SqlType<'_>, value: Value<'_>, text: &mut Text<'_>) -> Result<
         text.put(b"\\N");
         return Ok(());
     }
+    if !ty.is_array && ty.scalar == Scalar::Text {
+        let contents = bytes_of(value)?;
+        // One look finds both what needs an escape and the zero byte, which is damage.
+        if !has_any(contents, |byte| (byte <= b'\r') | (byte == b'\\')) {
+            text.bytes(contents);
+            return Ok(());
+        }
+    }
     let start = text.len();
     if !ty.is_array && matches!(ty.scalar, Bytea | Hex) {
         // Its only backslash comes first, so its digits need not be looked at again.
         text.byte(b'\\');
-        return ty.put(value, text);
     }
     ty.put(value, text)?;
     if ty.is_array || matches!(ty.scalar, Scalar::Text | Name | Char | Enum | Jsonb) {

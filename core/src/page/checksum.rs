@@ -3,6 +3,7 @@
 use super::{CHECKSUM_AT, Page, UPPER_AT};
 use crate::error::{Error, ErrorKind, Result};
 use crate::memory::SharedBytes;
+use crate::simd::{Backend, with_lanes};
 
 /// The starting values that the on-disk format fixes.
 const SEEDS: [u32; 32] = [
@@ -33,23 +34,31 @@ pub fn verify_checksum(page: &[u8], block: u32) -> Result<()> {
     }
 }
 
+/// The compiler vectorizes the plain loop, but x86-64 can multiply 32-bit lanes only with a later instruction set.
 pub(super) fn compute(page: &[u8], block: u32) -> u16 {
+    with_lanes!(Backend::detect(), |_isa| fold(page, block))
+}
+
+#[cfg_attr(not(target_os = "none"), inline(always))]
+fn mix(sums: &mut [u32; 32], words: [u32; 32]) {
+    for (sum, word) in sums.iter_mut().zip(words) {
+        let mixed = *sum ^ word;
+        *sum = mixed.wrapping_mul(FNV_PRIME) ^ (mixed >> 17);
+    }
+}
+
+#[inline(always)]
+fn fold(page: &[u8], block: u32) -> u16 {
     let mut sums = SEEDS;
-    let mut mix = |words: [u32; 32]| {
-        for (sum, word) in sums.iter_mut().zip(words) {
-            let mixed = *sum ^ word;
-            *sum = mixed.wrapping_mul(FNV_PRIME) ^ (mixed >> 17);
-        }
-    };
     for (index, stripe) in page.as_chunks::<128>().0.iter().enumerate() {
         let mut words: [u32; 32] = bytemuck::cast(*stripe);
         if index == 0 {
             // The checksum's own field counts as zero.
             words[CHECKSUM_AT as usize / 4] &= !0xffff;
         }
-        mix(words);
+        mix(&mut sums, words);
     }
-    mix([0; 32]);
-    mix([0; 32]);
+    mix(&mut sums, [0; 32]);
+    mix(&mut sums, [0; 32]);
     (sums.iter().fold(block, |folded, sum| folded ^ sum) % 65535 + 1) as u16
 }

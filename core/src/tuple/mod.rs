@@ -19,6 +19,7 @@ mod form;
 pub(crate) mod header;
 mod layout;
 mod numeric;
+pub(crate) mod numeric_text;
 mod value;
 pub(crate) mod varlena;
 

@@ -80,36 +80,6 @@ impl Numeric {
         })
     }
 
-    /// Prints the contents of a stored value of any length as the server does, one ASCII byte at a time.
-    pub fn print(contents: &[u8], mut emit: impl FnMut(u8)) -> Result<()> {
-        let text: &[u8] = match Stored::parse(contents)? {
-            Stored::Special(Self::NAN) => b"NaN",
-            Stored::Special(Self::INFINITY) => b"Infinity",
-            Stored::Special(_) => b"-Infinity",
-            Stored::Finite { negative, scale, weight, digits } => {
-                if negative {
-                    emit(b'-');
-                }
-                let mut leading = true;
-                for exponent in (-scale..4 * (weight.max(0) + 1)).rev() {
-                    let digit =
-                        digits.get((weight - (exponent >> 2)) as usize).map_or(0, |&digit| u16::from_le_bytes(digit));
-                    let decimal = [digit, digit / 10, digit / 100, digit / 1000][exponent as usize % 4] % 10;
-                    leading &= decimal == 0 && exponent > 0;
-                    if exponent == -1 {
-                        emit(b'.');
-                    }
-                    if !leading {
-                        emit(b'0' + decimal as u8);
-                    }
-                }
-                b""
-            }
-        };
-        text.iter().copied().for_each(emit);
-        Ok(())
-    }
-
     fn from_digits(negative: bool, scale: i32, weight: i32, digits: &[[u8; 2]]) -> Option<Self> {
         let mut units = 0i128;
         for (index, &digit) in digits.iter().enumerate() {
@@ -242,13 +212,13 @@ impl From<i64> for Numeric {
 }
 
 /// A stored value, taken apart and checked.
-enum Stored<'a> {
+pub(super) enum Stored<'a> {
     Special(Numeric),
     Finite { negative: bool, scale: i32, weight: i32, digits: &'a [[u8; 2]] },
 }
 
 impl<'a> Stored<'a> {
-    fn parse(contents: &'a [u8]) -> Result<Self> {
+    pub(super) fn parse(contents: &'a [u8]) -> Result<Self> {
         const DAMAGED: Error = Error::damaged(c"a numeric value is malformed");
         let ([header, rest @ ..], []) = contents.as_chunks::<2>() else { return Err(DAMAGED) };
         let header = u16::from_le_bytes(*header);

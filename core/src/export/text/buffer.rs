@@ -5,6 +5,8 @@ use crate::invariant::Certain;
 use crate::tuple::copy_front;
 
 const FULL: Error = Error::too_small(c"the text does not fit the buffer");
+/// How far [`Text::put_front`] may write past the text's end.
+const MOST_SURPLUS: usize = 8;
 
 /// Writing cannot fail. What does not fit is only counted, and [`Text::finish`] then reports it.
 #[derive(Debug)]
@@ -51,6 +53,19 @@ impl<'b> Text<'b> {
         }
     }
 
+    /// The first `length` of a few bytes. Where there is room it copies them all, which is quicker.
+    #[cfg_attr(not(target_os = "none"), inline(always))]
+    pub(super) fn put_front<const N: usize>(&mut self, bytes: &[u8; N], length: usize) {
+        const { assert!(N <= MOST_SURPLUS) };
+        match self.buffer.get_mut(self.length..).and_then(|free| free.first_chunk_mut()) {
+            Some(room) => {
+                *room = *bytes;
+                self.length += length;
+            }
+            None => self.bytes(bytes.get(..length).certain_or(&[])),
+        }
+    }
+
     #[inline]
     pub(in crate::export) fn bytes(&mut self, bytes: &[u8]) {
         if let Some(room) = self.room(bytes.len()) {
@@ -61,12 +76,6 @@ impl<'b> Text<'b> {
     #[inline]
     pub(in crate::export) fn integer(&mut self, integer: i64) {
         self.bytes(itoa::Buffer::new().format(integer).as_bytes());
-    }
-
-    /// A number below 100, with a leading zero.
-    #[cfg_attr(not(target_os = "none"), inline(always))]
-    pub(super) fn two_digits(&mut self, number: u32) {
-        self.put(&[b'0' + (number / 10) as u8, b'0' + (number % 10) as u8]);
     }
 
     pub(super) fn hex(&mut self, bytes: &[u8]) {
@@ -121,7 +130,7 @@ impl<'b> Text<'b> {
     /// Slot `depth` of a stack that grows from the buffer's end towards the text. Once the text has reached
     /// the slot, the buffer counts as full.
     pub(super) fn stack_slot<const N: usize>(&mut self, depth: usize) -> Result<&mut [u8; N]> {
-        let free = self.buffer.get_mut(self.length..).ok_or(FULL)?;
+        let free = self.buffer.get_mut(self.length.saturating_add(MOST_SURPLUS)..).ok_or(FULL)?;
         free.as_rchunks_mut().1.iter_mut().nth_back(depth).ok_or(FULL)
     }
 }

@@ -3,6 +3,7 @@
 use super::Text;
 use crate::error::{Error, Result};
 use crate::export::sql_type::Interval;
+use crate::tuple::numeric_text::two_digits;
 
 const SECOND: u64 = 1_000_000;
 const HOUR: u64 = 3600 * SECOND;
@@ -59,11 +60,11 @@ pub(super) fn put_timetz(stored: &[u8; 12], text: &mut Text<'_>) -> Result<()> {
     put_hours((seconds / 3600).into(), text);
     if !seconds.is_multiple_of(3600) {
         text.byte(b':');
-        text.two_digits(seconds / 60 % 60);
+        text.put(&two_digits(seconds / 60 % 60));
     }
     if !seconds.is_multiple_of(60) {
         text.byte(b':');
-        text.two_digits(seconds % 60);
+        text.put(&two_digits(seconds % 60));
     }
     Ok(())
 }
@@ -114,7 +115,7 @@ fn put_hours(hours: u64, text: &mut Text<'_>) {
     if hours >= 100 {
         text.integer((hours / 100) as i64);
     }
-    text.two_digits((hours % 100) as u32);
+    text.put(&two_digits((hours % 100) as u32));
 }
 
 /// As `04:05:06.7`, without trailing zeros in the fraction.
@@ -122,18 +123,15 @@ fn put_hours(hours: u64, text: &mut Text<'_>) {
 fn put_clock(microseconds: u64, text: &mut Text<'_>) {
     let seconds = (microseconds % HOUR / SECOND) as u32;
     put_hours(microseconds / HOUR, text);
-    text.byte(b':');
-    text.two_digits(seconds / 60);
-    text.byte(b':');
-    text.two_digits(seconds % 60);
+    let ([a, b], [c, d]) = (two_digits(seconds / 60), two_digits(seconds % 60));
+    text.put(&[b':', a, b, b':', c, d]);
 
-    let mut fraction = (microseconds % SECOND) as u32;
+    let fraction = (microseconds % SECOND) as u32;
     if fraction != 0 {
-        text.byte(b'.');
-    }
-    while fraction != 0 {
-        text.byte(b'0' + (fraction / 100_000) as u8);
-        fraction = fraction % 100_000 * 10;
+        let [[a, b], [c, d], [e, f]] = [fraction / 10_000, fraction / 100 % 100, fraction % 100].map(two_digits);
+        let decimals = [b'.', a, b, c, d, e, f];
+        let zeros = decimals.iter().rev().take_while(|&&decimal| decimal == b'0').count();
+        text.put_front(&decimals, decimals.len() - zeros);
     }
 }
 
@@ -180,12 +178,8 @@ impl Day {
         if year >= 10_000 {
             text.integer((year / 10_000).into());
         }
-        text.two_digits(year / 100 % 100);
-        text.two_digits(year % 100);
-        text.byte(b'-');
-        text.two_digits(self.month);
-        text.byte(b'-');
-        text.two_digits(self.day);
+        let [[a, b], [c, d], [e, f], [g, h]] = [year / 100 % 100, year % 100, self.month, self.day].map(two_digits);
+        text.put(&[a, b, c, d, b'-', e, f, b'-', g, h]);
     }
 
     #[inline]

@@ -28,6 +28,7 @@ impl SqlType<'_> {
         if self.is_array { array::put(self, bytes_of(value)?, text) } else { self.put_scalar(value, text) }
     }
 
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn put_scalar(&self, value: Value<'_>, text: &mut Text<'_>) -> Result<()> {
         match self.scalar {
             Scalar::Bool => text.byte(if word_of(value)? as u8 != 0 { b't' } else { b'f' }),
@@ -72,17 +73,27 @@ fn put_char(byte: u8, text: &mut Text<'_>) {
 }
 
 fn put_numeric(contents: &[u8], text: &mut Text<'_>) -> Result<()> {
-    Numeric::print(contents, |byte| text.byte(byte))
+    Numeric::print_in_pieces(contents, |piece, length| text.put_front(&piece, length))
 }
 
 #[inline]
 fn put_string(contents: &[u8], text: &mut Text<'_>) -> Result<()> {
-    // Without an early exit the compiler tests many bytes at once.
-    if contents.iter().fold(false, |found, &byte| found | (byte == 0)) {
+    if has_any(contents, |byte| byte == 0) {
         return Err(Error::damaged(c"a value has a zero byte, so it is no text"));
     }
     text.bytes(contents);
     Ok(())
+}
+
+/// `Iterator::any`, for text that seldom has such a byte.
+#[inline(always)]
+pub(super) fn has_any(bytes: &[u8], is_wanted: impl Fn(u8) -> bool + Copy) -> bool {
+    // Without an early exit the compiler tests a whole block at once. The last block overlaps the one before.
+    let in_block = |block: &[u8; 8]| u64::from_ne_bytes(block.map(|byte| is_wanted(byte).into())) != 0;
+    match bytes.last_chunk() {
+        Some(last) => bytes.as_chunks().0.iter().any(in_block) || in_block(last),
+        None => bytes.iter().any(|&byte| is_wanted(byte)),
+    }
 }
 
 fn put_bytea(contents: &[u8], text: &mut Text<'_>) {
