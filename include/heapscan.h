@@ -285,6 +285,14 @@ heapscan_status heapscan_layout_init(void *memory,
                                      struct heapscan_layout **layout,
                                      struct heapscan_error *error);
 
+// Checks that the columns' widths add up to the length of an 8-byte aligned tuple, for a layout that a person
+// has typed. If not, that is HEAPSCAN_TYPE_MISMATCH. Of a tuple with more columns than the layout, it can only
+// check that the layout's do not run past its end.
+heapscan_status heapscan_layout_expect_fit(const struct heapscan_layout *layout,
+                                           const void *tuple,
+                                           size_t length,
+                                           struct heapscan_error *error);
+
 /* ========================================================================================================
  * Looking at pages and tuples
  * ======================================================================================================== */
@@ -307,8 +315,12 @@ typedef struct heapscan_page_info {
   uint32_t line_count;
   // Whether the page is marked visible to every transaction.
   bool all_visible;
+  // The checksum that the header holds. It is 0 if the page was written without one.
+  uint16_t checksum;
+  // The size that the header states, which is 0 on a page of zeros.
+  uint32_t size;
   // Zero.
-  uint64_t reserved[4];
+  uint64_t reserved[3];
 } heapscan_page_info;
 
 // The state of a line pointer: HEAPSCAN_LINE_*, numbered as in the server.
@@ -369,6 +381,14 @@ heapscan_status heapscan_page_inspect(const void *page,
                                       struct heapscan_page_info *info,
                                       struct heapscan_error *error);
 
+// The page size that the first 24 or more bytes of a page state, for a host that has no control file to ask.
+// It is 0 for a page of zeros, and for nonsense.
+size_t heapscan_page_stated_size(const void *header, size_t length);
+
+// Gives HEAPSCAN_DAMAGED for a page of an index, a sequence, a free space map or a visibility map, which
+// have the same header as a heap's. A map's page passes if its first entries are all zero.
+heapscan_status heapscan_page_expect_heap(const void *page, size_t size, struct heapscan_error *error);
+
 // Checks and reads one line pointer.
 heapscan_status heapscan_page_line(const void *page,
                                    size_t size,
@@ -386,7 +406,7 @@ heapscan_status heapscan_page_checksum(const void *page,
 
 // Checks the checksum of a page read from a file; a page of zeros has none, and passes. Nobody may be
 // writing to it. In a server's buffer the stored checksum is stale, and a cluster without checksums
-// stores none.
+// stores none: verify only if heapscan_control.has_checksums, or else if heapscan_page_info.checksum is not 0.
 heapscan_status heapscan_page_verify_checksum(const void *page,
                                               size_t size,
                                               uint32_t block,
@@ -734,7 +754,7 @@ heapscan_status heapscan_visibility_offsets(const struct heapscan_visibility *vi
                                             struct heapscan_error *error);
 
 /* ========================================================================================================
- * Reading pg_xact
+ * Reading pg_xact and pg_multixact
  * ======================================================================================================== */
 
 // What the commit log says about a transaction: HEAPSCAN_XACT_*.
@@ -766,6 +786,24 @@ heapscan_status heapscan_xact_read(const void *page,
                                    uint32_t xid,
                                    heapscan_xact_state *state,
                                    struct heapscan_error *error);
+
+// Fills a page from pg_multixact, and says whether it could. `folder` is "offsets" or "members". The file in it
+// is named by `segment` as printf's %04X, and the page starts at byte `offset` of that.
+typedef bool (*heapscan_multixact_reader)(void *context,
+                                          const char *folder,
+                                          uint32_t segment,
+                                          uint32_t offset,
+                                          void *page);
+
+// Answers heapscan_host.multixact_updater from the files. `page` is room of the cluster's page size.
+// A multixact that they do not have, or that `read` cannot get, gives HEAPSCAN_UNDECIDED.
+heapscan_status heapscan_multixact_updater(uint32_t multixact,
+                                           void *page,
+                                           size_t size,
+                                           heapscan_multixact_reader read,
+                                           void *context,
+                                           uint32_t *updater,
+                                           struct heapscan_error *error);
 
 /* ========================================================================================================
  * The TID bitmap, and the buffer that makes batches for it
@@ -1301,6 +1339,10 @@ typedef uint32_t heapscan_truth;
 // and never of a row that is already rejected.
 typedef heapscan_truth (*heapscan_operator)(void *context, uint32_t operator_id, heapscan_datum datum);
 
+// Fills `size` bytes with the decompressed contents of a value that is stored out of line, and says whether
+// it could. A host that reads files passes this on to heapscan_toast_fetch.
+typedef bool (*heapscan_fetcher)(void *context, heapscan_datum datum, void *contents, size_t size);
+
 // One thread's execution of a plan: its constants and its scratch space.
 typedef struct heapscan_scan heapscan_scan;
 
@@ -1320,6 +1362,13 @@ heapscan_status heapscan_scan_set_operator(struct heapscan_scan *scan,
                                            heapscan_operator function,
                                            void *context,
                                            struct heapscan_error *error);
+
+// Sets the function that gets values which are stored out of line, and keeps `context`. They go to the
+// decompression buffer. Rows that need one are undecided if it does not fit there, or without this.
+heapscan_status heapscan_scan_set_fetcher(struct heapscan_scan *scan,
+                                          heapscan_fetcher fetcher,
+                                          void *context,
+                                          struct heapscan_error *error);
 
 // Gives expressions a buffer to decompress values in, which the scan keeps. A row is undecided if the
 // values that one function needs of it do not fit together, as is every compressed one without this. A
@@ -1367,7 +1416,8 @@ typedef struct heapscan_found {
   // The rows that pass every qual.
   uint64_t rows;
   // The rows for which the host must evaluate the quals itself. None of them is in `rows`. Causes: a
-  // value out of line or too long, an unbound constant, or arithmetic that would raise an error.
+  // value out of line, a numeric too long to compute with, an unbound constant, or arithmetic that would
+  // raise an error.
   uint64_t undecided;
   // Which batch of the page this is: row r is line 64 * batch + r + 1.
   uint32_t batch;
@@ -1955,8 +2005,299 @@ heapscan_status heapscan_decider_answer(struct heapscan_decider *decider,
                                         struct heapscan_error *error);
 
 /* ========================================================================================================
- * Export: rows as the text of COPY
+ * A cluster's files without its server
  * ======================================================================================================== */
+
+// How the server left the files: HEAPSCAN_CLUSTER_*. In any state but the first, some changes may be only in
+// the WAL or in the server's memory, so that rows are missing, doubled or of half a transaction.
+typedef uint32_t heapscan_cluster_state;
+
+// It was stopped cleanly.
+#define HEAPSCAN_CLUSTER_STOPPED 1
+
+// A standby was stopped. Unlike a primary, it need not have written its buffers first.
+#define HEAPSCAN_CLUSTER_STOPPED_STANDBY 2
+
+// It is running, or it crashed, or this is a copy that was taken while it ran.
+#define HEAPSCAN_CLUSTER_OPEN 3
+
+// Likewise, while it was replaying WAL.
+#define HEAPSCAN_CLUSTER_RECOVERING 4
+
+// What global/pg_control says.
+typedef struct heapscan_control {
+  // 15 to 18, or 0 for a version whose catalogs the library cannot read.
+  uint32_t major_version;
+  // Whether the files can be trusted.
+  heapscan_cluster_state state;
+  // In bytes.
+  uint32_t page_size;
+  // The pages in each file of a relation but its last.
+  uint32_t segment_blocks;
+  // Without this a page's checksum field means nothing, even where it is not zero.
+  bool has_checksums;
+  // Zero.
+  uint64_t reserved[4];
+} heapscan_control;
+
+// Reads the first 512 or more bytes of the control file of PostgreSQL 13 to 18. That of another version gives
+// HEAPSCAN_LIMIT_EXCEEDED.
+heapscan_status heapscan_control_read(const void *file,
+                                      size_t length,
+                                      struct heapscan_control *control,
+                                      struct heapscan_error *error);
+
+// What a heapscan_file_reader returns if there is no such file.
+#define HEAPSCAN_FILE_ABSENT -1
+
+// What it returns for any other failure. The call that needed the file then gives HEAPSCAN_UNDECIDED.
+#define HEAPSCAN_FILE_FAILED -2
+
+// Fills a buffer from `offset` of the file at `path`, which is relative to the data directory. Returns how many
+// bytes that was, fewer than `size` only at the end of the file, or one of the two numbers above.
+typedef int64_t (*heapscan_file_reader)(void *context,
+                                        const char *path,
+                                        uint64_t offset,
+                                        void *buffer,
+                                        size_t size);
+
+// A data directory of PostgreSQL 15 to 18. It sees what was committed.
+typedef struct heapscan_cluster heapscan_cluster;
+
+// For heapscan_cluster_init: read pages whose checksum is wrong.
+#define HEAPSCAN_IGNORE_CHECKSUMS 1
+
+// The memory that heapscan_cluster_init needs.
+size_t heapscan_cluster_size(void);
+
+// Reads a cluster's control file, and keeps `read` and `context`. Look at `control->state` before you trust any
+// other answer; a backup that has not been replayed never counts as stopped.
+heapscan_status heapscan_cluster_init(void *memory,
+                                      size_t size,
+                                      heapscan_file_reader read,
+                                      void *context,
+                                      uint32_t flags,
+                                      struct heapscan_control *control,
+                                      struct heapscan_cluster **cluster,
+                                      struct heapscan_error *error);
+
+// Makes a host that answers from the cluster's pg_xact and pg_multixact, for a collector with
+// HEAPSCAN_SNAPSHOT_LATEST. Using that collector uses the cluster.
+heapscan_status heapscan_cluster_host(struct heapscan_cluster *cluster,
+                                      struct heapscan_host *host,
+                                      struct heapscan_error *error);
+
+// Which files hold a relation's rows.
+typedef struct heapscan_location {
+  // The tablespace's OID.
+  uint32_t tablespace;
+  // The database's OID.
+  uint32_t database;
+  // The number that names the files.
+  uint32_t file_number;
+} heapscan_location;
+
+// No path that the library makes needs more bytes, its NUL included.
+#define HEAPSCAN_PATH_SIZE 80
+
+// Writes the path of one of a relation's files, relative to the data directory. Segments count from 0.
+heapscan_status heapscan_cluster_path(const struct heapscan_cluster *cluster,
+                                      const struct heapscan_location *location,
+                                      uint32_t segment,
+                                      char *path,
+                                      size_t capacity,
+                                      struct heapscan_error *error);
+
+// Reads one page of a relation, and checks that it is a sound heap page. Past the last, `found` is false.
+heapscan_status heapscan_cluster_read_block(struct heapscan_cluster *cluster,
+                                            const struct heapscan_location *location,
+                                            uint32_t block,
+                                            void *page,
+                                            size_t size,
+                                            bool *found,
+                                            struct heapscan_error *error);
+
+/* ========================================================================================================
+ * The catalogs. Each call reads them from end to end, and what it hands to `visit` lasts only for that call
+ * ======================================================================================================== */
+
+// A row of pg_database.
+typedef struct heapscan_database {
+  // `oid`.
+  uint32_t oid;
+  // `dattablespace`.
+  uint32_t tablespace;
+  // `datname`.
+  char name[64];
+  // Zero.
+  uint64_t reserved[2];
+} heapscan_database;
+
+// What a relation is: HEAPSCAN_RELATION_*.
+typedef uint32_t heapscan_relation_kind;
+
+// A composite type, or a kind that the library does not know.
+#define HEAPSCAN_RELATION_OTHER 0
+
+// A table, which may be a partition.
+#define HEAPSCAN_RELATION_TABLE 1
+
+// Its rows are in its partitions.
+#define HEAPSCAN_RELATION_PARTITIONED_TABLE 2
+
+// Its rows are stored like a table's.
+#define HEAPSCAN_RELATION_MATERIALIZED_VIEW 3
+
+// It holds another table's long values.
+#define HEAPSCAN_RELATION_TOAST 4
+
+// A view.
+#define HEAPSCAN_RELATION_VIEW 5
+
+// A foreign table.
+#define HEAPSCAN_RELATION_FOREIGN_TABLE 6
+
+// An index, partitioned or not.
+#define HEAPSCAN_RELATION_INDEX 7
+
+// A sequence.
+#define HEAPSCAN_RELATION_SEQUENCE 8
+
+// What becomes of a relation's rows when the server stops: HEAPSCAN_PERSISTENCE_*.
+typedef uint32_t heapscan_persistence;
+
+// They last.
+#define HEAPSCAN_PERSISTENCE_PERMANENT 0
+
+// Only a clean stop writes them all. A checkpoint does not.
+#define HEAPSCAN_PERSISTENCE_UNLOGGED 1
+
+// They belong to one session.
+#define HEAPSCAN_PERSISTENCE_TEMPORARY 2
+
+// A row of pg_class.
+typedef struct heapscan_relation {
+  // `oid`, or 0 if no relation was found.
+  uint32_t oid;
+  // `relnamespace`.
+  uint32_t schema;
+  // From `relkind`.
+  heapscan_relation_kind kind;
+  // From `relpersistence`.
+  heapscan_persistence persistence;
+  // Where its heap pages are. It is all zero if it has none, is temporary, or is a materialized view that was
+  // never filled.
+  struct heapscan_location heap;
+  // `reltoastrelid`, or 0.
+  uint32_t toast;
+  // `relnatts`, which counts dropped columns too.
+  uint32_t column_count;
+  // `relpages`: its size when it was last vacuumed or analyzed.
+  uint32_t estimated_blocks;
+  // `relname`.
+  char name[64];
+  // Zero.
+  uint64_t reserved[2];
+} heapscan_relation;
+
+// A row of pg_attribute.
+typedef struct heapscan_attribute {
+  // Its place in the table's layout, counting from 0.
+  uint32_t index;
+  // `atttypid`, or 0 if the column is dropped.
+  uint32_t type_oid;
+  // `atttypmod`.
+  int32_t type_modifier;
+  // Whether it is generated. COPY leaves such columns out.
+  bool is_generated;
+  // Whether it is generated when it is read. The tuples then hold NULL.
+  bool is_virtual;
+  // For heapscan_layout_init. Copy the bytes of its missing value.
+  struct heapscan_column column;
+  // `attname`.
+  char name[64];
+  // Zero.
+  uint64_t reserved[2];
+} heapscan_attribute;
+
+// A row of pg_type that is no domain.
+typedef struct heapscan_type_info {
+  // `oid`, which for a built-in type is the same in every cluster.
+  uint32_t oid;
+  // For an array, the type of its elements, which may be a domain; else 0.
+  uint32_t element;
+  // Whether its values are the OIDs of its labels.
+  bool is_enum;
+  // `typname`.
+  char name[64];
+  // Zero.
+  uint64_t reserved[2];
+} heapscan_type_info;
+
+// Visits each database.
+heapscan_status heapscan_cluster_databases(struct heapscan_cluster *cluster,
+                                           void (*visit)(void *context,
+                                                         const struct heapscan_database *database),
+                                           void *context,
+                                           struct heapscan_error *error);
+
+// Visits each schema.
+heapscan_status heapscan_cluster_schemas(struct heapscan_cluster *cluster,
+                                         const struct heapscan_database *database,
+                                         void (*visit)(void *context, uint32_t oid, const char *name),
+                                         void *context,
+                                         struct heapscan_error *error);
+
+// Visits each relation of any kind.
+heapscan_status heapscan_cluster_relations(struct heapscan_cluster *cluster,
+                                           const struct heapscan_database *database,
+                                           void (*visit)(void *context,
+                                                         const struct heapscan_relation *relation),
+                                           void *context,
+                                           struct heapscan_error *error);
+
+// Finds the relation with this OID.
+heapscan_status heapscan_cluster_relation(struct heapscan_cluster *cluster,
+                                          const struct heapscan_database *database,
+                                          uint32_t oid,
+                                          struct heapscan_relation *relation,
+                                          struct heapscan_error *error);
+
+// Finds the relation with exactly these names: they are neither quoted nor folded to lower case.
+heapscan_status heapscan_cluster_relation_named(struct heapscan_cluster *cluster,
+                                                const struct heapscan_database *database,
+                                                const char *schema,
+                                                const char *name,
+                                                struct heapscan_relation *relation,
+                                                struct heapscan_error *error);
+
+// Visits the OID of each direct partition of a table, or of each table that inherits from it. Their columns have
+// the parent's names, but may stand in another order.
+heapscan_status heapscan_cluster_children(struct heapscan_cluster *cluster,
+                                          const struct heapscan_database *database,
+                                          uint32_t parent,
+                                          void (*visit)(void *context, uint32_t child),
+                                          void *context,
+                                          struct heapscan_error *error);
+
+// Visits each column of a relation, dropped ones too, in no particular order. Missing values are decompressed
+// into `scratch`, for which 255 times the page's size is always enough.
+heapscan_status heapscan_cluster_attributes(struct heapscan_cluster *cluster,
+                                            const struct heapscan_database *database,
+                                            uint32_t relation,
+                                            void *scratch,
+                                            size_t size,
+                                            void (*visit)(void *context,
+                                                          const struct heapscan_attribute *attribute),
+                                            void *context,
+                                            struct heapscan_error *error);
+
+// Finds the type with this OID, or for a domain the type that it rests on.
+heapscan_status heapscan_cluster_base_type(struct heapscan_cluster *cluster,
+                                           const struct heapscan_database *database,
+                                           uint32_t oid,
+                                           struct heapscan_type_info *info,
+                                           struct heapscan_error *error);
 
 // One value of an enum: a row of pg_enum.
 typedef struct heapscan_label {
@@ -1965,6 +2306,77 @@ typedef struct heapscan_label {
   // Its text, up to the first NUL.
   char text[64];
 } heapscan_label;
+
+// Visits each label of every enum, in no particular order.
+heapscan_status heapscan_cluster_enum_labels(struct heapscan_cluster *cluster,
+                                             const struct heapscan_database *database,
+                                             void (*visit)(void *context,
+                                                           uint32_t enum_type,
+                                                           const struct heapscan_label *label),
+                                             void *context,
+                                             struct heapscan_error *error);
+
+/* ========================================================================================================
+ * Values that are stored out of line. Index each page of the TOAST relation, sort all the runs, and then fetch
+ * ======================================================================================================== */
+
+// Chunks of one value that follow each other on one page.
+typedef struct heapscan_toast_run {
+  // The value's chunk_id.
+  uint32_t value;
+  // The first chunk's chunk_seq.
+  uint32_t sequence;
+  // The page.
+  uint32_t block;
+} heapscan_toast_run;
+
+// Writes the runs of one page of a TOAST relation, and says how many they are: at most one for each line.
+heapscan_status heapscan_toast_index_page(const void *page,
+                                          size_t size,
+                                          uint32_t block,
+                                          struct heapscan_toast_run *runs,
+                                          size_t capacity,
+                                          size_t *count,
+                                          struct heapscan_error *error);
+
+// Puts the runs of all pages in the order that heapscan_toast_fetch needs.
+heapscan_status heapscan_toast_sort(struct heapscan_toast_run *runs,
+                                    size_t count,
+                                    struct heapscan_error *error);
+
+// A TOAST relation, with room to work in.
+typedef struct heapscan_toast {
+  // The sorted runs of all its pages.
+  const struct heapscan_toast_run *runs;
+  // How many there are.
+  size_t run_count;
+  // Fills `page` with one of its blocks, and says whether it could.
+  bool (*read)(void *context, uint32_t block, void *page);
+  // Passed to `read`.
+  void *context;
+  // Room for one page, which only `read` writes to.
+  void *page;
+  // The cluster's page size.
+  size_t page_size;
+  // Room for a compressed value: its heapscan_varlena_info.length. A value that is not compressed needs none.
+  void *compressed;
+  // How much that is.
+  size_t compressed_size;
+  // Zero.
+  uint64_t reserved[2];
+} heapscan_toast;
+
+// Fills exactly `size` bytes, as heapscan_varlena_inspect reports them, with the decompressed contents of a value
+// that is stored out of line. A missing chunk is HEAPSCAN_DAMAGED, and a failure of `read` HEAPSCAN_UNDECIDED.
+heapscan_status heapscan_toast_fetch(const struct heapscan_toast *toast,
+                                     heapscan_datum datum,
+                                     void *contents,
+                                     size_t size,
+                                     struct heapscan_error *error);
+
+/* ========================================================================================================
+ * Export: rows as the text of COPY
+ * ======================================================================================================== */
 
 // The flags of a heapscan_field: HEAPSCAN_FIELD_*.
 typedef uint32_t heapscan_field_flags;

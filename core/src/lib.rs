@@ -9,7 +9,7 @@
 //!
 //! | Layer | Modules |
 //! |---|---|
-//! | composition | [`scan`] |
+//! | composition | [`scan`], [`cluster`] |
 //! | consumers | [`aggregate`], [`chunk`], [`export`] |
 //! | expressions | [`expr`] |
 //! | page kernels | [`visibility`], [`deform`], [`tidbitmap`], [`hot`] |
@@ -26,6 +26,7 @@ compile_error!("heapscan reads the little-endian page format only");
 
 pub mod aggregate;
 pub mod chunk;
+pub mod cluster;
 pub mod deform;
 mod error;
 pub mod export;

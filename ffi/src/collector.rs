@@ -98,7 +98,7 @@ pub struct heapscan_host {
 }
 
 impl heapscan_host {
-    const IGNORANT: Self = Self {
+    pub(crate) const IGNORANT: Self = Self {
         context: ptr::null_mut(),
         is_current: None,
         did_commit: None,

@@ -82,3 +82,16 @@ pub unsafe extern "C" fn heapscan_layout_init(
         })
     }
 }
+
+/// Checks that the columns' widths add up to the length of an 8-byte aligned tuple, for a layout that a person
+/// has typed. If not, that is HEAPSCAN_TYPE_MISMATCH. Of a tuple with more columns than the layout, it can only
+/// check that the layout's do not run past its end.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn heapscan_layout_expect_fit(
+    layout: *const heapscan_layout,
+    tuple: *const c_void,
+    length: usize,
+    error: *mut heapscan_error,
+) -> heapscan_status {
+    unsafe { call(error, || Ok(arg!(input, layout).0.expect_fit(&arg!(tuple, tuple, length))?)) }
+}

@@ -52,6 +52,8 @@ mod accumulator;
 mod chunk;
 mod decider;
 
+mod cluster;
+
 mod exporter;
 
 #[cfg(target_has_atomic = "ptr")]
@@ -59,6 +61,7 @@ mod arrow;
 
 // Their constants are places in tables of the core, and only C names them.
 pub use aggregate::*;
+pub use cluster::*;
 pub use value::*;
 
 /// What a build without `std` must supply.

@@ -5,7 +5,7 @@ use core::ffi::c_void;
 use heapscan_core::mask;
 use heapscan_core::page::{self, Line};
 
-use crate::status::{call, heapscan_error, heapscan_status};
+use crate::status::{Result, call, heapscan_error, heapscan_status};
 
 /// The rows in one batch.
 pub const HEAPSCAN_BATCH_ROWS: usize = 64;
@@ -28,8 +28,12 @@ pub struct heapscan_page_info {
     pub line_count: u32,
     /// Whether the page is marked visible to every transaction.
     pub all_visible: bool,
+    /// The checksum that the header holds. It is 0 if the page was written without one.
+    pub checksum: u16,
+    /// The size that the header states, which is 0 on a page of zeros.
+    pub size: u32,
     /// Zero.
-    pub reserved: [u64; 4],
+    pub reserved: [u64; 3],
 }
 
 /// The state of a line pointer: HEAPSCAN_LINE_*, numbered as in the server.
@@ -99,10 +103,31 @@ pub unsafe extern "C" fn heapscan_page_inspect(
             Ok(info.write(heapscan_page_info {
                 line_count: page.line_count().into(),
                 all_visible: page.is_all_visible(),
-                reserved: [0; 4],
+                checksum: page.stored_checksum(),
+                size: page.stored_size() as u32,
+                reserved: [0; 3],
             }))
         })
     }
+}
+
+/// The page size that the first 24 or more bytes of a page state, for a host that has no control file to ask.
+/// It is 0 for a page of zeros, and for nonsense.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn heapscan_page_stated_size(header: *const c_void, length: usize) -> usize {
+    let stated = || -> Result<Option<usize>> { Ok(page::stated_size(unsafe { arg!(bytes, header, length) })) };
+    stated().unwrap_or(None).unwrap_or(0)
+}
+
+/// Gives HEAPSCAN_DAMAGED for a page of an index, a sequence, a free space map or a visibility map, which
+/// have the same header as a heap's. A map's page passes if its first entries are all zero.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn heapscan_page_expect_heap(
+    page: *const c_void,
+    size: usize,
+    error: *mut heapscan_error,
+) -> heapscan_status {
+    unsafe { call(error, || Ok(arg!(page, page, size).expect_heap()?)) }
 }
 
 /// Checks and reads one line pointer.
@@ -144,7 +169,7 @@ pub unsafe extern "C" fn heapscan_page_checksum(
 
 /// Checks the checksum of a page read from a file; a page of zeros has none, and passes. Nobody may be
 /// writing to it. In a server's buffer the stored checksum is stale, and a cluster without checksums
-/// stores none.
+/// stores none: verify only if heapscan_control.has_checksums, or else if heapscan_page_info.checksum is not 0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn heapscan_page_verify_checksum(
     page: *const c_void,

@@ -1,6 +1,6 @@
 //! From C's pointers to references, refusing those that are NULL or misaligned.
 
-use core::ffi::{CStr, c_void};
+use core::ffi::{CStr, c_char, c_void};
 use core::mem::MaybeUninit;
 use core::ptr::NonNull;
 use core::slice;
@@ -94,6 +94,14 @@ pub(crate) unsafe fn bytes<'a>(pointer: *const c_void, size: usize, name: &Name)
 #[inline(always)]
 pub(crate) unsafe fn buffer<'a>(pointer: *mut c_void, size: usize, name: &Name) -> Result<&'a mut [u8]> {
     unsafe { outputs(pointer.cast(), size, name) }
+}
+
+/// The bytes of a C string, without its NUL.
+pub(crate) unsafe fn string<'a>(pointer: *const c_char, name: &Name) -> Result<&'a [u8]> {
+    let start = checked(pointer, name)?.as_ptr().cast::<u8>();
+    // The volatile read keeps the compiler from calling `strlen`, which a freestanding host need not have.
+    let length = (0..).take_while(|&index| unsafe { start.add(index).read_volatile() } != 0).count();
+    Ok(unsafe { slice::from_raw_parts(start, length) })
 }
 
 /// Memory to build in. It is 8-byte aligned, as the header demands.

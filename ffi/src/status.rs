@@ -57,6 +57,8 @@ pub(crate) struct Failure {
 pub(crate) type Result<T> = core::result::Result<T, Failure>;
 
 impl Failure {
+    pub(crate) const NULL_READER: Self = Self::new(HEAPSCAN_NULL_POINTER, c"`read` is NULL");
+
     pub(crate) const fn new(status: heapscan_status, message: &'static CStr) -> Self {
         Self { status, line: 0, message: message.as_ptr() }
     }

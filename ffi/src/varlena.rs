@@ -42,7 +42,7 @@ pub struct heapscan_varlena_info {
 }
 
 /// Reads no byte past the value's end, as a datum comes without a length.
-unsafe fn varlena_at<'a>(datum: heapscan_datum) -> Result<Varlena<'a>> {
+pub(crate) unsafe fn varlena_at<'a>(datum: heapscan_datum) -> Result<Varlena<'a>> {
     let datum = ptr::with_exposed_provenance::<c_void>(datum as usize);
     let header_size = Varlena::header_size(*unsafe { arg!(bytes, datum, 1) }.first().unwrap_or(&0));
     let size = Varlena::stored_size(unsafe { arg!(bytes, datum, header_size) })?;

@@ -14,10 +14,14 @@ mod plans;
 mod tables;
 
 pub mod bitmap;
+pub mod catalog;
 pub mod chain;
 pub mod compression;
+pub mod control;
 pub mod export;
 pub mod like;
+pub mod multixact;
 pub mod numeric;
 pub mod scan;
+pub mod toast;
 pub mod update;

@@ -28,6 +28,11 @@ pub fn check(bytes: &[u8]) {
         return assert_eq!(scanned.map_err(|error| error.kind()).err(), Some(ErrorKind::Damaged));
     };
     let (less, result) = scanned.unwrap();
+    let order = Numeric::compare_stored(&stored[0], &stored[1]).unwrap();
+    assert_eq!(less, Some(order.is_lt()));
+    if let [Some(x), Some(y)] = stored.each_ref().map(|contents| exact_stored(contents)) {
+        assert_eq!(order, x.cmp(&y));
+    }
     // A column's quick decoder takes a few values that are too long for the general one.
     let (Some(a), Some(b)) = (a, b) else { return };
     assert_eq!(less, Some(a.compare(b).is_lt()));
@@ -113,6 +118,20 @@ fn scan(memory: &Bump, stored: &[Vec<u8>; 2], operator: Arithmetic) -> Result<(O
         let result = computed.map(|()| printed(only.result(&mut NumericBuffer::default())));
         Ok(((less.undecided == 0).then_some(less.truth != 0), result))
     })
+}
+
+/// A finite value of any length, in units of 10000 to the power of -199.
+fn exact_stored(contents: &[u8]) -> Option<BigInt> {
+    let words: Vec<_> = contents.as_chunks().0.iter().map(|&word| u16::from_le_bytes(word)).collect();
+    let (is_negative, weight, digits) = match words[0] >> 14 {
+        3 => return None,
+        2 => (words[0] & 0x2000 != 0, (words[0] << 9) as i16 >> 9, &words[1..]),
+        sign => (sign == 1, words[1] as i16, &words[2..]),
+    };
+    // Only damage makes a weight so far from zero, and its powers would take too long.
+    let exponent = u32::try_from(i32::from(weight) + 200 - digits.len() as i32).ok().filter(|&small| small < 400)?;
+    let magnitude = digits.iter().fold(BigInt::ZERO, |sum, &digit| sum * 10_000 + digit) * power(4 * exponent);
+    Some(if is_negative { -magnitude } else { magnitude })
 }
 
 fn power(exponent: u32) -> BigInt {

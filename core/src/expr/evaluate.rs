@@ -89,7 +89,7 @@ impl<'s> Evaluator<'s> {
             // Making room could drop rows of this very expression, unless they are kept first.
             unpacker.registers.buffer.keep_all();
             while waiting != 0 {
-                unpacker.unpack(&mut waiting)?;
+                unpacker.unpack(&mut waiting, host)?;
                 unpacker.registers.buffer.keep_all();
             }
         }
@@ -129,14 +129,20 @@ impl<'s> Evaluator<'s> {
                 for &argument in application.arguments() {
                     gaps = Outcome::strict(gaps, self.evaluate(argument, rows & !gaps.undecided, host)?);
                 }
-                gaps | self.apply(node, application, gaps.valued(rows))?
+                let valued = gaps.valued(rows);
+                if HAS_NUMERIC && gaps.undecided != 0 {
+                    gaps = (gaps & !gaps.undecided) | self.compare_long_numerics(application, gaps.undecided, host)?;
+                }
+                gaps | self.apply(node, application, valued, host)?
             }
             Op::Distinct(ref application) => {
                 let left = self.evaluate(application.arguments[0], rows, host)?;
                 let right = self.evaluate(application.arguments[1], rows & !left.undecided, host)?;
                 let gaps = Outcome::strict(left, right);
                 let one_null = Outcome::truth((left.nulls ^ right.nulls) & gaps.nulls);
-                one_null | Outcome::undecided(gaps.undecided) | self.apply(node, application, gaps.valued(rows))?
+                one_null
+                    | Outcome::undecided(gaps.undecided)
+                    | self.apply(node, application, gaps.valued(rows), host)?
             }
             Op::Member(ref member) => self.member(expr, node, member, rows, host)?,
             Op::Host { column, operator } => operators::apply(host, operator, self.batch.column(column)?, rows),
@@ -181,9 +187,15 @@ impl<'s> Evaluator<'s> {
 
     /// Calls a function for `rows`, in which all its arguments have a value.
     #[inline(always)]
-    fn apply(&mut self, node: &Node<'_>, application: &Application, rows: u64) -> Result<Outcome> {
+    fn apply(
+        &mut self,
+        node: &Node<'_>,
+        application: &Application,
+        rows: u64,
+        host: &mut dyn Operators,
+    ) -> Result<Outcome> {
         let prepared = self.prepared.get(usize::from(application.number)).certain()?;
-        self.run(node, application.arguments(), prepared, &prepared.kernel, rows)
+        self.run(node, application.arguments(), prepared, &prepared.kernel, rows, host)
     }
 
     /// Runs a loop, and runs it again for the rows whose contents it needed and did not have.
@@ -195,6 +207,7 @@ impl<'s> Evaluator<'s> {
         prepared: &Prepared,
         kernel: &dyn Fn(&mut Call<'_>, u64) -> Result<Outcome>,
         rows: u64,
+        host: &mut dyn Operators,
     ) -> Result<Outcome> {
         let mut outcome = Outcome::NONE;
         let mut ready = rows;
@@ -210,7 +223,7 @@ impl<'s> Evaluator<'s> {
             }
             let mut unpacker = self.unpacker(operands);
             let waiting = waiting.get_or_insert(outcome.undecided & unpacker.packed_rows()?);
-            ready = unpacker.unpack(waiting)?;
+            ready = unpacker.unpack(waiting, host)?;
         }
         Ok(outcome)
     }
@@ -238,7 +251,7 @@ impl<'s> Evaluator<'s> {
                 let is_all = member.quantifier == Quantifier::All;
                 let comparison = if is_all { member.comparison.negated() } else { member.comparison };
                 let search = |call: &mut Call<'_>, rows| list.any(call, comparison, operand.nulls, rows);
-                let any = self.run(node, &[member.operand], &Prepared::NOTHING, &search, decided)?;
+                let any = self.run(node, &[member.operand], &Prepared::NOTHING, &search, decided, host)?;
                 if is_all { any.negated(decided) } else { any }
             }
         };

@@ -6,6 +6,7 @@
 
 use bytemuck::Pod;
 
+use super::language::Comparison;
 use crate::error::{Error, Result};
 use crate::invariant::{Certain, broken};
 use crate::mask::{PerRow, bit, rows};
@@ -49,6 +50,8 @@ const DATA_WORDS: usize = 6;
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Prepared {
     pub(super) kernel: Kernel,
+    /// Set for a comparison of numerics, which can be made without a vector where they are too long for one.
+    pub(super) numeric_comparison: Option<Comparison>,
     data: [u64; DATA_WORDS],
 }
 
@@ -56,7 +59,7 @@ impl Prepared {
     pub(super) const NOTHING: Self = Self::plain(|_, _| Err(broken()));
 
     pub(super) const fn plain(kernel: Kernel) -> Self {
-        Self { kernel, data: [0; DATA_WORDS] }
+        Self { kernel, numeric_comparison: None, data: [0; DATA_WORDS] }
     }
 
     /// The loop gets `data` back from [`Call::prepared`].

@@ -35,6 +35,7 @@ mod functions;
 mod list;
 
 mod buffer;
+mod long_numerics;
 mod node;
 
 mod columns;

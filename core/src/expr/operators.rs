@@ -2,7 +2,7 @@
 
 use crate::deform::ColumnValues;
 use crate::mask::{bit, rows};
-use crate::tuple::Value;
+use crate::tuple::{Value, Varlena};
 use crate::vector::Outcome;
 
 /// What a test made of one row.
@@ -28,6 +28,14 @@ impl From<bool> for Truth {
 pub trait Operators {
     /// Tests one value. It is never NULL, and never of a row that is already rejected.
     fn test(&mut self, operator: u32, value: Value<'_>) -> Truth;
+
+    /// Fills `contents` with a value that is stored out of line, decompressed, and says whether it could.
+    /// Where it could not, which is the default, rows that need the contents are undecided.
+    ///
+    /// A host that reads files passes this on to `cluster::toast::fetch`.
+    fn fetch(&mut self, _value: Varlena<'_>, _contents: &mut [u8]) -> bool {
+        false
+    }
 }
 
 impl<F: FnMut(u32, Value<'_>) -> Truth> Operators for F {

@@ -1,7 +1,8 @@
-//! Decompressing the values that a loop could not do without.
+//! Decompressing or fetching the values that a loop could not do without.
 
 use super::language::Expr;
 use super::node::{Node, Op};
+use super::operators::Operators;
 use super::registers::Registers;
 use crate::deform::Batch;
 use crate::error::Result;
@@ -9,6 +10,7 @@ use crate::invariant::Certain;
 use crate::mask::{bit, line_of, rows};
 use crate::tuple::{Form, Value};
 use crate::types::Class;
+use crate::work::Work;
 
 /// The operands of one loop.
 pub(super) struct Unpacker<'u, 's> {
@@ -34,8 +36,8 @@ impl Unpacker<'_, '_> {
     }
 
     /// Takes rows from the front of `waiting` until the buffer is full, and returns those of them whose
-    /// contents are now at hand. The others are out of line, too large, or more than the call can afford.
-    pub(super) fn unpack(&mut self, waiting: &mut u64) -> Result<u64> {
+    /// contents are now at hand. The others are not to be had, too large, or more than the call can afford.
+    pub(super) fn unpack(&mut self, waiting: &mut u64, host: &mut dyn Operators) -> Result<u64> {
         let mut ready = 0;
         for row in rows(*waiting) {
             let size = self.missing_size(row)?;
@@ -47,7 +49,7 @@ impl Unpacker<'_, '_> {
                 self.registers.buffer.make_room(self.registers.store.spans);
             }
             *waiting &= !bit(row);
-            if self.unpack_row(row).map_err(|error| error.at_line(line_of(self.batch.index(), row)))? {
+            if self.unpack_row(row, host).map_err(|error| error.at_line(line_of(self.batch.index(), row)))? {
                 ready |= bit(row);
             }
         }
@@ -66,7 +68,7 @@ impl Unpacker<'_, '_> {
         Ok(size)
     }
 
-    fn unpack_row(&mut self, row: usize) -> Result<bool> {
+    fn unpack_row(&mut self, row: usize, host: &mut dyn Operators) -> Result<bool> {
         for operand in self.operands {
             let node = self.nodes.get(operand.index()).certain()?;
             if self.packed_rows_of(node)? & bit(row) == 0 {
@@ -78,16 +80,37 @@ impl Unpacker<'_, '_> {
                 _ => None,
             };
             // What was computed is never dropped, so only a column or a constant can be packed.
-            let Value::Varlena(varlena) = stored.certain()? else { return Ok(false) };
-            let Form::Compressed { method, size, stream } = varlena.form()? else { return Ok(false) };
             let Registers { store, buffer, work, .. } = self.registers;
-            if size > buffer.free_size() || work.spend(size).is_none() {
-                return Ok(false);
-            }
-            method.decompress(stream, buffer.free().get_mut(..size).certain()?)?;
+            let Some(size) = unpack(stored.certain()?, buffer.free(), work, host)? else { return Ok(false) };
             let spans = store.spans.get_mut(usize::from(node.register)).certain()?;
             buffer.split(spans).1.room(row, size).certain()?;
         }
         Ok(true)
     }
+}
+
+/// Puts the contents of a value that is compressed or out of line at the front of `free`, and gives their size.
+#[inline(always)]
+pub(super) fn unpack(
+    value: Value<'_>,
+    free: &mut [u8],
+    work: &mut Work,
+    host: &mut dyn Operators,
+) -> Result<Option<usize>> {
+    let Value::Varlena(varlena) = value else { return Ok(None) };
+    let (size, compressed) = match varlena.form()? {
+        Form::Compressed { method, size, stream } => (size, Some((method, stream))),
+        Form::External(pointer) => (pointer.size, None),
+        Form::Plain(_) => return Ok(None),
+    };
+    // Work is charged only for what is done, so that a host which fetches nothing pays nothing.
+    let mut work_left = *work;
+    let (Some(contents), Some(())) = (free.get_mut(..size), work_left.spend(size)) else { return Ok(None) };
+    match compressed {
+        Some((method, stream)) => method.decompress(stream, contents)?,
+        None if host.fetch(varlena, contents) => {}
+        None => return Ok(None),
+    }
+    *work = work_left;
+    Ok(Some(size))
 }

@@ -52,4 +52,13 @@ pub const fn max_lines(page_size: usize) -> usize {
     page_size.saturating_sub(HEADER_SIZE as usize) / MIN_LINE_SIZE as usize
 }
 
+/// The page size that a page's first 24 bytes state, for a host that has no control file to ask.
+/// `None` for a page of zeros, and for nonsense.
+pub fn stated_size(header: &[u8]) -> Option<usize> {
+    let field = u16::from_le_bytes(*header.get(SIZE_AND_VERSION_AT as usize..)?.first_chunk()?);
+    // The low byte is the layout's version.
+    let size = usize::from(field & 0xff00);
+    crate::memory::check_page_size(size).is_ok().then_some(size)
+}
+
 static_assertions::const_assert_eq!(max_lines(32768).div_ceil(crate::mask::BATCH_ROWS), crate::mask::MAX_BATCHES);

@@ -3,8 +3,8 @@ use core::ops::Range;
 use core::ptr::NonNull;
 
 use super::{
-    ALL_VISIBLE, FLAGS_AT, HEADER_SIZE, KNOWN_FLAGS, LAYOUT_VERSION, LOWER_AT, Line, MIN_LINE_SIZE, NO_TUPLE,
-    SIZE_AND_VERSION_AT, SPECIAL_AT,
+    ALL_VISIBLE, CHECKSUM_AT, FLAGS_AT, HEADER_SIZE, KNOWN_FLAGS, LAYOUT_VERSION, LOWER_AT, Line, MIN_LINE_SIZE,
+    NO_TUPLE, SIZE_AND_VERSION_AT, SPECIAL_AT,
 };
 use crate::error::{Error, Result};
 use crate::mask::{BATCH_ROWS, first_rows};
@@ -83,6 +83,30 @@ impl<'a> Page<'a> {
     /// The size in bytes.
     pub fn size(&self) -> usize {
         self.bytes.size() as usize
+    }
+
+    /// The size that the header states, which is 0 on a page of zeros.
+    pub fn stored_size(&self) -> usize {
+        (self.bytes.header_field::<SIZE_AND_VERSION_AT>() & !LAYOUT_VERSION) as usize
+    }
+
+    /// The checksum that the header holds. It is 0 if the page was written without one.
+    pub fn stored_checksum(&self) -> u16 {
+        self.bytes.header_field::<CHECKSUM_AT>() as u16
+    }
+
+    /// Refuses a page of an index, a sequence, a free space map or a visibility map, which have the same header.
+    /// A map's page passes if its first entries are all zero.
+    pub fn expect_heap(&self) -> Result<()> {
+        let is_new = self.upper == 0;
+        if !is_new && self.special != self.bytes.size() {
+            return Err(Error::damaged(c"this is no heap page: it has special space, as an index or a sequence does"));
+        }
+        // A heap page has its first two line pointers here, and clears them when it gives them up.
+        if self.line_count == 0 && self.bytes.u64_at(HEADER_SIZE) != 0 {
+            return Err(Error::damaged(c"this is no heap page: it has data but no lines, as _fsm and _vm files do"));
+        }
+        Ok(())
     }
 
     /// How many line pointers there are, in any state.

@@ -104,6 +104,19 @@ impl Attribute {
     const BLANK: Self =
         Self { storage: Storage::Word, length: 1, alignment: 1, offset: 0, run: 0, dropped: false, plain: false };
 
+    /// A column that has no place in a layout yet.
+    #[inline(always)]
+    pub(crate) fn of(column: &Column<'_>) -> Result<Self> {
+        Ok(Self {
+            storage: column.storage()?,
+            length: column.length.max(0) as u32,
+            alignment: column.alignment.into(),
+            dropped: column.dropped,
+            plain: column.plain,
+            ..Self::BLANK
+        })
+    }
+
     pub(crate) fn is_fixed(&self) -> bool {
         self.length != 0
     }
@@ -237,14 +250,7 @@ impl<'a> Layout<'a> {
         let missing = arena.slice(columns.len(), Value::Null)?;
         let mut end = 0;
         for ((column, attribute), missing) in columns.zip(&mut *attributes).zip(&mut *missing) {
-            *attribute = Attribute {
-                storage: column.storage()?,
-                length: column.length.max(0) as u32,
-                alignment: column.alignment.into(),
-                dropped: column.dropped,
-                plain: column.plain,
-                ..Attribute::BLANK
-            };
+            *attribute = Attribute::of(&column)?;
             attribute.offset = attribute.align(end) as u32;
             end = (attribute.offset + attribute.length) as usize;
             if !column.dropped {

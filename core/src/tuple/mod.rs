@@ -15,10 +15,12 @@
 
 mod compression;
 mod digits;
+mod fit;
 mod form;
 pub(crate) mod header;
 mod layout;
 mod numeric;
+mod numeric_order;
 pub(crate) mod numeric_text;
 mod value;
 pub(crate) mod varlena;

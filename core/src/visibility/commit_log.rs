@@ -1,13 +1,14 @@
 //! Reading `pg_xact`, for hosts that work on a cluster's files.
 
 use super::Transactions;
+use super::multixact::{MultixactFolder, multixact_updater};
+use super::position::XactPosition;
 use super::snapshot::FIRST_NORMAL_XID;
 use crate::error::Result;
 use crate::invariant::Certain;
 use crate::memory::check_page_size;
 
 const STATUSES_PER_BYTE: u32 = 4;
-const PAGES_PER_SEGMENT: u32 = 32;
 
 /// What the commit log says about a transaction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,16 +23,6 @@ pub enum CommitStatus {
     SubCommitted,
 }
 
-/// The page of `pg_xact` that holds a transaction's status.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct XactPosition {
-    /// The file, whose name is this number in four upper-case hexadecimal digits.
-    pub segment: u32,
-    /// Where the page starts in that file.
-    pub offset: u32,
-}
-
 fn statuses_per_page(page_size: usize) -> Result<u32> {
     check_page_size(page_size)?;
     Ok(page_size as u32 * STATUSES_PER_BYTE)
@@ -41,7 +32,7 @@ impl XactPosition {
     /// Where to find `xid` in a cluster whose pages have this size.
     pub fn of(xid: u32, page_size: usize) -> Result<Self> {
         let page = xid >> statuses_per_page(page_size)?.trailing_zeros();
-        Ok(Self { segment: page / PAGES_PER_SEGMENT, offset: page % PAGES_PER_SEGMENT * page_size as u32 })
+        Ok(Self::of_page(page, page_size))
     }
 }
 
@@ -59,16 +50,22 @@ impl CommitStatus {
             _ => Self::SubCommitted,
         })
     }
+
+    /// The answer to [`Transactions::did_commit`].
+    pub(crate) fn did_commit(self) -> Option<bool> {
+        (self != Self::SubCommitted).then_some(self == Self::Committed)
+    }
 }
 
 /// A host that answers from `pg_xact`, keeping one page of it. It suits [`Snapshot::LATEST`].
 ///
 /// [`Snapshot::LATEST`]: super::Snapshot::LATEST
 #[derive(Debug)]
-pub struct CommitLog<'a, R> {
+pub struct CommitLog<'a, R, M = fn(MultixactFolder, XactPosition, &mut [u8]) -> bool> {
     page: &'a mut [u8],
     loaded: Option<XactPosition>,
     read_page: R,
+    read_multixact_page: M,
 }
 
 impl<'a, R: FnMut(XactPosition, &mut [u8]) -> bool> CommitLog<'a, R> {
@@ -76,11 +73,23 @@ impl<'a, R: FnMut(XactPosition, &mut [u8]) -> bool> CommitLog<'a, R> {
     /// could not, rows stay undecided.
     pub fn new(page: &'a mut [u8], read_page: R) -> Result<Self> {
         statuses_per_page(page.len())?;
-        Ok(Self { page, loaded: None, read_page })
+        Ok(Self { page, loaded: None, read_page, read_multixact_page: |_, _, _| false })
+    }
+
+    /// Reads `pg_multixact` too. Without that, a row is undecided if it was updated while others held a lock on it.
+    pub fn with_multixacts<M>(self, read_page: M) -> CommitLog<'a, R, M>
+    where
+        M: FnMut(MultixactFolder, XactPosition, &mut [u8]) -> bool,
+    {
+        CommitLog { page: self.page, loaded: self.loaded, read_page: self.read_page, read_multixact_page: read_page }
     }
 }
 
-impl<R: FnMut(XactPosition, &mut [u8]) -> bool> Transactions for CommitLog<'_, R> {
+impl<R, M> Transactions for CommitLog<'_, R, M>
+where
+    R: FnMut(XactPosition, &mut [u8]) -> bool,
+    M: FnMut(MultixactFolder, XactPosition, &mut [u8]) -> bool,
+{
     fn is_current(&mut self, _xid: u32) -> Option<bool> {
         Some(false)
     }
@@ -91,9 +100,11 @@ impl<R: FnMut(XactPosition, &mut [u8]) -> bool> Transactions for CommitLog<'_, R
             self.loaded = (self.read_page)(position, self.page).then_some(position);
         }
         self.loaded?;
-        match CommitStatus::read(self.page, xid).ok()? {
-            CommitStatus::SubCommitted => None,
-            status => Some(status == CommitStatus::Committed),
-        }
+        CommitStatus::read(self.page, xid).ok()?.did_commit()
+    }
+
+    fn multixact_updater(&mut self, multixact: u32) -> Option<u32> {
+        self.loaded = None;
+        multixact_updater(multixact, self.page, &mut self.read_multixact_page).ok()
     }
 }

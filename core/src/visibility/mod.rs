@@ -35,12 +35,16 @@ mod commit_log;
 mod host;
 mod judge;
 mod memo;
+mod multixact;
+mod position;
 mod snapshot;
 mod visible;
 
 pub use chain::Member;
 pub use collector::Collector;
-pub use commit_log::{CommitLog, CommitStatus, XactPosition};
+pub use commit_log::{CommitLog, CommitStatus};
 pub use host::{ConflictCheck, HintsOnly, Transactions, Verdict};
+pub use multixact::{MultixactFolder, multixact_updater};
+pub use position::XactPosition;
 pub use snapshot::Snapshot;
 pub use visible::Visibility;

@@ -59,10 +59,11 @@ fn order_ignores_the_scale() {
 }
 
 #[test]
-fn long_and_toasted_values_are_undecided() {
+fn long_values_compare_and_toasted_ones_are_undecided() {
     let table = Table::of(Type::Numeric, &[long_numeric(), toasted(), numeric("1")]);
-    assert_eq!(table.compared(Greater, Type::Numeric, numeric("0")), "??T");
-    assert_eq!(table.compared(Greater, Type::Numeric, long_numeric()), "???");
+    assert_eq!(table.compared(Greater, Type::Numeric, numeric("0")), "T?T");
+    assert_eq!(table.compared(Equal, Type::Numeric, long_numeric()), "T?F");
+    assert_eq!(table.compared(Less, Type::Numeric, numeric("NaN")), "T?T");
 }
 
 /// Columns and constants are decoded by different code.

@@ -9,7 +9,7 @@ use core::ptr;
 
 use heapscan_core::expr::{Expr, Operators, Truth};
 use heapscan_core::scan::{PageScan, Scan};
-use heapscan_core::tuple::Value;
+use heapscan_core::tuple::{Value, Varlena};
 
 use crate::backend::{self, heapscan_backend};
 use crate::handle::{build_in, size_of_handle};
@@ -33,9 +33,17 @@ pub const HEAPSCAN_TRUTH_UNDECIDED: heapscan_truth = 3;
 pub type heapscan_operator =
     Option<unsafe extern "C" fn(context: *mut c_void, operator_id: u32, datum: heapscan_datum) -> heapscan_truth>;
 
+/// Fills `size` bytes with the decompressed contents of a value that is stored out of line, and says whether
+/// it could. A host that reads files passes this on to heapscan_toast_fetch.
+pub type heapscan_fetcher = Option<
+    unsafe extern "C" fn(context: *mut c_void, datum: heapscan_datum, contents: *mut c_void, size: usize) -> bool,
+>;
+
 pub(crate) struct HostOperator {
     function: heapscan_operator,
     context: *mut c_void,
+    fetcher: heapscan_fetcher,
+    fetcher_context: *mut c_void,
 }
 
 impl Operators for HostOperator {
@@ -49,6 +57,13 @@ impl Operators for HostOperator {
             HEAPSCAN_TRUTH_NULL => Truth::Null,
             _ => Truth::Undecided,
         }
+    }
+
+    fn fetch(&mut self, value: Varlena<'_>, contents: &mut [u8]) -> bool {
+        let datum = Value::Varlena(value).datum();
+        self.fetcher.is_some_and(|fetch| unsafe {
+            fetch(self.fetcher_context, datum, contents.as_mut_ptr().cast(), contents.len())
+        })
     }
 }
 
@@ -101,7 +116,12 @@ pub unsafe extern "C" fn heapscan_scan_init(
         call(error, || {
             let needed = heapscan_scan_size(plan);
             let (scan, plan, backend) = (arg!(output, scan), &arg!(input, plan).0, backend::choose(backend)?);
-            let operator = HostOperator { function: None, context: ptr::null_mut() };
+            let operator = HostOperator {
+                function: None,
+                context: ptr::null_mut(),
+                fetcher: None,
+                fetcher_context: ptr::null_mut(),
+            };
             let handle = heapscan_scan { scan: ptr::null_mut(), page: None, operator };
             let parts =
                 build_in(memory, size, needed, |arena| Ok(Parts { handle, scan: Scan::new(plan, backend, arena)? }))?;
@@ -120,7 +140,31 @@ pub unsafe extern "C" fn heapscan_scan_set_operator(
     error: *mut heapscan_error,
 ) -> heapscan_status {
     unsafe {
-        call(error, || Ok(core::mem::replace(&mut arg!(object, scan).operator, HostOperator { function, context })))
+        call(error, || {
+            let operator = &mut arg!(object, scan).operator;
+            operator.function = function;
+            operator.context = context;
+            Ok(())
+        })
+    }
+}
+
+/// Sets the function that gets values which are stored out of line, and keeps `context`. They go to the
+/// decompression buffer. Rows that need one are undecided if it does not fit there, or without this.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn heapscan_scan_set_fetcher(
+    scan: *mut heapscan_scan,
+    fetcher: heapscan_fetcher,
+    context: *mut c_void,
+    error: *mut heapscan_error,
+) -> heapscan_status {
+    unsafe {
+        call(error, || {
+            let operator = &mut arg!(object, scan).operator;
+            operator.fetcher = fetcher;
+            operator.fetcher_context = context;
+            Ok(())
+        })
     }
 }
 

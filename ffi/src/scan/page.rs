@@ -22,7 +22,8 @@ pub struct heapscan_found {
     /// The rows that pass every qual.
     pub rows: u64,
     /// The rows for which the host must evaluate the quals itself. None of them is in `rows`. Causes: a
-    /// value out of line or too long, an unbound constant, or arithmetic that would raise an error.
+    /// value out of line, a numeric too long to compute with, an unbound constant, or arithmetic that would
+    /// raise an error.
     pub undecided: u64,
     /// Which batch of the page this is: row r is line 64 * batch + r + 1.
     pub batch: u32,

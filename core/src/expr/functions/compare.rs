@@ -81,6 +81,7 @@ impl Turned {
 }
 
 fn prepare(inputs: &Inputs<'_>, comparison: Comparison) -> Prepared {
+    let numeric_comparison = (HAS_NUMERIC && inputs[0].ty == Type::Numeric).then_some(comparison);
     let is_mirrored = !matches!(inputs[0].constant, Value::Null);
     let comparison = if is_mirrored { comparison.mirrored() } else { comparison };
     let mut turned = Turned { left: is_mirrored.into(), comparison: comparison as u32, ..Zeroable::zeroed() };
@@ -106,7 +107,9 @@ fn prepare(inputs: &Inputs<'_>, comparison: Comparison) -> Prepared {
         },
         (Class::Bool | Class::Numeric | Class::Opaque, _) => booleans,
     };
-    Prepared::with(kernel, turned)
+    let mut prepared = Prepared::with(kernel, turned);
+    prepared.numeric_comparison = numeric_comparison;
+    prepared
 }
 
 /// The first and the last key that pass, if any does. Those unequal to a key are a range too: from the

@@ -1,0 +1,104 @@
+//! `global/pg_control`: what kind of cluster this is, and whether its files are whole.
+
+use super::fields::Fields;
+use crate::error::{Error, ErrorKind, Result};
+use crate::memory::check_page_size;
+
+const VERSION_AT: usize = 8;
+const CATALOG_VERSION_AT: usize = 12;
+const STATE_AT: usize = 16;
+const MAX_ALIGNMENT_AT: usize = 204;
+const PAGE_SIZE_AT: usize = 216;
+const SEGMENT_BLOCKS_AT: usize = 220;
+const CHECKSUM_VERSION_AT: usize = 252;
+
+/// How the server left the files. In any state but the first, some changes may be only in the WAL or in the
+/// server's memory, so that rows are missing, doubled or of half a transaction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum State {
+    /// It was stopped cleanly.
+    Stopped,
+    /// A standby was stopped. Unlike a primary, it need not have written its buffers first.
+    StoppedStandby,
+    /// It is running, or it crashed, or this is a copy that was taken while it ran.
+    Open,
+    /// Likewise, while it was replaying WAL.
+    Recovering,
+}
+
+/// What the control file says.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ControlFile {
+    /// 15 to 18, or `None` for a version whose catalogs the library cannot read.
+    pub major_version: Option<u32>,
+    /// It changes with the catalogs' layout.
+    pub catalog_version: u32,
+    /// Whether the files can be trusted.
+    pub state: State,
+    /// In bytes.
+    pub page_size: usize,
+    /// The pages in each file of a relation but its last.
+    pub segment_blocks: u32,
+    /// Without this a page's checksum field means nothing, even where it is not zero.
+    pub has_checksums: bool,
+}
+
+impl ControlFile {
+    /// No field lies past so many bytes of the file.
+    pub const SIZE: usize = 512;
+
+    /// Reads the control file of PostgreSQL 13 to 18. That of another gives [`ErrorKind::LimitExceeded`].
+    pub fn parse(bytes: &[u8]) -> Result<Self> {
+        let fields = Fields(bytes);
+        let crc_at = match fields.u32(VERSION_AT)? {
+            1300 | 1700 => 288,
+            1800 => 292,
+            _ => return Err(Error::limit(c"the control file is not one of PostgreSQL 13 to 18")),
+        };
+        if !fields.is_crc(crc_at)? {
+            return Err(Error::new(ErrorKind::ChecksumMismatch, c"the control file's CRC does not match its contents"));
+        }
+        if fields.u32(MAX_ALIGNMENT_AT)? != 8 {
+            return Err(Error::limit(c"the cluster was not made on a machine with 8-byte alignment"));
+        }
+        let page_size = fields.u32(PAGE_SIZE_AT)? as usize;
+        let segment_blocks = fields.u32(SEGMENT_BLOCKS_AT)?;
+        if check_page_size(page_size).is_err() || segment_blocks == 0 {
+            return Err(Error::damaged(c"the control file names an impossible size of pages or segments"));
+        }
+        let catalog_version = fields.u32(CATALOG_VERSION_AT)?;
+        Ok(Self {
+            major_version: major_version(catalog_version),
+            catalog_version,
+            state: state(fields.u32(STATE_AT)?)?,
+            page_size,
+            segment_blocks,
+            has_checksums: fields.u32(CHECKSUM_VERSION_AT)? != 0,
+        })
+    }
+}
+
+/// Minor releases never change the catalog version.
+fn major_version(catalog_version: u32) -> Option<u32> {
+    match catalog_version {
+        202209061 => Some(15),
+        202307071 => Some(16),
+        202406281 => Some(17),
+        202506291 => Some(18),
+        _ => None,
+    }
+}
+
+fn state(number: u32) -> Result<State> {
+    match number {
+        1 => Ok(State::Stopped),
+        2 => Ok(State::StoppedStandby),
+        // Starting, stopping, and in production.
+        0 | 3 | 6 => Ok(State::Open),
+        // After a crash, and from an archive or a primary.
+        4 | 5 => Ok(State::Recovering),
+        _ => Err(Error::damaged(c"the control file names an unknown state")),
+    }
+}
