@@ -57,8 +57,9 @@ header: ## Write include/heapscan.h again from ffi/src
 $(BUILD)/demo: $(wildcard ffi/dump/*) include/heapscan.h $(BUILD)/libheapscan.a
 	@$(CC) -std=c11 $(CFLAGS) $(WARNINGS) -Iinclude $(filter %.c,$^) $(BUILD)/libheapscan.a $(LDFLAGS) -o $@
 
-demo: $(BUILD)/demo ## Scan a table made in memory, or with ARGS="FILE ..." a real one
-	@$< $(ARGS)
+demo: export DEMO_ARGS = $(ARGS)
+demo: $(BUILD)/demo ## Scan a table made in memory, or with ARGS="--pgdata ..." a real one
+	@ffi/dump/split-arguments.sh $<
 
 test: test-rust test-c test-released test-install test-server ## Run all tests; PG_CONFIG names the server
 

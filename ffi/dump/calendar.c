@@ -1,5 +1,5 @@
 // Reads dates and timestamps in ISO style. The calendar is Gregorian throughout, and its year 0 is 1 BC.
-#include "demo.h"
+#include "dump.h"
 
 #include <ctype.h>
 #include <string.h>

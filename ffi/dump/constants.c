@@ -1,5 +1,5 @@
 // Turns typed constants into the library's values.
-#include "demo.h"
+#include "dump.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -145,17 +145,32 @@ static bool unwrap(const struct column *column, char **text) {
 }
 
 heapscan_value parse_missing_value(const struct column *column, char *text) {
-    heapscan_value value;
+    heapscan_value value = {.kind = HEAPSCAN_VALUE_NULL};
+    if (strcasecmp(trim(text), "NULL") == 0)
+        return value;
     unwrap(column, &text);
     if (!parse_as(column, text, &value))
         refuse(column, text);
     return value;
 }
 
+static struct constant parse_label(const struct column *column, const char *text) {
+    for (size_t i = 0; i < column->field.label_count; i++) {
+        struct constant constant = {.type = HEAPSCAN_TYPE_OID};
+        const heapscan_label *label = &column->field.labels[i];
+        if (strcmp(label->text, text) == 0 && give_word(&constant.value, (int32_t)label->oid))
+            return constant;
+    }
+    refuse(column, text);
+}
+
 // Gives the constant the type that the server would, which may be wider than the column's.
 struct constant parse_compared_constant(const struct column *column, char *text) {
     bool quoted = unwrap(column, &text);
-    struct column as = {.type = column->type, .with_zone = column->with_zone, .scale = -1};
+    if (column->type == HEAPSCAN_TYPE_OID && column->field.flags & HEAPSCAN_FIELD_ENUM)
+        return parse_label(column, text);
+    struct column as = {
+        .type_name = column->type_name, .type = column->type, .with_zone = column->with_zone, .scale = -1};
     if (as.type == HEAPSCAN_TYPE_FLOAT4 && !quoted)
         as.type = HEAPSCAN_TYPE_FLOAT8;
     if (as.type == HEAPSCAN_TYPE_INT2 || as.type == HEAPSCAN_TYPE_INT4)

@@ -1,5 +1,5 @@
-// Ends the program with a message: status 1 if the scan fails, 2 if the arguments are wrong.
-#include "demo.h"
+// Messages, and the ends that they bring: status 1 if the scan fails, 2 if the arguments are wrong.
+#include "dump.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -8,19 +8,31 @@
 #include <string.h>
 
 heapscan_error cause;
+const char *program_name = "heapscan-dump";
+const char *partition_name;
+struct rescue *rescue;
 
-static _Noreturn void leave(int status, const char *where, const char *format, va_list values) {
+static void say(const char *opening, const char *format, va_list values) {
     fflush(stdout); // On a terminal, the message should follow the rows.
-    fprintf(stderr, "demo: %s", where);
+    progress_clear();
+    fprintf(stderr, "%s: %s%s%s", program_name, partition_name ? partition_name : "", partition_name ? ": " : "",
+            opening);
     vfprintf(stderr, format, values);
     fputc('\n', stderr);
-    exit(status);
+}
+
+void warn(const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    say("warning: ", format, values);
+    va_end(values);
 }
 
 void fail(const char *format, ...) {
     va_list values;
     va_start(values, format);
-    leave(1, "", format, values);
+    say("", format, values);
+    exit(1);
 }
 
 void fail_at(struct place place, const char *format, ...) {
@@ -31,13 +43,19 @@ void fail_at(struct place place, const char *format, ...) {
         snprintf(where, sizeof where, "block %" PRIu32 ": ", place.block);
     va_list values;
     va_start(values, format);
-    leave(1, where, format, values);
+    say(where, format, values);
+    va_end(values);
+    if (!rescue)
+        exit(1);
+    rescue->line = place.line;
+    longjmp(rescue->landing, 1);
 }
 
 void fail_usage(const char *format, ...) {
     va_list values;
     va_start(values, format);
-    leave(2, "", format, values);
+    say("", format, values);
+    exit(2);
 }
 
 void check(heapscan_status status) {
@@ -51,13 +69,6 @@ void check_at(struct place place, heapscan_status status) {
     if (cause.line)
         place.line = cause.line;
     fail_at(place, "%s%s", status == HEAPSCAN_DAMAGED ? "damaged: " : "", cause.message);
-}
-
-void *allocate(size_t size) {
-    void *memory = calloc(1, size ? size : 1);
-    if (!memory)
-        fail("out of memory");
-    return memory;
 }
 
 void flush_output(void) {

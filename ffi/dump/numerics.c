@@ -2,7 +2,7 @@
 //
 // The contents are 16-bit words: the sign with the number of decimals, the weight of the first group, and
 // then groups of four digits.
-#include "demo.h"
+#include "dump.h"
 
 #include <stdlib.h>
 #include <string.h>

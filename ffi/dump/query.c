@@ -1,5 +1,5 @@
 // Parses the text of --columns, --missing, --where and --select.
-#include "demo.h"
+#include "dump.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -18,10 +18,6 @@ static const struct {
     {">=", HEAPSCAN_GREATER_OR_EQUAL, HEAPSCAN_LESS_OR_EQUAL},
 };
 
-static bool is_dropped(const struct column *column) {
-    return column->stored.flags & HEAPSCAN_COLUMN_DROPPED;
-}
-
 static uint32_t parse_column_number(const struct query *query, const char *text, const char *option) {
     if (!is_digits(text))
         fail_usage("%s: \"%s\" is not a column number", option, text);
@@ -33,6 +29,36 @@ static uint32_t parse_column_number(const struct query *query, const char *text,
     return (uint32_t)number - 1;
 }
 
+uint32_t find_column(const struct query *query, const char *name) {
+    for (uint32_t column = 0; column < query->column_count; column++)
+        if (!is_dropped(&query->columns[column]) && strcmp(query->columns[column].name, name) == 0)
+            return column;
+    return NO_COLUMN;
+}
+
+static uint32_t column_named_by(const struct query *query, const char *text) {
+    const char *name = take_name(&text);
+    return name && !*text ? find_column(query, name) : NO_COLUMN;
+}
+
+static uint32_t parse_column_name(const struct query *query, const char *text, const char *option) {
+    uint32_t column = column_named_by(query, text);
+    if (column == NO_COLUMN) {
+        const char *names = "";
+        for (size_t i = 0; i < query->column_count; i++)
+            if (!is_dropped(&query->columns[i]))
+                names = format_text("%s%s%s", names, *names ? ", " : "", spell_name(query->columns[i].name));
+        fail_usage("%s: there is no column %s; the table has %s", option, *text ? text : "without a name", names);
+    }
+    if (query->columns[column].is_virtual)
+        fail_usage("%s: the column %s is virtual, and the table's files do not hold it", option, text);
+    return column;
+}
+
+static uint32_t parse_column_reference(const struct query *query, const char *text, const char *option) {
+    return query->has_names ? parse_column_name(query, text, option) : parse_column_number(query, text, option);
+}
+
 void query_set_columns(struct query *query, const char *list) {
     char *rest = copy_of(list);
     query->columns = allocate((strlen(list) / 2 + 1) * sizeof *query->columns);
@@ -40,13 +66,14 @@ void query_set_columns(struct query *query, const char *list) {
         query->columns[query->column_count++] = parse_column(item);
 }
 
-void query_set_missing(struct query *query, const char *assignment) {
+static void set_missing(struct query *query, const char *assignment) {
     char *number = copy_of(assignment), *equals = strchr(number, '=');
     if (!equals)
         fail_usage("--missing takes COLUMN=VALUE, not \"%s\"", assignment);
     *equals = '\0';
     struct column *column = &query->columns[parse_column_number(query, trim(number), "--missing")];
     column->stored.missing = parse_missing_value(column, equals + 1);
+    column->has_missing = true;
 }
 
 static _Noreturn void refuse_condition(const char *text) {
@@ -54,21 +81,28 @@ static _Noreturn void refuse_condition(const char *text) {
 }
 
 static struct condition parse_null_test(const struct query *query, const char *text) {
-    char *number = trim(copy_of(text)), *end = number + strspn(number, "0123456789"), *rest = end;
+    char *column = trim(copy_of(text));
+    const char *after = column + strspn(column, "0123456789");
+    if (after == column)
+        take_name(&after);
+    char *end = column + (after - column), *rest = end;
     if (!skip_word(&rest, "IS"))
         refuse_condition(text);
     bool negated = skip_word(&rest, "NOT");
     if (!skip_word(&rest, "NULL") || *rest)
         refuse_condition(text);
     *end = '\0';
-    return (struct condition){.column = parse_column_number(query, number, "--where"),
+    return (struct condition){.column = parse_column_reference(query, trim(column), "--where"),
                               .kind = negated ? IS_NOT_NULL : IS_NULL};
 }
 
 static char *find_operator(char *text) {
-    for (bool quoted = false; *text; text++) {
-        quoted ^= *text == '\'';
-        if (!quoted && strchr("<>=!", *text))
+    for (char quote = '\0'; *text; text++) {
+        if (quote)
+            quote = *text == quote ? '\0' : quote;
+        else if (*text == '\'' || *text == '"')
+            quote = *text;
+        else if (strchr("<>=!", *text))
             return text;
     }
     return NULL;
@@ -88,8 +122,15 @@ static struct condition parse_condition(const struct query *query, const char *t
 
     // `3 < 5` could be read both ways, so the constant comes first only where it is plainly one: quoted,
     // or a number that no column has. A bare word there is more likely a column's name.
-    bool mirrored = *left && strchr("'+-.0123456789", *left) && !is_digits(left) && is_digits(right);
-    uint32_t column = parse_column_number(query, mirrored ? right : left, "--where");
+    bool may_be_constant = *left && strchr("'+-.0123456789", *left);
+    bool mirrored = may_be_constant && (query->has_names || (!is_digits(left) && is_digits(right)));
+    uint32_t column = parse_column_reference(query, mirrored ? right : left, "--where");
+    if (query->has_names && !mirrored && column_named_by(query, right) != NO_COLUMN)
+        fail_usage("--where compares a column with a constant, and %s is a column; a string takes single quotes",
+                   right);
+    bool asks_order = OPERATORS[i].comparison != HEAPSCAN_EQUAL && OPERATORS[i].comparison != HEAPSCAN_NOT_EQUAL;
+    if (asks_order && query->columns[column].field.flags & HEAPSCAN_FIELD_ENUM)
+        fail_usage("--where: an enum can only be compared by = and <>");
     return (struct condition){
         .column = column,
         .kind = COMPARISON,
@@ -98,32 +139,56 @@ static struct condition parse_condition(const struct query *query, const char *t
     };
 }
 
+void query_append_condition(struct query *query, struct condition condition) {
+    struct condition *longer = allocate((query->condition_count + 1) * sizeof *longer);
+    for (size_t i = 0; i < query->condition_count; i++)
+        longer[i] = query->conditions[i];
+    longer[query->condition_count++] = condition;
+    query->conditions = longer;
+}
+
 void query_add_condition(struct query *query, const char *text) {
-    query->conditions = realloc(query->conditions, (query->condition_count + 1) * sizeof *query->conditions);
-    if (!query->conditions)
-        fail("out of memory");
-    query->conditions[query->condition_count++] = parse_condition(query, text);
+    query_append_condition(query, parse_condition(query, text));
 }
 
-static void select_column(struct query *query, uint32_t column) {
-    heapscan_field *field = &query->columns[column].field;
-    if (heapscan_field_check(field, NULL) == HEAPSCAN_TYPE_MISMATCH) {
-        if (!query->hex)
-            fail_usage("column %u is of type %s and cannot be printed; leave it out with --select, or give --hex",
-                       column + 1, query->columns[column].type_name);
-        field->flags |= HEAPSCAN_FIELD_HEX;
+static void select_column(struct query *query, uint32_t index, bool hex) {
+    struct column *column = &query->columns[index];
+    if (heapscan_field_check(&column->field, NULL) == HEAPSCAN_TYPE_MISMATCH) {
+        if (!hex)
+            fail_usage("column %s is of type %s and cannot be printed; leave it out with --select, or give --hex",
+                       query->has_names ? spell_name(column->name) : format_text("%u", index + 1), column->type_name);
+        column->field.flags |= HEAPSCAN_FIELD_HEX;
     }
-    query->selected[query->selected_count++] = column;
+    query->selected[query->selected_count++] = index;
 }
 
-void query_select(struct query *query, const char *list) {
+// Without a list it takes the columns that COPY would.
+static void select_columns(struct query *query, const char *list, bool hex) {
     query->selected = allocate((list ? strlen(list) : query->column_count) * sizeof *query->selected);
     if (list) {
         for (char *rest = copy_of(list), *item; (item = next_item(&rest));)
-            select_column(query, parse_column_number(query, item, "--select"));
+            select_column(query, parse_column_reference(query, item, "--select"), hex);
         return;
     }
     for (uint32_t column = 0; column < query->column_count; column++)
-        if (!is_dropped(&query->columns[column]))
-            select_column(query, column);
+        if (!is_dropped(&query->columns[column]) && !query->columns[column].is_generated)
+            select_column(query, column, hex);
+}
+
+void query_complete(struct query *query, const struct request *request) {
+    for (const char **text = request->missing_values; *text; text++)
+        set_missing(query, *text);
+    for (const char **text = request->conditions; *text; text++)
+        query_add_condition(query, *text);
+    select_columns(query, request->select, request->hex);
+}
+
+bool query_uses(const struct query *query, uint32_t column) {
+    for (size_t i = 0; i < query->condition_count; i++)
+        if (query->conditions[i].column == column)
+            return true;
+    for (size_t i = 0; i < query->selected_count; i++)
+        if (query->selected[i] == column)
+            return true;
+    return false;
 }

@@ -1,5 +1,5 @@
 // Writes a table in memory, and times an aggregate over it.
-#include "demo.h"
+#include "dump.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -7,7 +7,7 @@
 
 enum { ROW_COUNT = 1000000, PAGE_BYTES = 8192, MAX_PAGES = ROW_COUNT / 100, ID_COLUMN = 2, RUNS = 5 };
 
-struct table {
+struct sample {
     char (*pages)[PAGE_BYTES];
     uint32_t page_count;
 };
@@ -16,7 +16,7 @@ static heapscan_value word(int64_t number) {
     return (heapscan_value){.kind = HEAPSCAN_VALUE_WORD, .word = (uint64_t)number};
 }
 
-static void insert_row(struct table *table, const heapscan_layout *layout, int64_t id) {
+static void insert_row(struct sample *table, const heapscan_layout *layout, int64_t id) {
     static const char *const LABELS[] = {"click", "view", "purchase"};
     const char *label = LABELS[id % 3];
     heapscan_value values[] = {
@@ -40,8 +40,8 @@ static void insert_row(struct table *table, const heapscan_layout *layout, int64
     }
 }
 
-static struct table write_table(const heapscan_layout *layout) {
-    struct table table = {allocate((size_t)MAX_PAGES * PAGE_BYTES), 1};
+static struct sample write_table(const heapscan_layout *layout) {
+    struct sample table = {allocate((size_t)MAX_PAGES * PAGE_BYTES), 1};
     check(heapscan_page_init(table.pages[0], PAGE_BYTES, &cause));
     for (int64_t id = 0; id < ROW_COUNT; id++)
         insert_row(&table, layout, id);
@@ -58,7 +58,7 @@ struct aggregate {
     heapscan_accumulator *accumulator;
 };
 
-static void fold_table(const struct table *table, heapscan_scan *scan, heapscan_collector *collector,
+static void fold_table(const struct sample *table, heapscan_scan *scan, heapscan_collector *collector,
                        struct aggregate *aggregates, size_t count) {
     for (struct aggregate *each = aggregates; each < aggregates + count; each++)
         check(heapscan_accumulator_init(each->memory, heapscan_accumulator_size(), each->function, each->type,
@@ -111,7 +111,7 @@ void scan_sample(heapscan_backend backend) {
         {allocate(heapscan_accumulator_size()), HEAPSCAN_FUNCTION_SUM, HEAPSCAN_TYPE_INT8, id, NULL},
     };
 
-    struct table table = write_table(layout);
+    struct sample table = write_table(layout);
     double start = now();
     for (int run = 0; run < RUNS; run++)
         fold_table(&table, scan, collector, aggregates, COUNT_OF(aggregates));

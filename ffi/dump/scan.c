@@ -1,5 +1,8 @@
 // The scan of a table's file, in the five steps that heapscan.h begins with.
-#include "demo.h"
+#include "dump.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
 
 #define REMEMBERED_TRANSACTIONS 1024
 #define NODES_PER_CONDITION 4 // At most a column, its cast, a constant and their comparison.
@@ -63,70 +66,49 @@ heapscan_scan *make_scan(const heapscan_plan *plan, heapscan_backend backend) {
     heapscan_scan *scan;
     size_t size = heapscan_scan_size(plan);
     check(heapscan_scan_init(allocate(size), size, plan, backend, &scan, &cause));
-    // Two columns that are compared would share the buffer, but the demo compares only with constants.
-    check(heapscan_scan_set_decompression_buffer(scan, allocate(MAX_DECOMPRESSED_SIZE), MAX_DECOMPRESSED_SIZE, &cause));
     return scan;
 }
 
-static void check_page(const struct page *page, size_t size, bool verify_checksum) {
-    struct place place = {.block = page->block};
-    if (page->length < size)
-        fail_at(place, "truncated: the file has only %zu of the page's %zu bytes", page->length, size);
-    if (verify_checksum && has_checksum(page)) {
-        heapscan_status status = heapscan_page_verify_checksum(page->bytes, size, page->block, &cause);
-        if (status == HEAPSCAN_CHECKSUM_MISMATCH)
-            fail_at(place, "checksum mismatch; --no-checksums reads the page anyway");
-        check_at(place, status);
-    }
+// A missing last segment leaves a table that looks whole. Only the size in the catalog can give it away.
+static uint64_t check_last_segment(const struct table *table, uint64_t end_block, bool keep_going) {
+    if (end_block >= table->known_blocks || end_block % table->storage.segment_blocks != 0)
+        return 0;
+    const char *message = format_text("a segment of %s is missing or empty: the table ends after %" PRIu64
+                                      " pages, but had %" PRIu32 " when it was last vacuumed or analyzed",
+                                      table->path, end_block, table->known_blocks);
+    if (!keep_going)
+        fail("%s", message);
+    warn("%s", message);
+    return 1;
 }
 
-// Prints what the quals leave of the current page, in batches of up to 64 rows.
-static void print_page(heapscan_scan *scan, struct output *output, uint32_t block) {
-    struct place whole_page = {.block = block};
-    for (;;) {
-        heapscan_found found;
-        check_at(whole_page, heapscan_scan_next(scan, &found, &cause));
-        if (found.end)
-            return;
-        struct place place = {block, HEAPSCAN_BATCH_ROWS * found.batch + 1};
-        // Subtracting 1 from the undecided rows sets the bits below the first of them, or all if there is none.
-        output_rows(output, scan, found.rows & (found.undecided - 1), place);
-        if (found.undecided) {
-            place.line += (uint32_t)__builtin_ctzll(found.undecided);
-            fail_at(place, "cannot decide --where: a value is stored out of line, damaged or too long a numeric");
-        }
+uint64_t scan_table(const struct table *table, const struct arguments *arguments) {
+    struct table_file *file = table_file_open(table->path, &table->storage);
+    uint64_t end_block = table_file_end_block(file);
+    uint64_t losses = check_last_segment(table, end_block, arguments->keep_going);
+
+    struct reader reader = {.query = &table->query, .page_size = table->storage.page_size};
+    reader.log = commit_log_open(table->xact_folder, reader.page_size);
+    reader.toast = toast_open(table->toast_path, &table->storage);
+    reader.output = output_open(reader.query, reader.toast);
+    heapscan_host host = commit_log_host(reader.log);
+    reader.layout = make_layout(reader.query);
+    reader.collector = make_collector(&host, arguments->backend);
+    reader.scan = make_scan(make_plan(reader.query, reader.layout, 0), arguments->backend);
+    check(heapscan_scan_set_fetcher(reader.scan, toast_fetch, reader.toast, &cause));
+
+    // Step 5: scan each page.
+    for (struct page page; table_file_read(file, &page);) {
+        progress_show(page.block, end_block);
+        if (arguments->keep_going)
+            losses += rescue_page(&reader, &page);
+        else
+            print_page(&reader, &page);
     }
-}
 
-void scan_file(const struct arguments *arguments) {
-    const struct query *query = &arguments->query;
-    struct table_file file = table_file_open(arguments->file, arguments->segment_blocks);
-    size_t size = file.page_size;
-    struct commit_log *log = commit_log_open(arguments->xact_folder, size);
-    heapscan_host host = {.context = log, .did_commit = commit_log_did_commit};
-
-    heapscan_collector *collector = make_collector(&host, arguments->backend);
-    heapscan_scan *scan = make_scan(make_plan(query, make_layout(query), 0), arguments->backend);
-    struct output *output = output_open(query);
-    fprintf(stderr, "backend: %s\n", heapscan_backend_name(arguments->backend));
-
-    // Step 5: scan each page. Two buffers take turns, so that the next page can be named early.
-    struct page page = {.bytes = allocate(size)}, next = {.bytes = allocate(size)};
-    for (bool more = table_file_read(&file, &next); more;) {
-        struct page finished = page;
-        page = next;
-        next = finished;
-        more = table_file_read(&file, &next);
-
-        struct place place = {.block = page.block};
-        check_page(&page, size, arguments->verify_checksums);
-        heapscan_status status = heapscan_scan_page(scan, collector, page.bytes, size, &cause);
-        if (status == HEAPSCAN_UNDECIDED)
-            fail_at((struct place){page.block, cause.line}, "cannot decide whether the row is visible: %s",
-                    commit_log_problem(log));
-        check_at(place, status);
-        if (more)
-            check_at(place, heapscan_scan_prefetch(scan, next.bytes, size, &cause));
-        print_page(scan, output, page.block);
-    }
+    free(reader.unpacking.bytes);
+    output_close(reader.output);
+    toast_close(reader.toast);
+    table_file_close(file);
+    return losses;
 }

@@ -1,5 +1,5 @@
 // SQL's names of types, and how the server stores each type.
-#include "demo.h"
+#include "dump.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -173,4 +173,19 @@ struct column parse_column(char *text) {
         column.scale = spelling.modifiers[1] > 0 ? (int)spelling.modifiers[1] : 0;
     column.field = (heapscan_field){.type_oid = type->oid, .length = column.stored.length};
     return is_array ? array_of(column) : column;
+}
+
+void choose_comparisons(struct column *column) {
+    if (column->field.flags & HEAPSCAN_FIELD_ENUM)
+        column->type = HEAPSCAN_TYPE_OID;
+    for (size_t i = 0; i < COUNT_OF(TYPES); i++) {
+        if (TYPES[i].oid == column->field.type_oid) {
+            column->type = TYPES[i].type;
+            column->with_zone = strcmp(TYPES[i].name, "timestamptz") == 0;
+        }
+    }
+}
+
+bool is_dropped(const struct column *column) {
+    return column->stored.flags & HEAPSCAN_COLUMN_DROPPED;
 }

@@ -1,5 +1,5 @@
 // Takes typed text apart, in place.
-#include "demo.h"
+#include "dump.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -17,14 +17,17 @@ char *copy_of(const char *text) {
     return strcpy(allocate(strlen(text) + 1), text);
 }
 
-// Cuts off the list's first item, or gives NULL after the last. The comma of numeric(10,2) ends no item.
+// Cuts off the list's first item, or gives NULL after the last. A comma in numeric(10,2) or "a,b" ends no item.
 char *next_item(char **list) {
     char *item = *list;
     if (!item)
         return NULL;
     char *end = item;
-    for (int depth = 0; *end && (*end != ',' || depth > 0); end++)
-        depth += (*end == '(') - (*end == ')');
+    bool quoted = false;
+    for (int depth = 0; *end && (*end != ',' || depth > 0 || quoted); end++) {
+        quoted ^= *end == '"';
+        depth += quoted ? 0 : (*end == '(') - (*end == ')');
+    }
     *list = *end ? end + 1 : NULL;
     *end = '\0';
     return trim(item);

@@ -1,6 +1,7 @@
-# Installing the C library. docs/install.md lists the files.
+# Installing the C library and heapscan-dump. docs/install.md lists the files.
 
 PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
 LIBDIR ?= $(PREFIX)/lib
 INCLUDEDIR ?= $(PREFIX)/include
 # The other files of tests/ need pkg-config, CMake, a C++ compiler or git.
@@ -8,13 +9,14 @@ INSTALL_TESTS = test_*.py
 
 # Passed through the environment, where no character in a path needs quoting.
 install uninstall: export HEAPSCAN_PREFIX = $(PREFIX)
+install uninstall: export HEAPSCAN_BINDIR = $(BINDIR)
 install uninstall: export HEAPSCAN_LIBDIR = $(LIBDIR)
 install uninstall: export HEAPSCAN_INCLUDEDIR = $(INCLUDEDIR)
 install uninstall: export HEAPSCAN_DESTDIR = $(DESTDIR)
 
 .PHONY: install uninstall test-install
 
-install: library ## Install the header, both libraries, and the files for pkg-config and CMake under PREFIX
+install: library $(if $(BARE_METAL),,$(BUILD)/demo) ## Install heapscan-dump, the header, both libraries, and the files for pkg-config and CMake under PREFIX
 	$(if $(BARE_METAL),$(error Bare metal has nothing to install: link $(BUILD)/libheapscan.a, and use include/heapscan.h))
 	@ffi/install/install.sh install $(VERSION) $(BUILD)
 

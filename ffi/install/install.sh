@@ -17,6 +17,7 @@ checked() {
 }
 
 prefix=$(checked PREFIX "$HEAPSCAN_PREFIX")
+bin=$HEAPSCAN_DESTDIR$(checked BINDIR "$HEAPSCAN_BINDIR")
 libdir=$(checked LIBDIR "$HEAPSCAN_LIBDIR")
 includedir=$(checked INCLUDEDIR "$HEAPSCAN_INCLUDEDIR")
 lib=$HEAPSCAN_DESTDIR$libdir
@@ -40,7 +41,8 @@ for_pkg_config() {
 
 case $1 in
 install)
-    mkdir -p "$include" "$lib/pkgconfig" "$cmake"
+    mkdir -p "$bin" "$include" "$lib/pkgconfig" "$cmake"
+    install -m 755 "$3/demo" "$bin/heapscan-dump"
     install -m 644 include/heapscan.h "$include"
     install -m 644 "$3/libheapscan.a" "$lib"
     install -m 755 "$3/libheapscan.so" "$lib/libheapscan.so.$version"
@@ -50,10 +52,10 @@ install)
         "$(for_pkg_config "$prefix")" "$(for_pkg_config "$libdir")" "$(for_pkg_config "$includedir")"
     fill_in "$cmake/heapscan-config.cmake" "$prefix" "$libdir" "$includedir"
     fill_in "$cmake/heapscan-config-version.cmake" "$prefix" "$libdir" "$includedir"
-    echo "Installed heapscan $version in $lib and $include"
+    echo "Installed heapscan $version in $bin, $lib and $include"
     ;;
 uninstall)
-    rm -f "$include/heapscan.h" "$lib/libheapscan.a" "$lib/pkgconfig/heapscan.pc" \
+    rm -f "$bin/heapscan-dump" "$include/heapscan.h" "$lib/libheapscan.a" "$lib/pkgconfig/heapscan.pc" \
         "$lib/libheapscan.so" "$lib/libheapscan.so.$major" "$lib/libheapscan.so.$version" \
         "$cmake/heapscan-config.cmake" "$cmake/heapscan-config-version.cmake"
     [ ! -d "$cmake" ] || rmdir "$cmake"

@@ -2,13 +2,14 @@
 
 import os
 import random
+import re
 import struct
 import subprocess
 import tempfile
 import unittest
 from pathlib import Path
 
-from harness.cluster import Cluster
+from harness.cluster import PROJECT, Cluster
 from support import fastest_backend
 
 DEMO = Path(os.environ["HEAPSCAN_BUILD"]) / "demo"
@@ -79,6 +80,10 @@ class WithoutServer(DemoCase):
     def test_help(self) -> None:
         result = demo("--help")
         self.assertEqual((result.returncode, result.stdout[:11]), (0, "Usage: demo"))
+
+    def test_version(self) -> None:
+        version = re.search(r'^version = "(.*)"', (PROJECT / "Cargo.toml").read_text(), flags=re.MULTILINE)[1]
+        self.assertEqual(demo("--version").stdout, f"heapscan-dump {version}\n")
 
     def test_files_without_rows(self) -> None:
         for contents in (b"", bytes(3 * PAGE)):
@@ -158,7 +163,8 @@ class WithServer(DemoCase):
         expected = self.sql.run(f"COPY ({query}) TO STDOUT; SELECT 'end'").removesuffix("end")
         for backend in BACKENDS:
             result = demo(*arguments, "--xact", self.xact, "--backend", backend)
-            self.assertEqual((result.returncode, result.stderr), (0, f"backend: {backend}\n"), query)
+            self.assertRegex(result.stderr, f"^demo: warning: the server is running.*\nbackend: {backend}\n$", query)
+            self.assertEqual(result.returncode, 0, query)
             for printed, wanted in zip(result.stdout.split("\n"), expected.split("\n"), strict=False):
                 self.assertEqual(printed, wanted, query)
             self.assertEqual(len(result.stdout), len(expected), query)
@@ -231,6 +237,10 @@ class WithServer(DemoCase):
         )
         file = [path, "--columns", ",".join(["int4,dropped text,other(16,8),other(-1,4),int8", *added])]
         file += [f"--missing={n}={value}" for n, value in enumerate(added.values(), 6)]
+        self.assert_fails(
+            1, "line 1: the row is older than column 5.*--missing 5=", *file, "--hex", "--xact", self.xact
+        )
+        file.append("--missing=5=NULL")
         query = "SELECT id, plain, " + ", ".join(f"c{n}" for n in range(len(added))) + " FROM t"
         self.assert_prints(query, *file, "--select", ",".join(map(str, [1, *range(5, 16)])))
         quals = ["--where", "6 = -7", "--where", "4 IS NOT NULL", "--select", "7,1,7"]
@@ -275,7 +285,9 @@ class WithServer(DemoCase):
         with self.cluster.session() as locker:
             locker.run("BEGIN", "SELECT FROM t WHERE n = 600 FOR KEY SHARE")
             path = self.write("UPDATE t SET n = 0 WHERE n = 600")
-        self.assert_fails(1, f"{place}.*multixact", path, "--columns=int4", "--xact", self.xact)
+        self.assert_fails(1, f"{place}.*multixact.*--xact", path, "--columns=int4")
+        self.assert_fails(1, f"{place}.*offsets/0000: No such file", path, "--columns=int4", "--xact", path.parent)
+        self.assert_prints("TABLE t", path, "--columns=int4")
 
         self.sql.run("DROP TABLE t")
         self.write_numbers()
@@ -298,7 +310,8 @@ class WithServer(DemoCase):
         self.assert_fails(1, "block 2, line 7: damaged", *file, "--no-checksums")
         struct.pack_into("<H", damaged, 2 * PAGE + 8, 0)  # As in a cluster without checksums.
         self.assert_fails(1, "block 2, line 7: damaged", self.scratch(damaged), "--columns=int4")
-        self.assert_fails(1, "block 0, line 1: damaged", self.scratch(whole), "--columns=int8")
+        for columns in ("int8", "int2"):
+            self.assert_fails(1, "block 0, line 1: .*widths do not add up", self.scratch(whole), "--columns", columns)
 
     def test_segments(self) -> None:
         whole = self.write_numbers().read_bytes()

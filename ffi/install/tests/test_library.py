@@ -34,7 +34,9 @@ def files(folder):
 class Library(OutsideTest):
     def test_installing_twice_and_uninstalling_leaves_only_foreign_files(self):
         prefix = self.install()
-        self.assertEqual(files(prefix), ["include/heapscan.h", *(f"lib/{name}" for name in LIBRARY_FILES)])
+        libraries = [f"lib/{name}" for name in LIBRARY_FILES]
+        self.assertEqual(files(prefix), ["bin/heapscan-dump", "include/heapscan.h", *libraries])
+        self.assertEqual(self.output(prefix / "bin/heapscan-dump", "--version").strip(), f"heapscan-dump {VERSION}")
         (prefix / "lib/libother.a").touch()
         for target in ("install", "uninstall", "uninstall"):
             self.make(target, f"PREFIX={prefix}")
