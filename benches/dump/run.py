@@ -1,7 +1,7 @@
 """Times the server's COPY TO and the dump program, and prints `name, server ms, dump ms, ratio` a row.
 
 The server has the table in its buffers and writes to /dev/null itself, so it pays for no client. The program is
-started anew each time, reads the file through the kernel's cache and verifies its checksums.
+started anew each time, reads the catalogs and the table through the kernel's cache, and verifies checksums.
 """
 
 import argparse
@@ -34,21 +34,29 @@ class Case:
     name: str
     customers_below: int | None = None
     workers: int = 0
+    by_file: bool = False
 
     def copy(self, target: str | Path) -> str:
         source = f"(SELECT * FROM t WHERE customer < {self.customers_below})" if self.customers_below else "t"
         return f"COPY {source} TO '{target}'"
 
-    def options(self) -> list[str]:
-        return [f"--where=3 < {self.customers_below}"] if self.customers_below else []
+    def command(self, data: Path, file: str) -> list[str | Path]:
+        table: list[str | Path] = ["--pgdata", data, "--database", "postgres", "--table", "t"]
+        if self.by_file:
+            table = [data / file, "--columns", ",".join(column.split()[1] for column in COLUMNS)]
+        where = [f"--where={'3' if self.by_file else 'customer'} < {self.customers_below}"]
+        return [PROGRAM, *table, *(where if self.customers_below else [])]
 
 
-# The program has one thread. The last row lets the server use the parallel workers that it has by default.
+# The program has one thread. One row lets the server use the parallel workers that it has by default. Given a
+# file and no catalog, the program also checks that the columns add up to each tuple.
 CASES = [
     Case("full"),
     Case("ten_percent", 10_000),
     Case("one_percent", 1000),
     Case("one_percent_parallel_server", 1000, workers=2),
+    Case("full_by_file", by_file=True),
+    Case("one_percent_by_file", 1000, by_file=True),
 ]
 
 
@@ -58,17 +66,17 @@ def time_server(session: Session, case: Case, target: str | Path) -> float:
     return time.perf_counter() - start
 
 
-def time_program(command: list[str | Path], case: Case, target: str | Path) -> float:
+def time_program(command: list[str | Path], target: str | Path) -> float:
     with open(target, "wb") as output:
         start = time.perf_counter()
-        subprocess.run([*command, *case.options()], stdout=output, stderr=subprocess.DEVNULL, check=True)
+        subprocess.run(command, stdout=output, stderr=subprocess.DEVNULL, check=True)
         return time.perf_counter() - start
 
 
 def compare_answers(session: Session, command: list[str | Path], case: Case, folder: Path) -> None:
     theirs, ours = folder / "copied", folder / "dumped"
     time_server(session, case, theirs)
-    time_program(command, case, ours)
+    time_program(command, ours)
     # Parallel workers return their rows in no order.
     if case.workers:
         same = sorted(theirs.read_bytes().splitlines()) == sorted(ours.read_bytes().splitlines())
@@ -82,7 +90,7 @@ def compare_answers(session: Session, command: list[str | Path], case: Case, fol
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, default=2_000_000)
+    parser.add_argument("--rows", type=int, default=1_000_000)
     parser.add_argument("--pairs", type=int, default=7)
     arguments = parser.parse_args()
     initdb = ("--encoding=UTF8", "--locale=C", "--data-checksums")
@@ -96,13 +104,12 @@ def main() -> None:
             "CHECKPOINT",
             "SELECT pg_relation_filepath('t')",
         )
-        types = ",".join(column.split()[1] for column in COLUMNS)
-        command: list[str | Path] = [PROGRAM, cluster.data / path, "--columns", types]
         for case in CASES:
+            command = case.command(cluster.data, path)
             session.run(f"SET max_parallel_workers_per_gather = {case.workers}")
             compare_answers(session, command, case, cluster.folder)
             pairs = [
-                (time_server(session, case, os.devnull), time_program(command, case, os.devnull))
+                (time_server(session, case, os.devnull), time_program(command, os.devnull))
                 for _ in range(arguments.pairs)
             ]
             server, program = (statistics.median(side) for side in zip(*pairs, strict=True))
