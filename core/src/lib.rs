@@ -9,8 +9,8 @@
 //!
 //! | Layer | Modules |
 //! |---|---|
-//! | composition | [`scan`] |
-//! | consumers | [`aggregate`], [`chunk`] |
+//! | composition | [`scan`], [`cluster`] |
+//! | consumers | [`aggregate`], [`chunk`], [`export`] |
 //! | expressions | [`expr`] |
 //! | page kernels | [`visibility`], [`deform`], [`tidbitmap`], [`hot`] |
 //! | formats | [`page`], [`mod@tuple`], [`types`], [`vector`] |
@@ -26,8 +26,10 @@ compile_error!("heapscan reads the little-endian page format only");
 
 pub mod aggregate;
 pub mod chunk;
+pub mod cluster;
 pub mod deform;
 mod error;
+pub mod export;
 pub mod expr;
 pub mod hot;
 mod invariant;

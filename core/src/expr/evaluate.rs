@@ -97,7 +97,7 @@ impl<'s> Evaluator<'s> {
             // Making room could drop rows of this very expression, unless they are kept first.
             unpacker.registers.buffer.keep_all();
             while waiting != 0 {
-                unpacker.unpack(&mut waiting)?;
+                unpacker.unpack(&mut waiting, host)?;
                 unpacker.registers.buffer.keep_all();
             }
         }
@@ -135,7 +135,11 @@ impl<'s> Evaluator<'s> {
         for &argument in application.arguments() {
             gaps = Outcome::strict(gaps, self.evaluate(argument, rows & !gaps.undecided, host)?);
         }
-        Ok(gaps | self.apply(node, application, gaps.valued(rows))?)
+        let valued = gaps.valued(rows);
+        if HAS_NUMERIC && gaps.undecided != 0 {
+            gaps = (gaps & !gaps.undecided) | self.compare_long_numerics(application, gaps.undecided, host)?;
+        }
+        Ok(gaps | self.apply(node, application, valued, host)?)
     }
 
     #[inline(never)]
@@ -149,7 +153,9 @@ impl<'s> Evaluator<'s> {
                 let right = self.evaluate(application.arguments[1], rows & !left.undecided, host)?;
                 let gaps = Outcome::strict(left, right);
                 let one_null = Outcome::truth((left.nulls ^ right.nulls) & gaps.nulls);
-                one_null | Outcome::undecided(gaps.undecided) | self.apply(node, application, gaps.valued(rows))?
+                one_null
+                    | Outcome::undecided(gaps.undecided)
+                    | self.apply(node, application, gaps.valued(rows), host)?
             }
             Op::Member(ref member) => self.member(expr, node, member, rows, host)?,
             Op::Host { column, operator } => operators::apply(host, operator, self.batch.column(column)?, rows),
@@ -194,26 +200,36 @@ impl<'s> Evaluator<'s> {
 
     /// Calls a function for `rows`, in which all its arguments have a value.
     #[inline(always)]
-    fn apply(&mut self, node: &Node<'_>, application: &Application, rows: u64) -> Result<Outcome> {
+    fn apply(
+        &mut self,
+        node: &Node<'_>,
+        application: &Application,
+        rows: u64,
+        host: &mut dyn Operators,
+    ) -> Result<Outcome> {
         let prepared = self.prepared.get(usize::from(application.number)).certain()?;
-        self.run(&Task { nodes: self.nodes, node, operands: application.arguments(), prepared, search: None }, rows)
+        self.run(
+            &Task { nodes: self.nodes, node, operands: application.arguments(), prepared, search: None },
+            rows,
+            host,
+        )
     }
 
     #[inline(always)]
-    fn run(&mut self, task: &Task<'_>, rows: u64) -> Result<Outcome> {
+    fn run(&mut self, task: &Task<'_>, rows: u64, host: &mut dyn Operators) -> Result<Outcome> {
         if rows == 0 {
             return Ok(Outcome::NONE);
         }
         let outcome = self.registers.run(task, &self.batch, rows)?;
-        if outcome.undecided == 0 { Ok(outcome) } else { self.run_again(task, outcome) }
+        if outcome.undecided == 0 { Ok(outcome) } else { self.run_again(task, outcome, host) }
     }
 
     /// For the rows whose contents a loop needed and did not have, as many at a time as the buffer holds.
     #[cold]
-    fn run_again(&mut self, task: &Task<'_>, mut outcome: Outcome) -> Result<Outcome> {
+    fn run_again(&mut self, task: &Task<'_>, mut outcome: Outcome, host: &mut dyn Operators) -> Result<Outcome> {
         let mut waiting = outcome.undecided & self.unpacker(task.operands).packed_rows()?;
         while waiting != 0 {
-            let ready = self.unpacker(task.operands).unpack(&mut waiting)?;
+            let ready = self.unpacker(task.operands).unpack(&mut waiting, host)?;
             if ready != 0 {
                 outcome = (outcome & !ready) | self.registers.run(task, &self.batch, ready)?;
             }
@@ -245,7 +261,7 @@ impl<'s> Evaluator<'s> {
                 let comparison = if is_all { member.comparison.negated() } else { member.comparison };
                 let search = |call: &mut Call<'_>, rows| list.any(call, comparison, operand.nulls, rows);
                 let (nodes, operands, prepared) = (self.nodes, &[member.operand], &Prepared::NOTHING);
-                let any = self.run(&Task { nodes, node, operands, prepared, search: Some(&search) }, decided)?;
+                let any = self.run(&Task { nodes, node, operands, prepared, search: Some(&search) }, decided, host)?;
                 if is_all { any.negated(decided) } else { any }
             }
         };
