@@ -16,6 +16,8 @@ from harness.session import Session
 
 FOLDER = Path(__file__).parent
 SERIAL = {"jit": "off", "max_parallel_workers_per_gather": "0", "synchronize_seqscans": "off"}
+REPORTS = {"work_mem": "64MB", "timezone": "America/New_York"}
+INITDB = ("--encoding=UTF8", "--locale=C.UTF-8")
 QUICK_LOAD = {"wal_level": "minimal", "max_wal_senders": "0", "max_wal_size": "16GB", "checkpoint_timeout": "1d"}
 WORST_CASES = "worst_cases"
 READ_NO_ROW = ("count", "offset")
@@ -123,14 +125,14 @@ def main() -> None:
     parser.add_argument("--rows", type=int, default=2_000_000)
     parser.add_argument("--pairs", type=int, default=9)
     parser.add_argument("--workers", type=int, default=0, help="parallel workers, on both sides")
-    parser.add_argument("--shared-buffers", default="3GB", help="less makes the tables larger than the buffers")
+    parser.add_argument("--shared-buffers", default="4GB", help="less makes the tables larger than the buffers")
     parser.add_argument("--scatter", action="store_true", help="read the pages into the buffers in random order")
     parser.add_argument("--backend", default="auto")
     arguments = parser.parse_args()
-    settings = {**SERIAL, **QUICK_LOAD, "shared_buffers": arguments.shared_buffers}
+    settings = {**SERIAL, **REPORTS, **QUICK_LOAD, "shared_buffers": arguments.shared_buffers}
     settings |= {"shared_preload_libraries": "heapscan", "heapscan.backend": arguments.backend}
     queries = chosen_queries(arguments.only)
-    with Cluster("ffi/postgres", "benches/sql", settings=settings) as cluster, ExitStack() as stack:
+    with Cluster("ffi/postgres", "benches/sql", settings=settings, initdb=INITDB) as cluster, ExitStack() as stack:
         print(cluster.run("SELECT version()"), file=sys.stderr)
         ordinary = [query for query in queries if query.group != WORST_CASES]
         if ordinary:

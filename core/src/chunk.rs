@@ -180,7 +180,7 @@ impl<'a> Chunk<'a> {
                 Vector::Bools(truth) => self.write(index, taken, |row| or_null(row, Cell::Word(truth >> row & 1))),
                 Vector::Words(words) => self.write(index, taken, |row| or_null(row, Cell::Word(words[row]))),
                 Vector::Numerics(numerics) => {
-                    self.write(index, taken, |row| or_null(row, Cell::Numeric(numerics[row])))
+                    self.write(index, taken, |row| or_null(row, Cell::Numeric(numerics.get(row))))
                 }
                 Vector::Bytes(bytes) => self.write(index, taken, |row| match nulls & bit(row) {
                     0 => Cell::Bytes(bytes.get(row).certain_or(&[])),
@@ -228,7 +228,13 @@ impl<'a> Chunk<'a> {
                 Cell::Word(_) if ty == Type::Other => {}
                 Cell::Word(word) if ty == Type::Bool => outcome.truth |= word << row,
                 Cell::Word(word) => self.store.words.get_mut(index).certain()?[row] = word,
-                Cell::Numeric(numeric) => self.store.numerics.get_mut(index).certain()?[row] = numeric,
+                Cell::Numeric(numeric) => {
+                    let numerics = self.store.numerics.get_mut(index).certain()?;
+                    if row == 0 {
+                        numerics.use_scale_of(numeric);
+                    }
+                    numerics.set(row, numeric);
+                }
                 Cell::Bytes(bytes) => {
                     let spans = self.store.spans.get_mut(index).certain()?;
                     let free = self.heap.get_mut(self.heap_used..).certain()?;

@@ -78,7 +78,7 @@ impl Element for Numeric {
     #[inline(always)]
     fn reader(vector: &Vector<'_>) -> Result<impl Fn(usize) -> Self> {
         let numerics = vector.numerics()?;
-        Ok(|row| numerics[row])
+        Ok(|row| numerics.get(row))
     }
 
     fn of(value: Value<'_>) -> Result<Self> {

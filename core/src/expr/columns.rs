@@ -4,12 +4,12 @@ use super::buffer::Buffer;
 use crate::deform::ColumnValues;
 use crate::error::{ErrorKind, Result};
 use crate::invariant::{Certain, broken};
-use crate::mask::{PerRow, bit, line_of, rows};
+use crate::mask::{bit, line_of, rows};
 use crate::memory::copy_front;
 use crate::simd::{Backend, Lanes, groups, with_lanes};
 use crate::tuple::varlena::{EXTERNAL, short_size};
 use crate::tuple::{Form, Numeric, Value};
-use crate::vector::Spans;
+use crate::vector::{Numerics, Spans};
 use crate::work::Work;
 
 /// A column of one batch.
@@ -73,18 +73,23 @@ impl Source<'_> {
     pub(super) fn read_numerics(
         &self,
         wanted: u64,
-        numerics: &mut PerRow<Numeric>,
+        numerics: &mut Numerics,
         buffer: &mut Buffer<'_>,
         all_spans: &mut [Spans],
         work: &mut Work,
     ) -> Result<u64> {
         let stored = wanted & self.column.stored_varlenas();
+        if let Some(Ok(Some(first))) =
+            rows(stored).next().and_then(|row| self.column.value(row).bytes()).map(Numeric::decode)
+        {
+            numerics.use_scale_of(first);
+        }
         let unusual = with_lanes!(self.backend, |_isa| self.read_usual_numerics(stored, numerics));
         let mut undecided = 0;
         for row in rows(unusual | (wanted & !stored)) {
             let read = read_numeric(self.column.value(row), buffer, all_spans, work);
             match read.map_err(|error| error.at_line(line_of(self.batch, row)))? {
-                Some(numeric) => numerics[row] = numeric,
+                Some(numeric) => numerics.set(row, numeric),
                 None => undecided |= bit(row),
             }
         }
@@ -93,7 +98,7 @@ impl Source<'_> {
 
     /// Reads the values with one-byte headers and few digits, and returns the other rows.
     #[inline(always)]
-    fn read_usual_numerics(&self, stored: u64, numerics: &mut PerRow<Numeric>) -> u64 {
+    fn read_usual_numerics(&self, stored: u64, numerics: &mut Numerics) -> u64 {
         /// The varlena's header and the numeric's.
         const HEADERS_SIZE: u32 = 3;
         /// More digits than a usual numeric has.
@@ -108,7 +113,7 @@ impl Source<'_> {
             // Digits take two bytes each, so the size is odd, and the first byte ends in binary 11.
             let count = if head & 3 == 3 { size.wrapping_sub(HEADERS_SIZE) / 2 } else { TOO_MANY };
             match Numeric::decode_usual((head >> 8) as u16, digits, count.min(TOO_MANY)) {
-                Some(numeric) => numerics[row] = numeric,
+                Some(numeric) => numerics.set(row, numeric),
                 None => unusual |= bit(row),
             }
         }

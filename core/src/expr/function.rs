@@ -12,13 +12,13 @@ use crate::invariant::{Certain, broken};
 use crate::mask::{PerRow, bit, rows};
 use crate::memory::copy_front;
 use crate::simd::Backend;
-use crate::tuple::Value;
+use crate::tuple::{Numeric, Value};
 use crate::types::Type;
-use crate::vector::{Outcome, Output, Vector};
+use crate::vector::{Numerics, Outcome, Output, Vector};
 use crate::work::Work;
 
 /// No function has more.
-pub(super) const MAX_ARGUMENTS: usize = 2;
+pub(super) const MAX_ARGUMENTS: usize = 3;
 pub(super) const WRONG_ARGUMENTS: Error = Error::mismatch(c"the function does not take these arguments");
 
 /// A strict function of one row's values, for [`Plan::call`](super::Plan::call).
@@ -101,13 +101,36 @@ impl<'c> Call<'c> {
 
 /// The loop of most functions: stores a result for each row, and leaves those without one undecided.
 #[inline(always)]
-pub(super) fn each<T>(wanted: u64, output: &mut PerRow<T>, result_of: impl Fn(usize) -> Option<T>) -> Outcome {
+pub(super) fn each<T>(wanted: u64, output: &mut PerRow<T>, mut result_of: impl FnMut(usize) -> Option<T>) -> Outcome {
     let mut failed = 0;
     for row in rows(wanted) {
         match result_of(row) {
             Some(result) => output[row] = result,
             None => failed |= bit(row),
         }
+    }
+    Outcome::undecided(failed)
+}
+
+/// [`each`] for a function that gives numerics. Results of the first one's scale become narrow.
+#[inline(always)]
+pub(super) fn each_numeric(
+    wanted: u64,
+    output: &mut Numerics,
+    mut result_of: impl FnMut(usize) -> Option<Numeric>,
+) -> Outcome {
+    let mut failed = 0;
+    let mut has_scale = false;
+    for row in rows(wanted) {
+        let Some(result) = result_of(row) else {
+            failed |= bit(row);
+            continue;
+        };
+        if !has_scale {
+            output.use_scale_of(result);
+            has_scale = true;
+        }
+        output.set(row, result);
     }
     Outcome::undecided(failed)
 }

@@ -25,7 +25,7 @@ impl Evaluator<'_> {
     ) -> Result<Outcome> {
         let prepared = self.prepared.get(usize::from(application.number)).certain()?;
         let Some(comparison) = prepared.numeric_comparison else { return Ok(Outcome::undecided(undecided)) };
-        let [left, right] = application.arguments;
+        let [left, right, ..] = application.arguments;
         let left_gaps = self.evaluate_stored(left, undecided, host)?;
         let right_gaps = self.evaluate_stored(right, undecided & !left_gaps.undecided, host)?;
         let mut outcome = Outcome::strict(left_gaps, right_gaps);
@@ -61,7 +61,7 @@ impl Evaluator<'_> {
             *value = match node.op {
                 Op::Column(column) => self.batch.fetched(column).certain()?.value(row),
                 Op::Constant(constant) => constant.certain()?,
-                _ => Value::Bytes(self.registers.vector(expr, node, &self.batch)?.numerics()?[row].encode(encoded)),
+                _ => Value::Bytes(self.registers.vector(expr, node, &self.batch)?.numerics()?.get(row).encode(encoded)),
             };
             if value.bytes().is_none() {
                 packed_size = packed_size.saturating_add(length_of(*value)?);

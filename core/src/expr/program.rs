@@ -118,7 +118,7 @@ impl<'a> Program<'a> {
                 let Some(numeric) = read_numeric(value, buffer, store.spans, &mut { UNLIMITED })? else {
                     return Ok(Outcome::undecided(u64::MAX));
                 };
-                store.numerics.get_mut(register).certain()?.0.fill(numeric);
+                store.numerics.get_mut(register).certain()?.fill(numeric);
             }
             (Class::Bytes(_), _) => {
                 let spans = store.spans.get_mut(register).certain()?;

@@ -8,9 +8,9 @@ use crate::deform::Batch;
 use crate::error::Result;
 use crate::invariant::{Certain, impossible};
 use crate::mask::PerRow;
-use crate::tuple::{Datum, Numeric, Value};
+use crate::tuple::{Datum, Value};
 use crate::types::{HAS_NUMERIC, Type};
-use crate::vector::{Bytes, Outcome, Output, Spans, Store, Vector};
+use crate::vector::{Bytes, Numerics, Outcome, Output, Spans, Store, Vector};
 use crate::work::Work;
 
 /// What is known of a node in the current batch.
@@ -49,7 +49,7 @@ type Search<'s> = dyn Fn(&mut Call<'_>, u64) -> Result<Outcome> + 's;
 struct Readable<'r> {
     states: &'r [State],
     words: &'r [PerRow<Datum>],
-    numerics: &'r [PerRow<Numeric>],
+    numerics: &'r [Numerics],
     spans: &'r [Spans],
     buffer: &'r [u8],
 }

@@ -5,12 +5,14 @@
 
 mod bytes;
 mod literal;
+mod numerics;
 mod outcome;
 mod store;
 mod values;
 
 pub(crate) use bytes::{Bytes, BytesWriter, Spans};
 pub(crate) use literal::{Anchor, Literal};
+pub(crate) use numerics::{NARROW_BITS, Numerics};
 pub use outcome::Outcome;
 pub(crate) use store::{Output, Store, StoreSize, Vector};
 pub use values::{FromValue, Kind, Values};

@@ -1,11 +1,12 @@
 //! The kinds of vector, and room for many of them.
 
 use super::bytes::{Bytes, BytesWriter, Spans};
+use super::numerics::Numerics;
 use crate::error::Result;
 use crate::invariant::broken;
 use crate::mask::PerRow;
 use crate::memory::{Arena, room_for};
-use crate::tuple::{Datum, Numeric};
+use crate::tuple::Datum;
 use crate::types::{Class, HAS_NUMERIC};
 
 /// A value for each row. Entries of rows without a value mean nothing.
@@ -15,7 +16,7 @@ pub(crate) enum Vector<'v> {
     Opaque,
     Bools(u64),
     Words(&'v PerRow<Datum>),
-    Numerics(&'v PerRow<Numeric>),
+    Numerics(&'v Numerics),
     Bytes(Bytes<'v>),
 }
 
@@ -41,7 +42,7 @@ impl<'v> Vector<'v> {
     }
 
     #[inline(always)]
-    pub(crate) fn numerics(&self) -> Result<&'v PerRow<Numeric>> {
+    pub(crate) fn numerics(&self) -> Result<&'v Numerics> {
         expect_kind!(*self, Numerics)
     }
 
@@ -57,7 +58,7 @@ pub(crate) enum Output<'w> {
     /// Booleans are returned as a mask.
     Mask,
     Words(&'w mut PerRow<Datum>),
-    Numerics(&'w mut PerRow<Numeric>),
+    Numerics(&'w mut Numerics),
     Bytes(BytesWriter<'w>),
 }
 
@@ -68,7 +69,7 @@ impl<'w> Output<'w> {
     }
 
     #[inline(always)]
-    pub(crate) fn numerics(&mut self) -> Result<&mut &'w mut PerRow<Numeric>> {
+    pub(crate) fn numerics(&mut self) -> Result<&mut &'w mut Numerics> {
         expect_kind!(self, Numerics)
     }
 
@@ -100,7 +101,7 @@ impl StoreSize {
 
     pub(crate) fn memory_size(&self) -> usize {
         room_for::<PerRow<Datum>>(self.words)
-            .saturating_add(room_for::<PerRow<Numeric>>(self.numerics))
+            .saturating_add(room_for::<Numerics>(self.numerics))
             .saturating_add(room_for::<Spans>(self.spans))
     }
 }
@@ -109,7 +110,7 @@ impl StoreSize {
 #[derive(Debug)]
 pub(crate) struct Store<'a> {
     pub(crate) words: &'a mut [PerRow<Datum>],
-    pub(crate) numerics: &'a mut [PerRow<Numeric>],
+    pub(crate) numerics: &'a mut [Numerics],
     pub(crate) spans: &'a mut [Spans],
 }
 
@@ -117,7 +118,7 @@ impl<'a> Store<'a> {
     pub(crate) fn new(size: &StoreSize, arena: &mut Arena<'a>) -> Result<Self> {
         Ok(Self {
             words: arena.slice(size.words, PerRow::filled(0))?,
-            numerics: if HAS_NUMERIC { arena.slice(size.numerics, PerRow::filled(Numeric::ZERO))? } else { &mut [] },
+            numerics: if HAS_NUMERIC { arena.slice(size.numerics, Numerics::ZEROS)? } else { &mut [] },
             spans: arena.slice(size.spans, Spans::EMPTY)?,
         })
     }

@@ -88,7 +88,7 @@ impl<'v> Values<'v> {
             Vector::Opaque => return Err(WRONG_TYPE),
             Vector::Bools(truth) => Value::Word(truth >> row & 1),
             Vector::Words(words) => Value::Word(words[row]),
-            Vector::Numerics(numerics) => return T::from_numeric(numerics[row]).map(Some),
+            Vector::Numerics(numerics) => return T::from_numeric(numerics.get(row)).map(Some),
             Vector::Bytes(bytes) => Value::Bytes(self.ty.padding().hidden().strip(bytes.get(row).certain()?)),
         };
         T::from_value(value, self.ty.length()).map(Some)

@@ -122,6 +122,13 @@ static bool supply_library(BatchScan *scan) {
     return true;
 }
 
+heapscan_outcome evaluate_in_batch(BatchScan *scan, heapscan_expr node, uint64 rows) {
+    heapscan_outcome outcome;
+
+    CALL_FOR(scan, heapscan_scan_evaluate, node, rows, &outcome);
+    return outcome;
+}
+
 static void run_batch(BatchScan *scan) {
     Batch *batch = &scan->batch;
     MemoryContext scratch = scan->node.ss.ps.ps_ExprContext->ecxt_per_tuple_memory;

@@ -106,6 +106,12 @@ extern void resume_scan(BatchScan *scan);
 
 extern void restart_scan(BatchScan *scan);
 
+/*
+ * Evaluates an expression of the library's plan for some rows of the batch. A sink does this before it takes the
+ * values of any expression that may be undecided.
+ */
+extern heapscan_outcome evaluate_in_batch(BatchScan *scan, heapscan_expr node, uint64 rows);
+
 static inline void note_hand_back(BatchScan *scan) {
     scan->pace.handed_back++;
     COUNT(scan, ROWS_HANDED_BACK, 1);

@@ -105,12 +105,12 @@ static uint64 evaluate_folds(BatchScan *scan, uint64 rows) {
         CHECK_FOR_INTERRUPTS();
         fold->rows = rows & ~undecided;
         if (fold->condition_node != HEAPSCAN_NO_ARGUMENT) {
-            CALL_FOR(scan, heapscan_scan_evaluate, fold->condition_node, fold->rows, &outcome);
+            outcome = evaluate_in_batch(scan, fold->condition_node, fold->rows);
             fold->rows = outcome.truth;
             undecided |= outcome.undecided;
         }
         if (fold->may_be_undecided) {
-            CALL_FOR(scan, heapscan_scan_evaluate, fold->argument_node, fold->rows, &outcome);
+            outcome = evaluate_in_batch(scan, fold->argument_node, fold->rows);
             undecided |= outcome.undecided;
         }
     }

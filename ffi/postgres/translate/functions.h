@@ -13,7 +13,7 @@ typedef struct NativeFunction {
     Oid function;
     uint8 scalar; /* A heapscan_scalar. */
     uint8 flags;
-    uint8 arguments[2]; /* The heapscan_type of each. */
+    uint8 arguments[3]; /* The heapscan_type of each. */
 } NativeFunction;
 
 /* False unless the library gives exactly what the function does under this collation. */

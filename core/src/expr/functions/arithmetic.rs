@@ -1,7 +1,7 @@
 //! Arithmetic on integers, floats and numerics.
 
 use crate::error::{Error, Result};
-use crate::expr::function::{Call, Inputs, Kernel, Prepared, Scalar, each};
+use crate::expr::function::{Call, Inputs, Kernel, Prepared, Scalar, each, each_numeric};
 use crate::expr::language::Arithmetic;
 use crate::tuple::{Datum, Numeric, sign_extend};
 use crate::types::{Family, HAS_NUMERIC, Type};
@@ -88,12 +88,12 @@ fn integers(call: &mut Call<'_>, rows: u64, operate: impl Fn(i64, i64) -> Option
 #[inline(always)]
 fn numerics(call: &mut Call<'_>, rows: u64, operate: impl Fn(Numeric, Numeric) -> Option<Numeric>) -> Result<Outcome> {
     let (a, b) = (call.arguments[0].vector.numerics()?, call.arguments[1].vector.numerics()?);
-    Ok(each(rows, call.output.numerics()?, |row| operate(a[row], b[row])))
+    Ok(each_numeric(rows, call.output.numerics()?, |row| operate(a.get(row), b.get(row))))
 }
 
 #[inline(always)]
 fn floats(call: &mut Call<'_>, rows: u64, operator: Arithmetic) -> Result<Outcome> {
-    let [left, right] = &call.arguments;
+    let [left, right, ..] = &call.arguments;
     let (a, b) = (left.vector.words()?, right.vector.words()?);
     let ty = call.result;
     Ok(each(rows, call.output.words()?, |row| float(left.ty.float(a[row]), operator, right.ty.float(b[row]), ty)))
@@ -135,5 +135,5 @@ fn negate_floats(call: &mut Call<'_>, rows: u64) -> Result<Outcome> {
 
 fn negate_numerics(call: &mut Call<'_>, rows: u64) -> Result<Outcome> {
     let numerics = call.arguments[0].vector.numerics()?;
-    Ok(each(rows, call.output.numerics()?, |row| Numeric::ZERO.minus(numerics[row])))
+    Ok(each_numeric(rows, call.output.numerics()?, |row| Numeric::ZERO.minus(numerics.get(row))))
 }

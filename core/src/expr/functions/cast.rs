@@ -1,7 +1,7 @@
 //! Casts that cannot fail.
 
 use crate::error::{Error, Result};
-use crate::expr::function::{Call, Inputs, Prepared, Scalar, each};
+use crate::expr::function::{Call, Inputs, Prepared, Scalar, each, each_numeric};
 use crate::tuple::{Datum, Numeric};
 use crate::types::{Family, HAS_NUMERIC, Type};
 use crate::vector::Outcome;
@@ -58,7 +58,7 @@ fn widened(types: &[Type], to: Type) -> Result<Type> {
 fn widen(call: &mut Call<'_>, rows: u64) -> Result<Outcome> {
     let words = call.arguments[0].vector.words()?;
     if HAS_NUMERIC && call.result == Type::Numeric {
-        return Ok(each(rows, call.output.numerics()?, |row| Some(Numeric::from(words[row] as i64))));
+        return Ok(each_numeric(rows, call.output.numerics()?, |row| Some(Numeric::from(words[row] as i64))));
     }
     let output = call.output.words()?;
     Ok(match (call.arguments[0].ty, call.result) {

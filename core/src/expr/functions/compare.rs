@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use crate::error::Result;
-use crate::expr::function::{Call, Inputs, Kernel, Prepared, Scalar, WRONG_ARGUMENTS};
+use crate::expr::function::{Call, Inputs, Kernel, MAX_ARGUMENTS, Prepared, Scalar, WRONG_ARGUMENTS};
 use crate::expr::language::Comparison::{self, Equal, Greater, GreaterOrEqual, Less, LessOrEqual, NotEqual};
 use crate::invariant::Certain;
 use crate::simd::{Lanes, groups, with_lanes};
@@ -75,7 +75,7 @@ impl Turned {
     }
 
     #[inline(always)]
-    fn sides<'s, T>(&self, [first, second]: &'s [T; 2]) -> (&'s T, &'s T) {
+    fn sides<'s, T>(&self, [first, second, ..]: &'s [T; MAX_ARGUMENTS]) -> (&'s T, &'s T) {
         if self.left == 0 { (first, second) } else { (second, first) }
     }
 }
@@ -188,7 +188,9 @@ fn numerics(call: &mut Call<'_>, rows: u64) -> Result<Outcome> {
     let comparison = turned.comparison();
     let (left, right) = turned.sides(&call.arguments);
     let (a, b) = (left.vector.numerics()?, right.vector.numerics()?);
-    Ok(with_lanes!(call.backend, |_isa| Outcome::of_each(rows, |row| Some(comparison.holds(a[row].compare(b[row]))))))
+    Ok(with_lanes!(call.backend, |_isa| Outcome::of_each(rows, |row| Some(
+        comparison.holds(a.get(row).compare(b.get(row)))
+    ))))
 }
 
 fn numerics_with_constant(call: &mut Call<'_>, rows: u64) -> Result<Outcome> {
@@ -196,12 +198,12 @@ fn numerics_with_constant(call: &mut Call<'_>, rows: u64) -> Result<Outcome> {
     let comparison = turned.comparison();
     let (left, right) = turned.sides(&call.arguments);
     let values = left.vector.numerics()?;
-    let constant = right.vector.numerics()?[0];
+    let constant = right.vector.numerics()?.get(0);
     // A column mostly has one scale, which only its rows can tell. A constant that is brought to it needs no
     // multiplying in each row.
-    let constant = constant.widened_like(values[rows.trailing_zeros() as usize]).unwrap_or(constant);
+    let constant = constant.widened_like(values.get(rows.trailing_zeros() as usize)).unwrap_or(constant);
     Ok(with_lanes!(call.backend, |_isa| {
-        Outcome::of_each(rows, |row| Some(comparison.holds(values[row].compare(constant))))
+        Outcome::of_each(rows, |row| Some(comparison.holds(values.get(row).compare(constant))))
     }))
 }
 

@@ -62,7 +62,7 @@ struct Literals {
 }
 
 fn prepare(inputs: &Inputs<'_>, narrowed: Kernel, general: Kernel) -> Prepared {
-    let [text, pattern] = inputs;
+    let [text, pattern, ..] = inputs;
     // Escapes are rare and are not worked out, and the length of a name says nothing.
     let is_plain = |pattern: &&[u8]| !pattern.contains(&ESCAPE) && text.ty.padding() != Padding::Nul;
     let Some(pattern) = pattern.constant.bytes().filter(is_plain) else { return Prepared::plain(general) };
@@ -123,7 +123,7 @@ fn narrowed(call: &mut Call<'_>, rows: u64, encoding: Encoding) -> Result<Outcom
 
 #[inline(never)]
 fn general(call: &mut Call<'_>, rows: u64, encoding: Encoding) -> Result<Outcome> {
-    let [text, pattern] = &call.arguments;
+    let [text, pattern, ..] = &call.arguments;
     let padding = text.ty.padding().hidden();
     let (text, pattern) = (text.vector.bytes()?, pattern.vector.bytes()?);
     Ok(with_lanes!(call.backend, |_isa| Outcome::of_each(

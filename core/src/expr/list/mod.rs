@@ -106,7 +106,7 @@ impl<'a> List<'a> {
             Items::Keys(set) => self.search_keys(set.view(), call, comparison, rows),
             Items::Numerics(set) => {
                 let numerics = call.arguments[0].vector.numerics()?;
-                Ok(Outcome::of_each(rows, |row| set.view().holds_for_some(&numerics[row], comparison, call.work)))
+                Ok(Outcome::of_each(rows, |row| set.view().holds_for_some(&numerics.get(row), comparison, call.work)))
             }
             Items::Bytes(set, lengths) => search_bytes(set.view(), lengths, call, comparison, rows),
         }
