@@ -1381,7 +1381,7 @@ heapscan_status heapscan_scan_set_decompression_buffer(struct heapscan_scan *sca
 
 // Bounds the work for one batch in each call, so that the host gets to honour a cancel. A step is about
 // one byte compared or decompressed, and rows that a call cannot afford are undecided. Without a limit, a
-// LIKE may take its pattern's length times its text's for each row. It ends the current page.
+// LIKE may take its pattern's length times its text's for each row.
 heapscan_status heapscan_scan_set_work_limit(struct heapscan_scan *scan,
                                              uint64_t steps,
                                              struct heapscan_error *error);
@@ -1509,6 +1509,79 @@ heapscan_status heapscan_scan_evaluate(struct heapscan_scan *scan,
                                        uint64_t rows,
                                        struct heapscan_outcome *outcome,
                                        struct heapscan_error *error);
+
+/* ========================================================================================================
+ * CASE and its kin
+ * ======================================================================================================== */
+
+// CASE. The operands are pairs of a condition and its result, and then, if their count is odd, the result
+// for all other rows. The results have one type. A condition is evaluated only where none before it was true,
+// and a result only where it is chosen. For `CASE x WHEN`, compare one x in each condition: it is computed once.
+heapscan_status heapscan_plan_case(struct heapscan_plan *plan,
+                                   const heapscan_expr *operands,
+                                   size_t count,
+                                   heapscan_expr *expr,
+                                   struct heapscan_error *error);
+
+// COALESCE of values of one type. An operand is evaluated only where all before it were NULL.
+heapscan_status heapscan_plan_coalesce(struct heapscan_plan *plan,
+                                       const heapscan_expr *operands,
+                                       size_t count,
+                                       heapscan_expr *expr,
+                                       struct heapscan_error *error);
+
+// NULLIF of two values that can be compared. It has the left one's type, and counts as two nodes.
+heapscan_status heapscan_plan_null_if(struct heapscan_plan *plan,
+                                      heapscan_expr left,
+                                      heapscan_expr right,
+                                      heapscan_expr *expr,
+                                      struct heapscan_error *error);
+
+// GREATEST of two values of one type, which is NULL only if both are. It counts as two nodes.
+heapscan_status heapscan_plan_greatest(struct heapscan_plan *plan,
+                                       heapscan_expr left,
+                                       heapscan_expr right,
+                                       heapscan_expr *expr,
+                                       struct heapscan_error *error);
+
+// LEAST, likewise.
+heapscan_status heapscan_plan_least(struct heapscan_plan *plan,
+                                    heapscan_expr left,
+                                    heapscan_expr right,
+                                    heapscan_expr *expr,
+                                    struct heapscan_error *error);
+
+/* ========================================================================================================
+ * Functions that the host computes between calls
+ * ======================================================================================================== */
+
+// A strict function of the host's own, which gives `result_type`. Rows that reach it are undecided until
+// heapscan_scan_supply, so it belongs in an expression for heapscan_scan_evaluate, and not in a qual of the
+// plan's own. An argument of HEAPSCAN_TYPE_OTHER is only tested for NULL.
+heapscan_status heapscan_plan_host_call(struct heapscan_plan *plan,
+                                        heapscan_type result_type,
+                                        const heapscan_expr *arguments,
+                                        size_t count,
+                                        heapscan_expr *expr,
+                                        struct heapscan_error *error);
+
+// The rows that heapscan_scan_evaluate has left undecided for want of this call. All its arguments have a value
+// in them, which heapscan_scan_values or heapscan_scan_column gives.
+heapscan_status heapscan_scan_wanted(struct heapscan_scan *scan,
+                                     heapscan_expr host_call,
+                                     uint64_t *rows,
+                                     struct heapscan_error *error);
+
+// Gives a call's values for some or all of the rows that it wants: one for each row of `given`, in their order.
+// Evaluating again then goes on from there.
+//
+// Bytes are copied to the decompression buffer. A row stays undecided if it is left out, or if its value is not
+// plain, does not fit the buffer, or is too long a numeric.
+heapscan_status heapscan_scan_supply(struct heapscan_scan *scan,
+                                     heapscan_expr host_call,
+                                     uint64_t given,
+                                     const struct heapscan_value *values,
+                                     struct heapscan_error *error);
 
 /* ========================================================================================================
  * Lists, for IN, ANY and ALL

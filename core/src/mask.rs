@@ -67,6 +67,15 @@ impl RowMask {
         batches.flat_map(|(batch, &word)| rows(word).map(move |row| line_of(batch, row)))
     }
 
+    /// In two parts, as the compiler would call `memcpy` for the whole, and that costs several times as much.
+    #[inline(always)]
+    pub(crate) fn copy_from(&mut self, other: &Self) {
+        let [own_0, own_1, own_2, own_rest @ ..] = &mut self.0;
+        let [other_0, other_1, other_2, other_rest @ ..] = &other.0;
+        *own_rest = *other_rest;
+        (*own_0, *own_1, *own_2) = (*other_0, *other_1, *other_2);
+    }
+
     #[inline]
     pub(crate) fn set_batch(&mut self, batch: usize, rows: u64) {
         match self.0.get_mut(batch) {

@@ -43,6 +43,8 @@ mod plan;
 mod scalar;
 mod scan;
 
+mod choice;
+mod host_call;
 mod list;
 mod values;
 

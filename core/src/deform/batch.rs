@@ -112,6 +112,16 @@ impl<'s> Batch<'s> {
         })
     }
 
+    /// What a kernel needs of [`Batch::column`], for less work.
+    #[inline(always)]
+    pub(crate) fn datums_and_nulls(&mut self, column: usize) -> Result<(&PerRow<Datum>, u64)> {
+        if self.scratch(column)?.loaded != self.headers.epoch {
+            self.fetch(column)?;
+        }
+        let scratch = self.scratch(column)?;
+        Ok((&scratch.datums, scratch.absent & !scratch.missing))
+    }
+
     /// Where a chosen column's datums are fetched to.
     #[inline(always)]
     pub(crate) fn words(&self, column: usize) -> Option<&PerRow<Datum>> {

@@ -1,16 +1,14 @@
 //! From a fetched column to a vector. Words need no work, and are read where the deformer left them.
 
-use super::buffer::Buffer;
 use crate::deform::ColumnValues;
-use crate::error::{ErrorKind, Result};
-use crate::invariant::{Certain, broken};
+use crate::error::Result;
+use crate::invariant::broken;
 use crate::mask::{bit, line_of, rows};
 use crate::memory::copy_front;
 use crate::simd::{Backend, Lanes, groups, with_lanes};
-use crate::tuple::varlena::{EXTERNAL, short_size};
-use crate::tuple::{Form, Numeric, Value};
-use crate::vector::{Numerics, Spans};
-use crate::work::Work;
+use crate::tuple::varlena::EXTERNAL;
+use crate::tuple::{Form, Value};
+use crate::vector::Spans;
 
 /// A column of one batch.
 pub(super) struct Source<'c> {
@@ -68,57 +66,6 @@ impl Source<'_> {
         }
         usual & stored
     }
-
-    /// Returns the rows that are left undecided.
-    pub(super) fn read_numerics(
-        &self,
-        wanted: u64,
-        numerics: &mut Numerics,
-        buffer: &mut Buffer<'_>,
-        all_spans: &mut [Spans],
-        work: &mut Work,
-    ) -> Result<u64> {
-        let stored = wanted & self.column.stored_varlenas();
-        if let Some(Ok(Some(first))) =
-            rows(stored).next().and_then(|row| self.column.value(row).bytes()).map(Numeric::decode)
-        {
-            numerics.use_scale_of(first);
-        }
-        let unusual = with_lanes!(self.backend, |_isa| self.read_usual_numerics(stored, numerics));
-        let mut undecided = 0;
-        for row in rows(unusual | (wanted & !stored)) {
-            let read = read_numeric(self.column.value(row), buffer, all_spans, work);
-            match read.map_err(|error| error.at_line(line_of(self.batch, row)))? {
-                Some(numeric) => numerics.set(row, numeric),
-                None => undecided |= bit(row),
-            }
-        }
-        Ok(undecided)
-    }
-
-    /// Reads the values with one-byte headers and few digits, and returns the other rows.
-    #[inline(always)]
-    fn read_usual_numerics(&self, stored: u64, numerics: &mut Numerics) -> u64 {
-        /// The varlena's header and the numeric's.
-        const HEADERS_SIZE: u32 = 3;
-        /// More digits than a usual numeric has.
-        const TOO_MANY: u32 = 5;
-        let (page, positions) = (self.column.page, self.column.positions());
-        let mut unusual = 0;
-        for row in rows(stored) {
-            let start = positions[row];
-            let head = page.unaligned_u64_at(start);
-            let size = short_size(head as u8);
-            let digits = page.unaligned_u64_at((start + size).wrapping_sub(8));
-            // Digits take two bytes each, so the size is odd, and the first byte ends in binary 11.
-            let count = if head & 3 == 3 { size.wrapping_sub(HEADERS_SIZE) / 2 } else { TOO_MANY };
-            match Numeric::decode_usual((head >> 8) as u16, digits, count.min(TOO_MANY)) {
-                Some(numeric) => numerics.set(row, numeric),
-                None => unusual |= bit(row),
-            }
-        }
-        unusual
-    }
 }
 
 /// The length of a value's contents, whether or not they are at hand.
@@ -131,27 +78,5 @@ pub(super) fn length_of(value: Value<'_>) -> Result<usize> {
             Form::External(pointer) => pointer.size,
         }),
         Value::Null | Value::Word(_) => Err(broken()),
-    }
-}
-
-/// `None` if the value is too long, or cannot be had without the host.
-pub(super) fn read_numeric(
-    value: Value<'_>,
-    buffer: &mut Buffer<'_>,
-    all_spans: &mut [Spans],
-    work: &mut Work,
-) -> Result<Option<Numeric>> {
-    let length = length_of(value)?;
-    if work.spend(length).is_none() {
-        return Ok(None);
-    }
-    let Value::Varlena(varlena) = value else { return Numeric::decode(value.bytes().certain()?) };
-    if varlena.contents().is_none() && length > buffer.free_size() {
-        buffer.make_room(all_spans);
-    }
-    match varlena.decompress(buffer.free()) {
-        Ok(contents) => Numeric::decode(contents),
-        Err(error) if error.kind() == ErrorKind::Damaged => Err(error),
-        Err(_) => Ok(None),
     }
 }

@@ -2,8 +2,9 @@
 //!
 //! NULLs, undecided rows and registers are handled here, once for all functions.
 
+use super::choice::Alternatives;
 use super::columns::Source;
-use super::function::{Call, Prepared};
+use super::function::{Call, Kernel, Prepared, Shortcut};
 use super::language::{Expr, Quantifier, Test};
 use super::node::{Application, Binding, Member, NO_SUCH_EXPR, Node, Op, Place};
 use super::operators::{self, Operators};
@@ -12,8 +13,9 @@ use super::unpack::Unpacker;
 use crate::deform::Batch;
 use crate::error::Result;
 use crate::invariant::{Certain, broken};
-use crate::types::{HAS_NUMERIC, Type};
-use crate::vector::{Outcome, Values, Vector};
+use crate::simd::with_lanes;
+use crate::types::{HAS_NUMERIC, Key, Type};
+use crate::vector::{KeyRange, Outcome, Values, Vector};
 use crate::work::Work;
 
 /// A program at work on one page.
@@ -24,7 +26,7 @@ pub(crate) struct Evaluator<'s> {
     pub(super) prepared: &'s [Prepared],
     pub(crate) quals: &'s [Expr],
     pub(super) registers: Registers<'s>,
-    pub(super) work_limit: Work,
+    pub(crate) work_limit: &'s mut Work,
     pub(crate) batch: Batch<'s>,
 }
 
@@ -39,7 +41,7 @@ impl<'s> Evaluator<'s> {
     /// Each call of the host's starts with this.
     #[inline(always)]
     pub(crate) fn renew_work(&mut self) {
-        self.registers.work = self.work_limit;
+        self.registers.work = *self.work_limit;
     }
 
     #[inline]
@@ -67,9 +69,18 @@ impl<'s> Evaluator<'s> {
         // The two usual kinds of node are spared the jump table of `compute`, which is often mispredicted.
         let computed = match &node.op {
             &Op::Column(column) if node.place == Place::Deformer => {
-                Outcome::null(self.batch.column(column)?.nulls() & todo)
+                Outcome::null(self.batch.datums_and_nulls(column)?.1 & todo)
             }
-            Op::Call(application) => self.call(node, application, todo, host)?,
+            Op::Call(application) => {
+                let prepared = self.prepared.get(usize::from(application.number)).certain()?;
+                match prepared.shortcut {
+                    // A firmware has no room for a second way.
+                    Shortcut::Range { column, key } if !cfg!(target_os = "none") => {
+                        self.test_column(column.into(), key, prepared.data()?, todo)?
+                    }
+                    _ => self.call(node, application, todo, host)?,
+                }
+            }
             _ => self.compute(expr, node, todo, host)?,
         };
         let outcome = (state.outcome & state.done) | computed;
@@ -122,6 +133,15 @@ impl<'s> Evaluator<'s> {
         Ok(values)
     }
 
+    #[inline(always)]
+    fn test_column(&mut self, column: usize, key: Key, range: &KeyRange, rows: u64) -> Result<Outcome> {
+        let (backend, room) = (self.batch.backend, &mut self.registers.room[0]);
+        let (datums, nulls) = self.batch.datums_and_nulls(column)?;
+        let valued = rows & !nulls;
+        let truth = with_lanes!(backend, |isa| range.find(isa, key.of_rows(isa, datums, valued, room), valued));
+        Ok(Outcome { truth, nulls: rows & nulls, undecided: 0 })
+    }
+
     #[inline(never)]
     fn call(
         &mut self,
@@ -130,10 +150,13 @@ impl<'s> Evaluator<'s> {
         rows: u64,
         host: &mut dyn Operators,
     ) -> Result<Outcome> {
+        let settled = self.prepared.get(usize::from(application.number)).certain()?.settled;
         let mut gaps = Outcome::NONE;
         // A row that is undecided goes no further: the server may never get to its next argument.
-        for &argument in application.arguments() {
-            gaps = Outcome::strict(gaps, self.evaluate(argument, rows & !gaps.undecided, host)?);
+        for (index, &argument) in application.arguments().iter().enumerate() {
+            if settled >> index & 1 == 0 {
+                gaps = Outcome::strict(gaps, self.evaluate(argument, rows & !gaps.undecided, host)?);
+            }
         }
         let valued = gaps.valued(rows);
         if HAS_NUMERIC && gaps.undecided != 0 {
@@ -161,8 +184,17 @@ impl<'s> Evaluator<'s> {
             Op::Host { column, operator } => operators::apply(host, operator, self.batch.column(column)?, rows),
             Op::Is(operand, test) => self.is(operand, test, rows, host)?,
             Op::Not(operand) => self.evaluate(operand, rows, host)?.negated(rows),
-            Op::Junction { ends_at, first, count } => {
-                self.junction(self.links.get(first..first + count).certain()?, ends_at, rows, host)?
+            Op::Junction { ends_at, operands } => self.junction(operands.of(self.links)?, ends_at, rows, host)?,
+            Op::Choice { rule, operands } => {
+                let operands = operands.of(self.links)?;
+                rule(&mut Choosing { evaluator: self, node, host }, operands, rows)?
+            }
+            Op::Supplied(arguments) => {
+                let mut gaps = Outcome::NONE;
+                for &argument in arguments.of(self.links)? {
+                    gaps = Outcome::strict(gaps, self.evaluate(argument, rows & !gaps.undecided, host)?);
+                }
+                gaps | self.await_binding(expr, gaps.valued(rows))?
             }
         })
     }
@@ -181,7 +213,7 @@ impl<'s> Evaluator<'s> {
         let source = Source { column: self.batch.column(column)?, backend, batch };
         let nulls = source.column.nulls();
         let mut outcome = Outcome::null(nulls & wanted);
-        let Registers { states, store, buffer, work, .. } = &mut self.registers;
+        let Registers { states, store, buffer, room, work } = &mut self.registers;
         let register = usize::from(node.register);
         match node.place {
             Place::Nowhere | Place::Deformer | Place::Words => {}
@@ -189,7 +221,7 @@ impl<'s> Evaluator<'s> {
             Place::Numerics if !HAS_NUMERIC => return Err(broken()),
             Place::Numerics => {
                 let numerics = store.numerics.get_mut(register).certain()?;
-                outcome.undecided = source.read_numerics(wanted & !nulls, numerics, buffer, store.spans, work)?;
+                outcome.undecided = source.read_numerics(wanted & !nulls, numerics, room, buffer, store.spans, work)?;
             }
             // Lanes write whole groups, which would spoil rows that were read before. So all are read at once.
             Place::Spans if states.get(expr.index()).certain()?.done != 0 => {}
@@ -220,14 +252,21 @@ impl<'s> Evaluator<'s> {
         if rows == 0 {
             return Ok(Outcome::NONE);
         }
-        let outcome = self.registers.run(task, &self.batch, rows)?;
-        if outcome.undecided == 0 { Ok(outcome) } else { self.run_again(task, outcome, host) }
+        // Passing the outcome on whole would copy it in wider pieces than it was stored in, which stalls.
+        let Outcome { truth, nulls, undecided } = self.registers.run(task, &self.batch, rows)?;
+        let decided = Outcome { truth, nulls, undecided: 0 };
+        if undecided == 0 {
+            return Ok(decided);
+        }
+        Ok(decided | self.run_again(task, undecided, host)?)
     }
 
     /// For the rows whose contents a loop needed and did not have, as many at a time as the buffer holds.
     #[cold]
-    fn run_again(&mut self, task: &Task<'_>, mut outcome: Outcome, host: &mut dyn Operators) -> Result<Outcome> {
-        let mut waiting = outcome.undecided & self.unpacker(task.operands).packed_rows()?;
+    #[inline(never)]
+    fn run_again(&mut self, task: &Task<'_>, rows: u64, host: &mut dyn Operators) -> Result<Outcome> {
+        let mut outcome = Outcome::undecided(rows);
+        let mut waiting = rows & self.unpacker(task.operands).packed_rows()?;
         while waiting != 0 {
             let ready = self.unpacker(task.operands).unpack(&mut waiting, host)?;
             if ready != 0 {
@@ -296,5 +335,27 @@ impl<'s> Evaluator<'s> {
         }
         let truth = if ends_at { ended } else { open & !nulls };
         Ok(Outcome { truth, nulls: open & nulls, undecided: rows & !open & !ended })
+    }
+}
+
+/// A choice's view of the evaluator.
+struct Choosing<'c, 's> {
+    evaluator: &'c mut Evaluator<'s>,
+    node: &'c Node<'s>,
+    host: &'c mut dyn Operators,
+}
+
+impl Alternatives for Choosing<'_, '_> {
+    fn outcome(&mut self, operand: Expr, rows: u64) -> Result<Outcome> {
+        self.evaluator.evaluate(operand, rows, self.host)
+    }
+
+    fn run(&mut self, kernel: Kernel, operand: Expr, rows: u64) -> Result<Outcome> {
+        let (nodes, prepared) = (self.evaluator.nodes, &Prepared::plain(kernel));
+        self.evaluator.run(
+            &Task { nodes, node: self.node, operands: &[operand], prepared, search: None },
+            rows,
+            self.host,
+        )
     }
 }

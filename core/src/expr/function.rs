@@ -13,7 +13,7 @@ use crate::mask::{PerRow, bit, rows};
 use crate::memory::copy_front;
 use crate::simd::Backend;
 use crate::tuple::{Numeric, Value};
-use crate::types::Type;
+use crate::types::{Key, Type};
 use crate::vector::{Numerics, Outcome, Output, Vector};
 use crate::work::Work;
 
@@ -38,6 +38,8 @@ pub(super) struct Input<'a> {
     pub(super) ty: Type,
     /// Its value if it is a bound constant, and otherwise NULL.
     pub(super) constant: Value<'a>,
+    /// Its number if it is a by-value column.
+    pub(super) column: Option<u16>,
 }
 
 /// Those past the function's last argument are of [`Type::Other`].
@@ -51,16 +53,30 @@ const DATA_WORDS: usize = 6;
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Prepared {
     pub(super) kernel: Kernel,
-    /// Set for a comparison of numerics, which can be made without a vector where they are too long for one.
-    pub(super) numeric_comparison: Option<Comparison>,
+    pub(super) shortcut: Shortcut,
+    /// A bit for each argument that is a constant with a value, and so needs no evaluating.
+    pub(super) settled: u8,
     data: [u64; DATA_WORDS],
+}
+
+/// What a call comes to, where it can be made without its arguments' vectors.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Shortcut {
+    None,
+    /// The commonest qual: the keys of a by-value column lie in the `KeyRange` that the prepared data starts with.
+    Range {
+        column: u16,
+        key: Key,
+    },
+    /// For numerics that are too long for a vector.
+    NumericComparison(Comparison),
 }
 
 impl Prepared {
     pub(super) const NOTHING: Self = Self::plain(|_, _| Err(broken()));
 
     pub(super) const fn plain(kernel: Kernel) -> Self {
-        Self { kernel, numeric_comparison: None, data: [0; DATA_WORDS] }
+        Self { kernel, shortcut: Shortcut::None, settled: 0, data: [0; DATA_WORDS] }
     }
 
     /// The loop gets `data` back from [`Call::prepared`].
@@ -69,6 +85,12 @@ impl Prepared {
         const { assert!(size_of::<T>() <= size_of::<[u64; DATA_WORDS]>()) };
         copy_front(bytemuck::must_cast_slice_mut(&mut prepared.data), bytemuck::must_cast_slice(&[data]));
         prepared
+    }
+
+    #[inline(always)]
+    pub(super) fn data<T: Pod>(&self) -> Result<&T> {
+        let bytes: &[u8] = bytemuck::must_cast_slice(&self.data);
+        bytes.get(..size_of::<T>()).and_then(|bytes| bytemuck::try_from_bytes(bytes).ok()).certain()
     }
 }
 
@@ -94,8 +116,7 @@ pub(super) struct Call<'c> {
 impl<'c> Call<'c> {
     #[inline(always)]
     pub(super) fn prepared<T: Pod>(&self) -> Result<&'c T> {
-        let bytes: &[u8] = bytemuck::must_cast_slice(&self.prepared.data);
-        bytes.get(..size_of::<T>()).and_then(|bytes| bytemuck::try_from_bytes(bytes).ok()).certain()
+        self.prepared.data()
     }
 }
 

@@ -2,6 +2,7 @@
 
 use super::columns::length_of;
 use super::evaluate::Evaluator;
+use super::function::Shortcut;
 use super::language::{Comparison, Expr};
 use super::node::{Application, Op};
 use super::operators::Operators;
@@ -24,7 +25,9 @@ impl Evaluator<'_> {
         host: &mut dyn Operators,
     ) -> Result<Outcome> {
         let prepared = self.prepared.get(usize::from(application.number)).certain()?;
-        let Some(comparison) = prepared.numeric_comparison else { return Ok(Outcome::undecided(undecided)) };
+        let Shortcut::NumericComparison(comparison) = prepared.shortcut else {
+            return Ok(Outcome::undecided(undecided));
+        };
         let [left, right, ..] = application.arguments;
         let left_gaps = self.evaluate_stored(left, undecided, host)?;
         let right_gaps = self.evaluate_stored(right, undecided & !left_gaps.undecided, host)?;

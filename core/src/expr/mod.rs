@@ -31,22 +31,26 @@ mod operators;
 
 mod function;
 
+mod choice;
 mod functions;
 mod list;
 
 mod buffer;
-mod long_numerics;
 mod node;
 
 mod columns;
 mod plan;
 mod registers;
 
+mod numeric_column;
+mod plan_choices;
 mod unpack;
 
 mod evaluate;
 
+mod long_numerics;
 mod program;
+mod supply;
 
 pub(crate) use evaluate::Evaluator;
 pub use function::Scalar;

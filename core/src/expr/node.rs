@@ -1,9 +1,11 @@
 //! The nodes that a plan is made of.
 
+use super::choice::Rule;
 use super::function::{MAX_ARGUMENTS, Scalar};
 use super::language::{Comparison, Expr, Quantifier, Test};
 use super::list::Membership;
-use crate::error::Error;
+use crate::error::{Error, Result};
+use crate::invariant::Certain;
 use crate::tuple::Value;
 use crate::types::Type;
 
@@ -50,13 +52,32 @@ pub(super) enum Op<'a> {
     },
     Is(Expr, Test),
     Not(Expr),
-    /// An AND ends at the first false operand and an OR at the first true one. The operands are a
-    /// range of the plan's links.
+    /// An AND ends at the first false operand and an OR at the first true one.
     Junction {
         ends_at: bool,
-        first: usize,
-        count: usize,
+        operands: Links,
     },
+    /// `CASE` and its kin.
+    Choice {
+        rule: Rule,
+        operands: Links,
+    },
+    /// A strict function of these arguments, whose values the host supplies between calls.
+    Supplied(Links),
+}
+
+/// Any number of operands: a range of the plan's links.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Links {
+    pub(super) first: u32,
+    pub(super) end: u32,
+}
+
+impl Links {
+    #[inline(always)]
+    pub(super) fn of(self, links: &[Expr]) -> Result<&[Expr]> {
+        links.get(self.first as usize..self.end as usize).certain()
+    }
 }
 
 /// A function with its arguments.

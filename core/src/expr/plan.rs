@@ -2,7 +2,7 @@
 
 use super::function::{MAX_ARGUMENTS, Scalar, WRONG_ARGUMENTS};
 use super::language::{Arithmetic, Comparison, Encoding, Expr, Quantifier, Test};
-use super::node::{Application, Binding, Member, NO_SUCH_EXPR, Node, Op, Place};
+use super::node::{Application, Binding, Links, Member, NO_SUCH_EXPR, Node, Op, Place};
 use crate::error::{Error, Result};
 use crate::invariant::Certain;
 use crate::memory::{Arena, Stack, room_for};
@@ -24,7 +24,7 @@ const FULL: Error = Error::too_small(c"the plan has no room for another node");
 pub struct Plan<'a> {
     pub(crate) layout: Layout<'a>,
     pub(super) nodes: Stack<'a, Node<'a>>,
-    /// The operands of ANDs and ORs.
+    /// The operands of the nodes that may have any number.
     pub(super) links: Stack<'a, Expr>,
     pub(super) quals: Stack<'a, Expr>,
     used_columns: &'a mut [bool],
@@ -194,7 +194,7 @@ impl<'a> Plan<'a> {
         if attribute.dropped { Err(Error::mismatch(c"the column is dropped")) } else { Ok(attribute) }
     }
 
-    fn expect_boolean(&self, expr: Expr) -> Result<()> {
+    pub(super) fn expect_boolean(&self, expr: Expr) -> Result<()> {
         if self.type_of(expr)? == Type::Bool {
             Ok(())
         } else {
@@ -216,26 +216,39 @@ impl<'a> Plan<'a> {
         Ok(expr)
     }
 
-    fn junction(&mut self, ends_at: bool, mut operands: impl Iterator<Item = Expr>) -> Result<Expr> {
+    fn junction(&mut self, ends_at: bool, operands: impl Iterator<Item = Expr> + Clone) -> Result<Expr> {
+        operands.clone().try_for_each(|operand| self.expect_boolean(operand))?;
+        self.add_linked(|operands| Op::Junction { ends_at, operands }, Type::Bool, operands)
+    }
+
+    /// Adds a node whose operands are links.
+    pub(super) fn add_linked(
+        &mut self,
+        op: impl FnOnce(Links) -> Op<'a>,
+        ty: Type,
+        mut operands: impl Iterator<Item = Expr>,
+    ) -> Result<Expr> {
         let first = self.links.len();
-        let linked = operands.try_for_each(|operand| {
-            self.expect_boolean(operand)?;
-            push(&mut self.links, operand)
-        });
-        let count = self.links.len() - first;
-        let added = linked.and_then(|()| self.add(Op::Junction { ends_at, first, count }, Type::Bool, &[]));
+        let linked = operands.try_for_each(|operand| push(&mut self.links, operand));
+        let links = Links { first: first as u32, end: self.links.len() as u32 };
+        let added = linked.and_then(|()| self.add(op(links), ty, &[]));
         if added.is_err() {
             self.links.truncate(first);
         }
         added
     }
 
-    /// A junction's operands are its links, and not in `operands`.
+    /// Operands that are links are not in `operands`.
     fn add(&mut self, op: Op<'a>, ty: Type, operands: &[Expr]) -> Result<Expr> {
         if ty == Type::Numeric && !HAS_NUMERIC {
             return Err(NO_NUMERIC);
         }
-        let operands = if let Op::Junction { first, .. } = op { self.links.get(first..).certain()? } else { operands };
+        let operands = match op {
+            Op::Junction { operands, .. } | Op::Choice { operands, .. } | Op::Supplied(operands) => {
+                operands.of(&self.links)?
+            }
+            _ => operands,
+        };
         let mut depth = 1;
         for &operand in operands {
             depth = depth.max(self.node(operand)?.depth + 1);

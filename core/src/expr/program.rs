@@ -1,12 +1,13 @@
 //! One scan's copy of a plan: its constants, what is prepared for them, and its registers.
 
 use super::buffer::{Buffer, Fill};
-use super::columns::{length_of, read_numeric};
+use super::columns::length_of;
 use super::evaluate::Evaluator;
 use super::function::{Input, MAX_ARGUMENTS, Prepared};
 use super::language::Expr;
 use super::list::List;
-use super::node::{Binding, Member, NO_SUCH_EXPR, Node, Op};
+use super::node::{Binding, Member, NO_SUCH_EXPR, Node, Op, Place};
+use super::numeric_column::read_numeric;
 use super::plan::Plan;
 use super::registers::{Registers, State};
 use crate::deform::Batch;
@@ -133,15 +134,21 @@ impl<'a> Program<'a> {
     /// Picks the loop of a node that is a call, for its constants as they now are.
     fn prepare(&mut self, index: usize) -> Result<()> {
         let (Op::Call(call) | Op::Distinct(call)) = &self.nodes.get(index).certain()?.op else { return Ok(()) };
-        let mut inputs = [Input { ty: Type::Other, constant: Value::Null }; MAX_ARGUMENTS];
-        for (input, argument) in inputs.iter_mut().zip(call.arguments()) {
+        let mut inputs = [Input { ty: Type::Other, constant: Value::Null, column: None }; MAX_ARGUMENTS];
+        let mut settled = 0;
+        for (index, (input, argument)) in inputs.iter_mut().zip(call.arguments()).enumerate() {
             let node = self.nodes.get(argument.index()).certain()?;
             input.ty = node.ty;
+            input.column = (node.place == Place::Deformer).then_some(node.register);
             if let Op::Constant(Some(value)) = node.op {
                 input.constant = value;
+                let has_value = self.registers.states.get(argument.index()).certain()?.outcome.valued(1) != 0;
+                settled |= u8::from(has_value) << index;
             }
         }
-        *self.prepared.get_mut(usize::from(call.number)).certain()? = (call.function.prepare)(&inputs);
+        let prepared = self.prepared.get_mut(usize::from(call.number)).certain()?;
+        *prepared = (call.function.prepare)(&inputs);
+        prepared.settled = settled;
         Ok(())
     }
 
@@ -175,7 +182,7 @@ impl<'a> Program<'a> {
             prepared: self.prepared,
             quals: self.quals,
             registers: self.registers.reborrow(),
-            work_limit: self.work_limit,
+            work_limit: &mut self.work_limit,
             batch,
         }
     }

@@ -121,6 +121,30 @@ impl<'a> SharedBytes<'a> {
         self.u64_at(at) >> shift | self.u64_at(at.wrapping_add(8)) << 1 << (63 - shift)
     }
 
+    /// [`Self::unaligned_u64_at`] for a position, and for the one `GAP` bytes after it.
+    #[inline(always)]
+    pub(crate) fn unaligned_words_at<const GAP: u32>(self, at: u32) -> (u64, u64) {
+        #[cfg(all(target_arch = "x86_64", not(miri)))]
+        if at <= self.size - GAP - 8 {
+            let (near, far);
+            // SAFETY: both words are inside the page. They may cover bytes that others write, as assembly may.
+            unsafe {
+                core::arch::asm!(
+                    "mov {near}, [{start} + {at}]",
+                    "mov {far}, [{start} + {at} + {gap}]",
+                    near = out(reg) near,
+                    far = lateout(reg) far,
+                    start = in(reg) self.start(),
+                    at = in(reg) at as usize,
+                    gap = const GAP,
+                    options(pure, readonly, nostack, preserves_flags),
+                );
+            }
+            return (near, far);
+        }
+        (self.unaligned_u64_at(at), self.unaligned_u64_at(at.wrapping_add(GAP)))
+    }
+
     /// Callers ask only for a tuple's null bitmap and data, which `from_raw`'s caller promised stand still.
     #[inline(always)]
     pub(crate) fn slice(self, from: u32, to: u32) -> Option<&'a [u8]> {

@@ -41,6 +41,7 @@
 
 mod export;
 mod page_scan;
+mod supply;
 
 pub use page_scan::{Appended, Found, PageScan};
 

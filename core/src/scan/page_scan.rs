@@ -10,6 +10,7 @@ use crate::mask::{RowMask, bit, first_line, first_rows};
 use crate::page::Page;
 use crate::types::Type;
 use crate::vector::{Outcome, Values, Vector};
+use crate::work::Work;
 
 /// The rows of one batch that are left after the quals.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,7 +54,7 @@ impl<'s> PageScan<'s> {
     #[inline]
     pub fn move_to(&mut self, page: Page<'s>, rows: &RowMask) {
         self.evaluator.batch.move_to(page);
-        *self.rows = *rows;
+        self.rows.copy_from(rows);
         self.next = 0;
     }
 
@@ -221,6 +222,12 @@ impl<'s> PageScan<'s> {
             _ => Vector::Opaque,
         };
         aggregate.fold_vector(state, &vector, outcome.valued(rows))
+    }
+
+    /// [`Scan::set_work_limit`](super::Scan::set_work_limit), without leaving the page.
+    #[inline]
+    pub fn set_work_limit(&mut self, steps: u64) {
+        *self.evaluator.work_limit = Work::new(steps);
     }
 
     /// [`Scan::awaits`](super::Scan::awaits), without leaving the page.

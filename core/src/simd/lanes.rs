@@ -101,6 +101,20 @@ pub(crate) fn groups<L: Lanes>(_: L, mut rows: u64) -> impl Iterator<Item = usiz
     )
 }
 
+impl PerRow<u64> {
+    /// Copies these rows' words, and leaves all others as they are.
+    #[inline(always)]
+    pub(crate) fn copy_rows<L: Lanes>(&mut self, isa: L, from: &Self, rows: u64) {
+        for first in groups(isa, rows) {
+            for row in first..first + L::WIDTH {
+                // All ones if the row's bit is set.
+                let taken = (rows >> (row % BATCH_ROWS) & 1).wrapping_neg();
+                self[row] = (from[row] & taken) | (self[row] & !taken);
+            }
+        }
+    }
+}
+
 /// A group's lanes, with operators. Arithmetic wraps. A `u32` operand stands for itself in all lanes.
 #[derive(Clone, Copy)]
 pub(crate) struct Group<L: Lanes>(L, L::Raw);

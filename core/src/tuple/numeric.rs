@@ -178,6 +178,13 @@ impl Numeric {
         self.finite().and(Self::new(self.units_at(other.scale)?, other.scale))
     }
 
+    /// The units of a finite value at a scale that is not smaller, if they fit 64 bits.
+    #[inline(always)]
+    pub(crate) fn narrow_units_at(self, scale: u8) -> Option<i64> {
+        self.finite()?;
+        self.units_at(scale)?.try_into().ok()
+    }
+
     /// The units at a scale that is not smaller.
     #[cfg_attr(not(target_os = "none"), inline(always))]
     fn units_at(self, scale: u8) -> Option<i128> {

@@ -7,12 +7,14 @@ mod bytes;
 mod literal;
 mod numerics;
 mod outcome;
+mod range;
 mod store;
 mod values;
 
 pub(crate) use bytes::{Bytes, BytesWriter, Spans};
 pub(crate) use literal::{Anchor, Literal};
-pub(crate) use numerics::{NARROW_BITS, Numerics};
+pub(crate) use numerics::{NARROW_BITS, Numerics, within_bits};
 pub use outcome::Outcome;
+pub(crate) use range::KeyRange;
 pub(crate) use store::{Output, Store, StoreSize, Vector};
 pub use values::{FromValue, Kind, Values};

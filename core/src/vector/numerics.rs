@@ -1,6 +1,8 @@
 //! Vectors of numerics. A column mostly has one scale and short values, and those are plain 64-bit integers.
 
+use super::range::KeyRange;
 use crate::mask::{PerRow, bit, rows};
+use crate::simd::Lanes;
 use crate::tuple::Numeric;
 
 /// Narrow units are smaller than two to this power in magnitude, so a batch's sum fits 64 bits.
@@ -48,6 +50,15 @@ impl Numerics {
         }
     }
 
+    /// Takes those of `wanted` whose `units`, at the vector's scale, are small enough, and returns them.
+    #[inline(always)]
+    pub(crate) fn take_narrow<L: Lanes>(&mut self, isa: L, units: &PerRow<u64>, wanted: u64) -> u64 {
+        let taken = within_bits(isa, units, NARROW_BITS, wanted);
+        self.units.copy_rows(isa, units, taken);
+        self.narrow |= taken;
+        taken
+    }
+
     /// Makes narrow rows those of another scale from now on. No row changes its value.
     #[inline(always)]
     pub(crate) fn use_scale(&mut self, scale: u8) {
@@ -77,4 +88,11 @@ impl Numerics {
         self.use_scale_of(value);
         rows(u64::MAX).for_each(|row| self.set(row, value));
     }
+}
+
+/// Those of `wanted` whose signed value is smaller than two to the power of `bits` in magnitude.
+#[inline(always)]
+pub(crate) fn within_bits<L: Lanes>(isa: L, units: &PerRow<u64>, bits: u32, wanted: u64) -> u64 {
+    let most = (1i64 << bits) - 1;
+    KeyRange::new(-most, most).find(isa, units, wanted)
 }

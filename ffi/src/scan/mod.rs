@@ -198,7 +198,7 @@ pub unsafe extern "C" fn heapscan_scan_set_decompression_buffer(
 
 /// Bounds the work for one batch in each call, so that the host gets to honour a cancel. A step is about
 /// one byte compared or decompressed, and rows that a call cannot afford are undecided. Without a limit, a
-/// LIKE may take its pattern's length times its text's for each row. It ends the current page.
+/// LIKE may take its pattern's length times its text's for each row.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn heapscan_scan_set_work_limit(
     scan: *mut heapscan_scan,
@@ -206,8 +206,12 @@ pub unsafe extern "C" fn heapscan_scan_set_work_limit(
     error: *mut heapscan_error,
 ) -> heapscan_status {
     unsafe {
-        change(scan, error, |scan| {
-            scan.set_work_limit(steps);
+        call(error, || {
+            let handle = arg!(object, scan);
+            match &mut handle.page {
+                Some(page) => page.set_work_limit(steps),
+                None => handle.between_pages().set_work_limit(steps),
+            }
             Ok(())
         })
     }

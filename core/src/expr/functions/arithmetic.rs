@@ -1,23 +1,26 @@
 //! Arithmetic on integers, floats and numerics.
 
+use super::narrow;
 use crate::error::{Error, Result};
 use crate::expr::function::{Call, Inputs, Kernel, Prepared, Scalar, each, each_numeric};
 use crate::expr::language::Arithmetic;
+use crate::mask::{bit, rows};
+use crate::simd::with_lanes;
 use crate::tuple::{Datum, Numeric, sign_extend};
 use crate::types::{Family, HAS_NUMERIC, Type};
 use crate::vector::Outcome;
 
 /// One operator's entry: its loops for integers, floats and numerics.
 macro_rules! operator {
-    ($integer:expr, $float:expr, $numeric:expr) => {
+    ($integer:expr, $operator:expr, $numeric:expr) => {
         Scalar {
             result: wider_number,
             prepare: |inputs| {
                 by_family(
                     inputs,
                     |call, rows| integers(call, rows, $integer),
-                    |call, rows| floats(call, rows, $float),
-                    |call, rows| numerics(call, rows, $numeric),
+                    |call, rows| floats(call, rows, $operator),
+                    |call, rows| numerics(call, rows, $operator, $numeric),
                 )
             },
         }
@@ -86,9 +89,34 @@ fn integers(call: &mut Call<'_>, rows: u64, operate: impl Fn(i64, i64) -> Option
 }
 
 #[inline(always)]
-fn numerics(call: &mut Call<'_>, rows: u64, operate: impl Fn(Numeric, Numeric) -> Option<Numeric>) -> Result<Outcome> {
+fn numerics(
+    call: &mut Call<'_>,
+    wanted: u64,
+    operator: Arithmetic,
+    operate: impl Fn(Numeric, Numeric) -> Option<Numeric>,
+) -> Result<Outcome> {
     let (a, b) = (call.arguments[0].vector.numerics()?, call.arguments[1].vector.numerics()?);
-    Ok(each_numeric(rows, call.output.numerics()?, |row| operate(a.get(row), b.get(row))))
+    let (output, units) = (call.output.numerics()?, &mut call.room[0]);
+    let narrow = with_lanes!(call.backend, |isa| {
+        let results = match operator {
+            Arithmetic::Add => narrow::sum::<_, false>(isa, [a, b], wanted, units),
+            Arithmetic::Subtract => narrow::sum::<_, true>(isa, [a, b], wanted, units),
+            Arithmetic::Multiply => narrow::product(isa, [a, b], wanted, units),
+        };
+        if results.rows == 0 {
+            return 0;
+        }
+        output.use_scale(results.scale);
+        output.take_narrow(isa, units, results.rows)
+    });
+    let mut failed = 0;
+    for row in rows(wanted & !narrow) {
+        match operate(a.get(row), b.get(row)) {
+            Some(result) => output.set(row, result),
+            None => failed |= bit(row),
+        }
+    }
+    Ok(Outcome::undecided(failed))
 }
 
 #[inline(always)]

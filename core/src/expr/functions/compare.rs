@@ -2,14 +2,15 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use super::narrow;
 use crate::error::Result;
-use crate::expr::function::{Call, Inputs, Kernel, MAX_ARGUMENTS, Prepared, Scalar, WRONG_ARGUMENTS};
+use crate::expr::function::{Call, Inputs, Kernel, MAX_ARGUMENTS, Prepared, Scalar, Shortcut, WRONG_ARGUMENTS};
 use crate::expr::language::Comparison::{self, Equal, Greater, GreaterOrEqual, Less, LessOrEqual, NotEqual};
 use crate::invariant::Certain;
 use crate::simd::{Lanes, groups, with_lanes};
 use crate::tuple::Value;
 use crate::types::{Class, HAS_NUMERIC, Padding, Type};
-use crate::vector::{Anchor, Literal, Outcome};
+use crate::vector::{Anchor, KeyRange, Literal, Outcome};
 
 macro_rules! comparison {
     ($comparison:expr) => {
@@ -56,13 +57,12 @@ fn comparable(types: &[Type]) -> Result<Type> {
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct Turned {
+    /// For a constant word: the keys that pass. [`Shortcut::Range`] needs it to come first.
+    range: KeyRange,
     /// Which argument is the left side.
     left: u32,
     /// The [`Comparison`]'s number.
     comparison: u32,
-    /// For a constant word: the keys that pass are `low` and the `span` after it, wrapping around.
-    low: u64,
-    span: u64,
     /// For constant bytes: those without their padding.
     literal: Literal,
 }
@@ -81,16 +81,19 @@ impl Turned {
 }
 
 fn prepare(inputs: &Inputs<'_>, comparison: Comparison) -> Prepared {
-    let numeric_comparison = (HAS_NUMERIC && inputs[0].ty == Type::Numeric).then_some(comparison);
+    let is_numeric = HAS_NUMERIC && inputs[0].ty == Type::Numeric;
+    let mut shortcut = if is_numeric { Shortcut::NumericComparison(comparison) } else { Shortcut::None };
     let is_mirrored = !matches!(inputs[0].constant, Value::Null);
     let comparison = if is_mirrored { comparison.mirrored() } else { comparison };
     let mut turned = Turned { left: is_mirrored.into(), comparison: comparison as u32, ..Zeroable::zeroed() };
     let (left, right) = turned.sides(inputs);
     let kernel: Kernel = match (left.ty.class(), right.constant) {
         (Class::Word(_), Value::Word(word)) => match passing_keys(comparison, right.ty.key_against(left.ty).of(word)) {
-            Some((low, high)) => {
-                turned.low = low as u64;
-                turned.span = high.wrapping_sub(low) as u64;
+            Some(range) => {
+                turned.range = range;
+                if let Some(column) = left.column {
+                    shortcut = Shortcut::Range { column, key: left.ty.key_against(right.ty) };
+                }
                 words_with_constant
             }
             None => |_, _| Ok(Outcome::NONE),
@@ -108,21 +111,22 @@ fn prepare(inputs: &Inputs<'_>, comparison: Comparison) -> Prepared {
         (Class::Bool | Class::Numeric | Class::Opaque, _) => booleans,
     };
     let mut prepared = Prepared::with(kernel, turned);
-    prepared.numeric_comparison = numeric_comparison;
+    prepared.shortcut = shortcut;
     prepared
 }
 
-/// The first and the last key that pass, if any does. Those unequal to a key are a range too: from the
+/// The keys that pass, if any does. Those unequal to a key are a range too: from the
 /// next one, around the end, to the one before it.
-fn passing_keys(comparison: Comparison, key: i64) -> Option<(i64, i64)> {
-    Some(match comparison {
+fn passing_keys(comparison: Comparison, key: i64) -> Option<KeyRange> {
+    let (first, last) = match comparison {
         Equal => (key, key),
         NotEqual => (key.wrapping_add(1), key.wrapping_sub(1)),
         Less => (i64::MIN, key.checked_sub(1)?),
         LessOrEqual => (i64::MIN, key),
         Greater => (key.checked_add(1)?, i64::MAX),
         GreaterOrEqual => (key, i64::MAX),
-    })
+    };
+    Some(KeyRange::new(first, last))
 }
 
 fn booleans(call: &mut Call<'_>, rows: u64) -> Result<Outcome> {
@@ -145,15 +149,12 @@ fn words_with_constant(call: &mut Call<'_>, rows: u64) -> Result<Outcome> {
     let (left, right) = turned.sides(&call.arguments);
     let datums = left.vector.words()?;
     let key = left.ty.key_against(right.ty);
-    let found = with_lanes!(call.backend, |isa| {
-        let keys = key.of_rows(isa, datums, rows, &mut call.room[0]);
-        let mut found = 0;
-        for first in groups(isa, rows) {
-            found |= isa.words_within(keys, turned.low, turned.span, first) << first;
-        }
-        found
-    });
-    Ok(Outcome::truth(found & rows))
+    let room = &mut call.room[0];
+    Ok(Outcome::truth(with_lanes!(call.backend, |isa| turned.range.find(
+        isa,
+        key.of_rows(isa, datums, rows, room),
+        rows
+    ))))
 }
 
 /// All six comparisons are `=` or `>`, with the sides swapped or the result inverted.
@@ -188,23 +189,27 @@ fn numerics(call: &mut Call<'_>, rows: u64) -> Result<Outcome> {
     let comparison = turned.comparison();
     let (left, right) = turned.sides(&call.arguments);
     let (a, b) = (left.vector.numerics()?, right.vector.numerics()?);
-    Ok(with_lanes!(call.backend, |_isa| Outcome::of_each(rows, |row| Some(
-        comparison.holds(a.get(row).compare(b.get(row)))
-    ))))
+    let signs = passing_keys(comparison, 0).certain()?;
+    let differences = &mut call.room[0];
+    Ok(with_lanes!(call.backend, |isa| {
+        let narrow = narrow::sum::<_, true>(isa, [a, b], rows, differences).rows;
+        let wide = Outcome::of_each(rows & !narrow, |row| Some(comparison.holds(a.get(row).compare(b.get(row)))));
+        wide | Outcome::truth(signs.find(isa, differences, narrow))
+    }))
 }
 
 fn numerics_with_constant(call: &mut Call<'_>, rows: u64) -> Result<Outcome> {
     let turned = call.prepared::<Turned>()?;
-    let comparison = turned.comparison();
     let (left, right) = turned.sides(&call.arguments);
     let values = left.vector.numerics()?;
-    let constant = right.vector.numerics()?.get(0);
-    // A column mostly has one scale, which only its rows can tell. A constant that is brought to it needs no
-    // multiplying in each row.
-    let constant = constant.widened_like(values.get(rows.trailing_zeros() as usize)).unwrap_or(constant);
-    Ok(with_lanes!(call.backend, |_isa| {
-        Outcome::of_each(rows, |row| Some(comparison.holds(values.get(row).compare(constant))))
-    }))
+    // Only the rows can tell their scale. A constant that can be brought to it is a range of their units.
+    let units = right.vector.numerics()?.get(0).narrow_units_at(values.scale());
+    let Some(range) = units.and_then(|units| passing_keys(turned.comparison(), units)) else {
+        return numerics(call, rows);
+    };
+    let narrow = rows & values.narrow;
+    let found = Outcome::truth(with_lanes!(call.backend, |isa| range.find(isa, &values.units, narrow)));
+    if narrow == rows { Ok(found) } else { Ok(found | numerics(call, rows & !narrow)?) }
 }
 
 fn bytes_equal_to_constant(call: &mut Call<'_>, rows: u64) -> Result<Outcome> {

@@ -5,3 +5,4 @@ mod cast;
 mod compare;
 mod like;
 mod matching;
+mod narrow;
