@@ -7,10 +7,8 @@
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
+#include "translate/calls.h"
 #include "translate/functions.h"
-
-/* The library judges types and limits. Whatever it refuses stays with the server. */
-#define ADD(function, ...) (heapscan_plan_##function(translator->plan, __VA_ARGS__, NULL) == HEAPSCAN_OK)
 
 static bool count_nodes(Node *node, void *count) {
     if (node == NULL)
@@ -34,7 +32,7 @@ Translator start_translation(TupleDesc descriptor, List *expressions, bool setti
     return translator;
 }
 
-static Expr *without_relabeling(Expr *expression) {
+Expr *without_relabeling(Expr *expression) {
     while (IsA(expression, RelabelType))
         expression = ((RelabelType *)expression)->arg;
     return expression;
@@ -91,60 +89,8 @@ void forget_invariants(Translator *translator, int kept) {
     translator->invariants = list_truncate(translator->invariants, kept);
 }
 
-static bool negate_if(Translator *translator, bool negated, heapscan_expr *node) {
+bool negate_if(Translator *translator, bool negated, heapscan_expr *node) {
     return !negated || ADD(not, *node, node);
-}
-
-/* The library compares a char(n) or a name without its padding, so there a cast to text can be left out. */
-static Expr *without_text_cast(Expr *side, heapscan_type *type) {
-    FuncExpr *cast = (FuncExpr *)without_relabeling(side);
-
-    if (*type != HEAPSCAN_TYPE_TEXT || !IsA(cast, FuncExpr) ||
-        (cast->funcid != F_TEXT_BPCHAR && cast->funcid != F_TEXT_NAME))
-        return side;
-    *type = cast->funcid == F_TEXT_NAME ? HEAPSCAN_TYPE_NAME : HEAPSCAN_TYPE_BPCHAR;
-    return linitial(cast->args);
-}
-
-static bool translate_argument(Translator *translator, const NativeFunction *native, int index, Expr *argument,
-                               heapscan_expr *node) {
-    heapscan_type type = native->arguments[index];
-
-    if (comparison_of(native))
-        argument = without_text_cast(argument, &type);
-    if (!(native->flags & NATIVE_ZONED) || !is_invariant(translator, argument))
-        return translate_expr(translator, argument, type, node);
-    if (!ADD(parameter, HEAPSCAN_TYPE_TIMESTAMP, node))
-        return false;
-
-    Invariant *invariant = add_invariant(translator, argument, *node);
-
-    invariant->zoned_type = getBaseType(exprType((Node *)argument));
-    invariant->is_stable = true;
-    return true;
-}
-
-/* Exactly one side must cross the time zone. Only an invariant can, and only while the zone holds. */
-static bool can_cross_zone(const Translator *translator, List *sides) {
-    return translator->settings_hold &&
-           is_invariant(translator, linitial(sides)) != is_invariant(translator, lsecond(sides));
-}
-
-static bool translate_call(Translator *translator, Expr *call, Oid function, List *arguments, heapscan_expr *node) {
-    NativeFunction native;
-    heapscan_expr nodes[lengthof(native.arguments)];
-    int count = list_length(arguments);
-
-    if (!find_native_function(function, exprInputCollation((Node *)call), &native) || count > (int)lengthof(nodes))
-        return false;
-    if ((native.flags & NATIVE_ZONED) && !can_cross_zone(translator, arguments))
-        return false;
-    for (int i = 0; i < count; i++)
-        if (!translate_argument(translator, &native, i, list_nth(arguments, i), &nodes[i]))
-            return false;
-    if (IsA(call, DistinctExpr))
-        return native.scalar == HEAPSCAN_SCALAR_EQUAL && ADD(distinct, nodes[0], nodes[1], node);
-    return ADD(call, native.scalar, nodes, count, node) && negate_if(translator, native.flags & NATIVE_NEGATED, node);
 }
 
 static bool is_overlong_list(Expr *array) {
@@ -206,11 +152,9 @@ static bool translate_computed(Translator *translator, Expr *expression, heapsca
     switch (nodeTag(expression)) {
     case T_OpExpr:
     case T_DistinctExpr:
-        return translate_call(translator, expression, ((OpExpr *)expression)->opfuncid, ((OpExpr *)expression)->args,
-                              node);
     case T_FuncExpr:
-        return translate_call(translator, expression, ((FuncExpr *)expression)->funcid, ((FuncExpr *)expression)->args,
-                              node);
+    case T_CoerceViaIO:
+        return translate_call(translator, expression, node);
     case T_NullTest: {
         NullTest *test = (NullTest *)expression;
 

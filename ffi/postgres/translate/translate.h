@@ -36,6 +36,9 @@ typedef struct Translator {
     bool reads_varlenas;
 } Translator;
 
+/* The library judges types and limits. Whatever it refuses stays with the server. */
+#define ADD(function, ...) (heapscan_plan_##function(translator->plan, __VA_ARGS__, NULL) == HEAPSCAN_OK)
+
 /* Makes a plan with room for these expressions, or for as much of them as a plan can have. */
 extern Translator start_translation(TupleDesc descriptor, List *expressions, bool settings_hold);
 
@@ -52,6 +55,10 @@ extern Invariant *add_invariant(Translator *translator, Expr *source, heapscan_e
 
 /* Drops all but the first so many, after a translation has failed. */
 extern void forget_invariants(Translator *translator, int kept);
+
+extern bool negate_if(Translator *translator, bool negated, heapscan_expr *node);
+
+extern Expr *without_relabeling(Expr *expression);
 
 /* The column, counting from 0, that an expression is; or -1. */
 extern int column_of(Expr *expression);
