@@ -4,10 +4,20 @@
 #include "catalog/pg_aggregate.h"
 #include "catalog/pg_language.h"
 #include "catalog/pg_proc.h"
+#include "nodes/execnodes.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/planmain.h"
 #include "parser/parsetree.h"
 #include "utils/fmgroids.h"
 #include "utils/syscache.h"
+#include "utils/typcache.h"
+
+/* Where in a statement an expression stands. */
+typedef struct Place {
+    PlannerInfo *level; /* NULL for what a table runs. */
+    bool follows_scan;  /* It is evaluated for rows that a scan has returned, and so between two of that scan's. */
+    Node *call;
+} Place;
 
 /* Volatile, but known to change nothing that a stable expression in a qual is likely to read. */
 static bool is_harmless(Oid function) {
@@ -39,15 +49,19 @@ static bool is_harmless(Oid function) {
 static bool reads_rows(Node *node, void *context) {
     if (node == NULL)
         return false;
-    if (IsA(node, Var) || IsA(node, Aggref) || IsA(node, WindowFunc) || IsA(node, SubLink))
+    if (IsA(node, Var) || IsA(node, Aggref) || IsA(node, WindowFunc) || IsA(node, SubPlan) || IsA(node, CaseTestExpr) ||
+        IsA(node, CoerceToDomainValue))
         return true;
+    if (IsA(node, Param))
+        return ((Param *)node)->paramkind != PARAM_EXTERN;
     return expression_tree_walker(node, reads_rows, context);
 }
 
-static bool function_may_change(Oid function, void *call);
+static bool function_may_change(Oid function, void *context);
+static bool may_change(Node *node, void *context);
 
 /* An aggregate is always declared immutable, whatever it is made of. */
-static bool aggregate_may_change(Oid aggregate, void *call) {
+static bool aggregate_may_change(Oid aggregate, Place *place) {
     HeapTuple row = SearchSysCache1(AGGFNOID, ObjectIdGetDatum(aggregate));
 
     if (!HeapTupleIsValid(row))
@@ -59,11 +73,12 @@ static bool aggregate_may_change(Oid aggregate, void *call) {
 
     ReleaseSysCache(row);
     for (size_t i = 0; i < lengthof(parts); i++)
-        may_change |= OidIsValid(parts[i]) && function_may_change(parts[i], call);
+        may_change |= OidIsValid(parts[i]) && function_may_change(parts[i], place);
     return may_change;
 }
 
-static bool function_may_change(Oid function, void *call) {
+static bool function_may_change(Oid function, void *context) {
+    Place *place = context;
     HeapTuple row = SearchSysCache1(PROCOID, ObjectIdGetDatum(function));
 
     if (!HeapTupleIsValid(row))
@@ -79,37 +94,88 @@ static bool function_may_change(Oid function, void *call) {
     if (volatility == PROVOLATILE_VOLATILE)
         return !is_harmless(function);
     if (is_users && is_aggregate)
-        return aggregate_may_change(function, call);
-    /* Nothing stops a stable function from calling set_config. One that is given no row would set the same each time.
+        return aggregate_may_change(function, place);
+    /*
+     * Nothing stops a stable function from calling set_config. One that is given no row is trusted in a qual all
+     * the same, as that is how row security is written.
      */
-    return is_users && runs_sql && volatility == PROVOLATILE_STABLE && reads_rows(call, NULL);
+    return is_users && runs_sql && volatility == PROVOLATILE_STABLE &&
+           (place->follows_scan || reads_rows(place->call, NULL));
+}
+
+static bool domain_may_change(Oid domain, Place *place) {
+    /* It must last as long as its memory context, which releases the constraints. */
+    DomainConstraintRef *checks = palloc(sizeof(DomainConstraintRef));
+    ListCell *cell;
+
+    /* The server's own plan stays valid when a check is added. */
+    if (place->level != NULL)
+        record_plan_type_dependency(place->level, domain);
+    InitDomainConstraintRef(domain, checks, CurrentMemoryContext, false);
+    foreach (cell, checks->constraints)
+        if (may_change((Node *)lfirst_node(DomainConstraintState, cell)->check_expr, place))
+            return true;
+    return false;
 }
 
 static bool may_change(Node *node, void *context) {
+    Place *place = context;
+
     if (node == NULL)
         return false;
-    if (IsA(node, Query))
-        return query_tree_walker((Query *)node, may_change, context, 0);
-    return check_functions_in_node(node, function_may_change, node) ||
-           expression_tree_walker(node, may_change, context);
+    if (IsA(node, CoerceToDomain) && domain_may_change(((CoerceToDomain *)node)->resulttype, place))
+        return true;
+    place->call = node;
+    return check_functions_in_node(node, function_may_change, place) || expression_tree_walker(node, may_change, place);
 }
 
-bool query_may_change_settings(Query *query) {
-    return may_change((Node *)query, NULL);
+static bool has_from(const Query *query) {
+    return list_length(query->rtable) != 1 || rt_fetch(1, query->rtable)->rtekind != RTE_RESULT;
+}
+
+bool query_may_change_settings(PlannerInfo *level) {
+    Query *query = level->parse;
+    Place anywhere = {.level = level};
+    Place output = {.level = level, .follows_scan = has_from(query)};
+    ListCell *cell;
+
+    /* The outputs of a flattened UNION ALL are only here. A table's children have none but columns. */
+    foreach (cell, level->append_rel_list) {
+        const AppendRelInfo *branch = lfirst(cell);
+
+        if (!OidIsValid(branch->parent_reloid) && may_change((Node *)branch->translated_vars, &output))
+            return true;
+    }
+    /* Each subquery that is left is a level of its own. */
+    return may_change((Node *)query->targetList, &output) || may_change((Node *)query->returningList, &output) ||
+           query_tree_walker(query, may_change, &anywhere, QTW_IGNORE_RC_SUBQUERIES | QTW_IGNORE_JOINALIASES);
+}
+
+static bool stored_may_change(const char *expression) {
+    return expression != NULL && may_change(stringToNode(expression), &(Place){.follows_scan = true});
+}
+
+/* Those that fire afterwards wait for the end of the statement, but their conditions do not. */
+static bool triggers_may_change(const TriggerDesc *triggers) {
+    if (triggers->trig_insert_before_row || triggers->trig_update_before_row ||
+        triggers->trig_insert_before_statement || triggers->trig_update_before_statement)
+        return true;
+    for (int i = 0; i < triggers->numtriggers; i++)
+        if (stored_may_change(triggers->triggers[i].tgqual))
+            return true;
+    return false;
 }
 
 static bool table_may_change(Relation table) {
-    const TriggerDesc *triggers = table->trigdesc;
     const TupleConstr *constraints = RelationGetDescr(table)->constr;
 
     /* Partitions have triggers of their own, and a view or a foreign table may run anything. */
     if (table->rd_rel->relkind != RELKIND_RELATION)
         return true;
-    /* Those that fire after a row wait for the end of the statement. */
-    if (triggers && (triggers->trig_insert_before_row || triggers->trig_update_before_row))
+    if (table->trigdesc && triggers_may_change(table->trigdesc))
         return true;
     for (int i = 0; constraints && i < constraints->num_check; i++)
-        if (may_change(stringToNode(constraints->check[i].ccbin), NULL))
+        if (stored_may_change(constraints->check[i].ccbin))
             return true;
     return false;
 }

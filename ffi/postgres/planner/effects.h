@@ -7,10 +7,11 @@
 
 #include "glue/glue.h"
 
+#include "nodes/pathnodes.h"
 #include "nodes/plannodes.h"
 
-/* By the functions that it calls. The planner takes a query apart, so this comes first. */
-extern bool query_may_change_settings(Query *query);
+/* By the functions that one level of a query calls, once the planner has inlined them and filled in defaults. */
+extern bool query_may_change_settings(PlannerInfo *level);
 
 /* By what the table that it writes to runs for each row. */
 extern bool write_may_change_settings(const ModifyTable *write, List *range_table);

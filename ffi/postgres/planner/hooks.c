@@ -15,10 +15,11 @@
 #include "planner/rewrite.h"
 #include "settings.h"
 
-/* A stamp is among the plan's invalidation items, which are copied with it. No real cache has these ids. */
-#define STAMP_OF_QUIET_QUERY (-0x6870)
-#define STAMP_OF_CHANGING_QUERY (-0x6871)
+/* Notes are among the plan's invalidation items, which are copied with it. No real cache has these ids. */
+#define NOTE_OF_STAMP (-0x6870)
+#define NOTE_OF_CHANGING_SETTINGS (-0x6871)
 
+static create_upper_paths_hook_type next_upper_paths;
 static planner_hook_type next_planner;
 static ExecutorStart_hook_type next_start;
 
@@ -31,38 +32,50 @@ static uint32 current_settings(void) {
     return setting_enabled ? (uint32)setting_min_pages : PG_UINT32_MAX;
 }
 
-static PlannedStmt *plan_in_batches(Query *query, const char *text, int options, ParamListInfo parameters) {
-    bool changes_settings = query_may_change_settings(query);
-    PlannedStmt *statement = (next_planner ? next_planner : standard_planner)(query, text, options, parameters);
+static List *add_note(List *items, int kind, uint32 value) {
+    PlanInvalItem *note = makeNode(PlanInvalItem);
 
-    if (rewrite_statement(statement, changes_settings, setting_report_choices)) {
-        PlanInvalItem *stamp = makeNode(PlanInvalItem);
-
-        stamp->cacheId = changes_settings ? STAMP_OF_CHANGING_QUERY : STAMP_OF_QUIET_QUERY;
-        stamp->hashValue = current_settings();
-        statement->invalItems = lappend(statement->invalItems, stamp);
-    }
-    return statement;
+    note->cacheId = kind;
+    note->hashValue = value;
+    return lappend(items, note);
 }
 
-static const PlanInvalItem *stamp_of(const PlannedStmt *statement) {
+static const PlanInvalItem *find_note(const PlannedStmt *statement, int kind) {
     ListCell *cell;
 
-    foreach (cell, statement->invalItems) {
-        const PlanInvalItem *item = lfirst(cell);
-
-        if (item->cacheId == STAMP_OF_QUIET_QUERY || item->cacheId == STAMP_OF_CHANGING_QUERY)
-            return item;
-    }
+    foreach (cell, statement->invalItems)
+        if (lfirst_node(PlanInvalItem, cell)->cacheId == kind)
+            return lfirst(cell);
     return NULL;
 }
 
+/* The planner comes to the final stage once for each level of a query. */
+static void note_effects(PlannerInfo *level, UpperRelationKind stage, RelOptInfo *input, RelOptInfo *output,
+                         void *extra) {
+    if (stage == UPPERREL_FINAL && query_may_change_settings(level))
+        level->glob->invalItems = add_note(level->glob->invalItems, NOTE_OF_CHANGING_SETTINGS, 0);
+    if (next_upper_paths)
+        next_upper_paths(level, stage, input, output, extra);
+}
+
+static bool rewrite(PlannedStmt *statement, bool reports) {
+    return rewrite_statement(statement, find_note(statement, NOTE_OF_CHANGING_SETTINGS) != NULL, reports);
+}
+
+static PlannedStmt *plan_in_batches(Query *query, const char *text, int options, ParamListInfo parameters) {
+    PlannedStmt *statement = (next_planner ? next_planner : standard_planner)(query, text, options, parameters);
+
+    if (rewrite(statement, setting_report_choices))
+        statement->invalItems = add_note(statement->invalItems, NOTE_OF_STAMP, current_settings());
+    return statement;
+}
+
 static void start_with_current_settings(QueryDesc *query, int flags) {
-    const PlanInvalItem *stamp = stamp_of(query->plannedstmt);
+    const PlanInvalItem *stamp = find_note(query->plannedstmt, NOTE_OF_STAMP);
 
     if (unlikely(stamp != NULL && stamp->hashValue != current_settings())) {
         query->plannedstmt = (PlannedStmt *)copyObjectImpl(query->plannedstmt);
-        rewrite_statement(query->plannedstmt, stamp->cacheId == STAMP_OF_CHANGING_QUERY, false);
+        rewrite(query->plannedstmt, false);
         if (++copies == copies_before_replanning) {
             copies_before_replanning *= 2;
             ResetPlanCache();
@@ -78,6 +91,8 @@ static void on_changed_aggregate(Datum argument pg_attribute_unused(), int cache
 }
 
 void install_planner_hooks(void) {
+    next_upper_paths = create_upper_paths_hook;
+    create_upper_paths_hook = note_effects;
     next_planner = planner_hook;
     planner_hook = plan_in_batches;
     next_start = ExecutorStart_hook;

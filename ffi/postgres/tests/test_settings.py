@@ -20,6 +20,20 @@ class ChangingSettings(ExtensionTest):
         "CREATE TABLE triggered (id int)",
         "CREATE TRIGGER t BEFORE INSERT ON triggered FOR EACH ROW EXECUTE FUNCTION on_row()",
         "CREATE TABLE checked (id int CHECK (switch(id) >= 0))",
+        "CREATE DOMAIN switching AS int CHECK (switch(VALUE) >= 0)",
+        "CREATE DOMAIN derived AS switching",
+        "CREATE DOMAIN positive AS int CHECK (VALUE > 0)",
+        "CREATE TABLE typed (id switching)",
+        "CREATE FUNCTION idle() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END'",
+        "CREATE TABLE watched (id int)",
+        "CREATE TRIGGER t AFTER INSERT ON watched FOR EACH ROW WHEN (switch(NEW.id) < 0) EXECUTE FUNCTION idle()",
+        "CREATE FUNCTION once() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM switch(60); RETURN NULL; END'",
+        "CREATE TABLE announced (id int)",
+        "CREATE TRIGGER t BEFORE INSERT ON announced EXECUTE FUNCTION once()",
+        "CREATE FUNCTION other() RETURNS int LANGUAGE plpgsql STABLE AS 'BEGIN RETURN switch(60); END'",
+        f"CREATE FUNCTION inlined() RETURNS SETOF int LANGUAGE sql STABLE AS $$ SELECT id + 0 * switch(id) {OWN_ROWS} $$",
+        f"CREATE FUNCTION own_ids() RETURNS SETOF int LANGUAGE sql STABLE AS $$ SELECT id {OWN_ROWS} $$",
+        "CREATE FUNCTION defaulted(i int, n int = switch(60)) RETURNS int LANGUAGE internal IMMUTABLE AS 'int4larger'",
         """CREATE TABLE hours AS SELECT timestamptz '2020-01-01 00:00+00' + g * interval '1 hour' AS t
            FROM generate_series(-24, 24) g""",
         "CREATE ROLE one",
@@ -57,12 +71,30 @@ class ChangingSettings(ExtensionTest):
             f"SELECT switching_sum(id) {OWN_ROWS}",
             f"WITH w AS (INSERT INTO triggered SELECT id {OWN_ROWS} RETURNING id) SELECT sum(id) FROM w",
             f"WITH w AS (INSERT INTO checked SELECT id {OWN_ROWS} RETURNING id) SELECT sum(id) FROM w",
+            f"WITH w AS (INSERT INTO typed SELECT id {OWN_ROWS} RETURNING id) SELECT sum(id) FROM w",
+            f"WITH w AS (INSERT INTO watched SELECT id {OWN_ROWS} RETURNING id) SELECT sum(id) FROM w",
+            f"WITH w AS (INSERT INTO announced VALUES (0) RETURNING id) SELECT sum(id + (TABLE w)) {OWN_ROWS}",
+            f"SELECT sum(id::derived) {OWN_ROWS}",
+            f"SELECT sum((ARRAY[id]::switching[])[1]) {OWN_ROWS}",
+            f"SELECT sum(id + 0 * other()) {OWN_ROWS}",
+            f"SELECT sum(defaulted(id)) {OWN_ROWS}",
+            "SELECT sum(id) FROM inlined() id",
+            f"SELECT sum(id + 0 * n) FROM (SELECT id, sly(id) AS n {OWN_ROWS} UNION ALL SELECT 0, 0) s",
+            f"SELECT sum(n) FROM (SELECT id + 0 * sly(id) AS n, tenant FROM doc UNION ALL TABLE doc) s WHERE tenant = {TENANT}",
+            f"SELECT sum(id + 0 * (SELECT sly(id))) {OWN_ROWS}",
+            f"SELECT sum(id) {OWN_ROWS} AND EXISTS (SELECT FROM hours WHERE sly(id) >= 0 OFFSET 0)",
         ]:
             with self.subTest(query):
                 outputs = self.same_outputs(query)
                 self.assertRegex(outputs[0], r"^\d+$")
                 self.assertNotEqual(outputs, unchanged)
                 self.assertTrue(nodes(explain(self.session, query), SCAN))
+
+    def test_a_domain_gets_its_check_after_planning(self):
+        self.sql("SET app.tenant = '1'", "CREATE DOMAIN late AS int NOT NULL")
+        self.sql(f"PREPARE p AS SELECT sum(id::late) {OWN_ROWS}", "EXECUTE p")
+        self.sql("ALTER DOMAIN late ADD CHECK (switch(VALUE) >= 0)")
+        self.assertEqual(self.same_outputs("EXECUTE p"), ["1600600"])
 
     def test_it_changes_between_two_fetches(self):
         for condition in (f"tenant = {TENANT}", f"id > 0 AND tenant = {TENANT}", f"tenant = ANY (ARRAY[{TENANT}])"):
@@ -97,6 +129,9 @@ class ChangingSettings(ExtensionTest):
             f"SELECT count(*) {OWN_ROWS}",
             f"SELECT id, random(), clock_timestamp() {OWN_ROWS}",
             "SELECT id FROM doc WHERE tenant = tenant()",
+            "SELECT id FROM doc WHERE tenant = (SELECT tenant())",
+            f"SELECT id::positive {OWN_ROWS}",
+            "SELECT * FROM own_ids()",
             f"INSERT INTO plain (id) SELECT id {OWN_ROWS}",
             "SELECT t FROM hours WHERE t > now() - interval '1 day' AND t > current_date - 9000",
             "SELECT switch(1) FROM hours WHERE t < now()",
