@@ -12,6 +12,7 @@ mod memory;
 mod pages;
 mod plans;
 mod tables;
+mod values;
 
 pub mod bitmap;
 pub mod catalog;

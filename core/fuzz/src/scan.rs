@@ -1,4 +1,4 @@
-//! A page of any layout, intact and damaged, through the collector, the deformers, quals and aggregates.
+//! A page of any layout, intact and damaged, through the collector, the deformers, quals, values and aggregates.
 
 use bumpalo::Bump;
 use heapscan::aggregate::{Accumulator, Function};
@@ -18,6 +18,7 @@ use crate::pages::{damaged, stamp};
 use crate::plans::Query;
 use crate::support::host::{History, snapshot};
 use crate::tables::Table;
+use crate::values::{Gathering, Row};
 
 pub fn check(bytes: &[u8]) {
     let (input, memory) = (&mut Input::new(bytes), &Bump::new());
@@ -69,6 +70,7 @@ struct Case<'m> {
     function: Function,
     /// The rows for which expressions are evaluated first; the others follow.
     early_rows: u64,
+    gathering: Gathering,
 }
 
 struct Reader<'m> {
@@ -78,18 +80,20 @@ struct Reader<'m> {
     scan: Scan<'m>,
 }
 
-type Trace = (Visibility, Vec<(Found, Outcome, Result<Option<u64>>)>);
+type Trace = (Visibility, Vec<(Found, Outcome, Result<Option<u64>>)>, Vec<Row>);
 
 impl<'m> Case<'m> {
     fn new(input: &mut Input<'_>, memory: &'m Bump, table: &Table<'m>) -> Self {
         let (count, overflowed) = (table.types.len(), snapshot().with_subtransactions(&[], true));
+        let query = Query::new(input, memory, table);
         Self {
             layout: table.layout,
             columns: if input.one_in(4) { (0..count).collect() } else { input.some(5, |input| input.below(count)) },
             snapshot: input.pick(&[snapshot(), Snapshot::LATEST, overflowed, overflowed.during_recovery()]),
             function: input.pick(&[Function::Count, Function::Sum, Function::Average, Function::Min, Function::Max]),
             early_rows: u64::from_le_bytes([input.byte(); 8]),
-            query: Query::new(input, memory, table),
+            gathering: Gathering::new(input, &query),
+            query,
         }
     }
 
@@ -143,6 +147,8 @@ impl<'m> Case<'m> {
         };
         let visibility = *reader.collector.collect(page, &mut History::default())?;
         let (mut scan, mut trace) = (reader.scan.rows(page, &visibility.visible), Vec::new());
+        let memory = Bump::new();
+        let mut gatherer = self.gathering.start(&memory);
         scan.prefetch(page);
         while let Some(found) = scan.next_batch(host)? {
             assert_eq!(found.rows & found.undecided, 0);
@@ -160,7 +166,8 @@ impl<'m> Case<'m> {
                     });
                 trace.push((found, outcome, aggregate));
             }
+            gatherer.take(&mut scan, found.rows, host)?;
         }
-        Ok((visibility, trace))
+        Ok((visibility, trace, gatherer.finish()))
     }
 }
