@@ -4,7 +4,13 @@
 import math
 import sys
 
-COLOURS = {"headline": "#2563a8", "everyday": "#2e8b6b", "no_harm": "#8a8f98"}
+COLOURS = {
+    "headline": "#2563a8",
+    "everyday": "#2e8b6b",
+    "computed": "#7a5aa6",
+    "no_harm": "#8a8f98",
+    "worst_cases": "#b8743a",
+}
 WIDTH, LEFT, RIGHT, ROW, TOP = 720, 150, 60, 18, 34
 
 
