@@ -79,8 +79,8 @@ impl AnyBytes for u32 {}
 impl AnyBytes for u64 {}
 impl<T> AnyBytes for MaybeUninit<T> {}
 
-/// For arrays that the callee writes before it reads them. C need not have initialised one: the library
-/// is linked as machine code, so to the Rust compiler the array holds some fixed bytes.
+/// For arrays that the callee writes to. C need not have initialised one: to the Rust compiler it holds some
+/// fixed bytes, as it never sees the caller. `prelink.sh` makes sure of that by dropping the bitcode.
 #[inline(always)]
 pub(crate) unsafe fn outputs<'a, T: AnyBytes>(pointer: *mut T, count: usize, name: &Name) -> Result<&'a mut [T]> {
     Ok(unsafe { slice::from_raw_parts_mut(checked_array(pointer, count, name)?, count) })
