@@ -31,7 +31,8 @@ class ChangingSettings(ExtensionTest):
         "CREATE TABLE announced (id int)",
         "CREATE TRIGGER t BEFORE INSERT ON announced EXECUTE FUNCTION once()",
         "CREATE FUNCTION other() RETURNS int LANGUAGE plpgsql STABLE AS 'BEGIN RETURN switch(60); END'",
-        f"CREATE FUNCTION inlined() RETURNS SETOF int LANGUAGE sql STABLE AS $$ SELECT id + 0 * switch(id) {OWN_ROWS} $$",
+        f"""CREATE FUNCTION inlined() RETURNS SETOF int LANGUAGE sql STABLE
+            AS $$ SELECT id + 0 * switch(id) {OWN_ROWS} $$""",
         f"CREATE FUNCTION own_ids() RETURNS SETOF int LANGUAGE sql STABLE AS $$ SELECT id {OWN_ROWS} $$",
         "CREATE FUNCTION defaulted(i int, n int = switch(60)) RETURNS int LANGUAGE internal IMMUTABLE AS 'int4larger'",
         """CREATE TABLE hours AS SELECT timestamptz '2020-01-01 00:00+00' + g * interval '1 hour' AS t
@@ -80,7 +81,8 @@ class ChangingSettings(ExtensionTest):
             f"SELECT sum(defaulted(id)) {OWN_ROWS}",
             "SELECT sum(id) FROM inlined() id",
             f"SELECT sum(id + 0 * n) FROM (SELECT id, sly(id) AS n {OWN_ROWS} UNION ALL SELECT 0, 0) s",
-            f"SELECT sum(n) FROM (SELECT id + 0 * sly(id) AS n, tenant FROM doc UNION ALL TABLE doc) s WHERE tenant = {TENANT}",
+            f"""SELECT sum(n) FROM (SELECT id + 0 * sly(id) AS n, tenant FROM doc UNION ALL TABLE doc) s
+                WHERE tenant = {TENANT}""",
             f"SELECT sum(id + 0 * (SELECT sly(id))) {OWN_ROWS}",
             f"SELECT sum(id) {OWN_ROWS} AND EXISTS (SELECT FROM hours WHERE sly(id) >= 0 OFFSET 0)",
         ]:
