@@ -180,6 +180,9 @@ static Plan *rewrite_plan(Rewrite *rewrite, const Plan *parent, Plan *plan, Dema
     foreach (cell, children)
         lfirst(cell) = rewrite_plan(rewrite, plan, lfirst(cell), of_outer);
     plan->lefttree = rewrite_plan(rewrite, plan, plan->lefttree, of_outer);
+    /* A scan finds out which input it is by its address, so the parent must hold the restored node. */
+    if (plan->righttree != NULL)
+        plan->righttree = replaced_plan(plan->righttree);
     plan->righttree = rewrite_plan(rewrite, plan, plan->righttree, of_inner);
 
     if (IsA(plan, Agg) && !DO_AGGSPLIT_COMBINE(((Agg *)plan)->aggsplit))

@@ -180,6 +180,14 @@ class Plans(ExtensionTest):
                 )
                 self.assertEqual(self.sql("EXECUTE p"), "500499")
 
+    def test_an_inner_scan_that_is_rewritten_again_keeps_its_columns(self):
+        self.sql("CREATE TEMP TABLE wide AS SELECT id AS p, id AS q, id AS r FROM t", "SET enable_material = off")
+        self.sql("PREPARE j AS SELECT count(*), sum(r) FROM generate_series(1, 3) x LEFT JOIN wide ON x < r")
+        for pages in (0, 1):
+            self.sql(f"SET heapscan.min_pages = {pages}")
+            self.assertEqual(self.sql("EXECUTE j"), "2994|1501490")
+            self.assertTrue(nodes(explain(self.session, "EXECUTE j"), SCAN))
+
     def test_a_replaced_aggregate_is_the_servers(self):
         query = "SELECT sum(id) FROM t WHERE id < 0"
         self.sql(f"PREPARE p AS {query}", "BEGIN")
