@@ -49,7 +49,9 @@ void explain_scan(CustomScanState *node, List *ancestors, ExplainState *state) {
     prepare_scan(scan);
     show_quals("Native Filter", scan->filter.native_quals, context, state);
     show_quals("Scalar Filter", scan->filter.scalar_quals, context, state);
-    show_quals("Row-by-Row Filter", scan->filter.row_quals, context, state);
+    show_quals("Partly Native Filter", scan->filter.partial_quals, context, state);
+    show_quals("Row-by-Row Filter", list_difference_ptr(scan->filter.row_quals, scan->filter.partial_quals), context,
+               state);
     if (state->verbose)
         show_columns(scan, state);
     show_sink(scan, FOLD_SINK_LABEL, state);

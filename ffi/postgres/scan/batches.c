@@ -113,7 +113,7 @@ static void give_page(BatchScan *scan) {
 
 /* Gives the library what it is given only once rows have needed it. True if there was anything. */
 static bool supply_library(BatchScan *scan) {
-    if (bind_awaited_lists(&scan->invariants, pg_popcount64(scan->batch.undecided)))
+    if (bind_awaited_lists(&scan->invariants, pg_popcount64(scan->batch.undecided | scan->filter.left)))
         return true;
     if (scan->decompression_buffer != NULL || !scan->reads_varlenas)
         return false;
@@ -122,16 +122,8 @@ static bool supply_library(BatchScan *scan) {
     return true;
 }
 
-heapscan_outcome evaluate_in_batch(BatchScan *scan, heapscan_expr node, uint64 rows) {
-    heapscan_outcome outcome;
-
-    CALL_FOR(scan, heapscan_scan_evaluate, node, rows, &outcome);
-    return outcome;
-}
-
 static void run_batch(BatchScan *scan) {
     Batch *batch = &scan->batch;
-    MemoryContext scratch = scan->node.ss.ps.ps_ExprContext->ecxt_per_tuple_memory;
 
     if (!scan->is_on_page) {
         if (unlikely(!scan->invariants.are_settled))
@@ -142,13 +134,13 @@ static void run_batch(BatchScan *scan) {
     for (;;) {
         CHECK_FOR_INTERRUPTS();
 
-        heapscan_found found = filter_batch(&scan->filter, scan->library, &scan->source.page, batch->number, scratch);
+        heapscan_found found = filter_batch(&scan->filter, &scan->evaluation, batch->number);
 
         batch->passed = found.rows;
         batch->undecided = found.undecided;
         if (found.rows != 0 && scan->sink_works && scan->sink->evaluate)
             batch->undecided |= scan->sink->evaluate(scan, found.rows);
-        if (likely(batch->undecided == 0) || !supply_library(scan))
+        if (likely((batch->undecided | scan->filter.left) == 0) || !supply_library(scan))
             break;
         give_page(scan);
     }

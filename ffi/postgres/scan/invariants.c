@@ -59,10 +59,9 @@ static bool cannot_fail(const Expr *source, const ExprContext *context) {
 }
 
 static bool is_awaited(const Invariants *invariants, const Invariant *invariant) {
-    bool awaited = invariant->status == INVARIANT_AWAITED;
+    bool awaited;
 
-    if (invariant->node != HEAPSCAN_NO_ARGUMENT)
-        CALL(heapscan_scan_awaits, invariants->library, invariant->node, &awaited);
+    CALL(heapscan_scan_awaits, invariants->library, invariant->node, &awaited);
     return awaited;
 }
 
@@ -143,7 +142,7 @@ static void bind_invariant(const Invariants *invariants, Invariant *invariant) {
         bind_list(invariants->library, invariant);
     } else if (OidIsValid(invariant->zoned_type) && !value->isnull) {
         bind_zoned(invariants->library, invariant);
-    } else if (invariant->node != HEAPSCAN_NO_ARGUMENT) {
+    } else {
         heapscan_value constant = glue_value(value->value, value->isnull, length, by_value);
 
         CALL(heapscan_scan_bind, invariants->library, invariant->node, &constant);
@@ -162,7 +161,7 @@ void bind_invariants(Invariants *invariants) {
         if (invariant->status == INVARIANT_ALLOWED || invariant->status == INVARIANT_BOUND)
             continue;
 
-        bool is_safe = foreach_current_index(cell) < invariants->needed_at_once ||
+        bool is_safe = foreach_current_index(cell) < invariants->needed_at_once || invariant->has_succeeded ||
                        cannot_fail(invariant->source, invariants->node->ps_ExprContext) ||
                        (is_awaited(invariants, invariant) && !invariant->runs_ahead);
 
@@ -204,11 +203,11 @@ void unbind_invariants(Invariants *invariants, bool parameters_too) {
 
         if (is_fixed(invariant) || is_current)
             continue;
-        if (invariant->node != HEAPSCAN_NO_ARGUMENT)
-            CALL(heapscan_scan_unbind, invariants->library, invariant->node);
+        CALL(heapscan_scan_unbind, invariants->library, invariant->node);
         if (invariant->memory != NULL)
             MemoryContextReset(invariant->memory);
         invariant->status = INVARIANT_UNBOUND;
+        invariant->has_succeeded = false;
         invariant->rows_waited = 0;
         invariants->are_settled = false;
     }

@@ -1,9 +1,6 @@
 /* Making the library's plan: late, as a scan may stop before it needs one, and once, when its sink is known. */
 #include "scan/scan.h"
 
-/* About 20 ms of the slowest kernel, and several times what a page's values can decompress to. */
-#define WORK_PER_CALL (8 * 1024 * 1024)
-
 void attach_sink(BatchScan *scan, const Sink *sink) {
     Assert(scan->library == NULL);
     scan->sink = sink;
@@ -33,8 +30,8 @@ static void choose_columns(BatchScan *scan, heapscan_plan *plan) {
     ScanState *node = &scan->node.ss;
     List *outputs = outputs_in_use(node->ps.plan);
     bool returns_few = scan->sink_works && scan->sink->takes_rows;
-    Bitmapset *filled = columns_of(node, list_make2(scan->filter.row_quals, returns_few ? NIL : outputs));
-    List *batched = list_make3(scan->filter.native_quals, scan->filter.scalar_quals,
+    Bitmapset *filled = columns_of(node, list_make2(scan->filter.slot_quals, returns_few ? NIL : outputs));
+    List *batched = list_make4(scan->filter.native_quals, scan->filter.scalar_quals, scan->filter.partial_quals,
                                scan->sink_works ? scan->sink->expressions : NIL);
 
     slot_prepare(&scan->slot, node, plan, filled, columns_of(node, list_make2(scan_quals(node->ps.plan), outputs)));
@@ -65,6 +62,10 @@ void prepare_scan(BatchScan *scan) {
 
     CALL(heapscan_scan_init, palloc(size), size, translator.plan, scan->backend, &scan->library);
     CALL(heapscan_scan_set_work_limit, scan->library, WORK_PER_CALL);
+    scan->evaluation = (Evaluation){.library = scan->library,
+                                    .page = &scan->source.page,
+                                    .host_calls = translator.host_calls,
+                                    .scratch = node->ps.ps_ExprContext->ecxt_per_tuple_memory};
     invariants_init(&scan->invariants, translator.invariants, scan->library, &node->ps);
     scan->invariants.needed_at_once = scan->filter.invariants_of_first_row;
     MemoryContextSwitchTo(caller);

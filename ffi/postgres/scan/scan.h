@@ -63,6 +63,7 @@ struct BatchScan {
 
     /* The rest is made for the first batch that goes through the library. */
     heapscan_scan *library;
+    Evaluation evaluation;
     bool is_on_page; /* The library has been given the current page. */
     bool has_bound_since_resuming;
     bool sink_works;
@@ -110,7 +111,9 @@ extern void restart_scan(BatchScan *scan);
  * Evaluates an expression of the library's plan for some rows of the batch. A sink does this before it takes the
  * values of any expression that may be undecided.
  */
-extern heapscan_outcome evaluate_in_batch(BatchScan *scan, heapscan_expr node, uint64 rows);
+static inline heapscan_outcome evaluate_in_batch(BatchScan *scan, heapscan_expr node, uint64 rows) {
+    return evaluate_rows(&scan->evaluation, node, rows);
+}
 
 static inline void note_hand_back(BatchScan *scan) {
     scan->pace.handed_back++;
@@ -134,7 +137,11 @@ static pg_attribute_always_inline bool row_qualifies(BatchScan *scan, int row) {
         slot_leave_to_server(&scan->slot, scan->library, page);
     if (!has_passed && !scan->batch.is_unbatched)
         note_hand_back(scan);
-    if (ExecQual(has_passed ? scan->filter.rest_of_head : scan->filter.head, context) &&
+
+    bool is_left = has_passed && (scan->filter.left & ROW_BIT(row));
+
+    if ((likely(!is_left) || passes_left_steps(&scan->filter, row, context)) &&
+        ExecQual(has_passed ? scan->filter.rest_of_head : scan->filter.head, context) &&
         ExecQual(scan->filter.tail, context))
         return true;
     COUNT(scan, ROWS_REMOVED, 1);

@@ -8,7 +8,9 @@
 #include "utils/lsyscache.h"
 
 #include "translate/calls.h"
+#include "translate/choices.h"
 #include "translate/functions.h"
+#include "translate/host_calls.h"
 
 static bool count_nodes(Node *node, void *count) {
     if (node == NULL)
@@ -49,10 +51,6 @@ static bool is_placeholder(Node *node) {
     return IsA(node, CaseTestExpr) || IsA(node, CoerceToDomainValue);
 }
 
-static bool binds_placeholders(Node *node) {
-    return IsA(node, CaseExpr) || IsA(node, ArrayCoerceExpr);
-}
-
 static bool varies_by_row(Node *node, void *is_inside_binder) {
     if (node == NULL)
         return false;
@@ -60,7 +58,15 @@ static bool varies_by_row(Node *node, void *is_inside_binder) {
         return true;
     if (is_placeholder(node))
         return is_inside_binder == NULL;
-    return expression_tree_walker(node, varies_by_row, binds_placeholders(node) ? node : is_inside_binder);
+
+    /* What gives a placeholder its value lies outside that placeholder's scope. */
+    Expr *bound = IsA(node, CaseExpr)          ? ((CaseExpr *)node)->arg
+                  : IsA(node, ArrayCoerceExpr) ? ((ArrayCoerceExpr *)node)->arg
+                                               : NULL;
+
+    if (bound != NULL && is_inside_binder == NULL && varies_by_row((Node *)bound, NULL))
+        return true;
+    return expression_tree_walker(node, varies_by_row, bound != NULL ? node : is_inside_binder);
 }
 
 static bool is_stable(Expr *expression) {
@@ -131,7 +137,7 @@ static bool translate_logic(Translator *translator, BoolExpr *logic, heapscan_ex
     heapscan_expr *operands = palloc(count * sizeof(*operands));
 
     for (size_t i = 0; i < count; i++)
-        if (!translate_expr(translator, list_nth(logic->args, i), HEAPSCAN_TYPE_BOOL, &operands[i]))
+        if (!translate_operand(translator, i, list_nth(logic->args, i), HEAPSCAN_TYPE_BOOL, &operands[i]))
             return false;
     if (logic->boolop == NOT_EXPR)
         return ADD(not, operands[0], node);
@@ -148,11 +154,32 @@ static bool translate_boolean_test(Translator *translator, BooleanTest *test, he
            negate_if(translator, kind == IS_NOT_TRUE || kind == IS_NOT_FALSE || kind == IS_NOT_UNKNOWN, node);
 }
 
+static bool translate_function(Translator *translator, Expr *call, Oid function, heapscan_expr *node) {
+    NativeFunction native;
+
+    if (find_native_function(function, exprInputCollation((Node *)call), &native))
+        return translate_call(translator, call, node);
+    return translate_host_call(translator, call, node);
+}
+
+static bool translate_subject(Translator *translator, heapscan_type type, heapscan_expr *node) {
+    const Subject *subject = translator->subject;
+
+    if (subject == NULL)
+        return false;
+    if (subject->column != NULL)
+        return translate_expr(translator, subject->column, type, node);
+    *node = subject->node;
+    return type == subject->type || type == HEAPSCAN_TYPE_OTHER;
+}
+
 static bool translate_computed(Translator *translator, Expr *expression, heapscan_expr *node) {
     switch (nodeTag(expression)) {
     case T_OpExpr:
-    case T_DistinctExpr:
+        return translate_function(translator, expression, ((OpExpr *)expression)->opfuncid, node);
     case T_FuncExpr:
+        return translate_function(translator, expression, ((FuncExpr *)expression)->funcid, node);
+    case T_DistinctExpr:
     case T_CoerceViaIO:
         return translate_call(translator, expression, node);
     case T_NullTest: {
@@ -181,7 +208,26 @@ bool translate_expr(Translator *translator, Expr *expression, heapscan_type type
     }
     if (is_invariant(translator, expression))
         return ADD(parameter, type, node) && add_invariant(translator, expression, *node);
+    if (IsA(expression, CaseTestExpr))
+        return translate_subject(translator, type, node);
+    if (is_choice(expression))
+        return translate_choice(translator, expression, type, node);
     /* A column can be read as any type that it was relabeled to. A computed value has its own. */
     return (type == HEAPSCAN_TYPE_OTHER || type == glue_type(exprType((Node *)expression))) &&
            translate_computed(translator, expression, node);
+}
+
+bool translate_operand(Translator *translator, int index, Expr *operand, heapscan_type type, heapscan_expr *node) {
+    int invariant_count = list_length(translator->invariants);
+    int host_call_count = list_length(translator->host_calls);
+
+    if (translate_expr(translator, operand, type, node))
+        return true;
+    if (index == 0 || !translator->allows_gaps)
+        return false;
+    forget_invariants(translator, invariant_count);
+    translator->host_calls = list_truncate(translator->host_calls, host_call_count);
+    translator->gap_count++;
+    /* A parameter that is never bound. */
+    return ADD(parameter, type, node);
 }

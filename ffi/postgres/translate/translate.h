@@ -9,17 +9,17 @@
 /* A part of an expression that is the same for every row, and is bound when the scan runs. */
 typedef struct Invariant {
     Expr *source;
-    heapscan_expr node; /* HEAPSCAN_NO_ARGUMENT if a scalar qual uses it, and not the library */
+    heapscan_expr node;
     Oid zoned_type;     /* If valid, the value has this type and is bound through `cross_time_zone`. */
     bool is_stable;     /* It is the same only until a setting, the role or the statement's time changes. */
     bool runs_ahead;    /* A row that reaches it in the library may not in the server. */
+    bool has_succeeded; /* The server is known to have evaluated it. */
 
     bool is_list;
     heapscan_type operand_type, item_type;
 
     enum {
         INVARIANT_UNBOUND,
-        INVARIANT_AWAITED, /* A row has needed it, and has gone to the server. */
         INVARIANT_ALLOWED, /* A list that is safe to evaluate, once enough rows need it. */
         INVARIANT_BOUND,
     } status;
@@ -29,11 +29,24 @@ typedef struct Invariant {
     MemoryContext memory; /* For a value that may be unbound. */
 } Invariant;
 
+/* The x of a `CASE x WHEN`: a column, which may be read as any type that it is relabeled to, or else a node. */
+typedef struct Subject {
+    Expr *column;
+    heapscan_expr node;
+    heapscan_type type;
+} Subject;
+
 typedef struct Translator {
     heapscan_plan *plan;
     bool settings_hold; /* Otherwise nothing stable is an invariant. */
     List *invariants;
+    List *host_calls;
     bool reads_varlenas;
+    const Subject *subject; /* While the tests of such a CASE are translated. */
+
+    /* A gap is an operand that stays untranslated, so that the rows which reach it are undecided. */
+    bool allows_gaps;
+    int gap_count;
 } Translator;
 
 /* The library judges types and limits. Whatever it refuses stays with the server. */
@@ -47,6 +60,10 @@ extern Translator start_translation(TupleDesc descriptor, List *expressions, boo
  * `type` is what its values are read as; HEAPSCAN_TYPE_OTHER if only their NULLs matter.
  */
 extern bool translate_expr(Translator *translator, Expr *expression, heapscan_type type, heapscan_expr *node);
+
+/* Like `translate_expr` for an operand of AND, OR, CASE or COALESCE. Any but the first may become a gap. */
+extern bool translate_operand(Translator *translator, int index, Expr *operand, heapscan_type type,
+                              heapscan_expr *node);
 
 /* Constants, parameters, and functions of those that are not volatile. */
 extern bool is_invariant(const Translator *translator, Expr *expression);

@@ -1,0 +1,164 @@
+/* Sorting a scan's quals into steps, and compiling what the server evaluates. */
+#include "scan/filter.h"
+
+#include "executor/executor.h"
+#include "jit/jit.h"
+#include "optimizer/clauses.h"
+
+#include "plan/nodes.h"
+
+/* What has become of one qual. */
+typedef struct Translated {
+    Expr *qual;
+    heapscan_expr node; /* HEAPSCAN_NO_ARGUMENT if nothing has. */
+    bool has_gaps;
+    List *invariants, *host_calls;
+} Translated;
+
+static Translated translate_qual(Translator *translator, Expr *qual) {
+    int invariant_count = list_length(translator->invariants);
+    int host_call_count = list_length(translator->host_calls);
+    Translated result = {.qual = qual};
+
+    translator->allows_gaps = true;
+    translator->gap_count = 0;
+    if (!translate_expr(translator, qual, HEAPSCAN_TYPE_BOOL, &result.node)) {
+        result.node = HEAPSCAN_NO_ARGUMENT;
+        forget_invariants(translator, invariant_count);
+        translator->host_calls = list_truncate(translator->host_calls, host_call_count);
+    }
+    translator->allows_gaps = false;
+    result.has_gaps = translator->gap_count > 0;
+    result.invariants = list_copy_tail(translator->invariants, invariant_count);
+    result.host_calls = list_copy_tail(translator->host_calls, host_call_count);
+    return result;
+}
+
+/* Translates the first `count` quals. Returns how many there are up to the last that the library has a part in. */
+static int translate_quals(Translator *translator, List *quals, int count, Translated *translated) {
+    int batched = 0;
+
+    for (int i = 0; i < count; i++) {
+        translated[i] = translate_qual(translator, list_nth(quals, i));
+        if (translated[i].node != HEAPSCAN_NO_ARGUMENT)
+            batched = i + 1;
+    }
+    return batched;
+}
+
+/* Whether a qual compares a plain column with an invariant, which any row therefore needs. */
+static bool is_plain_test(const Translator *translator, Expr *qual) {
+    List *sides = IsA(qual, OpExpr)              ? ((OpExpr *)qual)->args
+                  : IsA(qual, ScalarArrayOpExpr) ? ((ScalarArrayOpExpr *)qual)->args
+                                                 : NIL;
+
+    if (list_length(sides) != 2)
+        return false;
+    return (column_of(linitial(sides)) >= 0 && is_invariant(translator, lsecond(sides))) ||
+           (column_of(lsecond(sides)) >= 0 && is_invariant(translator, linitial(sides)));
+}
+
+static List *part_of(List *quals, int from, int to) {
+    return to - from == list_length(quals) ? quals : list_truncate(list_copy_tail(quals, from), to - from);
+}
+
+/* A second module would cost JIT more than it could save on what is left to a step. */
+static ExprState *compile_without_jit(List *quals, ScanState *node) {
+    int jit_flags = node->ps.state->es_jit_flags;
+
+    node->ps.state->es_jit_flags = 0;
+
+    ExprState *state = ExecInitQual(quals, &node->ps);
+
+    node->ps.state->es_jit_flags = jit_flags;
+    return state;
+}
+
+/*
+ * The head holds all quals that may be batched, and its rest is compiled a second time. So it ends before a
+ * subplan, which must have one state only. With JIT a second time is dear, and it is worth finding the exact end.
+ */
+static int find_head_length(List *quals, ScanState *node) {
+    int length = 0;
+
+    while (length < list_length(quals) && !contain_subplans(list_nth(quals, length)))
+        length++;
+    if (length == 0 || !(node->ps.state->es_jit_flags & PGJIT_PERFORM))
+        return length;
+
+    Translator trial =
+        start_translation(RelationGetDescr(node->ss_currentRelation), quals, scan_choices(node->ps.plan).settings_hold);
+
+    return translate_quals(&trial, quals, length, palloc(length * sizeof(Translated)));
+}
+
+void filter_init(Filter *filter, ScanState *node) {
+    List *quals = scan_quals(node->ps.plan);
+
+    filter->head_length = find_head_length(quals, node);
+    /* Compiling a qual also checks the right to call its functions, native ones included. */
+    filter->head = ExecInitQual(part_of(quals, 0, filter->head_length), &node->ps);
+    filter->tail = ExecInitQual(part_of(quals, filter->head_length, list_length(quals)), &node->ps);
+}
+
+static Step *make_step(const Translated *qual) {
+    Step *step = palloc0(sizeof(Step));
+    const HostCall *last = qual->host_calls != NIL ? llast(qual->host_calls) : NULL;
+
+    step->node = qual->node;
+    if (last != NULL && last->node == qual->node && !last->has_computed_arguments)
+        step->test = last;
+    return step;
+}
+
+static void add_deciding_qual(Filter *filter, Translator *translator, const Translated *qual) {
+    /* The library runs a plan's own quals in one call, which cannot wait for the server's functions. */
+    if (filter->deciding_steps != NIL || qual->host_calls != NIL ||
+        heapscan_plan_filter(translator->plan, qual->node, NULL) != HEAPSCAN_OK)
+        filter->deciding_steps = lappend(filter->deciding_steps, make_step(qual));
+}
+
+static void add_leaving_qual(Filter *filter, ScanState *node, const Translator *translator, const Translated *qual) {
+    Step *step = make_step(qual);
+    ListCell *cell;
+
+    foreach (cell, qual->invariants)
+        ((Invariant *)lfirst(cell))->runs_ahead = filter->leaving_steps != NIL;
+    if (is_plain_test(translator, qual->qual))
+        step->invariants = qual->invariants;
+    step->by_row = compile_without_jit(list_make1(qual->qual), node);
+    filter->leaving_steps = lappend(filter->leaving_steps, step);
+    filter->slot_quals = lappend(filter->slot_quals, qual->qual);
+}
+
+static void classify(Filter *filter, const Translated *qual) {
+    if (qual->node == HEAPSCAN_NO_ARGUMENT || qual->has_gaps)
+        filter->row_quals = lappend(filter->row_quals, qual->qual);
+    else if (qual->host_calls != NIL)
+        filter->scalar_quals = lappend(filter->scalar_quals, qual->qual);
+    else
+        filter->native_quals = lappend(filter->native_quals, qual->qual);
+    if (qual->node != HEAPSCAN_NO_ARGUMENT && qual->has_gaps)
+        filter->partial_quals = lappend(filter->partial_quals, qual->qual);
+}
+
+void filter_prepare(Filter *filter, ScanState *node, Translator *translator) {
+    List *quals = scan_quals(node->ps.plan);
+    Translated *translated = palloc(filter->head_length * sizeof(Translated));
+    int batched = translate_quals(translator, quals, filter->head_length, translated);
+    List *rest = list_copy_tail(quals, batched);
+
+    if (batched > 0 && is_plain_test(translator, linitial(quals)))
+        filter->invariants_of_first_row = list_length(translated[0].invariants);
+    for (const Translated *qual = translated; qual < translated + batched; qual++) {
+        classify(filter, qual);
+        if (filter->row_quals == NIL)
+            add_deciding_qual(filter, translator, qual);
+        else
+            add_leaving_qual(filter, node, translator, qual);
+    }
+    filter->row_quals = list_concat(filter->row_quals, rest);
+    filter->slot_quals = list_concat(filter->slot_quals, rest);
+    filter->rest_of_head =
+        batched == 0 ? filter->head : ExecInitQual(part_of(quals, batched, filter->head_length), &node->ps);
+}

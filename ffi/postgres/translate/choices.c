@@ -1,0 +1,125 @@
+#include "translate/choices.h"
+
+#include "catalog/pg_type.h"
+#include "nodes/nodeFuncs.h"
+#include "utils/lsyscache.h"
+#include "utils/typcache.h"
+
+#include "translate/functions.h"
+
+/* The type that a value is held as where nothing above it asks for one. */
+static heapscan_type own_type(Expr *expression) {
+    Oid type = getBaseType(exprType((Node *)expression));
+
+    if (type == VARCHAROID)
+        return HEAPSCAN_TYPE_TEXT;
+    return type_is_enum(type) ? HEAPSCAN_TYPE_OID : glue_type(type);
+}
+
+/* Whether the first thing that a WHEN evaluates is the subject of its CASE. */
+static bool starts_with_subject(Expr *test) {
+    for (;;) {
+        test = without_relabeling(test);
+
+        List *arguments = IsA(test, OpExpr)     ? ((OpExpr *)test)->args
+                          : IsA(test, FuncExpr) ? ((FuncExpr *)test)->args
+                          : IsA(test, BoolExpr) ? ((BoolExpr *)test)->args
+                                                : NIL;
+
+        if (arguments == NIL)
+            return IsA(test, CaseTestExpr);
+        test = linitial(arguments);
+    }
+}
+
+static bool translate_arms(Translator *translator, CaseExpr *choice, const Subject *subject, heapscan_type type,
+                           heapscan_expr *operands) {
+    const Subject *outer = translator->subject;
+    ListCell *cell;
+
+    foreach (cell, choice->args) {
+        CaseWhen *arm = lfirst_node(CaseWhen, cell);
+        int index = foreach_current_index(cell);
+
+        translator->subject = subject;
+
+        bool has_test = translate_operand(translator, index, arm->expr, HEAPSCAN_TYPE_BOOL, &operands[2 * index]);
+
+        translator->subject = outer;
+        if (!has_test || !translate_operand(translator, index + 1, arm->result, type, &operands[2 * index + 1]))
+            return false;
+    }
+    return true;
+}
+
+static bool translate_case(Translator *translator, CaseExpr *choice, heapscan_type type, heapscan_expr *node) {
+    int count = 2 * list_length(choice->args) + 1;
+    heapscan_expr *operands = palloc(count * sizeof(*operands));
+    Subject subject = {.column = choice->arg && column_of(choice->arg) >= 0 ? choice->arg : NULL};
+
+    if (choice->arg != NULL && subject.column == NULL) {
+        /* The server evaluates the subject first, which may fail. The library does when a test needs it. */
+        subject.type = own_type(choice->arg);
+        if (!starts_with_subject(linitial_node(CaseWhen, choice->args)->expr) ||
+            !translate_expr(translator, choice->arg, subject.type, &subject.node))
+            return false;
+    }
+    return translate_arms(translator, choice, choice->arg ? &subject : NULL, type, operands) &&
+           translate_operand(translator, count, choice->defresult, type, &operands[count - 1]) &&
+           ADD(case, operands, count, node);
+}
+
+static bool translate_coalesce(Translator *translator, List *arguments, heapscan_type type, heapscan_expr *node) {
+    int count = list_length(arguments);
+    heapscan_expr *operands = palloc(count * sizeof(*operands));
+
+    for (int i = 0; i < count; i++)
+        if (!translate_operand(translator, i, list_nth(arguments, i), type, &operands[i]))
+            return false;
+    return ADD(coalesce, operands, count, node);
+}
+
+static bool translate_null_if(Translator *translator, NullIfExpr *choice, heapscan_type type, heapscan_expr *node) {
+    NativeFunction native;
+    heapscan_expr left, right;
+
+    return find_native_function(choice->opfuncid, choice->inputcollid, &native) &&
+           native.scalar == HEAPSCAN_SCALAR_EQUAL && native.flags == 0 && native.arguments[0] == type &&
+           translate_expr(translator, linitial(choice->args), type, &left) &&
+           translate_expr(translator, lsecond(choice->args), native.arguments[1], &right) &&
+           ADD(null_if, left, right, node);
+}
+
+static bool translate_extreme(Translator *translator, MinMaxExpr *choice, heapscan_type type, heapscan_expr *node) {
+    Oid less = lookup_type_cache(choice->minmaxtype, TYPECACHE_LT_OPR)->lt_opr;
+    NativeFunction native;
+
+    if (!OidIsValid(less) || !find_native_function(get_opcode(less), choice->inputcollid, &native) ||
+        native.scalar != HEAPSCAN_SCALAR_LESS || native.arguments[0] != type || native.arguments[1] != type ||
+        !translate_expr(translator, linitial(choice->args), type, node))
+        return false;
+    for (int i = 1; i < list_length(choice->args); i++) {
+        heapscan_expr next;
+
+        if (!translate_expr(translator, list_nth(choice->args, i), type, &next) ||
+            !(choice->op == IS_GREATEST ? ADD(greatest, *node, next, node) : ADD(least, *node, next, node)))
+            return false;
+    }
+    return true;
+}
+
+bool translate_choice(Translator *translator, Expr *choice, heapscan_type type, heapscan_expr *node) {
+    if (type == HEAPSCAN_TYPE_OTHER)
+        type = own_type(choice);
+    translator->reads_varlenas |= type != HEAPSCAN_TYPE_OTHER && !get_typbyval(exprType((Node *)choice));
+    switch (nodeTag(choice)) {
+    case T_CaseExpr:
+        return translate_case(translator, (CaseExpr *)choice, type, node);
+    case T_CoalesceExpr:
+        return translate_coalesce(translator, ((CoalesceExpr *)choice)->args, type, node);
+    case T_NullIfExpr:
+        return translate_null_if(translator, (NullIfExpr *)choice, type, node);
+    default:
+        return translate_extreme(translator, (MinMaxExpr *)choice, type, node);
+    }
+}

@@ -1,0 +1,67 @@
+#include "translate/host_calls.h"
+
+#include "catalog/pg_proc.h"
+#include "catalog/pg_type.h"
+#include "nodes/nodeFuncs.h"
+#include "pgstat.h"
+#include "utils/lsyscache.h"
+
+/* A batch runs ahead of a LIMIT, so the function must neither fail on a value nor show that it was called. */
+static bool may_run_ahead(Oid function) {
+    return func_volatile(function) == PROVOLATILE_IMMUTABLE && func_strict(function) && get_func_leakproof(function);
+}
+
+static bool translate_argument(Translator *translator, Expr *source, HostCall *call, HostArgument *argument) {
+    Oid type = getBaseType(exprType((Node *)source));
+
+    /* Without a collation the function would fail for any value. */
+    if (type_is_collatable(type) && !OidIsValid(call->call->fncollation))
+        return false;
+    argument->column = column_of(source);
+    if (argument->column >= 0)
+        return translate_expr(translator, source, HEAPSCAN_TYPE_OTHER, &argument->node);
+    if (is_invariant(translator, source)) {
+        if (!ADD(parameter, HEAPSCAN_TYPE_OTHER, &argument->node))
+            return false;
+        argument->invariant = add_invariant(translator, source, argument->node);
+        return true;
+    }
+    /* A computed value is made a datum again, which is written for words and varlenas. */
+    call->has_computed_arguments = true;
+    argument->values = palloc(sizeof(heapscan_values));
+    argument->is_word = get_typbyval(type) && type != BOOLOID;
+    return glue_type(type) != HEAPSCAN_TYPE_OTHER && (get_typbyval(type) || get_typlen(type) == -1) &&
+           translate_expr(translator, source, glue_type(type), &argument->node);
+}
+
+bool translate_host_call(Translator *translator, Expr *source, heapscan_expr *node) {
+    Oid function = IsA(source, OpExpr) ? ((OpExpr *)source)->opfuncid : ((FuncExpr *)source)->funcid;
+    List *arguments = IsA(source, OpExpr) ? ((OpExpr *)source)->args : ((FuncExpr *)source)->args;
+    int count = list_length(arguments);
+    Oid type = exprType((Node *)source);
+
+    if (!may_run_ahead(function))
+        return false;
+
+    HostCall *call = palloc0(offsetof(HostCall, arguments) + count * sizeof(HostArgument));
+    heapscan_expr *nodes = palloc(count * sizeof(*nodes));
+
+    fmgr_info(function, &call->function);
+    fmgr_info_set_expr((Node *)source, &call->function);
+    if (pgstat_track_functions > call->function.fn_stats)
+        return false;
+    call->call = palloc0(SizeForFunctionCallInfo(count));
+    InitFunctionCallInfoData(*call->call, &call->function, count, exprInputCollation((Node *)source), NULL, NULL);
+    for (int i = 0; i < count; i++) {
+        if (!translate_argument(translator, list_nth(arguments, i), call, &call->arguments[i]))
+            return false;
+        nodes[i] = call->arguments[i].node;
+    }
+    if (!ADD(host_call, glue_type(type), nodes, count, node))
+        return false;
+    call->node = *node;
+    get_typlenbyval(type, &call->result_length, &call->result_by_value);
+    translator->reads_varlenas |= !call->result_by_value;
+    translator->host_calls = lappend(translator->host_calls, call);
+    return true;
+}

@@ -1,0 +1,30 @@
+/* Functions that the library lacks, and that the server may compute for a whole batch between the library's calls. */
+#ifndef HEAPSCAN_TRANSLATE_HOST_CALLS_H
+#define HEAPSCAN_TRANSLATE_HOST_CALLS_H
+
+#include "translate/translate.h"
+
+typedef struct HostArgument {
+    heapscan_expr node;
+    int column;           /* -1 unless it is a plain column. */
+    Invariant *invariant; /* NULL unless it is one. */
+
+    /* For any other: room for its values, and whether they are datums as they stand. */
+    heapscan_values *values;
+    bool is_word;
+} HostArgument;
+
+typedef struct HostCall {
+    heapscan_expr node;
+    FunctionCallInfo call;
+    FmgrInfo function;
+    int16 result_length;
+    bool result_by_value;
+    bool has_computed_arguments;
+    HostArgument arguments[FLEXIBLE_ARRAY_MEMBER];
+} HostCall;
+
+/* For a FuncExpr or an OpExpr. False unless its function can be called for a row ahead of the row's turn. */
+extern bool translate_host_call(Translator *translator, Expr *source, heapscan_expr *node);
+
+#endif
