@@ -66,11 +66,12 @@ impl<'s> Evaluator<'s> {
         if todo == 0 || matches!(node.op, Op::Constant(Some(_))) {
             return Ok(state.outcome & rows);
         }
-        // The two usual kinds of node are spared the jump table of `compute`, which is often mispredicted.
+        // The usual kinds of node are spared the jump table of `compute`, which is often mispredicted.
         let computed = match &node.op {
             &Op::Column(column) if node.place == Place::Deformer => {
                 Outcome::null(self.batch.datums_and_nulls(column)?.1 & todo)
             }
+            &Op::Column(column) => self.column(expr, node, column, todo)?,
             Op::Call(application) => {
                 let prepared = self.prepared.get(usize::from(application.number)).certain()?;
                 match prepared.shortcut {
@@ -204,7 +205,7 @@ impl<'s> Evaluator<'s> {
         Ok(Outcome::undecided(rows))
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn column(&mut self, expr: Expr, node: &Node<'_>, column: usize, wanted: u64) -> Result<Outcome> {
         if node.place == Place::Nowhere {
             return Ok(Outcome::null(self.batch.nulls(column)? & wanted));

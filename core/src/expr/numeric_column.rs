@@ -14,6 +14,13 @@ use crate::work::Work;
 /// The varlena's one-byte header and the numeric's short one.
 const HEADERS_SIZE: u32 = 3;
 
+/// Lanes work on whole groups, which pays only if those are not mostly empty.
+#[inline(always)]
+fn is_sparse(rows: u64) -> bool {
+    const MOST_ROWS: u32 = 12;
+    rows.count_ones() <= MOST_ROWS
+}
+
 impl Source<'_> {
     /// Returns the rows that are left undecided.
     #[inline(always)]
@@ -58,6 +65,14 @@ impl Source<'_> {
         let head = page.unaligned_u64_at(positions[stored.trailing_zeros() as usize]);
         let Some(reader) = ScaledReader::like(head) else { return 0 };
         numerics.use_scale(reader.scale());
+        if is_sparse(stored) {
+            let mut narrow = 0;
+            for row in rows(stored) {
+                let (head, digits) = page.unaligned_words_at::<HEADERS_SIZE>(positions[row]);
+                narrow |= numerics.set_narrow(row, reader.units(head, digits) as i64);
+            }
+            return narrow;
+        }
         for row in rows(stored) {
             (heads[row], digits[row]) = page.unaligned_words_at::<HEADERS_SIZE>(positions[row]);
         }

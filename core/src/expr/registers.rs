@@ -72,7 +72,7 @@ impl<'r> Readable<'r> {
         Ok(())
     }
 
-    #[inline(never)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn read_other(&self, expr: Expr, node: &Node<'r>, batch: &'r Batch<'_>, vector: &mut Vector<'r>) -> Result<()> {
         if node.place == Place::Nowhere {
             *vector = Vector::Opaque;
@@ -129,23 +129,20 @@ impl Registers<'_> {
         let Store { words, numerics, spans } = &mut self.store;
         let states = &*self.states;
         let own = task.node.register;
-        let (readable, output) = match task.node.place {
-            Place::Words => {
-                let (words, own) = split(words, own)?;
-                (Readable { states, words, numerics, spans, buffer: self.buffer.bytes }, Output::Words(own))
-            }
-            Place::Numerics if HAS_NUMERIC => {
-                let (numerics, own) = split(numerics, own)?;
-                (Readable { states, words, numerics, spans, buffer: self.buffer.bytes }, Output::Numerics(own))
-            }
-            Place::Spans => {
-                let (spans, own) = split(spans, own)?;
-                let (buffer, writer) = self.buffer.split(own);
-                (Readable { states, words, numerics, spans, buffer }, Output::Bytes(writer))
-            }
-            Place::Nowhere | Place::Outcome | Place::Deformer | Place::Numerics => {
-                (Readable { states, words, numerics, spans, buffer: self.buffer.bytes }, Output::Mask)
-            }
+        let place = task.node.place;
+        // Most loops are tests. A `match` would be a jump table, which is often mispredicted.
+        let (readable, output) = if place == Place::Outcome || place == Place::Nowhere {
+            (Readable { states, words, numerics, spans, buffer: self.buffer.bytes }, Output::Mask)
+        } else if place == Place::Words {
+            let (words, own) = split(words, own)?;
+            (Readable { states, words, numerics, spans, buffer: self.buffer.bytes }, Output::Words(own))
+        } else if HAS_NUMERIC && place == Place::Numerics {
+            let (numerics, own) = split(numerics, own)?;
+            (Readable { states, words, numerics, spans, buffer: self.buffer.bytes }, Output::Numerics(own))
+        } else {
+            let (spans, own) = split(spans, own)?;
+            let (buffer, writer) = self.buffer.split(own);
+            (Readable { states, words, numerics, spans, buffer }, Output::Bytes(writer))
         };
         let mut call = Call {
             arguments: [Argument { ty: Type::Other, vector: Vector::Opaque }; MAX_ARGUMENTS],

@@ -50,6 +50,17 @@ impl Numerics {
         }
     }
 
+    /// Takes units at the vector's scale if they are small enough, and then returns the row's bit.
+    #[inline(always)]
+    pub(crate) fn set_narrow(&mut self, row: usize, units: i64) -> u64 {
+        if units.unsigned_abs() >> NARROW_BITS != 0 {
+            return 0;
+        }
+        self.units[row] = units as u64;
+        self.narrow |= bit(row);
+        bit(row)
+    }
+
     /// Takes those of `wanted` whose `units`, at the vector's scale, are small enough, and returns them.
     #[inline(always)]
     pub(crate) fn take_narrow<L: Lanes>(&mut self, isa: L, units: &PerRow<u64>, wanted: u64) -> u64 {

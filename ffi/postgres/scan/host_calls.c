@@ -7,11 +7,17 @@
 /* For a batch's results that are passed by reference. A row whose result does not fit goes to the server. */
 #define RESULTS_SIZE (HEAPSCAN_BATCH_ROWS * 256)
 
-/* One argument for the rows of a batch: a column's datums, or computed values, or else an invariant. */
+/* An argument that differs from row to row: datums, or else computed values. */
 typedef struct Operand {
+    Datum *argument;
     const heapscan_datum *datums;
-    heapscan_values *values;
+    const heapscan_values *values;
 } Operand;
+
+typedef struct Operands {
+    int count;
+    Operand varying[FUNC_MAX_ARGS];
+} Operands;
 
 static Datum make_varlena(const void *contents, size_t length) {
     struct varlena *value = palloc(VARHDRSZ + length);
@@ -21,7 +27,7 @@ static Datum make_varlena(const void *contents, size_t length) {
     return PointerGetDatum(value);
 }
 
-static Datum computed_datum(const heapscan_values *values, int row) {
+static pg_noinline Datum computed_datum(const heapscan_values *values, int row) {
     char buffer[HEAPSCAN_NUMERIC_SIZE];
     heapscan_value numeric;
 
@@ -37,43 +43,38 @@ static Datum computed_datum(const heapscan_values *values, int row) {
 }
 
 /* Returns those of `rows` in which all arguments have a value. The invariants among them are bound. */
-static uint64 fetch_operands(const Evaluation *evaluation, const HostCall *call, uint64 rows, Operand *operands) {
+static uint64 fetch_operands(const Evaluation *evaluation, const HostCall *call, uint64 rows, Operands *operands) {
+    operands->count = 0;
     for (int i = 0; i < call->call->nargs; i++) {
         const HostArgument *argument = &call->arguments[i];
+        Operand operand = {.argument = &call->call->args[i].value};
         heapscan_vector vector;
 
-        operands[i] = (Operand){0};
+        if (argument->invariant != NULL) {
+            *operand.argument = argument->invariant->value.value;
+            rows = argument->invariant->value.isnull ? 0 : rows;
+            continue;
+        }
         if (argument->column >= 0) {
             CALL_ON(evaluation->page, heapscan_scan_column, evaluation->library, argument->column, &vector);
-            operands[i].datums = vector.datums;
+            operand.datums = vector.datums;
             rows &= ~vector.nulls;
-        } else if (argument->invariant != NULL) {
-            rows = argument->invariant->value.isnull ? 0 : rows;
         } else {
             CALL_ON(evaluation->page, heapscan_scan_values, evaluation->library, argument->node, rows,
                     argument->values);
+            operand.datums = argument->is_word ? argument->values->words : NULL;
+            operand.values = argument->values;
             rows &= argument->values->rows;
-            if (argument->is_word)
-                operands[i].datums = argument->values->words;
-            else
-                operands[i].values = argument->values;
         }
+        operands->varying[operands->count++] = operand;
     }
     return rows;
 }
 
-static pg_attribute_always_inline Datum call_for_row(const HostCall *host_call, const Operand *operands, int row) {
-    FunctionCallInfo call = host_call->call;
-
+static pg_attribute_always_inline Datum call_for_row(FunctionCallInfo call, const Operands *operands, int row) {
     CHECK_FOR_INTERRUPTS();
-    for (int i = 0; i < call->nargs; i++) {
-        if (operands[i].datums != NULL)
-            call->args[i].value = operands[i].datums[row];
-        else if (likely(operands[i].values == NULL))
-            call->args[i].value = host_call->arguments[i].invariant->value.value;
-        else
-            call->args[i].value = computed_datum(operands[i].values, row);
-    }
+    for (const Operand *each = operands->varying; each < operands->varying + operands->count; each++)
+        *each->argument = likely(each->datums != NULL) ? each->datums[row] : computed_datum(each->values, row);
     call->isnull = false;
     return FunctionCallInvoke(call);
 }
@@ -85,17 +86,17 @@ static inline void free_scratch(const Evaluation *evaluation) {
 }
 
 static void supply(const Evaluation *evaluation, const HostCall *call, uint64 wanted) {
-    Operand operands[FUNC_MAX_ARGS];
+    Operands operands;
     heapscan_value results[HEAPSCAN_BATCH_ROWS];
     char contents[RESULTS_SIZE];
     size_t used = 0;
     int count = 0;
     uint64 given = 0;
-    uint64 valued = fetch_operands(evaluation, call, wanted, operands);
+    uint64 valued = fetch_operands(evaluation, call, wanted, &operands);
     MemoryContext caller = MemoryContextSwitchTo(evaluation->scratch);
 
     for_each_row (row, valued) {
-        Datum datum = call_for_row(call, operands, row);
+        Datum datum = call_for_row(call->call, &operands, row);
         heapscan_value result = glue_value(datum, call->call->isnull, call->result_length, call->result_by_value);
 
         if (result.length <= RESULTS_SIZE - used) {
@@ -139,13 +140,13 @@ heapscan_outcome test_rows(const Evaluation *evaluation, const HostCall *test, u
     if (unlikely(has_unbound_argument(test)))
         return evaluate_rows(evaluation, test->node, rows);
 
-    Operand operands[FUNC_MAX_ARGS];
+    Operands operands;
     heapscan_outcome outcome = {0};
-    uint64 valued = fetch_operands(evaluation, test, rows, operands);
+    uint64 valued = fetch_operands(evaluation, test, rows, &operands);
     MemoryContext caller = MemoryContextSwitchTo(evaluation->scratch);
 
     for_each_row (row, valued) {
-        bool passed = DatumGetBool(call_for_row(test, operands, row));
+        bool passed = DatumGetBool(call_for_row(test->call, &operands, row));
 
         outcome.truth |= (uint64)(passed & !test->call->isnull) << row;
         free_scratch(evaluation);

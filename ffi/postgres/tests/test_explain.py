@@ -58,7 +58,7 @@ class Explain(ExtensionTest):
         self.assertEqual(self.sql("SELECT pg_stat_get_xact_numscans('t'::regclass)"), "0")
 
     def test_quals_keep_their_order(self):
-        self.assertEqual(self.filters("id <#< 9 AND k = 1"), (None, None, "((id <#< '9'::bigint) AND (k = 1))"))
+        self.assertEqual(self.filters("id <#< 9 AND k = 1"), ("(k = 1)", None, "(id <#< '9'::bigint)"))
         self.assertEqual(self.filters("k > 1 AND id <#< 9"), ("(k > 1)", None, "(id <#< '9'::bigint)"))
         self.assertEqual(self.filters("id <<< 9 AND k > 1"), ("(k > 1)", "(id <<< '9'::bigint)", None))
 
