@@ -12,7 +12,7 @@ use crate::support::random::TYPES;
 use crate::support::table::COMPARISONS;
 use crate::tables::{Table, value};
 
-const NODES: usize = 80;
+const NODES: usize = 96;
 
 pub(crate) struct Query<'m> {
     pub(crate) plan: Plan<'m>,
@@ -44,7 +44,7 @@ impl<'m> Query<'m> {
                 _ => plan.constant(ty, value(input, memory, ty)).unwrap(),
             };
             let ((a, b), comparison) = (if input.one_in(4) { (b, a) } else { (a, b) }, input.pick(&COMPARISONS));
-            exprs.extend(match input.below(13) {
+            exprs.extend(match input.below(18) {
                 0 | 1 => plan.compare(a, comparison, b),
                 2 => plan.distinct(a, b),
                 3 => plan.like(a, b, input.pick(&[Encoding::Utf8, Encoding::SingleByte])),
@@ -57,6 +57,11 @@ impl<'m> Query<'m> {
                 9 => plan.not(a),
                 10 => plan.and([a, b]),
                 11 => plan.or([a, b]),
+                12 => plan.case([(input.pick(&exprs), a)], input.one_in(2).then_some(b)),
+                13 => plan.coalesce([a, b]),
+                14 => plan.null_if(a, b),
+                15 => plan.greatest(a, b),
+                16 => plan.least(a, b),
                 _ => plan.quantified(a, comparison, input.pick(&[Quantifier::Any, Quantifier::All]), ty).inspect(
                     |&list| {
                         let mut bulk = input.fork();

@@ -130,6 +130,16 @@ static void choose_skimming(Visibility *visibility) {
     visibility->is_skimming = skims;
 }
 
+/* A row that the collector asks about, or judges to no end, costs more than one that it leaves at once. */
+static void note_cost_of_judging(Visibility *visibility) {
+    int dear_rows = visibility->questions + visibility->handed_back;
+
+    if (unlikely(visibility->questions > 2 * REMEMBERED_TRANSACTIONS))
+        backoff_give_up(&visibility->judging);
+    else
+        backoff_note(&visibility->judging, ROWS_PER_DEAR_ROW * dear_rows > visibility->visible_count);
+}
+
 static void collect(Visibility *visibility, const PinnedPage *page, Page contents) {
     bool is_serializable = CheckForSerializableConflictOutNeeded(page->relation, page->snapshot);
     const heapscan_visibility *found;
@@ -151,10 +161,8 @@ static void collect(Visibility *visibility, const PinnedPage *page, Page content
         settle(visibility, page, &found->undecided);
     if (unlikely(is_serializable))
         check_conflicts(visibility, page);
-    /* A row that the collector asks about, or judges to no end, costs more than one that it leaves at once. */
     if (!visibility->is_skimming)
-        backoff_note(&visibility->judging,
-                     ROWS_PER_DEAR_ROW * (visibility->questions + visibility->handed_back) > visibility->visible_count);
+        note_cost_of_judging(visibility);
 }
 
 /* Only C code that runs a query under a snapshot of its own gets here. */
