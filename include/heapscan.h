@@ -285,20 +285,20 @@ heapscan_status heapscan_layout_init(void *memory,
                                      struct heapscan_layout **layout,
                                      struct heapscan_error *error);
 
-// Checks that the columns' widths add up to the length of an 8-byte aligned tuple, for a layout that a person
-// has typed. If not, that is HEAPSCAN_TYPE_MISMATCH. Of a tuple with more columns than the layout, it can only
-// check that the layout's do not run past its end.
-heapscan_status heapscan_layout_expect_fit(const struct heapscan_layout *layout,
-                                           const void *tuple,
-                                           size_t length,
-                                           struct heapscan_error *error);
-
-/* ========================================================================================================
- * Looking at pages and tuples
- * ======================================================================================================== */
-
-// The rows in one batch.
-#define HEAPSCAN_BATCH_ROWS 64
+// How some rows of a page agree with a layout. A line is 0 where there is none.
+typedef struct heapscan_fit {
+  // The first line in which the columns' widths do not add up to the tuple's length. If the tuple has more
+  // columns than the layout, that shows only when the layout's run past its end.
+  uint32_t misfit_line;
+  // That tuple's last value if the layout is known to misread it, or else -1.
+  int32_t misread_column;
+  // The first line that stores fewer than `least_columns` columns.
+  uint32_t short_line;
+  // How many it stores.
+  uint32_t short_columns;
+  // Zero.
+  uint64_t reserved[2];
+} heapscan_fit;
 
 // The batches on the fullest page of the largest size.
 #define HEAPSCAN_MAX_BATCHES 19
@@ -308,6 +308,22 @@ typedef struct heapscan_rows {
   // Bit r of word b is line 64 * b + r + 1.
   uint64_t words[HEAPSCAN_MAX_BATCHES];
 } heapscan_rows;
+
+// Compares some rows of a page with a layout that a person has typed.
+heapscan_status heapscan_layout_fit(const struct heapscan_layout *layout,
+                                    const void *page,
+                                    size_t size,
+                                    const struct heapscan_rows *rows,
+                                    size_t least_columns,
+                                    struct heapscan_fit *fit,
+                                    struct heapscan_error *error);
+
+/* ========================================================================================================
+ * Looking at pages and tuples
+ * ======================================================================================================== */
+
+// The rows in one batch.
+#define HEAPSCAN_BATCH_ROWS 64
 
 // What a page's header says.
 typedef struct heapscan_page_info {
@@ -385,8 +401,8 @@ heapscan_status heapscan_page_inspect(const void *page,
 // It is 0 for a page of zeros, and for nonsense.
 size_t heapscan_page_stated_size(const void *header, size_t length);
 
-// Gives HEAPSCAN_DAMAGED for a page of an index, a sequence, a free space map or a visibility map, which
-// have the same header as a heap's. A map's page passes if its first entries are all zero.
+// Gives HEAPSCAN_DAMAGED for a page of an index, a free space map or a visibility map, which have the same
+// header as a heap's. A map's page passes if its first entries are all zero, and so does a sequence's.
 heapscan_status heapscan_page_expect_heap(const void *page, size_t size, struct heapscan_error *error);
 
 // Checks and reads one line pointer.
@@ -2015,10 +2031,10 @@ heapscan_status heapscan_decider_answer(struct heapscan_decider *decider,
 // the WAL or in the server's memory, so that rows are missing, doubled or of half a transaction.
 typedef uint32_t heapscan_cluster_state;
 
-// It was stopped cleanly.
+// It was stopped cleanly. A standby counts if it has replayed nothing since its last checkpoint.
 #define HEAPSCAN_CLUSTER_STOPPED 1
 
-// A standby was stopped. Unlike a primary, it need not have written its buffers first.
+// Any other standby that was stopped. Unlike a primary, it need not have written its buffers first.
 #define HEAPSCAN_CLUSTER_STOPPED_STANDBY 2
 
 // It is running, or it crashed, or this is a copy that was taken while it ran.
@@ -2130,6 +2146,8 @@ typedef struct heapscan_database {
   uint32_t oid;
   // `dattablespace`.
   uint32_t tablespace;
+  // `encoding`, by the server's numbers: 6 is UTF-8.
+  uint32_t encoding;
   // `datname`.
   char name[64];
   // Zero.
@@ -2205,6 +2223,8 @@ typedef struct heapscan_relation {
 
 // A row of pg_attribute.
 typedef struct heapscan_attribute {
+  // `attrelid`.
+  uint32_t relation;
   // Its place in the table's layout, counting from 0.
   uint32_t index;
   // `atttypid`, or 0 if the column is dropped.
@@ -2294,6 +2314,19 @@ heapscan_status heapscan_cluster_attributes(struct heapscan_cluster *cluster,
                                                           const struct heapscan_attribute *attribute),
                                             void *context,
                                             struct heapscan_error *error);
+
+// heapscan_cluster_attributes in one pass for many relations, such as a table's partitions. Their OIDs must ascend.
+// Here it is for the host to check that each of a relation's `column_count` columns came once.
+heapscan_status heapscan_cluster_attributes_of_many(struct heapscan_cluster *cluster,
+                                                    const struct heapscan_database *database,
+                                                    const uint32_t *relations,
+                                                    size_t count,
+                                                    void *scratch,
+                                                    size_t size,
+                                                    void (*visit)(void *context,
+                                                                  const struct heapscan_attribute *attribute),
+                                                    void *context,
+                                                    struct heapscan_error *error);
 
 // Finds the type with this OID, or for a domain the type that it rests on.
 heapscan_status heapscan_cluster_base_type(struct heapscan_cluster *cluster,

@@ -2,9 +2,12 @@
 
 use core::ffi::c_void;
 
+use heapscan_core::mask::RowMask;
+use heapscan_core::simd::Backend;
 use heapscan_core::tuple::{Column, Layout, MAX_COLUMNS};
 
 use crate::handle::{build_in, size_of_handle};
+use crate::page::heapscan_rows;
 use crate::status::{Failure, Result, call, expect_zero, heapscan_error, heapscan_status};
 use crate::value::heapscan_value;
 
@@ -83,15 +86,46 @@ pub unsafe extern "C" fn heapscan_layout_init(
     }
 }
 
-/// Checks that the columns' widths add up to the length of an 8-byte aligned tuple, for a layout that a person
-/// has typed. If not, that is HEAPSCAN_TYPE_MISMATCH. Of a tuple with more columns than the layout, it can only
-/// check that the layout's do not run past its end.
+/// How some rows of a page agree with a layout. A line is 0 where there is none.
+#[repr(C)]
+pub struct heapscan_fit {
+    /// The first line in which the columns' widths do not add up to the tuple's length. If the tuple has more
+    /// columns than the layout, that shows only when the layout's run past its end.
+    pub misfit_line: u32,
+    /// That tuple's last value if the layout is known to misread it, or else -1.
+    pub misread_column: i32,
+    /// The first line that stores fewer than `least_columns` columns.
+    pub short_line: u32,
+    /// How many it stores.
+    pub short_columns: u32,
+    /// Zero.
+    pub reserved: [u64; 2],
+}
+
+/// Compares some rows of a page with a layout that a person has typed.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn heapscan_layout_expect_fit(
+pub unsafe extern "C" fn heapscan_layout_fit(
     layout: *const heapscan_layout,
-    tuple: *const c_void,
-    length: usize,
+    page: *const c_void,
+    size: usize,
+    rows: *const heapscan_rows,
+    least_columns: usize,
+    fit: *mut heapscan_fit,
     error: *mut heapscan_error,
 ) -> heapscan_status {
-    unsafe { call(error, || Ok(arg!(input, layout).0.expect_fit(&arg!(tuple, tuple, length))?)) }
+    let rows = rows.cast::<RowMask>();
+    unsafe {
+        call(error, || {
+            let (fit, layout) = (arg!(output, fit), &arg!(input, layout).0);
+            let found = arg!(page, page, size).fit(layout, arg!(input, rows), least_columns, Backend::detect())?;
+            let (short_line, short_columns) = found.short.unwrap_or((0, 0));
+            Ok(fit.write(heapscan_fit {
+                misfit_line: found.misfit.unwrap_or(0).into(),
+                misread_column: found.misread_column.map_or(-1, |column| column as i32),
+                short_line: short_line.into(),
+                short_columns: short_columns as u32,
+                reserved: [0; 2],
+            }))
+        })
+    }
 }

@@ -119,8 +119,8 @@ pub unsafe extern "C" fn heapscan_page_stated_size(header: *const c_void, length
     stated().unwrap_or(None).unwrap_or(0)
 }
 
-/// Gives HEAPSCAN_DAMAGED for a page of an index, a sequence, a free space map or a visibility map, which
-/// have the same header as a heap's. A map's page passes if its first entries are all zero.
+/// Gives HEAPSCAN_DAMAGED for a page of an index, a free space map or a visibility map, which have the same
+/// header as a heap's. A map's page passes if its first entries are all zero, and so does a sequence's.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn heapscan_page_expect_heap(
     page: *const c_void,

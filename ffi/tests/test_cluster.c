@@ -161,6 +161,12 @@ TEST(catalogs_lead_from_names_to_columns) {
     heapscan_attribute attribute;
     OK(heapscan_cluster_attributes, cluster, &shop, TABLE, NULL, 0, keep_attribute, &attribute);
     CHECK(strcmp(attribute.name, "m") == 0 && attribute.column.length == 4);
+    uint32_t relations[] = {PG_ENUM, TABLE}, unsorted[] = {TABLE, PG_ENUM};
+    attribute = (heapscan_attribute){0};
+    OK(heapscan_cluster_attributes_of_many, cluster, &shop, relations, 2, NULL, 0, keep_attribute, &attribute);
+    CHECK(strcmp(attribute.name, "m") == 0 && attribute.relation == TABLE);
+    GIVES(HEAPSCAN_INVALID_ARGUMENT, heapscan_cluster_attributes_of_many, cluster, &shop, unsorted, 2, NULL, 0,
+          keep_attribute, &attribute);
     heapscan_type_info type;
     OK(heapscan_cluster_base_type, cluster, &shop, attribute.type_oid, &type);
     CHECK(type.oid == MOOD && type.is_enum);
@@ -253,10 +259,13 @@ TEST(a_page_says_what_it_is) {
     CHECK(info.checksum == 42 && info.size == PAGE);
     CHECK(heapscan_page_stated_size(page, 24) == PAGE && heapscan_page_stated_size(page, 19) == 0);
     OK(heapscan_page_expect_heap, page, PAGE);
-    heapscan_line line;
-    OK(heapscan_page_line, page, PAGE, 1, &line);
-    OK(heapscan_layout_expect_fit, table_layout(), tuple_at(page, 1), line.length);
-    GIVES(HEAPSCAN_TYPE_MISMATCH, heapscan_layout_expect_fit, table_layout(), tuple_at(page, 1), line.length - 1u);
+    heapscan_rows first = {{1}};
+    heapscan_fit fit;
+    OK(heapscan_layout_fit, table_layout(), page, PAGE, &first, 1, &fit);
+    CHECK(fit.misfit_line == 0 && fit.misread_column == -1 && fit.short_line == 0);
+    page[24 + 2] ^= 2; // The lowest bit of the first line's length.
+    OK(heapscan_layout_fit, table_layout(), page, PAGE, &first, 1, &fit);
+    CHECK(fit.misfit_line == 1);
     char *map = empty_page();
     map[24] = 3;
     GIVES(HEAPSCAN_DAMAGED, heapscan_page_expect_heap, map, PAGE);

@@ -4,7 +4,7 @@ use bumpalo::Bump;
 use heapscan::aggregate::{Accumulator, Function};
 use heapscan::deform::{Deformer, Fields};
 use heapscan::mask::{RowMask, rows};
-use heapscan::page::{Line, Page};
+use heapscan::page::{Fit, Line, Page};
 use heapscan::qual::{Outcome, Truth};
 use heapscan::scan::{Found, Scan};
 use heapscan::simd::Backend;
@@ -31,6 +31,7 @@ pub fn check(bytes: &[u8]) {
     }
     let damaged = damaged(input, &table.page);
     let case = Case::new(input, memory, &table);
+    check_fit(input, &case.layout, &table, &damaged);
 
     // The same objects go on after the damaged page, so nothing of it may linger in them.
     let mut readers: Vec<_> = Backend::available().map(|backend| case.reader(memory, backend)).collect();
@@ -48,6 +49,27 @@ pub fn check(bytes: &[u8]) {
     let written = table.rows.iter().flat_map(|row| case.columns.iter().map(|&column| digest(row[column])));
     assert_eq!(values, Ok(written.collect()));
     assert_eq!(Ok(trace.unwrap()), case.scan(&mut case.reader(memory, Backend::PORTABLE), table.page.view()));
+}
+
+/// A table fits its own layout, but for a line whose length is changed. Damage gives the same on every backend.
+fn check_fit(input: &mut Input<'_>, layout: &Layout<'_>, table: &Table<'_>, damaged: &[u8]) {
+    let mut all = RowMask::EMPTY;
+    (1..=table.rows.len() as u16).for_each(|line| all.insert(line).unwrap());
+    let fit = |backend, bytes: &[u8]| Page::new(bytes).and_then(|page| page.fit(layout, &all, 0, backend));
+    let _ = read_guarded(damaged, &mut |backend, bytes: &[u8]| fit(backend, bytes));
+    assert_eq!(read_guarded(&table.page, &mut |backend, bytes: &[u8]| fit(backend, bytes)), Ok(Fit::default()));
+
+    let Some(line) = all.lines().nth(input.below(table.rows.len() + 1)) else { return };
+    let tuple = table.page.view().tuple(line).unwrap();
+    if tuple.data().is_empty() || tuple.header().column_count() > layout.column_count() {
+        return;
+    }
+    // The length is in the top 15 bits of the line pointer.
+    let mut shortened = table.page.to_vec();
+    let pointer = shortened[20 + 4 * usize::from(line)..].first_chunk_mut().unwrap();
+    *pointer = (u32::from_le_bytes(*pointer) - (1 << 17)).to_le_bytes();
+    let found = read_guarded(&shortened, &mut |backend, bytes: &[u8]| fit(backend, bytes));
+    assert_eq!(found.map(|fit| fit.misfit), Ok(Some(line)));
 }
 
 /// Touches every byte that a value claims. Plain contents give the same behind any header.

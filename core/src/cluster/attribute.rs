@@ -50,6 +50,8 @@ impl Offsets {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Attribute<'a> {
+    /// `attrelid`.
+    pub relation: u32,
     /// Its place in the table's layout, counting from 0.
     pub index: u16,
     /// `attname`.
@@ -88,6 +90,7 @@ impl<'a> Attribute<'a> {
         let number @ 1.. = row.i16(offsets.length + 2)? else { return Ok(None) };
         let generated = row.u8(offsets.flags + GENERATED)?;
         let mut attribute = Self {
+            relation: row.u32(RELATION_AT)?,
             index: number as u16 - 1,
             name: row.name(NAME_AT)?,
             type_oid: row.u32(TYPE_AT)?,

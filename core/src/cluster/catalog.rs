@@ -149,17 +149,31 @@ impl<'a, F: Files> Cluster<'a, F> {
         let unknown = Error::invalid(c"the database has no relation with this OID");
         let count = self.relation(database, relation)?.ok_or(unknown)?.column_count;
         let mut seen = SeenColumns::new(count);
-        let major_version = self.major_version;
-        self.scan_catalog(database, PG_ATTRIBUTE, &mut |tuple, row| {
-            if row.u32(RELATION_AT)? == relation
-                && let Some(attribute) = Attribute::parse(tuple, major_version, scratch)?
-            {
-                seen.add(attribute.index)?;
-                visit(&attribute);
-            }
-            Ok(())
+        self.scan_attributes(database, &[relation], scratch, &mut |attribute| {
+            seen.add(attribute.index).map(|()| visit(attribute))
         })?;
         seen.expect_all()
+    }
+
+    /// [`Cluster::attributes`] in one pass for many relations, such as a table's partitions. Their OIDs must ascend.
+    ///
+    /// Here it is for the host to check that each of a relation's [`column_count`](Relation::column_count) columns
+    /// came once.
+    pub fn attributes_of_many(
+        &mut self,
+        database: &Database,
+        relations: &[u32],
+        scratch: &mut [u8],
+        mut visit: impl FnMut(&Attribute<'_>),
+    ) -> Result<()> {
+        // The slice's own `is_sorted` links a panic.
+        if !relations.iter().is_sorted() {
+            return Err(Error::invalid(c"the relations are not in the order of their OIDs"));
+        }
+        self.scan_attributes(database, relations, scratch, &mut |attribute| {
+            visit(attribute);
+            Ok(())
+        })
     }
 
     /// The type with this OID, or for a domain the type that it rests on.
@@ -208,6 +222,24 @@ impl<'a, F: Files> Cluster<'a, F> {
         self.scan(locator.locate(PG_CLASS, 0, 0)?, &mut |_, row| {
             if is_wanted(row)? {
                 visit(&Relation::parse(row, major_version, &locator)?);
+            }
+            Ok(())
+        })
+    }
+
+    fn scan_attributes(
+        &mut self,
+        database: &Database,
+        relations: &[u32],
+        scratch: &mut [u8],
+        visit: &mut dyn FnMut(&Attribute<'_>) -> Result<()>,
+    ) -> Result<()> {
+        let major_version = self.major_version;
+        self.scan_catalog(database, PG_ATTRIBUTE, &mut |tuple, row| {
+            if relations.binary_search(&row.u32(RELATION_AT)?).is_ok()
+                && let Some(attribute) = Attribute::parse(tuple, major_version, scratch)?
+            {
+                visit(&attribute)?;
             }
             Ok(())
         })

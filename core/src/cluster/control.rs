@@ -7,9 +7,13 @@ use crate::memory::check_page_size;
 const VERSION_AT: usize = 8;
 const CATALOG_VERSION_AT: usize = 12;
 const STATE_AT: usize = 16;
+const CHECKPOINT_AT: usize = 32;
+const REDO_AT: usize = 40;
+const REPLAYED_AT: usize = 136;
 const MAX_ALIGNMENT_AT: usize = 204;
 const PAGE_SIZE_AT: usize = 216;
 const SEGMENT_BLOCKS_AT: usize = 220;
+const WAL_PAGE_SIZE_AT: usize = 224;
 const CHECKSUM_VERSION_AT: usize = 252;
 
 /// How the server left the files. In any state but the first, some changes may be only in the WAL or in the
@@ -17,9 +21,9 @@ const CHECKSUM_VERSION_AT: usize = 252;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum State {
-    /// It was stopped cleanly.
+    /// It was stopped cleanly. A standby counts if it has replayed nothing since its last checkpoint.
     Stopped,
-    /// A standby was stopped. Unlike a primary, it need not have written its buffers first.
+    /// Any other standby that was stopped. Unlike a primary, it need not have written its buffers first.
     StoppedStandby,
     /// It is running, or it crashed, or this is a copy that was taken while it ran.
     Open,
@@ -72,12 +76,27 @@ impl ControlFile {
         Ok(Self {
             major_version: major_version(catalog_version),
             catalog_version,
-            state: state(fields.u32(STATE_AT)?)?,
+            state: match state(fields.u32(STATE_AT)?)? {
+                State::StoppedStandby if ends_at_checkpoint(fields)? => State::Stopped,
+                state => state,
+            },
             page_size,
             segment_blocks,
             has_checksums: fields.u32(CHECKSUM_VERSION_AT)? != 0,
         })
     }
+}
+
+/// Whether a standby has replayed only the checkpoint's own record since the place up to which all is written.
+/// That is so if its primary was stopped first. `minRecoveryPoint` says where the replay ended.
+fn ends_at_checkpoint(fields: Fields<'_>) -> Result<bool> {
+    const RECORD_SIZE: u64 = 120;
+    const WAL_PAGE_HEADER_SIZE: u64 = 24;
+    let checkpoint = fields.u64(CHECKPOINT_AT)?;
+    let wal_page_size = u64::from(fields.u32(WAL_PAGE_SIZE_AT)?);
+    let crosses_page = checkpoint.checked_rem(wal_page_size).is_some_and(|at| at + RECORD_SIZE > wal_page_size);
+    let size = RECORD_SIZE + if crosses_page { WAL_PAGE_HEADER_SIZE } else { 0 };
+    Ok(fields.u64(REDO_AT)? == checkpoint && fields.u64(REPLAYED_AT)?.checked_sub(checkpoint) == Some(size))
 }
 
 /// Minor releases never change the catalog version.

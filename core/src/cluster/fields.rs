@@ -57,6 +57,10 @@ impl Fields<'_> {
         self.array(at).map(u32::from_le_bytes)
     }
 
+    pub(super) fn u64(self, at: usize) -> Result<u64> {
+        self.array(at).map(u64::from_le_bytes)
+    }
+
     pub(super) fn name(self, at: usize) -> Result<Name> {
         match self.array::<NAME_SIZE>(at)? {
             name @ [.., 0] => Ok(Name(name)),

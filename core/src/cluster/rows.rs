@@ -16,12 +16,15 @@ pub struct Database {
     pub oid: u32,
     /// `dattablespace`: where its catalogs are, and every table that names no other.
     pub tablespace: u32,
+    /// `encoding`, by the server's numbers: 6 is UTF-8.
+    pub encoding: u32,
 }
 
 impl Database {
     pub(super) fn parse(row: Fields<'_>) -> Result<Self> {
+        const ENCODING_AT: usize = 72;
         const TABLESPACE_AT: usize = 92;
-        Ok(Self { oid: row.u32(OID_AT)?, tablespace: row.u32(TABLESPACE_AT)? })
+        Ok(Self { oid: row.u32(OID_AT)?, tablespace: row.u32(TABLESPACE_AT)?, encoding: row.u32(ENCODING_AT)? })
     }
 }
 

@@ -20,12 +20,14 @@
 
 mod buffer;
 mod checksum;
+mod fit;
 mod line;
 mod view;
 mod writer;
 
 pub use buffer::PageBuffer;
 pub use checksum::{checksum, verify_checksum};
+pub use fit::Fit;
 pub use line::Line;
 pub(crate) use line::{BAD_LINE, NO_TUPLE};
 pub use view::Page;

@@ -95,12 +95,14 @@ impl<'a> Page<'a> {
         self.bytes.header_field::<CHECKSUM_AT>() as u16
     }
 
-    /// Refuses a page of an index, a sequence, a free space map or a visibility map, which have the same header.
-    /// A map's page passes if its first entries are all zero.
+    /// Refuses a page of an index, a free space map or a visibility map, which have the same header. A map's page
+    /// passes if its first entries are all zero. So does a sequence's, which holds one heap tuple.
     pub fn expect_heap(&self) -> Result<()> {
+        const SEQUENCE_MARK: u64 = 0x1717;
         let is_new = self.upper == 0;
-        if !is_new && self.special != self.bytes.size() {
-            return Err(Error::damaged(c"this is no heap page: it has special space, as an index or a sequence does"));
+        let is_sequence = self.special + 8 == self.bytes.size() && self.bytes.u64_at(self.special) == SEQUENCE_MARK;
+        if !is_new && !is_sequence && self.special != self.bytes.size() {
+            return Err(Error::damaged(c"this is no heap page: it has special space, as an index does"));
         }
         // A heap page has its first two line pointers here, and clears them when it gives them up.
         if self.line_count == 0 && self.bytes.u64_at(HEADER_SIZE) != 0 {

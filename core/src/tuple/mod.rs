@@ -15,7 +15,6 @@
 
 mod compression;
 mod digits;
-mod fit;
 mod form;
 pub(crate) mod header;
 mod layout;

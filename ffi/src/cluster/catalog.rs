@@ -23,6 +23,8 @@ pub struct heapscan_database {
     pub oid: u32,
     /// `dattablespace`.
     pub tablespace: u32,
+    /// `encoding`, by the server's numbers: 6 is UTF-8.
+    pub encoding: u32,
     /// `datname`.
     pub name: [c_char; 64],
     /// Zero.
@@ -31,7 +33,7 @@ pub struct heapscan_database {
 
 impl heapscan_database {
     fn read(&self) -> Database {
-        Database { oid: self.oid, tablespace: self.tablespace }
+        Database { oid: self.oid, tablespace: self.tablespace, encoding: self.encoding }
     }
 }
 
@@ -118,6 +120,8 @@ impl heapscan_relation {
 /// A row of pg_attribute.
 #[repr(C)]
 pub struct heapscan_attribute {
+    /// `attrelid`.
+    pub relation: u32,
     /// Its place in the table's layout, counting from 0.
     pub index: u32,
     /// `atttypid`, or 0 if the column is dropped.
@@ -140,6 +144,7 @@ impl heapscan_attribute {
     fn of(attribute: &Attribute<'_>) -> Self {
         let flag = |is_set, flag| if is_set { flag } else { 0 };
         Self {
+            relation: attribute.relation,
             index: attribute.index.into(),
             type_oid: attribute.type_oid,
             type_modifier: attribute.type_modifier,
@@ -198,8 +203,8 @@ pub unsafe extern "C" fn heapscan_cluster_databases(
     unsafe {
         call(error, || {
             let visit = visit.ok_or(NULL_VISITOR)?;
-            Ok(arg!(object, cluster).0.databases(|Database { oid, tablespace }, name| {
-                visit(context, &heapscan_database { oid, tablespace, name: c_name(name), reserved: [0; 2] });
+            Ok(arg!(object, cluster).0.databases(|Database { oid, tablespace, encoding }, name| {
+                visit(context, &heapscan_database { oid, tablespace, encoding, name: c_name(name), reserved: [0; 2] });
             })?)
         })
     }
@@ -322,6 +327,32 @@ pub unsafe extern "C" fn heapscan_cluster_attributes(
             let database = arg!(input, database).read();
             let visit = visit.ok_or(NULL_VISITOR)?;
             Ok(arg!(object, cluster).0.attributes(&database, relation, arg!(buffer, scratch, size), |attribute| {
+                visit(context, &heapscan_attribute::of(attribute));
+            })?)
+        })
+    }
+}
+
+/// heapscan_cluster_attributes in one pass for many relations, such as a table's partitions. Their OIDs must ascend.
+/// Here it is for the host to check that each of a relation's `column_count` columns came once.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn heapscan_cluster_attributes_of_many(
+    cluster: *mut heapscan_cluster,
+    database: *const heapscan_database,
+    relations: *const u32,
+    count: usize,
+    scratch: *mut c_void,
+    size: usize,
+    visit: Option<unsafe extern "C" fn(context: *mut c_void, attribute: *const heapscan_attribute)>,
+    context: *mut c_void,
+    error: *mut heapscan_error,
+) -> heapscan_status {
+    unsafe {
+        call(error, || {
+            let database = arg!(input, database).read();
+            let visit = visit.ok_or(NULL_VISITOR)?;
+            let (relations, scratch) = (arg!(inputs, relations, count), arg!(buffer, scratch, size));
+            Ok(arg!(object, cluster).0.attributes_of_many(&database, relations, scratch, |attribute| {
                 visit(context, &heapscan_attribute::of(attribute));
             })?)
         })

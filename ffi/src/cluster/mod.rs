@@ -18,9 +18,9 @@ pub use catalog::*;
 /// How the server left the files: HEAPSCAN_CLUSTER_*. In any state but the first, some changes may be only in
 /// the WAL or in the server's memory, so that rows are missing, doubled or of half a transaction.
 pub type heapscan_cluster_state = u32;
-/// It was stopped cleanly.
+/// It was stopped cleanly. A standby counts if it has replayed nothing since its last checkpoint.
 pub const HEAPSCAN_CLUSTER_STOPPED: heapscan_cluster_state = 1;
-/// A standby was stopped. Unlike a primary, it need not have written its buffers first.
+/// Any other standby that was stopped. Unlike a primary, it need not have written its buffers first.
 pub const HEAPSCAN_CLUSTER_STOPPED_STANDBY: heapscan_cluster_state = 2;
 /// It is running, or it crashed, or this is a copy that was taken while it ran.
 pub const HEAPSCAN_CLUSTER_OPEN: heapscan_cluster_state = 3;
