@@ -55,7 +55,7 @@ header: ## Write include/heapscan.h again from ffi/src
 	HEAPSCAN_WRITE_HEADER=1 $(CARGO) test --quiet --locked -p heapscan-ffi --test header
 
 $(BUILD)/demo: $(wildcard ffi/dump/*) include/heapscan.h $(BUILD)/libheapscan.a
-	@$(CC) -std=c11 $(CFLAGS) $(WARNINGS) -Iinclude $(filter %.c,$^) $(BUILD)/libheapscan.a $(LDFLAGS) -o $@
+	@$(CC) -std=c11 $(CFLAGS) $(WARNINGS) -pthread -Iinclude $(filter %.c,$^) $(BUILD)/libheapscan.a $(LDFLAGS) -o $@
 
 demo: export DEMO_ARGS = $(ARGS)
 demo: $(BUILD)/demo ## Scan a table made in memory, or with ARGS="--pgdata ..." a real one

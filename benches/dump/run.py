@@ -35,6 +35,7 @@ class Case:
     customers_below: int | None = None
     workers: int = 0
     by_file: bool = False
+    one_core: bool = False
 
     def copy(self, target: str | Path) -> str:
         source = f"(SELECT * FROM t WHERE customer < {self.customers_below})" if self.customers_below else "t"
@@ -45,15 +46,20 @@ class Case:
         if self.by_file:
             table = [data / file, "--columns", ",".join(column.split()[1] for column in COLUMNS)]
         where = [f"--where={'3' if self.by_file else 'customer'} < {self.customers_below}"]
-        return [PROGRAM, *table, *(where if self.customers_below else [])]
+        pinning = ["taskset", "--cpu-list", str(min(os.sched_getaffinity(0)))] if self.one_core else []
+        return [*pinning, PROGRAM, *table, *(where if self.customers_below else [])]
 
 
-# The program has one thread. One row lets the server use the parallel workers that it has by default. Given a
-# file and no catalog, the program also checks that the columns add up to each tuple.
+# The program reads in a second thread, and the server's COPY is one process. So some rows keep the program to one
+# core, and one lets the server use the parallel workers that it has by default. Given a file and no catalog, the
+# program also checks that the columns add up to each tuple.
 CASES = [
     Case("full"),
     Case("ten_percent", 10_000),
     Case("one_percent", 1000),
+    Case("full_one_core", one_core=True),
+    Case("ten_percent_one_core", 10_000, one_core=True),
+    Case("one_percent_one_core", 1000, one_core=True),
     Case("one_percent_parallel_server", 1000, workers=2),
     Case("full_by_file", by_file=True),
     Case("one_percent_by_file", 1000, by_file=True),

@@ -104,7 +104,7 @@ struct arguments parse_arguments(int count, char **words) {
             continue;
         if (take_flag(*word, "--list", &list) || take_flag(*word, "--hex", &request->hex) ||
             take_flag(*word, "--no-checksums", &no_checksums) || take_flag(*word, "--force", &arguments.force) ||
-            take_flag(*word, "--keep-going", &arguments.keep_going))
+            take_flag(*word, "--keep-going", &arguments.keep_going) || take_flag(*word, "--strict", &is_strict))
             continue;
         if (**word == '-')
             fail_usage("unknown option %s; see --help", *word);

@@ -2,9 +2,11 @@
 #include "dump.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 struct schema {
     uint32_t oid;
@@ -13,8 +15,14 @@ struct schema {
 
 static int64_t read_file(void *context, const char *path, uint64_t offset, void *buffer, size_t size) {
     struct catalog *catalog = context;
-    sprintf(catalog->last_path, "%s/%s", catalog->folder, path);
-    ssize_t length = read_file_at(catalog->last_path, offset, buffer, size);
+    // The library asks for one page at a time, so the last file is kept open.
+    if (catalog->descriptor < 0 || strcmp(catalog->last_path + strlen(catalog->folder) + 1, path) != 0) {
+        if (catalog->descriptor >= 0)
+            close(catalog->descriptor);
+        sprintf(catalog->last_path, "%s/%s", catalog->folder, path);
+        catalog->descriptor = open(catalog->last_path, O_RDONLY);
+    }
+    ssize_t length = catalog->descriptor < 0 ? -1 : read_at(catalog->descriptor, offset, buffer, size);
     catalog->last_error = length < 0 ? errno : 0;
     if (length < 0)
         return errno == ENOENT ? HEAPSCAN_FILE_ABSENT : HEAPSCAN_FILE_FAILED;
@@ -33,6 +41,7 @@ void check_catalog(const struct catalog *catalog, heapscan_status status) {
 struct catalog *catalog_open(const struct arguments *arguments) {
     struct catalog *catalog = allocate(sizeof *catalog);
     catalog->folder = arguments->data_folder;
+    catalog->descriptor = -1;
     catalog->last_path = allocate(strlen(catalog->folder) + sizeof "/" + HEAPSCAN_PATH_SIZE);
     size_t size = heapscan_cluster_size();
     uint32_t flags = arguments->verify_checksums ? 0 : HEAPSCAN_IGNORE_CHECKSUMS;
@@ -43,7 +52,7 @@ struct catalog *catalog_open(const struct arguments *arguments) {
                  catalog->last_path, strerror(catalog->last_error));
         fail("%s: %s", catalog->folder, cause.message);
     }
-    catalog->is_running = check_cluster_state(catalog->folder, &catalog->control, arguments->force);
+    catalog->is_running = check_cluster_state(catalog->folder, &catalog->control, arguments);
     return catalog;
 }
 
@@ -95,6 +104,33 @@ static struct list read_relations(struct catalog *catalog) {
     check_catalog(catalog,
                   heapscan_cluster_relations(catalog->cluster, &catalog->database, add_relation, &list, &cause));
     return list;
+}
+
+static int compare_relations(const void *left, const void *right) {
+    const heapscan_relation *a = left, *b = right;
+    return (a->oid > b->oid) - (a->oid < b->oid);
+}
+
+void catalog_remember_relations(struct catalog *catalog) {
+    catalog->relations = read_relations(catalog);
+    heapscan_relation *relations = catalog->relations.buffer.bytes;
+    qsort(relations, catalog->relations.count, sizeof *relations, compare_relations);
+    for (size_t i = 1; i < catalog->relations.count; i++)
+        if (relations[i - 1].oid == relations[i].oid)
+            fail("cannot read the catalogs: pg_class has two live rows for %s", spell_name(relations[i].name));
+}
+
+heapscan_relation catalog_relation(struct catalog *catalog, uint32_t oid) {
+    heapscan_relation relation = {.oid = oid};
+    const struct list *known = &catalog->relations;
+    const heapscan_relation *found =
+        known->count ? bsearch(&relation, known->buffer.bytes, known->count, sizeof relation, compare_relations) : NULL;
+    if (found)
+        return *found;
+    check_catalog(catalog, heapscan_cluster_relation(catalog->cluster, &catalog->database, oid, &relation, &cause));
+    if (!relation.oid)
+        fail("cannot read the catalogs: a partition or a TOAST relation is not in pg_class");
+    return relation;
 }
 
 static heapscan_relation look_up(struct catalog *catalog, const char *schema, const char *name) {

@@ -129,7 +129,7 @@ static _Noreturn void refuse(const struct column *column, const char *text) {
 }
 
 // Says whether the constant was quoted. Any text is a valid string, so a bare one must be a single word:
-// otherwise `2 = a or 2 = b` would quietly look for "a or 2 = b".
+// otherwise `2 = a || b` would quietly look for "a || b".
 static bool unwrap(const struct column *column, char **text) {
     if (unquote(text))
         return true;

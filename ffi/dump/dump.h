@@ -29,12 +29,16 @@ struct rescue {
 };
 
 extern struct rescue *rescue; // No callback of the library may jump there.
+extern bool is_strict;
 extern const char *program_name;
 extern const char *partition_name; // The one that messages are about, or NULL.
 
 void warn(const char *format, ...) __attribute__((format(printf, 1, 2)));
 _Noreturn void fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
 _Noreturn void fail_at(struct place place, const char *format, ...) __attribute__((format(printf, 2, 3)));
+// For a sign that the output may be wrong: a warning, or with --strict a failure.
+void doubt(const char *format, ...) __attribute__((format(printf, 1, 2)));
+void doubt_at(struct place place, const char *format, ...) __attribute__((format(printf, 2, 3)));
 _Noreturn void fail_usage(const char *format, ...) __attribute__((format(printf, 1, 2)));
 void flush_output(void);
 
@@ -47,6 +51,7 @@ void check_at(struct place place, heapscan_status status);
 
 struct allocation;
 void *allocate(size_t size); // Zeroed, and aligned well enough for the library.
+void *allocate_pages(size_t size);
 char *format_text(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
 struct allocation *memory_mark(void);
 void free_since(struct allocation *mark);
@@ -126,11 +131,16 @@ struct constant parse_compared_constant(const struct column *column, char *text)
 
 #define NO_COLUMN UINT32_MAX
 
+enum { SERVER_ENCODING_UTF8 = 6, SERVER_ENCODING_LATIN1 = 8 };
+
+// Conditions stand in postfix order: AND, OR and NOT follow their operands, and have no column.
 struct condition {
+    enum condition_kind { COMPARISON, IS_NULL, LIKE, AND, OR, NOT } kind;
+    uint32_t operand_count;
     uint32_t column;
-    enum { COMPARISON, IS_NULL, IS_NOT_NULL } kind;
     heapscan_comparison comparison;
     struct constant constant;
+    heapscan_encoding encoding; // For LIKE.
 };
 
 struct query {
@@ -140,7 +150,8 @@ struct query {
     size_t condition_count;
     uint32_t *selected;
     size_t selected_count;
-    bool has_names; // Whether the columns come from the catalogs, and were not typed.
+    uint32_t encoding; // By the server's numbers.
+    bool has_names;    // Whether the columns come from the catalogs, and were not typed.
 };
 
 // The options that make a query, as they were typed. They can only be parsed once the columns are known.
@@ -151,11 +162,16 @@ struct request {
 };
 
 void query_set_columns(struct query *query, const char *list);
-void query_add_condition(struct query *query, const char *text);
-void query_append_condition(struct query *query, struct condition condition);
 void query_complete(struct query *query, const struct request *request);
 uint32_t find_column(const struct query *query, const char *name);
+uint32_t column_named_by(const struct query *query, const char *text); // Spelled as in SQL.
+uint32_t parse_column_reference(const struct query *query, const char *text, const char *option);
+bool query_selects(const struct query *query, uint32_t column);
 bool query_uses(const struct query *query, uint32_t column);
+
+// where.c
+
+void query_add_condition(struct query *query, const char *text);
 
 // arguments.c
 
@@ -176,6 +192,12 @@ struct arguments parse_arguments(int count, char **words);
 
 void print_help(void);
 
+// segments.c
+
+uint32_t cut_segment_number(char *path);
+int64_t segment_size(const char *base_path, uint32_t segment);
+uint32_t find_last_segment(const char *base_path, uint32_t first, uint32_t segment_blocks);
+
 // table_file.c
 
 // How a cluster keeps its pages.
@@ -185,12 +207,15 @@ struct storage {
     enum { CHECKSUMS_NEVER, CHECKSUMS_WHERE_STORED, CHECKSUMS_ALWAYS } checksums;
 };
 
-struct page {
-    const void *bytes;
-    const void *next; // The page after it, if that is in memory.
-    uint32_t block;
-    const char *problem; // Why the page cannot be used, or NULL.
-    uint32_t last_block; // The last that has this problem.
+#define SPAN_SIZE (128 << 10)
+
+// What one read gives: some sound pages, and after them perhaps some that cannot be used.
+struct span {
+    char *bytes; // SPAN_SIZE of them.
+    size_t page_size;
+    uint32_t first_block, sound_pages;
+    char problem[1024]; // Why they cannot, or empty.
+    uint32_t last_lost_block;
 };
 
 // These read all that there is of `size` bytes, or give -1 and set errno.
@@ -201,9 +226,27 @@ size_t find_page_size(const char *path);
 struct table_file;
 struct table_file *table_file_open(const char *path, const struct storage *storage);
 uint64_t table_file_end_block(const struct table_file *file);
-bool table_file_read(struct table_file *file, struct page *page); // Gives false after the last page.
+const char *table_file_base_path(const struct table_file *file);
+bool table_file_may_go_on(const struct table_file *file); // Whether its last segment is full and has no successor.
+// Gives false after the last page. It neither allocates nor fails, so another thread may call it.
+bool table_file_read(struct table_file *file, struct span *span);
 bool table_file_read_again(struct table_file *file, uint32_t block, void *page);
 void table_file_close(struct table_file *file);
+
+// read_ahead.c
+
+struct page {
+    const void *bytes;
+    const void *next; // The page after it, if that is in memory.
+    uint32_t block;
+    const char *problem; // Why the page cannot be used, or NULL.
+    uint32_t last_block; // The last that has this problem.
+};
+
+struct read_ahead;
+// Nothing else may use the file until read_ahead_next has given false, which it does after the last page.
+struct read_ahead *read_ahead_start(struct table_file *file);
+bool read_ahead_next(struct read_ahead *ahead, struct page *page);
 
 // commit_log.c
 
@@ -224,9 +267,9 @@ void toast_close(struct toast *toast);
 
 void refuse_unless_forced(bool force, const char *reason, const char *remedy);
 // Says whether the server is running.
-bool check_cluster_state(const char *data_folder, const heapscan_control *control, bool force);
+bool check_cluster_state(const char *data_folder, const heapscan_control *control, const struct arguments *arguments);
 // Says whether it has found a control file.
-bool check_cluster_of_file(const struct arguments *arguments, heapscan_control *control);
+bool check_cluster_of_file(const struct arguments *arguments, heapscan_control *control, bool *is_running);
 
 // catalog.c
 
@@ -236,16 +279,18 @@ struct catalog {
     heapscan_control control;
     bool is_running;
     heapscan_database database;
-    struct list schemas;
+    struct list schemas, relations, types; // What has been read already.
     // The library's messages name no file, so ours add the last that it asked for.
     char *last_path;
-    int last_error;
+    int last_error, descriptor;
 };
 
 struct catalog *catalog_open(const struct arguments *arguments);
 void check_catalog(const struct catalog *catalog, heapscan_status status);
 void catalog_use_database(struct catalog *catalog, const char *name);
 heapscan_relation catalog_find_table(struct catalog *catalog, const char *text);
+void catalog_remember_relations(struct catalog *catalog); // Then catalog_relation need not read pg_class each time.
+heapscan_relation catalog_relation(struct catalog *catalog, uint32_t oid);
 char *spell_relation(const struct catalog *catalog, const heapscan_relation *relation);
 void list_databases(struct catalog *catalog);
 void list_tables(struct catalog *catalog);
@@ -253,7 +298,9 @@ void list_tables(struct catalog *catalog);
 // describe.c
 
 struct query describe_table(struct catalog *catalog, const heapscan_relation *relation);
-struct query describe_partition(struct catalog *catalog, const heapscan_relation *relation, const struct query *parent);
+struct query *describe_partitions(struct catalog *catalog, const heapscan_relation *partitions, size_t count,
+                                  const struct query *parent);
+int compare_oids(const void *left, const void *right);
 
 // copy_output.c
 
@@ -277,6 +324,9 @@ struct reader {
     struct toast *toast;
     struct output *output;
     struct buffer unpacking; // The scan's decompression buffer.
+    // Of typed columns: how many a row must store, and whether their widths have failed to add up.
+    uint32_t least_columns;
+    bool has_misfit;
     // Of the current page.
     uint32_t batch_count;
     heapscan_rows pending; // The visible rows that are not yet printed or dropped.
@@ -287,12 +337,19 @@ struct reader {
 void print_page(struct reader *reader, const struct page *page);
 uint64_t rescue_page(struct reader *reader, const struct page *page); // Gives how often it skipped damage.
 
+// typed_columns.c
+
+uint32_t least_columns(const struct query *query, uint32_t count);
+void check_typed_columns(struct reader *reader, const struct page *page);
+void refuse_misread_values(const struct reader *reader, const struct page *page, uint32_t batch, uint64_t rows);
+
 // scan.c
 
 struct table {
     const char *path, *toast_path, *xact_folder;
     struct storage storage;
     uint32_t known_blocks; // It had so many pages when it was last vacuumed or analyzed.
+    bool is_in_use;        // By a running server.
     struct query query;
 };
 
@@ -301,6 +358,10 @@ heapscan_plan *make_plan(const struct query *query, const heapscan_layout *layou
 heapscan_collector *make_collector(const heapscan_host *host, heapscan_backend backend);
 heapscan_scan *make_scan(const heapscan_plan *plan, heapscan_backend backend);
 uint64_t scan_table(const struct table *table, const struct arguments *arguments); // Gives how often it skipped damage.
+
+// table_end.c: gives 1 if it goes on past a loss.
+
+uint64_t check_table_end(const struct table *table, struct table_file *file, const struct arguments *arguments);
 
 // sources.c: each gives how often it skipped damage.
 

@@ -11,6 +11,7 @@ heapscan_error cause;
 const char *program_name = "heapscan-dump";
 const char *partition_name;
 struct rescue *rescue;
+bool is_strict;
 
 static void say(const char *opening, const char *format, va_list values) {
     fflush(stdout); // On a terminal, the message should follow the rows.
@@ -35,20 +36,46 @@ void fail(const char *format, ...) {
     exit(1);
 }
 
-void fail_at(struct place place, const char *format, ...) {
-    char where[48];
-    if (place.line)
-        snprintf(where, sizeof where, "block %" PRIu32 ", line %" PRIu32 ": ", place.block, place.line);
-    else
-        snprintf(where, sizeof where, "block %" PRIu32 ": ", place.block);
+void doubt(const char *format, ...) {
     va_list values;
     va_start(values, format);
-    say(where, format, values);
+    say(is_strict ? "" : "warning: ", format, values);
     va_end(values);
+    if (is_strict)
+        exit(1);
+}
+
+static void say_at(const char *opening, struct place place, const char *format, va_list values) {
+    char where[64];
+    if (place.line)
+        snprintf(where, sizeof where, "%sblock %" PRIu32 ", line %" PRIu32 ": ", opening, place.block, place.line);
+    else
+        snprintf(where, sizeof where, "%sblock %" PRIu32 ": ", opening, place.block);
+    say(where, format, values);
+}
+
+static _Noreturn void give_up(struct place place) {
     if (!rescue)
         exit(1);
     rescue->line = place.line;
     longjmp(rescue->landing, 1);
+}
+
+void fail_at(struct place place, const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    say_at("", place, format, values);
+    va_end(values);
+    give_up(place);
+}
+
+void doubt_at(struct place place, const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    say_at(is_strict ? "" : "warning: ", place, format, values);
+    va_end(values);
+    if (is_strict)
+        give_up(place);
 }
 
 void fail_usage(const char *format, ...) {

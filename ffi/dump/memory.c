@@ -20,6 +20,13 @@ void *allocate(size_t size) {
     return allocation->contents;
 }
 
+// The kernel copies faster to the start of a cache line, and the checksum's loads then straddle none.
+void *allocate_pages(size_t size) {
+    enum { CACHE_LINE = 64 };
+    char *room = allocate(size + CACHE_LINE);
+    return room + -(uintptr_t)room % CACHE_LINE;
+}
+
 struct allocation *memory_mark(void) {
     return latest;
 }

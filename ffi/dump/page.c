@@ -20,25 +20,6 @@ static bool take_line(heapscan_rows *rows, uint32_t line) {
     return true;
 }
 
-// Typed columns may be wrong. Rows that the quals would drop are checked too, as they may be dropped by mistake.
-static void check_typed_columns(const struct reader *reader, const struct page *page, struct place place) {
-    heapscan_line line;
-    check_at(place, heapscan_page_line(page->bytes, reader->page_size, (uint16_t)place.line, &line, &cause));
-    const char *tuple = (const char *)page->bytes + line.position;
-    heapscan_status status = heapscan_layout_expect_fit(reader->layout, tuple, line.length, &cause);
-    if (status == HEAPSCAN_TYPE_MISMATCH)
-        fail_at(place, "%s; compare --columns with the table, dropped columns included", cause.message);
-    check_at(place, status);
-    heapscan_tuple_info info;
-    check_at(place, heapscan_tuple_inspect(tuple, line.length, &info, &cause));
-    for (uint32_t column = info.column_count; column < reader->query->column_count; column++)
-        if (!reader->query->columns[column].has_missing && query_uses(reader->query, column))
-            fail_at(place,
-                    "the row is older than column %" PRIu32 "; give that column's default with --missing %" PRIu32
-                    "=VALUE, or NULL if it was added without one",
-                    column + 1, column + 1);
-}
-
 static void start_page(struct reader *reader, const struct page *page) {
     struct place place = {.block = page->block};
     check_at(place, heapscan_scan_rows(reader->scan, page->bytes, reader->page_size, &reader->pending, &cause));
@@ -55,7 +36,7 @@ static heapscan_found filter_batch(struct reader *reader, const struct page *pag
             return found;
         const char *problem = toast_take_problem(reader->toast);
         if (problem || reader->unpacking.size >= LARGEST_VALUE) {
-            reader->where_problem = problem ? problem : "a value is too large";
+            reader->where_problem = problem ? problem : "a value is damaged";
             return found;
         }
         struct buffer *room = &reader->unpacking;
@@ -71,9 +52,9 @@ static void print_pending_rows(struct reader *reader, const struct page *page) {
         if (undecided)
             fail_at(place_of(page->block, batch, undecided), "cannot decide whether the row is visible: %s",
                     commit_log_problem(reader->log));
-        for (uint64_t rows = reader->query->has_names ? 0 : reader->pending.words[batch]; rows; rows &= rows - 1)
-            check_typed_columns(reader, page, place_of(page->block, batch, rows));
     }
+    if (!reader->query->has_names)
+        check_typed_columns(reader, page);
     start_page(reader, page);
     for (uint32_t batch = 0; batch < reader->batch_count; batch++) {
         uint64_t *pending = &reader->pending.words[batch];
@@ -81,6 +62,8 @@ static void print_pending_rows(struct reader *reader, const struct page *page) {
         *pending = found.rows | found.undecided;
         // Subtracting 1 from the undecided rows sets the bits below the first of them, or all if there is none.
         uint64_t ready = found.rows & (found.undecided - 1);
+        if (reader->has_misfit)
+            refuse_misread_values(reader, page, batch, ready);
         output_rows(reader->output, reader->scan, ready, pending, place_of(page->block, batch, 1));
         if (found.undecided)
             fail_at(place_of(page->block, batch, found.undecided), "cannot decide --where: %s", reader->where_problem);

@@ -1,22 +1,8 @@
-// Parses the text of --columns, --missing, --where and --select.
+// Parses the text of --columns, --missing and --select.
 #include "dump.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-static const struct {
-    const char *symbol;
-    heapscan_comparison comparison;
-    heapscan_comparison mirrored;
-} OPERATORS[] = {
-    {"=", HEAPSCAN_EQUAL, HEAPSCAN_EQUAL},
-    {"<>", HEAPSCAN_NOT_EQUAL, HEAPSCAN_NOT_EQUAL},
-    {"!=", HEAPSCAN_NOT_EQUAL, HEAPSCAN_NOT_EQUAL},
-    {"<", HEAPSCAN_LESS, HEAPSCAN_GREATER},
-    {"<=", HEAPSCAN_LESS_OR_EQUAL, HEAPSCAN_GREATER_OR_EQUAL},
-    {">", HEAPSCAN_GREATER, HEAPSCAN_LESS},
-    {">=", HEAPSCAN_GREATER_OR_EQUAL, HEAPSCAN_LESS_OR_EQUAL},
-};
 
 static uint32_t parse_column_number(const struct query *query, const char *text, const char *option) {
     if (!is_digits(text))
@@ -36,7 +22,7 @@ uint32_t find_column(const struct query *query, const char *name) {
     return NO_COLUMN;
 }
 
-static uint32_t column_named_by(const struct query *query, const char *text) {
+uint32_t column_named_by(const struct query *query, const char *text) {
     const char *name = take_name(&text);
     return name && !*text ? find_column(query, name) : NO_COLUMN;
 }
@@ -55,12 +41,13 @@ static uint32_t parse_column_name(const struct query *query, const char *text, c
     return column;
 }
 
-static uint32_t parse_column_reference(const struct query *query, const char *text, const char *option) {
+uint32_t parse_column_reference(const struct query *query, const char *text, const char *option) {
     return query->has_names ? parse_column_name(query, text, option) : parse_column_number(query, text, option);
 }
 
 void query_set_columns(struct query *query, const char *list) {
     char *rest = copy_of(list);
+    query->encoding = SERVER_ENCODING_UTF8;
     query->columns = allocate((strlen(list) / 2 + 1) * sizeof *query->columns);
     for (char *item; (item = next_item(&rest));)
         query->columns[query->column_count++] = parse_column(item);
@@ -74,81 +61,6 @@ static void set_missing(struct query *query, const char *assignment) {
     struct column *column = &query->columns[parse_column_number(query, trim(number), "--missing")];
     column->stored.missing = parse_missing_value(column, equals + 1);
     column->has_missing = true;
-}
-
-static _Noreturn void refuse_condition(const char *text) {
-    fail_usage("--where takes COLUMN OPERATOR CONSTANT or COLUMN IS [NOT] NULL, not \"%s\"", text);
-}
-
-static struct condition parse_null_test(const struct query *query, const char *text) {
-    char *column = trim(copy_of(text));
-    const char *after = column + strspn(column, "0123456789");
-    if (after == column)
-        take_name(&after);
-    char *end = column + (after - column), *rest = end;
-    if (!skip_word(&rest, "IS"))
-        refuse_condition(text);
-    bool negated = skip_word(&rest, "NOT");
-    if (!skip_word(&rest, "NULL") || *rest)
-        refuse_condition(text);
-    *end = '\0';
-    return (struct condition){.column = parse_column_reference(query, trim(column), "--where"),
-                              .kind = negated ? IS_NOT_NULL : IS_NULL};
-}
-
-static char *find_operator(char *text) {
-    for (char quote = '\0'; *text; text++) {
-        if (quote)
-            quote = *text == quote ? '\0' : quote;
-        else if (*text == '\'' || *text == '"')
-            quote = *text;
-        else if (strchr("<>=!", *text))
-            return text;
-    }
-    return NULL;
-}
-
-static struct condition parse_condition(const struct query *query, const char *text) {
-    char *left = copy_of(text), *symbol = find_operator(left);
-    if (!symbol)
-        return parse_null_test(query, text);
-    size_t length = strspn(symbol, "<>=!"), i = 0;
-    while (strlen(OPERATORS[i].symbol) != length || strncmp(symbol, OPERATORS[i].symbol, length) != 0)
-        if (++i == COUNT_OF(OPERATORS))
-            fail_usage("--where: unknown operator %.*s; use =, <>, !=, <, <=, > or >=", (int)length, symbol);
-    char *right = trim(symbol + length);
-    *symbol = '\0';
-    left = trim(left);
-
-    // `3 < 5` could be read both ways, so the constant comes first only where it is plainly one: quoted,
-    // or a number that no column has. A bare word there is more likely a column's name.
-    bool may_be_constant = *left && strchr("'+-.0123456789", *left);
-    bool mirrored = may_be_constant && (query->has_names || (!is_digits(left) && is_digits(right)));
-    uint32_t column = parse_column_reference(query, mirrored ? right : left, "--where");
-    if (query->has_names && !mirrored && column_named_by(query, right) != NO_COLUMN)
-        fail_usage("--where compares a column with a constant, and %s is a column; a string takes single quotes",
-                   right);
-    bool asks_order = OPERATORS[i].comparison != HEAPSCAN_EQUAL && OPERATORS[i].comparison != HEAPSCAN_NOT_EQUAL;
-    if (asks_order && query->columns[column].field.flags & HEAPSCAN_FIELD_ENUM)
-        fail_usage("--where: an enum can only be compared by = and <>");
-    return (struct condition){
-        .column = column,
-        .kind = COMPARISON,
-        .comparison = mirrored ? OPERATORS[i].mirrored : OPERATORS[i].comparison,
-        .constant = parse_compared_constant(&query->columns[column], mirrored ? left : right),
-    };
-}
-
-void query_append_condition(struct query *query, struct condition condition) {
-    struct condition *longer = allocate((query->condition_count + 1) * sizeof *longer);
-    for (size_t i = 0; i < query->condition_count; i++)
-        longer[i] = query->conditions[i];
-    longer[query->condition_count++] = condition;
-    query->conditions = longer;
-}
-
-void query_add_condition(struct query *query, const char *text) {
-    query_append_condition(query, parse_condition(query, text));
 }
 
 static void select_column(struct query *query, uint32_t index, bool hex) {
@@ -183,12 +95,16 @@ void query_complete(struct query *query, const struct request *request) {
     select_columns(query, request->select, request->hex);
 }
 
-bool query_uses(const struct query *query, uint32_t column) {
-    for (size_t i = 0; i < query->condition_count; i++)
-        if (query->conditions[i].column == column)
-            return true;
+bool query_selects(const struct query *query, uint32_t column) {
     for (size_t i = 0; i < query->selected_count; i++)
         if (query->selected[i] == column)
             return true;
     return false;
+}
+
+bool query_uses(const struct query *query, uint32_t column) {
+    for (size_t i = 0; i < query->condition_count; i++)
+        if (query->conditions[i].column == column)
+            return true;
+    return query_selects(query, column);
 }

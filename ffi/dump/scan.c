@@ -1,7 +1,6 @@
 // The scan of a table's file, in the five steps that heapscan.h begins with.
 #include "dump.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 #define REMEMBERED_TRANSACTIONS 1024
@@ -18,20 +17,35 @@ heapscan_layout *make_layout(const struct query *query) {
     return layout;
 }
 
-static heapscan_expr make_qual(heapscan_plan *plan, heapscan_type type, const struct condition *condition) {
+static heapscan_expr make_test(heapscan_plan *plan, heapscan_type type, const struct condition *condition) {
     heapscan_expr column, constant, qual;
     check(heapscan_plan_column(plan, condition->column, type, &column, &cause));
-    if (condition->kind != COMPARISON) {
+    if (condition->kind == IS_NULL) {
         check(heapscan_plan_is(plan, column, HEAPSCAN_IS_NULL, &qual, &cause));
-        if (condition->kind == IS_NOT_NULL)
-            check(heapscan_plan_not(plan, qual, &qual, &cause));
         return qual;
     }
     // Integers of any widths compare as they are, and so do floats. An integer and 2.5 need a cast.
     if (condition->constant.type == HEAPSCAN_TYPE_NUMERIC && type != HEAPSCAN_TYPE_NUMERIC)
         check(heapscan_plan_cast(plan, column, HEAPSCAN_TYPE_NUMERIC, &column, &cause));
     check(heapscan_plan_constant(plan, condition->constant.type, &condition->constant.value, &constant, &cause));
-    check(heapscan_plan_compare(plan, column, condition->comparison, constant, &qual, &cause));
+    if (condition->kind == LIKE)
+        check(heapscan_plan_like(plan, column, constant, condition->encoding, &qual, &cause));
+    else
+        check(heapscan_plan_compare(plan, column, condition->comparison, constant, &qual, &cause));
+    return qual;
+}
+
+static heapscan_expr make_qual(heapscan_plan *plan, const struct query *query, const struct condition *condition,
+                               const heapscan_expr *operands) {
+    heapscan_expr qual;
+    if (condition->kind == AND)
+        check(heapscan_plan_and(plan, operands, condition->operand_count, &qual, &cause));
+    else if (condition->kind == OR)
+        check(heapscan_plan_or(plan, operands, condition->operand_count, &qual, &cause));
+    else if (condition->kind == NOT)
+        check(heapscan_plan_not(plan, *operands, &qual, &cause));
+    else
+        qual = make_test(plan, query->columns[condition->column].type, condition);
     return qual;
 }
 
@@ -41,11 +55,16 @@ heapscan_plan *make_plan(const struct query *query, const heapscan_layout *layou
     size_t nodes = NODES_PER_CONDITION * query->condition_count + spare_nodes;
     size_t size = heapscan_plan_size(layout, nodes);
     check(heapscan_plan_init(allocate(size), size, layout, nodes, &plan, &cause));
+    // Each condition takes its operands off a stack. What is left there at the end must all be true.
+    heapscan_expr *stack = allocate(query->condition_count * sizeof *stack);
+    size_t depth = 0;
     for (size_t i = 0; i < query->condition_count; i++) {
-        const struct condition *condition = &query->conditions[i];
-        heapscan_expr qual = make_qual(plan, query->columns[condition->column].type, condition);
-        check(heapscan_plan_filter(plan, qual, &cause));
+        depth -= query->conditions[i].operand_count;
+        stack[depth] = make_qual(plan, query, &query->conditions[i], stack + depth);
+        depth++;
     }
+    for (size_t i = 0; i < depth; i++)
+        check(heapscan_plan_filter(plan, stack[i], &cause));
     for (size_t i = 0; i < query->selected_count; i++)
         check(heapscan_plan_select(plan, query->selected[i], &cause));
     return plan;
@@ -69,25 +88,13 @@ heapscan_scan *make_scan(const heapscan_plan *plan, heapscan_backend backend) {
     return scan;
 }
 
-// A missing last segment leaves a table that looks whole. Only the size in the catalog can give it away.
-static uint64_t check_last_segment(const struct table *table, uint64_t end_block, bool keep_going) {
-    if (end_block >= table->known_blocks || end_block % table->storage.segment_blocks != 0)
-        return 0;
-    const char *message = format_text("a segment of %s is missing or empty: the table ends after %" PRIu64
-                                      " pages, but had %" PRIu32 " when it was last vacuumed or analyzed",
-                                      table->path, end_block, table->known_blocks);
-    if (!keep_going)
-        fail("%s", message);
-    warn("%s", message);
-    return 1;
-}
-
 uint64_t scan_table(const struct table *table, const struct arguments *arguments) {
     struct table_file *file = table_file_open(table->path, &table->storage);
     uint64_t end_block = table_file_end_block(file);
-    uint64_t losses = check_last_segment(table, end_block, arguments->keep_going);
+    uint64_t losses = check_table_end(table, file, arguments);
 
     struct reader reader = {.query = &table->query, .page_size = table->storage.page_size};
+    reader.least_columns = least_columns(reader.query, (uint32_t)reader.query->column_count);
     reader.log = commit_log_open(table->xact_folder, reader.page_size);
     reader.toast = toast_open(table->toast_path, &table->storage);
     reader.output = output_open(reader.query, reader.toast);
@@ -98,7 +105,8 @@ uint64_t scan_table(const struct table *table, const struct arguments *arguments
     check(heapscan_scan_set_fetcher(reader.scan, toast_fetch, reader.toast, &cause));
 
     // Step 5: scan each page.
-    for (struct page page; table_file_read(file, &page);) {
+    struct read_ahead *pages = read_ahead_start(file);
+    for (struct page page; read_ahead_next(pages, &page);) {
         progress_show(page.block, end_block);
         if (arguments->keep_going)
             losses += rescue_page(&reader, &page);

@@ -26,21 +26,8 @@ static const char *why_unreadable(const heapscan_relation *relation) {
     }
 }
 
-static heapscan_relation relation_of(struct catalog *catalog, uint32_t oid) {
-    heapscan_relation relation;
-    check_catalog(catalog, heapscan_cluster_relation(catalog->cluster, &catalog->database, oid, &relation, &cause));
-    if (!relation.oid)
-        fail("cannot read the catalogs: a partition or a TOAST relation is not in pg_class");
-    return relation;
-}
-
 static void add_oid(void *list, uint32_t oid) {
     *(uint32_t *)list_add(list, sizeof oid) = oid;
-}
-
-static int compare_oids(const void *left, const void *right) {
-    uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
-    return (a > b) - (a < b);
 }
 
 // Lists the relations that hold a table's rows, so that one which cannot be read is refused before the first row.
@@ -65,7 +52,7 @@ static void find_leaves(struct catalog *catalog, const heapscan_relation *relati
     if (children.count)
         qsort(oids, children.count, sizeof *oids, compare_oids);
     for (size_t i = 0; i < children.count; i++) {
-        heapscan_relation child = relation_of(catalog, oids[i]);
+        heapscan_relation child = catalog_relation(catalog, oids[i]);
         find_leaves(catalog, &child, force, depth + 1, leaves);
     }
     free(oids);
@@ -85,12 +72,13 @@ static uint64_t dump_relation(const struct arguments *arguments, struct catalog 
         .path = path_of(catalog, relation),
         .xact_folder = format_text("%s/pg_xact", catalog->folder),
         .storage = {control->page_size, control->segment_blocks, verifies ? CHECKSUMS_ALWAYS : CHECKSUMS_NEVER},
-        // Under a running server, the files may lag behind this figure.
-        .known_blocks = catalog->is_running ? 0 : relation->estimated_blocks,
+        // A crash empties an unlogged table, and leaves this figure.
+        .known_blocks = relation->persistence == HEAPSCAN_PERSISTENCE_UNLOGGED ? 0 : relation->estimated_blocks,
+        .is_in_use = catalog->is_running,
         .query = query,
     };
     if (relation->toast) {
-        heapscan_relation toast = relation_of(catalog, relation->toast);
+        heapscan_relation toast = catalog_relation(catalog, relation->toast);
         table.toast_path = path_of(catalog, &toast);
     }
     return scan_table(&table, arguments);
@@ -98,19 +86,21 @@ static uint64_t dump_relation(const struct arguments *arguments, struct catalog 
 
 static uint64_t dump_table(const struct arguments *arguments, struct catalog *catalog) {
     heapscan_relation table = catalog_find_table(catalog, arguments->table);
+    bool is_partitioned = table.kind == HEAPSCAN_RELATION_PARTITIONED_TABLE;
+    if (is_partitioned)
+        catalog_remember_relations(catalog);
     struct list list = {0};
     find_leaves(catalog, &table, arguments->force, 0, &list);
     struct query query = describe_table(catalog, &table);
     query_complete(&query, &arguments->request);
 
     const heapscan_relation *leaves = list.buffer.bytes;
+    const struct query *queries = is_partitioned ? describe_partitions(catalog, leaves, list.count, &query) : &query;
     uint64_t losses = 0;
-    for (const heapscan_relation *leaf = leaves; leaf != leaves + list.count; leaf++) {
+    for (size_t i = 0; i < list.count; i++) {
         struct allocation *mark = memory_mark();
-        bool is_partition = leaf->oid != table.oid;
-        partition_name = is_partition ? spell_relation(catalog, leaf) : NULL;
-        losses +=
-            dump_relation(arguments, catalog, leaf, is_partition ? describe_partition(catalog, leaf, &query) : query);
+        partition_name = is_partitioned ? spell_relation(catalog, &leaves[i]) : NULL;
+        losses += dump_relation(arguments, catalog, &leaves[i], queries[i]);
         partition_name = NULL;
         free_since(mark);
     }
@@ -143,12 +133,14 @@ uint64_t dump_from_file(const struct arguments *arguments) {
     if (table.toast_path)
         find_page_size(table.toast_path); // A file that cannot be read is reported before the first row.
     heapscan_control control;
-    bool has_control = check_cluster_of_file(arguments, &control);
+    bool has_control = check_cluster_of_file(arguments, &control, &table.is_in_use);
     // A cluster whose checksums were turned off keeps stale ones in its pages.
     if (!arguments->verify_checksums || (has_control && !control.has_checksums))
         table.storage.checksums = CHECKSUMS_NEVER;
     if (has_control && !arguments->segment_blocks)
         table.storage.segment_blocks = control.segment_blocks;
+    for (size_t i = 0; has_control && control.major_version < 17 && i < table.query.column_count; i++)
+        table.query.columns[i].field.flags |= HEAPSCAN_FIELD_BEFORE_17;
     fprintf(stderr, "backend: %s\n", heapscan_backend_name(arguments->backend));
     return scan_table(&table, arguments);
 }

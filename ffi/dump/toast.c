@@ -47,7 +47,8 @@ static const char *index_page(struct toast *toast, const struct page *page) {
 
 static void build_index(struct toast *toast) {
     toast->file = table_file_open(toast->path, &toast->storage);
-    for (struct page page; table_file_read(toast->file, &page);) {
+    struct read_ahead *pages = read_ahead_start(toast->file);
+    for (struct page page; read_ahead_next(pages, &page);) {
         const char *problem = page.problem ? page.problem : index_page(toast, &page);
         if (problem && !*toast->first_damage)
             snprintf(toast->first_damage, sizeof toast->first_damage, "; its block %" PRIu32 ": %s", page.block,

@@ -120,7 +120,14 @@ class WithoutServer(DemoCase):
             "--where=1 =": "constant is missing",
             "--where=1 is nul": r"IS \[NOT\] NULL",
             "--where=2 = null": "use IS NULL",
-            "--where=2 = a or 2 = b": "single quotes",
+            "--where=2 = a b": "single quotes",
+            "--where=2 = a or b": '"b" is not a column number',
+            "--where=(1 = 1": "--where takes",
+            "--where=1 in (1,": "--where takes",
+            "--where=1 in ()": "constant is missing",
+            "--where=1 between 1": "--where takes",
+            "--where=1 like '1'": "LIKE takes a column of text",
+            "--where=2 like 'a\\'": "must not end in a backslash",
             "--where=2 = 'a": "closing quote",
             "--where=3 = 01/02/2024": "write it like 2024-01-31",
             "--where=3 = 2023-02-29": "not a valid date",
@@ -154,6 +161,10 @@ class WithServer(DemoCase):
         """Gives a copy of the file of table t, which later queries cannot leave hint bits in."""
         path = self.sql.run(*statements, "CHECKPOINT", "SELECT pg_relation_filepath('t')")
         return self.scratch((self.cluster.data / path).read_bytes())
+
+    def hinted(self) -> Path:
+        """A copy that needs no --xact."""
+        return self.write("VACUUM FREEZE t")
 
     def write_numbers(self) -> Path:
         return self.write("CREATE TABLE t AS SELECT n FROM generate_series(1, 1000) n", "VACUUM FREEZE t")
@@ -237,9 +248,10 @@ class WithServer(DemoCase):
         )
         file = [path, "--columns", ",".join(["int4,dropped text,other(16,8),other(-1,4),int8", *added])]
         file += [f"--missing={n}={value}" for n, value in enumerate(added.values(), 6)]
-        self.assert_fails(
-            1, "line 1: the row is older than column 5.*--missing 5=", *file, "--hex", "--xact", self.xact
-        )
+        older = "line 1: the row is older than column 5.*--missing 5="
+        guessed = self.assert_fails(0, f"warning: block 0, {older}", *file, "--select=1,5", "--xact", self.xact)
+        self.assertEqual(guessed, "1\t\\N\n2\t\\N\n3\t9\n")
+        self.assert_fails(1, f"demo: block 0, {older}", self.hinted(), *file[1:], "--hex", "--strict")
         file.append("--missing=5=NULL")
         query = "SELECT id, plain, " + ", ".join(f"c{n}" for n in range(len(added))) + " FROM t"
         self.assert_prints(query, *file, "--select", ",".join(map(str, [1, *range(5, 16)])))
@@ -310,8 +322,62 @@ class WithServer(DemoCase):
         self.assert_fails(1, "block 2, line 7: damaged", *file, "--no-checksums")
         struct.pack_into("<H", damaged, 2 * PAGE + 8, 0)  # As in a cluster without checksums.
         self.assert_fails(1, "block 2, line 7: damaged", self.scratch(damaged), "--columns=int4")
-        for columns in ("int8", "int2"):
-            self.assert_fails(1, "block 0, line 1: .*widths do not add up", self.scratch(whole), "--columns", columns)
+
+    def test_columns_that_do_not_fit(self) -> None:
+        self.sql.run("CREATE TABLE t AS SELECT n, n::int8 - 50 AS b, 'w' || n AS w FROM generate_series(1, 99) n")
+        path = self.hinted()
+        misfit = "block 0, line 1: .*widths do not add up"
+        # The mistake is in a column that is not printed.
+        for last in ("int8", "bool"):
+            file = [path, f"--columns=int4,int8,{last}", "--select=2"]
+            printed = self.assert_fails(0, f"warning: {misfit}", *file)
+            self.assertEqual(printed.split(), self.sql.run("SELECT b FROM t").split())
+            self.assertEqual(self.assert_fails(1, misfit, *file, "--strict"), "")
+        self.assert_fails(1, f"(?s){misfit}.*column 3 would be misread", path, "--columns=int4,int8,bool")
+        self.assert_fails(1, f"(?s){misfit}.*damaged", path, "--columns=int4,int8,int8")
+        self.assert_fails(0, misfit, path, "--columns=int4,int8,bool", "--where=1 < 0")
+        # Small integers read right under a narrower type.
+        self.sql.run("DROP TABLE t", "CREATE TABLE t AS SELECT n::int8 FROM generate_series(-1, 1) n")
+        self.assertEqual(self.assert_fails(0, misfit, self.hinted(), "--columns=int4"), "-1\n0\n1\n")
+
+    def test_sequence(self) -> None:
+        path = self.write("CREATE SEQUENCE t START 7")
+        self.addCleanup(self.sql.run, "DROP SEQUENCE t")
+        self.assertTrue(self.assert_prints("TABLE t", path, "--columns=int8,int8,bool"))
+
+    def test_keywords_as_bare_strings(self) -> None:
+        path = self.write("CREATE TABLE t AS SELECT unnest('{or,and,not,between,(a),a(b}'::text[]) AS w")
+        for word in ("or", "and", "not", "between", "(a)", "a(b"):
+            query = f"SELECT w FROM t WHERE w IN ('or', '{word}')"
+            self.assert_prints(f"SELECT '{word}'", path, "--columns=text", f"--where=1 = {word}")
+            self.assert_prints(query, path, "--columns=text", f"--where=1 = or or 1 = {word}")
+
+    def test_damage_in_a_table_that_a_second_thread_reads(self) -> None:
+        table = "CREATE TABLE t WITH (fillfactor = 10) AS SELECT n FROM generate_series(1, 20000) n"
+        path = self.write(table, "VACUUM FREEZE t")
+        self.assert_prints("TABLE t", path, "--columns=int4")
+        damaged = bytearray(path.read_bytes())
+        blocks = (0, 15, 16, 17, 300, len(damaged) // PAGE - 1)
+        for block in blocks:
+            damaged[block * PAGE + 4000] ^= 1
+        rescued = self.assert_fails(1, "in 6 places", self.scratch(damaged), "--columns=int4", "--keep-going")
+        rest = self.sql.run(f"SELECT n FROM t WHERE (ctid::text::point)[0] NOT IN {blocks}")
+        self.assertTrue(rescued == rest + "\n")
+
+    def test_last_segment_that_may_be_missing(self) -> None:
+        whole = self.write_numbers().read_bytes()
+        path = self.scratch(whole[: 2 * PAGE])
+        file = [path, "--columns=int4", "--segment-blocks=2"]
+        self.assert_fails(0, "warning: a further segment .* may be missing", *file)
+        self.assert_fails(1, "may be missing", *file, "--strict")
+        # VACUUM leaves this behind.
+        Path(f"{path}.1").touch()
+        self.assert_fails(0, "^backend: .*$", *file, "--strict")
+
+    def test_neighbour_of_a_renamed_file_is_no_segment(self) -> None:
+        path = self.scratch(self.write_numbers().read_bytes(), "orders")
+        Path(f"{path}.2024").write_bytes(path.read_bytes())
+        self.assert_prints("TABLE t", path, "--columns=int4")
 
     def test_segments(self) -> None:
         whole = self.write_numbers().read_bytes()

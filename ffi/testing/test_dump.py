@@ -6,8 +6,10 @@ import random
 import re
 import shlex
 import shutil
+import struct
 import subprocess
 import tempfile
+import time
 import unittest
 from pathlib import Path
 
@@ -32,6 +34,23 @@ def run(*arguments: str | Path) -> subprocess.CompletedProcess:
 
 def copy(cluster: Cluster, what: str, database: str = "postgres") -> str:
     return cluster.client("psql", "-Xq", "-c", f"COPY {what} TO STDOUT", database=database)
+
+
+def wait_until(cluster: Cluster, query: str) -> None:
+    deadline = time.monotonic() + 60
+    while cluster.run(query) != "t":
+        if time.monotonic() > deadline:
+            raise TimeoutError(query)
+        time.sleep(0.01)
+
+
+def crc32c(data: bytes | bytearray) -> int:
+    crc = 0xFFFFFFFF
+    for byte in data:
+        crc ^= byte
+        for _ in range(8):
+            crc = crc >> 1 ^ (0x82F63B78 if crc & 1 else 0)
+    return crc ^ 0xFFFFFFFF
 
 
 class DumpCase(unittest.TestCase):
@@ -151,8 +170,17 @@ CREATE MATERIALIZED VIEW unfilled AS SELECT 5 AS n WITH NO DATA;
 CREATE VIEW seen AS SELECT 6 AS n;
 BEGIN; ALTER TABLE orders RENAME TO never; ALTER TABLE never ADD extra int DEFAULT 1; ROLLBACK;
 VACUUM orders;
+BEGIN; CREATE TABLE emptied AS SELECT 1 AS n; ANALYZE emptied; TRUNCATE emptied; COMMIT;
 VACUUM FULL pg_class, pg_attribute, pg_type, pg_namespace, pg_enum, pg_database;
 """
+CONDITIONS = [
+    "id < 5 OR id > 990 AND status = 'paid'",
+    "(id < 5 or id > 990) and not(status='paid')",
+    "NOT id BETWEEN 3 AND 998 AND total NOT BETWEEN 0.5 AND 2.5 OR id = 7",
+    "status IN ('a, b', 'it''s (', 'open') AND id NOT IN (1, 3.0) AND status <> ' or '",
+    "status NOT LIKE '_ai%' AND ((id < 9))",
+    f"id IN ({', '.join(map(str, range(0, 3000, 2)))})",
+]
 LINES = '"Odd.Schema"."Order ""Lines"""'
 
 
@@ -195,7 +223,10 @@ class DumpShop(DumpCase):
             (LINES, '"Id, <x>",twice,größe', ['"Id, <x>" = 1', "m = 'grim'", '"größe" IS NULL', "long > 'a'"]),
             (LINES, "span", ["since < '2024-01-31 11:30'", "m <> 'so so'"]),
             ("docs", "id", ["body > '8'", f"n > {long_number}", "n <> 1e40", "id < 1e50"]),
-            ("parts", "v", ["k > 7"]),
+            ("parts", "v", ["k > 7", "k IN (1, 15) OR NOT v LIKE 'v1%'"]),
+            ("docs", "id", [f"n NOT IN ({long_number}, 1e40)", "body LIKE '%abc_e%' or id = 1"]),
+            (LINES, "m", ["m IN ('sad', 'so so')", '"größe" IS NULL OR"Id, <x>" IN(7)']),
+            ("orders", "id", CONDITIONS),
         ]:
             for where in conditions:
                 # The server has no operators for a domain over an enum.
@@ -276,8 +307,33 @@ class DumpShop(DumpCase):
         rescued = self.dump("orders", "--keep-going")
         self.assert_fails(rescued, 1, "(?s)skipped block 1\n.*skipped block 3\n.*in 2 places")
         self.assertEqual(rescued.stdout, self.copy("(SELECT * FROM orders WHERE (ctid::text::point)[0] NOT IN (1, 3))"))
-        path.write_bytes(b"")
-        self.assert_fails(self.dump("orders"), 1, "missing or empty")
+
+    def test_missing_end(self) -> None:
+        path = self.file_of("'orders'")
+        whole = path.read_bytes()
+        for length in (0, PAGE, len(whole) - PAGE):
+            path.write_bytes(whole[:length])
+            self.assert_fails(self.dump("orders"), 1, "cut short.*visibility map.*--force")
+            self.assert_fails(run(path, "--columns=int8"), 1, "cut short.*visibility map")
+        self.assert_fails(self.dump("orders", "--keep-going"), 1, "incomplete")
+        self.assert_fails(self.dump("orders", "--force"), 0, "warning: .*cut short")
+        # Statistics alone prove nothing.
+        self.assert_fails(self.dump("emptied"), 0, "warning: .*may be cut short.*statistics say 1")
+
+    def test_missing_last_segment_without_a_map(self) -> None:
+        data = self.snapshot(self.data)
+        control = bytearray((data / "global/pg_control").read_bytes())
+        crc_at = 292 if (data / "PG_VERSION").read_text() >= "18" else 288
+        struct.pack_into("<I", control, 220, 1000)  # The blocks in a segment. No catalog has so many.
+        struct.pack_into("<I", control, crc_at, crc32c(control[:crc_at]))
+        (data / "global/pg_control").write_bytes(control)
+        path = data / self.file_of("'parent'").relative_to(self.data)
+        page = path.read_bytes()
+        arguments = ["--table=parent", "--no-checksums"]
+        path.write_bytes(page * 1000)
+        self.assert_fails(dump(data, *arguments, database="shop"), 1, "just where a segment does.*--force")
+        path.write_bytes(page * 999 + bytes(PAGE))
+        self.assert_prints(dump(data, *arguments, database="shop"), "1\n" * 999)
 
     def test_missing_middle_segments(self) -> None:
         whole = self.file_of("'orders'").read_bytes()
@@ -328,16 +384,18 @@ class DumpShop(DumpCase):
 class DumpUnfinished(DumpCase):
     def test_running_crashed_and_backed_up(self) -> None:
         cluster = self.start()
-        cluster.run("CREATE TABLE t AS SELECT 1 AS n", "CREATE UNLOGGED TABLE u (n int)", "CHECKPOINT")
+        cluster.run("CREATE TABLE t AS SELECT 1 AS n", "CREATE UNLOGGED TABLE u AS SELECT 1 AS n")
+        cluster.run("VACUUM (FREEZE, ANALYZE) t, u", "CHECKPOINT")
         path = cluster.run("SELECT pg_relation_filepath('t')")
 
         def check_refused(data: Path, reason: str) -> None:
             file = [data / path, "--columns=int4"]
             by_name = ["--pgdata", data, "--database=postgres", "--table=t"]
-            for arguments in (by_name, file, [*file, "--xact", data / "pg_xact"]):
+            for arguments in (by_name, [*file, "--strict"], [*file, "--xact", data / "pg_xact"]):
                 refused = run(*arguments)
                 self.assert_fails(refused, 1, f"{reason}.*Start a server.*--force")
                 self.assertEqual(refused.stdout, "")
+            self.assert_fails(run(*file), 0, f"warning: .*{reason}")
             forced = run(*by_name, "--force")
             self.assert_fails(forced, 0, f"warning: .*{reason}")
             self.assertEqual(forced.stdout, "1\n")
@@ -345,6 +403,7 @@ class DumpUnfinished(DumpCase):
         running = dump(cluster.data, "--table=t")
         self.assert_fails(running, 0, "warning: the server is running")
         self.assertEqual(running.stdout, "1\n")
+        self.assert_fails(dump(cluster.data, "--table=t", "--strict"), 1, "the server is running")
         self.assert_fails(dump(cluster.data, "--table=u"), 1, "is unlogged")
         check_refused(self.snapshot(cluster.data), "copied while it ran")
 
@@ -355,12 +414,26 @@ class DumpUnfinished(DumpCase):
 
         with Cluster(standby_of=cluster) as standby:
             cluster.run("INSERT INTO t VALUES (2)")
-            standby.run("DO $$ BEGIN WHILE (SELECT count(*) FROM t) < 2 LOOP PERFORM pg_sleep(0.01); END LOOP; END $$")
+            wait_until(standby, "SELECT count(*) = 2 FROM t")
             standby.stop()
             self.assert_fails(dump(standby.data, "--table=t"), 1, "this is a standby")
+            # With good reason: it has not written the row that it has just shown.
+            self.assertEqual(dump(standby.data, "--table=t", "--force").stdout, "1\n")
+
+            # One that outlasts its primary ends at a checkpoint.
+            standby.start()
+            wait_until(cluster, "SELECT state = 'streaming' FROM pg_stat_replication")
+            cluster.stop()
+            last = re.search(r"checkpoint location: +(\S+)", cluster.as_owner("pg_controldata", cluster.data))[1]
+            wait_until(standby, f"SELECT pg_last_wal_replay_lsn() > '{last}'")
+            standby.stop()
+            self.assert_prints(dump(standby.data, "--table=t"), "1\n2\n")
+            self.assert_fails(dump(standby.data, "--table=u"), 1, "cannot open")
+            cluster.start()
 
         cluster.stop("immediate")
         self.assert_fails(dump(cluster.data, "--table=t"), 1, "crashed")
         cluster.start()
         cluster.stop()
         self.assert_prints(dump(cluster.data, "--table=t"), "1\n2\n")
+        self.assert_prints(dump(cluster.data, "--table=u"), "")
