@@ -12,13 +12,13 @@ use crate::invariant::{Certain, broken};
 use crate::mask::{PerRow, bit, rows};
 use crate::memory::copy_front;
 use crate::simd::Backend;
-use crate::tuple::Value;
-use crate::types::Type;
-use crate::vector::{Outcome, Output, Vector};
+use crate::tuple::{Numeric, Value};
+use crate::types::{Key, Type};
+use crate::vector::{Numerics, Outcome, Output, Vector};
 use crate::work::Work;
 
 /// No function has more.
-pub(super) const MAX_ARGUMENTS: usize = 2;
+pub(super) const MAX_ARGUMENTS: usize = 3;
 pub(super) const WRONG_ARGUMENTS: Error = Error::mismatch(c"the function does not take these arguments");
 
 /// A strict function of one row's values, for [`Plan::call`](super::Plan::call).
@@ -38,6 +38,8 @@ pub(super) struct Input<'a> {
     pub(super) ty: Type,
     /// Its value if it is a bound constant, and otherwise NULL.
     pub(super) constant: Value<'a>,
+    /// Its number if it is a by-value column.
+    pub(super) column: Option<u16>,
 }
 
 /// Those past the function's last argument are of [`Type::Other`].
@@ -51,16 +53,30 @@ const DATA_WORDS: usize = 6;
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Prepared {
     pub(super) kernel: Kernel,
-    /// Set for a comparison of numerics, which can be made without a vector where they are too long for one.
-    pub(super) numeric_comparison: Option<Comparison>,
+    pub(super) shortcut: Shortcut,
+    /// A bit for each argument that is a constant with a value, and so needs no evaluating.
+    pub(super) settled: u8,
     data: [u64; DATA_WORDS],
+}
+
+/// What a call comes to, where it can be made without its arguments' vectors.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Shortcut {
+    None,
+    /// The commonest qual: the keys of a by-value column lie in the `KeyRange` that the prepared data starts with.
+    Range {
+        column: u16,
+        key: Key,
+    },
+    /// For numerics that are too long for a vector.
+    NumericComparison(Comparison),
 }
 
 impl Prepared {
     pub(super) const NOTHING: Self = Self::plain(|_, _| Err(broken()));
 
     pub(super) const fn plain(kernel: Kernel) -> Self {
-        Self { kernel, numeric_comparison: None, data: [0; DATA_WORDS] }
+        Self { kernel, shortcut: Shortcut::None, settled: 0, data: [0; DATA_WORDS] }
     }
 
     /// The loop gets `data` back from [`Call::prepared`].
@@ -69,6 +85,12 @@ impl Prepared {
         const { assert!(size_of::<T>() <= size_of::<[u64; DATA_WORDS]>()) };
         copy_front(bytemuck::must_cast_slice_mut(&mut prepared.data), bytemuck::must_cast_slice(&[data]));
         prepared
+    }
+
+    #[inline(always)]
+    pub(super) fn data<T: Pod>(&self) -> Result<&T> {
+        let bytes: &[u8] = bytemuck::must_cast_slice(&self.data);
+        bytes.get(..size_of::<T>()).and_then(|bytes| bytemuck::try_from_bytes(bytes).ok()).certain()
     }
 }
 
@@ -94,20 +116,42 @@ pub(super) struct Call<'c> {
 impl<'c> Call<'c> {
     #[inline(always)]
     pub(super) fn prepared<T: Pod>(&self) -> Result<&'c T> {
-        let bytes: &[u8] = bytemuck::must_cast_slice(&self.prepared.data);
-        bytes.get(..size_of::<T>()).and_then(|bytes| bytemuck::try_from_bytes(bytes).ok()).certain()
+        self.prepared.data()
     }
 }
 
 /// The loop of most functions: stores a result for each row, and leaves those without one undecided.
 #[inline(always)]
-pub(super) fn each<T>(wanted: u64, output: &mut PerRow<T>, result_of: impl Fn(usize) -> Option<T>) -> Outcome {
+pub(super) fn each<T>(wanted: u64, output: &mut PerRow<T>, mut result_of: impl FnMut(usize) -> Option<T>) -> Outcome {
     let mut failed = 0;
     for row in rows(wanted) {
         match result_of(row) {
             Some(result) => output[row] = result,
             None => failed |= bit(row),
         }
+    }
+    Outcome::undecided(failed)
+}
+
+/// [`each`] for a function that gives numerics. Results of the first one's scale become narrow.
+#[inline(always)]
+pub(super) fn each_numeric(
+    wanted: u64,
+    output: &mut Numerics,
+    mut result_of: impl FnMut(usize) -> Option<Numeric>,
+) -> Outcome {
+    let mut failed = 0;
+    let mut has_scale = false;
+    for row in rows(wanted) {
+        let Some(result) = result_of(row) else {
+            failed |= bit(row);
+            continue;
+        };
+        if !has_scale {
+            output.use_scale_of(result);
+            has_scale = true;
+        }
+        output.set(row, result);
     }
     Outcome::undecided(failed)
 }

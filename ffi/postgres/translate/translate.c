@@ -7,10 +7,10 @@
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
+#include "translate/calls.h"
+#include "translate/choices.h"
 #include "translate/functions.h"
-
-/* The library judges types and limits. Whatever it refuses stays with the server. */
-#define ADD(function, ...) (heapscan_plan_##function(translator->plan, __VA_ARGS__, NULL) == HEAPSCAN_OK)
+#include "translate/host_calls.h"
 
 static bool count_nodes(Node *node, void *count) {
     if (node == NULL)
@@ -34,7 +34,7 @@ Translator start_translation(TupleDesc descriptor, List *expressions, bool setti
     return translator;
 }
 
-static Expr *without_relabeling(Expr *expression) {
+Expr *without_relabeling(Expr *expression) {
     while (IsA(expression, RelabelType))
         expression = ((RelabelType *)expression)->arg;
     return expression;
@@ -51,10 +51,6 @@ static bool is_placeholder(Node *node) {
     return IsA(node, CaseTestExpr) || IsA(node, CoerceToDomainValue);
 }
 
-static bool binds_placeholders(Node *node) {
-    return IsA(node, CaseExpr) || IsA(node, ArrayCoerceExpr);
-}
-
 static bool varies_by_row(Node *node, void *is_inside_binder) {
     if (node == NULL)
         return false;
@@ -62,7 +58,15 @@ static bool varies_by_row(Node *node, void *is_inside_binder) {
         return true;
     if (is_placeholder(node))
         return is_inside_binder == NULL;
-    return expression_tree_walker(node, varies_by_row, binds_placeholders(node) ? node : is_inside_binder);
+
+    /* What gives a placeholder its value lies outside that placeholder's scope. */
+    Expr *bound = IsA(node, CaseExpr)          ? ((CaseExpr *)node)->arg
+                  : IsA(node, ArrayCoerceExpr) ? ((ArrayCoerceExpr *)node)->arg
+                                               : NULL;
+
+    if (bound != NULL && is_inside_binder == NULL && varies_by_row((Node *)bound, NULL))
+        return true;
+    return expression_tree_walker(node, varies_by_row, bound != NULL ? node : is_inside_binder);
 }
 
 static bool is_stable(Expr *expression) {
@@ -91,60 +95,8 @@ void forget_invariants(Translator *translator, int kept) {
     translator->invariants = list_truncate(translator->invariants, kept);
 }
 
-static bool negate_if(Translator *translator, bool negated, heapscan_expr *node) {
+bool negate_if(Translator *translator, bool negated, heapscan_expr *node) {
     return !negated || ADD(not, *node, node);
-}
-
-/* The library compares a char(n) or a name without its padding, so there a cast to text can be left out. */
-static Expr *without_text_cast(Expr *side, heapscan_type *type) {
-    FuncExpr *cast = (FuncExpr *)without_relabeling(side);
-
-    if (*type != HEAPSCAN_TYPE_TEXT || !IsA(cast, FuncExpr) ||
-        (cast->funcid != F_TEXT_BPCHAR && cast->funcid != F_TEXT_NAME))
-        return side;
-    *type = cast->funcid == F_TEXT_NAME ? HEAPSCAN_TYPE_NAME : HEAPSCAN_TYPE_BPCHAR;
-    return linitial(cast->args);
-}
-
-static bool translate_argument(Translator *translator, const NativeFunction *native, int index, Expr *argument,
-                               heapscan_expr *node) {
-    heapscan_type type = native->arguments[index];
-
-    if (comparison_of(native))
-        argument = without_text_cast(argument, &type);
-    if (!(native->flags & NATIVE_ZONED) || !is_invariant(translator, argument))
-        return translate_expr(translator, argument, type, node);
-    if (!ADD(parameter, HEAPSCAN_TYPE_TIMESTAMP, node))
-        return false;
-
-    Invariant *invariant = add_invariant(translator, argument, *node);
-
-    invariant->zoned_type = getBaseType(exprType((Node *)argument));
-    invariant->is_stable = true;
-    return true;
-}
-
-/* Exactly one side must cross the time zone. Only an invariant can, and only while the zone holds. */
-static bool can_cross_zone(const Translator *translator, List *sides) {
-    return translator->settings_hold &&
-           is_invariant(translator, linitial(sides)) != is_invariant(translator, lsecond(sides));
-}
-
-static bool translate_call(Translator *translator, Expr *call, Oid function, List *arguments, heapscan_expr *node) {
-    NativeFunction native;
-    heapscan_expr nodes[lengthof(native.arguments)];
-    int count = list_length(arguments);
-
-    if (!find_native_function(function, exprInputCollation((Node *)call), &native) || count > (int)lengthof(nodes))
-        return false;
-    if ((native.flags & NATIVE_ZONED) && !can_cross_zone(translator, arguments))
-        return false;
-    for (int i = 0; i < count; i++)
-        if (!translate_argument(translator, &native, i, list_nth(arguments, i), &nodes[i]))
-            return false;
-    if (IsA(call, DistinctExpr))
-        return native.scalar == HEAPSCAN_SCALAR_EQUAL && ADD(distinct, nodes[0], nodes[1], node);
-    return ADD(call, native.scalar, nodes, count, node) && negate_if(translator, native.flags & NATIVE_NEGATED, node);
 }
 
 static bool is_overlong_list(Expr *array) {
@@ -185,7 +137,7 @@ static bool translate_logic(Translator *translator, BoolExpr *logic, heapscan_ex
     heapscan_expr *operands = palloc(count * sizeof(*operands));
 
     for (size_t i = 0; i < count; i++)
-        if (!translate_expr(translator, list_nth(logic->args, i), HEAPSCAN_TYPE_BOOL, &operands[i]))
+        if (!translate_operand(translator, i, list_nth(logic->args, i), HEAPSCAN_TYPE_BOOL, &operands[i]))
             return false;
     if (logic->boolop == NOT_EXPR)
         return ADD(not, operands[0], node);
@@ -202,15 +154,34 @@ static bool translate_boolean_test(Translator *translator, BooleanTest *test, he
            negate_if(translator, kind == IS_NOT_TRUE || kind == IS_NOT_FALSE || kind == IS_NOT_UNKNOWN, node);
 }
 
+static bool translate_function(Translator *translator, Expr *call, Oid function, heapscan_expr *node) {
+    NativeFunction native;
+
+    if (find_native_function(function, exprInputCollation((Node *)call), &native))
+        return translate_call(translator, call, node);
+    return translate_host_call(translator, call, node);
+}
+
+static bool translate_subject(Translator *translator, heapscan_type type, heapscan_expr *node) {
+    const Subject *subject = translator->subject;
+
+    if (subject == NULL)
+        return false;
+    if (subject->column != NULL)
+        return translate_expr(translator, subject->column, type, node);
+    *node = subject->node;
+    return type == subject->type || type == HEAPSCAN_TYPE_OTHER;
+}
+
 static bool translate_computed(Translator *translator, Expr *expression, heapscan_expr *node) {
     switch (nodeTag(expression)) {
     case T_OpExpr:
-    case T_DistinctExpr:
-        return translate_call(translator, expression, ((OpExpr *)expression)->opfuncid, ((OpExpr *)expression)->args,
-                              node);
+        return translate_function(translator, expression, ((OpExpr *)expression)->opfuncid, node);
     case T_FuncExpr:
-        return translate_call(translator, expression, ((FuncExpr *)expression)->funcid, ((FuncExpr *)expression)->args,
-                              node);
+        return translate_function(translator, expression, ((FuncExpr *)expression)->funcid, node);
+    case T_DistinctExpr:
+    case T_CoerceViaIO:
+        return translate_call(translator, expression, node);
     case T_NullTest: {
         NullTest *test = (NullTest *)expression;
 
@@ -237,7 +208,26 @@ bool translate_expr(Translator *translator, Expr *expression, heapscan_type type
     }
     if (is_invariant(translator, expression))
         return ADD(parameter, type, node) && add_invariant(translator, expression, *node);
+    if (IsA(expression, CaseTestExpr))
+        return translate_subject(translator, type, node);
+    if (is_choice(expression))
+        return translate_choice(translator, expression, type, node);
     /* A column can be read as any type that it was relabeled to. A computed value has its own. */
     return (type == HEAPSCAN_TYPE_OTHER || type == glue_type(exprType((Node *)expression))) &&
            translate_computed(translator, expression, node);
+}
+
+bool translate_operand(Translator *translator, int index, Expr *operand, heapscan_type type, heapscan_expr *node) {
+    int invariant_count = list_length(translator->invariants);
+    int host_call_count = list_length(translator->host_calls);
+
+    if (translate_expr(translator, operand, type, node))
+        return true;
+    if (index == 0 || !translator->allows_gaps)
+        return false;
+    forget_invariants(translator, invariant_count);
+    translator->host_calls = list_truncate(translator->host_calls, host_call_count);
+    translator->gap_count++;
+    /* A parameter that is never bound. */
+    return ADD(parameter, type, node);
 }
