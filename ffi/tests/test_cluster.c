@@ -263,7 +263,7 @@ TEST(a_page_says_what_it_is) {
     heapscan_fit fit;
     OK(heapscan_layout_fit, table_layout(), page, PAGE, &first, 1, &fit);
     CHECK(fit.misfit_line == 0 && fit.misread_column == -1 && fit.short_line == 0);
-    page[24 + 2] ^= 2; // The lowest bit of the first line's length.
+    page[24 + 2] -= 2; // The first line's length starts at bit 17.
     OK(heapscan_layout_fit, table_layout(), page, PAGE, &first, 1, &fit);
     CHECK(fit.misfit_line == 1);
     char *map = empty_page();
