@@ -1,7 +1,9 @@
 // Hands out a relation's pages, while a second thread reads and verifies those that follow.
+#define _GNU_SOURCE // For sched_getaffinity.
 #include "dump.h"
 
 #include <pthread.h>
+#include <sched.h>
 
 #define SPAN_COUNT 8
 // Waking a thread costs about as much as a span does, so one that waits is left until there are so many for it.
@@ -39,13 +41,19 @@ static void *fill_spans(void *context) {
     return NULL;
 }
 
+// On one core, taking turns only pushes the pages out of its cache.
+static bool has_second_core(void) {
+    cpu_set_t cores;
+    return sched_getaffinity(0, sizeof cores, &cores) != 0 || CPU_COUNT(&cores) > 1;
+}
+
 struct read_ahead *read_ahead_start(struct table_file *file) {
     struct read_ahead *ahead = allocate(sizeof *ahead);
     ahead->file = file;
-    bool is_large = table_file_end_block(file) >= FEWEST_BLOCKS_FOR_THREAD;
-    for (size_t i = 0; i < (is_large ? SPAN_COUNT : 1); i++)
+    bool wants_thread = table_file_end_block(file) >= FEWEST_BLOCKS_FOR_THREAD && has_second_core();
+    for (size_t i = 0; i < (wants_thread ? SPAN_COUNT : 1); i++)
         ahead->spans[i].bytes = allocate_pages(SPAN_SIZE);
-    ahead->has_thread = is_large && pthread_mutex_init(&ahead->lock, NULL) == 0 &&
+    ahead->has_thread = wants_thread && pthread_mutex_init(&ahead->lock, NULL) == 0 &&
                         pthread_cond_init(&ahead->changed, NULL) == 0 &&
                         pthread_create(&ahead->thread, NULL, fill_spans, ahead) == 0;
     return ahead;
