@@ -81,6 +81,12 @@ impl Header {
         (self.infomask2() as u32 & COLUMN_COUNT) as usize
     }
 
+    /// All that visibility depends on.
+    #[inline(always)]
+    pub(crate) const fn history(&self) -> (u32, u32, u32, u16) {
+        (self.xmin(), self.xmax(), self.command(), self.infomask())
+    }
+
     #[inline(always)]
     pub(crate) const fn has(&self, flags: u32) -> bool {
         self.0[5] & flags == flags

@@ -154,10 +154,20 @@ impl<'a> Collector<'a> {
     ) -> core::result::Result<u64, u16> {
         let mut judge = Judge { snapshot: &self.snapshot, memo: &mut self.memo, host };
         let mut visible = 0;
+        let mut last = None;
         for row in rows(open) {
             let position = page.sound_position(batch * BATCH_ROWS + row).ok_or(line_of(batch, row))?;
-            let mut hints = 0;
-            match judge.sees(&page.header_at(position), &mut hints) {
+            let header = page.header_at(position);
+            // Neighbours were mostly written by one statement, and then share their verdict.
+            let (is_seen, hints) = match last {
+                Some((history, verdict)) if history == header.history() && !cfg!(target_os = "none") => verdict,
+                _ => {
+                    let mut hints = 0;
+                    (judge.sees(&header, &mut hints), hints)
+                }
+            };
+            last = Some((header.history(), (is_seen, hints)));
+            match is_seen {
                 Some(seen) => visible |= u64::from(seen) << row,
                 None => self.found.add_undecided(batch, row),
             }

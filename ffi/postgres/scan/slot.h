@@ -99,7 +99,7 @@ static inline void slot_fill(ScanSlot *own, heapscan_scan *library, const Pinned
     }
     for (const FilledColumn *each = own->columns, *end = each + own->column_count; each < end; each++) {
         values[each->column] = each->vector.datums[row];
-        nulls[each->column] = each->vector.nulls >> row & 1;
+        nulls[each->column] = (each->vector.nulls & ROW_BIT(row)) != 0;
     }
     own->slot->tts_nvalid = count;
 }

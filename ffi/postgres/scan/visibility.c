@@ -94,6 +94,7 @@ static bool is_visible(const PinnedPage *page, HeapTuple tuple, TransactionId *h
 
 static void settle(Visibility *visibility, const PinnedPage *page, const heapscan_rows *undecided) {
     TransactionId hinted = InvalidTransactionId;
+    Page contents = BufferGetPage(page->buffer);
 
     visibility->settled = *visibility->visible;
     visibility->visible = &visibility->settled;
@@ -101,8 +102,9 @@ static void settle(Visibility *visibility, const PinnedPage *page, const heapsca
         uint64 seen = 0;
 
         for_each_row (row, undecided->words[batch]) {
-            HeapTupleData tuple = tuple_at(page, line_of(batch, row));
+            HeapTupleData tuple;
 
+            glue_tuple(&tuple, page->relation, contents, page->block, line_of(batch, row));
             seen |= (uint64)is_visible(page, &tuple, &hinted) << row;
         }
         visibility->settled.words[batch] |= seen;
