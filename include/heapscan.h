@@ -1657,7 +1657,7 @@ typedef struct heapscan_bytes {
   size_t length;
 } heapscan_bytes;
 
-// The values of up to 64 rows. Of its arrays only the one for its type is written, and only for `rows`.
+// The values of up to 64 rows. Of its arrays only the one for its type is written, and it means something only for `rows`.
 typedef struct heapscan_values {
   // The rows that have a value.
   uint64_t rows;

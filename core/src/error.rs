@@ -1,6 +1,6 @@
 //! The one error type.
 
-use core::ffi::CStr;
+use core::ffi::{CStr, c_char};
 use core::fmt;
 
 /// The result of every fallible call.
@@ -36,17 +36,25 @@ pub enum ErrorKind {
 }
 
 /// A failure: its class, its cause in words, and the line of the page where one is to blame.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy)]
 pub struct Error {
-    kind: ErrorKind,
-    /// Narrower fields would make the compiler copy every `Result` in odd pieces, which stalls loads.
-    line: u32,
-    message: &'static CStr,
+    /// The kind's number, and from bit 16 the line. As two words an error travels in registers, and a firmware
+    /// saves the code that would copy it at each `?`.
+    kind_and_line: u32,
+    /// The start of a `&'static CStr`.
+    message: *const c_char,
 }
+
+// SAFETY: the pointer stands for a `&'static CStr`, which any thread may read.
+unsafe impl Send for Error {}
+// SAFETY: likewise.
+unsafe impl Sync for Error {}
+
+const LINE_SHIFT: u32 = 16;
 
 impl Error {
     pub(crate) const fn new(kind: ErrorKind, message: &'static CStr) -> Self {
-        Self { kind, line: 0, message }
+        Self { kind_and_line: kind as u32, message: message.as_ptr() }
     }
 
     pub(crate) const fn invalid(message: &'static CStr) -> Self {
@@ -70,22 +78,44 @@ impl Error {
     }
 
     pub(crate) const fn at_line(self, line: u16) -> Self {
-        Self { line: line as u32, ..self }
+        Self { kind_and_line: self.kind() as u32 | (line as u32) << LINE_SHIFT, ..self }
     }
 
     /// The class of the failure.
     pub const fn kind(&self) -> ErrorKind {
-        self.kind
+        // SAFETY: the low half is only ever set from an `ErrorKind`.
+        unsafe { core::mem::transmute::<u32, ErrorKind>(self.kind_and_line as u16 as u32) }
     }
 
     /// The offset number of the line to blame, counting from 1.
     pub const fn line(&self) -> Option<u16> {
-        if self.line == 0 { None } else { Some(self.line as u16) }
+        let line = (self.kind_and_line >> LINE_SHIFT) as u16;
+        if line == 0 { None } else { Some(line) }
     }
 
     /// The cause in words, without the line.
     pub const fn message(&self) -> &'static CStr {
-        self.message
+        // SAFETY: the pointer was made from a `&'static CStr`.
+        unsafe { CStr::from_ptr(self.message) }
+    }
+}
+
+impl PartialEq for Error {
+    fn eq(&self, other: &Self) -> bool {
+        self.kind_and_line == other.kind_and_line && self.message() == other.message()
+    }
+}
+
+impl Eq for Error {}
+
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let line = self.line().unwrap_or(0);
+        f.debug_struct("Error")
+            .field("kind", &self.kind())
+            .field("line", &line)
+            .field("message", &self.message())
+            .finish()
     }
 }
 
@@ -94,7 +124,7 @@ impl fmt::Display for Error {
         if let Some(line) = self.line() {
             write!(f, "line {line}: ")?;
         }
-        f.write_str(self.message.to_str().unwrap_or_default())
+        f.write_str(self.message().to_str().unwrap_or_default())
     }
 }
 

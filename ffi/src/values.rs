@@ -22,7 +22,7 @@ pub struct heapscan_bytes {
     pub length: usize,
 }
 
-/// The values of up to 64 rows. Of its arrays only the one for its type is written, and only for `rows`.
+/// The values of up to 64 rows. Of its arrays only the one for its type is written, and it means something only for `rows`.
 #[repr(C)]
 pub struct heapscan_values {
     /// The rows that have a value.
