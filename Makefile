@@ -9,7 +9,7 @@ WARNINGS = -Wall -Wextra $(WERROR)
 # For another machine, give its Rust target and the prefix of its GNU tools. See docs/install.md.
 RUST_TARGET =
 PROFILE = release
-FEATURES = numeric
+FEATURES = numeric,statistics
 ifneq ($(RUST_TARGET),)
 CC = $(CROSS_COMPILE)gcc
 AR = $(CROSS_COMPILE)ar

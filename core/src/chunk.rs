@@ -36,9 +36,9 @@ struct Column {
     first_vector: usize,
 }
 
-/// One value on its way into a chunk.
+/// One value on its way into a chunk or a group table.
 #[derive(Clone, Copy)]
-enum Cell<'c> {
+pub(crate) enum Cell<'c> {
     Null,
     Word(u64),
     Numeric(Numeric),
@@ -251,7 +251,21 @@ impl<'a> Chunk<'a> {
 }
 
 impl<'c> Cell<'c> {
-    fn of_value(ty: Type, value: Value<'c>) -> Result<Self> {
+    /// The row is not undecided.
+    #[inline(always)]
+    pub(crate) fn of_row(values: &Values<'c>, row: usize) -> Self {
+        match &values.vector {
+            _ if values.outcome.nulls & bit(row) != 0 => Self::Null,
+            Vector::Opaque => Self::Word(0),
+            Vector::Bools(truth) => Self::Word(truth >> (row % BATCH_ROWS) & 1),
+            Vector::Words(words) => Self::Word(words[row]),
+            Vector::Numerics(numerics) => Self::Numeric(numerics.get(row)),
+            // Only a damaged page changes under a span.
+            Vector::Bytes(bytes) => Self::Bytes(bytes.get(row).unwrap_or_default()),
+        }
+    }
+
+    pub(crate) fn of_value(ty: Type, value: Value<'c>) -> Result<Self> {
         Ok(match (ty.class(), ty.accept(value)?) {
             (_, Value::Null) => Self::Null,
             (Class::Opaque, _) => Self::Word(0),

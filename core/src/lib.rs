@@ -10,7 +10,7 @@
 //! | Layer | Modules |
 //! |---|---|
 //! | composition | [`scan`], [`cluster`] |
-//! | consumers | [`aggregate`], [`chunk`], [`export`] |
+//! | consumers | [`aggregate`], [`chunk`], [`group`], [`export`] |
 //! | expressions | [`expr`] |
 //! | page kernels | [`visibility`], [`deform`], [`tidbitmap`], [`hot`] |
 //! | formats | [`page`], [`mod@tuple`], [`types`], [`vector`] |
@@ -31,6 +31,7 @@ pub mod deform;
 mod error;
 pub mod export;
 pub mod expr;
+pub mod group;
 pub mod hot;
 mod invariant;
 pub mod mask;

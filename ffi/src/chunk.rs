@@ -17,7 +17,7 @@ use crate::values::heapscan_values;
 
 /// Columns of typed values, in batches of 64 rows of which only the last may be short. It owns their bytes,
 /// so the pages can go, and none of its rows is undecided.
-pub struct heapscan_chunk(Chunk<'static>);
+pub struct heapscan_chunk(pub(crate) Chunk<'static>);
 
 /// How far heapscan_scan_append got.
 #[repr(C)]
@@ -29,7 +29,7 @@ pub struct heapscan_appended {
 }
 
 /// Checks all types first, so that the core can take them as a plain iterator.
-fn types_from(numbers: &[heapscan_type]) -> Result<impl ExactSizeIterator<Item = Type>> {
+pub(crate) fn types_from(numbers: &[heapscan_type]) -> Result<impl ExactSizeIterator<Item = Type>> {
     numbers.iter().try_for_each(|&number| type_from(number).map(drop))?;
     Ok(numbers.iter().map(|&number| type_from(number).unwrap_or(Type::Other)))
 }

@@ -54,6 +54,8 @@ mod accumulator;
 mod chunk;
 mod decider;
 
+mod groups;
+
 mod cluster;
 
 mod exporter;

@@ -111,3 +111,23 @@ pub const HEAPSCAN_TYPE_UUID: heapscan_type = 17;
 pub(crate) fn type_from(number: heapscan_type) -> Result<Type> {
     Type::ALL.get(number as usize).copied().ok_or(Failure::invalid(c"unknown type"))
 }
+
+// A table of pairs would cost a firmware its size, so the build checks that each released number still has its type.
+static_assertions::const_assert!(matches!(Type::ALL[HEAPSCAN_TYPE_OTHER as usize], Type::Other));
+static_assertions::const_assert!(matches!(Type::ALL[HEAPSCAN_TYPE_BOOL as usize], Type::Bool));
+static_assertions::const_assert!(matches!(Type::ALL[HEAPSCAN_TYPE_CHAR as usize], Type::Char));
+static_assertions::const_assert!(matches!(Type::ALL[HEAPSCAN_TYPE_INT2 as usize], Type::Int2));
+static_assertions::const_assert!(matches!(Type::ALL[HEAPSCAN_TYPE_INT4 as usize], Type::Int4));
+static_assertions::const_assert!(matches!(Type::ALL[HEAPSCAN_TYPE_INT8 as usize], Type::Int8));
+static_assertions::const_assert!(matches!(Type::ALL[HEAPSCAN_TYPE_OID as usize], Type::Oid));
+static_assertions::const_assert!(matches!(Type::ALL[HEAPSCAN_TYPE_FLOAT4 as usize], Type::Float4));
+static_assertions::const_assert!(matches!(Type::ALL[HEAPSCAN_TYPE_FLOAT8 as usize], Type::Float8));
+static_assertions::const_assert!(matches!(Type::ALL[HEAPSCAN_TYPE_DATE as usize], Type::Date));
+static_assertions::const_assert!(matches!(Type::ALL[HEAPSCAN_TYPE_TIME as usize], Type::Time));
+static_assertions::const_assert!(matches!(Type::ALL[HEAPSCAN_TYPE_TIMESTAMP as usize], Type::Timestamp));
+static_assertions::const_assert!(matches!(Type::ALL[HEAPSCAN_TYPE_NUMERIC as usize], Type::Numeric));
+static_assertions::const_assert!(matches!(Type::ALL[HEAPSCAN_TYPE_TEXT as usize], Type::Text));
+static_assertions::const_assert!(matches!(Type::ALL[HEAPSCAN_TYPE_BPCHAR as usize], Type::Bpchar));
+static_assertions::const_assert!(matches!(Type::ALL[HEAPSCAN_TYPE_NAME as usize], Type::Name));
+static_assertions::const_assert!(matches!(Type::ALL[HEAPSCAN_TYPE_BYTEA as usize], Type::Bytea));
+static_assertions::const_assert!(matches!(Type::ALL[HEAPSCAN_TYPE_UUID as usize], Type::Uuid));

@@ -1,11 +1,12 @@
 //! An aggregate together with one state.
 
+use super::function::Function;
 use super::operations::Aggregate;
-use super::table::Function;
+use super::table::HAS_STATISTICS;
 use crate::error::{Error, Result};
 use crate::invariant::Certain;
 use crate::tuple::{NumericBuffer, Value};
-use crate::types::Type;
+use crate::types::{Family, Type};
 
 /// The running state of one aggregate. Floats are added in the order given, as the server adds them.
 #[derive(Clone, Copy, Debug)]
@@ -15,8 +16,11 @@ pub struct Accumulator {
 }
 
 impl Accumulator {
-    /// An accumulator that has seen no value.
+    /// An accumulator that has seen no value. Extremes of text are for an [`Aggregate`] only.
     pub fn new(function: Function, input: Type) -> Result<Self> {
+        if HAS_STATISTICS && function != Function::Count && input.family() == Family::Text {
+            return Err(Error::mismatch(c"an extreme of text needs a state of the caller's, and no accumulator"));
+        }
         Ok(Self { aggregate: Aggregate::new(function, input)?, state: [0; Aggregate::MAX_STATE_WORDS] })
     }
 
@@ -40,17 +44,17 @@ impl Accumulator {
 
     /// The aggregate's result. A `numeric` is made in `buffer`.
     pub fn result<'b>(&self, buffer: &'b mut NumericBuffer) -> Value<'b> {
-        self.aggregate.result(&self.state, buffer).ok().certain_or(Value::Null)
+        self.aggregate.made_result(&self.state, buffer).ok().certain_or(Value::Null)
     }
 
     /// What the server's own partial state holds beside [`Accumulator::count`]: the result, or for an
     /// average the sum. That of floats is then a `float8`.
     pub fn partial<'b>(&self, buffer: &'b mut NumericBuffer) -> Value<'b> {
-        self.aggregate.partial(&self.state, buffer).ok().certain_or((Value::Null, 0.0)).0
+        self.aggregate.sums(&self.state, buffer).ok().certain_or((Value::Null, 0.0)).0
     }
 
     /// For an average of floats, the sum of squared deviations that the server keeps beside it; else 0.
     pub fn squared_deviations(&self) -> f64 {
-        self.aggregate.partial(&self.state, &mut NumericBuffer::default()).ok().certain_or((Value::Null, 0.0)).1
+        self.aggregate.sums(&self.state, &mut NumericBuffer::default()).ok().certain_or((Value::Null, 0.0)).1
     }
 }

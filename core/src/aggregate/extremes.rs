@@ -26,10 +26,10 @@ const fn losing_side(greatest: bool) -> Ordering {
 pub(super) struct ExtremeWord<const GREATEST: bool>(Datum);
 
 impl<const GREATEST: bool> State for ExtremeWord<GREATEST> {
-    type Element = Datum;
+    type Element<'v> = Datum;
 
     #[inline(always)]
-    fn add(&mut self, so_far: SoFar, values: impl Iterator<Item = Datum>) -> Result<()> {
+    fn add<'v>(&mut self, so_far: SoFar, values: impl Iterator<Item = Self::Element<'v>>) -> Result<()> {
         let key = so_far.input.key_against(so_far.input);
         let loses = |next: i64, best: i64| next.cmp(&best) == losing_side(GREATEST);
         // A firmware has no room for two loops.
@@ -70,10 +70,10 @@ impl Held {
 }
 
 impl<const GREATEST: bool> State for ExtremeNumeric<GREATEST> {
-    type Element = Numeric;
+    type Element<'v> = Numeric;
 
     #[inline(always)]
-    fn add(&mut self, so_far: SoFar, values: impl Iterator<Item = Numeric>) -> Result<()> {
+    fn add<'v>(&mut self, so_far: SoFar, values: impl Iterator<Item = Self::Element<'v>>) -> Result<()> {
         let best = best(self.0.get(), so_far, values, |next, best| next.compare(*best) == losing_side(GREATEST));
         let (units, scale) = best.parts();
         self.0.units.set(units);

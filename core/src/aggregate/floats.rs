@@ -18,10 +18,10 @@ const OVERFLOW: Error = Error::new(ErrorKind::Overflow, c"value out of range: ov
 pub(super) struct FloatSum(Datum);
 
 impl State for FloatSum {
-    type Element = Datum;
+    type Element<'v> = Datum;
 
     #[inline(always)]
-    fn add(&mut self, so_far: SoFar, mut values: impl Iterator<Item = Datum>) -> Result<()> {
+    fn add<'v>(&mut self, so_far: SoFar, mut values: impl Iterator<Item = Self::Element<'v>>) -> Result<()> {
         // The sum starts as its first value, and not from zero, so a lone -0 stays.
         let start = if so_far.count == 0 { values.next().unwrap_or(self.0) } else { self.0 };
         self.0 = if so_far.input == Type::Float4 {
@@ -67,11 +67,11 @@ pub(super) struct FloatAverage {
 }
 
 impl State for FloatAverage {
-    type Element = Datum;
+    type Element<'v> = Datum;
 
     /// The update of Youngs and Cramer, which the server uses.
     #[inline(always)]
-    fn add(&mut self, so_far: SoFar, values: impl Iterator<Item = Datum>) -> Result<()> {
+    fn add<'v>(&mut self, so_far: SoFar, values: impl Iterator<Item = Self::Element<'v>>) -> Result<()> {
         let Self { mut total, squared_deviations: mut squares } = *self;
         let mut count = so_far.count as f64;
         for value in values.map(|datum| so_far.input.float(datum)) {

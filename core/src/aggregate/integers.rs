@@ -6,7 +6,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::state::{Int128, SoFar, State};
 use crate::error::Result;
-use crate::tuple::{Datum, Digits, NumericBuffer, Value};
+use crate::tuple::{Datum, Decimal, NumericBuffer, Value};
 use crate::types::{HAS_NUMERIC, Type};
 
 /// Every state counts its values, so this one has nothing to add.
@@ -15,10 +15,10 @@ use crate::types::{HAS_NUMERIC, Type};
 pub(super) struct Count;
 
 impl State for Count {
-    type Element = ();
+    type Element<'v> = ();
 
     #[inline(always)]
-    fn add(&mut self, _: SoFar, _: impl Iterator<Item = ()>) -> Result<()> {
+    fn add<'v>(&mut self, _: SoFar, _: impl Iterator<Item = Self::Element<'v>>) -> Result<()> {
         Ok(())
     }
 
@@ -41,10 +41,10 @@ impl State for Count {
 pub(super) struct IntegerSum<const AVERAGE: bool>(Int128);
 
 impl<const AVERAGE: bool> State for IntegerSum<AVERAGE> {
-    type Element = Datum;
+    type Element<'v> = Datum;
 
     #[inline(always)]
-    fn add(&mut self, _: SoFar, values: impl Iterator<Item = Datum>) -> Result<()> {
+    fn add<'v>(&mut self, _: SoFar, values: impl Iterator<Item = Self::Element<'v>>) -> Result<()> {
         self.0.set(values.fold(self.0.get(), |sum, word| sum.wrapping_add((word as i64).into())));
         Ok(())
     }
@@ -57,7 +57,7 @@ impl<const AVERAGE: bool> State for IntegerSum<AVERAGE> {
     fn result<'b>(&self, so_far: SoFar, buffer: &'b mut NumericBuffer) -> Value<'b> {
         match NonZeroU64::new(so_far.count) {
             Some(count) if AVERAGE && HAS_NUMERIC => {
-                Value::Bytes(Digits::ZERO.plus(self.0.get(), 0).divided_by(count).encode(buffer))
+                Value::Bytes(Decimal::new(self.0.get(), 0).divided_by(&[count]).encode(buffer))
             }
             _ => self.partial(so_far, buffer),
         }
@@ -67,7 +67,7 @@ impl<const AVERAGE: bool> State for IntegerSum<AVERAGE> {
         if so_far.count == 0 {
             Value::Null
         } else if HAS_NUMERIC && so_far.input == Type::Int8 {
-            Value::Bytes(Digits::ZERO.plus(self.0.get(), 0).encode(buffer))
+            Value::Bytes(Decimal::new(self.0.get(), 0).encode(buffer))
         } else {
             // The server lets this sum wrap.
             Value::Word(self.0.get() as Datum)

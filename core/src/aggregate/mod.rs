@@ -1,4 +1,4 @@
-//! count, sum, avg, min and max, with the server's result types, NULLs and overflow.
+//! Counts, sums, averages, extremes, variances, AND and OR, with the server's result types, NULLs and overflow.
 //!
 //! An [`Aggregate`] works on *states*: a few words of the caller's, all zero at first. A scan folds whole
 //! batches into one, the host adds the rows that it had to settle, and states of several threads or
@@ -22,13 +22,20 @@
 //! ```
 
 // Each imports only from those above it here.
+mod function;
+
 mod state;
 mod wide;
 
+mod bits;
 mod extremes;
 mod floats;
 mod integers;
 mod numeric_sum;
+mod short_sum;
+mod texts;
+
+mod variance;
 
 mod table;
 
@@ -37,5 +44,5 @@ mod operations;
 mod accumulator;
 
 pub use accumulator::Accumulator;
-pub use operations::Aggregate;
-pub use table::Function;
+pub use function::Function;
+pub use operations::{Aggregate, Groups, Partial};

@@ -7,7 +7,9 @@ use bytemuck::{Pod, Zeroable};
 use super::state::{SoFar, State};
 use super::wide::Wide;
 use crate::error::Result;
+use crate::mask::{BATCH_ROWS, PerRow, rows};
 use crate::tuple::{Digits, Numeric, NumericBuffer, Value};
+use crate::vector::Vector;
 
 const SEEN_INFINITY: u32 = 1;
 const SEEN_NEGATIVE_INFINITY: u32 = 2;
@@ -64,12 +66,23 @@ impl Total {
     }
 }
 
+/// It cannot overflow. Where most rows are wanted, all are added in lanes and the others are taken off again.
+#[inline(always)]
+fn sum_of_narrow(units: &PerRow<u64>, narrow: u64) -> i64 {
+    let sum_of = |wanted| rows(wanted).fold(0, |sum: u64, row| sum.wrapping_add(units[row]));
+    if (narrow.count_ones() as usize) < BATCH_ROWS * 5 / 8 {
+        return sum_of(narrow) as i64;
+    }
+    let all = units.0.iter().fold(0, |sum: u64, &units| sum.wrapping_add(units));
+    all.wrapping_sub(sum_of(!narrow)) as i64
+}
+
 impl<const AVERAGE: bool> State for NumericSum<AVERAGE> {
-    type Element = Numeric;
+    type Element<'v> = Numeric;
 
     /// Values add up in 128 bits until those overflow, and only then in the wide total.
     #[inline(always)]
-    fn add(&mut self, _: SoFar, mut values: impl Iterator<Item = Numeric>) -> Result<()> {
+    fn add<'v>(&mut self, _: SoFar, mut values: impl Iterator<Item = Self::Element<'v>>) -> Result<()> {
         let Some(mut recent) = values.next() else { return Ok(()) };
         for value in values {
             recent = recent.plus(value).unwrap_or_else(|| {
@@ -79,6 +92,16 @@ impl<const AVERAGE: bool> State for NumericSum<AVERAGE> {
         }
         self.0.add(recent);
         Ok(())
+    }
+
+    #[inline(always)]
+    fn add_vector(&mut self, so_far: SoFar, vector: &Vector<'_>, wanted: u64) -> Result<()> {
+        let numerics = vector.numerics()?;
+        let narrow = wanted & numerics.narrow;
+        if narrow != 0 {
+            self.0.add_units(i128::from(sum_of_narrow(&numerics.units, narrow)).into(), numerics.scale().into());
+        }
+        self.add(so_far, rows(wanted & !narrow).map(|row| numerics.get(row)))
     }
 
     fn merge(&mut self, _: SoFar, other: &Self, _: u64) -> Result<()> {

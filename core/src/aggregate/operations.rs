@@ -2,16 +2,20 @@
 
 use core::iter;
 
+use super::function::Function;
 use super::state::{Element, SoFar, State};
-use super::table::{Function, Operation};
+use super::table::{HAS_STATISTICS, Operation};
+use super::texts::TEXT_CAPACITY;
 use crate::error::{Error, ErrorKind, Result};
 use crate::invariant::Certain;
-use crate::mask::rows;
+use crate::mask::{BATCH_ROWS, bit, first_rows, rows};
 use crate::tuple::{NumericBuffer, Value};
-use crate::types::{HAS_NUMERIC, NO_NUMERIC, Type};
+use crate::types::{Family, HAS_NUMERIC, NO_NUMERIC, Type};
 use crate::vector::{Values, Vector};
 
 const SHORT_STATE: Error = Error::too_small(c"the state has fewer words than its aggregate needs");
+const UNDECIDED_ARGUMENT: Error =
+    Error::new(ErrorKind::Undecided, c"only the host can compute the aggregate's argument");
 
 /// A function of one type of input. It holds no state, so threads may share it.
 ///
@@ -26,8 +30,9 @@ pub struct Aggregate {
 
 /// Runs `$body` with `$state` as the aggregate's type of state. It can use the variables that are listed.
 macro_rules! with_state {
-    ($function:expr, $input:expr, [$($name:ident: $type:ty),*], |$state:ident| -> $output:ty $body:block) => {{
+    ($of:expr, [$($name:ident: $type:ty),*], |$aggregate:ident, $state:ident| -> $output:ty $body:block) => {{
         struct Given<'a, 'b> {
+            aggregate: Aggregate,
             $($name: $type,)*
             lifetimes: core::marker::PhantomData<(&'a (), &'b ())>,
         }
@@ -36,11 +41,12 @@ macro_rules! with_state {
 
             #[inline(always)]
             fn on<$state: State>(self) -> Result<$output> {
-                let Self { $($name,)* .. } = self;
+                let Self { aggregate: $aggregate, $($name,)* .. } = self;
                 $body
             }
         }
-        $function.run($input, Given { $($name,)* lifetimes: core::marker::PhantomData })
+        let aggregate: Aggregate = *$of;
+        aggregate.function.run(aggregate.input, Given { aggregate, $($name,)* lifetimes: core::marker::PhantomData })
     }};
 }
 
@@ -59,23 +65,65 @@ fn open_mut<S: State>(state: &mut [u64]) -> Result<(&mut u64, &mut S)> {
     Ok((count, bytemuck::try_from_bytes_mut(bytemuck::must_cast_slice_mut(words)).ok().certain()?))
 }
 
+/// For each row of a batch, its group: the number of the word at which that group's states start.
+pub type Groups = [u32; BATCH_ROWS];
+
+/// What the server's own partial state holds beside the count.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Partial<'r> {
+    /// The result, or for an average or a variance the sum. That of floats is then a `float8`.
+    pub value: Value<'r>,
+    /// For a variance of integers or numerics, the sum of their squares as a `numeric`; else NULL.
+    pub squares: Value<'r>,
+    /// For an average or a variance of floats, the sum of their squared deviations; else 0.
+    pub squared_deviations: f64,
+}
+
 #[inline(always)]
-fn add<S: State>(state: &mut [u64], input: Type, added: u32, values: impl Iterator<Item = S::Element>) -> Result<()> {
+fn add_one<S: State>(aggregate: Aggregate, state: &mut [u64], value: S::Element<'_>) -> Result<()> {
     let (count, state) = open_mut::<S>(state)?;
-    state.add(SoFar { input, count: *count }, values)?;
-    *count = count.wrapping_add(added.into());
+    state.add(aggregate.so_far(*count), iter::once(value))?;
+    *count = count.wrapping_add(1);
+    Ok(())
+}
+
+/// Adds the rows of `left` one by one, each to the state at `start_of` it, and takes them out of `left`.
+#[inline(always)]
+fn add_each<S: State>(
+    aggregate: Aggregate,
+    states: &mut [u64],
+    start_of: &Groups,
+    vector: &Vector<'_>,
+    left: &mut u64,
+) -> Result<()> {
+    let read = S::Element::reader(vector)?;
+    let numerics = if S::Element::IS_NUMERIC { Some(vector.numerics()?) } else { None };
+    let wanted = *left;
+    for row in rows(wanted) {
+        let state = states.get_mut(start_of[row % BATCH_ROWS] as usize..).ok_or(SHORT_STATE)?;
+        if let Some(numerics) = numerics.filter(|numerics| numerics.narrow & bit(row) != 0) {
+            let (count, state) = open_mut::<S>(state)?;
+            if state.add_narrow(numerics.units[row] as i64, numerics.scale()) {
+                *count = count.wrapping_add(1);
+                continue;
+            }
+        }
+        add_one::<S>(aggregate, state, read(row)).inspect_err(|_| *left = wanted & !first_rows(row))?;
+    }
+    *left = 0;
     Ok(())
 }
 
 impl Aggregate {
     /// The most words that any aggregate's state has.
-    pub const MAX_STATE_WORDS: usize = 7;
+    pub const MAX_STATE_WORDS: usize = if HAS_STATISTICS { 2 + TEXT_CAPACITY / 8 } else { 7 };
 
     /// Refuses a type that the function does not take.
     pub fn new(function: Function, input: Type) -> Result<Self> {
-        let state_words = with_state!(function, input, [input: Type], |S| -> u8 {
-            const { assert!(size_of::<S>() / 8 < Aggregate::MAX_STATE_WORDS) };
-            if S::gives_numeric(input) && !HAS_NUMERIC {
+        let state_words = with_state!(&Self { function, input, state_words: 0 }, [], |aggregate, S| -> u8 {
+            debug_assert!(size_of::<S>() / 8 < Aggregate::MAX_STATE_WORDS);
+            if S::gives_numeric(aggregate.input) && !HAS_NUMERIC {
                 return Err(NO_NUMERIC);
             }
             Ok(1 + (size_of::<S>() / 8) as u8)
@@ -93,6 +141,11 @@ impl Aggregate {
         self.function == Function::Count
     }
 
+    #[inline(always)]
+    pub(crate) fn reads_bytes(&self) -> bool {
+        HAS_STATISTICS && self.input.family() == Family::Text
+    }
+
     pub(crate) fn expect_input(&self, ty: Type) -> Result<()> {
         if !self.is_count() && self.input != ty {
             return Err(Error::mismatch(c"the argument's type is not the accumulator's"));
@@ -102,21 +155,20 @@ impl Aggregate {
 
     fn expect_values(&self, values: &Values<'_>) -> Result<()> {
         if values.outcome.undecided != 0 {
-            return Err(Error::new(ErrorKind::Undecided, c"only the host can compute the aggregate's argument"));
+            return Err(UNDECIDED_ARGUMENT);
         }
         self.expect_input(values.ty)
     }
 
     /// Adds one value; a NULL changes nothing. Neither does an error: [`ErrorKind::Overflow`] where
-    /// the server raises one, or [`ErrorKind::Undecided`] for a `numeric` that is too long or not plain.
+    /// the server raises one, or [`ErrorKind::Undecided`] for a value that is too long or not plain.
     pub fn add(&self, state: &mut [u64], value: Value<'_>) -> Result<()> {
-        let input = self.input;
-        let value = input.accept(value)?;
+        let value = self.input.accept(value)?;
         if let Value::Null = value {
             return Ok(());
         }
-        with_state!(self.function, input, [input: Type, state: &'a mut [u64], value: Value<'b>], |S| -> () {
-            add::<S>(state, input, 1, iter::once(S::Element::of(value)?))
+        with_state!(self, [state: &'a mut [u64], value: Value<'b>], |aggregate, S| -> () {
+            add_one::<S>(aggregate, state, S::Element::of(value)?)
         })
     }
 
@@ -132,73 +184,114 @@ impl Aggregate {
         if wanted == 0 {
             return Ok(());
         }
-        let input = self.input;
-        with_state!(
-            self.function,
-            input,
-            [input: Type, state: &'a mut [u64], vector: &'a Vector<'b>, wanted: u64],
-            |S| -> () { add::<S>(state, input, wanted.count_ones(), rows(wanted).map(S::Element::reader(vector)?)) }
-        )
+        with_state!(self, [state: &'a mut [u64], vector: &'a Vector<'b>, wanted: u64], |aggregate, S| -> () {
+            let (count, state) = open_mut::<S>(state)?;
+            state.add_vector(aggregate.so_far(*count), vector, wanted)?;
+            *count = count.wrapping_add(wanted.count_ones().into());
+            Ok(())
+        })
     }
 
     /// Adds each row's value to the state of its group, which starts `stride * groups[row]` words into
     /// `states`. After an error, the rows before the one at fault have been added.
     pub fn fold_groups(&self, states: &mut [u64], stride: usize, groups: &[u32], values: &Values<'_>) -> Result<()> {
         self.expect_values(values)?;
-        let input = self.input;
+        let mut starts = [0; BATCH_ROWS];
+        for row in rows(values.rows()) {
+            let group = *groups.get(row).ok_or(Error::too_small(c"a row has no group"))?;
+            starts[row % BATCH_ROWS] = u32::try_from(stride.saturating_mul(group as usize)).map_err(|_| SHORT_STATE)?;
+        }
+        self.fold_each(states, &starts, &values.vector, &mut values.rows())
+    }
+
+    /// Adds the values of `wanted`, each to the state that starts `groups[row]` words into `states`, or without
+    /// `groups` all to the first. That is how a [`GroupTable`](crate::group::GroupTable) numbers its groups.
+    ///
+    /// It stops before a value that is undecided for the aggregate or would overflow, and returns the rows with a
+    /// value from that one on. [`Aggregate::add`] tells which of the two it is.
+    pub fn fold_rows(
+        &self,
+        states: &mut [u64],
+        groups: Option<&Groups>,
+        values: &Values<'_>,
+        wanted: u64,
+    ) -> Result<u64> {
+        if values.outcome.undecided & wanted != 0 {
+            return Err(UNDECIDED_ARGUMENT);
+        }
+        self.expect_input(values.ty)?;
+        let mut left = values.rows() & wanted;
+        if left == 0 || groups.is_none() && self.fold_vector(states, &values.vector, left).is_ok() {
+            return Ok(0);
+        }
+        match self.fold_each(states, groups.unwrap_or(&[0; BATCH_ROWS]), &values.vector, &mut left) {
+            Err(error) if !matches!(error.kind(), ErrorKind::Undecided | ErrorKind::Overflow) => Err(error),
+            _ => Ok(left),
+        }
+    }
+
+    fn fold_each(&self, states: &mut [u64], starts: &Groups, vector: &Vector<'_>, left: &mut u64) -> Result<()> {
         with_state!(
-            self.function,
-            input,
-            [input: Type, states: &'a mut [u64], stride: usize, groups: &'a [u32], values: &'a Values<'b>],
-            |S| -> () {
-                let read = S::Element::reader(&values.vector)?;
-                for row in rows(values.rows()) {
-                    let group = *groups.get(row).ok_or(Error::too_small(c"a row has no group"))?;
-                    let start = stride.saturating_mul(group as usize);
-                    add::<S>(states.get_mut(start..).ok_or(SHORT_STATE)?, input, 1, iter::once(read(row)))?;
-                }
-                Ok(())
-            }
+            self,
+            [states: &'a mut [u64], starts: &'a Groups, vector: &'a Vector<'b>, left: &'a mut u64],
+            |aggregate, S| -> () { add_each::<S>(aggregate, states, starts, vector, left) }
         )
     }
 
     /// Adds what `other` has seen, as if those values had come later. It is exact but for the rounding of
     /// floats. After an error the state is as it was.
     pub fn merge(&self, state: &mut [u64], other: &[u64]) -> Result<()> {
-        let input = self.input;
-        with_state!(self.function, input, [input: Type, state: &'a mut [u64], other: &'b [u64]], |S| -> () {
+        with_state!(self, [state: &'a mut [u64], other: &'b [u64]], |aggregate, S| -> () {
             let (count, state) = open_mut::<S>(state)?;
             let (other_count, other) = open::<S>(other)?;
             if *count == 0 {
                 *state = *other;
             } else if other_count != 0 {
-                state.merge(SoFar { input, count: *count }, other, other_count)?;
+                state.merge(aggregate.so_far(*count), other, other_count)?;
             }
             *count = count.wrapping_add(other_count);
             Ok(())
         })
     }
 
-    /// The aggregate's result. A `numeric` is made in `buffer`.
-    pub fn result<'r>(&self, state: &[u64], buffer: &'r mut NumericBuffer) -> Result<Value<'r>> {
-        let input = self.input;
-        with_state!(self.function, input, [input: Type, state: &'a [u64], buffer: &'b mut NumericBuffer], |S| -> Value<'b> {
+    /// The aggregate's result. A `numeric` is made in `buffer`, and a text lies in the state.
+    pub fn result<'r>(&self, state: &'r [u64], buffer: &'r mut NumericBuffer) -> Result<Value<'r>> {
+        with_state!(self, [state: &'b [u64], buffer: &'b mut NumericBuffer], |aggregate, S| -> Value<'b> {
             let (count, state) = open::<S>(state)?;
-            Ok(state.result(SoFar { input, count }, buffer))
+            let is_held = S::RESULT_IS_HELD && count != 0;
+            Ok(if is_held { Value::Bytes(state.held()) } else { state.result(aggregate.so_far(count), buffer) })
         })
     }
 
-    /// What the server's own partial state holds beside the count: a value, and the squared deviations.
-    pub(super) fn partial<'r>(&self, state: &[u64], buffer: &'r mut NumericBuffer) -> Result<(Value<'r>, f64)> {
-        let input = self.input;
-        with_state!(
-            self.function,
-            input,
-            [input: Type, state: &'a [u64], buffer: &'b mut NumericBuffer],
-            |S| -> (Value<'b>, f64) {
-                let (count, state) = open::<S>(state)?;
-                Ok((state.partial(SoFar { input, count }, buffer), state.squared_deviations()))
-            }
-        )
+    /// The result of any aggregate but an extreme of text.
+    pub(super) fn made_result<'r>(&self, state: &[u64], buffer: &'r mut NumericBuffer) -> Result<Value<'r>> {
+        with_state!(self, [state: &'a [u64], buffer: &'b mut NumericBuffer], |aggregate, S| -> Value<'b> {
+            let (count, state) = open::<S>(state)?;
+            Ok(state.result(aggregate.so_far(count), buffer))
+        })
+    }
+
+    /// What the server's own partial state holds beside the count. Numerics are made in `buffers`.
+    pub fn partial<'r>(&self, state: &'r [u64], buffers: &'r mut [NumericBuffer; 2]) -> Result<Partial<'r>> {
+        with_state!(self, [state: &'b [u64], buffers: &'b mut [NumericBuffer; 2]], |aggregate, S| -> Partial<'b> {
+            let (count, state) = open::<S>(state)?;
+            let [first, second] = buffers;
+            let is_held = S::RESULT_IS_HELD && count != 0;
+            let value = if is_held { Value::Bytes(state.held()) } else { state.partial(aggregate.so_far(count), first) };
+            Ok(Partial { value, squares: state.squares(second), squared_deviations: state.squared_deviations() })
+        })
+    }
+
+    /// As much of [`Aggregate::partial`] as an accumulator gives: the value, and the squared deviations.
+    pub(super) fn sums<'r>(&self, state: &[u64], buffer: &'r mut NumericBuffer) -> Result<(Value<'r>, f64)> {
+        with_state!(self, [state: &'a [u64], buffer: &'b mut NumericBuffer], |aggregate, S| -> (Value<'b>, f64) {
+            let (count, state) = open::<S>(state)?;
+            Ok((state.partial(aggregate.so_far(count), buffer), state.squared_deviations()))
+        })
+    }
+
+    #[inline(always)]
+    fn so_far(self, count: u64) -> SoFar {
+        SoFar { function: self.function, input: self.input, count }
     }
 }

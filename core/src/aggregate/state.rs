@@ -2,18 +2,34 @@
 
 use bytemuck::Pod;
 
+use super::function::Function;
 use crate::error::{Error, ErrorKind, Result};
 use crate::invariant::Certain;
+use crate::mask::{bit, rows};
 use crate::tuple::{Datum, Numeric, NumericBuffer, Value};
 use crate::types::Type;
 use crate::vector::Vector;
 
 /// A state is the count of its values, and then this. With no value yet it is all zeros.
 pub(super) trait State: Pod {
-    type Element: Element;
+    type Element<'v>: Element<'v>;
+    /// Whether the result is [`State::held`], and not [`State::result`].
+    const RESULT_IS_HELD: bool = false;
 
     /// Adds one or more values. After an error the state is as it was.
-    fn add(&mut self, so_far: SoFar, values: impl Iterator<Item = Self::Element>) -> Result<()>;
+    fn add<'v>(&mut self, so_far: SoFar, values: impl Iterator<Item = Self::Element<'v>>) -> Result<()>;
+
+    /// Likewise for one or more rows of a vector.
+    #[inline(always)]
+    fn add_vector(&mut self, so_far: SoFar, vector: &Vector<'_>, wanted: u64) -> Result<()> {
+        self.add(so_far, rows(wanted).map(Self::Element::reader(vector)?))
+    }
+
+    /// A shorter way to add a narrow row of numerics. False if the value must go the ordinary way.
+    #[inline(always)]
+    fn add_narrow(&mut self, _units: i64, _scale: u8) -> bool {
+        false
+    }
 
     /// Adds a state of `count` later values. Neither is empty.
     fn merge(&mut self, so_far: SoFar, other: &Self, count: u64) -> Result<()>;
@@ -32,28 +48,41 @@ pub(super) trait State: Pod {
     fn squared_deviations(&self) -> f64 {
         0.0
     }
+
+    /// The exact sum of squares, if the state has one.
+    fn squares<'b>(&self, _: &'b mut NumericBuffer) -> Value<'b> {
+        Value::Null
+    }
+
+    /// The bytes of a result that lies in the state.
+    fn held(&self) -> &[u8] {
+        &[]
+    }
 }
 
 /// What a state does not hold itself.
 #[derive(Clone, Copy)]
 pub(super) struct SoFar {
+    pub(super) function: Function,
     pub(super) input: Type,
     pub(super) count: u64,
 }
 
 /// One value, as a state takes it.
-pub(super) trait Element: Copy {
+pub(super) trait Element<'v>: Copy {
+    const IS_NUMERIC: bool = false;
+
     /// A function from a row to its value.
-    fn reader(vector: &Vector<'_>) -> Result<impl Fn(usize) -> Self>;
+    fn reader(vector: &Vector<'v>) -> Result<impl Fn(usize) -> Self>;
 
     /// From a value of the right type that is not NULL.
-    fn of(value: Value<'_>) -> Result<Self>;
+    fn of(value: Value<'v>) -> Result<Self>;
 }
 
 /// For a state that only needs to know that there is a value.
-impl Element for () {
+impl<'v> Element<'v> for () {
     #[inline(always)]
-    fn reader(_: &Vector<'_>) -> Result<impl Fn(usize)> {
+    fn reader(_: &Vector<'v>) -> Result<impl Fn(usize)> {
         Ok(|_| ())
     }
 
@@ -62,9 +91,9 @@ impl Element for () {
     }
 }
 
-impl Element for Datum {
+impl<'v> Element<'v> for Datum {
     #[inline(always)]
-    fn reader(vector: &Vector<'_>) -> Result<impl Fn(usize) -> Self> {
+    fn reader(vector: &Vector<'v>) -> Result<impl Fn(usize) -> Self> {
         let words = vector.words()?;
         Ok(|row| words[row])
     }
@@ -74,9 +103,11 @@ impl Element for Datum {
     }
 }
 
-impl Element for Numeric {
+impl<'v> Element<'v> for Numeric {
+    const IS_NUMERIC: bool = true;
+
     #[inline(always)]
-    fn reader(vector: &Vector<'_>) -> Result<impl Fn(usize) -> Self> {
+    fn reader(vector: &Vector<'v>) -> Result<impl Fn(usize) -> Self> {
         let numerics = vector.numerics()?;
         Ok(|row| numerics.get(row))
     }
@@ -84,6 +115,31 @@ impl Element for Numeric {
     fn of(value: Value<'_>) -> Result<Self> {
         let numeric = value.bytes().map_or(Ok(None), Self::decode)?;
         numeric.ok_or(Error::new(ErrorKind::Undecided, c"the numeric is too long, or not plain"))
+    }
+}
+
+impl<'v> Element<'v> for bool {
+    #[inline(always)]
+    fn reader(vector: &Vector<'v>) -> Result<impl Fn(usize) -> Self> {
+        let truth = vector.bools()?;
+        Ok(move |row| truth & bit(row) != 0)
+    }
+
+    fn of(value: Value<'_>) -> Result<Self> {
+        Ok(value.word().certain()? != 0)
+    }
+}
+
+impl<'v> Element<'v> for &'v [u8] {
+    #[inline(always)]
+    fn reader(vector: &Vector<'v>) -> Result<impl Fn(usize) -> Self> {
+        let bytes = *vector.bytes()?;
+        // Only a damaged page changes under a span.
+        Ok(move |row| bytes.get(row).unwrap_or_default())
+    }
+
+    fn of(value: Value<'v>) -> Result<Self> {
+        value.bytes().ok_or(Error::new(ErrorKind::Undecided, c"the text is compressed or out of line"))
     }
 }
 

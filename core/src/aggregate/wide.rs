@@ -5,6 +5,8 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use crate::tuple::{Decimal, Natural};
+
 /// In two's complement, least significant word first. Its arithmetic wraps.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(transparent)]
@@ -53,6 +55,12 @@ impl Wide {
             exponent -= step;
         }
         self
+    }
+
+    /// These units at a scale.
+    pub(super) fn decimal(self, scale: u32) -> Decimal {
+        let magnitude = if self.is_negative() { self.negated() } else { self };
+        Decimal { is_negative: self.is_negative(), units: Natural::from_words(&magnitude.0), scale }
     }
 
     /// Divides a number that is not negative, and returns the remainder.

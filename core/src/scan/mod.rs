@@ -40,6 +40,7 @@
 //! ```
 
 mod export;
+mod groups;
 mod page_scan;
 mod supply;
 

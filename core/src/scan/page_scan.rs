@@ -211,6 +211,7 @@ impl<'s> PageScan<'s> {
         let outcome = match argument {
             None => Outcome::NONE,
             Some(argument) if aggregate.is_count() => self.evaluator.evaluate_nulls(argument, rows, host)?,
+            Some(argument) if aggregate.reads_bytes() => self.evaluator.evaluate_whole(argument, rows, host)?,
             Some(argument) => self.evaluator.evaluate(argument, rows, host)?,
         };
         if outcome.undecided != 0 {

@@ -14,6 +14,7 @@
 //! ```
 
 mod compression;
+mod decimal;
 mod digits;
 mod fit;
 mod form;
@@ -26,6 +27,7 @@ pub(crate) mod numeric_text;
 mod value;
 pub(crate) mod varlena;
 
+pub(crate) use decimal::{Decimal, Natural};
 pub(crate) use digits::Digits;
 pub use digits::NumericBuffer;
 pub use form::Origin;

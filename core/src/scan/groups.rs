@@ -1,0 +1,69 @@
+//! Grouping the rows of a batch where they lie, without copying them to a chunk.
+
+use super::PageScan;
+use crate::aggregate::{Aggregate, Groups};
+use crate::error::{Error, Result};
+use crate::expr::{Expr, Operators};
+use crate::group::{GroupTable, Placed};
+use crate::invariant::Certain;
+use crate::types::Type;
+use crate::vector::{Outcome, Values, Vector};
+
+impl PageScan<'_> {
+    /// Like [`PageScan::evaluate`], and decompresses the values too. A row that is not undecided here is not so as
+    /// a key or as an aggregate's argument, for the rest of the batch.
+    pub fn unpack(&mut self, expr: Expr, rows: u64, host: &mut dyn Operators) -> Result<Outcome> {
+        self.begin_call(rows)?;
+        self.evaluator.evaluate_whole(expr, rows, host)
+    }
+
+    /// [`GroupTable::place`] for some of the rows that are left, with an expression for each key.
+    pub fn group(
+        &mut self,
+        table: &mut GroupTable<'_>,
+        within: Option<&Groups>,
+        keys: &[Expr],
+        rows: u64,
+        groups: &mut Groups,
+        host: &mut dyn Operators,
+    ) -> Result<Placed> {
+        self.begin_call(rows)?;
+        if keys.len() + usize::from(within.is_some()) != table.key_count() {
+            return Err(Error::mismatch(c"there must be one expression for each key of the table"));
+        }
+        if rows == 0 {
+            return Ok(Placed::default());
+        }
+        for &key in keys {
+            let _ = self.evaluator.evaluate_whole(key, rows, host)?;
+        }
+        table.place(within, |number| self.evaluator.whole_values(*keys.get(number).certain()?, rows), rows, groups)
+    }
+
+    /// [`Aggregate::fold_rows`] for some of the rows that are left. Without an argument it is `count(*)`.
+    pub fn fold_rows(
+        &mut self,
+        aggregate: &Aggregate,
+        states: &mut [u64],
+        groups: Option<&Groups>,
+        argument: Option<Expr>,
+        rows: u64,
+        host: &mut dyn Operators,
+    ) -> Result<u64> {
+        self.begin_call(rows)?;
+        let counted = |outcome| Values { ty: Type::Other, asked: rows, outcome, vector: Vector::Opaque };
+        let values = match argument {
+            _ if rows == 0 => return Ok(0),
+            None => counted(Outcome::NONE),
+            Some(argument) if aggregate.is_count() => counted(self.evaluator.evaluate_nulls(argument, rows, host)?),
+            Some(argument) => {
+                let outcome = match aggregate.reads_bytes() {
+                    true => self.evaluator.evaluate_whole(argument, rows, host)?,
+                    false => self.evaluator.evaluate(argument, rows, host)?,
+                };
+                self.evaluator.values(argument, rows, outcome)?
+            }
+        };
+        aggregate.fold_rows(states, groups, &values, rows)
+    }
+}
