@@ -1,10 +1,15 @@
 # The benchmarks. docs/performance.md has their methods and figures.
 
-.PHONY: bench-sql bench-overhead bench-kernels bench-trigger bench-dump bench-backends bench-time bench-instructions bench-growth
+.PHONY: bench-sql bench-tpch bench-overhead bench-kernels bench-trigger bench-dump bench-backends bench-time bench-instructions bench-growth
 RUN_BENCH = $(CARGO) run --quiet --locked --release -p heapscan-benches --bin
 
 bench-sql: ## Time SQL queries with the extension off and on; ARGS=--help lists options
 	@$(RUN_PYTHON) benches/sql/run.py $(ARGS)
+
+bench-tpch: PYTHON_FOLDERS := $(PYTHON_FOLDERS):$(CURDIR)/benches/sql
+bench-tpch: ## Time TPC-H with the extension off and on; ARGS="1 18" picks queries
+	@$(CARGO) build --quiet --locked --release -p heapscan-benches --bin tpch
+	@$(RUN_PYTHON) benches/tpch/tpch.py --generator $(TARGET)/release/tpch $(ARGS)
 
 bench-overhead: ## Time what the extension cannot speed up: pgbench -S, LIMIT 1 and small tables
 	@$(RUN_PYTHON) benches/sql/overhead.py $(ARGS)

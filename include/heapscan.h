@@ -1678,7 +1678,11 @@ heapscan_status heapscan_scan_values(struct heapscan_scan *scan,
  * Aggregates, on states that the caller keeps
  * ======================================================================================================== */
 
-// An aggregate function, from HEAPSCAN_FUNCTION_COUNT to HEAPSCAN_FUNCTION_MAX.
+// An aggregate function: HEAPSCAN_FUNCTION_*. All after the first five need the library's feature `statistics`, as do
+// extremes of text.
+//
+// These keep the same state for the same input, so that one fold serves them all: a sum and an average that are not
+// of floats; their short forms; the four variances and deviations, and with them an average of floats.
 typedef uint32_t heapscan_function;
 
 // Counts the values that are not NULL, of any type. Gives int8.
@@ -1690,11 +1694,38 @@ typedef uint32_t heapscan_function;
 // Gives float8 for floats, and numeric for integers and numeric.
 #define HEAPSCAN_FUNCTION_AVERAGE 3
 
-// Of numbers, oids, dates, times and timestamps. Gives the input's type.
+// Of numbers, oids, dates, times and timestamps. Gives the input's type. A heapscan_aggregate also takes text and
+// char(n), in the order of their bytes. One of more than 96 bytes is undecided if it is the best so far.
 #define HEAPSCAN_FUNCTION_MIN 4
 
 // Like HEAPSCAN_FUNCTION_MIN.
 #define HEAPSCAN_FUNCTION_MAX 5
+
+// var_samp. Gives float8 for floats, and numeric for integers and numeric. A numeric of more than 64 bits or 18
+// decimals is undecided.
+#define HEAPSCAN_FUNCTION_SAMPLE_VARIANCE 6
+
+// var_pop, likewise.
+#define HEAPSCAN_FUNCTION_POPULATION_VARIANCE 7
+
+// stddev_samp, likewise.
+#define HEAPSCAN_FUNCTION_SAMPLE_DEVIATION 8
+
+// stddev_pop, likewise.
+#define HEAPSCAN_FUNCTION_POPULATION_DEVIATION 9
+
+// bool_and of bool, and bit_and of integers.
+#define HEAPSCAN_FUNCTION_AND 10
+
+// bool_or and bit_or.
+#define HEAPSCAN_FUNCTION_OR 11
+
+// The sum of numerics in four words, and not seven. A value is undecided if it is not finite, or if the sum would
+// pass 128 bits.
+#define HEAPSCAN_FUNCTION_SHORT_SUM 12
+
+// Their average, likewise.
+#define HEAPSCAN_FUNCTION_SHORT_AVERAGE 13
 
 // For heapscan_scan_fold: the argument of count(*).
 #define HEAPSCAN_NO_ARGUMENT 4294967295
@@ -1741,13 +1772,32 @@ heapscan_status heapscan_aggregate_merge(const struct heapscan_aggregate *aggreg
                                          struct heapscan_error *error);
 
 // Gives a state's result. A numeric comes as its contents in `buffer`, for which HEAPSCAN_NUMERIC_SIZE
-// bytes are always enough. Other results need no buffer.
+// bytes are always enough. A text points into the state. Other results need no buffer.
 heapscan_status heapscan_aggregate_result(const struct heapscan_aggregate *aggregate,
                                           const uint64_t *state,
                                           void *buffer,
                                           size_t capacity,
                                           struct heapscan_value *value,
                                           struct heapscan_error *error);
+
+// What the server's own partial state holds beside the count.
+typedef struct heapscan_sums {
+  // The result, or for an average or a variance the sum. That of floats is then a float8.
+  struct heapscan_value value;
+  // For a variance of integers or numerics, the sum of their squares as a numeric; else NULL.
+  struct heapscan_value squares;
+  // For an average or a variance of floats, the sum of their squared deviations; else 0.
+  double squared_deviations;
+} heapscan_sums;
+
+// Like heapscan_aggregate_result, but gives what the server's own partial state holds. Twice HEAPSCAN_NUMERIC_SIZE
+// bytes are always enough.
+heapscan_status heapscan_aggregate_partial(const struct heapscan_aggregate *aggregate,
+                                           const uint64_t *state,
+                                           void *buffer,
+                                           size_t capacity,
+                                           struct heapscan_sums *sums,
+                                           struct heapscan_error *error);
 
 /* ========================================================================================================
  * Accumulators: an aggregate together with one state
@@ -2079,6 +2129,167 @@ heapscan_status heapscan_decider_start(struct heapscan_decider *decider,
 heapscan_status heapscan_decider_answer(struct heapscan_decider *decider,
                                         heapscan_answer answer,
                                         struct heapscan_error *error);
+
+/* ========================================================================================================
+ * Group tables: GROUP BY and DISTINCT
+ * ======================================================================================================== */
+
+// The different keys that it has been given, each with some words of states, which are zero at first.
+//
+// Keys are compared exactly, as SQL groups them: NULLs are equal, and so are 1.0 and 1.00, -0 and 0, all NaNs, and
+// char(n)s that differ in trailing spaces. Text is compared by its bytes.
+//
+// It keeps its groups in an array of words of the caller's. A group is the number of the word at which its states
+// start, and the caller may read and write those between calls. It lays out any aggregates there.
+typedef struct heapscan_groups heapscan_groups;
+
+// No group has this number.
+#define HEAPSCAN_NO_GROUP 0
+
+// What became of the rows that were offered to a group table.
+typedef struct heapscan_placed {
+  // The rows that are the first of their groups.
+  uint64_t first;
+  // The rows that have no group, as the table is full or closed. Nothing is lost: offer them again once it has
+  // more words. No row after the first of them has added a group.
+  uint64_t missing;
+  // The group of each other row that was offered. The rest are left as they were.
+  uint32_t groups[64];
+} heapscan_placed;
+
+// The memory that heapscan_groups_init needs for so many keys, apart from the groups.
+size_t heapscan_groups_size(size_t key_count);
+
+// Makes an empty table with `state_words` for each group. It keeps `words`, of which it needs 16 and uses up to 2^31.
+//
+// Whoever knows `seed` can choose keys that collide, so it should be random where keys come from others.
+heapscan_status heapscan_groups_init(void *memory,
+                                     size_t size,
+                                     const heapscan_type *key_types,
+                                     size_t key_count,
+                                     size_t state_words,
+                                     uint64_t seed,
+                                     uint64_t *words,
+                                     size_t count,
+                                     struct heapscan_groups **groups,
+                                     struct heapscan_error *error);
+
+// Goes on in other words, which start with a copy of the old ones, as realloc leaves them. There must be at least
+// heapscan_groups_words_used. Groups keep their numbers. It takes time in proportion to the groups.
+heapscan_status heapscan_groups_move(struct heapscan_groups *groups,
+                                     uint64_t *words,
+                                     size_t count,
+                                     struct heapscan_error *error);
+
+// From now on the table adds no group, so rows that were missing once always are.
+heapscan_status heapscan_groups_close(struct heapscan_groups *groups, struct heapscan_error *error);
+
+// Drops all groups, and opens the table again.
+heapscan_status heapscan_groups_clear(struct heapscan_groups *groups, struct heapscan_error *error);
+
+// How many groups a table has.
+size_t heapscan_groups_count(const struct heapscan_groups *groups);
+
+// The words that its groups and their index take.
+size_t heapscan_groups_words_used(const struct heapscan_groups *groups);
+
+// Like heapscan_scan_evaluate, and decompresses the values too. A row that is not undecided here is not so as a
+// key or as an aggregate's argument, for the rest of the batch.
+heapscan_status heapscan_scan_unpack(struct heapscan_scan *scan,
+                                     heapscan_expr expr,
+                                     uint64_t rows,
+                                     struct heapscan_outcome *outcome,
+                                     struct heapscan_error *error);
+
+// Gives some of the rows that are left in the scan's batch their groups, and adds those that are new. There is one
+// expression for each key, and none may be undecided.
+//
+// `within` is NULL, or the 64 groups of these rows in another table. They are then this table's first key, of
+// HEAPSCAN_TYPE_OID, and `keys` are the rest. The rows that are first are those that a DISTINCT aggregate takes.
+heapscan_status heapscan_scan_group(struct heapscan_scan *scan,
+                                    struct heapscan_groups *groups,
+                                    const uint32_t *within,
+                                    const heapscan_expr *keys,
+                                    size_t count,
+                                    uint64_t rows,
+                                    struct heapscan_placed *placed,
+                                    struct heapscan_error *error);
+
+// Like heapscan_scan_group for one batch of a chunk, with one of its columns for each key.
+heapscan_status heapscan_chunk_group(const struct heapscan_chunk *chunk,
+                                     uint32_t batch,
+                                     struct heapscan_groups *groups,
+                                     const uint32_t *within,
+                                     const uint32_t *columns,
+                                     size_t count,
+                                     uint64_t rows,
+                                     struct heapscan_placed *placed,
+                                     struct heapscan_error *error);
+
+// Like heapscan_scan_group for one row that the host has settled itself. `group` is HEAPSCAN_NO_GROUP if it is
+// missing. A value that is not plain, or too long a numeric, gives HEAPSCAN_UNDECIDED.
+heapscan_status heapscan_groups_place(struct heapscan_groups *groups,
+                                      const struct heapscan_value *keys,
+                                      size_t count,
+                                      uint32_t *group,
+                                      bool *is_first,
+                                      struct heapscan_error *error);
+
+// Folds an expression for some of the rows that are left, each into the state at `states[groups[row]]`. `states`
+// has `count` words: it is a table's words, moved on by the aggregate's place among a group's states. If `groups`
+// is NULL, all rows go to the first state. For FILTER, give only the rows that pass.
+//
+// It stops before a value that is undecided for the aggregate or would overflow. `left` gets the rows with a value
+// from that one on, and heapscan_aggregate_add tells which of the two it is.
+heapscan_status heapscan_scan_fold_rows(struct heapscan_scan *scan,
+                                        const struct heapscan_aggregate *aggregate,
+                                        uint64_t *states,
+                                        size_t count,
+                                        const uint32_t *groups,
+                                        heapscan_expr argument,
+                                        uint64_t rows,
+                                        uint64_t *left,
+                                        struct heapscan_error *error);
+
+// Like heapscan_scan_fold_rows for a column in one batch of a chunk.
+heapscan_status heapscan_chunk_fold_rows(const struct heapscan_chunk *chunk,
+                                         uint32_t batch,
+                                         const struct heapscan_aggregate *aggregate,
+                                         uint64_t *states,
+                                         size_t count,
+                                         const uint32_t *groups,
+                                         uint32_t column,
+                                         uint64_t rows,
+                                         uint64_t *left,
+                                         struct heapscan_error *error);
+
+// The group after this one in the order of their first rows. HEAPSCAN_NO_GROUP is before the first and after the last.
+uint32_t heapscan_groups_next(struct heapscan_groups *groups,
+                              uint32_t after);
+
+// Gives one of a group's keys, as its first row had it. Bytes and numerics are copied to `buffer`. If that is too
+// small, `value->length` is set to a size that will do.
+heapscan_status heapscan_groups_key(struct heapscan_groups *groups,
+                                    uint32_t group,
+                                    uint32_t key,
+                                    void *buffer,
+                                    size_t capacity,
+                                    struct heapscan_value *value,
+                                    struct heapscan_error *error);
+
+// Merges up to `most` of another table's groups into this one, as if their rows had come later. Both were made with
+// the same keys, states and seed. The states are those of `count` aggregates, one after another.
+//
+// `from` is the first group to merge, and moves past those that were: to HEAPSCAN_NO_GROUP at the end. If `merged`
+// is less than `most` before the end, this table is full.
+heapscan_status heapscan_groups_merge(struct heapscan_groups *groups,
+                                      struct heapscan_groups *other,
+                                      const struct heapscan_aggregate *const *aggregates,
+                                      size_t count,
+                                      size_t most,
+                                      uint32_t *from,
+                                      size_t *merged,
+                                      struct heapscan_error *error);
 
 /* ========================================================================================================
  * A cluster's files without its server

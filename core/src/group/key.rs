@@ -307,7 +307,7 @@ impl Key {
                 let zeros = scale.wrapping_sub((tag - 1) as u8);
                 let units = (wide()? as i128).wrapping_mul(10i128.wrapping_pow(zeros.into()));
                 let room = &mut NumericBuffer::default();
-                let contents = Numeric::from_parts(units, scale).encode_quickly(room);
+                let contents = Numeric::from_parts(units, scale).encode(room);
                 let copy = buffer.get_mut(..contents.len()).ok_or(SHORT_BUFFER)?;
                 copy_front(copy, contents);
                 Value::Bytes(copy)

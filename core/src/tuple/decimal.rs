@@ -3,7 +3,7 @@
 use core::num::{NonZeroU64, NonZeroU128};
 
 use super::numeric::{BASE, LONG_NEGATIVE, SHORT, SHORT_NEGATIVE};
-use super::{Numeric, NumericBuffer};
+use super::NumericBuffer;
 
 const WORDS: usize = 8;
 /// The server gives a quotient at least this many significant decimal places.
@@ -209,16 +209,6 @@ impl Decimal {
         } else {
             let sign = if is_negative { LONG_NEGATIVE } else { 0 };
             buffer.fill([sign | scale, weight as u16].into_iter().chain(digits))
-        }
-    }
-}
-
-impl Numeric {
-    /// [`Numeric::encode`] with more code and in less time, for the keys of many groups.
-    pub(crate) fn encode_quickly(self, buffer: &mut NumericBuffer) -> &[u8] {
-        match self.finite() {
-            Some((units, scale)) => Decimal::new(units, scale.into()).encode(buffer),
-            None => self.encode(buffer),
         }
     }
 }

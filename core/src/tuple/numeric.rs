@@ -4,7 +4,7 @@
 
 use core::cmp::Ordering;
 
-use super::{Digits, NumericBuffer};
+use super::{Decimal, NumericBuffer};
 use crate::error::{Error, Result};
 
 // The header's top bits.
@@ -150,7 +150,7 @@ impl Numeric {
             Self::NAN => STORED_NAN,
             Self::INFINITY => STORED_INFINITY,
             Self::NEGATIVE_INFINITY => STORED_NEGATIVE_INFINITY,
-            Self { units, scale } => return Digits::ZERO.plus(units, scale).encode(buffer),
+            Self { units, scale } => return Decimal::new(units, scale.into()).encode(buffer),
         };
         buffer.fill([header])
     }

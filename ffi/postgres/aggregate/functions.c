@@ -1,33 +1,53 @@
 #include "aggregate/functions.h"
 
+#include "nodes/nodeFuncs.h"
 #include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
 #include "utils/syscache.h"
+
+#include "translate/functions.h"
 
 /* clang-format off */
 #define ROW(name, function, type, partial, may_overflow) \
     {F_##name, HEAPSCAN_FUNCTION_##function, HEAPSCAN_TYPE_##type, PARTIAL_##partial, may_overflow}
+#define PLAIN(name, function, type) ROW(name, function, type, RESULT, false)
 #define EXTREMES(name, type) ROW(MIN_##name, MIN, type, RESULT, false), ROW(MAX_##name, MAX, type, RESULT, false)
-#define NUMBERS(type, sum, average, may_overflow) \
-    EXTREMES(type, type), ROW(SUM_##type, SUM, type, sum, may_overflow), ROW(AVG_##type, AVERAGE, type, average, may_overflow)
+#define BITS(type) PLAIN(BIT_AND_##type, AND, type), PLAIN(BIT_OR_##type, OR, type)
+#define SPREADS(type, ...) \
+    ROW(VARIANCE_##type, SAMPLE_VARIANCE, type, __VA_ARGS__), ROW(VAR_SAMP_##type, SAMPLE_VARIANCE, type, __VA_ARGS__), \
+    ROW(STDDEV_##type, SAMPLE_DEVIATION, type, __VA_ARGS__), ROW(STDDEV_SAMP_##type, SAMPLE_DEVIATION, type, __VA_ARGS__), \
+    ROW(VAR_POP_##type, POPULATION_VARIANCE, type, __VA_ARGS__), ROW(STDDEV_POP_##type, POPULATION_DEVIATION, type, __VA_ARGS__)
+#define NUMBERS(type, sum, average, spread, may_overflow) \
+    EXTREMES(type, type), ROW(SUM_##type, SUM, type, sum, may_overflow), ROW(AVG_##type, AVERAGE, type, average, may_overflow), \
+    SPREADS(type, spread, may_overflow)
 
 static const NativeAggregate natives[] = {
-    ROW(COUNT_, COUNT, OTHER, RESULT, false),
-    ROW(COUNT_ANY, COUNT, OTHER, RESULT, false),
-    NUMBERS(INT2, RESULT, INTEGER_PAIR, false),
-    NUMBERS(INT4, RESULT, INTEGER_PAIR, false),
-    NUMBERS(INT8, SERIAL_INT8, SERIAL_INT8, false),
-    NUMBERS(FLOAT4, RESULT, FLOAT_TRIPLE, true),
-    NUMBERS(FLOAT8, RESULT, FLOAT_TRIPLE, true),
-    NUMBERS(NUMERIC, SERIAL_NUMERIC, SERIAL_NUMERIC, false),
+    PLAIN(COUNT_, COUNT, OTHER), PLAIN(COUNT_ANY, COUNT, OTHER),
+    NUMBERS(INT2, RESULT, INTEGER_PAIR, INTEGER_SQUARES, false),
+    NUMBERS(INT4, RESULT, INTEGER_PAIR, INTEGER_SQUARES, false),
+    NUMBERS(INT8, INTEGER_SUM, INTEGER_SUM, NUMERIC_SQUARES, false),
+    NUMBERS(FLOAT4, RESULT, FLOAT_TRIPLE, FLOAT_TRIPLE, true),
+    NUMBERS(FLOAT8, RESULT, FLOAT_TRIPLE, FLOAT_TRIPLE, true),
+    NUMBERS(NUMERIC, NUMERIC_SUM, NUMERIC_SUM, NUMERIC_SQUARES, false),
     EXTREMES(OID, OID), EXTREMES(DATE, DATE), EXTREMES(TIME, TIME),
     EXTREMES(TIMESTAMP, TIMESTAMP), EXTREMES(TIMESTAMPTZ, TIMESTAMP),
+    EXTREMES(TEXT, TEXT), EXTREMES(BPCHAR, BPCHAR),
+    PLAIN(BOOL_AND, AND, BOOL), PLAIN(EVERY, AND, BOOL), PLAIN(BOOL_OR, OR, BOOL),
+    BITS(INT2), BITS(INT4), BITS(INT8),
 };
 /* clang-format on */
 
-const NativeAggregate *find_native_aggregate(Oid aggregate) {
-    for (size_t i = 0; i < lengthof(natives); i++)
-        if (natives[i].aggregate == aggregate)
-            return &natives[i];
+const NativeAggregate *find_native_aggregate(const Aggref *call) {
+    NativeFunction order;
+
+    for (const NativeAggregate *native = natives; native < natives + lengthof(natives); native++) {
+        if (native->aggregate != call->aggfnoid)
+            continue;
+
+        bool is_text = native->type == HEAPSCAN_TYPE_TEXT || native->type == HEAPSCAN_TYPE_BPCHAR;
+
+        return !is_text || find_native_function(F_TEXT_LT, call->inputcollid, &order) ? native : NULL;
+    }
     return NULL;
 }
 
@@ -44,12 +64,16 @@ bool is_original_aggregate(Oid aggregate) {
     return is_original;
 }
 
-Fold *fold_of(const Aggref *call, const NativeAggregate *native) {
-    Fold *fold = palloc0(sizeof(Fold));
+heapscan_type key_type_of(Oid equality, Oid collation) {
+    NativeFunction native;
 
-    fold->argument = call->args ? linitial_node(TargetEntry, call->args)->expr : NULL;
-    fold->condition = call->aggfilter;
-    fold->type = native->type;
-    fold->may_overflow = native->may_overflow;
-    return fold;
+    if (!find_native_function(get_opcode(equality), collation, &native) || native.scalar != HEAPSCAN_SCALAR_EQUAL ||
+        native.flags != 0 || native.arguments[0] != native.arguments[1] || native.arguments[0] > HEAPSCAN_TYPE_UUID)
+        return HEAPSCAN_TYPE_OTHER;
+    return native.arguments[0];
+}
+
+heapscan_type distinct_type_of(const Aggref *call) {
+    return key_type_of(linitial_node(SortGroupClause, call->aggdistinct)->eqop,
+                       exprCollation((Node *)first_argument(call)));
 }

@@ -1,16 +1,20 @@
-/* Which of the server's aggregates the library has. */
+/* Which of the server's aggregates and equalities the library has. */
 #ifndef HEAPSCAN_AGGREGATE_FUNCTIONS_H
 #define HEAPSCAN_AGGREGATE_FUNCTIONS_H
 
-#include "sink/fold.h"
+#include "glue/glue.h"
+
+#include "nodes/primnodes.h"
 
 /* What the server's Finalize Aggregate expects from a partial one. */
 typedef enum PartialForm {
     PARTIAL_RESULT,
-    PARTIAL_INTEGER_PAIR,   /* int8[]: the count and the sum. */
-    PARTIAL_FLOAT_TRIPLE,   /* float8[]: the count, the sum and the squared deviations. */
-    PARTIAL_SERIAL_INT8,    /* The serial state of sum(int8). */
-    PARTIAL_SERIAL_NUMERIC, /* That of sum(numeric). */
+    PARTIAL_INTEGER_PAIR,    /* int8[]: the count and the sum. */
+    PARTIAL_FLOAT_TRIPLE,    /* float8[]: the count, the sum and the squared deviations. */
+    PARTIAL_INTEGER_SUM,     /* Serialized: the count and the sum. */
+    PARTIAL_INTEGER_SQUARES, /* Those, and the sum of squares. */
+    PARTIAL_NUMERIC_SUM,     /* Like the two before, and then counts of the values that are no numbers. */
+    PARTIAL_NUMERIC_SQUARES,
 } PartialForm;
 
 typedef struct NativeAggregate {
@@ -21,13 +25,21 @@ typedef struct NativeAggregate {
     bool may_overflow;
 } NativeAggregate;
 
-/* NULL unless the library has it. */
-extern const NativeAggregate *find_native_aggregate(Oid aggregate);
+/* NULL unless the library has the call's function, under its collation. */
+extern const NativeAggregate *find_native_aggregate(const Aggref *call);
 
 /* Whether a built-in aggregate is still as it came. One that a superuser has replaced keeps its OID. */
 extern bool is_original_aggregate(Oid aggregate);
 
-/* Describes a call as a Fold over its node's input. */
-extern Fold *fold_of(const Aggref *call, const NativeAggregate *native);
+/* The type as which a group table compares exactly as this operator does, or HEAPSCAN_TYPE_OTHER. */
+extern heapscan_type key_type_of(Oid equality, Oid collation);
+
+/* Likewise for the argument of a DISTINCT call. */
+extern heapscan_type distinct_type_of(const Aggref *call);
+
+/* NULL for count(*). */
+static inline Expr *first_argument(const Aggref *call) {
+    return call->args ? linitial_node(TargetEntry, call->args)->expr : NULL;
+}
 
 #endif

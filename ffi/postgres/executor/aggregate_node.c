@@ -1,148 +1,252 @@
 /*
- * Custom Scan (HeapBatchAggregate), which takes the place of an Aggregate without GROUP BY.
+ * Custom Scan (HeapBatchAggregate), which takes the place of an aggregate, and of a Sort that is only there for it.
  *
- * Its input stays as planned: a scan, or an Append of partitions with all its pruning and parallelism.
- * The batch scans in there fold their rows straight into this node's accumulators. Rows that they
- * cannot, and those of any other kind of scan, arrive as usual and are added one by one.
+ * Its input stays as planned: a scan, or an Append of partitions with all its pruning and parallelism. The batch
+ * scans in there fold their rows straight into this node's groups. Rows that they cannot, and those of any other
+ * kind of scan, arrive as usual and are added one by one.
+ *
+ * When the table is full it is closed, and the rows of all other groups go to the replaced nodes, which can spill.
+ * So each group is in one place, and sees its rows in their order.
  */
-#include "executor/nodes.h"
+#include "executor/aggregate_node.h"
 
-#include "catalog/objectaccess.h"
-#include "catalog/pg_proc.h"
 #include "executor/executor.h"
-#include "executor/nodeAgg.h"
+#include "executor/nodeHash.h"
 #include "miscadmin.h"
-#include "utils/acl.h"
-#include "utils/lsyscache.h"
+#include "nodes/nodeFuncs.h"
 
-#include "aggregate/total.h"
+#include "aggregate/server_plan.h"
+#include "executor/explain.h"
+#include "executor/nodes.h"
+#include "sink/fold.h"
 
-typedef struct Call {
-    Total total;
-    ExprState *argument, *condition;
-    bool is_partial;
-} Call;
-
-typedef struct BatchAggregate {
-    CustomScanState node;
-    Call *calls;
-    int call_count;
-    bool done;
-} BatchAggregate;
-
-static void check_right_to_call(Oid aggregate) {
-#if PG_VERSION_NUM >= 160000
-    AclResult result = object_aclcheck(ProcedureRelationId, aggregate, GetUserId(), ACL_EXECUTE);
-#else
-    AclResult result = pg_proc_aclcheck(aggregate, GetUserId(), ACL_EXECUTE);
-#endif
-
-    if (result != ACLCHECK_OK)
-        aclcheck_error(result, OBJECT_AGGREGATE, get_func_name(aggregate));
-    InvokeFunctionExecuteHook(aggregate);
+static void attach_sinks(Grouping *grouping, PlanState *input, Operands operands) {
+    if (is_batch_scan(input->plan)) {
+        attach_sink((BatchScan *)input, make_fold_sink(grouping, operands_below(operands, input->plan)));
+    } else if (passes_rows_through(input->plan)) {
+        operands = operands_below(operands, input->plan);
+        if (!IsA(input, AppendState))
+            attach_sinks(grouping, outerPlanState(input), operands);
+        for (int i = 0; IsA(input, AppendState) && i < ((AppendState *)input)->as_nplans; i++)
+            attach_sinks(grouping, ((AppendState *)input)->appendplans[i], operands);
+    }
 }
 
-static void attach_folds(PlanState *input, List *folds) {
-    if (is_batch_scan(input->plan)) {
-        attach_sink((BatchScan *)input, make_fold_sink(folds_below(folds, input->plan)));
-    } else if (passes_rows_through(input->plan)) {
-        folds = folds_below(folds, input->plan);
-        if (!IsA(input, AppendState))
-            attach_folds(outerPlanState(input), folds);
-        for (int i = 0; IsA(input, AppendState) && i < ((AppendState *)input)->as_nplans; i++)
-            attach_folds(((AppendState *)input)->appendplans[i], folds);
-    }
+static bool note_tested(Node *node, void *is_tested) {
+    if (node != NULL && IsA(node, Var))
+        ((bool *)is_tested)[((Var *)node)->varattno - 1] = true;
+    return expression_tree_walker(node, note_tested, is_tested);
+}
+
+static bool note_parameters(Node *node, void *parameters) {
+    if (node != NULL && IsA(node, Param) && ((Param *)node)->paramkind == PARAM_EXEC)
+        *(Bitmapset **)parameters = bms_add_member(*(Bitmapset **)parameters, ((Param *)node)->paramid);
+    return expression_tree_walker(node, note_parameters, parameters);
 }
 
 static void begin(CustomScanState *node, EState *estate, int flags) {
     BatchAggregate *aggregate = (BatchAggregate *)node;
+    Grouping *grouping = &aggregate->grouping;
     CustomScan *plan = (CustomScan *)node->ss.ps.plan;
-    List *folds = NIL;
+    AggregateChoices choices = aggregate_choices(&plan->scan.plan);
+    bool is_hashed = choices.aggregate->aggstrategy == AGG_HASHED;
+    Operands operands = {.keys = key_operands(choices.aggregate, outerPlan(plan))};
 
-    outerPlanState(node) = ExecInitNode(outerPlan(plan), estate, flags);
-    aggregate->call_count = list_length(plan->custom_scan_tlist);
-    aggregate->calls = palloc0(aggregate->call_count * sizeof(Call));
-    for (int i = 0; i < aggregate->call_count; i++) {
-        const Aggref *source = castNode(Aggref, list_nth_node(TargetEntry, plan->custom_scan_tlist, i)->expr);
-        Call *call = &aggregate->calls[i];
-        const NativeAggregate *native = find_native_aggregate(source->aggfnoid);
-        Fold *fold = fold_of(source, native);
-
-        check_right_to_call(source->aggfnoid);
-        total_init(&call->total, native, fold->argument, estate);
-        call->argument = ExecInitExpr(fold->argument, &node->ss.ps);
-        call->condition = fold->condition ? ExecInitQual(list_make1(fold->condition), &node->ss.ps) : NULL;
-        call->is_partial = DO_AGGSPLIT_SKIPFINAL(source->aggsplit);
-        fold->accumulator = call->total.accumulator;
-        folds = lappend(folds, fold);
-    }
-    attach_folds(outerPlanState(node), folds);
+    aggregate->server_flags = flags & EXEC_FLAG_REWIND;
+    aggregate->keeps_groups = is_hashed || (choices.sort != NULL && (flags & EXEC_FLAG_REWIND));
+    outerPlanState(node) =
+        ExecInitNode(outerPlan(plan), estate, aggregate->keeps_groups ? flags & ~EXEC_FLAG_REWIND : flags);
+    grouping_init(grouping, node);
+    order_init(&aggregate->order, grouping);
+    note_parameters((Node *)plan->custom_scan_tlist, &aggregate->call_parameters);
+    /* A final function of the server's may fail or have an effect, even for a group that HAVING drops. */
+    aggregate->is_tested = palloc(grouping->output_count * sizeof(bool));
+    for (int i = 0; i < grouping->output_count; i++)
+        aggregate->is_tested[i] = grouping->outputs[i].call != NULL && grouping->outputs[i].native == NULL;
+    note_tested((Node *)plan->scan.plan.qual, aggregate->is_tested);
+    for (Transition *each = grouping->transitions; each < grouping->transitions + grouping->transition_count; each++)
+        if (each->native != NULL)
+            operands.calls = lappend(operands.calls, call_operand(each->call, each->native, each->number));
+    attach_sinks(grouping, outerPlanState(node), operands);
 }
 
-static void add_row(BatchAggregate *aggregate, ExprContext *context) {
-    for (Call *call = aggregate->calls; call < aggregate->calls + aggregate->call_count; call++) {
-        Datum value = 0;
-        bool is_null = false;
+/* Adds the input's rows up to the next one whose group is not in the table, and returns that. */
+static TupleTableSlot *next_row_for_server(void *state) {
+    BatchAggregate *aggregate = state;
+    PlanState *node = &aggregate->node.ss.ps;
+    ExprContext *context = node->ps_ExprContext;
+    TupleTableSlot *first = aggregate->first_input;
+    bool is_added = true;
 
-        if (!ExecQual(call->condition, context))
-            continue;
-        if (call->argument)
-            value = ExecEvalExpr(call->argument, context, &is_null);
-        if (!is_null)
-            total_add(&call->total, value);
+    aggregate->first_input = NULL;
+    if (first != NULL)
+        return first;
+    while (is_added) {
+        ResetExprContext(context);
+        context->ecxt_outertuple = ExecProcNode(outerPlanState(node));
+        if (TupIsNull(context->ecxt_outertuple))
+            return NULL;
+
+        MemoryContext caller = MemoryContextSwitchTo(context->ecxt_per_tuple_memory);
+
+        is_added = grouping_add_row(&aggregate->grouping);
+        MemoryContextSwitchTo(caller);
     }
+    if (node->instrument != NULL)
+        node->instrument->ROWS_TO_SERVER++;
+    return context->ecxt_outertuple;
+}
+
+static void fetch_server_row(BatchAggregate *aggregate) {
+    TupleTableSlot *row = ExecProcNode(&aggregate->server->ss.ps);
+
+    aggregate->server_has_ended = TupIsNull(row);
+    aggregate->server_row = aggregate->server_has_ended ? NULL : row;
+}
+
+/* The server takes the rest of the input before it returns its first group. */
+static void let_server_take_over(BatchAggregate *aggregate) {
+    Size limit = get_hash_memory_limit();
+    Size taken = Min(memory_in_use(&aggregate->grouping.budget), aggregate->grouping.budget.limit);
+
+    if (aggregate->server == NULL) {
+        Feed feed = {next_row_for_server, aggregate};
+
+        aggregate->server = start_replaced_aggregate(&aggregate->node, feed, aggregate->server_flags);
+    } else {
+        note_new_input(aggregate->server);
+        ExecReScan(&aggregate->server->ss.ps);
+    }
+    /* This holds for its first pass. It sets the whole limit for the later ones, when our table has gone. */
+    aggregate->server->hash_mem_limit = limit - Min(taken, limit);
+    fetch_server_row(aggregate);
+}
+
+static void gather(BatchAggregate *aggregate) {
+    PlanState *node = &aggregate->node.ss.ps;
+    Grouping *grouping = &aggregate->grouping;
+
+    grouping_start(grouping);
+    /* A cursor may stop before the group for which a sorted plan would raise an error. */
+    if (aggregate_choices(node->plan).needs_all_groups_read && find_statement(node->state) != NULL &&
+        find_statement(node->state)->is_counted)
+        table_stop_adding(grouping->table);
+    aggregate->first_input = next_row_for_server(aggregate);
+    aggregate->server_has_rows = aggregate->first_input != NULL;
+    aggregate->server_has_ended = true;
+    aggregate->server_row = NULL;
+    if (aggregate->server_has_rows)
+        let_server_take_over(aggregate);
+    grouping_finish(grouping);
+    aggregate->peak_memory = Max(aggregate->peak_memory, memory_in_use(&grouping->budget));
+    if (node->instrument != NULL && grouping->table != NULL)
+        node->instrument->GROUPS_KEPT += heapscan_groups_count(grouping->table->groups);
+    aggregate->has_gathered = true;
+}
+
+/* Then a rescan must gather again. */
+static bool server_has_spilled(const BatchAggregate *aggregate) {
+    return aggregate->server_has_rows && aggregate->server->hash_ever_spilled;
+}
+
+static inline void compute_outputs(BatchAggregate *aggregate, bool tested) {
+    TupleTableSlot *results = aggregate->node.ss.ss_ScanTupleSlot;
+    MemoryContext caller = MemoryContextSwitchTo(aggregate->node.ss.ps.ps_ExprContext->ecxt_per_tuple_memory);
+
+    for (int i = 0; i < aggregate->grouping.output_count; i++) {
+        if (aggregate->is_tested[i] != tested)
+            continue;
+
+        NullableDatum output = grouping_output(&aggregate->grouping, aggregate->order.group, i);
+
+        results->tts_values[i] = output.value;
+        results->tts_isnull[i] = output.isnull;
+    }
+    MemoryContextSwitchTo(caller);
+}
+
+/* These two put the next group in the scan slot if it passes HAVING. */
+static bool take_own_group(BatchAggregate *aggregate) {
+    PlanState *node = &aggregate->node.ss.ps;
+
+    compute_outputs(aggregate, true);
+
+    bool passes = ExecQual(node->qual, node->ps_ExprContext);
+
+    if (passes)
+        compute_outputs(aggregate, false);
+    order_advance(&aggregate->order);
+    return passes;
+}
+
+static bool take_server_group(BatchAggregate *aggregate) {
+    PlanState *node = &aggregate->node.ss.ps;
+    TupleTableSlot *results = aggregate->node.ss.ss_ScanTupleSlot;
+    int count = aggregate->grouping.output_count;
+
+    memcpy(results->tts_values, aggregate->server_row->tts_values, count * sizeof(Datum));
+    memcpy(results->tts_isnull, aggregate->server_row->tts_isnull, count * sizeof(bool));
+    aggregate->server_row = NULL;
+    return ExecQual(node->qual, node->ps_ExprContext);
 }
 
 static TupleTableSlot *execute(CustomScanState *node) {
     BatchAggregate *aggregate = (BatchAggregate *)node;
     ExprContext *context = node->ss.ps.ps_ExprContext;
-    TupleTableSlot *results = node->ss.ss_ScanTupleSlot;
-    MemoryContext caller = CurrentMemoryContext;
+    GroupOrder *order = &aggregate->order;
 
-    if (aggregate->done)
-        return NULL;
-    aggregate->done = true;
+    if (unlikely(!aggregate->has_started_output)) {
+        if (!aggregate->has_gathered)
+            gather(aggregate);
+        order_start(order);
+        aggregate->has_started_output = true;
+    }
     for (;;) {
+        CHECK_FOR_INTERRUPTS();
         ResetExprContext(context);
-        context->ecxt_outertuple = ExecProcNode(outerPlanState(node));
-        if (TupIsNull(context->ecxt_outertuple))
-            break;
-        MemoryContextSwitchTo(context->ecxt_per_tuple_memory);
-        add_row(aggregate, context);
-        MemoryContextSwitchTo(caller);
-    }
+        if (!order->has_group && aggregate->server_row != NULL && server_has_spilled(aggregate) &&
+            aggregate->grouping.table->words != NULL)
+            grouping_release(&aggregate->grouping);
+        if (aggregate->server_row == NULL && !aggregate->server_has_ended)
+            fetch_server_row(aggregate);
+        if (!order->has_group && aggregate->server_has_ended)
+            return NULL;
+        context->ecxt_scantuple = ExecStoreVirtualTuple(ExecClearTuple(node->ss.ss_ScanTupleSlot));
 
-    ExecClearTuple(results);
-    MemoryContextSwitchTo(context->ecxt_per_tuple_memory);
-    for (int i = 0; i < aggregate->call_count; i++) {
-        Call *call = &aggregate->calls[i];
-        NullableDatum result = call->is_partial ? total_partial(&call->total) : total_result(&call->total);
+        bool is_own = order->has_group && (aggregate->server_has_ended || order_precedes(order, aggregate->server_row));
 
-        results->tts_values[i] = result.value;
-        results->tts_isnull[i] = result.isnull;
-    }
-    MemoryContextSwitchTo(caller);
-    context->ecxt_scantuple = ExecStoreVirtualTuple(results);
-    if (!ExecQual(node->ss.ps.qual, context)) {
+        if (is_own ? take_own_group(aggregate) : take_server_group(aggregate))
+            return node->ss.ps.ps_ProjInfo ? ExecProject(node->ss.ps.ps_ProjInfo) : node->ss.ss_ScanTupleSlot;
         InstrCountFiltered1(node, 1);
-        return NULL;
     }
-    return node->ss.ps.ps_ProjInfo ? ExecProject(node->ss.ps.ps_ProjInfo) : results;
 }
 
 static void end(CustomScanState *node) {
+    BatchAggregate *aggregate = (BatchAggregate *)node;
+
+    order_end(&aggregate->order);
+    grouping_release(&aggregate->grouping);
+    ExecEndNode((PlanState *)aggregate->server);
     ExecEndNode(outerPlanState(node));
 }
 
 static void rescan(CustomScanState *node) {
     BatchAggregate *aggregate = (BatchAggregate *)node;
+    PlanState *input = outerPlanState(node);
+    bool is_same = input->chgParam == NULL && !bms_overlap(node->ss.ps.chgParam, aggregate->call_parameters);
 
-    for (int i = 0; i < aggregate->call_count; i++)
-        total_reset(&aggregate->calls[i].total);
-    aggregate->done = false;
+    aggregate->has_started_output = false;
+    if (aggregate->has_gathered && aggregate->keeps_groups && is_same && !server_has_spilled(aggregate)) {
+        if (aggregate->server_has_rows)
+            ExecReScan(&aggregate->server->ss.ps);
+        aggregate->server_row = NULL;
+        aggregate->server_has_ended = !aggregate->server_has_rows;
+        return;
+    }
+    aggregate->has_gathered = false;
     /* Otherwise it is rescanned at its next row. Either way the scans evaluate our invariants again. */
-    if (outerPlanState(node)->chgParam == NULL)
-        ExecReScan(outerPlanState(node));
+    if (input->chgParam == NULL)
+        ExecReScan(input);
 }
 
 static const CustomExecMethods exec_methods = {
@@ -151,6 +255,7 @@ static const CustomExecMethods exec_methods = {
     .ExecCustomScan = execute,
     .EndCustomScan = end,
     .ReScanCustomScan = rescan,
+    .ExplainCustomScan = explain_aggregate,
 };
 
 static Node *create_state(CustomScan *plan pg_attribute_unused()) {

@@ -9,6 +9,7 @@
 #include "utils/builtins.h"
 #include "utils/ruleutils.h"
 
+#include "executor/aggregate_node.h"
 #include "sink/fold.h"
 #include "sink/offset.h"
 
@@ -65,4 +66,37 @@ void explain_scan(CustomScanState *node, List *ancestors, ExplainState *state) {
     ExplainPropertyFloat("Rows Handed Back", NULL, counts->ROWS_HANDED_BACK, 0, state);
     if (scan->rows_unbatched > 0 || state->format != EXPLAIN_FORMAT_TEXT)
         ExplainPropertyUInteger("Rows Not Batched", NULL, scan->rows_unbatched, state);
+}
+
+void explain_aggregate(CustomScanState *node, List *ancestors, ExplainState *state) {
+    const BatchAggregate *aggregate = (BatchAggregate *)node;
+    const Grouping *grouping = &aggregate->grouping;
+    const Instrumentation *counts = node->ss.ps.instrument;
+    List *context = set_deparse_context_plan(state->deparse_cxt, node->ss.ps.plan, ancestors);
+    bool has_prefix = state->verbose || list_length(state->rtable) > 1;
+    List *keys = NIL, *server_calls = NIL;
+
+    for (int i = 0; i < grouping->output_count; i++) {
+        Expr *output = list_nth_node(TargetEntry, ((CustomScan *)node->ss.ps.plan)->custom_scan_tlist, i)->expr;
+
+        if (i < grouping->key_count)
+            keys = lappend(keys, deparse_expression((Node *)output, context, has_prefix, true));
+        else if (i >= grouping->column_count && grouping->outputs[i].native == NULL)
+            server_calls = lappend(server_calls, deparse_expression((Node *)output, context, has_prefix, false));
+    }
+    if (keys != NIL)
+        ExplainPropertyList("Group Key", keys, state);
+    if (aggregate->order.plan != NULL || (keys != NIL && state->format != EXPLAIN_FORMAT_TEXT))
+        ExplainPropertyBool("Sorts Groups", aggregate->order.plan != NULL, state);
+    if (server_calls != NIL)
+        ExplainPropertyList("Row-by-Row Calls", server_calls, state);
+    if (!state->analyze || counts == NULL || grouping->budget.tables == NIL)
+        return;
+    if (grouping->table != NULL) {
+        ExplainPropertyFloat("Groups", NULL, counts->GROUPS_KEPT, 0, state);
+        ExplainPropertyFloat("Rows Handed Back", NULL, counts->ROWS_TO_SERVER, 0, state);
+    }
+    ExplainPropertyInteger("Peak Memory Usage", "kB", (aggregate->peak_memory + 1023) / 1024, state);
+    if (aggregate->server != NULL && aggregate->server->hash_disk_used > 0)
+        ExplainPropertyInteger("Disk Usage", "kB", aggregate->server->hash_disk_used, state);
 }

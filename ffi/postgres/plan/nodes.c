@@ -1,5 +1,6 @@
 #include "plan/nodes.h"
 
+#include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 
@@ -44,48 +45,146 @@ Plan *make_scan_plan(const Scan *scan, ScanChoices choices) {
     return &plan->scan.plan;
 }
 
-/* The target list and HAVING are evaluated over the calls' results. */
-static Node *refer_to_results(Node *node, void *results) {
-    ListCell *cell;
+static const Agg *sorted_aggregate(const Plan *plan, int count, AttrNumber *columns, Oid *operators, Oid *collations) {
+    Agg *aggregate = makeNode(Agg);
 
-    if (node == NULL || !IsA(node, Aggref))
-        return expression_tree_mutator(node, refer_to_results, results);
-    foreach (cell, (List *)results)
-        if (((Aggref *)lfirst_node(TargetEntry, cell)->expr)->aggno == ((Aggref *)node)->aggno)
-            return (Node *)makeVarFromTargetEntry(INDEX_VAR, lfirst(cell));
-    elog(ERROR, "heapscan: an aggregate call was not gathered");
+    *aggregate = (Agg){.plan = *plan,
+                       .aggstrategy = AGG_SORTED,
+                       .numCols = count,
+                       .grpColIdx = columns,
+                       .grpOperators = operators,
+                       .grpCollations = collations};
+    NodeSetTag(aggregate, T_Agg);
+    return aggregate;
 }
 
-Plan *make_aggregate_plan(const Agg *aggregate, List *calls) {
-    CustomScan *plan = make_custom_plan(&aggregate->plan, AGGREGATE_NAME);
-    Agg *replaced = makeNode(Agg);
+const Agg *as_aggregate(const Plan *plan) {
+    const Unique *unique = (const Unique *)plan;
+    const Group *group = (const Group *)plan;
+
+    if (IsA(plan, Unique))
+        return sorted_aggregate(plan, unique->numCols, unique->uniqColIdx, unique->uniqOperators, unique->uniqCollations);
+    if (IsA(plan, Group))
+        return sorted_aggregate(plan, group->numCols, group->grpColIdx, group->grpOperators, group->grpCollations);
+    return (const Agg *)plan;
+}
+
+/* Gathers the different calls in the order of their numbers. */
+static bool gather_calls(Node *node, void *context) {
+    List **calls = context;
+    int place = 0;
+
+    if (node == NULL)
+        return false;
+    if (!IsA(node, Aggref))
+        return expression_tree_walker(node, gather_calls, calls);
+    while (place < list_length(*calls) && list_nth_node(Aggref, *calls, place)->aggno < ((Aggref *)node)->aggno)
+        place++;
+    if (place == list_length(*calls) || list_nth_node(Aggref, *calls, place)->aggno != ((Aggref *)node)->aggno)
+        *calls = list_insert_nth(*calls, place, node);
+    return false;
+}
+
+List *calls_of(const Agg *aggregate) {
+    List *calls = NIL;
+
+    gather_calls((Node *)list_make2(aggregate->plan.targetlist, aggregate->plan.qual), &calls);
+    return calls;
+}
+
+static List *append_result(List *results, void *expression) {
+    return lappend(results, makeTargetEntry(expression, list_length(results) + 1, NULL, false));
+}
+
+/* `node` is a call, or a column of the input. */
+static TargetEntry *find_result(List *results, const Node *node) {
+    ListCell *cell;
+
+    foreach (cell, results) {
+        const Node *result = (Node *)lfirst_node(TargetEntry, cell)->expr;
+
+        if (nodeTag(result) == nodeTag(node) &&
+            (IsA(node, Var) ? ((const Var *)result)->varattno == ((const Var *)node)->varattno
+                            : ((const Aggref *)result)->aggno == ((const Aggref *)node)->aggno))
+            return lfirst(cell);
+    }
+    return NULL;
+}
+
+static bool gather_columns(Node *node, void *context) {
+    List **results = context;
+
+    if (node == NULL || IsA(node, Aggref))
+        return false;
+    if (IsA(node, Var) && find_result(*results, node) == NULL)
+        *results = append_result(*results, node);
+    return expression_tree_walker(node, gather_columns, results);
+}
+
+/* The target list and HAVING are evaluated over the scan tuple. GROUPING() is 0 without grouping sets. */
+static Node *refer_to_results(Node *node, void *results) {
+    if (node != NULL && IsA(node, GroupingFunc))
+        return (Node *)makeConst(INT4OID, -1, InvalidOid, sizeof(int32), Int32GetDatum(0), false, true);
+    if (node == NULL || !(IsA(node, Aggref) || IsA(node, Var)))
+        return expression_tree_mutator(node, refer_to_results, results);
+    return (Node *)makeVarFromTargetEntry(INDEX_VAR, find_result(results, node));
+}
+
+static Plan *without_input(const Plan *plan) {
+    Plan *input = plan->lefttree, *copy;
+
+    unconstify(Plan *, plan)->lefttree = NULL;
+    copy = copyObjectImpl(plan);
+    unconstify(Plan *, plan)->lefttree = input;
+    return copy;
+}
+
+Plan *make_aggregate_plan(const Plan *replaced, AggregateChoices choices) {
+    CustomScan *plan = make_custom_plan(replaced, AGGREGATE_NAME);
+    Plan *input = choices.sort ? choices.sort->plan.lefttree : replaced->lefttree;
     List *results = NIL;
     ListCell *cell;
 
-    foreach (cell, calls)
-        results = lappend(results, makeTargetEntry(lfirst(cell), list_length(results) + 1, NULL, false));
-    plan->scan.plan.targetlist = (List *)refer_to_results((Node *)aggregate->plan.targetlist, results);
-    plan->scan.plan.qual = (List *)refer_to_results((Node *)aggregate->plan.qual, results);
+    for (int i = 0; i < choices.aggregate->numCols; i++) {
+        TargetEntry *key = list_nth(input->targetlist, choices.aggregate->grpColIdx[i] - 1);
+
+        results = append_result(results, makeVarFromTargetEntry(OUTER_VAR, key));
+    }
+    gather_columns((Node *)list_make2(replaced->targetlist, replaced->qual), &results);
+    foreach (cell, calls_of(choices.aggregate))
+        results = append_result(results, lfirst(cell));
+    plan->scan.plan.targetlist = (List *)refer_to_results((Node *)replaced->targetlist, results);
+    plan->scan.plan.qual = (List *)refer_to_results((Node *)replaced->qual, results);
+    plan->scan.plan.lefttree = input;
     plan->custom_scan_tlist = results;
-    *replaced = *aggregate;
-    replaced->plan.lefttree = NULL;
-    plan->custom_private = list_make1(replaced);
+    plan->custom_private = list_make4(without_input(replaced), choices.sort ? without_input(&choices.sort->plan) : NULL,
+                                      choices.native_transitions, list_make1_int(choices.needs_all_groups_read));
 #if PG_VERSION_NUM >= 180000
     /* EXPLAIN calls a custom node disabled if it counts more disabled nodes than its custom plans do. */
     Result *stand_in = makeNode(Result);
 
-    stand_in->plan.disabled_nodes = aggregate->plan.lefttree->disabled_nodes;
+    stand_in->plan.disabled_nodes = replaced->lefttree->disabled_nodes;
     plan->custom_plans = list_make1(stand_in);
 #endif
     return &plan->scan.plan;
 }
 
+AggregateChoices aggregate_choices(const Plan *plan) {
+    List *packed = ((const CustomScan *)plan)->custom_private;
+
+    return (AggregateChoices){as_aggregate(linitial(packed)), lsecond(packed), lthird(packed),
+                              linitial_int(lfourth(packed))};
+}
+
 Plan *replaced_plan(Plan *plan) {
     if (is_named(plan, AGGREGATE_NAME)) {
-        Plan *aggregate = linitial(((CustomScan *)plan)->custom_private);
+        Plan *replaced = linitial(((CustomScan *)plan)->custom_private);
+        Plan *sort = lsecond(((CustomScan *)plan)->custom_private);
 
-        aggregate->lefttree = plan->lefttree;
-        return aggregate;
+        replaced->lefttree = sort ? sort : plan->lefttree;
+        if (sort != NULL)
+            sort->lefttree = plan->lefttree;
+        return replaced;
     }
     if (!is_batch_scan(plan))
         return plan;

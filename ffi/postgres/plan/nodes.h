@@ -31,8 +31,22 @@ static inline List *scan_quals(const Plan *plan) {
     return ((const CustomScan *)plan)->custom_exprs;
 }
 
-/* `calls` are the aggregate's different calls. They become the node's scan tuple. */
-extern Plan *make_aggregate_plan(const Agg *aggregate, List *calls);
+typedef struct AggregateChoices {
+    const Agg *aggregate;       /* The replaced node, or the Aggregate that does the same. */
+    const Sort *sort;           /* The one below it, if that is replaced too. */
+    List *native_transitions;   /* The `aggtransno` of each state that the library keeps. */
+    bool needs_all_groups_read; /* A call may fail, which a sorted plan finds out only when it gets to that group. */
+} AggregateChoices;
+
+/* An Aggregate as it is, or one that does what a Unique or a Group does. */
+extern const Agg *as_aggregate(const Plan *plan);
+
+/* Its different calls, in the order in which the server evaluates them. */
+extern List *calls_of(const Agg *aggregate);
+
+/* The node's scan tuple has the keys, then the other columns that it reads of a group's first row, then the calls. */
+extern Plan *make_aggregate_plan(const Plan *replaced, AggregateChoices choices);
+extern AggregateChoices aggregate_choices(const Plan *plan);
 
 /* The node that one of these two has replaced, with the same children. Any other is returned as it is. */
 extern Plan *replaced_plan(Plan *plan);

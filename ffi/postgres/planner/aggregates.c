@@ -1,77 +1,182 @@
 #include "planner/aggregates.h"
 
 #include "access/table.h"
+#include "catalog/pg_aggregate.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
+#include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
+#include "utils/fmgroids.h"
+#include "utils/syscache.h"
 
-#include "aggregate/functions.h"
+#include "sink/operands.h"
 
-static bool some_scan_can_fold(Plan *plan, List *folds, List *range_table) {
+bool is_grouping_node(const Plan *plan) {
+    if (IsA(plan, Unique) || IsA(plan, Group))
+        return IsA(plan->lefttree, Sort);
+    return IsA(plan, Agg) && !DO_AGGSPLIT_COMBINE(((const Agg *)plan)->aggsplit);
+}
+
+/* Whether some scan can compute the keys. `numbers` gets those of the calls that such a scan can compute too. */
+static bool ask_scans(Plan *plan, Operands operands, List *range_table, List **numbers) {
     ListCell *cell;
 
-    if (is_batch_scan(plan)) {
-        Relation relation = table_open(rt_fetch(((Scan *)plan)->scanrelid, range_table)->relid, NoLock);
-        bool can = can_fold(plan, relation, folds_below(folds, plan));
-
-        table_close(relation, NoLock);
-        return can;
+    if (!is_batch_scan(plan) && !passes_rows_through(plan))
+        return false;
+    operands = operands_below(operands, plan);
+    if (!is_batch_scan(plan)) {
+        /* Partitions are mostly alike, and there may be thousands. */
+        foreach (cell, IsA(plan, Append) ? ((Append *)plan)->appendplans : list_make1(plan->lefttree))
+            if (ask_scans(lfirst(cell), operands, range_table, numbers) && (operands.keys != NIL || *numbers != NIL))
+                return true;
+        return false;
     }
-    if (!passes_rows_through(plan))
-        return false;
-    folds = folds_below(folds, plan);
-    foreach (cell, IsA(plan, Append) ? ((Append *)plan)->appendplans : list_make1(plan->lefttree))
-        if (some_scan_can_fold(lfirst(cell), folds, range_table))
-            return true;
-    return false;
+
+    Relation relation = table_open(rt_fetch(((Scan *)plan)->scanrelid, range_table)->relid, NoLock);
+    Translator translator =
+        start_translation(RelationGetDescr(relation), expressions_of(operands), scan_choices(plan).settings_hold);
+
+    bool can = translate_operands(&translator, &operands);
+    table_close(relation, NoLock);
+    foreach (cell, can ? operands.calls : NIL)
+        *numbers = lappend_int(*numbers, ((Operand *)lfirst(cell))->number);
+    return can;
 }
 
-/* Gathers the different calls in the order of their numbers. */
-static bool gather_calls(Node *node, void *context) {
-    List **calls = context;
-    int place = 0;
-
-    if (node == NULL)
-        return false;
-    if (!IsA(node, Aggref))
-        return expression_tree_walker(node, gather_calls, calls);
-    while (place < list_length(*calls) && list_nth_node(Aggref, *calls, place)->aggno < ((Aggref *)node)->aggno)
-        place++;
-    if (place == list_length(*calls) || list_nth_node(Aggref, *calls, place)->aggno != ((Aggref *)node)->aggno)
-        *calls = list_insert_nth(*calls, place, node);
-    return false;
-}
-
-List *calls_of(const Agg *aggregate) {
-    List *calls = NIL;
-
-    gather_calls((Node *)list_make2(aggregate->plan.targetlist, aggregate->plan.qual), &calls);
-    return calls;
-}
-
-static bool reads_input_row(Node *node, void *context) {
-    if (node == NULL || IsA(node, Aggref))
-        return false;
-    return IsA(node, Var) || IsA(node, GroupingFunc) || expression_tree_walker(node, reads_input_row, context);
-}
-
-const char *aggregate_refusal(const Agg *aggregate, List *range_table) {
-    List *folds = NIL;
+/* Calls share a state, and the library has it only if it has them all. */
+static const NativeAggregate *native_of(const Aggref *call, List *calls) {
     ListCell *cell;
 
-    if (aggregate->aggstrategy != AGG_PLAIN || aggregate->groupingSets != NIL ||
-        reads_input_row((Node *)list_make2(aggregate->plan.targetlist, aggregate->plan.qual), NULL))
-        return "it has groups";
-    foreach (cell, calls_of(aggregate)) {
+    foreach (cell, calls) {
+        const Aggref *other = lfirst(cell);
+
+        if (other->aggtransno == call->aggtransno &&
+            (find_native_aggregate(other) == NULL || !is_original_aggregate(other->aggfnoid)))
+            return NULL;
+    }
+    return find_native_aggregate(call);
+}
+
+/* The server takes such values in sorted order, and any one of those that are equal. Here that must not show. */
+static bool can_be_distinct(const Aggref *call, const NativeAggregate *native) {
+    if (native == NULL || distinct_type_of(call) == HEAPSCAN_TYPE_OTHER)
+        return false;
+    return native->type != HEAPSCAN_TYPE_FLOAT4 && native->type != HEAPSCAN_TYPE_FLOAT8 &&
+           native->type != HEAPSCAN_TYPE_NUMERIC && native->type != HEAPSCAN_TYPE_BPCHAR;
+}
+
+/* A built-in aggregate that parallel workers can share gives one result in any order, but for those that collect. */
+static bool ignores_order(const Aggref *call) {
+    Oid function = call->aggfnoid;
+
+    if (function == F_ARRAY_AGG_ANYNONARRAY || function == F_ARRAY_AGG_ANYARRAY || function == F_STRING_AGG_TEXT_TEXT ||
+        function == F_STRING_AGG_BYTEA_BYTEA || !is_original_aggregate(function))
+        return false;
+#if PG_VERSION_NUM >= 160000
+    if (function == F_ANY_VALUE)
+        return false;
+#endif
+
+    HeapTuple row = SearchSysCache1(AGGFNOID, ObjectIdGetDatum(function));
+    bool combines = OidIsValid(((Form_pg_aggregate)GETSTRUCT(row))->aggcombinefn);
+
+    ReleaseSysCache(row);
+    return combines;
+}
+
+static bool may_fail(const Aggref *call, const NativeAggregate *native) {
+    return native == NULL || native->may_overflow || contain_leaked_vars((Node *)first_argument(call)) ||
+           contain_leaked_vars((Node *)call->aggfilter);
+}
+
+static bool is_presorted(const Aggref *call pg_attribute_unused()) {
+#if PG_VERSION_NUM >= 160000
+    return call->aggpresorted;
+#else
+    return false;
+#endif
+}
+
+static bool starts_with_keys(const Sort *sort, const Agg *aggregate) {
+    Bitmapset *keys = NULL, *leading = NULL;
+
+    for (int i = 0; i < aggregate->numCols && i < sort->numCols; i++) {
+        keys = bms_add_member(keys, aggregate->grpColIdx[i]);
+        leading = bms_add_member(leading, sort->sortColIdx[i]);
+    }
+    return sort->numCols >= aggregate->numCols && bms_equal(keys, leading);
+}
+
+/* The Sort can go if the rows within a group may as well come in the scan's order. */
+static const char *sort_refusal(const Plan *plan, Reach reach, List *calls, AggregateChoices *choices) {
+    const Agg *aggregate = choices->aggregate;
+    const Sort *sort = choices->sort;
+    bool is_sorted_for_call = false, can_fail = false;
+    ListCell *cell;
+
+    foreach (cell, calls) {
         const Aggref *call = lfirst(cell);
-        const NativeAggregate *native = find_native_aggregate(call->aggfnoid);
 
-        if (call->aggdistinct != NIL || call->aggorder != NIL)
-            return "a call has DISTINCT or ORDER BY";
-        if (native == NULL || !is_original_aggregate(call->aggfnoid))
-            return "a function has no kernel";
-        folds = lappend(folds, fold_of(call, native));
+        if (!ignores_order(call) || contain_volatile_functions((Node *)call))
+            return "a call may depend on the order of the sort below it";
+        is_sorted_for_call |= is_presorted(call);
+        can_fail |= may_fail(call, native_of(call, calls));
     }
-    if (folds == NIL || !some_scan_can_fold(aggregate->plan.lefttree, folds, range_table))
+    /* DISTINCT ON keeps the first row of each group, and a subquery may have sorted for reasons of its own. */
+    if (!starts_with_keys(sort, aggregate) || (sort->numCols > aggregate->numCols && !is_sorted_for_call) ||
+        (IsA(plan, Unique) && list_length(plan->targetlist) > aggregate->numCols) || sort->plan.initPlan != NIL)
+        return "the sort below it is for more than its groups";
+    choices->needs_all_groups_read = can_fail && aggregate->aggstrategy == AGG_SORTED;
+    if (choices->needs_all_groups_read && reach == REACH_UNKNOWN)
+        return "a call could fail for a sorted group that is never read";
+    return NULL;
+}
+
+const char *aggregate_refusal(Plan *plan, Reach reach, List *range_table, AggregateChoices *choices) {
+    const Agg *aggregate = as_aggregate(plan);
+    bool is_grouped = aggregate->aggstrategy != AGG_PLAIN;
+    bool is_sorted = aggregate->aggstrategy != AGG_HASHED && IsA(plan->lefttree, Sort);
+    Plan *input = is_sorted ? plan->lefttree->lefttree : plan->lefttree;
+    List *calls = calls_of(aggregate), *transitions = NIL, *distinct_transitions = NIL;
+    Operands operands = {0};
+    ListCell *cell;
+
+    *choices = (AggregateChoices){.aggregate = aggregate, .sort = is_sorted ? (Sort *)plan->lefttree : NULL};
+    if (aggregate->groupingSets != NIL)
+        return "it has grouping sets";
+    if (aggregate->aggstrategy == AGG_SORTED && !is_sorted)
+        return "its input is sorted already";
+    operands.keys = key_operands(aggregate, input);
+    foreach (cell, operands.keys)
+        if (((Operand *)lfirst(cell))->type == HEAPSCAN_TYPE_OTHER)
+            return "a key cannot be compared exactly";
+    foreach (cell, calls) {
+        const Aggref *call = lfirst(cell);
+        const NativeAggregate *native = native_of(call, calls);
+
+        if (call->aggorder != NIL || call->aggkind != AGGKIND_NORMAL)
+            return "a call has ORDER BY";
+        if (call->aggdistinct != NIL && !can_be_distinct(call, native))
+            return "a DISTINCT call has no kernel";
+        /* The server's aggregate would need a state of its own for the subplan. */
+        if (is_grouped && contain_subplans((Node *)call))
+            return "a call has a subquery";
+        if (native != NULL && !list_member_int(transitions, call->aggtransno))
+            operands.calls = lappend(operands.calls, call_operand(call, native, call->aggtransno));
+        transitions = lappend_int(transitions, call->aggtransno);
+        if (call->aggdistinct != NIL)
+            distinct_transitions = lappend_int(distinct_transitions, call->aggtransno);
+    }
+
+    const char *refusal = is_sorted ? sort_refusal(plan, reach, calls, choices) : NULL;
+
+    if (refusal != NULL)
+        return refusal;
+    if (!is_grouped && operands.calls == NIL)
+        return "no function has a kernel";
+    if (!ask_scans(input, operands, range_table, &choices->native_transitions) ||
+        (!is_grouped && choices->native_transitions == NIL))
         return "no batched scan directly below it can compute its arguments";
+    choices->native_transitions = list_concat_unique_int(choices->native_transitions, distinct_transitions);
     return NULL;
 }

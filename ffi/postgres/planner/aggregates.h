@@ -4,10 +4,10 @@
 
 #include "plan/nodes.h"
 
-/* Why the node must stay the server's, or NULL. Its input has been rewritten already. */
-extern const char *aggregate_refusal(const Agg *aggregate, List *range_table);
+/* An Aggregate that takes rows and not partial states, or a Unique or Group above a Sort. */
+extern bool is_grouping_node(const Plan *plan);
 
-/* Its different calls, in the order in which the server evaluates them. */
-extern List *calls_of(const Agg *aggregate);
+/* Why such a node must stay the server's. Or else NULL, with `choices` filled in. Its input has been rewritten. */
+extern const char *aggregate_refusal(Plan *plan, Reach reach, List *range_table, AggregateChoices *choices);
 
 #endif

@@ -96,14 +96,15 @@ static Plan *rewrite_scan(Rewrite *rewrite, const Plan *parent, Scan *scan, Dema
                                               .settings_hold = settings_hold(rewrite)});
 }
 
-static Plan *rewrite_aggregate(const Rewrite *rewrite, Agg *aggregate) {
+static Plan *rewrite_aggregate(const Rewrite *rewrite, Plan *plan, Reach reach) {
     if (!setting_enabled && !rewrite->reports)
-        return &aggregate->plan;
+        return plan;
 
-    const char *refusal = aggregate_refusal(aggregate, rewrite->statement->rtable);
+    AggregateChoices choices;
+    const char *refusal = aggregate_refusal(plan, reach, rewrite->statement->rtable, &choices);
 
     report(rewrite, NULL, refusal);
-    return refusal ? &aggregate->plan : make_aggregate_plan(aggregate, calls_of(aggregate));
+    return refusal ? plan : make_aggregate_plan(plan, choices);
 }
 
 /* How much of its outer input a node is expected to read, if `share` of its own output is read. */
@@ -185,9 +186,7 @@ static Plan *rewrite_plan(Rewrite *rewrite, const Plan *parent, Plan *plan, Dema
         plan->righttree = replaced_plan(plan->righttree);
     plan->righttree = rewrite_plan(rewrite, plan, plan->righttree, of_inner);
 
-    if (IsA(plan, Agg) && !DO_AGGSPLIT_COMBINE(((Agg *)plan)->aggsplit))
-        return rewrite_aggregate(rewrite, (Agg *)plan);
-    return plan;
+    return is_grouping_node(plan) ? rewrite_aggregate(rewrite, plan, demand.reach) : plan;
 }
 
 static void note_write(Rewrite *rewrite, Plan *plan) {

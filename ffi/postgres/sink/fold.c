@@ -1,135 +1,162 @@
 #include "sink/fold.h"
 
 #include "miscadmin.h"
-#include "nodes/nodeFuncs.h"
-#include "utils/lsyscache.h"
+#include "utils/float.h"
 
-/* Folds are evaluated ahead of row-by-row quals. That is in vain if those pass less than one row in so many. */
+#include "aggregate/datums.h"
+
+/* Operands are evaluated ahead of row-by-row quals. That is in vain if those pass less than one row in so many. */
 #define ROWS_PER_PASSING_ROW 16
 
 typedef struct FoldSink {
     Sink sink;
-    List *folds;
+    Grouping *grouping;
+    Operands operands;
+    heapscan_expr *key_nodes;
+    bool *is_folded;   /* For each transition. */
+    bool has_row_work; /* Some transition is not, so the aggregate must see every row. */
     bool may_overflow;
+
     bool is_folding;        /* In the current batch. Otherwise its rows are returned. */
     int offered, qualified; /* Rows of the last batch, before and after the row-by-row quals. */
+
+    /* The rows that were folded last. */
+    heapscan_placed placed;
+    uint64 noted; /* Those that the aggregate has still to see. */
+    uint64 overflowing_row;
+    const Transition *overflowing;
 } FoldSink;
 
-static Node *substitute_outputs(Node *node, void *input) {
-    if (node && IsA(node, Var) && ((Var *)node)->varno == OUTER_VAR)
-        return (Node *)list_nth_node(TargetEntry, ((Plan *)input)->targetlist, ((Var *)node)->varattno - 1)->expr;
-    return expression_tree_mutator(node, substitute_outputs, input);
-}
-
-List *folds_below(List *folds, const Plan *input) {
-    List *restated = NIL;
-    ListCell *cell;
-
-    foreach (cell, folds) {
-        Fold *fold = palloc(sizeof(Fold));
-
-        *fold = *(Fold *)lfirst(cell);
-        fold->argument = (Expr *)substitute_outputs((Node *)fold->argument, (void *)input);
-        fold->condition = (Expr *)substitute_outputs((Node *)fold->condition, (void *)input);
-        restated = lappend(restated, fold);
-    }
-    return restated;
-}
-
-static List *expressions_of(List *folds) {
-    List *expressions = NIL;
-    ListCell *cell;
-
-    foreach (cell, folds) {
-        const Fold *fold = lfirst(cell);
-
-        expressions = lappend(expressions, fold->argument);
-        expressions = lappend(expressions, fold->condition);
-    }
-    return expressions;
-}
-
-static bool translate_folds(Translator *translator, List *folds) {
-    ListCell *cell;
-
-    foreach (cell, folds) {
-        Fold *fold = lfirst(cell);
-
-        fold->condition_node = HEAPSCAN_NO_ARGUMENT;
-        fold->argument_node = HEAPSCAN_NO_ARGUMENT;
-        if (fold->condition && !translate_expr(translator, fold->condition, HEAPSCAN_TYPE_BOOL, &fold->condition_node))
-            return false;
-        if (fold->argument == NULL)
-            continue;
-        if (!translate_expr(translator, fold->argument, fold->type, &fold->argument_node))
-            return false;
-
-        /* Only a column's NULLs and its by-value datums are sure to be there. */
-        bool is_plain = fold->type == HEAPSCAN_TYPE_OTHER || get_typbyval(exprType((Node *)fold->argument));
-
-        fold->may_be_undecided = column_of(fold->argument) < 0 || !is_plain;
-    }
-    return true;
-}
-
-bool can_fold(const Plan *scan, Relation relation, List *folds) {
-    Translator translator =
-        start_translation(RelationGetDescr(relation), expressions_of(folds), scan_choices(scan).settings_hold);
-
-    return has_plain_outputs(scan) && translate_folds(&translator, folds);
-}
-
-static bool prepare_folds(BatchScan *scan, Translator *translator) {
+static bool prepare(BatchScan *scan, Translator *translator) {
+    FoldSink *sink = (FoldSink *)scan->sink;
+    const Grouping *grouping = sink->grouping;
     int first_own = list_length(translator->invariants);
+    ListCell *cell;
 
-    if (!has_plain_outputs(scan->node.ss.ps.plan) || !translate_folds(translator, ((FoldSink *)scan->sink)->folds))
+    if (!translate_operands(translator, &sink->operands) || (grouping->table == NULL && sink->operands.calls == NIL))
         return false;
     /* They are evaluated for rows that a row-by-row qual may keep the server from bringing to them. */
     for (int i = first_own; i < list_length(translator->invariants); i++)
         ((Invariant *)list_nth(translator->invariants, i))->runs_ahead = scan->filter.row_quals != NIL;
+    sink->key_nodes = palloc(grouping->key_count * sizeof(heapscan_expr));
+    foreach (cell, sink->operands.keys)
+        sink->key_nodes[foreach_current_index(cell)] = ((Operand *)lfirst(cell))->node;
+    sink->is_folded = palloc0(grouping->transition_count * sizeof(bool));
+    foreach (cell, sink->operands.calls) {
+        int number = ((Operand *)lfirst(cell))->number;
+
+        sink->is_folded[number] = true;
+        sink->may_overflow |= grouping->transitions[number].native->may_overflow;
+    }
+    sink->has_row_work = list_length(sink->operands.calls) < grouping->transition_count;
+    sink->sink.takes_rows = !sink->has_row_work;
     return true;
 }
 
-static uint64 evaluate_folds(BatchScan *scan, uint64 rows) {
+static uint64 evaluate(BatchScan *scan, uint64 rows) {
     FoldSink *sink = (FoldSink *)scan->sink;
-    uint64 undecided = 0;
-    ListCell *cell;
 
     sink->is_folding = sink->qualified * ROWS_PER_PASSING_ROW >= sink->offered || !setting_adaptive;
-    if (!sink->is_folding)
-        return 0;
-    foreach (cell, sink->folds) {
-        Fold *fold = lfirst(cell);
-        heapscan_outcome outcome;
-
-        CHECK_FOR_INTERRUPTS();
-        fold->rows = rows & ~undecided;
-        if (fold->condition_node != HEAPSCAN_NO_ARGUMENT) {
-            outcome = evaluate_in_batch(scan, fold->condition_node, fold->rows);
-            fold->rows = outcome.truth;
-            undecided |= outcome.undecided;
-        }
-        if (fold->may_be_undecided) {
-            outcome = evaluate_in_batch(scan, fold->argument_node, fold->rows);
-            undecided |= outcome.undecided;
-        }
-    }
-    return undecided;
+    return sink->is_folding ? evaluate_operands(scan, &sink->operands, rows) : 0;
 }
 
+/* Rows are missing only if the table is closed. */
+static void place(BatchScan *scan, Table *table, const uint32 *within, const heapscan_expr *keys, uint64 rows,
+                  heapscan_placed *placed) {
+    uint64 first = 0;
+
+    do {
+        CALL_FOR(scan, heapscan_scan_group, table->groups, within, keys, table->key_count - (within != NULL), rows,
+                 placed);
+        first |= placed->first;
+        rows = placed->missing;
+    } while (unlikely(rows != 0) && table_grow(table));
+    placed->first = first;
+    if (first != 0)
+        table_check_memory(table);
+}
+
+/* Gives the server the values that a state or a table of the library's has no room for. */
+static pg_noinline void hand_over_values(BatchScan *scan, const Operand *call, uint64 rows, bool are_put_off) {
+    FoldSink *sink = (FoldSink *)scan->sink;
+    Transition *transition = &sink->grouping->transitions[call->number];
+    MemoryContext scratch = scan->node.ss.ps.ps_ExprContext->ecxt_per_tuple_memory;
+    MemoryContext caller = MemoryContextSwitchTo(scratch);
+    heapscan_values values;
+
+    CALL_FOR(scan, heapscan_scan_values, call->node, rows, &values);
+    for_each_row (row, values.rows) {
+        if (are_put_off)
+            distinct_put_off(transition->distinct, sink->placed.groups[row], datum_of_row(&values, row));
+        else
+            transition_add(transition, sink->placed.groups[row], datum_of_row(&values, row));
+    }
+    COUNT(scan, ROWS_HANDED_BACK, pg_popcount64(values.rows));
+    MemoryContextSwitchTo(caller);
+    MemoryContextReset(scratch);
+}
+
+/* The server adds row by row, so its first overflow is that of the earliest row, and there of the earliest call. */
+static void note_overflow(FoldSink *sink, const Transition *transition, uint64 rows) {
+    uint64 row = ROW_BIT(pg_rightmost_one_pos64(rows));
+
+    if (!sink->has_row_work)
+        float_overflow_error();
+    if (sink->overflowing == NULL || row < sink->overflowing_row) {
+        sink->overflowing = transition;
+        sink->overflowing_row = row;
+    }
+}
+
+static void fold_call(BatchScan *scan, const Operand *call, uint64 rows) {
+    FoldSink *sink = (FoldSink *)scan->sink;
+    const Grouping *grouping = sink->grouping;
+    const Transition *transition = &grouping->transitions[call->number];
+    const uint32 *groups = grouping->table ? sink->placed.groups : NULL;
+    size_t word_count = grouping->table ? grouping->table->word_count : (size_t)grouping->state_words;
+    uint64 left;
+
+    if (transition->distinct != NULL) {
+        heapscan_placed seen;
+
+        place(scan, transition->distinct->table, groups, &call->node, rows, &seen);
+        if (seen.missing != 0)
+            hand_over_values(scan, call, seen.missing, true);
+        rows = seen.first;
+    }
+    CALL_FOR(scan, heapscan_scan_fold_rows, transition->aggregate, grouping_words(grouping) + transition->first_word,
+             word_count - transition->first_word, groups, call->node, rows, &left);
+    if (unlikely(left != 0) && transition->native->may_overflow)
+        note_overflow(sink, transition, left);
+    else if (unlikely(left != 0))
+        hand_over_values(scan, call, left, false);
+}
+
+/* All of these rows have qualified. */
 static void fold_rows(BatchScan *scan, uint64 rows) {
+    FoldSink *sink = (FoldSink *)scan->sink;
+    const Grouping *grouping = sink->grouping;
     ListCell *cell;
 
-    foreach (cell, ((FoldSink *)scan->sink)->folds) {
-        const Fold *fold = lfirst(cell);
+    if (rows == 0)
+        return;
+    if (grouping->table != NULL)
+        place(scan, grouping->table, NULL, sink->key_nodes, rows, &sink->placed);
+    foreach (cell, sink->operands.calls) {
+        const Operand *call = lfirst(cell);
+        uint64 wanted = rows & call->rows & ~sink->placed.missing;
 
-        if ((rows & fold->rows) != 0)
-            CALL_FOR(scan, heapscan_scan_fold, fold->accumulator, fold->argument_node, rows & fold->rows);
+        if (wanted != 0)
+            fold_call(scan, call, wanted);
     }
-    COUNT(scan, tuplecount, pg_popcount64(rows));
+    sink->noted = sink->has_row_work ? rows : sink->placed.missing;
+    if (grouping->column_count > grouping->key_count)
+        sink->noted |= sink->placed.first;
+    COUNT(scan, tuplecount, pg_popcount64(rows & ~sink->noted));
 }
 
-static void filter_and_fold(BatchScan *scan, uint64 rows) {
+/* Returns the rows that it has come to. */
+static uint64 filter_and_fold(BatchScan *scan, uint64 rows) {
     FoldSink *sink = (FoldSink *)scan->sink;
     uint64 passed = 0;
 
@@ -139,13 +166,14 @@ static void filter_and_fold(BatchScan *scan, uint64 rows) {
             continue;
         sink->qualified++;
         passed |= ROW_BIT(row);
-        /* An overflow must be raised before the quals of the next row have any effect. */
-        if (sink->may_overflow) {
-            fold_rows(scan, passed);
-            passed = 0;
+        /* Whatever may fail or have an effect must come before the quals of the next row. */
+        if (sink->may_overflow || sink->has_row_work) {
+            rows &= ~rows_after(rows, row);
+            break;
         }
     }
     fold_rows(scan, passed);
+    return rows;
 }
 
 /* Returns the row if it qualifies. The slot has been filled for the quals at most, and not for the aggregate. */
@@ -155,20 +183,45 @@ static TupleTableSlot *hand_over(BatchScan *scan, int row) {
     if (!row_qualifies(scan, row))
         return NULL;
     ((FoldSink *)scan->sink)->qualified++;
-    /* A row that only a fold left undecided counts once it qualifies: row security may yet hide it. */
+    /* A row that only an operand left undecided counts once it qualifies: row security may yet hide it. */
     if (scan->batch.passed & scan->batch.undecided & ROW_BIT(row))
         note_hand_back(scan);
-    if (!scan->slot.has_other_values && scan->sink_works)
+    if (!scan->slot.has_other_values && scan->sink_works && scan->sink->takes_rows)
         slot_leave_to_server(&scan->slot, scan->library, &scan->source.page);
     return project_row(scan);
 }
 
-static TupleTableSlot *fold_until_undecided(PlanState *node) {
+/* Returns a row that has been through `fold_rows`, and tells the aggregate what is left to do. */
+static inline TupleTableSlot *hand_over_noted(BatchScan *scan) {
+    FoldSink *sink = (FoldSink *)scan->sink;
+    const PinnedPage *page = &scan->source.page;
+    int row = pg_rightmost_one_pos64(sink->noted);
+
+    CHECK_FOR_INTERRUPTS();
+    sink->noted &= ~ROW_BIT(row);
+    ResetExprContext(scan->node.ss.ps.ps_ExprContext);
+    if (unlikely(!scan->batch.has_slot_filling))
+        choose_slot_filling(scan, row);
+    slot_store(&scan->slot, page, scan->contents, line_of(scan->batch.number, row));
+    if (scan->slot.is_filled && !scan->sink->takes_rows)
+        slot_fill(&scan->slot, scan->library, page, row);
+    else
+        slot_leave_to_server(&scan->slot, scan->library, page);
+    sink->grouping->note = (Note){.is_folded = sink->is_folded,
+                                  .is_missing = sink->placed.missing >> row & 1,
+                                  .is_first = sink->placed.first >> row & 1,
+                                  .group = sink->placed.groups[row],
+                                  .overflowing = sink->overflowing_row == ROW_BIT(row) ? sink->overflowing : NULL};
+    return project_row(scan);
+}
+
+static TupleTableSlot *run(PlanState *node) {
     BatchScan *scan = (BatchScan *)node;
     FoldSink *sink = (FoldSink *)scan->sink;
     Batch *batch = &scan->batch;
 
-    for (;;) {
+    /* An aggregate reads its input to the end, so nothing is noted when a scan starts again. */
+    while (sink->noted == 0) {
         if (batch->ahead == 0) {
             if (!next_batch(scan, true))
                 return NULL;
@@ -179,31 +232,30 @@ static TupleTableSlot *fold_until_undecided(PlanState *node) {
         uint64 returned = batch->ahead & (sink->is_folding ? batch->undecided : PG_UINT64_MAX);
         uint64 folded = rows_before_first(batch->ahead, returned);
 
-        if (folded != 0 && scan->filter.row_quals != NIL)
-            filter_and_fold(scan, folded);
-        else if (folded != 0)
+        if (folded == 0) {
+            TupleTableSlot *slot = hand_over(scan, pg_rightmost_one_pos64(returned));
+
+            if (slot != NULL)
+                return slot;
+        } else if (scan->filter.row_quals != NIL) {
+            batch->ahead &= ~filter_and_fold(scan, folded);
+        } else {
             fold_rows(scan, folded);
-        batch->ahead &= ~folded;
-
-        TupleTableSlot *slot = returned != 0 ? hand_over(scan, pg_rightmost_one_pos64(returned)) : NULL;
-
-        if (slot != NULL)
-            return slot;
+            batch->ahead &= ~folded;
+        }
     }
+    return hand_over_noted(scan);
 }
 
-Sink *make_fold_sink(List *folds) {
+Sink *make_fold_sink(Grouping *grouping, Operands operands) {
     FoldSink *sink = palloc0(sizeof(FoldSink));
-    ListCell *cell;
 
-    sink->sink = (Sink){.run = fold_until_undecided,
+    sink->sink = (Sink){.run = run,
                         .label = FOLD_SINK_LABEL,
-                        .expressions = expressions_of(folds),
-                        .takes_rows = true,
-                        .prepare = prepare_folds,
-                        .evaluate = evaluate_folds};
-    sink->folds = folds;
-    foreach (cell, folds)
-        sink->may_overflow |= ((Fold *)lfirst(cell))->may_overflow;
+                        .expressions = expressions_of(operands),
+                        .prepare = prepare,
+                        .evaluate = evaluate};
+    sink->grouping = grouping;
+    sink->operands = operands;
     return &sink->sink;
 }

@@ -1,0 +1,29 @@
+/*
+ * A transition state of the server's, worked on with the functions that an idle Aggregate node has looked up. It
+ * lives in that node's `curaggcontext`. All of these may leave garbage in the current memory context.
+ */
+#ifndef HEAPSCAN_AGGREGATE_SERVER_STATE_H
+#define HEAPSCAN_AGGREGATE_SERVER_STATE_H
+
+#include "aggregate/functions.h"
+
+#include "executor/nodeAgg.h"
+
+typedef AggStatePerGroupData ServerState;
+
+extern void server_state_init(AggState *idle, const Aggref *call, ServerState *state);
+
+/* Where the arguments of the next `server_state_add` go. */
+static inline NullableDatum *server_arguments(AggState *idle, const Aggref *call) {
+    return &idle->pertrans[call->aggtransno].transfn_fcinfo->args[1];
+}
+
+extern void server_state_add(AggState *idle, const Aggref *call, ServerState *state);
+
+/* Adds a serialized sum or variance of numerics. */
+extern void server_state_combine(AggState *idle, PartialForm form, ServerState *state, Datum serialized);
+
+/* The result, or for a partial call the state as a combining aggregate takes it. */
+extern NullableDatum server_state_result(AggState *idle, const Aggref *call, const ServerState *state);
+
+#endif

@@ -1,0 +1,109 @@
+#include "executor/group_order.h"
+
+#include "catalog/pg_type.h"
+#include "executor/executor.h"
+#include "miscadmin.h"
+
+void order_init(GroupOrder *order, Grouping *grouping) {
+    ScanState *node = &grouping->node->ss;
+    int count = grouping->key_count;
+    const Sort *plan = aggregate_choices(node->ps.plan).sort;
+
+    *order = (GroupOrder){.grouping = grouping};
+    if (plan == NULL || count == 0)
+        return;
+
+    TupleDesc descriptor = CreateTemplateTupleDesc(count + 1);
+
+    order->plan = plan;
+    order->columns = palloc(count * sizeof(AttrNumber));
+    order->comparators = palloc0(count * sizeof(SortSupportData));
+    for (int i = 0; i < count; i++) {
+        SortSupport comparator = &order->comparators[i];
+        int key = 0;
+
+        /* The planner has checked that the Sort starts with the keys, in some order. */
+        while (grouping->outputs[key].input_column != plan->sortColIdx[i] - 1)
+            key++;
+        order->columns[i] = key + 1;
+        comparator->ssup_cxt = CurrentMemoryContext;
+        comparator->ssup_collation = plan->collations[i];
+        comparator->ssup_nulls_first = plan->nullsFirst[i];
+        PrepareSortSupportFromOrderingOp(plan->sortOperators[i], comparator);
+        TupleDescCopyEntry(descriptor, i + 1, node->ss_ScanTupleSlot->tts_tupleDescriptor, i + 1);
+    }
+    TupleDescInitEntry(descriptor, count + 1, NULL, OIDOID, -1, 0);
+    order->unsorted = ExecInitExtraTupleSlot(node->ps.state, descriptor, &TTSOpsVirtual);
+    order->sorted = ExecInitExtraTupleSlot(node->ps.state, descriptor, &TTSOpsMinimalTuple);
+}
+
+static void sort_groups(GroupOrder *order) {
+    Grouping *grouping = order->grouping;
+    heapscan_groups *groups = grouping->table->groups;
+    int count = grouping->key_count;
+    TupleTableSlot *row = order->unsorted;
+    MemoryContext caller = MemoryContextSwitchTo(grouping->budget.query);
+
+    order->sort = tuplesort_begin_heap(row->tts_tupleDescriptor, count, order->columns, order->plan->sortOperators,
+                                       order->plan->collations, order->plan->nullsFirst, work_mem, NULL, TUPLESORT_NONE);
+    for (uint32 group = HEAPSCAN_NO_GROUP; (group = heapscan_groups_next(groups, group)) != HEAPSCAN_NO_GROUP;) {
+        CHECK_FOR_INTERRUPTS();
+        ExecClearTuple(row);
+        for (int i = 0; i < count; i++) {
+            NullableDatum key = grouping_output(grouping, group, i);
+
+            row->tts_values[i] = key.value;
+            row->tts_isnull[i] = key.isnull;
+        }
+        row->tts_values[count] = ObjectIdGetDatum(group);
+        row->tts_isnull[count] = false;
+        tuplesort_puttupleslot(order->sort, ExecStoreVirtualTuple(row));
+    }
+    tuplesort_performsort(order->sort);
+    MemoryContextSwitchTo(caller);
+}
+
+void order_start(GroupOrder *order) {
+    order_end(order);
+    order->group = HEAPSCAN_NO_GROUP;
+    order->has_group = true;
+    if (order->plan != NULL)
+        sort_groups(order);
+    if (order->grouping->table != NULL)
+        order_advance(order);
+}
+
+void order_advance(GroupOrder *order) {
+    const Grouping *grouping = order->grouping;
+
+    if (order->sort != NULL) {
+        order->has_group = tuplesort_gettupleslot(order->sort, true, false, order->sorted, NULL);
+        if (order->has_group) {
+            slot_getallattrs(order->sorted);
+            order->group = DatumGetObjectId(order->sorted->tts_values[grouping->key_count]);
+        }
+    } else {
+        order->group = grouping->table ? heapscan_groups_next(grouping->table->groups, order->group) : HEAPSCAN_NO_GROUP;
+        order->has_group = order->group != HEAPSCAN_NO_GROUP;
+    }
+}
+
+void order_end(GroupOrder *order) {
+    if (order->sort == NULL)
+        return;
+    ExecClearTuple(order->sorted);
+    tuplesort_end(order->sort);
+    order->sort = NULL;
+}
+
+bool order_precedes(GroupOrder *order, TupleTableSlot *row) {
+    for (int i = 0; order->plan != NULL && i < order->grouping->key_count; i++) {
+        int key = order->columns[i] - 1;
+        int sign = ApplySortComparator(order->sorted->tts_values[key], order->sorted->tts_isnull[key],
+                                       row->tts_values[key], row->tts_isnull[key], &order->comparators[i]);
+
+        if (sign != 0)
+            return sign < 0;
+    }
+    return true;
+}

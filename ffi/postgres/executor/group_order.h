@@ -1,0 +1,30 @@
+/* The order in which a batch aggregate's groups come out: that of their first rows, or that of the replaced Sort. */
+#ifndef HEAPSCAN_EXECUTOR_GROUP_ORDER_H
+#define HEAPSCAN_EXECUTOR_GROUP_ORDER_H
+
+#include "aggregate/grouping.h"
+
+typedef struct GroupOrder {
+    Grouping *grouping;
+    bool has_group;
+    uint32 group; /* The next to come out. */
+
+    /* For a sorted plan with keys. The rows that are sorted have the keys, and then the group. */
+    const Sort *plan;
+    AttrNumber *columns;
+    SortSupport comparators;
+    Tuplesortstate *sort;
+    TupleTableSlot *unsorted, *sorted;
+} GroupOrder;
+
+extern void order_init(GroupOrder *order, Grouping *grouping);
+
+/* Goes to the first group, once all have been gathered. */
+extern void order_start(GroupOrder *order);
+extern void order_advance(GroupOrder *order);
+extern void order_end(GroupOrder *order);
+
+/* Whether the next group comes before a row that is like the node's scan tuple. */
+extern bool order_precedes(GroupOrder *order, TupleTableSlot *row);
+
+#endif

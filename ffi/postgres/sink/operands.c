@@ -1,0 +1,160 @@
+#include "sink/operands.h"
+
+#include "miscadmin.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "utils/lsyscache.h"
+
+static Operand *make_operand(Expr *expression, heapscan_type type) {
+    Operand *operand = palloc(sizeof(Operand));
+
+    *operand = (Operand){.expression = expression, .type = type};
+    return operand;
+}
+
+List *key_operands(const Agg *aggregate, const Plan *input) {
+    List *keys = NIL;
+
+    for (int i = 0; i < aggregate->numCols; i++) {
+        Var *column = makeVarFromTargetEntry(OUTER_VAR, list_nth(input->targetlist, aggregate->grpColIdx[i] - 1));
+
+        keys = lappend(
+            keys, make_operand((Expr *)column, key_type_of(aggregate->grpOperators[i], aggregate->grpCollations[i])));
+    }
+    return keys;
+}
+
+Operand *call_operand(const Aggref *call, const NativeAggregate *native, int number) {
+    Operand *operand = make_operand(first_argument(call), call->aggdistinct ? distinct_type_of(call) : native->type);
+
+    operand->condition = call->aggfilter;
+    operand->number = number;
+    return operand;
+}
+
+static Node *substitute_outputs(Node *node, void *input) {
+    if (node && IsA(node, Var) && ((Var *)node)->varno == OUTER_VAR)
+        return (Node *)list_nth_node(TargetEntry, ((Plan *)input)->targetlist, ((Var *)node)->varattno - 1)->expr;
+    return expression_tree_mutator(node, substitute_outputs, input);
+}
+
+static List *restate(List *operands, const Plan *input) {
+    List *restated = NIL;
+    ListCell *cell;
+
+    foreach (cell, operands) {
+        Operand *copy = memcpy(palloc(sizeof(Operand)), lfirst(cell), sizeof(Operand));
+
+        copy->expression = (Expr *)substitute_outputs((Node *)copy->expression, (void *)input);
+        copy->condition = (Expr *)substitute_outputs((Node *)copy->condition, (void *)input);
+        restated = lappend(restated, copy);
+    }
+    return restated;
+}
+
+static bool is_evaluated_for_all_rows(List *operands, const Expr *expression) {
+    ListCell *cell;
+
+    foreach (cell, operands) {
+        const Operand *operand = lfirst(cell);
+
+        if (operand->expression == expression && operand->condition == NULL)
+            return true;
+    }
+    return false;
+}
+
+Operands operands_below(Operands operands, const Plan *input) {
+    Operands below = {.keys = restate(operands.keys, input), .calls = restate(operands.calls, input)};
+    ListCell *cell;
+
+    foreach (cell, input->targetlist) {
+        Expr *output = lfirst_node(TargetEntry, cell)->expr;
+        const Expr *bare = without_relabeling(output);
+
+        if (!IsA(bare, Var) && !IsA(bare, Const) && !is_evaluated_for_all_rows(below.keys, output))
+            below.outputs = lappend(below.outputs, make_operand(output, glue_type(exprType((Node *)bare))));
+    }
+    return below;
+}
+
+List *expressions_of(Operands operands) {
+    List *expressions = NIL;
+    ListCell *cell;
+
+    foreach (cell, list_concat(list_concat_copy(operands.keys, operands.outputs), operands.calls)) {
+        const Operand *operand = lfirst(cell);
+
+        expressions = lappend(lappend(expressions, operand->expression), operand->condition);
+    }
+    return expressions;
+}
+
+static bool translate_value(Translator *translator, Operand *operand) {
+    operand->condition_node = HEAPSCAN_NO_ARGUMENT;
+    operand->node = HEAPSCAN_NO_ARGUMENT;
+    if (operand->condition &&
+        !translate_expr(translator, operand->condition, HEAPSCAN_TYPE_BOOL, &operand->condition_node))
+        return false;
+    if (operand->expression == NULL)
+        return true;
+
+    /* Only a column's NULLs and its by-value datums are sure to be there. */
+    bool is_plain = operand->type == HEAPSCAN_TYPE_OTHER || get_typbyval(exprType((Node *)operand->expression));
+
+    operand->may_be_undecided = column_of(operand->expression) < 0 || !is_plain;
+    operand->is_bytes = !is_plain && operand->type != HEAPSCAN_TYPE_NUMERIC;
+    return translate_expr(translator, operand->expression, operand->type, &operand->node);
+}
+
+bool translate_operands(Translator *translator, Operands *operands) {
+    List *translated = NIL;
+    ListCell *cell;
+
+    foreach (cell, list_concat_copy(operands->keys, operands->outputs))
+        if (!translate_value(translator, lfirst(cell)))
+            return false;
+    foreach (cell, operands->calls) {
+        int invariant_count = list_length(translator->invariants);
+
+        if (translate_value(translator, lfirst(cell)))
+            translated = lappend(translated, lfirst(cell));
+        else
+            forget_invariants(translator, invariant_count);
+    }
+    operands->calls = translated;
+    return true;
+}
+
+/* A row that is undecided goes no further: the server may never get to its next operand. */
+static uint64 evaluate_list(BatchScan *scan, List *operands, uint64 rows, uint64 undecided) {
+    ListCell *cell;
+
+    foreach (cell, operands) {
+        Operand *operand = lfirst(cell);
+        heapscan_outcome outcome;
+
+        CHECK_FOR_INTERRUPTS();
+        operand->rows = rows & ~undecided;
+        if (operand->condition_node != HEAPSCAN_NO_ARGUMENT) {
+            outcome = evaluate_in_batch(scan, operand->condition_node, operand->rows);
+            operand->rows = outcome.truth;
+            undecided |= outcome.undecided;
+        }
+        /* A column of bytes needs only the second of these. */
+        if (operand->may_be_undecided && (!operand->is_bytes || column_of(operand->expression) < 0))
+            undecided |= evaluate_in_batch(scan, operand->node, operand->rows).undecided;
+        if (operand->is_bytes) {
+            CALL_FOR(scan, heapscan_scan_unpack, operand->node, operand->rows & ~undecided, &outcome);
+            undecided |= outcome.undecided;
+        }
+    }
+    return undecided;
+}
+
+uint64 evaluate_operands(BatchScan *scan, const Operands *operands, uint64 rows) {
+    uint64 undecided = evaluate_list(scan, operands->keys, rows, 0);
+
+    undecided = evaluate_list(scan, operands->outputs, rows, undecided);
+    return evaluate_list(scan, operands->calls, rows, undecided);
+}
