@@ -29,6 +29,7 @@ const SHORT_BUFFER: Error = Error::too_small(c"the buffer is shorter than the ke
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Key {
     pub(super) ty: Type,
+    pub(super) is_bytes: bool,
     pub(super) tag_word: usize,
     pub(super) tag_shift: u32,
     /// After the tag's.
@@ -116,8 +117,11 @@ fn head_of(bytes: &[u8]) -> u128 {
 }
 
 impl Key {
-    pub(super) const UNPLACED: Self =
-        Self { ty: Type::Other, tag_word: 0, tag_shift: 0, own_word: 0, spelling_word: 0 };
+    /// It has no places yet.
+    pub(super) fn new(ty: Type) -> Self {
+        let is_bytes = matches!(ty.class(), Class::Bytes(_));
+        Self { ty, is_bytes, tag_word: 0, tag_shift: 0, own_word: 0, spelling_word: 0 }
+    }
 
     /// Refuses a type whose equality is not known to be that of its words or bytes.
     pub(super) fn expect_groupable(ty: Type) -> Result<()> {
@@ -153,11 +157,6 @@ impl Key {
     #[inline(always)]
     pub(super) fn has_spelling(&self) -> bool {
         matches!(self.ty, Type::Float4 | Type::Float8 | Type::Numeric | Type::Bpchar)
-    }
-
-    #[inline(always)]
-    pub(super) fn is_bytes(&self) -> bool {
-        matches!(self.ty.class(), Class::Bytes(_))
     }
 
     #[inline(always)]
@@ -280,10 +279,11 @@ impl Key {
     /// The length of a key of bytes' tail, from the word that holds its tag.
     #[inline(always)]
     pub(super) fn tail_length(&self, word: u64) -> usize {
-        (self.tag_in(word) as usize).saturating_sub(1 + HEAD_BYTES)
+        ((word >> (self.tag_shift % 64) & !(u64::MAX << LENGTH_BITS)) as usize).saturating_sub(1 + HEAD_BYTES)
     }
 
     /// The room that [`Key::read`] needs.
+    #[inline(always)]
     pub(super) fn size_in(&self, record: &[u64]) -> usize {
         let word = |index: usize| record.get(index).copied().certain_or(0);
         match self.ty.class() {
@@ -313,10 +313,19 @@ impl Key {
                 Value::Bytes(copy)
             }
             Class::Bytes(_) => {
+                let head = wide()?.to_le_bytes();
+                // A copy of constant length needs no call.
+                match buffer.first_chunk_mut() {
+                    Some(start) => *start = head,
+                    None => copy_front(buffer, &head),
+                }
                 let copy = buffer.get_mut(..self.size_in(record)).ok_or(SHORT_BUFFER)?;
-                copy_front(copy, &wide()?.to_le_bytes());
-                copy_front(copy.get_mut(HEAD_BYTES..).unwrap_or_default(), tail);
-                copy.get_mut(tag as usize - 1..).unwrap_or_default().fill(b' ');
+                if let Some(rest @ [_, ..]) = copy.get_mut(HEAD_BYTES..) {
+                    copy_front(rest, tail);
+                }
+                if let Some(padding @ [_, ..]) = copy.get_mut(tag as usize - 1..) {
+                    padding.fill(b' ');
+                }
                 Value::Bytes(copy)
             }
             Class::Bool => Value::Word(tag & 1),

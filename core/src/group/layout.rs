@@ -37,7 +37,7 @@ impl<'a> Layout<'a> {
         if state_words > u16::MAX.into() {
             return Err(Error::limit(c"a group has at most 65535 words of states"));
         }
-        let keys = arena.slice(types.len(), Key::UNPLACED)?;
+        let keys = arena.slice(types.len(), Key::new(Type::Other))?;
         let mut words = 1;
         let mut first_bits = 0;
         // The word that tags are being packed into.
@@ -45,7 +45,7 @@ impl<'a> Layout<'a> {
         let mut used_bits = 0;
         for (key, ty) in keys.iter_mut().zip(types) {
             Key::expect_groupable(ty)?;
-            key.ty = ty;
+            *key = Key::new(ty);
             if used_bits + key.tag_bits() > if tag_word == 0 { HASH_SHIFT } else { u64::BITS } {
                 tag_word = words;
                 used_bits = 0;
@@ -63,7 +63,7 @@ impl<'a> Layout<'a> {
             key.spelling_word = words;
             words += 1;
         }
-        let has_bytes = keys.iter().any(Key::is_bytes);
+        let has_bytes = keys.iter().any(|key| key.is_bytes);
         Ok(Self { keys, compared_words, key_words: words, state_words, has_bytes, first_bits })
     }
 
@@ -82,11 +82,13 @@ impl<'a> Layout<'a> {
     /// The words that the tails of the first `keys` keys take, in a record whose words `word` gives.
     #[inline(always)]
     pub(super) fn tail_words(&self, keys: usize, word: impl Fn(usize) -> Option<u64>) -> usize {
-        if !self.has_bytes {
-            return 0;
+        let mut words = 0;
+        for key in self.keys.get(..keys).filter(|_| self.has_bytes).unwrap_or_default() {
+            if key.is_bytes {
+                words += key.tail_length(word(key.tag_word).certain_or(0)).div_ceil(8);
+            }
         }
-        let tailed = self.keys.iter().take(keys).filter(|key| key.is_bytes());
-        tailed.map(|key| key.tail_length(word(key.tag_word).certain_or(0)).div_ceil(8)).sum()
+        words
     }
 
     /// The length of the record that `words` start with.

@@ -46,7 +46,7 @@ impl<'c, C: Fn(usize, usize) -> Result<Cell<'c>>> Offer<C> {
     #[inline(always)]
     fn each_tail(&self, layout: &Layout<'_>, row: usize, mut visit: impl FnMut(usize, &[u8])) {
         let mut start = layout.fixed_words();
-        for (number, key) in layout.keys.iter().enumerate().filter(|(_, key)| key.is_bytes()) {
+        for (number, key) in layout.keys.iter().enumerate().filter(|(_, key)| key.is_bytes) {
             let tail = key.tail_of((self.cell)(number, row).ok().certain_or(Cell::Null));
             visit(start, tail);
             start += tail.len().div_ceil(8);

@@ -12,8 +12,8 @@ const FEWEST_SLOTS: usize = 16;
 const FIRST_SLOTS: usize = 256;
 /// An index of up to this size is kept nearly empty: it is cached, and a collision costs a wrong branch.
 const SPARSE_SLOTS: usize = 1 << 14;
-/// A table of more words than this is not in the nearer caches.
-const CACHED_WORDS: usize = 1 << 15;
+/// A table of more words than this does not stay in the nearest cache, as pages stream through that.
+const CACHED_WORDS: usize = 1 << 11;
 /// A hash has 31 bits, and a group 32.
 const MOST_WORDS: usize = 1 << 31;
 /// How many records are on their way into the index while it is made again.

@@ -65,12 +65,15 @@ static bool can_be_distinct(const Aggref *call, const NativeAggregate *native) {
            native->type != HEAPSCAN_TYPE_NUMERIC && native->type != HEAPSCAN_TYPE_BPCHAR;
 }
 
-/* A built-in aggregate that parallel workers can share gives one result in any order, but for those that collect. */
+/*
+ * A built-in aggregate that parallel workers can share gives one result in any order, but for those that collect,
+ * and for the rounding of floats. A sum in single precision is rounded enough for that to matter.
+ */
 static bool ignores_order(const Aggref *call) {
     Oid function = call->aggfnoid;
 
     if (function == F_ARRAY_AGG_ANYNONARRAY || function == F_ARRAY_AGG_ANYARRAY || function == F_STRING_AGG_TEXT_TEXT ||
-        function == F_STRING_AGG_BYTEA_BYTEA || !is_original_aggregate(function))
+        function == F_STRING_AGG_BYTEA_BYTEA || function == F_SUM_FLOAT4 || !is_original_aggregate(function))
         return false;
 #if PG_VERSION_NUM >= 160000
     if (function == F_ANY_VALUE)
