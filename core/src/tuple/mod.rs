@@ -16,7 +16,6 @@
 mod compression;
 mod decimal;
 mod digits;
-mod fit;
 mod form;
 pub(crate) mod header;
 mod layout;

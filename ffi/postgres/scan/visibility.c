@@ -94,6 +94,7 @@ static bool is_visible(const PinnedPage *page, HeapTuple tuple, TransactionId *h
 
 static void settle(Visibility *visibility, const PinnedPage *page, const heapscan_rows *undecided) {
     TransactionId hinted = InvalidTransactionId;
+    Page contents = BufferGetPage(page->buffer);
 
     visibility->settled = *visibility->visible;
     visibility->visible = &visibility->settled;
@@ -101,8 +102,9 @@ static void settle(Visibility *visibility, const PinnedPage *page, const heapsca
         uint64 seen = 0;
 
         for_each_row (row, undecided->words[batch]) {
-            HeapTupleData tuple = tuple_at(page, line_of(batch, row));
+            HeapTupleData tuple;
 
+            glue_tuple(&tuple, page->relation, contents, page->block, line_of(batch, row));
             seen |= (uint64)is_visible(page, &tuple, &hinted) << row;
         }
         visibility->settled.words[batch] |= seen;
@@ -130,6 +132,16 @@ static void choose_skimming(Visibility *visibility) {
     visibility->is_skimming = skims;
 }
 
+/* A row that the collector asks about, or judges to no end, costs more than one that it leaves at once. */
+static void note_cost_of_judging(Visibility *visibility) {
+    int dear_rows = visibility->questions + visibility->handed_back;
+
+    if (unlikely(visibility->questions > 2 * REMEMBERED_TRANSACTIONS))
+        backoff_give_up(&visibility->judging);
+    else
+        backoff_note(&visibility->judging, ROWS_PER_DEAR_ROW * dear_rows > visibility->visible_count);
+}
+
 static void collect(Visibility *visibility, const PinnedPage *page, Page contents) {
     bool is_serializable = CheckForSerializableConflictOutNeeded(page->relation, page->snapshot);
     const heapscan_visibility *found;
@@ -151,10 +163,8 @@ static void collect(Visibility *visibility, const PinnedPage *page, Page content
         settle(visibility, page, &found->undecided);
     if (unlikely(is_serializable))
         check_conflicts(visibility, page);
-    /* A row that the collector asks about, or judges to no end, costs more than one that it leaves at once. */
     if (!visibility->is_skimming)
-        backoff_note(&visibility->judging,
-                     ROWS_PER_DEAR_ROW * (visibility->questions + visibility->handed_back) > visibility->visible_count);
+        note_cost_of_judging(visibility);
 }
 
 /* Only C code that runs a query under a snapshot of its own gets here. */
