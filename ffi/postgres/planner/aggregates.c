@@ -100,6 +100,17 @@ static bool is_presorted(const Aggref *call pg_attribute_unused()) {
 #endif
 }
 
+static bool calls_volatile_functions(const Plan *plan) {
+    List *quals = is_batch_scan(plan) ? scan_quals(plan) : plan->qual;
+    ListCell *cell;
+
+    foreach (cell, IsA(plan, Append) ? ((const Append *)plan)->appendplans : NIL)
+        if (calls_volatile_functions(lfirst(cell)))
+            return true;
+    return contain_volatile_functions((Node *)list_make2(quals, plan->targetlist)) ||
+           (plan->lefttree != NULL && calls_volatile_functions(plan->lefttree));
+}
+
 static bool starts_with_keys(const Sort *sort, const Agg *aggregate) {
     Bitmapset *keys = NULL, *leading = NULL;
 
@@ -119,16 +130,21 @@ static const char *sort_refusal(const Plan *plan, Reach reach, List *calls, Aggr
 
     foreach (cell, calls) {
         const Aggref *call = lfirst(cell);
+        const NativeAggregate *native = native_of(call, calls);
+        bool sums_all_floats = aggregate->aggstrategy == AGG_PLAIN && native != NULL && native->may_overflow;
 
-        if (!ignores_order(call) || contain_volatile_functions((Node *)call))
+        if (!ignores_order(call) || sums_all_floats || contain_volatile_functions((Node *)call))
             return "a call may depend on the order of the sort below it";
         is_sorted_for_call |= is_presorted(call);
-        can_fail |= may_fail(call, native_of(call, calls));
+        can_fail |= may_fail(call, native);
     }
     /* DISTINCT ON keeps the first row of each group, and a subquery may have sorted for reasons of its own. */
     if (!starts_with_keys(sort, aggregate) || (sort->numCols > aggregate->numCols && !is_sorted_for_call) ||
         (IsA(plan, Unique) && list_length(plan->targetlist) > aggregate->numCols) || sort->plan.initPlan != NIL)
         return "the sort below it is for more than its groups";
+    /* The server would read all rows before it fails. */
+    if (can_fail && calls_volatile_functions(sort->plan.lefttree))
+        return "a call may depend on the order of the sort below it";
     choices->needs_all_groups_read = can_fail && aggregate->aggstrategy == AGG_SORTED;
     if (choices->needs_all_groups_read && reach == REACH_UNKNOWN)
         return "a call could fail for a sorted group that is never read";

@@ -4,6 +4,7 @@ from extension import AGGREGATE, PARALLEL, SCAN, ExtensionTest, explain, nodes
 
 LOCKS = "the statement updates, deletes or locks rows"
 NO_FOLD = "no batched scan directly below it can compute its arguments"
+SORT_MATTERS = "a call may depend on the order of the sort below it"
 
 
 def outline(plan):
@@ -72,11 +73,15 @@ class Choices(ExtensionTest):
 
     def test_aggregates(self):
         for query, reason in [
-            ("SELECT count(*) FROM t GROUP BY k", "it has groups"),
-            ("SELECT count(*) FROM t GROUP BY GROUPING SETS ((), ())", "it has groups"),
-            ("SELECT count(DISTINCT k) FROM t", "a call has DISTINCT or ORDER BY"),
-            ("SELECT sum(k ORDER BY id) FROM t", "a call has DISTINCT or ORDER BY"),
-            ("SELECT count(*), stddev(k) FROM t", "a function has no kernel"),
+            ("SELECT count(*) FROM t GROUP BY GROUPING SETS ((), ())", "it has grouping sets"),
+            ("SELECT count(*) FROM t GROUP BY ARRAY[k]", "a key cannot be compared exactly"),
+            ("SELECT count(*) FROM (TABLE indexed ORDER BY id LIMIT 9) i GROUP BY id", "its input is sorted already"),
+            ("SELECT sum(DISTINCT k::float8) FROM t", "a DISTINCT call has no kernel"),
+            ("SELECT sum(k ORDER BY id) FROM t", "a call has ORDER BY"),
+            ("SELECT sum((SELECT m FROM u WHERE u.k = t.k)) FROM t GROUP BY k", "a call has a subquery"),
+            ("SELECT bit_xor(k) FROM t", "no function has a kernel"),
+            ("SELECT count(DISTINCT k), avg(id::float8) FROM (TABLE t ORDER BY k) t", SORT_MATTERS),
+            ("SELECT DISTINCT ON (k) k, id FROM t ORDER BY k, id", "the sort below it is for more than its groups"),
             ("SELECT sum(id / 2) FROM t", NO_FOLD),
             ("SELECT count(*) FROM t JOIN u USING (k)", NO_FOLD),
         ]:

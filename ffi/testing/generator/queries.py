@@ -10,6 +10,8 @@ PARALLEL = {
     "parallel_tuple_cost": 0,
     "min_parallel_table_scan_size": 0,
 }
+HASHED = {"enable_sort": "off"}
+LITTLE_MEMORY = {"work_mem": "64kB", "hash_mem_multiplier": 1}
 
 
 @dataclass
@@ -28,8 +30,9 @@ class Queries:
         self.rng, self.tables = rng, tables
 
     def draw(self):
-        shapes = {self.rows: 30, self.aggregate: 26, self.groups: 2, self.union: 2, self.join: 7, self.rescan: 9}
+        shapes = {self.rows: 30, self.aggregate: 26, self.groups: 12, self.union: 2, self.join: 7, self.rescan: 9}
         shapes |= {self.prepared: 6, self.function: 2, self.cursor: 7, self.partial: 6, self.parallel: 2}
+        shapes |= {self.spilled_groups: 5, self.sorted_groups: 8, self.parallel_groups: 2, self.distinct: 4}
         query = self.rng.choices(list(shapes), list(shapes.values()))[0]()
         query.settings["heapscan.backend"] = self.rng.choice(["auto", "portable"])
         query.settings["heapscan.adaptive"] = self.rng.choice(["on", "off", "off"])
@@ -58,8 +61,8 @@ class Queries:
         return query + self._limit() * (scope.ordered and scope.chance(0.3))
 
     def _aggregate(self, scope, source=None):
-        calls = [scope.aggregate() for _ in range(self.rng.choice([1, 1, 2, 3, 6]))]
-        above = {"{}": 20, "({})::text || '!'": 1, "({}) IS NULL, 2 * count(*) + 1": 1, "{}, count(DISTINCT t.id)": 0.3}
+        calls = [self._call(scope) for _ in range(self.rng.choice([1, 1, 2, 3, 6]))]
+        above = {"{}": 20, "({})::text || '!'": 1, "({}) IS NULL, 2 * count(*) + 1": 1}
         outputs = ", ".join(scope.one_of(above).format(call) for call in calls)
         having = self.rng.choice([f"count(*) > {self.rng.choice([0, 50])}", f"{scope.aggregate()} IS NOT NULL"])
         source = source or f"{scope.table.name} t WHERE {scope.where()}"
@@ -74,11 +77,85 @@ class Queries:
     def aggregate(self):
         return Query("aggregate", [self._aggregate(self._scope())])
 
+    def _call(self, scope):
+        """Any aggregate call, with or without a kernel."""
+        if scope.chance(0.65):
+            return scope.aggregate()
+        condition = f" FILTER (WHERE {scope.qual(0)})" * scope.chance(0.2)
+        number, is_float = scope.number(self.rng.choice([0, 0, 1]))
+        spread = self.rng.choice(["stddev", "stddev_samp", "stddev_pop", "variance", "var_samp", "var_pop"])
+        text = scope.name(scope.column("text"))
+        text = f"{text}::text" if not scope.ordered or text.endswith(".id") or scope.chance(0.5) else text
+        extreme = self.rng.choice(["min", "max"])
+        calls = {
+            f"{'count' if is_float and not scope.ordered else spread}({number})": 10,
+            f"{self.rng.choice(['bool_and', 'bool_or', 'every'])}({scope.qual(0)})": 4,
+            f"bit_{self.rng.choice(['and', 'or', 'xor'])}(t.id - {self.rng.choice([0, 40])})": 2,
+            f'{extreme}({text} COLLATE "C")': 5,
+            f"{extreme}({text})": 1,
+            f"array_agg({scope.name(scope.column())})": 2 * scope.ordered,
+        }
+        return scope.one_of(calls) + condition
+
+    def _keys(self, scope):
+        def key():
+            cheap = f"t.id % {self.rng.choice([2, 7, 300])}"
+            return scope.one_of({scope.name(scope.column()): 12, scope.value(): 3, cheap: 2, "t.id": 1})
+
+        # A bare constant would be taken for a position.
+        return [each for each in (key() for _ in range(self.rng.choice([1, 1, 1, 2, 3, 6]))) if "t." in each] or ["t.id"]
+
+    def _grouped(self, scope, distinct=False):
+        """Where the order of the rows is not fixed, a group is known by its least id and not by its keys."""
+        keys = ", ".join(self._keys(scope))
+        calls = [self._call(scope) for _ in range(self.rng.choice([0, 1, 1, 2, 4]))]
+        calls += self._distinct_calls(scope) if distinct else []
+        outputs = ", ".join([keys if scope.ordered else "min(t.id)", *calls])
+        having = f" HAVING {self.rng.choice(['count(*) > 1', self._call(scope) + ' IS NOT NULL'])}" * scope.chance(0.2)
+        return f"SELECT {outputs} FROM {scope.table.name} t WHERE {scope.where()} GROUP BY {keys}{having}", keys
+
+    def _distinct_calls(self, scope):
+        def call():
+            values = {f"count(DISTINCT {self._keys(scope)[0]})": 5, "sum(DISTINCT t.id / 3)": 1}
+            return scope.one_of(values) + f" FILTER (WHERE {scope.qual(0)})" * scope.chance(0.2)
+
+        return [call() for _ in range(self.rng.choice([1, 1, 2]))]
+
+    def _hashed(self, scope):
+        if scope.chance(0.15):
+            query = f"SELECT DISTINCT {', '.join(self._keys(scope))} FROM {scope.table.name} t WHERE {scope.where()}"
+        else:
+            query, _ = self._grouped(scope)
+        return f'SELECT g::text COLLATE "C" FROM ({query} OFFSET 0) g ORDER BY 1'
+
     def groups(self):
-        scope = self._scope()
-        key = scope.name(scope.column())
-        source = f"{scope.table.name} t WHERE {scope.where()}"
-        return Query("groups", [f"SELECT {key}, {scope.aggregate()} FROM {source} GROUP BY 1"])
+        return Query("groups", [self._hashed(self._scope())], settings=dict(HASHED))
+
+    def _in_little_memory(self, shape, query, settings):
+        """Which rows are spilled, and so put off, differs. So then does the order of volatile calls in arguments."""
+        is_short = self.rng.random() < 0.6 and "calls" not in query
+        return Query(shape, [query], settings=settings | (LITTLE_MEMORY if is_short else {}), ordered=False)
+
+    def spilled_groups(self):
+        return self._in_little_memory("groups", self._hashed(self._scope()), HASHED)
+
+    def sorted_groups(self):
+        scope = self._scope(ordered=False)
+        query, keys = self._grouped(scope, distinct=scope.chance(0.4))
+        direction = self.rng.choice(["", "", " DESC", " NULLS FIRST"])
+        limit = self._limit() * scope.chance(0.2)
+        numbered = f"SELECT row_number() OVER (), g::text FROM ({query} ORDER BY {keys}{direction}{limit}) g"
+        return self._in_little_memory("groups", numbered, {"enable_hashagg": "off"})
+
+    def parallel_groups(self):
+        settings = PARALLEL | {"enable_hashagg": self.rng.random() < 0.7}
+        return self._in_little_memory("groups", self._grouped(self._scope(ordered=False))[0], settings)
+
+    def distinct(self):
+        scope = self._scope(ordered=False)
+        calls = self._distinct_calls(scope) + [self._call(scope)] * scope.chance(0.5)
+        query = f"SELECT {', '.join(calls)} FROM {scope.table.name} t WHERE {scope.where()}"
+        return self._in_little_memory("distinct", query, {})
 
     def union(self):
         scope = self._scope()
@@ -105,7 +182,7 @@ class Queries:
         """Returns a query, its parameters' types, and their values in each round."""
         scope = self._scope(parameter=parameter)
         scope.parameters.append(("int4", [str(number) for number in range(ROUNDS)]))
-        query = self._either(scope)
+        query = self._hashed(scope) if scope.chance(0.2) else self._either(scope)
         types, values = zip(*scope.parameters, strict=True)
         return query, types, [", ".join(each) for each in zip(*values, strict=True)]
 
@@ -118,12 +195,12 @@ class Queries:
             f"SELECT ARRAY(SELECT v.p1 || q::text FROM ({query}) q) FROM {values}",
             f"SELECT (SELECT v.p1 || q::text FROM ({query}) q LIMIT 1) FROM {values}",
         ]
-        return Query("rescan", [self.rng.choice(forms)])
+        return Query("rescan", [self.rng.choice(forms)], settings=dict(HASHED))
 
     def prepared(self):
         query, types, rounds = self._with_parameters("${}")
         statements = [f"PREPARE q({', '.join(types)}) AS {query}", *(f"EXECUTE q({each})" for each in rounds)]
-        return Query("prepared", statements, 1, {"plan_cache_mode": "force_generic_plan"})
+        return Query("prepared", statements, 1, HASHED | {"plan_cache_mode": "force_generic_plan"})
 
     def function(self):
         """PL/pgSQL hands over its variables through a callback, unlike a prepared statement."""
@@ -131,7 +208,7 @@ class Queries:
         body = f"$f$ BEGIN RETURN QUERY SELECT q::text FROM ({query}) q; END $f$"
         create = f"CREATE FUNCTION f({', '.join(types)}) RETURNS SETOF text STABLE LANGUAGE plpgsql AS {body}"
         statements = [create, *(f"SELECT f({each})" for each in rounds)]
-        return Query("function", statements, 1, {"plan_cache_mode": "force_generic_plan"})
+        return Query("function", statements, 1, HASHED | {"plan_cache_mode": "force_generic_plan"})
 
     def cursor(self):
         rng, scrolls = self.rng, self.rng.random() < 0.7

@@ -1,0 +1,142 @@
+"""GROUP BY, DISTINCT and the aggregates of reports give the server's answers, in any amount of memory."""
+
+from extension import AGGREGATE, PARALLEL, SCAN, ExtensionTest, explain, nodes
+
+LITTLE_MEMORY = ["SET work_mem = '64kB'", "SET hash_mem_multiplier = 1"]
+HASHED, SORTED = "SET enable_sort = off", "SET enable_hashagg = off"
+SPREADS = ["variance", "var_samp", "var_pop", "stddev", "stddev_samp", "stddev_pop"]
+LONG_ONE = "1." + "0" * 50
+
+
+class Groups(ExtensionTest):
+    SETUP = (
+        """CREATE TABLE t AS SELECT g AS id, g % 7 AS few, nullif(g * 37 % 5003, 9) AS many, (g % 301 - 150)::int2 AS s,
+               g::int8 * 922337203685477 % 9223372036854775 * 1000 AS l, (g % 97 / 7.0)::float4 AS r, g / 3.0::float8 AS f,
+               round(g / 13.0 - 300, g % 5) AS n, g % 11 = 0 AS flag, 'a long shared prefix ' || g % 3001 AS name,
+               repeat('x', g % 130) || g % 10 AS body, ('k' || g % 3 || repeat(' ', g * 7 % 120))::bpchar AS padded
+           FROM generate_series(1, 10000) g""",
+        "ALTER TABLE t ADD PRIMARY KEY (id)",
+        f"""CREATE TABLE odd AS SELECT g AS id, g % 3 AS few,
+               (ARRAY['{LONG_ONE}', '1.0', '1e50', '1e-30', '2.50', '1e37', '9e37', '1e50'])[g % 8 + 1]::numeric AS n,
+               CASE WHEN g IN (70, 71) THEN 1.7e308 ELSE g END::float8 AS f FROM generate_series(0, 200) g""",
+        "CREATE TABLE parted (LIKE t) PARTITION BY RANGE (id)",
+        "CREATE TABLE low PARTITION OF parted FOR VALUES FROM (0) TO (6000)",
+        "CREATE TABLE high PARTITION OF parted DEFAULT",
+        "INSERT INTO parted TABLE t",
+        "CREATE SEQUENCE calls",
+        "VACUUM ANALYZE t, odd, parted",
+    )
+
+    def same_groups(self, query):
+        return self.same(f'SELECT g::text COLLATE "C" FROM ({query} OFFSET 0) g ORDER BY 1', AGGREGATE)
+
+    def grouping(self, query):
+        """The batch aggregate, after a check that no server's node has done its work."""
+        plan = explain(self.session, query, "ANALYZE")
+        self.assertTrue(all(scan["Folds into Aggregate"] for scan in nodes(plan, SCAN)), query)
+        (node,) = nodes(plan, AGGREGATE)
+        self.assertFalse(nodes(node, "Sort"), query)
+        return node
+
+    def test_statistics_plain_grouped_and_partial(self):
+        exact = [f"{spread}({column})" for spread in SPREADS for column in ("s", "many", "l", "n", "few - few")]
+        exact += [f"bit_{each}({column})" for each in ("and", "or") for column in ("s", "many", "l")]
+        exact += ["bool_and(flag)", "every(id > 0)", "bool_or(flag)", "bool_or(many > 9999)"]
+        exact += [f'{each}({column} COLLATE "C")' for each in ("min", "max") for column in ("name", "body")]
+        ordered = [f"{spread}({column})" for spread in SPREADS for column in "rf"] + ["min(padded)", "max(padded)"]
+        for settings, calls in [([HASHED], exact + ordered), (PARALLEL, exact)]:
+            self.sql(*settings)
+            for rest in ["", "WHERE id < 0", "WHERE id + 0 = 5", "GROUP BY few", "WHERE id + 0 < 900 GROUP BY s"]:
+                query = f"SELECT {', '.join(calls)} FROM t {rest}"
+                self.same_groups(query)
+                self.assertNotIn("Row-by-Row Calls", self.node(query, AGGREGATE))
+
+    def test_values_that_are_too_long_for_a_state_or_a_key(self):
+        self.sql(HASHED)
+        for rest in ["", "GROUP BY few", "WHERE id > 0 GROUP BY few"]:
+            self.same_groups(f"SELECT sum(n), avg(n), variance(n), stddev(n), min(n), max(n) FROM odd {rest}")
+            self.same_groups(f"SELECT count(DISTINCT n) FROM odd {rest}")
+        self.assertIn(f"({LONG_ONE},51)", self.same_groups("SELECT n, count(*) FROM odd GROUP BY n"))
+        self.assertIn("(1.0,50)", self.same_groups("SELECT n, count(*) FROM odd WHERE id > 0 GROUP BY n"))
+
+    def test_a_call_without_a_kernel_leaves_the_others_theirs(self):
+        self.sql(HASHED)
+        for rest in ["", "GROUP BY few"]:
+            query = f"SELECT sum(n), string_agg(name, ','), corr(f, id), sum(nextval('calls') * 0) FROM t {rest}"
+            self.same_groups(query)
+            self.assertEqual(len(self.grouping(query)["Row-by-Row Calls"]), 3)
+
+    def test_an_overflow_comes_between_the_same_volatile_calls(self):
+        self.sql(HASHED)
+        for query in [
+            "SELECT sum(f), max(nextval('calls')) FROM odd",
+            "SELECT max(nextval('calls')), sum(f) FROM odd GROUP BY id > 9",
+            "SELECT sum(f) FROM odd WHERE nextval('calls') > 0 GROUP BY id > 9",
+        ]:
+
+            def attempt(query=query):
+                self.sql("SELECT setval('calls', 1)")
+                return self.session.attempt(query), self.sql("SELECT last_value FROM calls")
+
+            stock, batched = self.off_and_on(attempt)
+            self.assertEqual(batched, stock)
+            self.assertIn("overflow", stock[0])
+            self.assertTrue(nodes(explain(self.session, query), AGGREGATE))
+
+    def test_plan_shapes(self):
+        queries = [
+            "SELECT few, many, count(*), sum(n) FILTER (WHERE flag) FROM {} GROUP BY 1, 2 ORDER BY 2 DESC, 1",
+            "SELECT id + many, avg(l) FROM {} GROUP BY 1 HAVING count(*) > 1 ORDER BY 1 NULLS FIRST",
+            "SELECT DISTINCT name, few FROM {} ORDER BY 1, 2",
+            "SELECT name FROM {} GROUP BY name ORDER BY name",
+            "SELECT few, count(DISTINCT name), sum(DISTINCT many), count(*) FROM {} GROUP BY few ORDER BY few",
+            "SELECT count(DISTINCT name), count(DISTINCT many), avg(DISTINCT s) FROM {}",
+        ]
+        for settings in [[], [SORTED], LITTLE_MEMORY, ["RESET enable_hashagg"]]:
+            self.sql(*settings)
+            for query in queries:
+                self.same(query.format("t"), AGGREGATE)
+                self.grouping(query.format("t"))
+                self.same(query.format("parted"))
+        self.assertEqual(self.grouping("SELECT few FROM parted GROUP BY few")["Groups"], 7)
+
+    def test_columns_that_depend_on_the_key(self):
+        self.sql("SET enable_indexscan = off")
+        for settings in [[], LITTLE_MEMORY, [SORTED]]:
+            self.sql(*settings)
+            self.same_groups("SELECT id, body, ARRAY[n], grouping(id), count(*) FROM t GROUP BY id")
+
+    def test_memory_stays_within_the_limit_whatever_the_estimate(self):
+        self.sql("CREATE TEMP TABLE grown AS SELECT g % 10 AS k, g / 7.0::float8 AS f FROM generate_series(1, 99) g")
+        self.sql("ANALYZE grown", "INSERT INTO grown SELECT g % 20011, g / 7.0 FROM generate_series(1, 60000) g")
+        self.sql(HASHED, *LITTLE_MEMORY)
+        for calls in ["sum(f), avg(f)", "count(*), array_agg(f)"]:
+            query = f"SELECT k, {calls} FROM grown GROUP BY k"
+            self.same_groups(query)
+            node = self.grouping(query)
+            self.assertEqual(node["Group Key"], ["k"])
+            self.assertTrue(0 < node["Groups"] < 2000 < node["Rows Handed Back"], node)
+            self.assertGreater(node["Disk Usage"], 0)
+        self.assertLessEqual(self.grouping("SELECT k, sum(f) FROM grown GROUP BY k")["Peak Memory Usage"], 64)
+
+    def test_rescans_gather_again_only_if_a_parameter_has_changed(self):
+        self.sql("SET enable_material = off", "SET enable_memoize = off")
+        for settings in [[], [SORTED], LITTLE_MEMORY, ["RESET enable_hashagg", HASHED]]:
+            self.sql(*settings)
+            for inner in ["sum(id) FROM t WHERE few > p GROUP BY many", "sum(id + p) FROM t GROUP BY many"]:
+                self.same_groups(f"SELECT * FROM generate_series(1, 3) p, LATERAL (SELECT many, {inner}) i")
+            unchanged = "SELECT * FROM generate_series(1, 3) p LEFT JOIN (SELECT {0}, sum(n) FROM t GROUP BY 1) i ON {0} > p"
+            self.same_groups(unchanged.format("many"))
+            self.assertEqual(self.node(unchanged.format("few"))["Actual Loops"], 1)
+
+    def test_a_sorted_group_that_is_never_read_raises_no_error(self):
+        self.sql(SORTED)
+        query = "SELECT few, sum(id * (few * 10000000)) FROM t GROUP BY few ORDER BY few"
+        self.assertEqual(self.same(f"{query} LIMIT 1"), "0|0")
+        self.assertIn("out of range", self.same(query, AGGREGATE))
+        self.assertEqual(self.sql("BEGIN", f"DECLARE c CURSOR FOR {query}", "FETCH 1 FROM c"), "0|0")
+
+    def test_a_prepared_plan_gets_its_sort_back(self):
+        self.sql(SORTED, "PREPARE p AS SELECT DISTINCT few FROM t ORDER BY few DESC")
+        for _ in range(2):
+            self.assertEqual(self.same("EXECUTE p", AGGREGATE).split(), list("6543210"))
