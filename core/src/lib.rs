@@ -37,6 +37,7 @@ mod invariant;
 pub mod mask;
 pub mod memory;
 pub mod page;
+pub mod prune;
 pub mod qual;
 pub mod scan;
 pub mod simd;

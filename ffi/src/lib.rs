@@ -53,6 +53,7 @@ mod aggregate;
 mod accumulator;
 mod chunk;
 mod decider;
+mod prune;
 
 mod groups;
 

@@ -42,6 +42,7 @@
 mod export;
 mod groups;
 mod page_scan;
+mod pruning;
 mod supply;
 
 pub use page_scan::{Appended, Found, PageScan};

@@ -42,6 +42,29 @@ static void show_columns(const BatchScan *scan, ExplainState *state) {
         ExplainPropertyList("Deformed Columns", names, state);
 }
 
+static void show_prunings(const BatchScan *scan, List *context, ExplainState *state) {
+    ListCell *cell, *key;
+
+    if (scan->prunings == NIL)
+        return;
+    ExplainOpenGroup("Pruning", "Pruning", false, state);
+    foreach (cell, scan->prunings) {
+        const Pruning *pruning = lfirst(cell);
+        List *keys = NIL;
+
+        if (!pruning->works)
+            continue;
+        foreach (key, pruning->keys)
+            keys = lappend(keys, deparse_expression(lfirst(key), context, state->verbose, false));
+        ExplainOpenGroup("Filter", NULL, true, state);
+        ExplainPropertyList(psprintf("Pruned by %s", pruning->pruner->label), keys, state);
+        if (state->analyze)
+            ExplainPropertyUInteger("Rows Pruned", NULL, pruning->total, state);
+        ExplainCloseGroup("Filter", NULL, true, state);
+    }
+    ExplainCloseGroup("Pruning", "Pruning", false, state);
+}
+
 void explain_scan(CustomScanState *node, List *ancestors, ExplainState *state) {
     BatchScan *scan = (BatchScan *)node;
     const Instrumentation *counts = node->ss.ps.instrument;
@@ -53,6 +76,7 @@ void explain_scan(CustomScanState *node, List *ancestors, ExplainState *state) {
     show_quals("Partly Native Filter", scan->filter.partial_quals, context, state);
     show_quals("Row-by-Row Filter", list_difference_ptr(scan->filter.row_quals, scan->filter.partial_quals), context,
                state);
+    show_prunings(scan, context, state);
     if (state->verbose)
         show_columns(scan, state);
     show_sink(scan, FOLD_SINK_LABEL, state);

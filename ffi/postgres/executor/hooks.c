@@ -2,6 +2,7 @@
 
 #include "nodes/nodeFuncs.h"
 
+#include "prune/link.h"
 #include "sink/offset.h"
 
 /* Version 18 has dropped the last argument. */
@@ -14,12 +15,13 @@
 static ExecutorStart_hook_type next_start;
 static ExecutorRun_hook_type next_run;
 
-/* A scan has no link to its parent, so the server's nodes get their sinks attached from here. */
+/* A scan has no link to its parent, so the server's nodes get their sinks and pruners attached from here. */
 static bool link_nodes(PlanState *node, void *context) {
     const Plan *input = outerPlan(node->plan);
 
     if (IsA(node, LimitState) && is_batch_scan(input) && scan_choices(input).is_below_offset)
         attach_sink((BatchScan *)outerPlanState(node), make_offset_sink((LimitState *)node));
+    link_pruners(node);
     return planstate_tree_walker(node, link_nodes, context);
 }
 
@@ -28,7 +30,7 @@ static void start_executor(QueryDesc *query, int flags) {
 
     const Statement *statement = find_statement(query->estate);
 
-    if (statement != NULL && statement->has_offset) {
+    if (statement != NULL && statement->needs_links) {
         MemoryContext caller = MemoryContextSwitchTo(query->estate->es_query_cxt);
 
         link_nodes(query->planstate, NULL);

@@ -57,12 +57,8 @@ heapscan_snapshot glue_snapshot(Snapshot snapshot) {
 heapscan_value glue_value(Datum datum, bool is_null, int16 length, bool by_value) {
     if (is_null)
         return (heapscan_value){.kind = HEAPSCAN_VALUE_NULL};
-    if (by_value) {
-        /* The server ignores the bits beyond a type's width, and the library checks them. */
-        int unused = 64 - 8 * length;
-
-        return (heapscan_value){.kind = HEAPSCAN_VALUE_WORD, .word = (int64)(datum << unused) >> unused};
-    }
+    if (by_value)
+        return (heapscan_value){.kind = HEAPSCAN_VALUE_WORD, .word = glue_word(datum, length)};
     return (heapscan_value){.kind = length == -1 ? HEAPSCAN_VALUE_VARLENA : HEAPSCAN_VALUE_BYTES,
                             .bytes = DatumGetPointer(datum),
                             .length = datumGetSize(datum, false, length)};

@@ -16,4 +16,11 @@ extern heapscan_value glue_value(Datum datum, bool is_null, int16 length, bool b
 /* HEAPSCAN_TYPE_OTHER for a type without native kernels. */
 extern heapscan_type glue_type(Oid type);
 
+/* The server ignores the bits beyond a type's width, and the library checks them. */
+static inline int64 glue_word(Datum datum, int16 length) {
+    int unused = 64 - 8 * length;
+
+    return (int64)(datum << unused) >> unused;
+}
+
 #endif

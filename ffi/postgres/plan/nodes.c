@@ -23,14 +23,14 @@ bool is_batch_scan(const Plan *plan) {
 
 /* A plan is copied, and sent to workers, so its choices must be nodes. These two alone know their order. */
 static List *pack_choices(ScanChoices choices) {
-    return list_make2(choices.outputs, list_make3_int(choices.reach, choices.is_below_offset, choices.settings_hold));
+    return list_make2(choices.outputs, list_make5_int(choices.reach, choices.is_below_offset, choices.settings_hold, choices.is_below_top_n, choices.is_below_hash_join));
 }
 
 ScanChoices scan_choices(const Plan *plan) {
     List *packed = ((const CustomScan *)plan)->custom_private;
     List *numbers = lsecond(packed);
 
-    return (ScanChoices){linitial(packed), linitial_int(numbers), lsecond_int(numbers), lthird_int(numbers)};
+    return (ScanChoices){linitial(packed), linitial_int(numbers), lsecond_int(numbers), lthird_int(numbers), lfourth_int(numbers), list_nth_int(numbers, 4)};
 }
 
 Plan *make_scan_plan(const Scan *scan, ScanChoices choices) {
@@ -195,6 +195,16 @@ Plan *replaced_plan(Plan *plan) {
     NodeSetTag(scan, T_SeqScan);
     scan->scan.plan.qual = scan_quals(plan);
     return &scan->scan.plan;
+}
+
+static Node *substitute(Node *node, void *input) {
+    if (node && IsA(node, Var) && ((Var *)node)->varno == OUTER_VAR)
+        return (Node *)list_nth_node(TargetEntry, ((Plan *)input)->targetlist, ((Var *)node)->varattno - 1)->expr;
+    return expression_tree_mutator(node, substitute, input);
+}
+
+Node *substitute_outputs(Node *expression, const Plan *input) {
+    return substitute(expression, unconstify(Plan *, input));
 }
 
 bool has_plain_outputs(const Plan *plan) {

@@ -21,6 +21,7 @@ typedef struct ScanChoices {
     Reach reach;
     bool is_below_offset;
     bool settings_hold; /* Nothing in the statement can change what a stable function returns. */
+    bool is_below_top_n, is_below_hash_join; /* However far. */
 } ScanChoices;
 
 extern Plan *make_scan_plan(const Scan *scan, ScanChoices choices);
@@ -50,6 +51,9 @@ extern AggregateChoices aggregate_choices(const Plan *plan);
 
 /* The node that one of these two has replaced, with the same children. Any other is returned as it is. */
 extern Plan *replaced_plan(Plan *plan);
+
+/* Restates an expression over a node's outputs in terms of what that node itself reads. */
+extern Node *substitute_outputs(Node *expression, const Plan *input);
 
 /* Whether no one can tell if a node's target list was evaluated for a row. */
 extern bool has_plain_outputs(const Plan *plan);

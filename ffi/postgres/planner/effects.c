@@ -157,8 +157,8 @@ static bool stored_may_change(const char *expression) {
 
 /* Those that fire afterwards wait for the end of the statement, but their conditions do not. */
 static bool triggers_may_change(const TriggerDesc *triggers) {
-    if (triggers->trig_insert_before_row || triggers->trig_update_before_row ||
-        triggers->trig_insert_before_statement || triggers->trig_update_before_statement)
+    if (triggers->trig_insert_before_row || triggers->trig_update_before_row || triggers->trig_delete_before_row ||
+        triggers->trig_insert_before_statement || triggers->trig_update_before_statement || triggers->trig_delete_before_statement)
         return true;
     for (int i = 0; i < triggers->numtriggers; i++)
         if (stored_may_change(triggers->triggers[i].tgqual))
@@ -181,9 +181,18 @@ static bool table_may_change(Relation table) {
 }
 
 bool write_may_change_settings(const ModifyTable *write, List *range_table) {
-    Relation table = table_open(rt_fetch(linitial_int(write->resultRelations), range_table)->relid, NoLock);
-    bool may = table_may_change(table);
+    /* An update may move a row to any partition, and the parent has triggers of its own. */
+    bool may = write->rootRelation != 0;
+    ListCell *cell;
 
-    table_close(table, NoLock);
+    foreach (cell, write->resultRelations) {
+        if (may)
+            break;
+
+        Relation table = table_open(rt_fetch(lfirst_int(cell), range_table)->relid, NoLock);
+
+        may = table_may_change(table);
+        table_close(table, NoLock);
+    }
     return may;
 }

@@ -17,9 +17,8 @@
 typedef struct Rewrite {
     PlannedStmt *statement;
     bool reports;
-    bool may_recheck;
     bool changes_settings;
-    List *unchecked_inserts; /* They too may change settings, which is found out only if a scan needs to know. */
+    List *unchecked_writes; /* They too may change settings, which is found out only if a scan needs to know. */
     bool follows_settings;
 } Rewrite;
 
@@ -27,6 +26,7 @@ typedef struct Rewrite {
 typedef struct Demand {
     double share; /* By the planner's estimate. */
     Reach reach;
+    bool is_limited, is_top_n, is_probed; /* Some node above is a Limit, a Sort below one, or a Hash Join. */
 } Demand;
 
 static void report(const Rewrite *rewrite, const char *table, const char *refusal) {
@@ -43,12 +43,9 @@ static BlockNumber pages_of(Relation relation) {
 }
 
 /* `share` is how much of the scan the nodes above are expected to read. */
-static const char *scan_refusal(const Rewrite *rewrite, Relation relation, double share) {
+static const char *scan_refusal(Relation relation, double share) {
     if (!setting_enabled)
         return "heapscan.enabled is off";
-    /* After a concurrent update such a statement runs its scans again, on rows that they did not read. */
-    if (rewrite->may_recheck)
-        return "the statement updates, deletes or locks rows";
     if (relation->rd_tableam != GetHeapamTableAmRoutine() || relation->rd_rel->relkind == RELKIND_SEQUENCE)
         return "it is not a heap table";
     /* Some of their rows are overwritten in place, under a reader that holds only a pin. */
@@ -69,19 +66,19 @@ static const char *scan_refusal(const Rewrite *rewrite, Relation relation, doubl
 static bool settings_hold(Rewrite *rewrite) {
     ListCell *cell;
 
-    foreach (cell, rewrite->unchecked_inserts)
+    foreach (cell, rewrite->unchecked_writes)
         rewrite->changes_settings |= write_may_change_settings(lfirst(cell), rewrite->statement->rtable);
-    rewrite->unchecked_inserts = NIL;
+    rewrite->unchecked_writes = NIL;
     return !rewrite->changes_settings;
 }
 
 static Plan *rewrite_scan(Rewrite *rewrite, const Plan *parent, Scan *scan, Demand demand) {
-    rewrite->follows_settings |= !rewrite->may_recheck;
+    rewrite->follows_settings = true;
     if (!setting_enabled && !rewrite->reports)
         return &scan->plan;
 
     Relation relation = table_open(rt_fetch(scan->scanrelid, rewrite->statement->rtable)->relid, NoLock);
-    const char *refusal = scan_refusal(rewrite, relation, demand.share);
+    const char *refusal = scan_refusal(relation, demand.share);
 
     report(rewrite, RelationGetRelationName(relation), refusal);
     table_close(relation, NoLock);
@@ -93,7 +90,7 @@ static Plan *rewrite_scan(Rewrite *rewrite, const Plan *parent, Scan *scan, Dema
     return make_scan_plan(scan, (ScanChoices){.outputs = outputs_read(parent, &scan->plan),
                                               .reach = demand.reach,
                                               .is_below_offset = is_below_offset,
-                                              .settings_hold = settings_hold(rewrite)});
+                                              .settings_hold = settings_hold(rewrite), .is_below_top_n = demand.is_top_n, .is_below_hash_join = demand.is_probed});
 }
 
 static Plan *rewrite_aggregate(const Rewrite *rewrite, Plan *plan, Reach reach) {
@@ -169,8 +166,11 @@ static Plan *rewrite_plan(Rewrite *rewrite, const Plan *parent, Plan *plan, Dema
     if (IsA(plan, SeqScan))
         return rewrite_scan(rewrite, parent, (Scan *)plan, demand);
 
-    Demand of_outer = {share_of_input(plan, demand.share), reach_of_outer(plan, demand.reach)};
-    Demand of_inner = {1, reach_of_inner(plan, demand.reach)};
+    /* A Limit's bound reaches no Sort below a node that reads all of its input. */
+    Demand of_outer = {.share = share_of_input(plan, demand.share), .reach = reach_of_outer(plan, demand.reach),
+    .is_limited = IsA(plan, Limit) || (demand.is_limited && !IsA(plan, Sort) && !IsA(plan, Agg)), .is_top_n = IsA(plan, Sort) ? demand.is_limited : demand.is_top_n, .is_probed = demand.is_probed || IsA(plan, HashJoin)};
+    Demand of_inner = {.share = 1, .reach = reach_of_inner(plan, demand.reach)};
+
 
     if (IsA(plan, Append))
         children = ((Append *)plan)->appendplans;
@@ -190,27 +190,22 @@ static Plan *rewrite_plan(Rewrite *rewrite, const Plan *parent, Plan *plan, Dema
 }
 
 static void note_write(Rewrite *rewrite, Plan *plan) {
-    if (plan == NULL || !IsA(plan, ModifyTable))
-        return;
-    if (((ModifyTable *)plan)->operation == CMD_INSERT)
-        rewrite->unchecked_inserts = lappend(rewrite->unchecked_inserts, plan);
-    else
-        rewrite->may_recheck = true;
+    if (plan != NULL && IsA(plan, ModifyTable))
+        rewrite->unchecked_writes = lappend(rewrite->unchecked_writes, plan);
 }
 
 bool rewrite_statement(PlannedStmt *statement, bool query_changes_settings, bool reports) {
     Rewrite rewrite = {.statement = statement,
                        .reports = reports,
-                       .may_recheck = statement->rowMarks != NIL,
                        .changes_settings = query_changes_settings};
     ListCell *cell;
 
     note_write(&rewrite, statement->planTree);
     foreach (cell, statement->subplans)
         note_write(&rewrite, lfirst(cell));
-    statement->planTree = rewrite_plan(&rewrite, NULL, statement->planTree, (Demand){1, REACH_AS_ASKED});
+    statement->planTree = rewrite_plan(&rewrite, NULL, statement->planTree, (Demand){.share = 1, .reach = REACH_AS_ASKED});
     /* EXISTS stops at its first row, and a CTE is read only as far as it is needed. */
     foreach (cell, statement->subplans)
-        lfirst(cell) = rewrite_plan(&rewrite, NULL, lfirst(cell), (Demand){1, REACH_UNKNOWN});
+        lfirst(cell) = rewrite_plan(&rewrite, NULL, lfirst(cell), (Demand){.share = 1, .reach = REACH_UNKNOWN});
     return rewrite.follows_settings;
 }

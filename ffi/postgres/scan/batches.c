@@ -122,6 +122,20 @@ static bool supply_library(BatchScan *scan) {
     return true;
 }
 
+static void prune(BatchScan *scan) {
+    Batch *batch = &scan->batch;
+    uint64 dropped = prune_batch(scan->prunings, &scan->evaluation, batch->passed);
+
+    if (scan->filter.row_quals != NIL) {
+        batch->pruned = dropped;
+    } else if (dropped != 0) {
+        count_pruned(scan->prunings, dropped);
+        batch->passed &= ~dropped;
+        batch->ahead &= ~dropped;
+        CALL(heapscan_scan_retain, scan->library, batch->ahead);
+    }
+}
+
 static void run_batch(BatchScan *scan) {
     Batch *batch = &scan->batch;
 
@@ -147,11 +161,14 @@ static void run_batch(BatchScan *scan) {
     batch->is_unbatched = false;
     batch->ahead = batch->passed | batch->undecided;
     COUNT(scan, ROWS_REMOVED, pg_popcount64(batch->visible & ~batch->ahead));
+    if (scan->prunings != NIL && batch->passed != 0)
+        prune(scan);
 }
 
 static void leave_batch_to_server(BatchScan *scan) {
     scan->batch.is_unbatched = true;
     scan->batch.passed = 0;
+    scan->batch.pruned = 0;
     scan->batch.undecided = scan->batch.visible;
     scan->batch.ahead = scan->batch.visible;
     scan->batch.has_slot_filling = true;

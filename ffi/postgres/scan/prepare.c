@@ -3,6 +3,9 @@
 
 void attach_sink(BatchScan *scan, const Sink *sink) {
     Assert(scan->library == NULL);
+    /* A scan that only rechecks rows has no batches for a sink. */
+    if (scan->node.ss.ps.state->es_epq_active != NULL)
+        return;
     scan->sink = sink;
     ExecSetExecProcNode(&scan->node.ss.ps, sink->run);
 }
@@ -31,7 +34,7 @@ static void choose_columns(BatchScan *scan, heapscan_plan *plan) {
     List *outputs = outputs_in_use(node->ps.plan);
     bool returns_few = scan->sink_works && scan->sink->takes_rows;
     Bitmapset *filled = columns_of(node, list_make2(scan->filter.slot_quals, returns_few ? NIL : outputs));
-    List *batched = list_make4(scan->filter.native_quals, scan->filter.scalar_quals, scan->filter.partial_quals,
+    List *batched = list_make5(pruning_expressions(scan->prunings), scan->filter.native_quals, scan->filter.scalar_quals, scan->filter.partial_quals,
                                scan->sink_works ? scan->sink->expressions : NIL);
 
     slot_prepare(&scan->slot, node, plan, filled, columns_of(node, list_make2(scan_quals(node->ps.plan), outputs)));
@@ -44,11 +47,12 @@ void prepare_scan(BatchScan *scan) {
 
     ScanState *node = &scan->node.ss;
     MemoryContext caller = MemoryContextSwitchTo(node->ps.state->es_query_cxt);
-    List *expressions = list_make2(scan_quals(node->ps.plan), scan->sink->expressions);
+    List *expressions = list_make3(scan_quals(node->ps.plan), pruning_expressions(scan->prunings), scan->sink->expressions);
     Translator translator = start_translation(RelationGetDescr(node->ss_currentRelation), expressions,
                                               scan_choices(node->ps.plan).settings_hold);
 
     filter_prepare(&scan->filter, node, &translator);
+    prepare_prunings(scan->prunings, &translator);
 
     int invariants_of_quals = list_length(translator.invariants);
 

@@ -10,6 +10,7 @@
 #include "scan/filter.h"
 #include "scan/invariants.h"
 #include "scan/pace.h"
+#include "scan/pruning.h"
 #include "scan/slot.h"
 #include "scan/statement.h"
 #include "scan/visibility.h"
@@ -38,6 +39,7 @@ typedef struct Batch {
     bool has_slot_filling;
     uint64 visible;
     uint64 passed, undecided;
+    uint64 pruned; /* Those that passed, and will be dropped once the row-by-row quals have seen them. */
     uint64 ahead; /* Those of both that a forward scan has not come to. */
     int row;      /* The last one returned. */
 } Batch;
@@ -52,6 +54,7 @@ struct BatchScan {
     Sequential source;
     Visibility visibility;
     Filter filter;
+    List *prunings;
     const Sink *sink;
 
     bool has_started; /* Since the last rescan. */
@@ -120,6 +123,11 @@ static inline void note_hand_back(BatchScan *scan) {
     COUNT(scan, ROWS_HANDED_BACK, 1);
 }
 
+static inline bool drop_pruned_row(BatchScan *scan, int row) {
+    count_pruned(scan->prunings, ROW_BIT(row));
+    return false;
+}
+
 /* Puts a row of the batch in the scan slot, and applies the quals that it has not passed yet. */
 static pg_attribute_always_inline bool row_qualifies(BatchScan *scan, int row) {
     ExprContext *context = scan->node.ss.ps.ps_ExprContext;
@@ -143,7 +151,7 @@ static pg_attribute_always_inline bool row_qualifies(BatchScan *scan, int row) {
     if ((likely(!is_left) || passes_left_steps(&scan->filter, row, context)) &&
         ExecQual(has_passed ? scan->filter.rest_of_head : scan->filter.head, context) &&
         ExecQual(scan->filter.tail, context))
-        return true;
+        return likely(!(scan->batch.pruned & ROW_BIT(row))) || drop_pruned_row(scan, row);
     COUNT(scan, ROWS_REMOVED, 1);
     return false;
 }

@@ -10,7 +10,8 @@ typedef struct Statement {
     MemoryContextCallback mark;
     uint64 runs;     /* A cursor runs it once for each fetch, and anything may happen in between. */
     bool is_counted; /* The current run is for so many rows only. */
-    bool has_offset; /* One of its scans is directly below an OFFSET. */
+    bool needs_links; /* One of its scans may work for a node above: an OFFSET, a top-N sort or a hash join. */
+    List *watches;
 } Statement;
 
 /* NULL for a statement without a batch scan. */

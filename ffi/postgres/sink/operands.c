@@ -32,12 +32,6 @@ Operand *call_operand(const Aggref *call, const NativeAggregate *native, int num
     return operand;
 }
 
-static Node *substitute_outputs(Node *node, void *input) {
-    if (node && IsA(node, Var) && ((Var *)node)->varno == OUTER_VAR)
-        return (Node *)list_nth_node(TargetEntry, ((Plan *)input)->targetlist, ((Var *)node)->varattno - 1)->expr;
-    return expression_tree_mutator(node, substitute_outputs, input);
-}
-
 static List *restate(List *operands, const Plan *input) {
     List *restated = NIL;
     ListCell *cell;
@@ -45,8 +39,8 @@ static List *restate(List *operands, const Plan *input) {
     foreach (cell, operands) {
         Operand *copy = memcpy(palloc(sizeof(Operand)), lfirst(cell), sizeof(Operand));
 
-        copy->expression = (Expr *)substitute_outputs((Node *)copy->expression, (void *)input);
-        copy->condition = (Expr *)substitute_outputs((Node *)copy->condition, (void *)input);
+        copy->expression = (Expr *)substitute_outputs((Node *)copy->expression, input);
+        copy->condition = (Expr *)substitute_outputs((Node *)copy->condition, input);
         restated = lappend(restated, copy);
     }
     return restated;

@@ -11,6 +11,7 @@ use super::language::Comparison;
 use crate::error::{Error, Result};
 use crate::mask::rows;
 use crate::memory::{Arena, room_for};
+use crate::prune::KeySet;
 use crate::simd::{Lanes, groups, with_lanes};
 use crate::tuple::{Numeric, Value};
 use crate::types::{Class, HAS_NUMERIC, NO_NUMERIC, Padding, Type};
@@ -24,6 +25,8 @@ pub const MAX_LIST_LENGTH: usize = 1 << 22;
 const SHORT_LIST: usize = 16;
 /// Up to this many texts are each looked for in all rows.
 const SHORT_TEXT_LIST: usize = 4;
+/// So words that lie 128 apart on average still get a bit each.
+const KEY_SET_WORDS_PER_ITEM: usize = 2;
 
 /// The items of a [`Plan::quantified`](super::Plan::quantified).
 ///
@@ -35,8 +38,17 @@ pub struct List<'a> {
     pub(super) item_type: Type,
     items: Items<'a>,
     has_null: bool,
+    /// A long list of words is searched through this, once all its items have come.
+    key_set: Summary<'a>,
     /// It has an item that only the host can read, so every row that reaches it is undecided.
     is_unreadable: bool,
+}
+
+#[derive(Debug)]
+enum Summary<'a> {
+    None,
+    Awaited { items: usize, words: &'a mut [u64] },
+    Made(KeySet<'a>),
 }
 
 #[derive(Debug)]
@@ -51,6 +63,7 @@ impl<'a> List<'a> {
     /// The most memory that [`List::new`] takes, with room for the list itself.
     pub const fn memory_size(capacity: usize) -> usize {
         static_assertions::const_assert!(size_of::<Numeric>() >= size_of::<&[u8]>());
+        static_assertions::const_assert!(size_of::<Numeric>() > size_of::<[u64; 1 + KEY_SET_WORDS_PER_ITEM]>());
         // A host should not have to allocate for a list in order to have it refused.
         room_for::<Self>(1) + Set::<Numeric>::memory_size(if capacity > MAX_LIST_LENGTH { 0 } else { capacity })
     }
@@ -67,7 +80,14 @@ impl<'a> List<'a> {
             Class::Numeric => return Err(NO_NUMERIC),
             Class::Bytes(_) => Items::Bytes(Set::new(capacity, arena)?, RangeInclusive::new(usize::MAX, 0)),
         };
-        Ok(Self { operand_type, item_type, items, has_null: false, is_unreadable: false })
+        let key_set = match items {
+            // Words take less room than the numerics that the list's size allows for.
+            Items::Keys(_) if capacity > SHORT_LIST => {
+                Summary::Awaited { items: capacity, words: arena.slice(KEY_SET_WORDS_PER_ITEM * capacity, 0)? }
+            }
+            _ => Summary::None,
+        };
+        Ok(Self { operand_type, item_type, items, has_null: false, key_set, is_unreadable: false })
     }
 
     /// Adds an item, which may be NULL. Its bytes are kept, not copied.
@@ -89,6 +109,21 @@ impl<'a> List<'a> {
             }
             _ => self.is_unreadable = true,
         }
+        self.summarize()
+    }
+
+    /// After each item. A set that was made before one more came would lack it.
+    fn summarize(&mut self) -> Result<()> {
+        self.key_set = match (core::mem::replace(&mut self.key_set, Summary::None), &self.items) {
+            (Summary::Awaited { items: items @ 2.., words }, _) => Summary::Awaited { items: items - 1, words },
+            (Summary::Awaited { words, .. }, Items::Keys(set)) => {
+                let [least, greatest] = set.extremes.unwrap_or_default();
+                let mut key_set = KeySet::in_words(least as i64..=greatest as i64, words)?;
+                key_set.add(bytemuck::must_cast_slice(&set.items))?;
+                Summary::Made(key_set)
+            }
+            _ => Summary::None,
+        };
         Ok(())
     }
 
@@ -136,8 +171,15 @@ impl<'a> List<'a> {
                 }
                 return Outcome::truth(listed & wanted);
             }
+            let mut candidates = wanted;
+            if let (Comparison::Equal, Summary::Made(key_set)) = (comparison, &self.key_set) {
+                candidates = key_set.find(isa, keys, wanted);
+                if key_set.is_exact() {
+                    return Outcome::truth(candidates);
+                }
+            }
             Outcome::of_each(
-                wanted,
+                candidates,
                 #[inline(always)]
                 |row| set.holds_for_some(&keys[row], comparison, call.work),
             )

@@ -1,7 +1,7 @@
 //! A hash set that grows by a constant amount of work for each item, and knows its least and its greatest.
 
 use core::cmp::Ordering;
-use core::hash::{BuildHasher, Hasher};
+use core::hash::BuildHasher;
 
 use foldhash::fast::FixedState;
 
@@ -9,6 +9,7 @@ use crate::error::{Error, Result};
 use crate::expr::language::Comparison;
 use crate::invariant::Certain;
 use crate::memory::{Arena, Stack, room_for};
+use crate::prune::{hash_of_bytes, hash_of_numeric};
 use crate::tuple::Numeric;
 use crate::work::Work;
 
@@ -51,12 +52,9 @@ impl Item for Numeric {
         self.compare(*other)
     }
 
-    /// Equal numbers have equal units at the finest scale, and so also where those wrap around.
     #[inline(always)]
     fn hash(&self) -> u64 {
-        const FINEST_SCALE: u32 = 36;
-        let (units, scale) = self.finite().unwrap_or((0, 0));
-        FixedState::default().hash_one(units.wrapping_mul(10i128.wrapping_pow(FINEST_SCALE - u32::from(scale))))
+        hash_of_numeric(*self)
     }
 }
 
@@ -66,14 +64,9 @@ impl Item for &[u8] {
         self.cmp(other)
     }
 
-    /// A word at a time, as the hasher's own way with bytes links a panic when it is built for size.
     #[inline(always)]
     fn hash(&self) -> u64 {
-        let mut hasher = FixedState::with_seed(self.len() as u64).build_hasher();
-        let (words, rest) = self.as_chunks::<8>();
-        words.iter().for_each(|&word| hasher.write_u64(u64::from_le_bytes(word)));
-        hasher.write_u64(rest.iter().fold(0, |word, &byte| word << 8 | u64::from(byte)));
-        hasher.finish()
+        hash_of_bytes(self)
     }
 
     fn steps(&self) -> usize {
@@ -88,7 +81,7 @@ pub(super) struct Set<'a, T> {
     next: Stack<'a, u32>,
     /// The first item of each chain. Their number is a power of two.
     buckets: &'a mut [u32],
-    extremes: Option<[T; 2]>,
+    pub(super) extremes: Option<[T; 2]>,
 }
 
 fn bucket_count(capacity: usize) -> usize {

@@ -1,0 +1,314 @@
+/*
+ * The rows are watched on their way to the Hash, so it does not matter how many batches the table has. Under a
+ * Parallel Hash each process sees only its share, and publishes that when its input ends. No process reads the outer
+ * side before all have got that far.
+ */
+#include "prune/join_keys.h"
+
+#include "executor/executor.h"
+#include "executor/hashjoin.h"
+#include "executor/nodeHash.h"
+#include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
+#include "utils/lsyscache.h"
+#include "utils/memutils.h"
+
+#include "prune/harmless.h"
+#include "prune/watch.h"
+#include "translate/functions.h"
+
+#define FIRST_CAPACITY 256
+/* A cancel is honoured after each so many keys. */
+#define KEYS_AT_A_TIME 65536
+
+/* The fingerprints that one process has gathered. */
+typedef struct Piece {
+    dsa_pointer next;
+    size_t count;
+    int64_t least, greatest;
+    int64_t fingerprints[FLEXIBLE_ARRAY_MEMBER];
+} Piece;
+
+typedef struct InnerKey {
+    AttrNumber column; /* Invalid for an expression. */
+    ExprState *state;
+    int16 length;
+    bool by_value;
+} InnerKey;
+
+typedef struct JoinKeys {
+    Pruner pruner;
+    Watch watch;
+    HashJoinState *join;
+    int key_count;
+    InnerKey *keys;
+    heapscan_type *inner_types;
+    heapscan_value *values;
+    bool is_one_number; /* The only key is its own fingerprint. */
+    ExprContext *context;
+
+    /* For one build of the table. */
+    MemoryContext memory;
+    Piece *own;
+    size_t capacity;
+    bool is_void; /* Some key is missing, so every row must be kept. */
+    heapscan_key_set *set;
+} JoinKeys;
+
+static JoinKeys *keys_of(Watch *watch) {
+    return (JoinKeys *)((char *)watch - offsetof(JoinKeys, watch));
+}
+
+static bool find_equality(const HashJoin *join, int key, NativeFunction *native) {
+    Oid function = get_opcode(list_nth_oid(join->hashoperators, key));
+
+    return find_native_function(function, list_nth_oid(join->hashcollations, key), native) &&
+           native->scalar == HEAPSCAN_SCALAR_EQUAL && native->flags == 0;
+}
+
+static Expr *inner_key(const HashJoin *join, int key) {
+    return without_relabeling(list_nth(((const Hash *)innerPlan(join))->hashkeys, key));
+}
+
+bool can_filter_by_key(const HashJoin *join, int key) {
+    NativeFunction native;
+
+    return find_equality(join, key, &native) && can_evaluate_again(inner_key(join, key));
+}
+
+static HashState *hash_of(const JoinKeys *keys) {
+    return (HashState *)innerPlanState(keys->join);
+}
+
+static void forget(JoinKeys *keys) {
+    MemoryContextReset(keys->memory);
+    keys->own = NULL;
+    keys->set = NULL;
+    keys->is_void = false;
+}
+
+static Size piece_size(size_t count) {
+    return offsetof(Piece, fingerprints) + count * sizeof(int64_t);
+}
+
+static void start(Watch *watch) {
+    JoinKeys *keys = keys_of(watch);
+
+    forget(keys);
+    keys->capacity = FIRST_CAPACITY;
+    keys->own = MemoryContextAlloc(keys->memory, piece_size(keys->capacity));
+    *keys->own = (Piece){.least = PG_INT64_MAX, .greatest = PG_INT64_MIN};
+}
+
+/* The fingerprints take no more memory than the join's table may. */
+static pg_noinline bool grow(JoinKeys *keys) {
+    size_t size = piece_size(2 * keys->capacity);
+
+    if (size > Min(get_hash_memory_limit() + sizeof(Piece), MaxAllocSize))
+        return false;
+    keys->own = repalloc(keys->own, size);
+    keys->capacity *= 2;
+    return true;
+}
+
+static pg_noinline int64_t compute_fingerprint(JoinKeys *keys, TupleTableSlot *row, bool *has_null) {
+    MemoryContext caller = MemoryContextSwitchTo(keys->context->ecxt_per_tuple_memory);
+    int64_t fingerprint = 0;
+
+    keys->context->ecxt_outertuple = row;
+    *has_null = false;
+    /* Like the Hash, it stops at the first NULL, and so fails only where that is about to. */
+    for (int i = 0; i < keys->key_count && !*has_null; i++) {
+        const InnerKey *key = &keys->keys[i];
+        Datum datum = key->state ? ExecEvalExpr(key->state, keys->context, has_null) : slot_getattr(row, key->column, has_null);
+
+        if (!*has_null && key->length == -1)
+            datum = PointerGetDatum(PG_DETOAST_DATUM_PACKED(datum));
+        keys->values[i] = glue_value(datum, *has_null, key->length, key->by_value);
+    }
+    if (!*has_null)
+        keys->is_void = heapscan_fingerprint(keys->inner_types, keys->values, keys->key_count, &fingerprint, has_null, NULL) != HEAPSCAN_OK;
+    MemoryContextSwitchTo(caller);
+    ResetExprContext(keys->context);
+    return fingerprint;
+}
+
+static void see(Watch *watch, TupleTableSlot *row) {
+    JoinKeys *keys = keys_of(watch);
+    int64_t fingerprint;
+    bool has_null;
+
+    if (keys->is_void)
+        return;
+    if (likely(keys->is_one_number))
+        fingerprint = glue_word(slot_getattr(row, keys->keys[0].column, &has_null), keys->keys[0].length);
+    else
+        fingerprint = compute_fingerprint(keys, row, &has_null);
+    if (has_null)
+        return;
+    if (unlikely(keys->own->count == keys->capacity) && !grow(keys)) {
+        keys->is_void = true;
+        return;
+    }
+
+    Piece *own = keys->own;
+
+    own->fingerprints[own->count++] = fingerprint;
+    own->least = Min(own->least, fingerprint);
+    own->greatest = Max(own->greatest, fingerprint);
+}
+
+static void publish(Watch *watch) {
+    JoinKeys *keys = keys_of(watch);
+    SharedPruner *shared = keys->pruner.shared;
+
+    if (hash_of(keys)->parallel_state == NULL || shared == NULL)
+        return;
+
+    dsa_area *area = watch->node->state->es_query_dsa;
+    Size size = piece_size(keys->own->count);
+    dsa_pointer place = keys->is_void ? InvalidDsaPointer : dsa_allocate_extended(area, size, DSA_ALLOC_NO_OOM);
+
+    if (DsaPointerIsValid(place)) {
+        Piece *piece = memcpy(dsa_get_address(area, place), keys->own, size);
+
+        piece->next = dsa_pointer_atomic_read(&shared->pieces);
+        while (!dsa_pointer_atomic_compare_exchange(&shared->pieces, &piece->next, place))
+            continue;
+    } else {
+        pg_atomic_write_u32(&shared->is_void, true);
+    }
+    forget(keys);
+}
+
+static void start_sharing(Pruner *pruner, bool is_again) {
+    JoinKeys *keys = (JoinKeys *)pruner;
+    dsa_area *area = keys->watch.node->state->es_query_dsa;
+    dsa_pointer next;
+
+    for (dsa_pointer place = is_again ? dsa_pointer_atomic_read(&pruner->shared->pieces) : InvalidDsaPointer;
+         DsaPointerIsValid(place); place = next) {
+        next = ((Piece *)dsa_get_address(area, place))->next;
+        dsa_free(area, place);
+    }
+    dsa_pointer_atomic_init(&pruner->shared->pieces, InvalidDsaPointer);
+    pg_atomic_init_u32(&pruner->shared->is_void, false);
+    forget(keys);
+}
+
+/* False if some key is missing. */
+static bool find_pieces(JoinKeys *keys, List **pieces) {
+    SharedPruner *shared = keys->pruner.shared;
+
+    if (hash_of(keys)->parallel_state == NULL) {
+        *pieces = list_make1(keys->own);
+        return keys->own != NULL;
+    }
+    if (shared == NULL || pg_atomic_read_u32(&shared->is_void))
+        return false;
+    for (dsa_pointer place = dsa_pointer_atomic_read(&shared->pieces); DsaPointerIsValid(place);
+         place = ((Piece *)llast(*pieces))->next)
+        *pieces = lappend(*pieces, dsa_get_address(keys->watch.node->state->es_query_dsa, place));
+    return true;
+}
+
+static void make_set(JoinKeys *keys, List *pieces) {
+    Piece whole = {.least = PG_INT64_MAX, .greatest = PG_INT64_MIN};
+    ListCell *cell;
+
+    foreach (cell, pieces) {
+        const Piece *piece = lfirst(cell);
+
+        whole.count += piece->count;
+        whole.least = Min(whole.least, piece->least);
+        whole.greatest = Max(whole.greatest, piece->greatest);
+    }
+
+    size_t size = heapscan_key_set_size(whole.count, whole.least, whole.greatest);
+
+    CALL(heapscan_key_set_init, MemoryContextAllocHuge(keys->memory, size), size, whole.count, whole.least, whole.greatest, &keys->set);
+    foreach (cell, pieces) {
+        const Piece *piece = lfirst(cell);
+
+        for (size_t done = 0; done < piece->count; done += KEYS_AT_A_TIME) {
+            CHECK_FOR_INTERRUPTS();
+            CALL(heapscan_key_set_add, keys->set, piece->fingerprints + done, Min(piece->count - done, KEYS_AT_A_TIME));
+        }
+    }
+}
+
+/* A join may ask for its first outer row before it builds. Until then the keys are those of an earlier table. */
+static bool is_ready(Pruner *pruner) {
+    JoinKeys *keys = (JoinKeys *)pruner;
+
+    if (keys->join->hj_HashTable == NULL || keys->is_void)
+        return false;
+    if (likely(keys->set != NULL))
+        return true;
+
+    MemoryContext caller = MemoryContextSwitchTo(keys->memory);
+    List *pieces = NIL;
+
+    keys->is_void = !find_pieces(keys, &pieces);
+    if (!keys->is_void)
+        make_set(keys, pieces);
+    if (keys->own != NULL)
+        pfree(keys->own);
+    keys->own = NULL;
+    MemoryContextSwitchTo(caller);
+    return !keys->is_void;
+}
+
+static uint64 keep(Pruner *pruner, const Evaluation *evaluation, const heapscan_expr *nodes, uint64 rows) {
+    const JoinKeys *keys = (JoinKeys *)pruner;
+    uint64_t kept;
+
+    CALL_ON(evaluation->page, heapscan_scan_keep_members, evaluation->library, keys->set, nodes, keys->key_count, rows, &kept);
+    return kept;
+}
+
+static InnerKey make_inner_key(Expr *source) {
+    InnerKey key = {0};
+
+    get_typlenbyval(exprType((Node *)source), &key.length, &key.by_value);
+    if (IsA(source, Var))
+        key.column = ((Var *)source)->varattno;
+    else
+        key.state = ExecInitExpr(source, NULL);
+    return key;
+}
+
+static bool is_number(heapscan_type type) {
+    return type == HEAPSCAN_TYPE_INT2 || type == HEAPSCAN_TYPE_INT4 || type == HEAPSCAN_TYPE_INT8 ||
+           type == HEAPSCAN_TYPE_DATE || type == HEAPSCAN_TYPE_TIMESTAMP;
+}
+
+Pruner *make_join_pruner(HashJoinState *join, List *numbers) {
+    const HashJoin *plan = (const HashJoin *)join->js.ps.plan;
+    JoinKeys *keys = palloc0(sizeof(JoinKeys));
+    int count = list_length(numbers);
+    heapscan_type *outer_types = palloc(count * sizeof(heapscan_type));
+
+    keys->join = join;
+    keys->key_count = count;
+    keys->keys = palloc(count * sizeof(InnerKey));
+    keys->inner_types = palloc(count * sizeof(heapscan_type));
+    keys->values = palloc(count * sizeof(heapscan_value));
+    for (int i = 0; i < count; i++) {
+        NativeFunction native;
+
+        find_equality(plan, list_nth_int(numbers, i), &native);
+        outer_types[i] = native.arguments[0];
+        keys->inner_types[i] = native.arguments[1];
+        keys->keys[i] = make_inner_key(inner_key(plan, list_nth_int(numbers, i)));
+    }
+    keys->is_one_number = count == 1 && keys->keys[0].state == NULL && is_number(keys->inner_types[0]);
+    keys->context = CreateExprContext(join->js.ps.state);
+    keys->memory = AllocSetContextCreate(CurrentMemoryContext, "heapscan join keys", ALLOCSET_DEFAULT_SIZES);
+    keys->pruner = (Pruner){.label = "Join Keys", .key_types = outer_types, .is_ready = is_ready, .keep = keep};
+    if (innerPlan(plan)->parallel_aware)
+        keys->pruner.start_sharing = start_sharing;
+    keys->watch = (Watch){.start = start, .see = see, .finish = publish};
+    attach_watch(&keys->watch, outerPlanState(hash_of(keys)));
+    return &keys->pruner;
+}

@@ -1,0 +1,13 @@
+/* The keys of a hash join's inner side, gathered while the join builds its table. */
+#ifndef HEAPSCAN_PRUNE_JOIN_KEYS_H
+#define HEAPSCAN_PRUNE_JOIN_KEYS_H
+
+#include "scan/pruning.h"
+
+/* Whether the library finds the same partners by this one of a join's keys, counting from 0. */
+extern bool can_filter_by_key(const HashJoin *join, int key);
+
+/* For those of the join's keys whose numbers are listed. */
+extern Pruner *make_join_pruner(HashJoinState *join, List *keys);
+
+#endif

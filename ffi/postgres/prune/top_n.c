@@ -1,0 +1,137 @@
+/*
+ * The server's sort keeps a heap once it has had 2N + 1 rows, and from then on discards each row that is no better
+ * than the heap's worst. Only such rows are dropped, so the sort goes through the same states and keeps the same ties.
+ */
+#include "prune/top_n.h"
+
+#include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
+#include "utils/lsyscache.h"
+
+#include "prune/watch.h"
+#include "translate/functions.h"
+
+/* What the sort needs for a row beyond its data: a header, an array entry and the allocator's share. */
+#define SORTED_ROW_OVERHEAD 96
+
+typedef struct TopN {
+    Pruner pruner;
+    Watch watch;
+    SortState *sort;
+    heapscan_type type;
+    heapscan_order order;
+    AttrNumber column;
+    int16 length;
+    bool by_value;
+
+    /* For one run of the sort. */
+    heapscan_best *best; /* NULL if there is no bound to be had. */
+    void *memory;
+    int64 seen;
+    int64 bytes_left;
+} TopN;
+
+static TopN *top_n_of(Watch *watch) {
+    return (TopN *)((char *)watch - offsetof(TopN, watch));
+}
+
+static bool find_order(const Sort *sort, NativeFunction *native) {
+    return find_native_function(get_opcode(sort->sortOperators[0]), sort->collations[0], native) &&
+           (native->scalar == HEAPSCAN_SCALAR_LESS || native->scalar == HEAPSCAN_SCALAR_GREATER) && native->flags == 0 &&
+           native->arguments[0] == native->arguments[1];
+}
+
+bool can_bound_sort(const Sort *sort) {
+    NativeFunction native;
+
+    return find_order(sort, &native);
+}
+
+static void start(Watch *watch) {
+    TopN *top = top_n_of(watch);
+    int64 count = top->sort->bound;
+
+    if (top->memory != NULL)
+        pfree(top->memory);
+    top->memory = NULL;
+    top->best = NULL;
+    top->seen = 0;
+    top->bytes_left = Min((int64)work_mem * 1024, (int64)MaxAllocSize);
+    if (!top->sort->bounded || count <= 0 || count >= top->bytes_left / SORTED_ROW_OVERHEAD)
+        return;
+
+    size_t size = heapscan_best_size(count);
+
+    top->memory = MemoryContextAlloc(watch->node->state->es_query_cxt, size);
+    CALL(heapscan_best_init, top->memory, size, top->type, top->order, count, &top->best);
+}
+
+/* A sort whose first N + 1 rows pass work_mem goes to disk and keeps no heap. Its ties then depend on every row. */
+static void charge(TopN *top, TupleTableSlot *row) {
+    slot_getallattrs(row);
+
+    Size size = heap_compute_data_size(row->tts_tupleDescriptor, row->tts_values, row->tts_isnull);
+    const HeapTupleData *whole = TTS_IS_HEAPTUPLE(row) || TTS_IS_BUFFERTUPLE(row) ? ((HeapTupleTableSlot *)row)->tuple : NULL;
+
+    size = Max(size + BITMAPLEN(row->tts_nvalid), whole ? whole->t_len : 0);
+    /* An allocator may round a size up to twice as much. */
+    top->bytes_left -= 2 * size + SORTED_ROW_OVERHEAD;
+    if (top->bytes_left < ALLOCSET_SEPARATE_THRESHOLD * 4)
+        top->best = NULL;
+}
+
+static void see(Watch *watch, TupleTableSlot *row) {
+    TopN *top = top_n_of(watch);
+    bool is_null;
+
+    if (unlikely(top->seen++ <= top->sort->bound) && top->best != NULL)
+        charge(top, row);
+    /* Any N of the rows give a bound, so it is not kept up for a scan that does not ask. */
+    if (top->best == NULL || top->pruner.is_idle)
+        return;
+
+    Datum datum = slot_getattr(row, top->column, &is_null);
+
+    /* Such a pointer may be of a kind that is never stored. */
+    if (!is_null && top->length == -1 && VARATT_IS_EXTERNAL(DatumGetPointer(datum)))
+        return;
+
+    heapscan_value key = glue_value(datum, is_null, top->length, top->by_value);
+
+    CALL(heapscan_best_add, top->best, &key);
+}
+
+static bool is_ready(Pruner *pruner) {
+    const TopN *top = (TopN *)pruner;
+
+    return top->best != NULL && top->seen > 2 * top->sort->bound;
+}
+
+static uint64 keep(Pruner *pruner, const Evaluation *evaluation, const heapscan_expr *keys, uint64 rows) {
+    uint64_t kept;
+
+    CALL_ON(evaluation->page, heapscan_scan_keep_best, evaluation->library, ((TopN *)pruner)->best, keys[0], rows, &kept);
+    return kept;
+}
+
+Pruner *make_top_n_pruner(SortState *sort) {
+    const Sort *plan = (const Sort *)sort->ss.ps.plan;
+    TopN *top = palloc0(sizeof(TopN));
+    NativeFunction native;
+
+    find_order(plan, &native);
+    top->pruner = (Pruner){.label = "Top-N", .key_types = &top->type, .is_ready = is_ready, .keep = keep};
+    top->watch = (Watch){.start = start, .see = see};
+    top->sort = sort;
+    top->type = native.arguments[0];
+    top->order = (native.scalar == HEAPSCAN_SCALAR_GREATER ? HEAPSCAN_ORDER_DESCENDING : 0) |
+                 (plan->nullsFirst[0] ? HEAPSCAN_ORDER_NULLS_FIRST : 0) |
+                 (plan->numCols > 1 ? HEAPSCAN_ORDER_KEEPS_TIES : 0);
+    top->column = plan->sortColIdx[0];
+
+    const TargetEntry *key = list_nth(outerPlan(plan)->targetlist, top->column - 1);
+
+    get_typlenbyval(exprType((Node *)key->expr), &top->length, &top->by_value);
+    attach_watch(&top->watch, outerPlanState(sort));
+    return &top->pruner;
+}

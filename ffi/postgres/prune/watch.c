@@ -1,0 +1,43 @@
+#include "prune/watch.h"
+
+#include "executor/executor.h"
+
+#include "scan/statement.h"
+
+/* A node has no room for an extension's data, so its watch is found through the statement. */
+static inline Watch *watch_of(const PlanState *node) {
+    const ListCell *cell = find_statement(node->state)->watches->elements;
+
+    while (((const Watch *)lfirst(cell))->node != node)
+        cell++;
+    return lfirst(cell);
+}
+
+static TupleTableSlot *run_watched(PlanState *node) {
+    Watch *watch = watch_of(node);
+
+    if (unlikely(!watch->is_under_way))
+        watch->start(watch);
+
+    TupleTableSlot *row = watch->run(node);
+
+    watch->is_under_way = !TupIsNull(row);
+    if (likely(watch->is_under_way))
+        watch->see(watch, row);
+    else if (watch->finish != NULL)
+        watch->finish(watch);
+    return row;
+}
+
+bool is_watched(const PlanState *node) {
+    return node->ExecProcNodeReal == run_watched;
+}
+
+void attach_watch(Watch *watch, PlanState *node) {
+    Statement *statement = find_statement(node->state);
+
+    watch->node = node;
+    watch->run = node->ExecProcNodeReal;
+    statement->watches = lappend(statement->watches, watch);
+    ExecSetExecProcNode(node, run_watched);
+}

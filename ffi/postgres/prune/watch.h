@@ -1,0 +1,27 @@
+/* Looking at the rows that one of the server's nodes returns, on their way to its parent. */
+#ifndef HEAPSCAN_PRUNE_WATCH_H
+#define HEAPSCAN_PRUNE_WATCH_H
+
+#include "glue/glue.h"
+
+#include "nodes/execnodes.h"
+
+/* The parent must read the node to its end each time, as a Hash and a Sort do. */
+typedef struct Watch Watch;
+
+struct Watch {
+    void (*start)(Watch *watch);
+    void (*see)(Watch *watch, TupleTableSlot *row);
+    void (*finish)(Watch *watch); /* Optional. */
+
+    /* From `attach_watch` on. */
+    PlanState *node;
+    ExecProcNodeMtd run;
+    bool is_under_way;
+};
+
+extern void attach_watch(Watch *watch, PlanState *node);
+
+extern bool is_watched(const PlanState *node);
+
+#endif

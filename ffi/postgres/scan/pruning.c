@@ -1,0 +1,137 @@
+#include "scan/pruning.h"
+
+#include "miscadmin.h"
+
+/* A pruner is judged after so many rows, and has failed if it dropped less than one in so many. */
+#define ROWS_JUDGED 64
+#define ROWS_PER_DROPPED_ROW 12
+
+List *pruning_expressions(List *prunings) {
+    List *expressions = NIL;
+    ListCell *cell;
+
+    foreach (cell, prunings) {
+        const Pruning *pruning = lfirst(cell);
+
+        expressions = list_concat(list_concat(expressions, pruning->keys), pruning->guards);
+    }
+    return expressions;
+}
+
+static bool translate_pruning(Pruning *pruning, Translator *translator) {
+    ListCell *cell;
+
+    pruning->key_nodes = palloc(list_length(pruning->keys) * sizeof(heapscan_expr));
+    foreach (cell, pruning->keys) {
+        int index = foreach_current_index(cell);
+
+        if (!translate_expr(translator, lfirst(cell), pruning->pruner->key_types[index], &pruning->key_nodes[index]))
+            return false;
+    }
+    foreach (cell, pruning->guards) {
+        heapscan_expr node;
+
+        /* A filter keeps the rows for which its own key is undecided. */
+        if (list_member(pruning->keys, lfirst(cell)))
+            continue;
+        if (!translate_expr(translator, lfirst(cell), HEAPSCAN_TYPE_OTHER, &node))
+            return false;
+        pruning->guard_nodes = lappend_int(pruning->guard_nodes, node);
+    }
+    return true;
+}
+
+void prepare_prunings(List *prunings, Translator *translator) {
+    ListCell *cell;
+
+    foreach (cell, prunings) {
+        Pruning *pruning = lfirst(cell);
+        int first_own = list_length(translator->invariants);
+
+        pruning->works = translate_pruning(pruning, translator);
+        pruning->pruner->is_idle = !pruning->works;
+        if (!pruning->works)
+            forget_invariants(translator, first_own);
+        /* The server need not evaluate a key for a row that is kept, as a join in between may drop it first. */
+        for (int i = first_own; i < list_length(translator->invariants); i++)
+            ((Invariant *)list_nth(translator->invariants, i))->runs_ahead = true;
+    }
+}
+
+/* A join that finds no first outer row never runs its inner side, which may be there to fail. */
+static bool have_built(List *joins) {
+    ListCell *cell;
+
+    foreach (cell, joins)
+        if (((HashJoinState *)lfirst(cell))->hj_HashTable == NULL)
+            return false;
+    return true;
+}
+
+static void judge(Pruning *pruning, uint64 offered, uint64 dropped) {
+    pruning->offered += pg_popcount64(offered);
+    pruning->dropped += pg_popcount64(dropped);
+    if (pruning->offered < ROWS_JUDGED)
+        return;
+    backoff_note(&pruning->backoff, pruning->dropped * ROWS_PER_DROPPED_ROW < pruning->offered);
+    pruning->offered = 0;
+    pruning->dropped = 0;
+}
+
+static uint64 find_dropped(Pruning *pruning, const Evaluation *evaluation, uint64 rows) {
+    Pruner *pruner = pruning->pruner;
+    ListCell *cell;
+
+    pruner->is_idle = backoff_sits_out(&pruning->backoff);
+    if (pruner->is_idle || !have_built(pruning->joins) || !pruner->is_ready(pruner))
+        return 0;
+    CHECK_FOR_INTERRUPTS();
+    for (int i = 0; evaluation->host_calls != NIL && i < list_length(pruning->keys); i++)
+        evaluate_rows(evaluation, pruning->key_nodes[i], rows);
+
+    uint64 dropped = rows & ~pruner->keep(pruner, evaluation, pruning->key_nodes, rows);
+
+    foreach (cell, pruning->guard_nodes)
+        dropped &= ~evaluate_rows(evaluation, lfirst_int(cell), dropped).undecided;
+    judge(pruning, rows, dropped);
+    return dropped;
+}
+
+uint64 prune_batch(List *prunings, const Evaluation *evaluation, uint64 rows) {
+    uint64 left = rows;
+    ListCell *cell;
+
+    foreach (cell, prunings) {
+        Pruning *pruning = lfirst(cell);
+
+        pruning->rows = pruning->works && left != 0 ? find_dropped(pruning, evaluation, left) : 0;
+        left &= ~pruning->rows;
+    }
+    return rows & ~left;
+}
+
+void count_pruned(List *prunings, uint64 rows) {
+    ListCell *cell;
+
+    foreach (cell, prunings)
+        ((Pruning *)lfirst(cell))->total += pg_popcount64(((Pruning *)lfirst(cell))->rows & rows);
+}
+
+Size shared_pruners_size(List *prunings) {
+    return BUFFERALIGN(list_length(prunings) * sizeof(SharedPruner));
+}
+
+void share_pruners(List *prunings, SharedPruner *shared, Sharing how) {
+    ListCell *cell;
+
+    foreach (cell, prunings) {
+        const Pruning *pruning = lfirst(cell);
+        Pruner *pruner = pruning->pruner;
+
+        if (!pruning->hosts_shared)
+            continue;
+        pruner->shared = &shared[foreach_current_index(cell)];
+        if (how != SHARING_JOINS)
+            pruner->start_sharing(pruner, how == SHARING_RESETS);
+    }
+}

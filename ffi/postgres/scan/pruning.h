@@ -1,0 +1,70 @@
+/*
+ * Dropping the rows that a node above would drop. It comes after the quals, so it skips none of them, and sees no
+ * row that row security hides.
+ */
+#ifndef HEAPSCAN_SCAN_PRUNING_H
+#define HEAPSCAN_SCAN_PRUNING_H
+
+#include "utils/dsa.h"
+
+#include "scan/backoff.h"
+#include "scan/host_calls.h"
+
+/* What the processes of a parallel scan share for one pruner. */
+typedef struct SharedPruner {
+    dsa_pointer_atomic pieces;
+    pg_atomic_uint32 is_void;
+} SharedPruner;
+
+/* What a node above knows of the rows that it wants. Several scans may share one. */
+typedef struct Pruner Pruner;
+
+struct Pruner {
+    const char *label; /* For EXPLAIN. */
+    const heapscan_type *key_types;
+    bool (*is_ready)(Pruner *pruner);
+    uint64 (*keep)(Pruner *pruner, const Evaluation *evaluation, const heapscan_expr *keys, uint64 rows);
+    bool is_idle; /* The scan is not asking it at present. */
+
+    /* Only for one that needs to share. It lives in the memory of one of its parallel scans. */
+    void (*start_sharing)(Pruner *pruner, bool is_again);
+    SharedPruner *shared;
+    bool has_host;
+};
+
+/* A pruner at one scan. */
+typedef struct Pruning {
+    Pruner *pruner;
+    List *keys;   /* Over the scan's table. */
+    List *guards; /* What the server would evaluate for a dropped row, and might fail on. */
+    List *joins;  /* The hash joins in between. */
+    bool hosts_shared;
+
+    /* From `prepare_prunings` on. */
+    bool works;
+    heapscan_expr *key_nodes;
+    List *guard_nodes;
+
+    Backoff backoff;
+    int offered, dropped; /* Since the backoff was last told. */
+    uint64 rows;          /* Those of the current batch that it has dropped. */
+    uint64 total;
+} Pruning;
+
+/* The keys and guards, for which the library's plan needs room. */
+extern List *pruning_expressions(List *prunings);
+
+extern void prepare_prunings(List *prunings, Translator *translator);
+
+/* Returns those of `rows` that are dropped. They count once `count_pruned` has been told that they passed the quals. */
+extern uint64 prune_batch(List *prunings, const Evaluation *evaluation, uint64 rows);
+extern void count_pruned(List *prunings, uint64 rows);
+
+/* A parallel scan's shared memory starts with this much for its pruners. */
+extern Size shared_pruners_size(List *prunings);
+
+typedef enum Sharing { SHARING_CREATES, SHARING_JOINS, SHARING_RESETS } Sharing;
+
+extern void share_pruners(List *prunings, SharedPruner *shared, Sharing how);
+
+#endif
