@@ -2,6 +2,7 @@
 
 mod exports;
 mod formats;
+mod groups;
 mod growth;
 mod index;
 mod kernels;
@@ -68,6 +69,9 @@ macro_rules! with_workloads {
             queries::sum_numeric on Events,
             queries::scan_fixed on Hinted,
             queries::scan_mixed on Events,
+            groups::group_by_int on Frozen,
+            groups::group_by_text on Events,
+            groups::group_many on Events,
             index::bitmap_ordered on Frozen,
             index::bitmap_shuffled on Frozen,
             index::bitmap_one_by_one on Frozen,

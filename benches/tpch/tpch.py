@@ -62,7 +62,14 @@ def main() -> None:
     settings = {**SERIAL, **REPORTS, **QUICK_LOAD, "shared_buffers": "4GB", "shared_preload_libraries": "heapscan"}
     with Cluster("ffi/postgres", settings=settings) as cluster, cluster.session() as session:
         print(session.run("SELECT version()"), file=sys.stderr)
-        variables = ["-v", "ON_ERROR_STOP=1", "-v", f"generator={arguments.generator}", "-v", f"scale={arguments.scale}"]
+        variables = [
+            "-v",
+            "ON_ERROR_STOP=1",
+            "-v",
+            f"generator={arguments.generator}",
+            "-v",
+            f"scale={arguments.scale}",
+        ]
         cluster.client("psql", "-X", *variables, "-f", Path(__file__).parent / "tables.sql")
         prewarm = "SELECT pg_prewarm(oid) FROM pg_class WHERE relnamespace = 'public'::regnamespace"
         session.run("CREATE EXTENSION pg_prewarm", "CHECKPOINT", prewarm, prewarm)

@@ -2,8 +2,8 @@
 
 use core::num::{NonZeroU64, NonZeroU128};
 
-use super::numeric::{BASE, LONG_NEGATIVE, SHORT, SHORT_NEGATIVE};
 use super::NumericBuffer;
+use super::numeric::{BASE, LONG_NEGATIVE, SHORT, SHORT_NEGATIVE};
 
 const WORDS: usize = 8;
 /// The server gives a quotient at least this many significant decimal places.

@@ -16,6 +16,7 @@ mod compression;
 mod damage;
 mod deforming;
 mod exports;
+mod groups;
 mod host_calls;
 mod hot;
 mod lists;

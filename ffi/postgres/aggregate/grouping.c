@@ -195,8 +195,8 @@ static NullableDatum key_of(Grouping *grouping, uint32 group, int number) {
 
     if (unlikely(output->key_buffer == NULL))
         make_key_buffer(grouping, output, 0);
-    while (heapscan_groups_key(grouping->table->groups, group, number, output->key_buffer + header, output->key_capacity, &value,
-                               &failure) != HEAPSCAN_OK) {
+    while (heapscan_groups_key(grouping->table->groups, group, number, output->key_buffer + header,
+                               output->key_capacity, &value, &failure) != HEAPSCAN_OK) {
         if (failure.status != HEAPSCAN_BUFFER_TOO_SMALL)
             glue_raise(&failure, NULL, InvalidBlockNumber);
         make_key_buffer(grouping, output, value.length);

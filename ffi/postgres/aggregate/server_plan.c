@@ -34,7 +34,8 @@ static TupleTableSlot *execute(CustomScanState *node) {
     return ExecStoreVirtualTuple(slot);
 }
 
-static void do_nothing(CustomScanState *node pg_attribute_unused()) {}
+static void do_nothing(CustomScanState *node pg_attribute_unused()) {
+}
 
 static const CustomExecMethods exec_methods = {.CustomName = "HeapBatchFeeder",
                                                .BeginCustomScan = begin,

@@ -119,7 +119,8 @@ bool table_place(Table *table, const heapscan_value *keys, uint32 *group, bool *
     heapscan_error failure;
 
     do {
-        heapscan_status status = heapscan_groups_place(table->groups, keys, table->key_count, group, is_first, &failure);
+        heapscan_status status =
+            heapscan_groups_place(table->groups, keys, table->key_count, group, is_first, &failure);
 
         if (status == HEAPSCAN_UNDECIDED)
             return false;

@@ -73,7 +73,11 @@ void explain_aggregate(CustomScanState *node, List *ancestors, ExplainState *sta
     const Grouping *grouping = &aggregate->grouping;
     const Instrumentation *counts = node->ss.ps.instrument;
     List *context = set_deparse_context_plan(state->deparse_cxt, node->ss.ps.plan, ancestors);
+#if PG_VERSION_NUM >= 180000
+    bool has_prefix = state->verbose || state->rtable_size > 1;
+#else
     bool has_prefix = state->verbose || list_length(state->rtable) > 1;
+#endif
     List *keys = NIL, *server_calls = NIL;
 
     for (int i = 0; i < grouping->output_count; i++) {

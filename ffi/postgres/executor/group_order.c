@@ -44,8 +44,9 @@ static void sort_groups(GroupOrder *order) {
     TupleTableSlot *row = order->unsorted;
     MemoryContext caller = MemoryContextSwitchTo(grouping->budget.query);
 
-    order->sort = tuplesort_begin_heap(row->tts_tupleDescriptor, count, order->columns, order->plan->sortOperators,
-                                       order->plan->collations, order->plan->nullsFirst, work_mem, NULL, TUPLESORT_NONE);
+    order->sort =
+        tuplesort_begin_heap(row->tts_tupleDescriptor, count, order->columns, order->plan->sortOperators,
+                             order->plan->collations, order->plan->nullsFirst, work_mem, NULL, TUPLESORT_NONE);
     for (uint32 group = HEAPSCAN_NO_GROUP; (group = heapscan_groups_next(groups, group)) != HEAPSCAN_NO_GROUP;) {
         CHECK_FOR_INTERRUPTS();
         ExecClearTuple(row);
@@ -83,7 +84,8 @@ void order_advance(GroupOrder *order) {
             order->group = DatumGetObjectId(order->sorted->tts_values[grouping->key_count]);
         }
     } else {
-        order->group = grouping->table ? heapscan_groups_next(grouping->table->groups, order->group) : HEAPSCAN_NO_GROUP;
+        order->group =
+            grouping->table ? heapscan_groups_next(grouping->table->groups, order->group) : HEAPSCAN_NO_GROUP;
         order->has_group = order->group != HEAPSCAN_NO_GROUP;
     }
 }

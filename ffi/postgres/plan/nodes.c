@@ -63,7 +63,8 @@ const Agg *as_aggregate(const Plan *plan) {
     const Group *group = (const Group *)plan;
 
     if (IsA(plan, Unique))
-        return sorted_aggregate(plan, unique->numCols, unique->uniqColIdx, unique->uniqOperators, unique->uniqCollations);
+        return sorted_aggregate(plan, unique->numCols, unique->uniqColIdx, unique->uniqOperators,
+                                unique->uniqCollations);
     if (IsA(plan, Group))
         return sorted_aggregate(plan, group->numCols, group->grpColIdx, group->grpOperators, group->grpCollations);
     return (const Agg *)plan;

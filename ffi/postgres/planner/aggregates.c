@@ -151,7 +151,14 @@ static const char *sort_refusal(const Plan *plan, Reach reach, List *calls, Aggr
     return NULL;
 }
 
-const char *aggregate_refusal(Plan *plan, Reach reach, List *range_table, AggregateChoices *choices) {
+/* The planner does this for IN and EXISTS. Such a query groups nothing, and its rows keep the server's order. */
+static bool drives_join(const Plan *parent, const Plan *plan, List *calls) {
+    return parent != NULL && (IsA(parent, NestLoop) || IsA(parent, HashJoin)) && parent->righttree != plan &&
+           calls == NIL && as_aggregate(plan)->aggstrategy == AGG_HASHED;
+}
+
+const char *aggregate_refusal(const Plan *parent, Plan *plan, Reach reach, List *range_table,
+                              AggregateChoices *choices) {
     const Agg *aggregate = as_aggregate(plan);
     bool is_grouped = aggregate->aggstrategy != AGG_PLAIN;
     bool is_sorted = aggregate->aggstrategy != AGG_HASHED && IsA(plan->lefttree, Sort);
@@ -165,6 +172,8 @@ const char *aggregate_refusal(Plan *plan, Reach reach, List *range_table, Aggreg
         return "it has grouping sets";
     if (aggregate->aggstrategy == AGG_SORTED && !is_sorted)
         return "its input is sorted already";
+    if (drives_join(parent, plan, calls))
+        return "its order is that of a join's rows";
     operands.keys = key_operands(aggregate, input);
     foreach (cell, operands.keys)
         if (((Operand *)lfirst(cell))->type == HEAPSCAN_TYPE_OTHER)

@@ -8,6 +8,7 @@
 extern bool is_grouping_node(const Plan *plan);
 
 /* Why such a node must stay the server's. Or else NULL, with `choices` filled in. Its input has been rewritten. */
-extern const char *aggregate_refusal(Plan *plan, Reach reach, List *range_table, AggregateChoices *choices);
+extern const char *aggregate_refusal(const Plan *parent, Plan *plan, Reach reach, List *range_table,
+                                     AggregateChoices *choices);
 
 #endif

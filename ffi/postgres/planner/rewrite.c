@@ -96,12 +96,12 @@ static Plan *rewrite_scan(Rewrite *rewrite, const Plan *parent, Scan *scan, Dema
                                               .settings_hold = settings_hold(rewrite)});
 }
 
-static Plan *rewrite_aggregate(const Rewrite *rewrite, Plan *plan, Reach reach) {
+static Plan *rewrite_aggregate(const Rewrite *rewrite, const Plan *parent, Plan *plan, Reach reach) {
     if (!setting_enabled && !rewrite->reports)
         return plan;
 
     AggregateChoices choices;
-    const char *refusal = aggregate_refusal(plan, reach, rewrite->statement->rtable, &choices);
+    const char *refusal = aggregate_refusal(parent, plan, reach, rewrite->statement->rtable, &choices);
 
     report(rewrite, NULL, refusal);
     return refusal ? plan : make_aggregate_plan(plan, choices);
@@ -186,7 +186,7 @@ static Plan *rewrite_plan(Rewrite *rewrite, const Plan *parent, Plan *plan, Dema
         plan->righttree = replaced_plan(plan->righttree);
     plan->righttree = rewrite_plan(rewrite, plan, plan->righttree, of_inner);
 
-    return is_grouping_node(plan) ? rewrite_aggregate(rewrite, plan, demand.reach) : plan;
+    return is_grouping_node(plan) ? rewrite_aggregate(rewrite, parent, plan, demand.reach) : plan;
 }
 
 static void note_write(Rewrite *rewrite, Plan *plan) {

@@ -75,7 +75,7 @@ class Choices(ExtensionTest):
         for query, reason in [
             ("SELECT count(*) FROM t GROUP BY GROUPING SETS ((), ())", "it has grouping sets"),
             ("SELECT count(*) FROM t GROUP BY ARRAY[k]", "a key cannot be compared exactly"),
-            ("SELECT count(*) FROM (TABLE indexed ORDER BY id LIMIT 9) i GROUP BY id", "its input is sorted already"),
+            ("SELECT count(*) FROM (TABLE t ORDER BY id LIMIT 9) i GROUP BY id", "its input is sorted already"),
             ("SELECT sum(DISTINCT k::float8) FROM t", "a DISTINCT call has no kernel"),
             ("SELECT sum(k ORDER BY id) FROM t", "a call has ORDER BY"),
             ("SELECT sum((SELECT m FROM u WHERE u.k = t.k)) FROM t GROUP BY k", "a call has a subquery"),

@@ -46,7 +46,7 @@ class Groups(ExtensionTest):
         ordered = [f"{spread}({column})" for spread in SPREADS for column in "rf"] + ["min(padded)", "max(padded)"]
         for settings, calls in [([HASHED], exact + ordered), (PARALLEL, exact)]:
             self.sql(*settings)
-            for rest in ["", "WHERE id < 0", "WHERE id + 0 = 5", "GROUP BY few", "WHERE id + 0 < 900 GROUP BY s"]:
+            for rest in ["", "WHERE id + 0 < 0", "WHERE id + 0 = 5", "GROUP BY few", "WHERE id + 0 < 900 GROUP BY s"]:
                 query = f"SELECT {', '.join(calls)} FROM t {rest}"
                 self.same_groups(query)
                 self.assertNotIn("Row-by-Row Calls", self.node(query, AGGREGATE))
@@ -125,7 +125,9 @@ class Groups(ExtensionTest):
             self.sql(*settings)
             for inner in ["sum(id) FROM t WHERE few > p GROUP BY many", "sum(id + p) FROM t GROUP BY many"]:
                 self.same_groups(f"SELECT * FROM generate_series(1, 3) p, LATERAL (SELECT many, {inner}) i")
-            unchanged = "SELECT * FROM generate_series(1, 3) p LEFT JOIN (SELECT {0}, sum(n) FROM t GROUP BY 1) i ON {0} > p"
+            unchanged = (
+                "SELECT * FROM generate_series(1, 3) p LEFT JOIN (SELECT {0}, sum(n) FROM t GROUP BY 1) i ON {0} > p"
+            )
             self.same_groups(unchanged.format("many"))
             self.assertEqual(self.node(unchanged.format("few"))["Actual Loops"], 1)
 

@@ -53,7 +53,9 @@ class Sharding(ExtensionTest):
 
     def test_shards_group_by_the_partition_key(self):
         self.sql("SET enable_partitionwise_aggregate = on")
-        self.assert_shards_run(AGGREGATE, "SELECT region, sum(amount) FROM {} WHERE id > 70 GROUP BY region ORDER BY region")
+        self.assert_shards_run(
+            AGGREGATE, "SELECT region, sum(amount) FROM {} WHERE id > 70 GROUP BY region ORDER BY region"
+        )
 
     def test_local_and_foreign_partitions_in_one_aggregate(self):
         query = "SELECT count(*), avg(amount), max(id) FROM {} WHERE id > 70"

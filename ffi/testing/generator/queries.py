@@ -103,7 +103,9 @@ class Queries:
             return scope.one_of({scope.name(scope.column()): 12, scope.value(): 3, cheap: 2, "t.id": 1})
 
         # A bare constant would be taken for a position.
-        return [each for each in (key() for _ in range(self.rng.choice([1, 1, 1, 2, 3, 6]))) if "t." in each] or ["t.id"]
+        return [each for each in (key() for _ in range(self.rng.choice([1, 1, 1, 2, 3, 6]))) if "t." in each] or [
+            "t.id"
+        ]
 
     def _grouped(self, scope, distinct=False):
         """Where the order of the rows is not fixed, a group is known by its least id and not by its keys."""
