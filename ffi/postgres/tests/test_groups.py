@@ -11,7 +11,8 @@ LONG_ONE = "1." + "0" * 50
 class Groups(ExtensionTest):
     SETUP = (
         """CREATE TABLE t AS SELECT g AS id, g % 7 AS few, nullif(g * 37 % 5003, 9) AS many, (g % 301 - 150)::int2 AS s,
-               g::int8 * 922337203685477 % 9223372036854775 * 1000 AS l, (g % 97 / 7.0)::float4 AS r, g / 3.0::float8 AS f,
+               g::int8 * 922337203685477 % 9223372036854775 * 1000 AS l, (g % 97 / 7.0)::float4 AS r,
+               g / 3.0::float8 AS f,
                round(g / 13.0 - 300, g % 5) AS n, g % 11 = 0 AS flag, 'a long shared prefix ' || g % 3001 AS name,
                repeat('x', g % 130) || g % 10 AS body, ('k' || g % 3 || repeat(' ', g * 7 % 120))::bpchar AS padded
            FROM generate_series(1, 10000) g""",
