@@ -2169,7 +2169,7 @@ typedef struct heapscan_placed {
   // The rows that have no group, as the table is full or closed. Nothing is lost: offer them again once it has
   // more words. No row after the first of them has added a group.
   uint64_t missing;
-  // The group of each other row that was offered. The rest are left as they were.
+  // The group of each other row that was offered. The entries of rows that were not offered are left as they were.
   uint32_t groups[64];
 } heapscan_placed;
 

@@ -48,7 +48,7 @@ pub struct heapscan_placed {
     /// The rows that have no group, as the table is full or closed. Nothing is lost: offer them again once it has
     /// more words. No row after the first of them has added a group.
     pub missing: u64,
-    /// The group of each other row that was offered. The rest are left as they were.
+    /// The group of each other row that was offered. The entries of rows that were not offered are left as they were.
     pub groups: [u32; 64],
 }
 

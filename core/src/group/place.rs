@@ -172,21 +172,21 @@ impl GroupTable<'_> {
             rows(offer.wanted).for_each(|row| reader.prefetch_slot(first_words[row]));
             rows(offer.wanted).for_each(|row| reader.prefetch_record(first_words[row], layout.state_words));
         }
-        let mut absent = 0;
-        for row in rows(offer.wanted) {
-            match offer.find(&layout, &reader, words, row) {
-                Some(group) => groups[row % BATCH_ROWS] = group,
-                None => absent |= bit(row),
-            }
-        }
-        if absent == 0 || self.is_closed {
-            return Ok(Placed { new: 0, missing: absent });
+        // Most rows are in the first slot that is tried. Without a branch on that, their loads overlap.
+        let mut found = 0;
+        for row in rows(offer.wanted & !offer.tailed) {
+            let Some((group, record)) = reader.likely(words.first().certain()?[row], count) else { continue };
+            let differences = record.iter().zip(&*words).fold(0, |bits, (word, column)| bits | word ^ column[row]);
+            groups[row % BATCH_ROWS] = group;
+            found |= u64::from((differences == 0) & (group != 0)) << row;
         }
 
-        let mut placed = Placed { new: 0, missing: absent };
-        for row in rows(absent) {
+        let mut placed = Placed { new: 0, missing: offer.wanted & !found };
+        if self.is_closed {
+            return self.find_rest(offer, placed, groups);
+        }
+        for row in rows(placed.missing) {
             let words = self.words.get(..count).certain()?;
-            // An earlier row of this batch may have added it.
             let mut group = offer.find(&layout, &self.store.reader(), words, row);
             if group.is_none() {
                 group = self.add_group(count, offer, row)?;
@@ -200,7 +200,7 @@ impl GroupTable<'_> {
     }
 
     /// Once a row has found no room, no later one adds a group. They may still belong to one that was just added.
-    #[cold]
+    #[inline(never)]
     fn find_rest<'c>(
         &self,
         offer: &Offer<impl Fn(usize, usize) -> Result<Cell<'c>>>,

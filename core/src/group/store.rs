@@ -12,8 +12,8 @@ const FEWEST_SLOTS: usize = 16;
 const FIRST_SLOTS: usize = 256;
 /// An index of up to this size is kept nearly empty: it is cached, and a collision costs a wrong branch.
 const SPARSE_SLOTS: usize = 1 << 14;
-/// A table of more words than this does not stay in the nearest cache, as pages stream through that.
-const CACHED_WORDS: usize = 1 << 11;
+/// A table of more words than this is not in the nearer caches.
+const CACHED_WORDS: usize = 1 << 15;
 /// A hash has 31 bits, and a group 32.
 const MOST_WORDS: usize = 1 << 31;
 /// How many records are on their way into the index while it is made again.
@@ -50,6 +50,16 @@ impl<'r> Reader<'r> {
         self.records.get((group as usize).wrapping_sub(self.key_words)..)
     }
 
+    /// The group in the first slot for this hash, or 0, and so many words of its record. No branch depends on them.
+    #[inline(always)]
+    pub(super) fn likely(&self, first_word: u64, words: usize) -> Option<(u32, &'r [u64])> {
+        let slot = *self.index.get(self.home(first_word))?;
+        // A record that cannot be the one has not been prefetched.
+        let group = core::hint::select_unpredictable((slot ^ first_word) >> HASH_SHIFT == 0, slot as u32, 0);
+        let start = (group as usize).saturating_sub(self.key_words);
+        Some((group, self.records.get(start..start + words)?))
+    }
+
     /// The group with this hash whose record `matches`.
     #[inline(always)]
     pub(super) fn find(&self, first_word: u64, matches: impl Fn(&[u64]) -> bool) -> Option<u32> {
@@ -73,7 +83,7 @@ impl<'r> Reader<'r> {
     #[inline(always)]
     pub(super) fn prefetch_record(&self, first_word: u64, state_words: usize) {
         let slot = self.index.get(self.home(first_word)).copied().unwrap_or(0);
-        let group = if (slot ^ first_word) >> HASH_SHIFT == 0 { slot as u32 } else { 0 };
+        let group = core::hint::select_unpredictable((slot ^ first_word) >> HASH_SHIFT == 0, slot as u32, 0);
         let states = self.records.as_ptr().wrapping_add(group as usize);
         prefetch(states.wrapping_sub(self.key_words));
         prefetch(states.wrapping_add(state_words).wrapping_sub(1));
@@ -144,10 +154,8 @@ impl<'a> Store<'a> {
         let is_crowded = count > self.slots / 2;
         let wanted = if self.slots < first_slots {
             first_slots
-        } else if self.slots < SPARSE_SLOTS && count > self.slots / 8 && !self.layout.is_direct() {
+        } else if is_crowded || self.slots < SPARSE_SLOTS && count > self.slots / 8 && !self.layout.is_direct() {
             4 * self.slots
-        } else if is_crowded {
-            2 * self.slots
         } else {
             return None;
         };

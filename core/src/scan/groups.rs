@@ -37,6 +37,7 @@ impl PageScan<'_> {
         for &key in keys {
             let _ = self.evaluator.evaluate_whole(key, rows, host)?;
         }
+        self.prefetch_step();
         table.place(within, |number| self.evaluator.whole_values(*keys.get(number).certain()?, rows), rows, groups)
     }
 
@@ -51,6 +52,7 @@ impl PageScan<'_> {
         host: &mut dyn Operators,
     ) -> Result<u64> {
         self.begin_call(rows)?;
+        self.prefetch_step();
         let counted = |outcome| Values { ty: Type::Other, asked: rows, outcome, vector: Vector::Opaque };
         let values = match argument {
             _ if rows == 0 => return Ok(0),

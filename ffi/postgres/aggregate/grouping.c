@@ -78,6 +78,8 @@ void transition_add(Transition *transition, uint32 group, Datum datum) {
         state[0]++;
         return;
     }
+    if (native->may_overflow && is_huge_float(native->type, datum))
+        transition->grouping->may_have_huge_floats = true;
     /* One long value is seldom alone, and the library would only read each to refuse it. */
     if (!has_long_values(transition, group)) {
         heapscan_value value = value_of_datum(native->type, (NullableDatum){.value = datum});
@@ -149,6 +151,8 @@ static inline void add_to_transition(Transition *transition, uint32 group, ExprC
 
     if (!ExecQual(transition->condition, context))
         return;
+    if (transition->column != 0)
+        argument->value = slot_getattr(context->ecxt_outertuple, transition->column, &argument->isnull);
     foreach (cell, transition->arguments) {
         argument->value = ExecEvalExpr(lfirst(cell), context, &argument->isnull);
         argument++;
@@ -160,21 +164,23 @@ static inline void add_to_transition(Transition *transition, uint32 group, ExprC
 }
 
 bool grouping_add_row(Grouping *grouping) {
-    Note note = grouping->note;
+    Note *note = &grouping->note;
+    const bool *is_folded = note->is_folded;
 
-    if (note.is_folded != NULL)
-        grouping->note = (Note){0};
-    else if (grouping->table != NULL)
-        place_row(grouping, &note);
-    if (note.is_missing)
+    note->is_folded = NULL;
+    if (is_folded == NULL)
+        *note = (Note){0};
+    if (is_folded == NULL && grouping->table != NULL)
+        place_row(grouping, note);
+    if (note->is_missing)
         return false;
-    for (int i = grouping->key_count; note.is_first && i < grouping->column_count; i++)
-        keep_column(grouping, note.group, i);
+    for (int i = grouping->key_count; note->is_first && i < grouping->column_count; i++)
+        keep_column(grouping, note->group, i);
     for (int i = 0; i < grouping->transition_count; i++) {
-        if (unlikely(&grouping->transitions[i] == note.overflowing))
+        if (unlikely(&grouping->transitions[i] == note->overflowing))
             float_overflow_error();
-        if (note.is_folded == NULL || !note.is_folded[i])
-            add_to_transition(&grouping->transitions[i], note.group, grouping->node->ss.ps.ps_ExprContext);
+        if (is_folded == NULL || !is_folded[i])
+            add_to_transition(&grouping->transitions[i], note->group, grouping->node->ss.ps.ps_ExprContext);
     }
     return true;
 }

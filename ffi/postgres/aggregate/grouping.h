@@ -7,6 +7,8 @@
 #ifndef HEAPSCAN_AGGREGATE_GROUPING_H
 #define HEAPSCAN_AGGREGATE_GROUPING_H
 
+#include <math.h>
+
 #include "aggregate/distinct.h"
 #include "aggregate/server_state.h"
 #include "plan/nodes.h"
@@ -19,7 +21,8 @@ typedef struct Transition {
     int number;
     const Aggref *call; /* The first of them. */
     ExprState *condition;
-    List *arguments; /* Of ExprState. */
+    List *arguments;   /* Of ExprState. */
+    AttrNumber column; /* Instead, if there is one argument and it is a column of the input. */
 
     const NativeAggregate *native; /* NULL if it is the server's alone. */
     heapscan_aggregate *aggregate;
@@ -66,6 +69,7 @@ struct Grouping {
     AggState *idle; /* Started when it is first needed. */
 
     heapscan_value *keys;
+    bool may_have_huge_floats; /* Until then no sum can overflow. */
     Note note;
 };
 
@@ -82,6 +86,11 @@ extern AggState *idle_aggregate(Grouping *grouping);
 /* The words of all groups. They move when the table grows. */
 static inline uint64 *grouping_words(const Grouping *grouping) {
     return grouping->table ? grouping->table->words : grouping->only_states;
+}
+
+/* No count of smaller floats has a sum or squares that overflow, even in single precision. */
+static inline bool is_huge_float(heapscan_type type, Datum value) {
+    return fabs(type == HEAPSCAN_TYPE_FLOAT4 ? DatumGetFloat4(value) : DatumGetFloat8(value)) > 1e18;
 }
 
 /* These may leave garbage in the current memory context. */

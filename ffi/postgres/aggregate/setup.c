@@ -48,7 +48,9 @@ static Transition *transition_for(Grouping *grouping, const Output *output, bool
 
     *transition = (Transition){.grouping = grouping, .number = grouping->transition_count++, .call = call};
     transition->condition = call->aggfilter ? ExecInitQual(list_make1(call->aggfilter), node) : NULL;
-    foreach (cell, call->args)
+    if (list_length(call->args) == 1 && IsA(first_argument(call), Var))
+        transition->column = ((Var *)first_argument(call))->varattno;
+    foreach (cell, transition->column ? NIL : call->args)
         transition->arguments =
             lappend(transition->arguments, ExecInitExpr(lfirst_node(TargetEntry, cell)->expr, node));
     if (output->native == NULL)

@@ -86,7 +86,7 @@ static bool enlarge(Table *table) {
     const Budget *budget = table->budget;
     bool is_alone = list_length(budget->tables) == 1 && !budget->expects_extras;
     size_t unclaimed = words_unclaimed(budget);
-    size_t more = is_alone ? Min(3 * table->word_count, unclaimed) : Min(table->word_count, unclaimed / 2);
+    size_t more = is_alone ? Min(7 * table->word_count, unclaimed) : Min(table->word_count, unclaimed / 2);
 
     more = Min(more, MOST_WORDS - table->word_count);
     /* Each move makes the index again, which a little more room is not worth. */

@@ -82,7 +82,8 @@ static TupleTableSlot *next_row_for_server(void *state) {
     if (first != NULL)
         return first;
     while (is_added) {
-        ResetExprContext(context);
+        if (!context->ecxt_per_tuple_memory->isReset)
+            ResetExprContext(context);
         context->ecxt_outertuple = ExecProcNode(outerPlanState(node));
         if (TupIsNull(context->ecxt_outertuple))
             return NULL;

@@ -9,6 +9,7 @@
 #include "utils/fmgroids.h"
 #include "utils/syscache.h"
 
+#include "settings.h"
 #include "sink/operands.h"
 
 bool is_grouping_node(const Plan *plan) {
@@ -151,6 +152,25 @@ static const char *sort_refusal(const Plan *plan, Reach reach, List *calls, Aggr
     return NULL;
 }
 
+/*
+ * Calls without a kernel cost a little more here than in the server's node. Without groups to gain on, the batched
+ * ones must make up for that, and one that only counts or adds a by-value column saves little.
+ */
+static bool is_worth_batching(List *operands, List *batched, int transition_count) {
+    int saved = 0;
+    ListCell *cell;
+
+    foreach (cell, operands) {
+        const Operand *call = lfirst(cell);
+        bool is_cheap = call->condition == NULL && (call->expression == NULL || IsA(call->expression, Var)) &&
+                        call->type < HEAPSCAN_TYPE_NUMERIC;
+
+        if (list_member_int(batched, call->number))
+            saved += is_cheap ? 1 : 3;
+    }
+    return saved > transition_count - list_length(batched) || !setting_adaptive;
+}
+
 /* The planner does this for IN and EXISTS. Such a query groups nothing, and its rows keep the server's order. */
 static bool drives_join(const Plan *parent, const Plan *plan, List *calls) {
     return parent != NULL && (IsA(parent, NestLoop) || IsA(parent, HashJoin)) && parent->righttree != plan &&
@@ -191,7 +211,7 @@ const char *aggregate_refusal(const Plan *parent, Plan *plan, Reach reach, List 
             return "a call has a subquery";
         if (native != NULL && !list_member_int(transitions, call->aggtransno))
             operands.calls = lappend(operands.calls, call_operand(call, native, call->aggtransno));
-        transitions = lappend_int(transitions, call->aggtransno);
+        transitions = list_append_unique_int(transitions, call->aggtransno);
         if (call->aggdistinct != NIL)
             distinct_transitions = lappend_int(distinct_transitions, call->aggtransno);
     }
@@ -205,6 +225,9 @@ const char *aggregate_refusal(const Plan *parent, Plan *plan, Reach reach, List 
     if (!ask_scans(input, operands, range_table, &choices->native_transitions) ||
         (!is_grouped && choices->native_transitions == NIL))
         return "no batched scan directly below it can compute its arguments";
+    if (!is_grouped && distinct_transitions == NIL &&
+        !is_worth_batching(operands.calls, choices->native_transitions, list_length(transitions)))
+        return "too few of its calls can be batched";
     choices->native_transitions = list_concat_unique_int(choices->native_transitions, distinct_transitions);
     return NULL;
 }

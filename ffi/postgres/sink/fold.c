@@ -20,9 +20,10 @@ typedef struct FoldSink {
     bool is_folding;        /* In the current batch. Otherwise its rows are returned. */
     int offered, qualified; /* Rows of the last batch, before and after the row-by-row quals. */
 
-    /* The rows that were folded last. */
+    /* The rows that were taken last. */
     heapscan_placed placed;
-    uint64 noted; /* Those that the aggregate has still to see. */
+    uint64 unfolded; /* Those of the batch that have their group, and are yet to be added to it. */
+    uint64 noted;    /* Those that the aggregate has still to see. */
     uint64 overflowing_row;
     const Transition *overflowing;
 } FoldSink;
@@ -53,11 +54,39 @@ static bool prepare(BatchScan *scan, Translator *translator) {
     return true;
 }
 
+/* Only a scan with row-by-row quals needs to know, so only that takes the time to look. */
+static bool may_have_huge_floats(BatchScan *scan, uint64 rows) {
+    FoldSink *sink = (FoldSink *)scan->sink;
+    heapscan_values values;
+    ListCell *cell;
+
+    if (scan->filter.row_quals == NIL)
+        return true;
+    foreach (cell, sink->operands.calls) {
+        const Operand *call = lfirst(cell);
+
+        if (!sink->grouping->transitions[call->number].native->may_overflow || (call->rows & rows) == 0)
+            continue;
+        CALL_FOR(scan, heapscan_scan_values, call->node, call->rows & rows, &values);
+        for_each_row (row, values.rows)
+            if (is_huge_float(call->type, values.words[row]))
+                return true;
+    }
+    return false;
+}
+
 static uint64 evaluate(BatchScan *scan, uint64 rows) {
     FoldSink *sink = (FoldSink *)scan->sink;
 
     sink->is_folding = sink->qualified * ROWS_PER_PASSING_ROW >= sink->offered || !setting_adaptive;
-    return sink->is_folding ? evaluate_operands(scan, &sink->operands, rows) : 0;
+    if (!sink->is_folding)
+        return 0;
+
+    uint64 undecided = evaluate_operands(scan, &sink->operands, rows);
+
+    if (sink->may_overflow && !sink->grouping->may_have_huge_floats)
+        sink->grouping->may_have_huge_floats = may_have_huge_floats(scan, rows & ~undecided);
+    return undecided;
 }
 
 /* Rows are missing only if the table is closed. */
@@ -132,23 +161,31 @@ static void fold_call(BatchScan *scan, const Operand *call, uint64 rows) {
         hand_over_values(scan, call, left, false);
 }
 
-/* All of these rows have qualified. */
-static void fold_rows(BatchScan *scan, uint64 rows) {
+static void fold_placed(BatchScan *scan) {
+    FoldSink *sink = (FoldSink *)scan->sink;
+    ListCell *cell;
+
+    foreach (cell, sink->operands.calls) {
+        const Operand *call = lfirst(cell);
+
+        if ((sink->unfolded & call->rows) != 0)
+            fold_call(scan, call, sink->unfolded & call->rows);
+    }
+    sink->unfolded = 0;
+}
+
+/* All of these rows have qualified. Folding them can wait for more, unless it may raise an error. */
+static void take_rows(BatchScan *scan, uint64 rows) {
     FoldSink *sink = (FoldSink *)scan->sink;
     const Grouping *grouping = sink->grouping;
-    ListCell *cell;
 
     if (rows == 0)
         return;
     if (grouping->table != NULL)
         place(scan, grouping->table, NULL, sink->key_nodes, rows, &sink->placed);
-    foreach (cell, sink->operands.calls) {
-        const Operand *call = lfirst(cell);
-        uint64 wanted = rows & call->rows & ~sink->placed.missing;
-
-        if (wanted != 0)
-            fold_call(scan, call, wanted);
-    }
+    sink->unfolded |= rows & ~sink->placed.missing;
+    if (grouping->may_have_huge_floats)
+        fold_placed(scan);
     sink->noted = sink->has_row_work ? rows : sink->placed.missing;
     if (grouping->column_count > grouping->key_count)
         sink->noted |= sink->placed.first;
@@ -156,7 +193,7 @@ static void fold_rows(BatchScan *scan, uint64 rows) {
 }
 
 /* Returns the rows that it has come to. */
-static uint64 filter_and_fold(BatchScan *scan, uint64 rows) {
+static uint64 filter_and_take(BatchScan *scan, uint64 rows) {
     FoldSink *sink = (FoldSink *)scan->sink;
     uint64 passed = 0;
 
@@ -167,12 +204,12 @@ static uint64 filter_and_fold(BatchScan *scan, uint64 rows) {
         sink->qualified++;
         passed |= ROW_BIT(row);
         /* Whatever may fail or have an effect must come before the quals of the next row. */
-        if (sink->may_overflow || sink->has_row_work) {
+        if (sink->grouping->may_have_huge_floats || sink->has_row_work) {
             rows &= ~rows_after(rows, row);
             break;
         }
     }
-    fold_rows(scan, passed);
+    take_rows(scan, passed);
     return rows;
 }
 
@@ -191,7 +228,7 @@ static TupleTableSlot *hand_over(BatchScan *scan, int row) {
     return project_row(scan);
 }
 
-/* Returns a row that has been through `fold_rows`, and tells the aggregate what is left to do. */
+/* Returns a row that has been through `take_rows`, and tells the aggregate what is left to do. */
 static inline TupleTableSlot *hand_over_noted(BatchScan *scan) {
     FoldSink *sink = (FoldSink *)scan->sink;
     const PinnedPage *page = &scan->source.page;
@@ -199,7 +236,8 @@ static inline TupleTableSlot *hand_over_noted(BatchScan *scan) {
 
     CHECK_FOR_INTERRUPTS();
     sink->noted &= ~ROW_BIT(row);
-    ResetExprContext(scan->node.ss.ps.ps_ExprContext);
+    if (scan->node.ss.ps.ps_ProjInfo != NULL)
+        ResetExprContext(scan->node.ss.ps.ps_ExprContext);
     if (unlikely(!scan->batch.has_slot_filling))
         choose_slot_filling(scan, row);
     slot_store(&scan->slot, page, scan->contents, line_of(scan->batch.number, row));
@@ -223,6 +261,7 @@ static TupleTableSlot *run(PlanState *node) {
     /* An aggregate reads its input to the end, so nothing is noted when a scan starts again. */
     while (sink->noted == 0) {
         if (batch->ahead == 0) {
+            fold_placed(scan);
             if (!next_batch(scan, true))
                 return NULL;
             sink->offered = scan->filter.row_quals != NIL ? pg_popcount64(batch->ahead) : 0;
@@ -233,14 +272,16 @@ static TupleTableSlot *run(PlanState *node) {
         uint64 folded = rows_before_first(batch->ahead, returned);
 
         if (folded == 0) {
+            fold_placed(scan);
+
             TupleTableSlot *slot = hand_over(scan, pg_rightmost_one_pos64(returned));
 
             if (slot != NULL)
                 return slot;
         } else if (scan->filter.row_quals != NIL) {
-            batch->ahead &= ~filter_and_fold(scan, folded);
+            batch->ahead &= ~filter_and_take(scan, folded);
         } else {
-            fold_rows(scan, folded);
+            take_rows(scan, folded);
             batch->ahead &= ~folded;
         }
     }
