@@ -7,6 +7,7 @@
 
 #include "executor/explain.h"
 #include "executor/recheck.h"
+#include "prune/watch.h"
 #include "settings.h"
 #include "sink/rows.h"
 
@@ -59,6 +60,7 @@ static Size estimate_shared(CustomScanState *node, ParallelContext *context pg_a
 static ParallelTableScanDesc open_shared(CustomScanState *node, void *shared, Sharing how) {
     List *prunings = ((BatchScan *)node)->prunings;
 
+    renew_watches(node->ss.ps.state);
     share_pruners(prunings, shared, how);
     return (ParallelTableScanDesc)((char *)shared + shared_pruners_size(prunings));
 }

@@ -23,14 +23,16 @@ bool is_batch_scan(const Plan *plan) {
 
 /* A plan is copied, and sent to workers, so its choices must be nodes. These two alone know their order. */
 static List *pack_choices(ScanChoices choices) {
-    return list_make2(choices.outputs, list_make5_int(choices.reach, choices.is_below_offset, choices.settings_hold, choices.is_below_top_n, choices.is_below_hash_join));
+    return list_make2(choices.outputs, list_make5_int(choices.reach, choices.is_below_offset, choices.settings_hold,
+                                                      choices.is_below_top_n, choices.is_below_hash_join));
 }
 
 ScanChoices scan_choices(const Plan *plan) {
     List *packed = ((const CustomScan *)plan)->custom_private;
     List *numbers = lsecond(packed);
 
-    return (ScanChoices){linitial(packed), linitial_int(numbers), lsecond_int(numbers), lthird_int(numbers), lfourth_int(numbers), list_nth_int(numbers, 4)};
+    return (ScanChoices){linitial(packed),    linitial_int(numbers), lsecond_int(numbers),
+                         lthird_int(numbers), lfourth_int(numbers),  list_nth_int(numbers, 4)};
 }
 
 Plan *make_scan_plan(const Scan *scan, ScanChoices choices) {
@@ -63,7 +65,8 @@ const Agg *as_aggregate(const Plan *plan) {
     const Group *group = (const Group *)plan;
 
     if (IsA(plan, Unique))
-        return sorted_aggregate(plan, unique->numCols, unique->uniqColIdx, unique->uniqOperators, unique->uniqCollations);
+        return sorted_aggregate(plan, unique->numCols, unique->uniqColIdx, unique->uniqOperators,
+                                unique->uniqCollations);
     if (IsA(plan, Group))
         return sorted_aggregate(plan, group->numCols, group->grpColIdx, group->grpOperators, group->grpCollations);
     return (const Agg *)plan;

@@ -20,7 +20,7 @@ typedef struct ScanChoices {
     List *outputs; /* The positions in the target list, from 1, whose values the parent reads. */
     Reach reach;
     bool is_below_offset;
-    bool settings_hold; /* Nothing in the statement can change what a stable function returns. */
+    bool settings_hold;                      /* Nothing in the statement can change what a stable function returns. */
     bool is_below_top_n, is_below_hash_join; /* However far. */
 } ScanChoices;
 

@@ -158,7 +158,8 @@ static bool stored_may_change(const char *expression) {
 /* Those that fire afterwards wait for the end of the statement, but their conditions do not. */
 static bool triggers_may_change(const TriggerDesc *triggers) {
     if (triggers->trig_insert_before_row || triggers->trig_update_before_row || triggers->trig_delete_before_row ||
-        triggers->trig_insert_before_statement || triggers->trig_update_before_statement || triggers->trig_delete_before_statement)
+        triggers->trig_insert_before_statement || triggers->trig_update_before_statement ||
+        triggers->trig_delete_before_statement)
         return true;
     for (int i = 0; i < triggers->numtriggers; i++)
         if (stored_may_change(triggers->triggers[i].tgqual))

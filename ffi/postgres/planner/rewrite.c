@@ -90,15 +90,17 @@ static Plan *rewrite_scan(Rewrite *rewrite, const Plan *parent, Scan *scan, Dema
     return make_scan_plan(scan, (ScanChoices){.outputs = outputs_read(parent, &scan->plan),
                                               .reach = demand.reach,
                                               .is_below_offset = is_below_offset,
-                                              .settings_hold = settings_hold(rewrite), .is_below_top_n = demand.is_top_n, .is_below_hash_join = demand.is_probed});
+                                              .settings_hold = settings_hold(rewrite),
+                                              .is_below_top_n = demand.is_top_n,
+                                              .is_below_hash_join = demand.is_probed});
 }
 
-static Plan *rewrite_aggregate(const Rewrite *rewrite, Plan *plan, Reach reach) {
+static Plan *rewrite_aggregate(const Rewrite *rewrite, const Plan *parent, Plan *plan, Reach reach) {
     if (!setting_enabled && !rewrite->reports)
         return plan;
 
     AggregateChoices choices;
-    const char *refusal = aggregate_refusal(plan, reach, rewrite->statement->rtable, &choices);
+    const char *refusal = aggregate_refusal(parent, plan, reach, rewrite->statement->rtable, &choices);
 
     report(rewrite, NULL, refusal);
     return refusal ? plan : make_aggregate_plan(plan, choices);
@@ -167,10 +169,12 @@ static Plan *rewrite_plan(Rewrite *rewrite, const Plan *parent, Plan *plan, Dema
         return rewrite_scan(rewrite, parent, (Scan *)plan, demand);
 
     /* A Limit's bound reaches no Sort below a node that reads all of its input. */
-    Demand of_outer = {.share = share_of_input(plan, demand.share), .reach = reach_of_outer(plan, demand.reach),
-    .is_limited = IsA(plan, Limit) || (demand.is_limited && !IsA(plan, Sort) && !IsA(plan, Agg)), .is_top_n = IsA(plan, Sort) ? demand.is_limited : demand.is_top_n, .is_probed = demand.is_probed || IsA(plan, HashJoin)};
+    Demand of_outer = {.share = share_of_input(plan, demand.share),
+                       .reach = reach_of_outer(plan, demand.reach),
+                       .is_limited = IsA(plan, Limit) || (demand.is_limited && !IsA(plan, Sort) && !IsA(plan, Agg)),
+                       .is_top_n = IsA(plan, Sort) ? demand.is_limited : demand.is_top_n,
+                       .is_probed = demand.is_probed || IsA(plan, HashJoin)};
     Demand of_inner = {.share = 1, .reach = reach_of_inner(plan, demand.reach)};
-
 
     if (IsA(plan, Append))
         children = ((Append *)plan)->appendplans;
@@ -186,7 +190,7 @@ static Plan *rewrite_plan(Rewrite *rewrite, const Plan *parent, Plan *plan, Dema
         plan->righttree = replaced_plan(plan->righttree);
     plan->righttree = rewrite_plan(rewrite, plan, plan->righttree, of_inner);
 
-    return is_grouping_node(plan) ? rewrite_aggregate(rewrite, plan, demand.reach) : plan;
+    return is_grouping_node(plan) ? rewrite_aggregate(rewrite, parent, plan, demand.reach) : plan;
 }
 
 static void note_write(Rewrite *rewrite, Plan *plan) {
@@ -195,15 +199,14 @@ static void note_write(Rewrite *rewrite, Plan *plan) {
 }
 
 bool rewrite_statement(PlannedStmt *statement, bool query_changes_settings, bool reports) {
-    Rewrite rewrite = {.statement = statement,
-                       .reports = reports,
-                       .changes_settings = query_changes_settings};
+    Rewrite rewrite = {.statement = statement, .reports = reports, .changes_settings = query_changes_settings};
     ListCell *cell;
 
     note_write(&rewrite, statement->planTree);
     foreach (cell, statement->subplans)
         note_write(&rewrite, lfirst(cell));
-    statement->planTree = rewrite_plan(&rewrite, NULL, statement->planTree, (Demand){.share = 1, .reach = REACH_AS_ASKED});
+    statement->planTree =
+        rewrite_plan(&rewrite, NULL, statement->planTree, (Demand){.share = 1, .reach = REACH_AS_ASKED});
     /* EXISTS stops at its first row, and a CTE is read only as far as it is needed. */
     foreach (cell, statement->subplans)
         lfirst(cell) = rewrite_plan(&rewrite, NULL, lfirst(cell), (Demand){.share = 1, .reach = REACH_UNKNOWN});

@@ -25,6 +25,7 @@
 typedef struct Piece {
     dsa_pointer next;
     size_t count;
+    double rows; /* Those with a NULL key too. */
     int64_t least, greatest;
     int64_t fingerprints[FLEXIBLE_ARRAY_MEMBER];
 } Piece;
@@ -120,14 +121,16 @@ static pg_noinline int64_t compute_fingerprint(JoinKeys *keys, TupleTableSlot *r
     /* Like the Hash, it stops at the first NULL, and so fails only where that is about to. */
     for (int i = 0; i < keys->key_count && !*has_null; i++) {
         const InnerKey *key = &keys->keys[i];
-        Datum datum = key->state ? ExecEvalExpr(key->state, keys->context, has_null) : slot_getattr(row, key->column, has_null);
+        Datum datum =
+            key->state ? ExecEvalExpr(key->state, keys->context, has_null) : slot_getattr(row, key->column, has_null);
 
         if (!*has_null && key->length == -1)
             datum = PointerGetDatum(PG_DETOAST_DATUM_PACKED(datum));
         keys->values[i] = glue_value(datum, *has_null, key->length, key->by_value);
     }
     if (!*has_null)
-        keys->is_void = heapscan_fingerprint(keys->inner_types, keys->values, keys->key_count, &fingerprint, has_null, NULL) != HEAPSCAN_OK;
+        keys->is_void = heapscan_fingerprint(keys->inner_types, keys->values, keys->key_count, &fingerprint, has_null,
+                                             NULL) != HEAPSCAN_OK;
     MemoryContextSwitchTo(caller);
     ResetExprContext(keys->context);
     return fingerprint;
@@ -140,6 +143,7 @@ static void see(Watch *watch, TupleTableSlot *row) {
 
     if (keys->is_void)
         return;
+    keys->own->rows++;
     if (likely(keys->is_one_number))
         fingerprint = glue_word(slot_getattr(row, keys->keys[0].column, &has_null), keys->keys[0].length);
     else
@@ -212,7 +216,7 @@ static bool find_pieces(JoinKeys *keys, List **pieces) {
     return true;
 }
 
-static void make_set(JoinKeys *keys, List *pieces) {
+static bool make_set(JoinKeys *keys, List *pieces) {
     Piece whole = {.least = PG_INT64_MAX, .greatest = PG_INT64_MIN};
     ListCell *cell;
 
@@ -220,13 +224,18 @@ static void make_set(JoinKeys *keys, List *pieces) {
         const Piece *piece = lfirst(cell);
 
         whole.count += piece->count;
+        whole.rows += piece->rows;
         whole.least = Min(whole.least, piece->least);
         whole.greatest = Max(whole.greatest, piece->greatest);
     }
+    /* Whoever else replaces a node's function, as another extension may, ends its watch. */
+    if (whole.rows < keys->join->hj_HashTable->totalTuples)
+        return false;
 
     size_t size = heapscan_key_set_size(whole.count, whole.least, whole.greatest);
 
-    CALL(heapscan_key_set_init, MemoryContextAllocHuge(keys->memory, size), size, whole.count, whole.least, whole.greatest, &keys->set);
+    CALL(heapscan_key_set_init, MemoryContextAllocHuge(keys->memory, size), size, whole.count, whole.least,
+         whole.greatest, &keys->set);
     foreach (cell, pieces) {
         const Piece *piece = lfirst(cell);
 
@@ -235,6 +244,7 @@ static void make_set(JoinKeys *keys, List *pieces) {
             CALL(heapscan_key_set_add, keys->set, piece->fingerprints + done, Min(piece->count - done, KEYS_AT_A_TIME));
         }
     }
+    return true;
 }
 
 /* A join may ask for its first outer row before it builds. Until then the keys are those of an earlier table. */
@@ -249,9 +259,7 @@ static bool is_ready(Pruner *pruner) {
     MemoryContext caller = MemoryContextSwitchTo(keys->memory);
     List *pieces = NIL;
 
-    keys->is_void = !find_pieces(keys, &pieces);
-    if (!keys->is_void)
-        make_set(keys, pieces);
+    keys->is_void = !find_pieces(keys, &pieces) || !make_set(keys, pieces);
     if (keys->own != NULL)
         pfree(keys->own);
     keys->own = NULL;
@@ -263,7 +271,8 @@ static uint64 keep(Pruner *pruner, const Evaluation *evaluation, const heapscan_
     const JoinKeys *keys = (JoinKeys *)pruner;
     uint64_t kept;
 
-    CALL_ON(evaluation->page, heapscan_scan_keep_members, evaluation->library, keys->set, nodes, keys->key_count, rows, &kept);
+    CALL_ON(evaluation->page, heapscan_scan_keep_members, evaluation->library, keys->set, nodes, keys->key_count, rows,
+            &kept);
     return kept;
 }
 

@@ -14,7 +14,8 @@
 #include "prune/watch.h"
 #include "scan/scan.h"
 
-/* A way down from the node that wants rows dropped. Its expressions are over the outputs of the node that it has come to. */
+/* A way down from the node that wants rows dropped. Its expressions are over the outputs of the node that it has come
+ * to. */
 typedef struct Way {
     List *keys;
     List *numbers; /* Which of the first node's keys those are. */
@@ -62,7 +63,8 @@ static bool can_pass(const HashJoin *join) {
     JoinType type = join->join.jointype;
 
     return (type == JOIN_INNER || type == JOIN_SEMI || type == JOIN_LEFT || type == JOIN_ANTI) &&
-           is_harmless(list_make4(join->hashclauses, join->join.joinqual, join->join.plan.qual, join->join.plan.targetlist));
+           is_harmless(
+               list_make4(join->hashclauses, join->join.joinqual, join->join.plan.qual, join->join.plan.targetlist));
 }
 
 /* Appends each way that ends at a scan. */
@@ -109,7 +111,8 @@ static void link_sort(SortState *sort) {
     List *ends = follow(NIL, (Way){.keys = list_make1(key), .numbers = list_make1_int(0)}, outerPlanState(sort));
     ListCell *cell;
 
-    if (ends == NIL || !scan_choices(((Way *)linitial(ends))->scan->node.ss.ps.plan).is_below_top_n || !can_bound_sort(plan))
+    if (ends == NIL || !scan_choices(((Way *)linitial(ends))->scan->node.ss.ps.plan).is_below_top_n ||
+        !can_bound_sort(plan))
         return;
 
     Pruner *pruner = make_top_n_pruner(sort);

@@ -37,8 +37,8 @@ static TopN *top_n_of(Watch *watch) {
 
 static bool find_order(const Sort *sort, NativeFunction *native) {
     return find_native_function(get_opcode(sort->sortOperators[0]), sort->collations[0], native) &&
-           (native->scalar == HEAPSCAN_SCALAR_LESS || native->scalar == HEAPSCAN_SCALAR_GREATER) && native->flags == 0 &&
-           native->arguments[0] == native->arguments[1];
+           (native->scalar == HEAPSCAN_SCALAR_LESS || native->scalar == HEAPSCAN_SCALAR_GREATER) &&
+           native->flags == 0 && native->arguments[0] == native->arguments[1];
 }
 
 bool can_bound_sort(const Sort *sort) {
@@ -71,7 +71,8 @@ static void charge(TopN *top, TupleTableSlot *row) {
     slot_getallattrs(row);
 
     Size size = heap_compute_data_size(row->tts_tupleDescriptor, row->tts_values, row->tts_isnull);
-    const HeapTupleData *whole = TTS_IS_HEAPTUPLE(row) || TTS_IS_BUFFERTUPLE(row) ? ((HeapTupleTableSlot *)row)->tuple : NULL;
+    const HeapTupleData *whole =
+        TTS_IS_HEAPTUPLE(row) || TTS_IS_BUFFERTUPLE(row) ? ((HeapTupleTableSlot *)row)->tuple : NULL;
 
     size = Max(size + BITMAPLEN(row->tts_nvalid), whole ? whole->t_len : 0);
     /* An allocator may round a size up to twice as much. */
@@ -110,7 +111,8 @@ static bool is_ready(Pruner *pruner) {
 static uint64 keep(Pruner *pruner, const Evaluation *evaluation, const heapscan_expr *keys, uint64 rows) {
     uint64_t kept;
 
-    CALL_ON(evaluation->page, heapscan_scan_keep_best, evaluation->library, ((TopN *)pruner)->best, keys[0], rows, &kept);
+    CALL_ON(evaluation->page, heapscan_scan_keep_best, evaluation->library, ((TopN *)pruner)->best, keys[0], rows,
+            &kept);
     return kept;
 }
 

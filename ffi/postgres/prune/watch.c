@@ -41,3 +41,16 @@ void attach_watch(Watch *watch, PlanState *node) {
     statement->watches = lappend(statement->watches, watch);
     ExecSetExecProcNode(node, run_watched);
 }
+
+void renew_watches(const EState *estate) {
+    ListCell *cell;
+
+    foreach (cell, find_statement(estate)->watches) {
+        Watch *watch = lfirst(cell);
+
+        if (is_watched(watch->node))
+            continue;
+        watch->run = watch->node->ExecProcNodeReal;
+        ExecSetExecProcNode(watch->node, run_watched);
+    }
+}

@@ -22,6 +22,9 @@ struct Watch {
 
 extern void attach_watch(Watch *watch, PlanState *node);
 
+/* A parallel hash join sets its function when it gets its shared memory, which is before the scans below it do. */
+extern void renew_watches(const EState *estate);
+
 extern bool is_watched(const PlanState *node);
 
 #endif

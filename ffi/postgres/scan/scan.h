@@ -40,8 +40,8 @@ typedef struct Batch {
     uint64 visible;
     uint64 passed, undecided;
     uint64 pruned; /* Those that passed, and will be dropped once the row-by-row quals have seen them. */
-    uint64 ahead; /* Those of both that a forward scan has not come to. */
-    int row;      /* The last one returned. */
+    uint64 ahead;  /* Those of both that a forward scan has not come to. */
+    int row;       /* The last one returned. */
 } Batch;
 
 struct BatchScan {

@@ -1,6 +1,5 @@
 """Each script in cases/ prints the same without the extension and with it."""
 
-import re
 import unittest
 from pathlib import Path
 
@@ -10,7 +9,6 @@ CASES = sorted((Path(__file__).parent / "cases").glob("*.sql"))
 SERVER_DEFAULTS = {"max_parallel_workers_per_gather": "2", "synchronize_seqscans": "on"}
 WITHOUT = {"session_preload_libraries": "auto_explain"}
 WITH = {**LOG_PLANS, "auto_explain.log_verbose": "on"}
-CHANGES_ROWS = re.compile(r"(Update|Delete|Merge) on |LockRows ")
 
 
 def run_script(script, settings):
@@ -41,5 +39,5 @@ class Cases(unittest.TestCase):
                 self.assertEqual(batched, stock)
                 # A script that broke down early would print the same too.
                 self.assertEqual(stock.count("ERROR:"), script.read_text().count("-- error expected"))
-                self.assert_half_batched([plan for plan in plans if not CHANGES_ROWS.search(plan)])
+                self.assert_half_batched(plans)
         self.assert_half_batched(all_plans)

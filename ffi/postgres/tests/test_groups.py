@@ -11,7 +11,8 @@ LONG_ONE = "1." + "0" * 50
 class Groups(ExtensionTest):
     SETUP = (
         """CREATE TABLE t AS SELECT g AS id, g % 7 AS few, nullif(g * 37 % 5003, 9) AS many, (g % 301 - 150)::int2 AS s,
-               g::int8 * 922337203685477 % 9223372036854775 * 1000 AS l, (g % 97 / 7.0)::float4 AS r, g / 3.0::float8 AS f,
+               g::int8 * 922337203685477 % 9223372036854775 * 1000 AS l, (g % 97 / 7.0)::float4 AS r,
+               g / 3.0::float8 AS f,
                round(g / 13.0 - 300, g % 5) AS n, g % 11 = 0 AS flag, 'a long shared prefix ' || g % 3001 AS name,
                repeat('x', g % 130) || g % 10 AS body, ('k' || g % 3 || repeat(' ', g * 7 % 120))::bpchar AS padded
            FROM generate_series(1, 10000) g""",
@@ -46,7 +47,7 @@ class Groups(ExtensionTest):
         ordered = [f"{spread}({column})" for spread in SPREADS for column in "rf"] + ["min(padded)", "max(padded)"]
         for settings, calls in [([HASHED], exact + ordered), (PARALLEL, exact)]:
             self.sql(*settings)
-            for rest in ["", "WHERE id < 0", "WHERE id + 0 = 5", "GROUP BY few", "WHERE id + 0 < 900 GROUP BY s"]:
+            for rest in ["", "WHERE id + 0 < 0", "WHERE id + 0 = 5", "GROUP BY few", "WHERE id + 0 < 900 GROUP BY s"]:
                 query = f"SELECT {', '.join(calls)} FROM t {rest}"
                 self.same_groups(query)
                 self.assertNotIn("Row-by-Row Calls", self.node(query, AGGREGATE))
@@ -125,7 +126,9 @@ class Groups(ExtensionTest):
             self.sql(*settings)
             for inner in ["sum(id) FROM t WHERE few > p GROUP BY many", "sum(id + p) FROM t GROUP BY many"]:
                 self.same_groups(f"SELECT * FROM generate_series(1, 3) p, LATERAL (SELECT many, {inner}) i")
-            unchanged = "SELECT * FROM generate_series(1, 3) p LEFT JOIN (SELECT {0}, sum(n) FROM t GROUP BY 1) i ON {0} > p"
+            unchanged = (
+                "SELECT * FROM generate_series(1, 3) p LEFT JOIN (SELECT {0}, sum(n) FROM t GROUP BY 1) i ON {0} > p"
+            )
             self.same_groups(unchanged.format("many"))
             self.assertEqual(self.node(unchanged.format("few"))["Actual Loops"], 1)
 

@@ -39,3 +39,9 @@ class Isolation(unittest.TestCase):
         permutations = self.play("concurrent-updates")
         self.assertEqual(["<waiting ...>" in text for text in permutations], [True] * 6 + [False] * 2)
         self.assertNotIn("ERROR", "".join(permutations))
+
+    def test_rechecks(self):
+        permutations = self.play("rechecks")
+        self.assertTrue(all("<waiting ...>" in text for text in permutations))
+        self.assertEqual(["could not serialize" in text for text in permutations], [False] * 7 + [True] * 14)
+        self.assertNotIn("ERROR", "".join(permutations[:7]))

@@ -33,6 +33,7 @@ class Queries:
         shapes = {self.rows: 30, self.aggregate: 26, self.groups: 12, self.union: 2, self.join: 7, self.rescan: 9}
         shapes |= {self.prepared: 6, self.function: 2, self.cursor: 7, self.partial: 6, self.parallel: 2}
         shapes |= {self.spilled_groups: 5, self.sorted_groups: 8, self.parallel_groups: 2, self.distinct: 4}
+        shapes |= {self.top_n: 8, self.star: 8, self.write: 5}
         query = self.rng.choices(list(shapes), list(shapes.values()))[0]()
         query.settings["heapscan.backend"] = self.rng.choice(["auto", "portable"])
         query.settings["heapscan.adaptive"] = self.rng.choice(["on", "off", "off"])
@@ -103,7 +104,9 @@ class Queries:
             return scope.one_of({scope.name(scope.column()): 12, scope.value(): 3, cheap: 2, "t.id": 1})
 
         # A bare constant would be taken for a position.
-        return [each for each in (key() for _ in range(self.rng.choice([1, 1, 1, 2, 3, 6]))) if "t." in each] or ["t.id"]
+        return [each for each in (key() for _ in range(self.rng.choice([1, 1, 1, 2, 3, 6]))) if "t." in each] or [
+            "t.id"
+        ]
 
     def _grouped(self, scope, distinct=False):
         """Where the order of the rows is not fixed, a group is known by its least id and not by its keys."""
@@ -177,6 +180,74 @@ class Queries:
             source = f"{outer.table.name} t {rng.choice(['', 'LEFT '])}JOIN {inner.table.name} u ON {matches}"
             query = f"SELECT t.id, {outer.value()}, {inner.value()} FROM {source} WHERE {quals}"
         return Query("join", [query + self._limit() * (rng.random() < 0.2)], settings=settings)
+
+    def _order(self, scope):
+        """The first key decides little or much, and without `t.id` ties are left to the sort."""
+        keys = [
+            key + self.rng.choice(["", " DESC", " NULLS FIRST", " DESC NULLS LAST"]) for key in self._keys(scope)[:2]
+        ]
+        return ", ".join(keys + ["t.id"] * scope.chance(0.4))
+
+    def _top(self):
+        return f" LIMIT {self.rng.choice([1, 1, 2, 5, 20])}" + f" OFFSET {self.rng.choice([1, 9])}" * (
+            self.rng.random() < 0.2
+        )
+
+    def top_n(self):
+        scope = self._scope()
+        condition = f" WHERE {scope.qual(1)}" * scope.chance(0.4)
+        outputs = "t.id" + f", {scope.value()}" * scope.chance(0.4)
+        query = f"SELECT {outputs} FROM {scope.table.name} t{condition} ORDER BY {self._order(scope)}{self._top()}"
+        return Query("top_n", [query], settings=dict(LITTLE_MEMORY) if scope.chance(0.2) else {})
+
+    def _partner(self, outer, alias, ordered):
+        """A hash join of `t` with some rows of its own table, by columns of any type or by numbers of any width."""
+        rng, inner = self.rng, Expressions(self.rng, outer.table, outer.samples, alias=alias, ordered=ordered)
+
+        def match():
+            column = outer.column()
+            same = f"{outer.name(column)} = {inner.name(column)}"
+            numbers = f"{outer.number(rng.choice([0, 1]))[0]} = {inner.number(0)[0]}"
+            return outer.one_of({same: 5, numbers: 1, f"t.id = {alias}.id::int8 + 1": 2, f"t.id % 50 = {alias}.id": 1})
+
+        matches = " AND ".join(match() for _ in range(rng.choice([1, 1, 1, 2])))
+        some = f"{alias}.id % {rng.choice([17, 97])} = 3 AND {alias}.id < 600" + f" AND {inner.qual(0)}" * inner.chance(
+            0.2
+        )
+        return f"{outer.table.name} {alias}", f"{matches} AND {some}"
+
+    def star(self):
+        rng, ordered = self.rng, self.rng.random() < 0.9
+        outer = self._scope(ordered=ordered)
+        source, quals = f"{outer.table.name} t", [outer.qual(0)] * outer.chance(0.3)
+        for alias in "uvw"[: rng.choice([1, 1, 2, 3])]:
+            table, matches = self._partner(outer, alias, ordered)
+            kind = outer.one_of({"": 10, "LEFT": 2, "RIGHT": 2, "FULL": 1, "EXISTS": 4, "NOT EXISTS": 1})
+            if kind.endswith("EXISTS"):
+                quals.append(f"{kind} (SELECT FROM {table} WHERE {matches})")
+            else:
+                source += f" {kind} JOIN {table} ON {matches}"
+        source += f" WHERE {' AND '.join(quals)}" * bool(quals)
+        forms = {f"SELECT count(*), sum(t.id) FROM {source}": 3}
+        if ordered:
+            forms[f"SELECT t.id FROM {source} LIMIT 300"] = 2
+            forms[f"SELECT t.id FROM {source} ORDER BY {self._order(outer)}{self._top()}"] = 2
+        settings = {"enable_nestloop": "off", "enable_mergejoin": "off"} | ({} if ordered else PARALLEL)
+        return Query("star", [outer.one_of(forms)], settings=settings, ordered=ordered)
+
+    def write(self):
+        """Only the last table has no writer that this could wait for."""
+        table, samples = self.tables[-1]
+        scope = Expressions(self.rng, table, samples)
+        partner, matches = self._partner(scope, "u", True)
+        forms = [
+            f"UPDATE {table.name} t SET id = t.id WHERE {scope.where()} RETURNING t.id, {scope.value()}",
+            f"DELETE FROM {table.name} t WHERE {scope.where()} RETURNING t.id, {scope.value()}",
+            f"DELETE FROM {table.name} t USING {partner} WHERE {matches} RETURNING t.id",
+            f"MERGE INTO {table.name} t USING generate_series(1, 90, 7) g ON t.id = g WHEN MATCHED THEN DELETE",
+            f"SELECT t.id FROM {table.name} t WHERE {scope.where()} FOR {self.rng.choice(['UPDATE', 'SHARE'])}",
+        ]
+        return Query("write", [self.rng.choice(forms), f"SELECT count(*), sum(id) FROM {table.name}"], ordered=False)
 
     def _with_parameters(self, parameter):
         """Returns a query, its parameters' types, and their values in each round."""

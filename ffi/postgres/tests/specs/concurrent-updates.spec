@@ -1,5 +1,5 @@
-# Readers beside writers that wait for each other. The waiting UPDATE and the row lock recheck their rows with the
-# server's own scan, and meanwhile call a function that scans in batches.
+# Readers beside writers that wait for each other. The waiting UPDATE and the row lock recheck their rows,
+# and meanwhile call a function that scans in batches.
 
 setup
 {
