@@ -76,3 +76,28 @@ TEST(tables_merge_until_one_is_closed) {
     OK(heapscan_groups_clear, tables[0]);
     CHECK(heapscan_groups_count(tables[0]) == 0);
 }
+
+TEST(a_fold_of_a_chunk_stops_at_a_value_that_its_state_cannot_hold) {
+    const heapscan_type types[] = {HEAPSCAN_TYPE_BOOL, HEAPSCAN_TYPE_TEXT};
+    char longest[100] = {0};
+    const char *texts[] = {"a", "b", memset(longest, 'z', 97), "c"};
+    size_t size = heapscan_chunk_size(types, 2, 4, 200);
+    heapscan_chunk *chunk;
+    bool pushed;
+    OK(heapscan_chunk_init, allocate(size), size, types, 2, 4, 200, &chunk);
+    for (int row = 0; row < 4; row++) {
+        heapscan_value values[] = {word(row % 2), text(texts[row])};
+        OK(heapscan_chunk_push, chunk, values, 2, &pushed);
+    }
+    heapscan_aggregate *max = aggregate_of(HEAPSCAN_FUNCTION_MAX, HEAPSCAN_TYPE_TEXT);
+    uint64_t *words = allocate(WORDS * 8), left;
+    heapscan_groups *table = table_of(types, 1, heapscan_aggregate_state_words(max), words);
+    heapscan_placed placed;
+    heapscan_value result;
+    uint32_t key = 0;
+    GIVES(HEAPSCAN_INVALID_ARGUMENT, heapscan_chunk_group, chunk, 0, table, NULL, &key, 0, lines(1, 4), &placed);
+    OK(heapscan_chunk_group, chunk, 0, table, NULL, &key, 1, lines(1, 4), &placed);
+    OK(heapscan_chunk_fold_rows, chunk, 0, max, words, WORDS, placed.groups, 1, lines(1, 4), &left);
+    OK(heapscan_aggregate_result, max, &words[placed.groups[3]], NULL, 0, &result);
+    CHECK(left == lines(3, 4) && result.length == 1 && *(const char *)result.bytes == 'b');
+}

@@ -121,6 +121,9 @@ static pg_noinline void hand_over_values(BatchScan *scan, const Operand *call, u
             transition_add(transition, sink->placed.groups[row], datum_of_row(&values, row));
     }
     COUNT(scan, ROWS_HANDED_BACK, pg_popcount64(values.rows));
+    /* A value that a state refuses has been decoded and encoded in vain. */
+    if (!are_put_off)
+        scan->pace.handed_back += pg_popcount64(values.rows);
     MemoryContextSwitchTo(caller);
     MemoryContextReset(scratch);
 }
