@@ -1,6 +1,7 @@
 //! Functions in expressions. All of them go through one entry point.
 
 use heapscan_core::expr::{Expr, Scalar};
+use heapscan_core::types::ZoneSpan;
 
 use crate::plan::{add, heapscan_expr, heapscan_plan};
 use crate::status::{heapscan_error, heapscan_status, variant};
@@ -31,18 +32,128 @@ pub const HEAPSCAN_SCALAR_NEGATE: heapscan_scalar = 10;
 pub const HEAPSCAN_SCALAR_LIKE_UTF8: heapscan_scalar = 11;
 /// The same in a single-byte encoding, and for bytea.
 pub const HEAPSCAN_SCALAR_LIKE_BYTES: heapscan_scalar = 12;
-/// An int2 as int4.
+/// Any number, bool, text or jsonb as int4. Text is undecided unless it is plain decimal notation.
 pub const HEAPSCAN_SCALAR_TO_INT4: heapscan_scalar = 13;
-/// An int2 or an int4 as int8.
+/// Any number, text or jsonb as int8.
 pub const HEAPSCAN_SCALAR_TO_INT8: heapscan_scalar = 14;
-/// An integer as float4.
+/// The same as float4.
 pub const HEAPSCAN_SCALAR_TO_FLOAT4: heapscan_scalar = 15;
-/// An integer or a float4 as float8.
+/// The same as float8.
 pub const HEAPSCAN_SCALAR_TO_FLOAT8: heapscan_scalar = 16;
-/// An integer as numeric.
+/// The same as numeric.
 pub const HEAPSCAN_SCALAR_TO_NUMERIC: heapscan_scalar = 17;
 /// A char(n) or a name as text, without its padding. The results take room in the decompression buffer.
 pub const HEAPSCAN_SCALAR_TO_TEXT: heapscan_scalar = 18;
+/// Like HEAPSCAN_SCALAR_TO_INT8, as int2.
+pub const HEAPSCAN_SCALAR_TO_INT2: heapscan_scalar = 19;
+/// An int4, text or jsonb as bool.
+pub const HEAPSCAN_SCALAR_TO_BOOL: heapscan_scalar = 20;
+/// A numeric as numeric(precision, scale). The second argument is the server's type modifier, as int4.
+pub const HEAPSCAN_SCALAR_LIMIT_NUMERIC: heapscan_scalar = 21;
+/// `/` of two integers, two floats or two numerics. The result has the wider type.
+pub const HEAPSCAN_SCALAR_DIVIDE: heapscan_scalar = 22;
+/// `%` of two integers or two numerics.
+pub const HEAPSCAN_SCALAR_MODULO: heapscan_scalar = 23;
+/// abs of an integer, a float or a numeric.
+pub const HEAPSCAN_SCALAR_ABS: heapscan_scalar = 24;
+/// round of a float8 or a numeric. A numeric may be followed by its decimals, as int4.
+pub const HEAPSCAN_SCALAR_ROUND: heapscan_scalar = 25;
+/// trunc, likewise.
+pub const HEAPSCAN_SCALAR_TRUNC: heapscan_scalar = 26;
+/// floor, likewise.
+pub const HEAPSCAN_SCALAR_FLOOR: heapscan_scalar = 27;
+/// ceil, likewise.
+pub const HEAPSCAN_SCALAR_CEIL: heapscan_scalar = 28;
+/// `&` of two integers of one type.
+pub const HEAPSCAN_SCALAR_BIT_AND: heapscan_scalar = 29;
+/// `|`, likewise.
+pub const HEAPSCAN_SCALAR_BIT_OR: heapscan_scalar = 30;
+/// `#`, likewise.
+pub const HEAPSCAN_SCALAR_BIT_XOR: heapscan_scalar = 31;
+/// A timestamp as date, or a timestamptz that is followed by a zone: see heapscan_zone_span. All functions of
+/// dates and timestamps leave years before 1 and after 290,000 or so undecided.
+pub const HEAPSCAN_SCALAR_TO_DATE: heapscan_scalar = 32;
+/// The same as time.
+pub const HEAPSCAN_SCALAR_TO_TIME: heapscan_scalar = 33;
+/// A date as timestamp, or a timestamptz that is followed by a zone.
+pub const HEAPSCAN_SCALAR_TO_TIMESTAMP: heapscan_scalar = 34;
+/// A date or a timestamp, followed by a zone, as timestamptz.
+pub const HEAPSCAN_SCALAR_TO_TIMESTAMPTZ: heapscan_scalar = 35;
+/// `+` of a date and an int4, or of a date or a timestamp and an interval. For a timestamptz a zone follows.
+pub const HEAPSCAN_SCALAR_ADD_TO_MOMENT: heapscan_scalar = 36;
+/// `-`, likewise, and of two dates.
+pub const HEAPSCAN_SCALAR_SUBTRACT_FROM_MOMENT: heapscan_scalar = 37;
+/// date_bin of a stride, a timestamp and an origin.
+pub const HEAPSCAN_SCALAR_DATE_BIN: heapscan_scalar = 38;
+/// extract of a unit's name, as a text constant, and a date or a timestamp. For a timestamptz a zone follows.
+/// Infinities are undecided, as are `julian` and the zone's own fields.
+pub const HEAPSCAN_SCALAR_EXTRACT: heapscan_scalar = 39;
+/// date_part, likewise but not for a date.
+pub const HEAPSCAN_SCALAR_DATE_PART: heapscan_scalar = 40;
+/// date_trunc, likewise. Infinities stay as they are.
+pub const HEAPSCAN_SCALAR_DATE_TRUNC: heapscan_scalar = 41;
+/// octet_length of a text, a char(n) or a bytea.
+pub const HEAPSCAN_SCALAR_OCTET_LENGTH: heapscan_scalar = 42;
+/// length in UTF-8. That of a char(n) leaves out its trailing spaces.
+pub const HEAPSCAN_SCALAR_LENGTH_UTF8: heapscan_scalar = 43;
+/// The same in a single-byte encoding.
+pub const HEAPSCAN_SCALAR_LENGTH_BYTES: heapscan_scalar = 44;
+/// substring in UTF-8 of a text, a start and perhaps a count. Both are int4.
+pub const HEAPSCAN_SCALAR_SUBSTRING_UTF8: heapscan_scalar = 45;
+/// The same in a single-byte encoding, and for bytea.
+pub const HEAPSCAN_SCALAR_SUBSTRING_BYTES: heapscan_scalar = 46;
+/// left in UTF-8.
+pub const HEAPSCAN_SCALAR_LEFT_UTF8: heapscan_scalar = 47;
+/// The same in a single-byte encoding.
+pub const HEAPSCAN_SCALAR_LEFT_BYTES: heapscan_scalar = 48;
+/// right in UTF-8.
+pub const HEAPSCAN_SCALAR_RIGHT_UTF8: heapscan_scalar = 49;
+/// The same in a single-byte encoding.
+pub const HEAPSCAN_SCALAR_RIGHT_BYTES: heapscan_scalar = 50;
+/// starts_with, or `^@`, of two texts.
+pub const HEAPSCAN_SCALAR_STARTS_WITH: heapscan_scalar = 51;
+/// lower under a collation that gives ASCII letters their usual cases, as Turkish does not. Other text is
+/// undecided. The results take room in the decompression buffer.
+pub const HEAPSCAN_SCALAR_LOWER_ASCII: heapscan_scalar = 52;
+/// upper, likewise.
+pub const HEAPSCAN_SCALAR_UPPER_ASCII: heapscan_scalar = 53;
+/// `text ILIKE pattern`, likewise, in any encoding.
+pub const HEAPSCAN_SCALAR_ILIKE_ASCII: heapscan_scalar = 54;
+/// lower of any text under the C collation.
+pub const HEAPSCAN_SCALAR_LOWER_C: heapscan_scalar = 55;
+/// upper, likewise.
+pub const HEAPSCAN_SCALAR_UPPER_C: heapscan_scalar = 56;
+/// `text ILIKE pattern` under the C collation, in UTF-8.
+pub const HEAPSCAN_SCALAR_ILIKE_C_UTF8: heapscan_scalar = 57;
+/// The same in a single-byte encoding.
+pub const HEAPSCAN_SCALAR_ILIKE_C_BYTES: heapscan_scalar = 58;
+/// `->` of a jsonb and a key as text or an index as int4. With a bytea it is `#>`: that holds the steps of the
+/// path, each ended by a zero byte. A scalar takes room in the decompression buffer.
+pub const HEAPSCAN_SCALAR_JSONB_GET: heapscan_scalar = 59;
+/// `->>` or `#>>`, likewise. An object or an array, which would have to be printed, is undecided.
+pub const HEAPSCAN_SCALAR_JSONB_GET_TEXT: heapscan_scalar = 60;
+/// jsonb_typeof.
+pub const HEAPSCAN_SCALAR_JSONB_TYPEOF: heapscan_scalar = 61;
+/// `?` of a jsonb and a text.
+pub const HEAPSCAN_SCALAR_JSONB_EXISTS: heapscan_scalar = 62;
+/// `@>` of two jsonb values.
+pub const HEAPSCAN_SCALAR_JSONB_CONTAINS: heapscan_scalar = 63;
+
+/// A stretch of time in which a zone's clocks do not change. It lasts until the next one starts.
+///
+/// A function takes a zone as a bytea constant whose bytes are an array of these, in order. A local time counts
+/// as part of the last span that has started by that span's own clocks, which is how the server settles one
+/// that is skipped or repeated. That takes offsets of less than a day, and spans of at least two days. Around
+/// other changes give a span whose offset is INT64_MIN, with two days to spare at either end. Rows in such a
+/// span, or before the first, are undecided.
+#[repr(C)]
+pub struct heapscan_zone_span {
+    /// Its first instant, as a timestamptz. That of the first span may be INT64_MIN.
+    pub start: i64,
+    /// How many microseconds its clocks are ahead of UTC.
+    pub offset: i64,
+}
+static_assertions::assert_eq_size!(heapscan_zone_span, ZoneSpan);
 
 const SCALARS: &[(heapscan_scalar, Scalar)] = &[
     (HEAPSCAN_SCALAR_EQUAL, Scalar::EQUAL),
@@ -63,6 +174,51 @@ const SCALARS: &[(heapscan_scalar, Scalar)] = &[
     (HEAPSCAN_SCALAR_TO_FLOAT8, Scalar::TO_FLOAT8),
     (HEAPSCAN_SCALAR_TO_NUMERIC, Scalar::TO_NUMERIC),
     (HEAPSCAN_SCALAR_TO_TEXT, Scalar::TO_TEXT),
+    (HEAPSCAN_SCALAR_TO_INT2, Scalar::TO_INT2),
+    (HEAPSCAN_SCALAR_TO_BOOL, Scalar::TO_BOOL),
+    (HEAPSCAN_SCALAR_LIMIT_NUMERIC, Scalar::LIMIT_NUMERIC),
+    (HEAPSCAN_SCALAR_DIVIDE, Scalar::DIVIDE),
+    (HEAPSCAN_SCALAR_MODULO, Scalar::MODULO),
+    (HEAPSCAN_SCALAR_ABS, Scalar::ABS),
+    (HEAPSCAN_SCALAR_ROUND, Scalar::ROUND),
+    (HEAPSCAN_SCALAR_TRUNC, Scalar::TRUNC),
+    (HEAPSCAN_SCALAR_FLOOR, Scalar::FLOOR),
+    (HEAPSCAN_SCALAR_CEIL, Scalar::CEIL),
+    (HEAPSCAN_SCALAR_BIT_AND, Scalar::BIT_AND),
+    (HEAPSCAN_SCALAR_BIT_OR, Scalar::BIT_OR),
+    (HEAPSCAN_SCALAR_BIT_XOR, Scalar::BIT_XOR),
+    (HEAPSCAN_SCALAR_TO_DATE, Scalar::TO_DATE),
+    (HEAPSCAN_SCALAR_TO_TIME, Scalar::TO_TIME),
+    (HEAPSCAN_SCALAR_TO_TIMESTAMP, Scalar::TO_TIMESTAMP),
+    (HEAPSCAN_SCALAR_TO_TIMESTAMPTZ, Scalar::TO_TIMESTAMPTZ),
+    (HEAPSCAN_SCALAR_ADD_TO_MOMENT, Scalar::ADD_TO_MOMENT),
+    (HEAPSCAN_SCALAR_SUBTRACT_FROM_MOMENT, Scalar::SUBTRACT_FROM_MOMENT),
+    (HEAPSCAN_SCALAR_DATE_BIN, Scalar::DATE_BIN),
+    (HEAPSCAN_SCALAR_EXTRACT, Scalar::EXTRACT),
+    (HEAPSCAN_SCALAR_DATE_PART, Scalar::DATE_PART),
+    (HEAPSCAN_SCALAR_DATE_TRUNC, Scalar::DATE_TRUNC),
+    (HEAPSCAN_SCALAR_OCTET_LENGTH, Scalar::OCTET_LENGTH),
+    (HEAPSCAN_SCALAR_LENGTH_UTF8, Scalar::LENGTH_UTF8),
+    (HEAPSCAN_SCALAR_LENGTH_BYTES, Scalar::LENGTH_BYTES),
+    (HEAPSCAN_SCALAR_SUBSTRING_UTF8, Scalar::SUBSTRING_UTF8),
+    (HEAPSCAN_SCALAR_SUBSTRING_BYTES, Scalar::SUBSTRING_BYTES),
+    (HEAPSCAN_SCALAR_LEFT_UTF8, Scalar::LEFT_UTF8),
+    (HEAPSCAN_SCALAR_LEFT_BYTES, Scalar::LEFT_BYTES),
+    (HEAPSCAN_SCALAR_RIGHT_UTF8, Scalar::RIGHT_UTF8),
+    (HEAPSCAN_SCALAR_RIGHT_BYTES, Scalar::RIGHT_BYTES),
+    (HEAPSCAN_SCALAR_STARTS_WITH, Scalar::STARTS_WITH),
+    (HEAPSCAN_SCALAR_LOWER_ASCII, Scalar::LOWER_ASCII),
+    (HEAPSCAN_SCALAR_UPPER_ASCII, Scalar::UPPER_ASCII),
+    (HEAPSCAN_SCALAR_ILIKE_ASCII, Scalar::ILIKE_ASCII),
+    (HEAPSCAN_SCALAR_LOWER_C, Scalar::LOWER_C),
+    (HEAPSCAN_SCALAR_UPPER_C, Scalar::UPPER_C),
+    (HEAPSCAN_SCALAR_ILIKE_C_UTF8, Scalar::ILIKE_C_UTF8),
+    (HEAPSCAN_SCALAR_ILIKE_C_BYTES, Scalar::ILIKE_C_BYTES),
+    (HEAPSCAN_SCALAR_JSONB_GET, Scalar::JSONB_GET),
+    (HEAPSCAN_SCALAR_JSONB_GET_TEXT, Scalar::JSONB_GET_TEXT),
+    (HEAPSCAN_SCALAR_JSONB_TYPEOF, Scalar::JSONB_TYPEOF),
+    (HEAPSCAN_SCALAR_JSONB_EXISTS, Scalar::JSONB_EXISTS),
+    (HEAPSCAN_SCALAR_JSONB_CONTAINS, Scalar::JSONB_CONTAINS),
 ];
 
 /// A function of other expressions. It is NULL where one of them is, and undecided where the server would

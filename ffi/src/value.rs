@@ -107,6 +107,10 @@ pub const HEAPSCAN_TYPE_NAME: heapscan_type = 15;
 pub const HEAPSCAN_TYPE_BYTEA: heapscan_type = 16;
 /// uuid.
 pub const HEAPSCAN_TYPE_UUID: heapscan_type = 17;
+/// jsonb, as an argument or a result of functions. Equal values can differ in their bytes, so it cannot be compared.
+pub const HEAPSCAN_TYPE_JSONB: heapscan_type = 18;
+/// interval, as an argument of functions. It cannot be compared either.
+pub const HEAPSCAN_TYPE_INTERVAL: heapscan_type = 19;
 
 pub(crate) fn type_from(number: heapscan_type) -> Result<Type> {
     Type::ALL.get(number as usize).copied().ok_or(Failure::invalid(c"unknown type"))

@@ -175,27 +175,6 @@ impl<'a> SqlType<'a> {
     }
 }
 
-/// An `interval`. Its three parts do not convert into each other.
-#[derive(Clone, Copy, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
-#[repr(C)]
-pub(super) struct Interval {
-    pub(super) microseconds: i64,
-    pub(super) days: i32,
-    pub(super) months: i32,
-}
-
-impl Interval {
-    pub(super) fn read(stored: &[u8; 16]) -> Self {
-        bytemuck::must_cast(*stored)
-    }
-
-    /// From version 17 on, these two are the infinities.
-    pub(super) fn is_extreme(self) -> bool {
-        self == Self { microseconds: i64::MAX, days: i32::MAX, months: i32::MAX }
-            || self == Self { microseconds: i64::MIN, days: i32::MIN, months: i32::MIN }
-    }
-}
-
 pub(super) fn up_to_nul(name: &[u8]) -> &[u8] {
     name.split(|&byte| byte == 0).next().unwrap_or(name)
 }

@@ -112,11 +112,14 @@ impl Lanes for Avx2 {
     }
 
     #[inline(always)]
-    fn find_byte(self, page: SharedBytes<'_>, at: u32, byte: u8) -> u32 {
+    fn find_byte(self, page: SharedBytes<'_>, at: u32, mask: u8, byte: u8) -> u32 {
         // SAFETY: `self` proves AVX2, and the position leaves 32 bytes of the page to read.
         let bytes = unsafe { load(page.start().add(at.min(page.size() - 32) as usize)) };
         // SAFETY: `self` proves AVX2.
-        let found = unsafe { _mm256_movemask_epi8(_mm256_cmpeq_epi8(bytes, _mm256_set1_epi8(byte as i8))) };
+        let found = unsafe {
+            let masked = _mm256_and_si256(bytes, _mm256_set1_epi8(mask as i8));
+            _mm256_movemask_epi8(_mm256_cmpeq_epi8(masked, _mm256_set1_epi8(byte as i8)))
+        };
         // Near the end of the page the load started early.
         (found as u32).wrapping_shr(at.saturating_sub(page.size() - 32))
     }

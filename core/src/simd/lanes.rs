@@ -63,8 +63,8 @@ pub(crate) trait Lanes: Copy {
     fn words_within(self, a: &PerRow<u64>, low: u64, span: u64, first: usize) -> u64;
     /// One bit for each row of a group whose 64-bit value is in the list.
     fn listed_words(self, a: &PerRow<u64>, list: &[u64], first: usize) -> u64;
-    /// One bit for each of the bytes from `at` on that equals `byte`; arbitrary past the page's end.
-    fn find_byte(self, page: SharedBytes<'_>, at: u32, byte: u8) -> u32;
+    /// One bit for each of the bytes from `at` on whose bits in `mask` equal `byte`; arbitrary past the page's end.
+    fn find_byte(self, page: SharedBytes<'_>, at: u32, mask: u8, byte: u8) -> u32;
 
     #[inline(always)]
     fn splat(self, value: u32) -> Group<Self> {

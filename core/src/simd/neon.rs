@@ -96,11 +96,11 @@ impl Lanes for Neon {
     }
 
     #[inline(always)]
-    fn find_byte(self, page: SharedBytes<'_>, at: u32, byte: u8) -> u32 {
+    fn find_byte(self, page: SharedBytes<'_>, at: u32, mask: u8, byte: u8) -> u32 {
         // SAFETY: the position leaves 16 bytes of the page to read.
         let bytes = unsafe { load(page.start().add(at.min(page.size() - 16) as usize)) };
         // SAFETY: the target has NEON.
-        let found = unsafe { byte_bits(vceqq_u8(bytes, vdupq_n_u8(byte))) };
+        let found = unsafe { byte_bits(vceqq_u8(vandq_u8(bytes, vdupq_n_u8(mask)), vdupq_n_u8(byte))) };
         // Near the end of the page the load started early.
         found.wrapping_shr(at.saturating_sub(page.size() - 16))
     }

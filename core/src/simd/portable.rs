@@ -156,9 +156,9 @@ impl Lanes for Portable {
     }
 
     #[inline(always)]
-    fn find_byte(self, page: SharedBytes<'_>, at: u32, byte: u8) -> u32 {
+    fn find_byte(self, page: SharedBytes<'_>, at: u32, mask: u8, byte: u8) -> u32 {
         const LOW_BITS: u64 = u64::from_ne_bytes([0x7f; 8]);
-        let difference = page.unaligned_u64_at(at) ^ u64::from_ne_bytes([byte; 8]);
+        let difference = (page.unaligned_u64_at(at) & u64::from_ne_bytes([mask; 8])) ^ u64::from_ne_bytes([byte; 8]);
         // The top bit of each zero byte, and then those eight bits side by side.
         let zeros = !(((difference & LOW_BITS) + LOW_BITS) | difference | LOW_BITS);
         ((zeros >> 7).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u32

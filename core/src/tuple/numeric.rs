@@ -21,7 +21,7 @@ const MAX_SCALE: u8 = 36;
 /// The `scale` of the values that are no numbers; their `units` give their order.
 const SPECIAL: u8 = u8::MAX;
 
-static POWERS_OF_TEN: [i128; 39] = {
+pub(super) static POWERS_OF_TEN: [i128; 39] = {
     let mut powers = [1; 39];
     let mut exponent = 1;
     while exponent < powers.len() {

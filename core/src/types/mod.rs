@@ -1,10 +1,14 @@
 //! The types with native kernels. A new one is a row of the table below.
 
+pub(crate) mod calendar;
 mod key;
 mod padding;
+mod zone;
 
 pub(crate) use key::Key;
 pub(crate) use padding::Padding;
+pub(crate) use zone::Zone;
+pub use zone::ZoneSpan;
 
 use crate::error::{Error, Result};
 use crate::tuple::varlena::LONG_CAPACITY;
@@ -77,6 +81,11 @@ types! {
     Bytea: Bytea, Class::Bytes(Padding::None), 0;
     /// `uuid`.
     Uuid: Uuid, Class::Bytes(Padding::None), 16;
+    /// `jsonb`, as an argument or a result of functions. Equal values can differ in their bytes, so it
+    /// cannot be compared.
+    Jsonb: None, Class::Bytes(Padding::None), 0;
+    /// `interval`, as an argument of functions. It cannot be compared either.
+    Interval: None, Class::Bytes(Padding::None), 16;
 }
 
 struct Traits {
@@ -85,7 +94,7 @@ struct Traits {
     length: u8,
 }
 
-/// Types of one family can be compared with each other.
+/// Types of one family can be compared with each other, and those of none with nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Family {
     None,
@@ -140,7 +149,7 @@ impl Type {
     }
 
     pub(crate) fn expect_comparable(self, other: Self) -> Result<()> {
-        if self.family() != other.family() || self == Self::Other {
+        if self.family() != other.family() || self.family() == Family::None {
             return Err(Error::mismatch(c"these two types cannot be compared natively"));
         }
         Ok(())
@@ -176,6 +185,13 @@ impl Type {
             (_, Value::Varlena(_)) => (length == 0).then_some(value),
         };
         accepted.ok_or(Error::mismatch(c"a value does not fit its type"))
+    }
+
+    /// An integer as a datum of this type; `None` if it is out of the type's range.
+    #[inline(always)]
+    pub(crate) fn integer_datum(self, integer: i64) -> Option<Datum> {
+        let word = integer as Datum;
+        (sign_extend(word, self.length()) == word).then_some(word)
     }
 
     /// The value of a datum of this float type.

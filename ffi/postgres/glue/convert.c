@@ -82,6 +82,7 @@ heapscan_type glue_type(Oid type) {
         {NUMERICOID, HEAPSCAN_TYPE_NUMERIC},     {TEXTOID, HEAPSCAN_TYPE_TEXT},
         {BPCHAROID, HEAPSCAN_TYPE_BPCHAR},       {NAMEOID, HEAPSCAN_TYPE_NAME},
         {BYTEAOID, HEAPSCAN_TYPE_BYTEA},         {UUIDOID, HEAPSCAN_TYPE_UUID},
+        {JSONBOID, HEAPSCAN_TYPE_JSONB},
     };
 
     for (size_t i = 0; i < lengthof(types); i++)

@@ -16,6 +16,7 @@
 #include "utils/memutils.h"
 
 #include "settings.h"
+#include "translate/zone_spans.h"
 #include "translate/zones.h"
 
 /* Hashing a list costs about as much as the server's search of it does for this many rows. */
@@ -113,6 +114,13 @@ static void bind_zoned(heapscan_scan *library, const Invariant *invariant) {
              &(heapscan_value){.kind = HEAPSCAN_VALUE_WORD, .word = microseconds});
 }
 
+static void bind_zone(heapscan_scan *library, const Invariant *invariant) {
+    heapscan_value spans =
+        invariant->zone == ZONE_BY_NAME ? spans_of_named_zone(invariant->value.value) : spans_of_session_zone();
+
+    CALL(heapscan_scan_bind, library, invariant->node, &spans);
+}
+
 /* A constant outlives rescans, so that a long list is hashed once. */
 static MemoryContext memory_for(const Invariants *invariants, Invariant *invariant) {
     MemoryContext query = invariants->node->state->es_query_cxt;
@@ -143,6 +151,8 @@ static void bind_invariant(const Invariants *invariants, Invariant *invariant) {
         bind_list(invariants->library, invariant);
     } else if (OidIsValid(invariant->zoned_type) && !value->isnull) {
         bind_zoned(invariants->library, invariant);
+    } else if (invariant->zone != NO_ZONE && !value->isnull) {
+        bind_zone(invariants->library, invariant);
     } else if (invariant->node != HEAPSCAN_NO_ARGUMENT) {
         heapscan_value constant = glue_value(value->value, value->isnull, length, by_value);
 

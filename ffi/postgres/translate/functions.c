@@ -1,17 +1,17 @@
 #include "translate/functions.h"
 
-#include "catalog/pg_collation.h"
-#include "catalog/pg_database.h"
+#include "catalog/pg_type.h"
 #include "mb/pg_wchar.h"
-#include "miscadmin.h"
-#include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
-#include "utils/syscache.h"
+
+#include "translate/collations.h"
 
 /* clang-format off */
-#define FLAGGED(flags, function, scalar, left, right) \
-    {F_##function, HEAPSCAN_SCALAR_##scalar, flags, {HEAPSCAN_TYPE_##left, HEAPSCAN_TYPE_##right}}
+#define TERNARY(flags, function, scalar, first, second, third) \
+    {F_##function, HEAPSCAN_SCALAR_##scalar, flags, \
+     {HEAPSCAN_TYPE_##first, HEAPSCAN_TYPE_##second, HEAPSCAN_TYPE_##third}}
+#define FLAGGED(...) TERNARY(__VA_ARGS__, OTHER)
 #define BINARY(...) FLAGGED(0, __VA_ARGS__)
 #define UNARY(function, scalar, type) BINARY(function, scalar, type, OTHER)
 
@@ -30,12 +30,39 @@
     COMPARISONS(prefix, , left, right), \
     BINARY(prefix##PL, ADD, left, right), \
     BINARY(prefix##MI, SUBTRACT, left, right), \
-    BINARY(prefix##MUL, MULTIPLY, left, right)
+    BINARY(prefix##MUL, MULTIPLY, left, right), \
+    BINARY(prefix##DIV, DIVIDE, left, right)
 #define LIKES(prefix, left, right) \
     BINARY(prefix##LIKE, LIKE_BYTES, left, right), FLAGGED(NATIVE_NEGATED, prefix##NLIKE, LIKE_BYTES, left, right)
 #define CAST(from, to) UNARY(to##_##from, TO_##to, from)
 #define NEGATION(function, type) UNARY(function, NEGATE, type)
-#define INTEGER_CASTS(from) CAST(from, FLOAT4), CAST(from, FLOAT8), CAST(from, NUMERIC)
+#define TO_INTEGERS(from) CAST(from, INT2), CAST(from, INT4), CAST(from, INT8)
+#define TO_FRACTIONS(from) CAST(from, FLOAT4), CAST(from, FLOAT8), CAST(from, NUMERIC)
+#define INTEGER(type) \
+    BINARY(type##MOD, MODULO, type, type), BINARY(MOD_##type##_##type, MODULO, type, type), \
+    BINARY(type##AND, BIT_AND, type, type), BINARY(type##OR, BIT_OR, type, type), \
+    BINARY(type##XOR, BIT_XOR, type, type), ABSOLUTE(type), TO_FRACTIONS(type)
+#define ABSOLUTE(type) UNARY(type##ABS, ABS, type), UNARY(ABS_##type, ABS, type)
+#define ROUNDINGS(type) \
+    UNARY(ROUND_##type, ROUND, type), UNARY(TRUNC_##type, TRUNC, type), UNARY(FLOOR_##type, FLOOR, type), \
+    UNARY(CEIL_##type, CEIL, type), UNARY(CEILING_##type, CEIL, type)
+#define IN_ZONE(...) FLAGGED(NATIVE_IN_SESSION_ZONE, __VA_ARGS__)
+#define INTERVALS(flags, prefix, type) \
+    FLAGGED(flags, prefix##_PL_INTERVAL, ADD_TO_MOMENT, type, INTERVAL), \
+    FLAGGED(flags, prefix##_MI_INTERVAL, SUBTRACT_FROM_MOMENT, type, INTERVAL)
+#define BY_UNIT(name) \
+    FLAGGED(NATIVE_UNIT_FIRST, name##_TEXT_TIMESTAMP, name, TEXT, TIMESTAMP), \
+    FLAGGED(NATIVE_UNIT_FIRST | NATIVE_IN_SESSION_ZONE, name##_TEXT_TIMESTAMPTZ, name, TEXT, TIMESTAMP)
+#define LENGTHS(type) \
+    UNARY(LENGTH_##type, LENGTH_BYTES, type), UNARY(CHAR_LENGTH_##type, LENGTH_BYTES, type), \
+    UNARY(CHARACTER_LENGTH_##type, LENGTH_BYTES, type), UNARY(OCTET_LENGTH_##type, OCTET_LENGTH, type)
+#define SUBSTRINGS(name, type) \
+    BINARY(name##_##type##_INT4, SUBSTRING_BYTES, type, INT4), \
+    TERNARY(0, name##_##type##_INT4_INT4, SUBSTRING_BYTES, type, INT4, INT4)
+#define ILIKES(type) \
+    BINARY(type##ICLIKE, ILIKE_ASCII, type, TEXT), FLAGGED(NATIVE_NEGATED, type##ICNLIKE, ILIKE_ASCII, type, TEXT)
+#define JSONB_PARTS(flags, name, step) \
+    FLAGGED(flags, JSONB_##name, JSONB_GET, JSONB, step), FLAGGED(flags, JSONB_##name##_TEXT, JSONB_GET_TEXT, JSONB, step)
 
 static const NativeFunction natives[] = {
     NUMBERS(INT4, INT4, INT4), NUMBERS(INT42, INT4, INT2), NUMBERS(INT48, INT4, INT8),
@@ -49,8 +76,6 @@ static const NativeFunction natives[] = {
     BINARY(NUMERIC_MUL, MULTIPLY, NUMERIC, NUMERIC),
     NEGATION(INT2UM, INT2), NEGATION(INT4UM, INT4), NEGATION(INT8UM, INT8),
     NEGATION(FLOAT4UM, FLOAT4), NEGATION(FLOAT8UM, FLOAT8), NEGATION(NUMERIC_UMINUS, NUMERIC),
-    CAST(INT2, INT4), CAST(INT2, INT8), CAST(INT4, INT8), CAST(FLOAT4, FLOAT8),
-    INTEGER_CASTS(INT2), INTEGER_CASTS(INT4), INTEGER_CASTS(INT8),
 
     COMPARISONS(BOOL, , BOOL, BOOL), COMPARISONS(CHAR, , CHAR, CHAR),
     COMPARISONS(OID, , OID, OID), EQUALITY(0, ENUM_, , OID, OID),
@@ -68,31 +93,52 @@ static const NativeFunction natives[] = {
     CAST(BPCHAR, TEXT), CAST(NAME, TEXT),
     COMPARISONS(BYTEA, , BYTEA, BYTEA), LIKES(BYTEA, BYTEA, BYTEA),
     COMPARISONS(UUID_, , UUID, UUID),
+
+    INTEGER(INT2), INTEGER(INT4), INTEGER(INT8), ABSOLUTE(FLOAT4), ABSOLUTE(FLOAT8),
+    BINARY(NUMERIC_DIV, DIVIDE, NUMERIC, NUMERIC),
+    BINARY(NUMERIC_MOD, MODULO, NUMERIC, NUMERIC), BINARY(MOD_NUMERIC_NUMERIC, MODULO, NUMERIC, NUMERIC),
+    UNARY(NUMERIC_ABS, ABS, NUMERIC), UNARY(ABS_NUMERIC, ABS, NUMERIC),
+    ROUNDINGS(FLOAT8), ROUNDINGS(NUMERIC),
+    BINARY(ROUND_NUMERIC_INT4, ROUND, NUMERIC, INT4), BINARY(TRUNC_NUMERIC_INT4, TRUNC, NUMERIC, INT4),
+    BINARY(NUMERIC_NUMERIC_INT4, LIMIT_NUMERIC, NUMERIC, INT4),
+    CAST(INT2, INT4), CAST(INT2, INT8), CAST(INT4, INT2), CAST(INT4, INT8), CAST(INT8, INT2), CAST(INT8, INT4),
+    TO_INTEGERS(FLOAT4), CAST(FLOAT4, FLOAT8), CAST(FLOAT4, NUMERIC),
+    TO_INTEGERS(FLOAT8), CAST(FLOAT8, FLOAT4), CAST(FLOAT8, NUMERIC),
+    TO_INTEGERS(NUMERIC), CAST(NUMERIC, FLOAT4), CAST(NUMERIC, FLOAT8),
+    UNARY(INT4_BOOL, TO_INT4, BOOL), UNARY(BOOL_INT4, TO_BOOL, INT4),
+
+    UNARY(DATE_TIMESTAMP, TO_DATE, TIMESTAMP), IN_ZONE(DATE_TIMESTAMPTZ, TO_DATE, TIMESTAMP, OTHER),
+    UNARY(TIME_TIMESTAMP, TO_TIME, TIMESTAMP), IN_ZONE(TIME_TIMESTAMPTZ, TO_TIME, TIMESTAMP, OTHER),
+    UNARY(TIMESTAMP_DATE, TO_TIMESTAMP, DATE), IN_ZONE(TIMESTAMP_TIMESTAMPTZ, TO_TIMESTAMP, TIMESTAMP, OTHER),
+    IN_ZONE(TIMESTAMPTZ_DATE, TO_TIMESTAMPTZ, DATE, OTHER),
+    IN_ZONE(TIMESTAMPTZ_TIMESTAMP, TO_TIMESTAMPTZ, TIMESTAMP, OTHER),
+    FLAGGED(NATIVE_ZONE_FIRST, TIMEZONE_TEXT_TIMESTAMPTZ, TO_TIMESTAMP, TIMESTAMP, OTHER),
+    FLAGGED(NATIVE_ZONE_FIRST, TIMEZONE_TEXT_TIMESTAMP, TO_TIMESTAMPTZ, TIMESTAMP, OTHER),
+    BINARY(DATE_PLI, ADD_TO_MOMENT, DATE, INT4), BINARY(DATE_MII, SUBTRACT_FROM_MOMENT, DATE, INT4),
+    BINARY(DATE_MI, SUBTRACT_FROM_MOMENT, DATE, DATE),
+    INTERVALS(0, DATE, DATE), INTERVALS(0, TIMESTAMP, TIMESTAMP),
+    INTERVALS(NATIVE_IN_SESSION_ZONE, TIMESTAMPTZ, TIMESTAMP),
+    BY_UNIT(EXTRACT), BY_UNIT(DATE_PART), BY_UNIT(DATE_TRUNC),
+    FLAGGED(NATIVE_UNIT_FIRST, EXTRACT_TEXT_DATE, EXTRACT, TEXT, DATE),
+    FLAGGED(NATIVE_UNIT_FIRST | NATIVE_ZONE_LAST, DATE_TRUNC_TEXT_TIMESTAMPTZ_TEXT, DATE_TRUNC, TEXT, TIMESTAMP),
+    TERNARY(0, DATE_BIN_INTERVAL_TIMESTAMP_TIMESTAMP, DATE_BIN, INTERVAL, TIMESTAMP, TIMESTAMP),
+    TERNARY(0, DATE_BIN_INTERVAL_TIMESTAMPTZ_TIMESTAMPTZ, DATE_BIN, INTERVAL, TIMESTAMP, TIMESTAMP),
+
+    LENGTHS(TEXT), LENGTHS(BPCHAR),
+    UNARY(LENGTH_BYTEA, OCTET_LENGTH, BYTEA), UNARY(OCTET_LENGTH_BYTEA, OCTET_LENGTH, BYTEA),
+    SUBSTRINGS(SUBSTR, TEXT), SUBSTRINGS(SUBSTRING, TEXT), SUBSTRINGS(SUBSTR, BYTEA), SUBSTRINGS(SUBSTRING, BYTEA),
+    BINARY(LEFT, LEFT_BYTES, TEXT, INT4), BINARY(RIGHT, RIGHT_BYTES, TEXT, INT4),
+    BINARY(STARTS_WITH, STARTS_WITH, TEXT, TEXT),
+    UNARY(LOWER_TEXT, LOWER_ASCII, TEXT), UNARY(UPPER_TEXT, UPPER_ASCII, TEXT),
+    ILIKES(TEXT), ILIKES(BPCHAR), ILIKES(NAME),
+
+    JSONB_PARTS(0, OBJECT_FIELD, TEXT), JSONB_PARTS(0, ARRAY_ELEMENT, INT4),
+    JSONB_PARTS(NATIVE_PATH_LAST, EXTRACT_PATH, BYTEA),
+    BINARY(JSONB_EXISTS, JSONB_EXISTS, JSONB, TEXT), BINARY(JSONB_CONTAINS, JSONB_CONTAINS, JSONB, JSONB),
+    UNARY(JSONB_TYPEOF, JSONB_TYPEOF, JSONB),
+    TO_INTEGERS(JSONB), TO_FRACTIONS(JSONB), UNARY(BOOL_JSONB, TO_BOOL, JSONB),
 };
 /* clang-format on */
-
-/* Reads the catalogs, as the server's own test is not exported by every version. */
-static bool orders_by_bytes(Oid collation) {
-    bool is_default = collation == DEFAULT_COLLATION_OID, is_null;
-    int cache = is_default ? DATABASEOID : COLLOID;
-    HeapTuple tuple = SearchSysCache1(cache, ObjectIdGetDatum(is_default ? MyDatabaseId : collation));
-
-    if (!HeapTupleIsValid(tuple))
-        return false;
-
-    char provider = is_default ? ((Form_pg_database)GETSTRUCT(tuple))->datlocprovider
-                               : ((Form_pg_collation)GETSTRUCT(tuple))->collprovider;
-    Datum locale = SysCacheGetAttr(cache, tuple,
-                                   is_default ? Anum_pg_database_datcollate : Anum_pg_collation_collcollate, &is_null);
-    const char *name = provider == COLLPROVIDER_LIBC && !is_null ? TextDatumGetCString(locale) : "";
-
-    ReleaseSysCache(tuple);
-#if PG_VERSION_NUM >= 170000
-    if (provider == COLLPROVIDER_BUILTIN)
-        return true;
-#endif
-    return strcmp(name, "C") == 0 || strcmp(name, "POSIX") == 0;
-}
 
 heapscan_comparison comparison_of(const NativeFunction *native) {
     StaticAssertStmt(HEAPSCAN_SCALAR_EQUAL == HEAPSCAN_EQUAL &&
@@ -101,19 +147,53 @@ heapscan_comparison comparison_of(const NativeFunction *native) {
     return native->scalar <= HEAPSCAN_SCALAR_GREATER_OR_EQUAL ? native->scalar : 0;
 }
 
-/* The table's LIKE is for single bytes, and this changes it where the database needs another. */
-static bool fit_to_text(NativeFunction *native, Oid collation) {
-    if (native->scalar == HEAPSCAN_SCALAR_TO_TEXT)
-        return true;
-    if (!OidIsValid(collation) || !get_collation_isdeterministic(collation))
-        return false;
-    if (native->scalar != HEAPSCAN_SCALAR_LIKE_BYTES)
-        return native->scalar == HEAPSCAN_SCALAR_EQUAL || native->scalar == HEAPSCAN_SCALAR_NOT_EQUAL ||
-               orders_by_bytes(collation);
+/* In other multibyte encodings than UTF-8, a character's later bytes can look like whole characters. */
+static bool fit_to_encoding(NativeFunction *native, heapscan_scalar for_utf8) {
     if (GetDatabaseEncoding() == PG_UTF8)
-        native->scalar = HEAPSCAN_SCALAR_LIKE_UTF8;
-    /* In other multibyte encodings a character's later bytes can look like whole characters. */
+        native->scalar = for_utf8;
     return GetDatabaseEncoding() == PG_UTF8 || pg_database_encoding_max_length() == 1;
+}
+
+static bool is_deterministic(Oid collation) {
+    return OidIsValid(collation) && get_collation_isdeterministic(collation);
+}
+
+static bool fit_to_cases(NativeFunction *native, Oid collation, heapscan_scalar for_c) {
+    if (!is_deterministic(collation))
+        return false;
+    if (!has_only_ascii_cases(collation))
+        return has_usual_ascii_cases(collation);
+    native->scalar = for_c;
+    return true;
+}
+
+/* The table's functions are for single bytes or for ASCII. This changes them where the database needs others. */
+static bool fit_to_text(NativeFunction *native, Oid collation) {
+    switch (native->scalar) {
+    case HEAPSCAN_SCALAR_EQUAL:
+    case HEAPSCAN_SCALAR_NOT_EQUAL:
+    case HEAPSCAN_SCALAR_STARTS_WITH:
+        return is_deterministic(collation);
+    case HEAPSCAN_SCALAR_LIKE_BYTES:
+        return is_deterministic(collation) && fit_to_encoding(native, HEAPSCAN_SCALAR_LIKE_UTF8);
+    case HEAPSCAN_SCALAR_LENGTH_BYTES:
+        return fit_to_encoding(native, HEAPSCAN_SCALAR_LENGTH_UTF8);
+    case HEAPSCAN_SCALAR_SUBSTRING_BYTES:
+        return fit_to_encoding(native, HEAPSCAN_SCALAR_SUBSTRING_UTF8);
+    case HEAPSCAN_SCALAR_LEFT_BYTES:
+        return fit_to_encoding(native, HEAPSCAN_SCALAR_LEFT_UTF8);
+    case HEAPSCAN_SCALAR_RIGHT_BYTES:
+        return fit_to_encoding(native, HEAPSCAN_SCALAR_RIGHT_UTF8);
+    case HEAPSCAN_SCALAR_LOWER_ASCII:
+        return fit_to_cases(native, collation, HEAPSCAN_SCALAR_LOWER_C);
+    case HEAPSCAN_SCALAR_UPPER_ASCII:
+        return fit_to_cases(native, collation, HEAPSCAN_SCALAR_UPPER_C);
+    case HEAPSCAN_SCALAR_ILIKE_ASCII:
+        return fit_to_cases(native, collation, HEAPSCAN_SCALAR_ILIKE_C_BYTES) &&
+               (native->scalar == HEAPSCAN_SCALAR_ILIKE_ASCII || fit_to_encoding(native, HEAPSCAN_SCALAR_ILIKE_C_UTF8));
+    default:
+        return !comparison_of(native) || (is_deterministic(collation) && orders_by_bytes(collation));
+    }
 }
 
 bool find_native_function(Oid function, Oid collation, NativeFunction *native) {
@@ -126,6 +206,26 @@ bool find_native_function(Oid function, Oid collation, NativeFunction *native) {
 
         *native = natives[i];
         return !is_text || fit_to_text(native, collation);
+    }
+    return false;
+}
+
+bool find_native_input(Oid type, NativeFunction *native) {
+    static const struct {
+        Oid type;
+        heapscan_scalar cast;
+    } inputs[] = {
+        {INT2OID, HEAPSCAN_SCALAR_TO_INT2},     {INT4OID, HEAPSCAN_SCALAR_TO_INT4},
+        {INT8OID, HEAPSCAN_SCALAR_TO_INT8},     {FLOAT4OID, HEAPSCAN_SCALAR_TO_FLOAT4},
+        {FLOAT8OID, HEAPSCAN_SCALAR_TO_FLOAT8}, {NUMERICOID, HEAPSCAN_SCALAR_TO_NUMERIC},
+        {BOOLOID, HEAPSCAN_SCALAR_TO_BOOL},
+    };
+
+    for (size_t i = 0; i < lengthof(inputs); i++) {
+        if (inputs[i].type == type) {
+            *native = (NativeFunction){.scalar = inputs[i].cast, .arguments = {HEAPSCAN_TYPE_TEXT}};
+            return true;
+        }
     }
     return false;
 }

@@ -14,6 +14,9 @@ typedef struct Invariant {
     bool is_stable;     /* It is the same only until a setting, the role or the statement's time changes. */
     bool runs_ahead;    /* A row that reaches it in the library may not in the server. */
 
+    /* Unless NO_ZONE, what is bound is a time zone's spans. */
+    enum { NO_ZONE, ZONE_OF_SESSION, ZONE_BY_NAME } zone;
+
     bool is_list;
     heapscan_type operand_type, item_type;
 

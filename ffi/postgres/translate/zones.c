@@ -1,7 +1,6 @@
 #include "translate/zones.h"
 
 #include "catalog/pg_type.h"
-#include "pgtime.h"
 #include "utils/date.h"
 #include "utils/fmgrprotos.h"
 #include "utils/timestamp.h"
@@ -9,8 +8,8 @@
 /* Clock changes further than this from an instant have no bearing on it. */
 #define NEARBY_SECONDS (4 * SECS_PER_DAY)
 
-static bool has_offset(pg_time_t instant, long offset) {
-    const struct pg_tm *local = pg_localtime(&instant, session_timezone);
+bool zone_has_offset(const pg_tz *zone, pg_time_t instant, long offset) {
+    const struct pg_tm *local = pg_localtime(&instant, zone);
 
     return local != NULL && local->tm_gmtoff == offset;
 }
@@ -30,11 +29,12 @@ static bool clocks_are_steady(TimestampTz instant) {
         if (found < 0 || labs(before) >= SECS_PER_DAY || (found > 0 && labs(after) >= SECS_PER_DAY))
             return false;
         if (found == 0 || change > now + NEARBY_SECONDS)
-            return has_offset(from, before) && has_offset(now + NEARBY_SECONDS, before);
+            return zone_has_offset(session_timezone, from, before) &&
+                   zone_has_offset(session_timezone, now + NEARBY_SECONDS, before);
         if (labs(change - now) <= labs(after - before) + 1)
             return false;
         /* Changes can coincide or cross. That search then sees one of them, and the way to local time another. */
-        if (!has_offset(change - 1, before) || !has_offset(change, after))
+        if (!zone_has_offset(session_timezone, change - 1, before) || !zone_has_offset(session_timezone, change, after))
             return false;
     }
     return false;

@@ -2,14 +2,11 @@
 
 use super::Text;
 use crate::error::{Error, Result};
-use crate::export::sql_type::Interval;
 use crate::tuple::numeric_text::two_digits;
+use crate::types::calendar::{DATES, DAY, Day, Interval};
 
 const SECOND: u64 = 1_000_000;
 const HOUR: u64 = 3600 * SECOND;
-const DAY: i64 = 24 * HOUR as i64;
-/// 4714-11-24 BC, where Julian days begin, and the day after 5874897-12-31.
-const DATES: core::ops::Range<i64> = -2_451_545..2_145_031_949;
 
 const BAD_DATE: Error = Error::damaged(c"a date or a timestamp is out of range");
 const BAD_TIME: Error = Error::damaged(c"a time of day is out of range");
@@ -19,9 +16,9 @@ pub(super) fn put_date(days: i32, text: &mut Text<'_>) -> Result<()> {
         put_infinity(days < 0, text);
         return Ok(());
     }
-    let day = Day::of(days.into())?;
-    day.put(text);
-    day.put_era(text);
+    let day = day_of(days.into())?;
+    put_day(day, text);
+    put_era(day, text);
     Ok(())
 }
 
@@ -30,14 +27,14 @@ pub(super) fn put_timestamp(microseconds: i64, with_zone: bool, text: &mut Text<
         put_infinity(microseconds < 0, text);
         return Ok(());
     }
-    let day = Day::of(microseconds.div_euclid(DAY))?;
-    day.put(text);
+    let day = day_of(microseconds.div_euclid(DAY))?;
+    put_day(day, text);
     text.byte(b' ');
     put_clock(microseconds.rem_euclid(DAY) as u64, text);
     if with_zone {
         text.put(b"+00");
     }
-    day.put_era(text);
+    put_era(day, text);
     Ok(())
 }
 
@@ -135,57 +132,24 @@ fn put_clock(microseconds: u64, text: &mut Text<'_>) {
     }
 }
 
-/// A day of the Gregorian calendar, whose year 0 is 1 BC.
-struct Day {
-    year: i32,
-    month: u32,
-    day: u32,
+#[inline]
+fn day_of(days: i64) -> Result<Day> {
+    if DATES.contains(&days) { Ok(Day::of(days)) } else { Err(BAD_DATE) }
 }
 
-impl Day {
-    /// Years are taken to start in March, so that a leap day ends its year, its four years and its 400.
-    #[inline]
-    fn of(days: i64) -> Result<Self> {
-        const DAYS_IN_400_YEARS: u64 = 146_097;
-        const DAYS_IN_4_YEARS: u32 = 1461;
-        /// Counting starts on March 1 of this year, 17 times 400 years before 2000 and before every date.
-        const FIRST_YEAR: i32 = -4800;
-        const FIRST_DAY: i64 = 31 + 29 - 17 * DAYS_IN_400_YEARS as i64;
-        if !DATES.contains(&days) {
-            return Err(BAD_DATE);
-        }
-        // A century and a year each last a whole number of quarter days on average. Counting to a day's last
-        // quarter makes the fourth of them the long one.
-        let quarters = 4 * (days - FIRST_DAY) as u64 + 3;
-        let century = (quarters / DAYS_IN_400_YEARS) as u32;
-        let day_of_century = (quarters % DAYS_IN_400_YEARS / 4) as u32;
-        let quarters = 4 * day_of_century + 3;
-        let year = FIRST_YEAR + (100 * century + quarters / DAYS_IN_4_YEARS) as i32;
-        let day_of_year = quarters % DAYS_IN_4_YEARS / 4;
-        // From March on, months go 31, 30, 31, 30, 31 and again: 153 days for every five.
-        let months = (5 * day_of_year + 2) / 153;
-        let day = day_of_year - (153 * months + 2) / 5 + 1;
-        Ok(if months < 10 {
-            Self { year, month: months + 3, day }
-        } else {
-            Self { year: year + 1, month: months - 9, day }
-        })
+#[inline]
+fn put_day(day: Day, text: &mut Text<'_>) {
+    let year = if day.year > 0 { day.year } else { 1 - day.year } as u32;
+    if year >= 10_000 {
+        text.integer((year / 10_000).into());
     }
+    let [[a, b], [c, d], [e, f], [g, h]] = [year / 100 % 100, year % 100, day.month, day.day].map(two_digits);
+    text.put(&[a, b, c, d, b'-', e, f, b'-', g, h]);
+}
 
-    #[inline]
-    fn put(&self, text: &mut Text<'_>) {
-        let year = if self.year > 0 { self.year } else { 1 - self.year } as u32;
-        if year >= 10_000 {
-            text.integer((year / 10_000).into());
-        }
-        let [[a, b], [c, d], [e, f], [g, h]] = [year / 100 % 100, year % 100, self.month, self.day].map(two_digits);
-        text.put(&[a, b, c, d, b'-', e, f, b'-', g, h]);
-    }
-
-    #[inline]
-    fn put_era(&self, text: &mut Text<'_>) {
-        if self.year <= 0 {
-            text.put(b" BC");
-        }
+#[inline]
+fn put_era(day: Day, text: &mut Text<'_>) {
+    if day.year <= 0 {
+        text.put(b" BC");
     }
 }

@@ -1,8 +1,5 @@
 //! `jsonb`.
 //!
-//! A container is a 32-bit header with its kind and count, a 32-bit entry for each child, and the children's
-//! bytes. An object has all its keys first, and then their values. A bare scalar is stored as an array of one.
-//!
 //! The server nests containers as deep as its stack allows, which may be more than ours does. So this does not
 //! recurse: the containers that are open wait at the end of the output buffer.
 
@@ -10,27 +7,11 @@ use bytemuck::{Pod, Zeroable};
 
 use super::{Text, put_numeric};
 use crate::error::{Error, Result};
-use crate::tuple::Varlena;
+use crate::tuple::jsonb::{
+    ARRAY, BARE_SCALAR, CONTAINER, Entry, FALSE, Item, NULL, NUMERIC, OBJECT, STRING, TRUE, split_header,
+};
 
 const DAMAGED: Error = Error::damaged(c"a jsonb value is malformed");
-
-/// The low bits of a header are its count. Those of an entry are its child's length.
-const NUMBER_BITS: u32 = 28;
-/// In an entry: the number is where the child ends, counted from the first child's start.
-const HOLDS_END: u32 = 1 << 31;
-
-// The top bits of a header.
-const OBJECT: u32 = 2;
-const ARRAY: u32 = 4;
-const BARE_SCALAR: u32 = 5;
-
-// The top bits of an entry, but for `HOLDS_END`.
-const STRING: u32 = 0;
-const NUMERIC: u32 = 1;
-const FALSE: u32 = 2;
-const TRUE: u32 = 3;
-const NULL: u32 = 4;
-const CONTAINER: u32 = 5;
 
 /// A child's entry and the start of its bytes. Like all positions here, they count from the value's start.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -97,9 +78,7 @@ pub(super) fn put(contents: &[u8], text: &mut Text<'_>) -> Result<()> {
 
 impl Container {
     fn open(contents: &[u8], start: u32, end: u32, text: &mut Text<'_>) -> Option<Self> {
-        let header = word_at(contents, start)?;
-        let kind = header >> NUMBER_BITS;
-        let count = number_of(header);
+        let (kind, count) = split_header(word_at(contents, start)?);
         let key_count = if kind == OBJECT { count } else { 0 };
         let first_entry = start.checked_add(4)?;
         let start = first_entry.checked_add(4 * (key_count + count)).filter(|&start| start <= end)?;
@@ -142,13 +121,11 @@ impl Container {
     /// A child, and the cursor after it. Each child starts where the last ended and stays within its container,
     /// so however the entries are damaged, no byte is printed twice.
     fn child_at(&self, contents: &[u8], cursor: Cursor) -> Option<(Child, Cursor)> {
-        let entry = word_at(contents, cursor.entry)?;
-        let kind = (entry & !HOLDS_END) >> NUMBER_BITS;
-        let counted_from = if entry & HOLDS_END != 0 { self.start } else { cursor.start };
-        let end = counted_from.checked_add(number_of(entry))?;
-        let is_aligned = kind == NUMERIC || kind == CONTAINER;
-        let start = if is_aligned { cursor.start.checked_next_multiple_of(4)? } else { cursor.start };
-        if start > end || end > self.end {
+        let entry = Entry(word_at(contents, cursor.entry)?);
+        let kind = entry.kind();
+        let end = self.start.checked_add(entry.end(cursor.start - self.start))?;
+        let start = entry.after_padding(cursor.start);
+        if start < cursor.start || start > end || end > self.end {
             return None;
         }
         Some((Child { kind, start, end }, Cursor { entry: cursor.entry + 4, start: end }))
@@ -165,14 +142,10 @@ fn word_at(contents: &[u8], position: u32) -> Option<u32> {
     Some(u32::from_le_bytes(*contents.get(position as usize..)?.first_chunk()?))
 }
 
-fn number_of(word: u32) -> u32 {
-    word % (1 << NUMBER_BITS)
-}
-
 fn put_scalar(kind: u32, bytes: &[u8], text: &mut Text<'_>) -> Result<()> {
     match kind {
         STRING => put_string(bytes, text).ok_or(DAMAGED)?,
-        NUMERIC => put_numeric(Varlena::new(bytes).ok().and_then(Varlena::contents).ok_or(DAMAGED)?, text)?,
+        NUMERIC => put_numeric(Item { kind, bytes }.number().ok_or(DAMAGED)?, text)?,
         FALSE => text.put(b"false"),
         TRUE => text.put(b"true"),
         NULL => text.put(b"null"),

@@ -1,4 +1,4 @@
-//! Casts that cannot fail.
+//! Casts that cannot fail. They are all that [`Plan::cast`](crate::expr::Plan::cast) links.
 
 use crate::error::{Error, Result};
 use crate::expr::function::{Call, Inputs, Prepared, Scalar, each, each_numeric};
@@ -15,16 +15,6 @@ macro_rules! widening_to {
 }
 
 impl Scalar {
-    /// An `int2` as `int4`.
-    pub const TO_INT4: Self = widening_to!(Type::Int4);
-    /// An `int2` or an `int4` as `int8`.
-    pub const TO_INT8: Self = widening_to!(Type::Int8);
-    /// An integer as `float4`.
-    pub const TO_FLOAT4: Self = widening_to!(Type::Float4);
-    /// An integer or a `float4` as `float8`.
-    pub const TO_FLOAT8: Self = widening_to!(Type::Float8);
-    /// An integer as `numeric`.
-    pub const TO_NUMERIC: Self = widening_to!(Type::Numeric);
     /// A `char(n)` or a `name` as `text`, without its padding. The results take room in the scan's
     /// decompression buffer.
     pub const TO_TEXT: Self = Self {
@@ -37,17 +27,17 @@ impl Scalar {
 
     pub(in crate::expr) fn widening_to(to: Type) -> Result<Self> {
         match to {
-            Type::Int4 => Ok(Self::TO_INT4),
-            Type::Int8 => Ok(Self::TO_INT8),
-            Type::Float4 => Ok(Self::TO_FLOAT4),
-            Type::Float8 => Ok(Self::TO_FLOAT8),
-            Type::Numeric => Ok(Self::TO_NUMERIC),
+            Type::Int4 => Ok(widening_to!(Type::Int4)),
+            Type::Int8 => Ok(widening_to!(Type::Int8)),
+            Type::Float4 => Ok(widening_to!(Type::Float4)),
+            Type::Float8 => Ok(widening_to!(Type::Float8)),
+            Type::Numeric => Ok(widening_to!(Type::Numeric)),
             _ => Err(NO_SUCH_CAST),
         }
     }
 }
 
-fn widened(types: &[Type], to: Type) -> Result<Type> {
+pub(super) fn widened(types: &[Type], to: Type) -> Result<Type> {
     let &[from] = types else { return Err(NO_SUCH_CAST) };
     let is_number = matches!(from.family(), Family::Integer | Family::Float);
     let widens =
@@ -55,7 +45,7 @@ fn widened(types: &[Type], to: Type) -> Result<Type> {
     if is_number && widens { Ok(to) } else { Err(NO_SUCH_CAST) }
 }
 
-fn widen(call: &mut Call<'_>, rows: u64) -> Result<Outcome> {
+pub(super) fn widen(call: &mut Call<'_>, rows: u64) -> Result<Outcome> {
     let words = call.arguments[0].vector.words()?;
     if HAS_NUMERIC && call.result == Type::Numeric {
         return Ok(each_numeric(rows, call.output.numerics()?, |row| Some(Numeric::from(words[row] as i64))));

@@ -43,7 +43,7 @@ impl Encoding {
     }
 }
 
-fn text_and_pattern(types: &[Type]) -> Result<Type> {
+pub(super) fn text_and_pattern(types: &[Type]) -> Result<Type> {
     match *types {
         [text, Type::Text] if text.family() == Family::Text => Ok(Type::Bool),
         [Type::Bytea, Type::Bytea] => Ok(Type::Bool),
@@ -93,11 +93,18 @@ fn anchored(call: &mut Call<'_>, rows: u64, anchor: Anchor) -> Result<Outcome> {
 fn anywhere(call: &mut Call<'_>, rows: u64) -> Result<Outcome> {
     let text = call.arguments[0].vector.bytes()?;
     let literal = call.prepared::<Literals>()?.later.of(call.arguments[1].vector.bytes()?.shared);
-    Ok(with_lanes!(call.backend, |isa| search(isa, text, literal, rows, call.work)))
+    Ok(with_lanes!(call.backend, |isa| search::<_, false>(isa, text, literal, rows, call.work)))
 }
 
+/// The rows that have a literal anywhere.
 #[inline(always)]
-fn search<L: Lanes>(isa: L, text: &Bytes<'_>, literal: &[u8], rows: u64, work: &mut Work) -> Outcome {
+pub(super) fn search<L: Lanes, const FOLDS: bool>(
+    isa: L,
+    text: &Bytes<'_>,
+    literal: &[u8],
+    rows: u64,
+    work: &mut Work,
+) -> Outcome {
     let (Some(&first), Some(&last)) = (literal.first(), literal.last()) else { return Outcome::truth(rows) };
     Outcome::of_each(
         rows,
@@ -106,9 +113,16 @@ fn search<L: Lanes>(isa: L, text: &Bytes<'_>, literal: &[u8], rows: u64, work: &
             _ if text.length(row) < literal.len() => Some(false),
             Some(page) if text.spans.in_page & bit(row) != 0 => {
                 let start = text.spans.start[row];
-                page_contains(isa, page, [start, start + text.spans.length[row]], literal, [first, last], work)
+                page_contains::<L, FOLDS>(
+                    isa,
+                    page,
+                    [start, start + text.spans.length[row]],
+                    literal,
+                    [first, last],
+                    work,
+                )
             }
-            _ => contains(text.get(row)?, literal, [first, last], work),
+            _ => contains::<FOLDS>(text.get(row)?, literal, [first, last], work),
         },
     )
 }
@@ -129,6 +143,6 @@ fn general(call: &mut Call<'_>, rows: u64, encoding: Encoding) -> Result<Outcome
     Ok(with_lanes!(call.backend, |_isa| Outcome::of_each(
         rows,
         #[inline(always)]
-        |row| matches(padding.strip(text.get(row)?), pattern.get(row)?, encoding, call.work)
+        |row| matches::<false>(padding.strip(text.get(row)?), pattern.get(row)?, encoding, call.work)
     )))
 }

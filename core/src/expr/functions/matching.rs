@@ -1,7 +1,7 @@
 //! Matching one text against a LIKE pattern, or searching it for a literal.
 //!
 //! Each can take time in proportion to the product of the two lengths, so each gives `None` once the
-//! call's work is spent.
+//! call's work is spent. With `FOLDS`, ASCII letters match in either case.
 
 use crate::expr::language::Encoding;
 use crate::mask::{first_rows, rows};
@@ -13,12 +13,28 @@ pub(super) const ESCAPE: u8 = b'\\';
 /// Runs of this many bytes are tested by loops without an exit, which the compiler vectorizes.
 const STRIDE: usize = 32;
 
+/// The bits that another byte must share with this one to match it. The cases of a letter differ in one.
+#[inline(always)]
+fn significant_bits<const FOLDS: bool>(byte: u8) -> u8 {
+    if FOLDS && byte.is_ascii_alphabetic() { !(b'a' ^ b'A') } else { u8::MAX }
+}
+
+#[inline(always)]
+fn is_like<const FOLDS: bool>(byte: u8, wanted: u8) -> bool {
+    (byte ^ wanted) & significant_bits::<FOLDS>(wanted) == 0
+}
+
+#[inline(always)]
+fn are_alike<const FOLDS: bool>(text: &[u8], literal: &[u8]) -> bool {
+    if FOLDS { text.eq_ignore_ascii_case(literal) } else { text == literal }
+}
+
 /// Whether the contents at `start..end` of a page hold a literal that is no longer than they are.
 ///
 /// It looks for the literal's two `ends` at their distance, a vector at a time, and then checks the
 /// candidates. A vector may reach past the contents, so short ones take a single step.
 #[inline(always)]
-pub(super) fn page_contains<L: Lanes>(
+pub(super) fn page_contains<L: Lanes, const FOLDS: bool>(
     isa: L,
     page: SharedBytes<'_>,
     [start, end]: [u32; 2],
@@ -28,13 +44,15 @@ pub(super) fn page_contains<L: Lanes>(
 ) -> Option<bool> {
     let size = literal.len() as u32;
     let last_start = end - size;
+    let (first_bits, last_bits) = (significant_bits::<FOLDS>(ends[0]), significant_bits::<FOLDS>(ends[1]));
     let mut at = start;
     loop {
-        let found = isa.find_byte(page, at, ends[0]) & isa.find_byte(page, at + size - 1, ends[1]);
+        let found = isa.find_byte(page, at, first_bits, ends[0] & first_bits)
+            & isa.find_byte(page, at + size - 1, last_bits, ends[1] & last_bits);
         for offset in rows(u64::from(found) & first_rows((last_start - at + 1) as usize)) {
             let from = at + offset as u32;
             work.spend(literal.len())?;
-            if page.slice(from, from + size) == Some(literal) {
+            if page.slice(from, from + size).is_some_and(|text| are_alike::<FOLDS>(text, literal)) {
                 return Some(true);
             }
         }
@@ -47,23 +65,28 @@ pub(super) fn page_contains<L: Lanes>(
 
 /// The same search in any other bytes.
 #[inline(always)]
-pub(super) fn contains(text: &[u8], literal: &[u8], [first, last]: [u8; 2], work: &mut Work) -> Option<bool> {
+pub(super) fn contains<const FOLDS: bool>(
+    text: &[u8],
+    literal: &[u8],
+    [first, last]: [u8; 2],
+    work: &mut Work,
+) -> Option<bool> {
     work.spend(text.len())?;
     let mut at = 0;
     while at + literal.len() <= text.len() {
         let starts = text.get(at..)?;
         let ends = starts.get(literal.len() - 1..)?;
         let has_candidate = match (starts.first_chunk::<STRIDE>(), ends.first_chunk::<STRIDE>()) {
-            (Some(starts), Some(ends)) => {
-                starts.iter().zip(ends).fold(false, |any, (&start, &end)| any | ((start == first) & (end == last)))
-            }
+            (Some(starts), Some(ends)) => starts.iter().zip(ends).fold(false, |any, (&start, &end)| {
+                any | (is_like::<FOLDS>(start, first) & is_like::<FOLDS>(end, last))
+            }),
             _ => true,
         };
         if has_candidate {
             for (offset, (&start, &end)) in starts.iter().zip(ends).take(STRIDE).enumerate() {
-                if start == first && end == last {
+                if is_like::<FOLDS>(start, first) && is_like::<FOLDS>(end, last) {
                     work.spend(literal.len())?;
-                    if starts.get(offset..)?.starts_with(literal) {
+                    if are_alike::<FOLDS>(starts.get(offset..offset + literal.len())?, literal) {
                         return Some(true);
                     }
                 }
@@ -79,19 +102,24 @@ pub(super) fn contains(text: &[u8], literal: &[u8], [first, last]: [u8; 2], work
 ///
 /// `None` also if the pattern ends in its escape: the server raises an error if it gets that far.
 #[inline(always)]
-pub(super) fn matches(text: &[u8], pattern: &[u8], encoding: Encoding, work: &mut Work) -> Option<bool> {
+pub(super) fn matches<const FOLDS: bool>(
+    text: &[u8],
+    pattern: &[u8],
+    encoding: Encoding,
+    work: &mut Work,
+) -> Option<bool> {
     work.spend(text.len() + pattern.len())?;
     if pattern.iter().rev().take_while(|&&byte| byte == ESCAPE).count() % 2 == 1 {
         return None;
     }
-    let Fit::Whole(mut text, mut pattern) = fit_segment(text, pattern, encoding) else { return Some(false) };
+    let Fit::Whole(mut text, mut pattern) = fit_segment::<FOLDS>(text, pattern, encoding) else { return Some(false) };
     while let [b'%', segment @ ..] = pattern {
         if segment.is_empty() {
             return Some(true);
         }
         (text, pattern) = loop {
-            text = skip_to_start(text, segment);
-            let rest = match fit_segment(text, segment, encoding) {
+            text = skip_to_start::<FOLDS>(text, segment);
+            let rest = match fit_segment::<FOLDS>(text, segment, encoding) {
                 // The last segment must also end where the text does.
                 Fit::Whole(rest, later) if rest.is_empty() || !later.is_empty() => break (rest, later),
                 Fit::Whole(rest, _) | Fit::Partial(rest) => rest,
@@ -115,7 +143,11 @@ enum Fit<'t, 'p> {
 }
 
 #[inline(always)]
-fn fit_segment<'t, 'p>(mut text: &'t [u8], mut pattern: &'p [u8], encoding: Encoding) -> Fit<'t, 'p> {
+fn fit_segment<'t, 'p, const FOLDS: bool>(
+    mut text: &'t [u8],
+    mut pattern: &'p [u8],
+    encoding: Encoding,
+) -> Fit<'t, 'p> {
     loop {
         let (literal, later) = match pattern {
             [] | [b'%', ..] => return Fit::Whole(text, pattern),
@@ -128,7 +160,7 @@ fn fit_segment<'t, 'p>(mut text: &'t [u8], mut pattern: &'p [u8], encoding: Enco
             [ESCAPE, literal, later @ ..] | [literal, later @ ..] => (literal, later),
         };
         match text {
-            [byte, rest @ ..] if byte == literal => text = rest,
+            [byte, rest @ ..] if is_like::<FOLDS>(*byte, *literal) => text = rest,
             _ => return Fit::Partial(text),
         }
         pattern = later;
@@ -137,22 +169,22 @@ fn fit_segment<'t, 'p>(mut text: &'t [u8], mut pattern: &'p [u8], encoding: Enco
 
 /// Drops the text that cannot start `segment`. A character's first byte is never inside another.
 #[inline(always)]
-fn skip_to_start<'t>(mut text: &'t [u8], segment: &[u8]) -> &'t [u8] {
+fn skip_to_start<'t, const FOLDS: bool>(mut text: &'t [u8], segment: &[u8]) -> &'t [u8] {
     let wanted = match segment {
         [] | [b'%' | b'_', ..] => return text,
         [ESCAPE, literal, ..] | [literal, ..] => *literal,
     };
-    if text.first() == Some(&wanted) {
+    if text.first().is_some_and(|&byte| is_like::<FOLDS>(byte, wanted)) {
         return text;
     }
     while let Some((run, rest)) = text.split_first_chunk::<STRIDE>() {
-        if run.iter().fold(false, |any, &byte| any | (byte == wanted)) {
+        if run.iter().fold(false, |any, &byte| any | is_like::<FOLDS>(byte, wanted)) {
             break;
         }
         text = rest;
     }
     while let [byte, rest @ ..] = text {
-        if *byte == wanted {
+        if is_like::<FOLDS>(*byte, wanted) {
             break;
         }
         text = rest;
