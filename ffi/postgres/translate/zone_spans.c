@@ -126,9 +126,9 @@ static int decode_abbreviation(const char *name, int *offset) {
 }
 
 heapscan_value spans_of_named_zone(Datum name) {
-    const char *text = TextDatumGetCString(name);
+    const char *spelling = TextDatumGetCString(name);
     int offset;
-    int kind = strlen(text) < NAMEDATALEN ? decode_abbreviation(text, &offset) : DYNTZ;
+    int kind = strlen(spelling) < NAMEDATALEN ? decode_abbreviation(spelling, &offset) : DYNTZ;
 
     if (kind == TZ || kind == DTZ) {
         heapscan_zone_span *span = palloc(sizeof(*span));
@@ -138,7 +138,7 @@ heapscan_value spans_of_named_zone(Datum name) {
     }
 
     /* An abbreviation whose meaning has changed over the years has rules of its own. */
-    const pg_tz *zone = kind == UNKNOWN_FIELD ? pg_tzset(text) : NULL;
+    const pg_tz *zone = kind == UNKNOWN_FIELD ? pg_tzset(spelling) : NULL;
 
     return zone ? spans_of(zone) : as_value(NULL, 0);
 }

@@ -2,6 +2,7 @@
 
 import json
 
+from . import computed
 from .sql_types import TEXTS, TYPES, quote
 from .tables import Column
 
@@ -22,6 +23,7 @@ SETUP = [
     "CREATE OPERATOR contrary.= (FUNCTION = int4gt, LEFTARG = int4, RIGHTARG = int4)",
     # Counts the rows that reach a volatile qual.
     "CREATE SEQUENCE calls",
+    *computed.SETUP,
 ]
 
 KINDS = {kind.name: kind for kind in TYPES}
@@ -55,6 +57,7 @@ class Expressions:
     def __init__(self, rng, table, samples, alias="t", parameter=None, ordered=True):
         self.rng, self.table, self.samples, self.alias = rng, table, samples, alias
         self.parameter, self.parameters, self.ordered = parameter, [], ordered
+        self.computed = computed.Computed(self)
 
     def chance(self, share):
         return self.rng.random() < share
@@ -118,6 +121,9 @@ class Expressions:
 
     def number(self, depth):
         """Returns an expression, and whether it is a float."""
+        if depth > 0 and self.chance(0.3):
+            call, kind = self.computed.call(("integer", "float", "numeric"))
+            return call, kind == "float"
         column = self.column("number") if self.chance(0.9) else ID
         text, is_float = self.name(column), column.type.name in FLOATS
         if self.chance(0.15):
@@ -137,6 +143,8 @@ class Expressions:
         return f"({left} {self.one_of({'+': 6, '-': 6, '*': 8, '/': 1})} {right})", is_float or other_is_float
 
     def value(self):
+        if self.chance(0.05):
+            return self.computed.call()[0]
         return self.number(2)[0] if self.chance(0.15) else self.name(self.column())
 
     def comparison(self):
@@ -230,8 +238,8 @@ class Expressions:
     def row_by_row(self):
         rng, row = self.rng, self.alias
         forms = [
-            f"{row}.id % {rng.randint(2, 5)} <> 0",
-            f"1000 / ({row}.id - {rng.randrange(2000)}) <> 7",
+            f"gcd({row}.id, {rng.randint(2, 5)}) = 1",
+            f"div(1000, {row}.id - {rng.randrange(2000)}) <> 7",
             f"length({self.value()}::text) > {rng.randrange(3)}",
             f"CASE WHEN {self.comparison()} THEN {row}.id > 9 ELSE {self.null_test()} END",
             f"{row}.id NOT IN (SELECT 3 * g FROM generate_series(1, 50) g)",
@@ -243,6 +251,7 @@ class Expressions:
         rng = self.rng
         if depth == 0 or self.chance(0.45):
             native = {self.comparison: 28, self.range: 7, self.membership: 18, self.like: 14, self.calculation: 14}
+            native[self.computed.test] = 25
             others = {self.null_test: 5, self.flag: 4, self.user_operator: 5, self.row_by_row: 5}
             return f"({self.one_of(native | others)()})"
         first, second = self.qual(depth - 1), self.qual(depth - 1)
@@ -268,6 +277,8 @@ class Expressions:
         if function == "count":
             return f"count({self.one_of({'*': 8, self.value(): 10, '1': 1, self.qual(0): 1})}){condition}"
         if function in ("min", "max") and self.chance(0.4):
+            if self.chance(0.4):
+                return f"{function}({self.computed.call(('date', 'timestamp', 'timestamptz'))[0]}){condition}"
             column = self.column("moment", "time", "oid")
             return f"{function}({self.name(column)}){condition}"
         argument, is_float = self.number(rng.choice([0, 0, 0, 1, 2]))

@@ -34,7 +34,9 @@ class Table:
         self.rng, self.name, self.columns, self.serial, self.next_id = rng, name, [], 0, 1
         # Some tables are wide, and some have only fixed columns without NULLs.
         width = rng.choice([1, 2, 4, 6, 9, 9, 14, 14, 36, 70])
-        self.types = rng.choice([TYPES, TYPES, TYPES[:16], TYPES[:8], TYPES[2:11], TYPES[16:23]])
+        self.types = rng.choice(
+            [TYPES, TYPES, TYPES[:16], TYPES[:8], TYPES[2:11], TYPES[16:23], TYPES[12:18] + TYPES[-1:] * 3]
+        )
         self.null_shares = rng.choice([[0], [0, 0, 0, 0.01], [0, 0.2, 0.5], [0.1, 0.9, 1]])
         self.has_lz4 = (
             session.run("SELECT 'lz4' = ANY (enumvals) FROM pg_settings WHERE name = 'default_toast_compression'")

@@ -15,6 +15,7 @@ mod like;
 mod local;
 mod matching;
 mod moments;
+mod narrow;
 mod rounding;
 mod text;
 mod views;
