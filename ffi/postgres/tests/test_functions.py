@@ -101,7 +101,8 @@ ODD_ZONES = {"AAA-100BBB": "2024-03-06", "AAA3BBB,0/0,J365/25": "2021-01-01", "A
 
 EACH_ROW = """CREATE OR REPLACE FUNCTION each_row() RETURNS SETOF text STABLE LANGUAGE plpgsql AS $$ BEGIN
     FOR wanted IN 1..240 LOOP BEGIN RETURN NEXT (SELECT max({}) FROM numbers WHERE id = wanted);
-    EXCEPTION WHEN data_exception OR feature_not_supported THEN RETURN NEXT 'ERROR ' || SQLERRM; END; END LOOP; END $$"""
+    EXCEPTION WHEN data_exception OR feature_not_supported THEN RETURN NEXT 'ERROR ' || SQLERRM;
+    END; END LOOP; END $$"""
 
 
 def listed(text):

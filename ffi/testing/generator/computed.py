@@ -117,7 +117,8 @@ FORMS = {
 # Here `{same}` is of the kind that the form gives, and `{other}` of any one kind.
 CONDITIONALS = forms("""
     CASE WHEN {bool} THEN {same} END; CASE WHEN {bool} THEN {same} WHEN {bool} THEN {same} ELSE {same} END
-    CASE {other} WHEN {other} THEN {same} WHEN {other} THEN {same} END; CASE {other} WHEN {other} THEN {same} ELSE {same} END
+    CASE {other} WHEN {other} THEN {same} WHEN {other} THEN {same} END
+    CASE {other} WHEN {other} THEN {same} ELSE {same} END
     coalesce({same}, {same}); coalesce({same}, {same}, {same}); nullif({same}, {same})
     greatest({same}, {same}); least({same}, {same}, {same})
 """)

@@ -72,7 +72,7 @@ DOCUMENTS += ['{"a longer key": "y", "a longer kez": 2, "b": "", "flag": "yes"}'
 # Every 32nd entry of a container is stored in another way.
 DOCUMENTS += [json.dumps({f"k{n}": [n, "v" * (n % 4)][n % 2] for n in range(count)}) for count in (16, 17, 70)]
 DOCUMENTS += [json.dumps(list(range(40))), "[" * 20 + "1" + "]" * 20]
-RANDOM_DOCUMENT = "jsonb_build_object('a', left(md5(random()::text), (random() * 5)::int), 'k2', (random() * 99)::numeric(4, 1), 'flag', true)"
+RANDOM_DOCUMENT = "jsonb_build_object('a', left(random()::text, 3), 'k2', (random() * 99)::numeric(4, 1), 'flag', true)"
 LARGE_DOCUMENTS = tuple(f"jsonb_build_object('a', {text}, 'k2', 5)" for text in LARGE_TEXTS)
 
 TYPES = [
