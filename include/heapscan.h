@@ -1391,7 +1391,8 @@ typedef uint32_t heapscan_scalar;
 // The same in a single-byte encoding.
 #define HEAPSCAN_SCALAR_LENGTH_BYTES 44
 
-// substring in UTF-8 of a text, a start and perhaps a count. Both are int4.
+// substring in UTF-8 of a text, a start and perhaps a count. Both are int4. With a count, and for left and
+// starts_with, a value that is compressed is undecided.
 #define HEAPSCAN_SCALAR_SUBSTRING_UTF8 45
 
 // The same in a single-byte encoding, and for bytea.
@@ -1449,6 +1450,9 @@ typedef uint32_t heapscan_scalar;
 
 // `@>` of two jsonb values.
 #define HEAPSCAN_SCALAR_JSONB_CONTAINS 63
+
+// `(value ->> key)::numeric` without the text between the two. The key must be a constant.
+#define HEAPSCAN_SCALAR_JSONB_GET_NUMERIC 64
 
 // A stretch of time in which a zone's clocks do not change. It lasts until the next one starts.
 //

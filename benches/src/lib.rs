@@ -2,6 +2,7 @@
 
 mod exports;
 mod formats;
+mod functions;
 mod growth;
 mod index;
 mod kernels;
@@ -68,6 +69,15 @@ macro_rules! with_workloads {
             queries::sum_numeric on Events,
             queries::scan_fixed on Hinted,
             queries::scan_mixed on Events,
+            functions::modulo_by_constant on Frozen,
+            functions::divide_numeric on Events,
+            functions::extract_in_zone on Events,
+            functions::truncate_in_zone on Events,
+            functions::text_length on Events,
+            functions::text_upper on Events,
+            functions::text_ilike on Events,
+            functions::jsonb_field on Documents,
+            functions::jsonb_contains on Documents,
             index::bitmap_ordered on Frozen,
             index::bitmap_shuffled on Frozen,
             index::bitmap_one_by_one on Frozen,

@@ -147,7 +147,11 @@ pub(crate) fn in_list(table: &Table, backend: Backend, length: i32) -> Pass<'_> 
     run(table, backend, scan, |_, _| ())
 }
 
-fn filter(table: &Table, backend: Backend, qual: impl FnOnce(&mut Plan<'static>) -> Result<Expr>) -> Pass<'_> {
+pub(crate) fn filter(
+    table: &Table,
+    backend: Backend,
+    qual: impl FnOnce(&mut Plan<'static>) -> Result<Expr>,
+) -> Pass<'_> {
     let mut plan = plan(table);
     qual(&mut plan).and_then(|qual| plan.filter(qual)).unwrap();
     run(table, backend, scan(&plan, backend), |_, _| ())

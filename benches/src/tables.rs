@@ -31,13 +31,19 @@ pub enum Schema {
     Wide,
     /// An application's table: NULLs and text ahead of the columns that are filtered.
     Events,
+    /// An integer, and a `jsonb` object of five strings.
+    Documents,
 }
+
+/// The `jsonb` of [`Schema::Documents`].
+pub(crate) const BODY: usize = 1;
 
 /// The columns of [`Schema::Events`] that workloads name.
 pub(crate) mod events {
     pub(crate) const ACCOUNT: usize = 1;
     pub(crate) const KIND: usize = 2;
     pub(crate) const URL: usize = 3;
+    pub(crate) const AT: usize = 4;
     pub(crate) const LATENCY: usize = 5;
     pub(crate) const AMOUNT: usize = 6;
     pub(crate) const PEER: usize = 7;
@@ -51,6 +57,7 @@ impl Schema {
                 [[int4; 14].as_slice(), &[text]].concat()
             }
             Self::Wide => vec![int4; 43],
+            Self::Documents => vec![int4, text],
             Self::Events => vec![int8, int4, text, text, int8, int8, text, text],
         }
     }
@@ -63,6 +70,12 @@ impl Schema {
         };
         match self {
             Self::Wide => writer.insert(layout, (0..43).map(|column| (id + column).into()), origin),
+            Self::Documents => {
+                let (user, kind) = (rng.u32(..10_000).to_string(), ["order", "visit", "login"][rng.usize(..3)]);
+                let page = "/shop".repeat(rng.usize(4..16));
+                let pairs = [("os", "linux"), ("page", &page), ("type", kind), ("user", &user), ("country", "nz")];
+                writer.insert(layout, [id.into(), Value::Bytes(&object_of(&pairs))], origin)
+            }
             Self::Events => {
                 let hash: String = (0..rng.usize(4..32)).map(|_| rng.digit(16)).collect();
                 let (url, mut amount) = (format!("/shop/{hash}"), NumericBuffer::default());
@@ -85,6 +98,17 @@ impl Schema {
             }
         }
     }
+}
+
+/// The contents of a `jsonb` object of a few strings. The keys are in order, by length and then by bytes.
+pub(crate) fn object_of(pairs: &[(&str, &str)]) -> Vec<u8> {
+    const OBJECT: u32 = 2 << 28;
+    let strings = pairs.iter().map(|pair| pair.0).chain(pairs.iter().map(|pair| pair.1));
+    let mut words: Vec<_> = strings.clone().map(|string| string.len() as u32).collect();
+    // The first entry holds where its string ends, which is its length too.
+    words[0] |= 1 << 31;
+    words.insert(0, OBJECT | pairs.len() as u32);
+    words.into_iter().flat_map(u32::to_le_bytes).chain(strings.flat_map(str::bytes)).collect()
 }
 
 /// Full pages of 8 kB.

@@ -98,7 +98,8 @@ pub const HEAPSCAN_SCALAR_OCTET_LENGTH: heapscan_scalar = 42;
 pub const HEAPSCAN_SCALAR_LENGTH_UTF8: heapscan_scalar = 43;
 /// The same in a single-byte encoding.
 pub const HEAPSCAN_SCALAR_LENGTH_BYTES: heapscan_scalar = 44;
-/// substring in UTF-8 of a text, a start and perhaps a count. Both are int4.
+/// substring in UTF-8 of a text, a start and perhaps a count. Both are int4. With a count, and for left and
+/// starts_with, a value that is compressed is undecided.
 pub const HEAPSCAN_SCALAR_SUBSTRING_UTF8: heapscan_scalar = 45;
 /// The same in a single-byte encoding, and for bytea.
 pub const HEAPSCAN_SCALAR_SUBSTRING_BYTES: heapscan_scalar = 46;
@@ -138,6 +139,8 @@ pub const HEAPSCAN_SCALAR_JSONB_TYPEOF: heapscan_scalar = 61;
 pub const HEAPSCAN_SCALAR_JSONB_EXISTS: heapscan_scalar = 62;
 /// `@>` of two jsonb values.
 pub const HEAPSCAN_SCALAR_JSONB_CONTAINS: heapscan_scalar = 63;
+/// `(value ->> key)::numeric` without the text between the two. The key must be a constant.
+pub const HEAPSCAN_SCALAR_JSONB_GET_NUMERIC: heapscan_scalar = 64;
 
 /// A stretch of time in which a zone's clocks do not change. It lasts until the next one starts.
 ///
@@ -219,6 +222,7 @@ const SCALARS: &[(heapscan_scalar, Scalar)] = &[
     (HEAPSCAN_SCALAR_JSONB_TYPEOF, Scalar::JSONB_TYPEOF),
     (HEAPSCAN_SCALAR_JSONB_EXISTS, Scalar::JSONB_EXISTS),
     (HEAPSCAN_SCALAR_JSONB_CONTAINS, Scalar::JSONB_CONTAINS),
+    (HEAPSCAN_SCALAR_JSONB_GET_NUMERIC, Scalar::JSONB_GET_NUMERIC),
 ];
 
 /// A function of other expressions. It is NULL where one of them is, and undecided where the server would

@@ -20,6 +20,7 @@ pub mod chain;
 pub mod compression;
 pub mod control;
 pub mod export;
+pub mod jsonb;
 pub mod like;
 pub mod multixact;
 pub mod numeric;

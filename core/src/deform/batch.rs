@@ -149,6 +149,13 @@ impl<'s> Batch<'s> {
         self.prefetch_step();
     }
 
+    /// Notes that the contents of a column are read too. In `row` they lie between these positions of the page.
+    #[inline(always)]
+    pub(crate) fn note_contents(&mut self, row: usize, start: u32, end: u32) {
+        let data = self.headers.data[row];
+        self.lookahead.note_data(self.headers.rows, start.saturating_sub(data), end.saturating_sub(data));
+    }
+
     #[inline(always)]
     pub(crate) fn prefetch_step(&mut self) {
         self.lookahead.step();

@@ -6,7 +6,7 @@ use crate::invariant::broken;
 use crate::mask::{bit, line_of, rows};
 use crate::memory::copy_front;
 use crate::simd::{Backend, Lanes, groups, with_lanes};
-use crate::tuple::varlena::EXTERNAL;
+use crate::tuple::varlena::{EXTERNAL, LONG_SIZE_SHIFT};
 use crate::tuple::{Form, Value};
 use crate::vector::Spans;
 
@@ -26,6 +26,11 @@ impl Source<'_> {
     /// Notes where the contents of `wanted` lie and how long they are, and forgets all other rows.
     pub(super) fn read_spans(&self, wanted: u64, spans: &mut Spans) -> Result<()> {
         spans.in_page = wanted & with_lanes!(self.backend, |isa| self.read_usual_spans(isa, wanted, spans));
+        let others = wanted & !spans.in_page & self.column.stored_varlenas();
+        // A firmware has no room for a second way.
+        if others != 0 && !cfg!(target_os = "none") {
+            spans.in_page |= with_lanes!(self.backend, |isa| self.read_long_spans(isa, others, spans));
+        }
         spans.in_buffer = 0;
         spans.shared = 0;
         for row in rows(wanted & !spans.in_page) {
@@ -65,6 +70,24 @@ impl Source<'_> {
             ((header >> 1) - 1).store(&mut spans.length, first);
         }
         usual & stored
+    }
+
+    /// Varlenas with a four-byte header that are not compressed. Returns those rows.
+    #[inline(always)]
+    fn read_long_spans<L: Lanes>(&self, isa: L, stored: u64, spans: &mut Spans) -> u64 {
+        let mut plain = 0;
+        for first in groups(isa, stored) {
+            let position = isa.load(self.column.positions(), first);
+            let header = position.gather(self.column.page);
+            let length = (header >> LONG_SIZE_SHIFT) - 4;
+            // Such a header is aligned, has its two low bits clear, and counts itself too.
+            let is_plain =
+                ((header | position) & 3).equals(0) & length.exceeds(!isa.splat(0)) & isa.lanes_of(stored, first);
+            is_plain.select(position + 4, isa.load(&spans.start, first)).store(&mut spans.start, first);
+            is_plain.select(length, isa.load(&spans.length, first)).store(&mut spans.length, first);
+            plain |= is_plain.negative_rows(first);
+        }
+        plain
     }
 }
 

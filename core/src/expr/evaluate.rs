@@ -18,6 +18,9 @@ use crate::types::{HAS_NUMERIC, Key, Type};
 use crate::vector::{KeyRange, Outcome, Values, Vector};
 use crate::work::Work;
 
+/// Finding a key reads the entries and the keys of a `jsonb`, which come first. So much of it is prefetched.
+const JSONB_FRONT: u32 = 160;
+
 /// A program at work on one page.
 #[derive(Debug)]
 pub(crate) struct Evaluator<'s> {
@@ -226,7 +229,15 @@ impl<'s> Evaluator<'s> {
             }
             // Lanes write whole groups, which would spoil rows that were read before. So all are read at once.
             Place::Spans if states.get(expr.index()).certain()?.done != 0 => {}
-            Place::Spans => source.read_spans(all_rows & !nulls, store.spans.get_mut(register).certain()?)?,
+            Place::Spans => {
+                let spans = store.spans.get_mut(register).certain()?;
+                source.read_spans(all_rows & !nulls, spans)?;
+                if node.ty == Type::Jsonb && spans.in_page != 0 && !cfg!(target_os = "none") {
+                    let row = spans.in_page.trailing_zeros() as usize;
+                    let start = spans.start[row];
+                    self.batch.note_contents(row, start, start + spans.length[row].min(JSONB_FRONT));
+                }
+            }
         }
         Ok(outcome)
     }
@@ -267,6 +278,9 @@ impl<'s> Evaluator<'s> {
     #[inline(never)]
     fn run_again(&mut self, task: &Task<'_>, rows: u64, host: &mut dyn Operators) -> Result<Outcome> {
         let mut outcome = Outcome::undecided(rows);
+        if matches!(task.prepared.shortcut, Shortcut::ReadsFront) && !cfg!(target_os = "none") {
+            return Ok(outcome);
+        }
         let mut waiting = rows & self.unpacker(task.operands).packed_rows()?;
         while waiting != 0 {
             let ready = self.unpacker(task.operands).unpack(&mut waiting, host)?;

@@ -70,10 +70,14 @@ pub(super) enum Shortcut {
     },
     /// For numerics that are too long for a vector.
     NumericComparison(Comparison),
+    /// Only the front of a value is read. The server decompresses no more than that, so such rows are left to it.
+    ReadsFront,
 }
 
 impl Prepared {
     pub(super) const NOTHING: Self = Self::plain(|_, _| Err(broken()));
+    /// For constants that only the host can work with.
+    pub(super) const UNDECIDED: Self = Self::plain(|_, rows| Ok(Outcome::undecided(rows)));
 
     pub(super) const fn plain(kernel: Kernel) -> Self {
         Self { kernel, shortcut: Shortcut::None, settled: 0, data: [0; DATA_WORDS] }
@@ -85,6 +89,10 @@ impl Prepared {
         const { assert!(size_of::<T>() <= size_of::<[u64; DATA_WORDS]>()) };
         copy_front(bytemuck::must_cast_slice_mut(&mut prepared.data), bytemuck::must_cast_slice(&[data]));
         prepared
+    }
+
+    pub(super) fn reading_front(self) -> Self {
+        Self { shortcut: Shortcut::ReadsFront, ..self }
     }
 
     #[inline(always)]

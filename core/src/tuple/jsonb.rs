@@ -6,7 +6,7 @@
 
 use core::cmp::Ordering;
 
-use super::Varlena;
+use super::{Numeric, Varlena};
 
 /// The low bits of a header are its count. Those of an entry are its child's length.
 const NUMBER_BITS: u32 = 28;
@@ -57,6 +57,11 @@ impl Entry {
         counted_from.wrapping_add(self.0 % (1 << NUMBER_BITS))
     }
 
+    #[inline(always)]
+    fn child(self, data: &[u8], start: u32) -> Option<Item<'_>> {
+        Some(Item { kind: self.kind(), bytes: data.get(self.after_padding(start) as usize..self.end(start) as usize)? })
+    }
+
     /// Numbers and containers start at a multiple of four.
     #[inline(always)]
     pub(crate) fn after_padding(self, start: u32) -> u32 {
@@ -89,6 +94,19 @@ impl<'j> Item<'j> {
         Varlena::new(self.bytes).ok()?.contents()
     }
 
+    /// A number, unless it is too long.
+    #[inline(always)]
+    pub(crate) fn numeric(self) -> Option<Numeric> {
+        let contents = self.number()?;
+        let usual = || {
+            let (header, digits) = contents.split_first_chunk()?;
+            let last_word = u64::from_le_bytes(*self.bytes.last_chunk()?);
+            let count = (digits.len() / 2).min(5) as u32;
+            Numeric::decode_usual(u16::from_le_bytes(*header), last_word, count)
+        };
+        usual().or_else(|| Numeric::decode(contents).ok()?)
+    }
+
     /// The header and the entry that, before a scalar's bytes, make it a whole value.
     #[inline(always)]
     pub(crate) fn wrapping(self) -> [u8; 8] {
@@ -101,7 +119,7 @@ impl<'j> Item<'j> {
 /// A key to look for, with its first eight bytes ready to compare as a word.
 #[derive(Clone, Copy)]
 pub(crate) struct Key<'k> {
-    pub(crate) bytes: &'k [u8],
+    bytes: &'k [u8],
     head: u64,
     significant: u64,
 }
@@ -150,9 +168,7 @@ impl<'j> Container<'j> {
     /// The child of an entry, given where the one before it ends.
     #[inline(always)]
     fn child(&self, index: usize, start: u32) -> Option<Item<'j>> {
-        let entry = Entry::read(self.entries.get(index)?);
-        let bytes = self.data.get(entry.after_padding(start) as usize..entry.end(start) as usize)?;
-        Some(Item { kind: entry.kind(), bytes })
+        Entry::read(self.entries.get(index)?).child(self.data, start)
     }
 
     /// Adds up lengths backwards, as far as an entry that holds an end.
@@ -186,8 +202,16 @@ impl<'j> Container<'j> {
     }
 
     /// The value of a key, if this is an object and has it.
-    #[inline(always)]
     pub(crate) fn field(&self, key: &Key<'_>) -> Option<Option<Item<'j>>> {
+        match self.locate(key)? {
+            Some((index, _)) => self.get(self.count + index).map(Some),
+            None => Some(None),
+        }
+    }
+
+    /// The index of a key, and where its bytes start.
+    #[inline(always)]
+    fn locate(&self, key: &Key<'_>) -> Option<Option<(usize, u32)>> {
         if self.kind != OBJECT {
             return Some(None);
         }
@@ -198,27 +222,89 @@ impl<'j> Container<'j> {
         for (index, entry) in self.entries.get(..self.count)?.iter().enumerate() {
             let end = Entry::read(entry).end(start);
             if end.wrapping_sub(start) as usize == key.bytes.len() && key.starts(self.data.get(start as usize..)?) {
-                let between = self.entries.get(index + 1..index + self.count)?;
-                let start = between.iter().fold(end, |start, entry| Entry::read(entry).end(start));
-                return self.child(index + self.count, start).map(Some);
+                return Some(Some((index, start)));
             }
             start = end;
         }
         Some(None)
     }
 
-    #[inline(never)]
-    fn bisect(self, key: &[u8]) -> Option<Option<Item<'j>>> {
+    #[inline(always)]
+    fn bisect(&self, key: &[u8]) -> Option<Option<(usize, u32)>> {
         let (mut low, mut high) = (0, self.count);
         while low < high {
             let middle = low.midpoint(high);
-            let stored = self.get(middle)?.bytes;
+            let start = self.start_of(middle)?;
+            let stored = self.child(middle, start)?.bytes;
             match stored.len().cmp(&key.len()).then_with(|| stored.cmp(key)) {
                 Ordering::Less => low = middle + 1,
-                Ordering::Equal => return self.get(middle + self.count).map(Some),
+                Ordering::Equal => return Some(Some((middle, start))),
                 Ordering::Greater => high = middle,
             }
         }
         Some(None)
+    }
+}
+
+/// Finds one key in many values.
+///
+/// Neighbouring rows mostly have the same keys. An object that starts with the same header and key entries as
+/// the last one has its keys in the same places, so a look at one place replaces the search.
+pub(crate) struct Finder<'j> {
+    key: Key<'j>,
+    /// The header and the key entries of the last object that had the key. Empty if there is none to go by.
+    front: &'j [u8],
+    /// These four are positions in such an object. The entries from `entries_at` on end with that of the value.
+    key_at: usize,
+    entries_at: usize,
+    entries_end: usize,
+    data_at: usize,
+    /// Where the child of the first of those entries starts.
+    start: u32,
+}
+
+impl<'j> Finder<'j> {
+    /// The entries of a larger object take longer to compare than its keys to bisect.
+    const MOST_KEYS: usize = 128;
+
+    #[inline(always)]
+    pub(crate) fn new(key: &'j [u8]) -> Self {
+        Self { key: Key::new(key), front: &[], key_at: 0, entries_at: 0, entries_end: 0, data_at: 0, start: 0 }
+    }
+
+    /// As [`Container::field`] of a whole value.
+    #[inline(always)]
+    pub(crate) fn find(&mut self, contents: &'j [u8]) -> Option<Option<Item<'j>>> {
+        if self.is_like_last(contents) != Some(true) && !self.search(contents)? {
+            return Some(None);
+        }
+        let (own, before) = contents.get(self.entries_at..self.entries_end)?.as_chunks().0.split_last()?;
+        let start = before.iter().fold(self.start, |start, entry| Entry::read(entry).end(start));
+        Entry::read(own).child(contents.get(self.data_at..)?, start).map(Some)
+    }
+
+    #[inline(always)]
+    fn is_like_last(&self, contents: &[u8]) -> Option<bool> {
+        let front = contents.get(..self.front.len())?;
+        // By words, of which the last may overlap the one before.
+        let is_same = front.last_chunk::<8>()? == self.front.last_chunk()?
+            && front.as_chunks::<8>().0.iter().zip(self.front.as_chunks().0).all(|(own, last)| own == last);
+        Some(is_same && self.key.starts(contents.get(self.key_at..)?))
+    }
+
+    #[inline(never)]
+    fn search(&mut self, contents: &'j [u8]) -> Option<bool> {
+        let object = Container::open(contents)?;
+        let Some((index, key_start)) = object.locate(&self.key)? else { return Some(false) };
+        let entry_at = |index: usize| 4 + 4 * index;
+        let is_kept = object.count <= Self::MOST_KEYS;
+        let first = if is_kept { object.count } else { object.count + index };
+        self.start = object.start_of(first)?;
+        self.front = contents.get(..if is_kept { entry_at(object.count) } else { 0 })?;
+        self.entries_at = entry_at(first);
+        self.entries_end = entry_at(object.count + index + 1);
+        self.data_at = entry_at(2 * object.count);
+        self.key_at = self.data_at + key_start as usize;
+        Some(true)
     }
 }

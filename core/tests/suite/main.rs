@@ -15,6 +15,7 @@ mod compression;
 mod damage;
 mod deforming;
 mod exports;
+mod functions;
 mod hot;
 mod lists;
 mod logic;

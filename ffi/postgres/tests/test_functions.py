@@ -31,7 +31,9 @@ SCHEMA = [
             {drawn(FLOAT[0] + ["1e300", "1e-300"], "float8", *FLOAT[1:])} AS f2, {NUMERIC} AS n, {NUMERIC} AS n2,
             {drawn(SPELLINGS, "text", "(random() * 999)::int", "g - 99", "random() * 99")} AS t,
             {drawn(TRUTHS, "varchar", "random() < 0.5")} AS truth,
-            {drawn(DOCUMENTS, "jsonb", "(random() * 999)::numeric(6, 2)")} AS j
+            {drawn(DOCUMENTS, "jsonb", "(random() * 999)::numeric(6, 2)")} AS j,
+            jsonb_build_object('n', CASE g % 9 WHEN 0 THEN to_jsonb(' ' || g) WHEN 1 THEN 'null' WHEN 2 THEN 'true'
+                ELSE to_jsonb({NUMERIC}) END, chr(109 + g / 50 % 3 * 2), g) AS d
         FROM generate_series(1, 240) g""",
     f"""CREATE TABLE texts AS SELECT t, t::char(9) AS c, t::name AS n, convert_to(t, 'UTF8') AS b, k, k2, u
         FROM (SELECT {drawn(WORDS, "text", "left(md5(g::text), g % 33)", "repeat('Abc ', g % 700)")} AS t,
@@ -55,7 +57,7 @@ NUMBERS = """
     (n / 1e9)::numeric(3, 5); i::int2; l::int2; l::int4; r::int2; r::int4; r::int8; f::int2; f::int4; f::int8
     f::float4; r::numeric; f::numeric; n::int2; n::int4; n::int8; n::float4; n::float8; (n / 7)::float8
     t::int2; t::int4; t::int8; t::float4; t::float8; t::numeric; truth::bool::int; i::bool::int
-    j::int2; j::int4; j::int8; j::float4; j::float8; j::numeric; (j #>> '{}')::numeric
+    j::int2; j::int4; j::int8; j::float4; j::float8; j::numeric; (j #>> '{}')::numeric; (d ->> 'n')::numeric
 """
 TEXT = """
     length(t); char_length(t); character_length(c); length(c); length(b); octet_length(t); octet_length(c)
@@ -148,7 +150,13 @@ class Functions(ExtensionTest):
                 self.assertLess(scan["Rows Handed Back"], 0.4 * len(valid))
 
     def test_lengths_and_parts(self):
-        self.assert_values("texts", listed(TEXT), 0)
+        self.assert_values("texts WHERE length(t) < 1000", listed(TEXT), 0)
+
+    def test_the_server_decompresses_only_the_front(self):
+        packed = "texts WHERE pg_column_compression(t) IS NOT NULL"
+        self.assert_values(packed, ["length(t)", "right(t, 2)", "substr(t, 9)"], 0)
+        self.assert_values(packed, ["left(t, 2)", "substr(t, 9, 2)", "t ^@ 'Abc'"], 1)
+        self.assertGreater(self.node("SELECT k FROM texts WHERE left(t, 2) = 'Ab'")["Rows Handed Back"], 20)
 
     def collations(self):
         """Those of these that the server has. Each gives ASCII letters their usual cases."""

@@ -199,7 +199,7 @@ class Native(ExtensionTest):
         self.assert_filter("wait > '3 days'", "Scalar")
         self.sql("CREATE COLLATION other (LOCALE = 'C.UTF-8')")
         self.assert_filter("city < 'city4' COLLATE other", "Scalar")
-        for qual in ("note ILIKE '%E É 1' OR paid", "status < 'sent'", "quantity / 2 = 3", "created < seen OR paid"):
+        for qual in ("note ~ 'é 1$' OR paid", "status < 'sent'", "gcd(quantity, 4) = 2", "created < seen OR paid"):
             self.assert_filter(qual, "Row-by-Row")
 
     def test_quals_beyond_the_limits_stay_with_the_server(self):

@@ -116,15 +116,24 @@ static bool is_text(Expr *expression) {
     return type == TEXTOID || type == VARCHAROID || type == BPCHAROID;
 }
 
+static bool translate_input(Translator *translator, CoerceViaIO *cast, heapscan_expr *node) {
+    NativeFunction native = {.scalar = HEAPSCAN_SCALAR_JSONB_GET_NUMERIC,
+                             .arguments = {HEAPSCAN_TYPE_JSONB, HEAPSCAN_TYPE_TEXT}};
+    OpExpr *field = (OpExpr *)cast->arg;
+
+    /* A number in a jsonb need not be printed to be read again. */
+    if (cast->resulttype == NUMERICOID && IsA(field, OpExpr) && field->opfuncid == F_JSONB_OBJECT_FIELD_TEXT &&
+        is_invariant(translator, lsecond(field->args)))
+        return translate_native(translator, (Expr *)cast, &native, field->args, node);
+    return is_text(cast->arg) && find_native_input(cast->resulttype, &native) &&
+           translate_native(translator, (Expr *)cast, &native, list_make1(cast->arg), node);
+}
+
 bool translate_call(Translator *translator, Expr *call, heapscan_expr *node) {
     NativeFunction native;
 
-    if (IsA(call, CoerceViaIO)) {
-        CoerceViaIO *cast = (CoerceViaIO *)call;
-
-        return is_text(cast->arg) && find_native_input(cast->resulttype, &native) &&
-               translate_native(translator, call, &native, list_make1(cast->arg), node);
-    }
+    if (IsA(call, CoerceViaIO))
+        return translate_input(translator, (CoerceViaIO *)call, node);
 
     Oid function = IsA(call, FuncExpr) ? ((FuncExpr *)call)->funcid : ((OpExpr *)call)->opfuncid;
     List *arguments = IsA(call, FuncExpr) ? ((FuncExpr *)call)->args : ((OpExpr *)call)->args;

@@ -1,11 +1,11 @@
 //! Whether a `jsonb` value has a key, or contains another value. A damaged value is undecided.
 
-use super::jsonb::{cost_of_search, field};
+use super::jsonb::{field, finder_for};
 use crate::error::{Error, Result};
 use crate::expr::function::{Call, Prepared, Scalar};
 use crate::simd::with_lanes;
 use crate::tuple::Numeric;
-use crate::tuple::jsonb::{ARRAY, BARE_SCALAR, CONTAINER, Container, Item, Key, NUMERIC, OBJECT, STRING};
+use crate::tuple::jsonb::{ARRAY, BARE_SCALAR, CONTAINER, Container, Item, NUMERIC, OBJECT, STRING};
 use crate::types::Type::{Bool, Jsonb, Text};
 use crate::vector::{Bytes, Outcome};
 use crate::work::Work;
@@ -72,14 +72,11 @@ fn contain_constant_object(call: &mut Call<'_>, rows: u64) -> Result<Outcome> {
 
 #[inline(always)]
 fn have_pair(values: &Bytes<'_>, key: &[u8], wanted: Item<'_>, rows: u64, work: &mut Work) -> Outcome {
-    if work.spend(cost_of_search(key).saturating_mul(rows.count_ones() as usize)).is_none() {
-        return Outcome::undecided(rows);
-    }
-    let key = Key::new(key);
+    let Some(mut finder) = finder_for(key, rows, work) else { return Outcome::undecided(rows) };
     Outcome::of_each(
         rows,
         #[inline(always)]
-        |row| match Container::open(values.get(row)?)?.field(&key)? {
+        |row| match finder.find(values.get(row)?)? {
             Some(item) => covers(item, wanted, 0, work),
             None => Some(false),
         },
@@ -90,8 +87,11 @@ fn have_pair(values: &Bytes<'_>, key: &[u8], wanted: Item<'_>, rows: u64, work: 
 #[inline(always)]
 fn covers(item: Item<'_>, wanted: Item<'_>, level: u32, work: &mut Work) -> Option<bool> {
     // Booleans and nulls have no bytes, and so need no branch that depends on which a row has.
-    if !matches!(wanted.kind, STRING | NUMERIC | CONTAINER) || item.kind != wanted.kind {
+    if !matches!(wanted.kind, STRING | NUMERIC | CONTAINER) {
         return Some(item.kind == wanted.kind);
+    }
+    if item.kind != wanted.kind {
+        return Some(false);
     }
     match wanted.kind {
         CONTAINER => contains(item.bytes, wanted.bytes, level + 1, work),

@@ -9,7 +9,7 @@ use crate::types::{Family, Type};
 use crate::vector::{Bytes, Outcome, Output};
 
 /// No number that the kernels take is longer, as text or in `jsonb`. So no loop here needs charging.
-const LONGEST_NUMBER: usize = 128;
+pub(super) const LONGEST_NUMBER: usize = 128;
 
 macro_rules! cast_to {
     ($to:expr) => {
@@ -144,8 +144,7 @@ fn from_text(call: &mut Call<'_>, rows: u64) -> Result<Outcome> {
 fn from_jsonb(call: &mut Call<'_>, rows: u64) -> Result<Outcome> {
     let values = call.arguments[0].vector.bytes()?;
     store(rows, &mut call.output, call.result, |row| {
-        let item = Item::root(short_contents(values, row)?).filter(|item| item.kind == NUMERIC)?;
-        Numeric::decode(item.number()?).ok()?
+        Item::root(short_contents(values, row)?).filter(|item| item.kind == NUMERIC)?.numeric()
     })
 }
 

@@ -92,7 +92,7 @@ fn prepare(inputs: &Inputs<'_>, kernel: Kernel, is_allowed: fn(Unit, Type) -> bo
     let has_name = |names: &str| names.as_bytes().split(|&byte| byte == b' ').any(|it| it.eq_ignore_ascii_case(name));
     match NAMES.iter().position(|&(unit, names)| is_allowed(unit, inputs[1].ty) && has_name(names)) {
         Some(index) => Prepared::with(kernel, index),
-        None => Prepared::plain(|_, rows| Ok(Outcome::undecided(rows))),
+        None => Prepared::UNDECIDED,
     }
 }
 

@@ -91,7 +91,7 @@ fn change_case(call: &mut Call<'_>, rows: u64, foreign: Foreign, change: impl Fn
 fn prepare(inputs: &Inputs<'_>, foreign: Foreign, kernel: Kernel) -> Prepared {
     let pattern = inputs[1].constant.bytes().unwrap_or(&[]);
     if foreign == Foreign::Undecided && !pattern.is_ascii() {
-        return Prepared::plain(|_, rows| Ok(Outcome::undecided(rows)));
+        return Prepared::UNDECIDED;
     }
     // Escapes are rare and are not worked out, and what follows the end of a name is not part of it.
     let is_plain = !pattern.contains(&ESCAPE) && inputs[0].ty != Type::Name;

@@ -1,11 +1,15 @@
 //! Taking parts of `jsonb` values. A damaged value is undecided.
 
+use super::convert::LONGEST_NUMBER;
 use super::views::{Written, each_bytes, write_copy, write_part};
 use crate::error::{Error, Result};
-use crate::expr::function::{Call, Inputs, Prepared, Scalar};
+use crate::expr::function::{Call, Inputs, Prepared, Scalar, each_numeric};
+use crate::mask::bit;
 use crate::memory::copy_front;
 use crate::simd::with_lanes;
-use crate::tuple::jsonb::{CONTAINER, Container, END_STRIDE, FALSE, Item, Key, NULL, NUMERIC, OBJECT, STRING, TRUE};
+use crate::tuple::jsonb::{
+    CONTAINER, Container, END_STRIDE, FALSE, Finder, Item, Key, NULL, NUMERIC, OBJECT, STRING, TRUE,
+};
 use crate::tuple::{Numeric, parse_integer};
 use crate::types::Type::{self, Bytea, Int4, Jsonb, Text};
 use crate::vector::{Bytes, BytesWriter, Outcome};
@@ -17,6 +21,17 @@ impl Scalar {
     pub const JSONB_GET: Self = Self { result: |types| value_and_step(types, Jsonb), prepare: prepare::<false> };
     /// `->>` or `#>>`, likewise. An object or an array, which would have to be printed, is undecided.
     pub const JSONB_GET_TEXT: Self = Self { result: |types| value_and_step(types, Text), prepare: prepare::<true> };
+    /// `(value ->> key)::numeric` without the text between the two. The key must be a constant.
+    pub const JSONB_GET_NUMERIC: Self = Self {
+        result: |types| match types {
+            [Jsonb, Text] => Ok(Type::Numeric),
+            _ => Err(Error::mismatch(c"a number in a jsonb is named by a text")),
+        },
+        prepare: |inputs| match inputs[1].constant.bytes() {
+            Some(_) => Prepared::plain(numeric_field),
+            None => Prepared::UNDECIDED,
+        },
+    };
     /// `jsonb_typeof`.
     pub const JSONB_TYPEOF: Self = Self {
         result: |types| if types == [Jsonb] { Ok(Text) } else { Err(Error::mismatch(c"jsonb_typeof takes one jsonb")) },
@@ -40,16 +55,47 @@ fn prepare<const AS_TEXT: bool>(inputs: &Inputs<'_>) -> Prepared {
 
 /// About the most that a search for a key takes. It bisects, and so the object's size hardly matters.
 #[inline(always)]
-pub(super) fn cost_of_search(key: &[u8]) -> usize {
+fn cost_of_search(key: &[u8]) -> usize {
     END_STRIDE + key.len()
+}
+
+/// `None` if the call cannot afford a search in each of these rows.
+#[inline(always)]
+pub(super) fn finder_for<'j>(key: &'j [u8], rows: u64, work: &mut Work) -> Option<Finder<'j>> {
+    work.spend(cost_of_search(key).saturating_mul(rows.count_ones() as usize))?;
+    Some(Finder::new(key))
+}
+
+fn numeric_field(call: &mut Call<'_>, rows: u64) -> Result<Outcome> {
+    let values = *call.arguments[0].vector.bytes()?;
+    let Some(mut finder) = finder_for(call.arguments[1].vector.bytes()?.shared, rows, call.work) else {
+        return Ok(Outcome::undecided(rows));
+    };
+    let output = call.output.numerics()?;
+    let mut nulls = 0;
+    let outcome = with_lanes!(call.backend, |_isa| each_numeric(
+        rows,
+        output,
+        #[inline(always)]
+        |row| match finder.find(values.get(row)?)?.filter(|item| item.kind != NULL) {
+            Some(item) if item.bytes.len() > LONGEST_NUMBER => None,
+            Some(item) if item.kind == NUMERIC => item.numeric(),
+            Some(item) if item.kind == STRING => Numeric::parse(item.bytes.trim_ascii()),
+            Some(_) => None,
+            None => {
+                nulls |= bit(row);
+                None
+            }
+        }
+    ));
+    Ok((outcome & !nulls) | Outcome::null(nulls))
 }
 
 fn constant_field<const AS_TEXT: bool>(call: &mut Call<'_>, rows: u64) -> Result<Outcome> {
     let values = *call.arguments[0].vector.bytes()?;
-    let key = Key::new(call.arguments[1].vector.bytes()?.shared);
-    if call.work.spend(cost_of_search(key.bytes).saturating_mul(rows.count_ones() as usize)).is_none() {
+    let Some(mut finder) = finder_for(call.arguments[1].vector.bytes()?.shared, rows, call.work) else {
         return Ok(Outcome::undecided(rows));
-    }
+    };
     let output = call.output.bytes()?;
     Ok(with_lanes!(call.backend, |_isa| each_bytes(
         rows,
@@ -57,7 +103,7 @@ fn constant_field<const AS_TEXT: bool>(call: &mut Call<'_>, rows: u64) -> Result
         #[inline(always)]
         |row, output| {
             let whole = values.get(row)?;
-            let Some(item) = Container::open(whole)?.field(&key)? else { return Some(Written::Null) };
+            let Some(item) = finder.find(whole)? else { return Some(Written::Null) };
             write_item(output, row, &values, whole, item, AS_TEXT, call.work)
         }
     )))

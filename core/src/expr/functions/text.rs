@@ -12,8 +12,14 @@ use crate::vector::{Anchor, Literal, Outcome};
 use crate::work::Work;
 
 macro_rules! cut {
-    ($result:expr, $encoding:expr, $part:expr) => {
-        Scalar { result: $result, prepare: |_| Prepared::plain(|call, rows| parts(call, rows, $encoding, $part)) }
+    ($result:expr, $encoding:expr, $part:expr, $reads_front:expr) => {
+        Scalar {
+            result: $result,
+            prepare: |inputs| {
+                let prepared = Prepared::plain(|call, rows| parts(call, rows, $encoding, $part));
+                if $reads_front(inputs) { prepared.reading_front() } else { prepared }
+            },
+        }
     };
 }
 
@@ -25,25 +31,27 @@ impl Scalar {
     /// The same in a single-byte encoding.
     pub const LENGTH_BYTES: Self = Self { result: measured, prepare: |inputs| prepare_length(inputs, SingleByte) };
     /// `substring` in UTF-8 of a text, a start and perhaps a count. Both are `int4`.
-    pub const SUBSTRING_UTF8: Self = cut!(text_and_range, Utf8, substring);
+    ///
+    /// With a count, and for `left` and `starts_with`, a value that is compressed is undecided.
+    pub const SUBSTRING_UTF8: Self = cut!(text_and_range, Utf8, substring, has_count);
     /// The same in a single-byte encoding, and for `bytea`.
-    pub const SUBSTRING_BYTES: Self = cut!(text_and_range, SingleByte, substring);
+    pub const SUBSTRING_BYTES: Self = cut!(text_and_range, SingleByte, substring, has_count);
     /// `left` in UTF-8.
-    pub const LEFT_UTF8: Self = cut!(text_and_count, Utf8, left);
+    pub const LEFT_UTF8: Self = cut!(text_and_count, Utf8, left, |_| true);
     /// The same in a single-byte encoding.
-    pub const LEFT_BYTES: Self = cut!(text_and_count, SingleByte, left);
+    pub const LEFT_BYTES: Self = cut!(text_and_count, SingleByte, left, |_| true);
     /// `right` in UTF-8.
-    pub const RIGHT_UTF8: Self = cut!(text_and_count, Utf8, right);
+    pub const RIGHT_UTF8: Self = cut!(text_and_count, Utf8, right, |_| false);
     /// The same in a single-byte encoding.
-    pub const RIGHT_BYTES: Self = cut!(text_and_count, SingleByte, right);
+    pub const RIGHT_BYTES: Self = cut!(text_and_count, SingleByte, right, |_| false);
     /// `starts_with`, or `^@`, of two texts.
     pub const STARTS_WITH: Self = Self {
         result: |types| {
             if types == [Text, Text] { Ok(Bool) } else { Err(Error::mismatch(c"starts_with takes two texts")) }
         },
         prepare: |inputs| match inputs[1].constant.bytes() {
-            Some(prefix) => Prepared::with(start_with_constant, Literal::new(0, prefix)),
-            None => Prepared::plain(start_with),
+            Some(prefix) => Prepared::with(start_with_constant, Literal::new(0, prefix)).reading_front(),
+            None => Prepared::plain(start_with).reading_front(),
         },
     };
 }
@@ -64,6 +72,10 @@ fn text_and_range(types: &[Type]) -> Result<Type> {
 
 fn text_and_count(types: &[Type]) -> Result<Type> {
     if types == [Text, Int4] { Ok(Text) } else { Err(Error::mismatch(c"left and right take a text and an int4")) }
+}
+
+fn has_count(inputs: &Inputs<'_>) -> bool {
+    inputs[2].ty == Int4
 }
 
 fn prepare_length(inputs: &Inputs<'_>, encoding: Encoding) -> Prepared {

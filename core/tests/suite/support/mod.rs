@@ -2,6 +2,7 @@
 
 pub(crate) mod guarded;
 pub(crate) mod host;
+pub(crate) mod json;
 pub(crate) mod page;
 pub(crate) mod random;
 pub(crate) mod table;

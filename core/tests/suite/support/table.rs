@@ -22,7 +22,7 @@ pub(crate) fn column_of(ty: Type) -> Column<'static> {
         Type::Int4 | Type::Oid | Type::Float4 | Type::Date => Column::INT4,
         Type::Int8 | Type::Float8 | Type::Time | Type::Timestamp => Column::INT8,
         Type::Name => Column::NAME,
-        Type::Uuid => Column::UUID,
+        Type::Uuid | Type::Interval => Column::UUID,
         _ => Column::TEXT,
     }
 }
