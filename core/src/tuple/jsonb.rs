@@ -98,13 +98,14 @@ impl<'j> Item<'j> {
     #[inline(always)]
     pub(crate) fn numeric(self) -> Option<Numeric> {
         let contents = self.number()?;
-        let usual = || {
-            let (header, digits) = contents.split_first_chunk()?;
-            let last_word = u64::from_le_bytes(*self.bytes.last_chunk()?);
-            let count = (digits.len() / 2).min(5) as u32;
-            Numeric::decode_usual(u16::from_le_bytes(*header), last_word, count)
-        };
-        usual().or_else(|| Numeric::decode(contents).ok()?)
+        if let (Some((header, digits)), Some(last_word)) = (contents.split_first_chunk(), self.bytes.last_chunk())
+            && let count @ ..=4 = digits.len() / 2
+            && let Some(usual) =
+                Numeric::decode_usual(u16::from_le_bytes(*header), u64::from_le_bytes(*last_word), count as u32)
+        {
+            return Some(usual);
+        }
+        Numeric::decode(contents).ok()?
     }
 
     /// The header and the entry that, before a scalar's bytes, make it a whole value.
