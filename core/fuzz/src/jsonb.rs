@@ -74,7 +74,7 @@ pub fn check(bytes: &[u8]) {
         let mut scan = scan.rows(Page::new(bytes).unwrap(), &all);
         let found = scan.batch(0, &mut NoOperators).unwrap();
         calls.map(|call| {
-            let values = scan.values(call, found.rows, &mut NoOperators).unwrap();
+            let [values] = scan.values([call], found.rows, &mut NoOperators).unwrap();
             let answer = |row| match values.ty() {
                 Type::Bool => values.get::<bool>(row).map(|it| it.map(|it| vec![it.into()])),
                 Type::Numeric => values.get::<Numeric>(row).map(|it| it.map(printed)),

@@ -36,7 +36,7 @@ fn results_at(
         scan.set_work_limit(work);
         let (mut page, mut results) = (table.start(&mut scan), Vec::new());
         while let Some(found) = page.next_batch(&mut NoOperators).unwrap() {
-            let values = page.values(call, found.rows, &mut NoOperators).unwrap();
+            let [values] = page.values([call], found.rows, &mut NoOperators).unwrap();
             results.extend(heapscan::mask::rows(found.rows).map(|row| {
                 let shown = match values.ty() {
                     Bool => values.get::<bool>(row).map(|it| it.map(|it| it.to_string())),
