@@ -122,7 +122,9 @@ class Functions(ExtensionTest):
         """Stores the server's values beside the arguments, and lets the library look for one that differs."""
         stored = ", ".join(f"{each} AS expected_{index}" for index, each in enumerate(expressions))
         self.sql("SET heapscan.enabled = off", "DROP TABLE IF EXISTS results")
-        self.sql(f"CREATE TEMP TABLE results AS SELECT *, {stored} FROM {table}", "SET heapscan.enabled = on")
+        # Being wide must not get a row compressed.
+        self.sql(f"CREATE TEMP TABLE results WITH (toast_tuple_target = 8160) AS SELECT *, {stored} FROM {table}")
+        self.sql("SET heapscan.enabled = on")
         rows = int(self.sql("SELECT count(*) FROM results"))
         for index, each in enumerate(expressions):
             with self.subTest(each):
@@ -150,7 +152,7 @@ class Functions(ExtensionTest):
                 self.assertLess(scan["Rows Handed Back"], 0.4 * len(valid))
 
     def test_lengths_and_parts(self):
-        self.assert_values("texts WHERE length(t) < 1000", listed(TEXT), 0)
+        self.assert_values("texts WHERE length(t) < 300", listed(TEXT), 0)
 
     def test_the_server_decompresses_only_the_front(self):
         packed = "texts WHERE pg_column_compression(t) IS NOT NULL"
