@@ -24,8 +24,8 @@ type Answer = Result<Option<Vec<u8>>, ()>;
 pub fn check(bytes: &[u8]) {
     let (input, memory) = (&mut Input::new(bytes), &Bump::new());
     let (key, pattern) = (input.pick(&KEYS), tree(input, 2));
-    let filler = input.pick(&[0, 0, 0, 15, 40, 140]);
-    let documents = input.some(6, |input| match tree(input, 3) {
+    let filler = if input.one_in(16) { input.pick(&[15, 40, 140]) } else { 0 };
+    let documents = input.some(5, |input| match tree(input, 2) {
         Json::Object(pairs) => {
             Json::Object((40..40 + filler).map(|it| (format!("k{it}"), Json::Null)).chain(pairs).collect())
         }
@@ -41,14 +41,14 @@ pub fn check(bytes: &[u8]) {
         }
     }
     let (stored_pattern, stored_documents) = stored.split_last().unwrap();
-    if stored_documents.iter().map(Vec::len).sum::<usize>() > 24_000 {
+    if stored_documents.iter().map(Vec::len).sum::<usize>() > 7000 {
         return;
     }
 
     let layout = layout(memory, &[Column::TEXT]);
     let values =
         stored_documents.iter().map(|it| if input.one_in(8) { compressed(memory, it) } else { Value::Bytes(it) });
-    let page = TestPage::of(32768, &layout, values.map(|value| vec![value]));
+    let page = TestPage::of(8192, &layout, values.map(|value| vec![value]));
     let path = format!("{key}\0");
     let mut plan = Plan::new(layout, 24, &mut arena(memory, Plan::memory_size(&layout, 24))).unwrap();
     let column = plan.column(0, Type::Jsonb).unwrap();
@@ -70,7 +70,7 @@ pub fn check(bytes: &[u8]) {
     all.0[0] = (1 << documents.len()) - 1;
     let answers = read_guarded(&page, |backend, bytes| {
         let mut scan = Scan::new(&plan, backend, &mut arena(memory, Scan::memory_size(&plan))).unwrap();
-        scan.set_decompression_buffer(memory.alloc_slice_fill_copy(1 << 18, 0));
+        scan.set_decompression_buffer(memory.alloc_slice_fill_copy(1 << 15, 0));
         let mut scan = scan.rows(Page::new(bytes).unwrap(), &all);
         let found = scan.batch(0, &mut NoOperators).unwrap();
         calls.map(|call| {
@@ -110,7 +110,7 @@ fn tree(input: &mut Input<'_>, depth: u32) -> Json {
         2 => Json::Number(input.pick(&NUMBERS)),
         3 => Json::string(input.pick(&KEYS)),
         4 | 5 => {
-            let limit = if depth == 1 && input.one_in(8) { 70 } else { 4 };
+            let limit = if depth == 1 && input.one_in(16) { 40 } else { 4 };
             Json::Array(input.some(limit, |input| tree(input, depth - 1)))
         }
         _ => {

@@ -29,7 +29,7 @@ impl Json {
             Self::Array(items) => container(4, items.len(), items),
             Self::Object(pairs) => {
                 let mut pairs = pairs.clone();
-                pairs.sort_by_key(|(key, _)| (key.len(), key.clone()));
+                pairs.sort_by(|(a, _), (b, _)| (a.len(), a).cmp(&(b.len(), b)));
                 let (keys, values): (Vec<_>, Vec<_>) =
                     pairs.into_iter().map(|(key, it)| (Self::String(key), it)).unzip();
                 container(2, keys.len(), &[keys, values].concat())
