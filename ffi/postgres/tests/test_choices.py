@@ -77,7 +77,7 @@ class Choices(ExtensionTest):
             ("SELECT count(DISTINCT k) FROM t", "a call has DISTINCT or ORDER BY"),
             ("SELECT sum(k ORDER BY id) FROM t", "a call has DISTINCT or ORDER BY"),
             ("SELECT count(*), stddev(k) FROM t", "a function has no kernel"),
-            ("SELECT sum(id / 2) FROM t", NO_FOLD),
+            ("SELECT sum(gcd(id, 2)) FROM t", NO_FOLD),
             ("SELECT count(*) FROM t JOIN u USING (k)", NO_FOLD),
         ]:
             self.assertIn(f"aggregate is left to the server: {reason}", self.choices(query), query)

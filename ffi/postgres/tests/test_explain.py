@@ -32,7 +32,7 @@ class Explain(ExtensionTest):
         return tuple(node.get(label) for label in FILTERS)
 
     def test_text_format(self):
-        query = "SELECT count(*) FROM t WHERE k < 5 AND span > '100 s' AND id % 2 = 0"
+        query = "SELECT count(*) FROM t WHERE k < 5 AND span > '100 s' AND gcd(id, 2) = 2"
         quiet = "COSTS off, TIMING off, SUMMARY off, BUFFERS off"
         lines = [line.strip() for line in self.sql(f"EXPLAIN (ANALYZE, {quiet}) {query}").splitlines()]
         self.assertRegex(lines[0], r"^Custom Scan \(HeapBatchAggregate\) \(actual rows=1(\.00)? loops=1\)")
@@ -42,7 +42,7 @@ class Explain(ExtensionTest):
             [
                 "Native Filter: (k < 5)",
                 "Scalar Filter: (span > '00:01:40'::interval)",
-                "Row-by-Row Filter: ((id % 2) = 0)",
+                "Row-by-Row Filter: (gcd(id, 2) = 2)",
                 "Folds into Aggregate: true",
                 f"Backend: {fastest_backend()}",
                 f"Pages: {self.pages_of('t')}",
