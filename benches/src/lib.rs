@@ -2,6 +2,7 @@
 
 mod exports;
 mod formats;
+mod functions;
 mod groups;
 mod growth;
 mod index;
@@ -69,6 +70,15 @@ macro_rules! with_workloads {
             queries::sum_numeric on Events,
             queries::scan_fixed on Hinted,
             queries::scan_mixed on Events,
+            functions::modulo_by_constant on Frozen,
+            functions::divide_numeric on Events,
+            functions::extract_in_zone on Events,
+            functions::truncate_in_zone on Events,
+            functions::text_length on Events,
+            functions::text_upper on Events,
+            functions::text_ilike on Events,
+            functions::jsonb_field on Documents,
+            functions::jsonb_contains on Documents,
             groups::group_by_int on Frozen,
             groups::group_by_text on Events,
             groups::group_many on Events,

@@ -2,7 +2,6 @@
 
 from extension import AGGREGATE, PARALLEL, SCAN, ExtensionTest, explain, nodes
 
-LOCKS = "the statement updates, deletes or locks rows"
 NO_FOLD = "no batched scan directly below it can compute its arguments"
 SORT_MATTERS = "a call may depend on the order of the sort below it"
 
@@ -54,7 +53,7 @@ class Choices(ExtensionTest):
             "SELECT count(*) FROM (SELECT * FROM t FOR UPDATE) locked",
             "WITH gone AS (DELETE FROM u RETURNING k) SELECT * FROM t, gone",
         ]:
-            self.assert_scan_left(statement, LOCKS)
+            self.assertTrue(nodes(explain(self.session, statement), SCAN), statement)
 
     def test_catalogs_and_sequences(self):
         self.assert_scan_left("TABLE pg_proc", "it is a system catalog", "pg_proc")
@@ -82,7 +81,7 @@ class Choices(ExtensionTest):
             ("SELECT bit_xor(k) FROM t", "no function has a kernel"),
             ("SELECT count(DISTINCT k), avg(id::float8) FROM (TABLE t ORDER BY k) t", SORT_MATTERS),
             ("SELECT DISTINCT ON (k) k, id FROM t ORDER BY k, id", "the sort below it is for more than its groups"),
-            ("SELECT sum(id / 2) FROM t", NO_FOLD),
+            ("SELECT sum(gcd(id, 2)) FROM t", NO_FOLD),
             ("SELECT count(*) FROM t JOIN u USING (k)", NO_FOLD),
         ]:
             self.assertIn(f"aggregate is left to the server: {reason}", self.choices(query), query)
