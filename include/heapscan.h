@@ -2310,6 +2310,96 @@ heapscan_status heapscan_decider_answer(struct heapscan_decider *decider,
                                         struct heapscan_error *error);
 
 /* ========================================================================================================
+ * Optional filters, for rows that a join or a top-N sort would drop
+ * ======================================================================================================== */
+
+// One word for a row's keys, which is the same for keys that are equal in SQL. Integers of any width agree, as do
+// floats and kinds of text. For a single integer, date or time it is that number. `has_null` says that a key is
+// NULL, and so has no partner. A value that is not plain, or too long a numeric, gives HEAPSCAN_UNDECIDED.
+heapscan_status heapscan_fingerprint(const heapscan_type *types,
+                                     const struct heapscan_value *keys,
+                                     size_t count,
+                                     int64_t *result,
+                                     bool *has_null,
+                                     struct heapscan_error *error);
+
+// The fingerprints of a join's keys: as a range, a bit for each value in it, or a Bloom filter, whichever suits.
+// Once it is filled, threads may share it.
+typedef struct heapscan_key_set heapscan_key_set;
+
+// The memory that heapscan_key_set_init needs for `count` fingerprints from `least` to `greatest`: at most 16 bytes
+// for each, or 32 kB.
+size_t heapscan_key_set_size(size_t count,
+                             int64_t least,
+                             int64_t greatest);
+
+// Makes an empty set.
+heapscan_status heapscan_key_set_init(void *memory,
+                                      size_t size,
+                                      size_t count,
+                                      int64_t least,
+                                      int64_t greatest,
+                                      struct heapscan_key_set **set,
+                                      struct heapscan_error *error);
+
+// Adds fingerprints. One outside the set's range is an error.
+heapscan_status heapscan_key_set_add(struct heapscan_key_set *set,
+                                     const int64_t *fingerprints,
+                                     size_t count,
+                                     struct heapscan_error *error);
+
+// Finds those of `rows` whose keys may be in the set. A row with a NULL key is in none, and an undecided one in
+// all. Pass the result to heapscan_scan_retain before other columns are fetched.
+heapscan_status heapscan_scan_keep_members(struct heapscan_scan *scan,
+                                           const struct heapscan_key_set *set,
+                                           const heapscan_expr *keys,
+                                           size_t count,
+                                           uint64_t rows,
+                                           uint64_t *kept,
+                                           struct heapscan_error *error);
+
+// How a sort orders its first key: any of HEAPSCAN_ORDER_*.
+typedef uint32_t heapscan_order;
+
+// DESC.
+#define HEAPSCAN_ORDER_DESCENDING 1
+
+// NULLS FIRST.
+#define HEAPSCAN_ORDER_NULLS_FIRST 2
+
+// A row that ties with the last of the best may still win, as by a second key.
+#define HEAPSCAN_ORDER_KEEPS_TIES 4
+
+// The best values that it has been given, for ORDER BY with LIMIT. Text is ordered by its first 48 bytes.
+typedef struct heapscan_best heapscan_best;
+
+// The memory that heapscan_best_init needs.
+size_t heapscan_best_size(size_t count);
+
+// Follows the `count` best values: for a query, its LIMIT and its OFFSET together.
+heapscan_status heapscan_best_init(void *memory,
+                                   size_t size,
+                                   heapscan_type key_type,
+                                   heapscan_order order,
+                                   size_t count,
+                                   struct heapscan_best **best,
+                                   struct heapscan_error *error);
+
+// Notes the key of a row that the sort has been given. One that is not plain, or too long a numeric, is left out,
+// which only makes the bound looser.
+heapscan_status heapscan_best_add(struct heapscan_best *best,
+                                  const struct heapscan_value *key,
+                                  struct heapscan_error *error);
+
+// Finds those of `rows` whose key may still be among the best, or is undecided.
+heapscan_status heapscan_scan_keep_best(struct heapscan_scan *scan,
+                                        const struct heapscan_best *best,
+                                        heapscan_expr key,
+                                        uint64_t rows,
+                                        uint64_t *kept,
+                                        struct heapscan_error *error);
+
+/* ========================================================================================================
  * Group tables: GROUP BY and DISTINCT
  * ======================================================================================================== */
 

@@ -7,12 +7,15 @@
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/lsyscache.h"
+#include "utils/memutils.h"
 
 #include "prune/watch.h"
 #include "translate/functions.h"
 
 /* What the sort needs for a row beyond its data: a header, an array entry and the allocator's share. */
 #define SORTED_ROW_OVERHEAD 96
+/* What it needs before its first row. */
+#define SORT_OVERHEAD (32 * 1024)
 
 typedef struct TopN {
     Pruner pruner;
@@ -77,7 +80,7 @@ static void charge(TopN *top, TupleTableSlot *row) {
     size = Max(size + BITMAPLEN(row->tts_nvalid), whole ? whole->t_len : 0);
     /* An allocator may round a size up to twice as much. */
     top->bytes_left -= 2 * size + SORTED_ROW_OVERHEAD;
-    if (top->bytes_left < ALLOCSET_SEPARATE_THRESHOLD * 4)
+    if (top->bytes_left < SORT_OVERHEAD)
         top->best = NULL;
 }
 

@@ -5,6 +5,8 @@
 #ifndef HEAPSCAN_SCAN_PRUNING_H
 #define HEAPSCAN_SCAN_PRUNING_H
 
+#include "glue/glue.h"
+
 #include "utils/dsa.h"
 
 #include "scan/backoff.h"
