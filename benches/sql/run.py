@@ -34,7 +34,7 @@ class Query:
 
     @property
     def table(self) -> str:
-        return str(re.findall(r" FROM (\w+)(?:$|[ ,])", self.text)[0])
+        return str(re.findall(r"(?:FROM|^UPDATE) (\w+)(?:$|[ ,])", self.text)[0])
 
 
 def timed(session: Session, query: Query, enabled: bool) -> tuple[float, str]:

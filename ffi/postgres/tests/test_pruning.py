@@ -62,7 +62,7 @@ class Pruning(ExtensionTest):
         for keys in ["k", "wide", "day", "code", "name", "price", "small, day", "name, k"]:
             self.assert_mostly_pruned(f"SELECT count(*), sum(f.id) FROM facts f JOIN picks x USING ({keys})")
         for source in [
-            "facts f JOIN picks x ON f.k = x.small",
+            "facts f JOIN picks x ON f.small = x.id",
             "facts f JOIN picks x ON f.k + 1 = x.id::int8 / 20",
             "facts f RIGHT JOIN picks x USING (k)",
             "facts f WHERE k IN (SELECT k FROM picks x)",
@@ -78,7 +78,7 @@ class Pruning(ExtensionTest):
         self.assertTrue(len(counts) == 2 and min(counts) > 0, counts)
 
     def test_several_batches_and_workers(self):
-        query = "SELECT count(*), sum(f.id) FROM facts f JOIN facts x ON f.id = x.id * 4 AND x.id < 5000"
+        query = "SELECT count(*), sum(f.id) FROM facts f JOIN facts x USING (id) WHERE x.k < 300"
         nested = """SELECT count(*), sum(f.id) FROM facts f
                     JOIN (SELECT x.id FROM facts x JOIN parts y USING (id) WHERE y.k < 99) x USING (id)"""
         for settings in (LITTLE_MEMORY, PARALLEL, ["RESET work_mem"]):
@@ -114,9 +114,8 @@ class Pruning(ExtensionTest):
 
     def test_a_filter_that_drops_little_rests(self):
         self.sql("SET heapscan.adaptive = on")
-        # Only the last 20 keys of a thousand are missing.
-        query = "SELECT count(*) FROM facts f JOIN generate_series(0, 1003) x(k) USING (k)"
-        self.assertLess(sum(self.pruned(query)), 100)
+        query = "SELECT count(*) FROM facts f WHERE k IN (SELECT id FROM facts x WHERE id < 1004)"
+        self.assertLess(sum(self.pruned(query)), 150)
         self.sql("SET heapscan.adaptive = off")
         self.assertGreater(sum(self.pruned(query)), 300)
 
