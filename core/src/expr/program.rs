@@ -55,7 +55,7 @@ impl<'a> Program<'a> {
                 states: arena.slice(nodes.len(), State { done: 0, outcome: Outcome::NONE, awaited: false })?,
                 store: Store::new(&plan.registers, arena)?,
                 buffer: Buffer { bytes: &mut [], fill: arena.one(Fill::EMPTY)? },
-                room: arena.one([PerRow::filled(0); 2])?,
+                room: arena.one(const { [PerRow::filled(0); 2] })?,
                 work: UNLIMITED,
             },
             work_limit: UNLIMITED,

@@ -5,7 +5,8 @@
 #include "miscadmin.h"
 
 /* Running ahead of the server is in vain if it passes less than one row in so many. */
-#define ROWS_PER_SURVIVOR 4
+#define ROWS_PER_SURVIVOR 8
+#define ROWS_JUDGED 32
 /* The work that may be in vain stays below what the server's step costs anyway. Dearer rows are left to it. */
 #define WORK_AHEAD_PER_ROW 128
 
@@ -15,8 +16,17 @@ static inline heapscan_outcome run_step(const Step *step, const Evaluation *eval
 }
 
 static bool should_run_ahead(Filter *filter) {
-    if (filter->has_run_ahead && filter->left != 0)
-        backoff_note(&filter->running_ahead, filter->survivors * ROWS_PER_SURVIVOR < pg_popcount64(filter->left));
+    if (filter->has_run_ahead) {
+        filter->waited += pg_popcount64(filter->left);
+    } else {
+        filter->waited = 0;
+        filter->survivors = 0;
+    }
+    if (filter->waited >= ROWS_JUDGED) {
+        backoff_note(&filter->running_ahead, filter->survivors * ROWS_PER_SURVIVOR < filter->waited);
+        filter->waited = 0;
+        filter->survivors = 0;
+    }
     return !backoff_sits_out(&filter->running_ahead);
 }
 
@@ -26,7 +36,6 @@ static void run_leaving_steps(Filter *filter, const Evaluation *evaluation, heap
 
     filter->has_run_ahead = should_run_ahead(filter);
     filter->left = 0;
-    filter->survivors = 0;
     foreach (cell, filter->leaving_steps) {
         Step *step = lfirst(cell);
         uint64 tried = filter->has_run_ahead ? open : open & ~filter->left;

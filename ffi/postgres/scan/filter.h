@@ -44,8 +44,9 @@ typedef struct Filter {
     /* The current batch. */
     uint64 left;     /* The rows that some step has left. */
     uint64 rejected; /* Those of them that a later step rejects. */
-    int survivors;   /* How many of them the server has passed. */
     bool has_run_ahead;
+
+    int waited, survivors; /* Rows that were left since the backoff was last told, and those that the server passed. */
     Backoff running_ahead;
 } Filter;
 
