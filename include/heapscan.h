@@ -243,6 +243,12 @@ typedef uint32_t heapscan_type;
 // uuid.
 #define HEAPSCAN_TYPE_UUID 17
 
+// jsonb, as an argument or a result of functions. Equal values can differ in their bytes, so it cannot be compared.
+#define HEAPSCAN_TYPE_JSONB 18
+
+// interval, as an argument of functions. It cannot be compared either.
+#define HEAPSCAN_TYPE_INTERVAL 19
+
 /* ========================================================================================================
  * Describing a table
  * ======================================================================================================== */
@@ -1303,23 +1309,180 @@ typedef uint32_t heapscan_scalar;
 // The same in a single-byte encoding, and for bytea.
 #define HEAPSCAN_SCALAR_LIKE_BYTES 12
 
-// An int2 as int4.
+// Any number, bool, text or jsonb as int4. Text is undecided unless it is plain decimal notation.
 #define HEAPSCAN_SCALAR_TO_INT4 13
 
-// An int2 or an int4 as int8.
+// Any number, text or jsonb as int8.
 #define HEAPSCAN_SCALAR_TO_INT8 14
 
-// An integer as float4.
+// The same as float4.
 #define HEAPSCAN_SCALAR_TO_FLOAT4 15
 
-// An integer or a float4 as float8.
+// The same as float8.
 #define HEAPSCAN_SCALAR_TO_FLOAT8 16
 
-// An integer as numeric.
+// The same as numeric.
 #define HEAPSCAN_SCALAR_TO_NUMERIC 17
 
 // A char(n) or a name as text, without its padding. The results take room in the decompression buffer.
 #define HEAPSCAN_SCALAR_TO_TEXT 18
+
+// Like HEAPSCAN_SCALAR_TO_INT8, as int2.
+#define HEAPSCAN_SCALAR_TO_INT2 19
+
+// An int4, text or jsonb as bool.
+#define HEAPSCAN_SCALAR_TO_BOOL 20
+
+// A numeric as numeric(precision, scale). The second argument is the server's type modifier, as int4.
+#define HEAPSCAN_SCALAR_LIMIT_NUMERIC 21
+
+// `/` of two integers, two floats or two numerics. The result has the wider type.
+#define HEAPSCAN_SCALAR_DIVIDE 22
+
+// `%` of two integers or two numerics.
+#define HEAPSCAN_SCALAR_MODULO 23
+
+// abs of an integer, a float or a numeric.
+#define HEAPSCAN_SCALAR_ABS 24
+
+// round of a float8 or a numeric. A numeric may be followed by its decimals, as int4.
+#define HEAPSCAN_SCALAR_ROUND 25
+
+// trunc, likewise.
+#define HEAPSCAN_SCALAR_TRUNC 26
+
+// floor, likewise.
+#define HEAPSCAN_SCALAR_FLOOR 27
+
+// ceil, likewise.
+#define HEAPSCAN_SCALAR_CEIL 28
+
+// `&` of two integers of one type.
+#define HEAPSCAN_SCALAR_BIT_AND 29
+
+// `|`, likewise.
+#define HEAPSCAN_SCALAR_BIT_OR 30
+
+// `#`, likewise.
+#define HEAPSCAN_SCALAR_BIT_XOR 31
+
+// A timestamp as date, or a timestamptz that is followed by a zone: see heapscan_zone_span. All functions of
+// dates and timestamps leave years before 1 and after 290,000 or so undecided.
+#define HEAPSCAN_SCALAR_TO_DATE 32
+
+// The same as time.
+#define HEAPSCAN_SCALAR_TO_TIME 33
+
+// A date as timestamp, or a timestamptz that is followed by a zone.
+#define HEAPSCAN_SCALAR_TO_TIMESTAMP 34
+
+// A date or a timestamp, followed by a zone, as timestamptz.
+#define HEAPSCAN_SCALAR_TO_TIMESTAMPTZ 35
+
+// `+` of a date and an int4, or of a date or a timestamp and an interval. For a timestamptz a zone follows.
+#define HEAPSCAN_SCALAR_ADD_TO_MOMENT 36
+
+// `-`, likewise, and of two dates.
+#define HEAPSCAN_SCALAR_SUBTRACT_FROM_MOMENT 37
+
+// date_bin of a stride, a timestamp and an origin.
+#define HEAPSCAN_SCALAR_DATE_BIN 38
+
+// extract of a unit's name, as a text constant, and a date or a timestamp. For a timestamptz a zone follows.
+// Infinities are undecided, as are `julian` and the zone's own fields.
+#define HEAPSCAN_SCALAR_EXTRACT 39
+
+// date_part, likewise but not for a date.
+#define HEAPSCAN_SCALAR_DATE_PART 40
+
+// date_trunc, likewise. Infinities stay as they are.
+#define HEAPSCAN_SCALAR_DATE_TRUNC 41
+
+// octet_length of a text, a char(n) or a bytea.
+#define HEAPSCAN_SCALAR_OCTET_LENGTH 42
+
+// length in UTF-8. That of a char(n) leaves out its trailing spaces.
+#define HEAPSCAN_SCALAR_LENGTH_UTF8 43
+
+// The same in a single-byte encoding.
+#define HEAPSCAN_SCALAR_LENGTH_BYTES 44
+
+// substring in UTF-8 of a text, a start and perhaps a count. Both are int4. With a count, and for left and
+// starts_with, a value that is compressed is undecided.
+#define HEAPSCAN_SCALAR_SUBSTRING_UTF8 45
+
+// The same in a single-byte encoding, and for bytea.
+#define HEAPSCAN_SCALAR_SUBSTRING_BYTES 46
+
+// left in UTF-8.
+#define HEAPSCAN_SCALAR_LEFT_UTF8 47
+
+// The same in a single-byte encoding.
+#define HEAPSCAN_SCALAR_LEFT_BYTES 48
+
+// right in UTF-8.
+#define HEAPSCAN_SCALAR_RIGHT_UTF8 49
+
+// The same in a single-byte encoding.
+#define HEAPSCAN_SCALAR_RIGHT_BYTES 50
+
+// starts_with, or `^@`, of two texts.
+#define HEAPSCAN_SCALAR_STARTS_WITH 51
+
+// lower under a collation that gives ASCII letters their usual cases, as Turkish does not. Other text is
+// undecided. The results take room in the decompression buffer.
+#define HEAPSCAN_SCALAR_LOWER_ASCII 52
+
+// upper, likewise.
+#define HEAPSCAN_SCALAR_UPPER_ASCII 53
+
+// `text ILIKE pattern`, likewise, in any encoding.
+#define HEAPSCAN_SCALAR_ILIKE_ASCII 54
+
+// lower of any text under the C collation.
+#define HEAPSCAN_SCALAR_LOWER_C 55
+
+// upper, likewise.
+#define HEAPSCAN_SCALAR_UPPER_C 56
+
+// `text ILIKE pattern` under the C collation, in UTF-8.
+#define HEAPSCAN_SCALAR_ILIKE_C_UTF8 57
+
+// The same in a single-byte encoding.
+#define HEAPSCAN_SCALAR_ILIKE_C_BYTES 58
+
+// `->` of a jsonb and a key as text or an index as int4. With a bytea it is `#>`: that holds the steps of the
+// path, each ended by a zero byte. A scalar takes room in the decompression buffer.
+#define HEAPSCAN_SCALAR_JSONB_GET 59
+
+// `->>` or `#>>`, likewise. An object or an array, which would have to be printed, is undecided.
+#define HEAPSCAN_SCALAR_JSONB_GET_TEXT 60
+
+// jsonb_typeof.
+#define HEAPSCAN_SCALAR_JSONB_TYPEOF 61
+
+// `?` of a jsonb and a text.
+#define HEAPSCAN_SCALAR_JSONB_EXISTS 62
+
+// `@>` of two jsonb values.
+#define HEAPSCAN_SCALAR_JSONB_CONTAINS 63
+
+// `(value ->> key)::numeric` without the text between the two. The key must be a constant.
+#define HEAPSCAN_SCALAR_JSONB_GET_NUMERIC 64
+
+// A stretch of time in which a zone's clocks do not change. It lasts until the next one starts.
+//
+// A function takes a zone as a bytea constant whose bytes are an array of these, in order. A local time counts
+// as part of the last span that has started by that span's own clocks, which is how the server settles one
+// that is skipped or repeated. That takes offsets of less than a day, and spans of at least two days. Around
+// other changes give a span whose offset is INT64_MIN, with two days to spare at either end. Rows in such a
+// span, or before the first, are undecided.
+typedef struct heapscan_zone_span {
+  // Its first instant, as a timestamptz. That of the first span may be INT64_MIN.
+  int64_t start;
+  // How many microseconds its clocks are ahead of UTC.
+  int64_t offset;
+} heapscan_zone_span;
 
 // A function of other expressions. It is NULL where one of them is, and undecided where the server would
 // raise an error.

@@ -28,15 +28,6 @@ fn is_deviation(so_far: SoFar) -> bool {
     matches!(so_far.function, Function::SampleDeviation | Function::PopulationDeviation)
 }
 
-#[cfg(feature = "statistics")]
-use libm::sqrt;
-
-/// Without the feature no variance can be made.
-#[cfg(not(feature = "statistics"))]
-fn sqrt(_: f64) -> f64 {
-    crate::invariant::impossible(f64::NAN)
-}
-
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(transparent)]
 pub(super) struct FloatVariance(FloatAverage);
@@ -55,7 +46,7 @@ impl State for FloatVariance {
 
     fn result<'b>(&self, so_far: SoFar, _: &'b mut NumericBuffer) -> Value<'b> {
         let variance = degrees_of_freedom(so_far).map(|degrees| self.squared_deviations() / degrees.get() as f64);
-        variance.map(|variance| if is_deviation(so_far) { sqrt(variance) } else { variance }).into()
+        variance.map(|variance| if is_deviation(so_far) { libm::sqrt(variance) } else { variance }).into()
     }
 
     fn partial<'b>(&self, so_far: SoFar, buffer: &'b mut NumericBuffer) -> Value<'b> {

@@ -266,8 +266,20 @@ fn add_hashes<'c>(
     }
     for row in rows(offer.tailed) {
         let mut hasher = state.build_hasher();
-        offer.each_tail(layout, row, |_, tail| hasher.write(tail));
+        offer.each_tail(layout, row, |_, tail| hash_bytes(&mut hasher, tail));
         first[row] ^= hasher.finish() << HASH_SHIFT;
     }
     Ok(())
+}
+
+/// `Hasher::write` would link a panic into a library that is optimized for size. The length is hashed elsewhere.
+#[inline(always)]
+fn hash_bytes(hasher: &mut impl Hasher, bytes: &[u8]) {
+    let (words, rest) = bytes.as_chunks();
+    words.iter().for_each(|&word| hasher.write_u64(u64::from_le_bytes(word)));
+    // The last eight bytes include the rest.
+    hasher.write_u64(match bytes.last_chunk() {
+        Some(&last) => u64::from_le_bytes(last),
+        None => rest.iter().fold(0, |word, &byte| word << 8 | u64::from(byte)),
+    });
 }

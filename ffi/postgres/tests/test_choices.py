@@ -82,7 +82,7 @@ class Choices(ExtensionTest):
             ("SELECT bit_xor(k) FROM t", "no function has a kernel"),
             ("SELECT count(DISTINCT k), avg(id::float8) FROM (TABLE t ORDER BY k) t", SORT_MATTERS),
             ("SELECT DISTINCT ON (k) k, id FROM t ORDER BY k, id", "the sort below it is for more than its groups"),
-            ("SELECT sum(id / 2) FROM t", NO_FOLD),
+            ("SELECT sum(gcd(id, 2)) FROM t", NO_FOLD),
             ("SELECT count(*) FROM t JOIN u USING (k)", NO_FOLD),
         ]:
             self.assertIn(f"aggregate is left to the server: {reason}", self.choices(query), query)

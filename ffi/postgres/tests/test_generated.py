@@ -47,16 +47,17 @@ PLAN_SHARES = {
 def create_databases(cluster):
     """Returns their names, and the collations that they all have."""
     definitions = {"utf8": "", "single_byte": "ENCODING WIN1252"}
-    collations = ['"C"', '"POSIX"']
+    collations = ['"C"', '"POSIX"', "libc"]
     setup = [*sql_types.SETUP, *expressions.SETUP]
     # Some servers are built without ICU, and a machine need not have any other locale.
     if cluster.run("SELECT count(*) FROM pg_collation WHERE collprovider = 'i' AND collname = 'en-x-icu'") == "1":
         definitions["english"] = "LOCALE_PROVIDER icu ICU_LOCALE 'en'"
-        collations += ['"en-x-icu"', "caseless"]
+        collations += ['"en-x-icu"', '"tr-x-icu"', "caseless"]
         setup += ["CREATE COLLATION caseless (PROVIDER = icu, LOCALE = 'und-u-ks-level1', DETERMINISTIC = false)"]
     for name, definition in definitions.items():
         cluster.run(f"CREATE DATABASE {name} TEMPLATE template0 {definition}")
-        cluster.run(*setup, database=name)
+        libc = "C" if name == "single_byte" else "C.UTF-8"
+        cluster.run(*setup, f"CREATE COLLATION libc (LOCALE = '{libc}')", database=name)
     return list(definitions), collations
 
 

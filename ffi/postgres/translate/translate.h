@@ -15,6 +15,9 @@ typedef struct Invariant {
     bool runs_ahead;    /* A row that reaches it in the library may not in the server. */
     bool has_succeeded; /* The server is known to have evaluated it. */
 
+    /* Unless NO_ZONE, what is bound is a time zone's spans. */
+    enum { NO_ZONE, ZONE_OF_SESSION, ZONE_BY_NAME } zone;
+
     bool is_list;
     heapscan_type operand_type, item_type;
 

@@ -1,5 +1,6 @@
 """The column types that tables are made of, each with its edge values."""
 
+import json
 from dataclasses import dataclass
 
 SETUP = [
@@ -46,7 +47,17 @@ NUMERICS = words(
     "170141183460469231731687303715884105727 -99999999999999999999999999999999999999 1e300 NaN Infinity -Infinity"
 ) + ["1." + "0" * 40, "0." + "0" * 70]
 TEXTS = ["", " ", "a", "a ", "a\t", "A", "ab", "abc", "abcd", "xabcx", "b", "é", "éa", "aé€", "a%", "a_c", "a\\", "%"]
-TEXTS += ["purchase", "purchased", "a somewhat longer text, with abc near its end", "z" * 126, "z" * 127]
+TEXTS += [
+    "Ab I",
+    "ÉSS",
+    "ß",
+    "12",
+    "purchase",
+    "purchased",
+    "a somewhat longer text, with abc near its end",
+    "z" * 126,
+    "z" * 127,
+]
 LARGE_TEXTS = ("repeat('ab', 94)", "repeat('abc ', 700)", "repeat('é', 9000)", "noise(100)", "repeat(noise(80), 9)")
 RANDOM_TEXT = "left(md5(random()::text), (random() * 32)::int)"
 MOMENTS = ["2000-01-01", "1999-12-31", "2024-02-29", "4713-01-01 BC", "294276-12-31", "infinity", "-infinity"]
@@ -55,6 +66,14 @@ TIMESTAMPS = MOMENTS + ["2000-01-01 00:00:00.000001", "1999-12-31 23:59:59.99999
 TIMESTAMPS += ["2000-04-02 02:30", "1999-10-31 01:30", "2000-04-02 03:15", "294276-12-31 18:00"]
 UUIDS = ["0" * 32, "f" * 32, "0" * 31 + "1", "8" + "0" * 31, "01" + "0" * 30]
 RANDOM_TIMESTAMP = "timestamp '2000-01-01' + (random() - 0.5) * interval '400 days'"
+DOCUMENTS = words('null true 7 1.50 "a" "12" {} [] [1] [[1]] [1,"a",null,{"a":1},[2,3]] {"a":1} {"a":1.0} {"a":null}')
+DOCUMENTS += words('{"a":"x","b":true} {"a":{"b":1}} {"a":{"b":1e3,"c":"é"},"b":false} {"a":[1,-0.50,"b"]} {"":0}')
+DOCUMENTS += ['{"a longer key": "y", "a longer kez": 2, "b": "", "flag": "yes"}', '{"a": 1e40, "k2": -3}']
+# Every 32nd entry of a container is stored in another way.
+DOCUMENTS += [json.dumps({f"k{n}": [n, "v" * (n % 4)][n % 2] for n in range(count)}) for count in (16, 17, 70)]
+DOCUMENTS += [json.dumps(list(range(40))), "[" * 20 + "1" + "]" * 20]
+RANDOM_DOCUMENT = "jsonb_build_object('a', left(random()::text, 3), 'k2', (random() * 99)::numeric(4, 1), 'flag', true)"
+LARGE_DOCUMENTS = tuple(f"jsonb_build_object('a', {text}, 'k2', 5)" for text in LARGE_TEXTS)
 
 TYPES = [
     SqlType("bool", "bool", ["t", "f"], "random() < 0.5"),
@@ -109,4 +128,5 @@ TYPES = [
         ("array_fill(7, '{900}')", "array_fill(7, '{30}')"),
     ),
     SqlType("pair", "pair", ["(1,a)", "(,)", "(1,)"], "'(2,b)'"),
+    SqlType("jsonb", "jsonb", DOCUMENTS, RANDOM_DOCUMENT, LARGE_DOCUMENTS),
 ]

@@ -3,6 +3,7 @@
 pub(crate) mod grouping;
 pub(crate) mod guarded;
 pub(crate) mod host;
+pub(crate) mod json;
 pub(crate) mod page;
 pub(crate) mod random;
 pub(crate) mod table;

@@ -1,0 +1,238 @@
+"""Each strict function runs in the library, and gives the server's value or error for each row."""
+
+from extension import AGGREGATE, ExtensionTest
+from generator.sql_types import DOCUMENTS, FLOATS, INTS, NUMERICS, SMALL_INTS, TEXTS, quote, words
+
+
+def drawn(edges, kind, *typical):
+    """A value for each row: an edge value for one in three, and otherwise one of the typical ones."""
+    edge = f"(ARRAY[{', '.join(map(quote, edges))}])[1 + floor(random() * {len(edges)})]"
+    others = "".join(f" WHEN {index} THEN ({each})::text" for index, each in enumerate(typical))
+    return f"(CASE WHEN random() < 0.33 THEN {edge} ELSE CASE g % {len(typical)}{others} END END)::{kind}"
+
+
+SMALL = drawn(SMALL_INTS, "int2", "(random() * 60 - 30)::int")
+INT = drawn(INTS, "int4", "(random() * 2e4 - 1e4)::int", "(random() * 4e9 - 2e9)::int")
+LONG = drawn([*INTS, str(2**63 - 1), str(-(2**63))], "int8", "(random() * 2e4)::int", "((random() - 0.5) * 1e19)::int8")
+TIES = words("0.5 1.5 2.5 -2.5 32767.5 -32768.5 2147483647.5 9223372036854775807.5 999999.5 0.99999999999999995")
+SPREAD = "(random() - 0.5) * 10 ^ (random() * 24 - 6)"
+FLOAT = [FLOATS + TIES + words("1000000000000005 100000000000000.5 1e15"), SPREAD, "(random() * 1e4)::int / 8.0"]
+NUMERIC = drawn(NUMERICS + TIES, "numeric", f"round(({SPREAD})::numeric, g % 7)", "(random() * 1e4)::numeric(8, 2)")
+SPELLINGS = words("+1 -0 -0.0 .5 5. . 1e3 1.50E-2 1e e1 1e+2 0x1F 1_000 NaN inf --1 - 007 32768 2147483648 1e-50 1e39")
+SPELLINGS += ["", " 12 ", "\t1\n", "1 2", str(-(2**63)), str(2**63), "1" * 25, "0.1234567890123456789", "16777217"]
+TRUTHS = ["", " on ", *words("t TRUE tru truer f False y yes n NO o on ON of off offf 1 0 2 10 an")]
+WORDS = TEXTS + ["ÀB", "İi", "ß", "ſ", "K", "Mixed Case I", "@[`{", "é" * 40 + "Ab", "x" * 70 + "Ab" + "€"]
+
+SCHEMA = [
+    "SELECT setseed(0.5)",
+    f"""CREATE TABLE numbers AS SELECT g AS id, {SMALL} AS s, {SMALL} AS s2, {INT} AS i, {INT} AS i2, {LONG} AS l,
+            {LONG} AS l2, {drawn(FLOAT[0], "float4", *FLOAT[1:])} AS r, {drawn(FLOAT[0], "float4", *FLOAT[1:])} AS r2,
+            {drawn(FLOAT[0] + ["1e300", "1e-300"], "float8", *FLOAT[1:])} AS f,
+            {drawn(FLOAT[0] + ["1e300", "1e-300"], "float8", *FLOAT[1:])} AS f2, {NUMERIC} AS n, {NUMERIC} AS n2,
+            {drawn(SPELLINGS, "text", "(random() * 999)::int", "g - 99", "random() * 99")} AS t,
+            {drawn(TRUTHS, "varchar", "random() < 0.5")} AS truth,
+            {drawn(DOCUMENTS, "jsonb", "(random() * 999)::numeric(6, 2)")} AS j,
+            jsonb_build_object('n', CASE g % 9 WHEN 0 THEN to_jsonb(' ' || g) WHEN 1 THEN 'null' WHEN 2 THEN 'true'
+                ELSE to_jsonb({NUMERIC}) END, chr(109 + g / 50 % 3 * 2), g) AS d
+        FROM generate_series(1, 240) g""",
+    f"""CREATE TABLE texts AS SELECT t, t::char(9) AS c, t::name AS n, convert_to(t, 'UTF8') AS b, k, k2, u
+        FROM (SELECT {drawn(WORDS, "text", "left(md5(g::text), g % 33)", "repeat('Abc ', g % 700)")} AS t,
+                  g % 13 - 4 AS k, g % 7 AS k2, {drawn(["A%", "%É%", "_b%", "a"], "text", "'%B%'")} AS u
+              FROM generate_series(1, 900) g) drawn""",
+    f"""CREATE TABLE documents AS SELECT a::jsonb AS j, b::jsonb AS other, key, length(b) % 7 - 3 AS k
+        FROM unnest(ARRAY[{", ".join(map(quote, DOCUMENTS))}]) a, unnest(ARRAY[{", ".join(map(quote, DOCUMENTS))}]) b,
+            unnest(ARRAY['a', 'k17', 'a longer key']) key""",
+    """INSERT INTO documents SELECT jsonb_build_object('a', repeat('ab', 3000 + g), 'b', g), '{"b": 7}', 'a', 0
+       FROM generate_series(1, 80) g""",
+]
+
+NUMBERS = """
+    s / s2; s / i; s / l; i / s; i / i2; i / l; l / s; l / i; l / l2; s % s2; i % i2; l % l2; mod(i, i2)
+    s / 7::int2; i / 1000; i / -3; i % 16; i % -7; i / -1; i % -1; i / 1; i / 2147483647; i % (-2147483648)::int4
+    i / 5000000000; l / 10; l % 1000003; l / -4; l / 9223372036854775807; l % (-9223372036854775808)::int8
+    r / r2; r / f; f / r; f / f2; n / n2; n / 3; n / 0.07; 1 / n; n % n2; mod(n, 0.75)
+    abs(s); abs(i); @l; abs(r); @f; abs(n); s & s2; i | i2; l # l2; i & 255
+    round(f); trunc(f); floor(f); ceil(f); ceiling(f); round(n); trunc(n); floor(n); ceil(n); ceiling(n)
+    round(n, 1); round(n, -2); round(n, s); trunc(n, 3); trunc(n, -1); n::numeric(12, 2); n::numeric(9, -2)
+    (n / 1e9)::numeric(3, 5); i::int2; l::int2; l::int4; r::int2; r::int4; r::int8; f::int2; f::int4; f::int8
+    f::float4; r::numeric; f::numeric; n::int2; n::int4; n::int8; n::float4; n::float8; (n / 7)::float8
+    t::int2; t::int4; t::int8; t::float4; t::float8; t::numeric; truth::bool::int; i::bool::int
+    j::int2; j::int4; j::int8; j::float4; j::float8; j::numeric; (j #>> '{}')::numeric; (d ->> 'n')::numeric
+"""
+TEXT = """
+    length(t); char_length(t); character_length(c); length(c); length(b); octet_length(t); octet_length(c)
+    substr(t, k); substr(t, k, k2); substring(t FROM 3 FOR 40); substring(t, k); substring(b, k, k2); substr(b, 2)
+    substr(t, 2, 2147483647); substr(t, (-2147483648)::int, 5); left(t, k); right(t, k); left(c, 2); right(t, 41)
+    starts_with(t, 'a'); t ^@ ''; t ^@ left(u, 1); length(substr(left(t, 9), 2))
+"""
+CASES = """
+    lower(t); upper(t); lower(c); t ILIKE '%aB%'; t NOT ILIKE 'A%'; t ILIKE '%C '; t ILIKE 'a_'; t ILIKE '%a%C%'
+    t ILIKE u; c ILIKE '%B %'; n ILIKE '%B'; t ILIKE 'A\\%'; t ILIKE '%`[%'; t ILIKE '%k%'; t ILIKE ''
+"""
+JSONB = """
+    j ->> 'a'; j ->> key; j ->> 'k33'; j ->> ''; j ->> 'a longer key'; j ->> 0; j ->> k; j -> 'a' ->> 'b'
+    j -> k ->> 0; j -> 'b' #>> '{}'; j #>> '{a,b}'; j #>> '{a,-1}'; j #>> '{1}'; j #> '{a}' ->> 1; j #>> '{a,x,0}'
+    j ? 'a'; j ? key; j -> 'a' ? 'b'; j @> other; j @> '{"a": 1}'; j @> '{"b": true, "a": "x"}'; j @> '{}'
+    j @> '{"a": {"b": 1}}'; j @> '[1]'; j @> '"a"'; j -> 'a' @> '1.00'; jsonb_typeof(j); jsonb_typeof(j -> 'a')
+    CASE WHEN jsonb_typeof(j -> 'b') = 'boolean' THEN (j -> 'b')::bool END
+"""
+TRUNCATED = words("microseconds milliseconds second minute HOUR day week month quarter year decade century millennium")
+UNITS = TRUNCATED + words("dow isodow doy isoyear epoch")
+INTERVALS = ["1 month", "-13 months 2 days 3 hours", "1 day", "90 minutes"]
+PLAIN = [f"extract({unit} FROM local)" for unit in UNITS] + [f"date_part('{unit}', local)" for unit in UNITS]
+PLAIN += [f"extract({unit} FROM day)" for unit in UNITS[5:]] + [f"date_trunc('{unit}', local)" for unit in TRUNCATED]
+PLAIN += [f"{moment} {sign} interval '{it}'" for moment in ("local", "day") for sign in "+-" for it in INTERVALS]
+PLAIN += ["local::date", "local::time", "day::timestamp", "day + 40", "day - id", "local + wait", "local - wait"]
+PLAIN += ["date_bin('7 hours', local, '2001-02-03 04:05')", "date_bin('1 day 1 ms', at, '2001-02-03')"]
+ZONED = ["at::date", "at::time", "at::timestamp", "local::timestamptz", "day::timestamptz", "date_part('hour', at)"]
+ZONED += [f"date_trunc('{unit}', at)" for unit in ("minute", "hour", "day", "week", "year")]
+ZONED += ["extract(isodow FROM at)", "extract(epoch FROM at)", "at + wait", "at - interval '1 day'"]
+# Each with a time near which its clocks changed.
+ZONES = {
+    "UTC": "2000-01-01",
+    "America/New_York": "2024-11-03",
+    "America/Sao_Paulo": "2017-10-15",  # At midnight.
+    "America/Havana": "2023-11-05",  # Midnight came twice.
+    "Australia/Lord_Howe": "2050-10-02",  # By half an hour.
+    "Pacific/Apia": "2011-12-30",  # A whole day was skipped.
+    "America/Juneau": "1867-10-19",  # A whole day came twice.
+    "Africa/Casablanca": "2024-03-10",
+    "AAA3BBB,J100/0,J102/0": "2021-04-11",  # Two changes within two days.
+}
+ODD_ZONES = {"AAA-100BBB": "2024-03-06", "AAA3BBB,0/0,J365/25": "2021-01-01", "AAA3BBB,0/0,J365/30": "2021-01-01"}
+
+EACH_ROW = """CREATE OR REPLACE FUNCTION each_row() RETURNS SETOF text STABLE LANGUAGE plpgsql AS $$ BEGIN
+    FOR wanted IN 1..240 LOOP BEGIN RETURN NEXT (SELECT max({}) FROM numbers WHERE id = wanted);
+    EXCEPTION WHEN data_exception OR feature_not_supported THEN RETURN NEXT 'ERROR ' || SQLERRM;
+    END; END LOOP; END $$"""
+
+
+def listed(text):
+    return [each.strip() for line in text.strip().splitlines() for each in line.split(";")]
+
+
+class Functions(ExtensionTest):
+    SETUP = SCHEMA
+
+    def setUp(self):
+        super().setUp()
+        self.sql("SET jit = off")
+
+    def assert_values(self, table, expressions, most_handed_back):
+        """Stores the server's values beside the arguments, and lets the library look for one that differs."""
+        stored = ", ".join(f"{each} AS expected_{index}" for index, each in enumerate(expressions))
+        self.sql("SET heapscan.enabled = off", "DROP TABLE IF EXISTS results")
+        # Being wide must not get a row compressed.
+        self.sql(f"CREATE TEMP TABLE results WITH (toast_tuple_target = 8160) AS SELECT *, {stored} FROM {table}")
+        self.sql("SET heapscan.enabled = on")
+        rows = int(self.sql("SELECT count(*) FROM results"))
+        for index, each in enumerate(expressions):
+            with self.subTest(each):
+                query = f"SELECT expected_{index} FROM results WHERE ({each}) IS DISTINCT FROM expected_{index}"
+                scan = self.node(query)
+                self.assertEqual(scan["Actual Rows"], 0, scan["Actual Rows"] and self.sql(query + " LIMIT 5"))
+                self.assertEqual(
+                    [key for key in scan if key.endswith(" Filter") and "Rows" not in key], ["Native Filter"]
+                )
+                self.assertLessEqual(scan["Rows Handed Back"], most_handed_back * rows)
+
+    def test_numbers(self):
+        """Each row is aggregated alone, which shows its scale, the sign of its zero, or its error."""
+        self.sql("SET plan_cache_mode = force_generic_plan")
+        for each in listed(NUMBERS):
+            with self.subTest(each):
+                stock, batched = self.off_and_on(lambda e=each: self.sql(EACH_ROW.format(e), "SELECT each_row()"))
+                rows = list(enumerate(zip(stock.split("\n"), batched.split("\n"), strict=False), 1))
+                self.assertEqual([row for row in rows if row[1][0] != row[1][1]], [])
+                valid = [row for row, (value, _) in rows if row <= 240 and not value.startswith("ERROR")]
+                query = f"SELECT max({each}) FROM numbers WHERE id = ANY ('{set(valid)}')"
+                self.node(query, AGGREGATE)
+                scan = self.node(query)
+                self.assertTrue(scan["Folds into Aggregate"])
+                self.assertLess(scan["Rows Handed Back"], 0.4 * len(valid))
+
+    def test_lengths_and_parts(self):
+        self.assert_values("texts WHERE length(t) < 300", listed(TEXT), 0)
+
+    def test_the_server_decompresses_only_the_front(self):
+        packed = "texts WHERE pg_column_compression(t) IS NOT NULL"
+        self.assert_values(packed, ["length(t)", "right(t, 2)", "substr(t, 9)"], 0)
+        self.assert_values(packed, ["left(t, 2)", "substr(t, 9, 2)", "t ^@ 'Abc'"], 1)
+        self.assertGreater(self.node("SELECT k FROM texts WHERE left(t, 2) = 'Ab'")["Rows Handed Back"], 20)
+
+    def collations(self):
+        """Those of these that the server has. Each gives ASCII letters their usual cases."""
+        names = "'libc_utf8', 'en-x-icu', 'lt-x-icu', 'el-x-icu', 'pg_c_utf8', 'pg_unicode_fast'"
+        self.sql("CREATE COLLATION IF NOT EXISTS libc_utf8 (LOCALE = 'C.UTF-8')")
+        return self.sql(f"SELECT collname FROM pg_collation WHERE collname IN ({names})").split()
+
+    def test_cases(self):
+        self.assert_values("texts", listed(CASES), 0)
+        for collation in self.collations():
+            with self.subTest(collation):
+                columns = ", ".join(f'{name} COLLATE "{collation}" AS {name}' for name in "tcnu")
+                self.assert_values(f"(SELECT {columns} FROM texts) collated", listed(CASES), 0.25)
+
+    def test_turkish_cases_stay_with_the_server(self):
+        # A server without ICU has no such collation, and the machine no such locale.
+        for collation in self.sql("SELECT collname FROM pg_collation WHERE collname ~ '^(tr|az)(-x-icu|_TR)'").split():
+            for qual in ("lower({}) LIKE '%ı'", "upper({}) LIKE 'Mİ%'", "{} ILIKE '%ı'"):
+                query = "SELECT t FROM texts WHERE " + qual.format(f't COLLATE "{collation}"')
+                self.assertIn("Mixed Case I", self.same(query))
+                self.assertNotIn("Native Filter", self.node(query))
+
+    def test_jsonb(self):
+        self.assert_values("documents", listed(JSONB), 0.25)
+
+    def make_moments(self, change):
+        """Every quarter of an hour around a change, three centuries at random, and the ends of the types."""
+        self.sql(
+            "DROP TABLE IF EXISTS moments",
+            f"""CREATE TEMP TABLE moments AS SELECT (row_number() OVER ())::int AS id, local, local::date AS day,
+                    local AT TIME ZONE 'UTC' AS at, make_interval(months => g % 5 - 2, days => g % 3, mins => g) AS wait
+                FROM generate_series(-200, 200) g, LATERAL (VALUES
+                    (timestamp '{change}' + g * interval '15 minutes'),
+                    (timestamp '1801-01-01' + random() * (g % 2 + 297) * interval '365 days'),
+                    (make_date(1900 + g % 30 * 4, 12, 28) + abs(g) % 9 + time '23:59:59.999999')) v(local)""",
+            """INSERT INTO moments SELECT 0, m::timestamp, m::date, m::timestamptz, '1 month' FROM unnest(ARRAY[NULL,
+                   'infinity', '-infinity', '0001-01-01', '0001-12-31 BC', '0044-03-15 BC', '0009-06-01', '2000-01-31',
+                   '1799-12-31', '2100-07-01', '9999-12-31', '290000-02-28', '294000-01-01']) m""",
+        )
+
+    def test_dates_and_timestamps(self):
+        self.make_moments("2000-02-29")
+        self.assert_values("moments", PLAIN, 0.02)
+        self.assert_values("moments WHERE isfinite(day)", ["day - date '1999-12-31'"], 0)
+
+    def test_the_session_zone(self):
+        for zone, change in (ZONES | ODD_ZONES).items():
+            with self.subTest(zone):
+                self.sql(f"SET timezone = '{zone}'")
+                self.make_moments(change)
+                self.assert_values("moments", ZONED, 1 if zone in ODD_ZONES else 0.45 if "J102" in zone else 0.05)
+
+    def test_named_zones(self):
+        self.make_moments("2024-03-31")
+        forms = ["at AT TIME ZONE '{}'", "local AT TIME ZONE '{}'", "date_trunc('day', at, '{}')"]
+        for names, share in ((["Europe/Berlin", "asia/KOLKATA", "UTC", "PDT", "EST", "UTC+3"], 0.05), (["MSK"], 1)):
+            self.assert_values("moments", [form.format(name) for form in forms for name in names], share)
+        self.assertIn("not recognized", self.same("SELECT max(at AT TIME ZONE 'Nowhere') FROM moments"))
+
+    def test_a_cursor_follows_the_zone(self):
+        self.make_moments("2024-03-31")
+
+        def fetch():
+            declare = "DECLARE c CURSOR FOR SELECT id FROM moments WHERE extract(hour FROM at) < 6"
+            self.sql("BEGIN", "SET LOCAL timezone = 'Europe/Berlin'", declare)
+            rows = [self.sql("FETCH 9 FROM c"), self.sql("SET LOCAL timezone = 'Asia/Tokyo'", "FETCH 40 FROM c")]
+            self.sql("COMMIT")
+            return rows
+
+        self.assertEqual(*self.off_and_on(fetch))
+
+    def test_the_scales_of_fields(self):
+        self.make_moments("2024-03-31")
+        sums = ", ".join(f"sum(extract({unit} FROM at))" for unit in UNITS)
+        query = f"SELECT {sums}, sum(extract(epoch FROM day)) FROM moments WHERE id > 0"
+        self.assertNotIn("ERROR", self.same(query, AGGREGATE))
+        self.assertEqual(self.node(query)["Rows Handed Back"], 0)
