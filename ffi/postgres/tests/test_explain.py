@@ -99,7 +99,7 @@ class Explain(ExtensionTest):
             ("SELECT count(*) FROM t", False, []),
             ("SELECT s FROM t WHERE id < 9", False, ["id", "s"]),
             ("SELECT sum(n) FILTER (WHERE k = 1) FROM t", True, ["k", "n"]),
-            ("SELECT max(s) FROM t GROUP BY k", True, ["k", "s"]),
+            ("SELECT max(s) FROM t GROUP BY k ORDER BY k", True, ["k", "s"]),
             ("SELECT t.span FROM t JOIN u ON u.id = t.k", True, ["k", "span"]),
             ("SELECT t FROM t", False, ["id", "k", "s", "span", "n"]),
         ]:
