@@ -117,7 +117,7 @@ pub(crate) struct Store<'a> {
 impl<'a> Store<'a> {
     pub(crate) fn new(size: &StoreSize, arena: &mut Arena<'a>) -> Result<Self> {
         Ok(Self {
-            words: arena.slice(size.words, PerRow::filled(0))?,
+            words: arena.slice(size.words, const { PerRow::filled(0) })?,
             numerics: if HAS_NUMERIC { arena.slice(size.numerics, Numerics::ZEROS)? } else { &mut [] },
             spans: arena.slice(size.spans, Spans::EMPTY)?,
         })
