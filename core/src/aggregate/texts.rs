@@ -5,11 +5,14 @@ use core::iter;
 
 use bytemuck::{Pod, Zeroable};
 
-use super::state::{SoFar, State};
+use super::state::{Element, SoFar, State};
 use crate::error::{Error, ErrorKind, Result};
 use crate::invariant::Certain;
+use crate::mask::rows;
 use crate::memory::copy_front;
 use crate::tuple::{NumericBuffer, Value};
+use crate::types::Padding;
+use crate::vector::Vector;
 
 /// The longest text that a state holds.
 pub(super) const TEXT_CAPACITY: usize = 96;
@@ -32,6 +35,12 @@ fn compare(left: &[u8], right: &[u8]) -> Ordering {
     left.first().cmp(&right.first()).then_with(|| left.cmp(right))
 }
 
+/// The first eight bytes of a text, filled up with zeros, as a number. A smaller number is a smaller text.
+#[inline(always)]
+fn prefix(stored: u64, length: usize) -> u64 {
+    (stored & !u64::MAX.unbounded_shl(8 * length.min(8) as u32)).swap_bytes()
+}
+
 impl<const GREATEST: bool> State for ExtremeText<GREATEST> {
     type Element<'v> = &'v [u8];
     const RESULT_IS_HELD: bool = true;
@@ -52,6 +61,25 @@ impl<const GREATEST: bool> State for ExtremeText<GREATEST> {
         copy_front(&mut self.0.bytes, best);
         self.0.length = best.len() as u64;
         Ok(())
+    }
+
+    /// Most rows lose by their first eight bytes, or are the very text that is held. No branch is spent on those.
+    #[inline(always)]
+    fn add_vector(&mut self, so_far: SoFar, vector: &Vector<'_>, wanted: u64) -> Result<()> {
+        let bytes = vector.bytes()?;
+        let mut losers = 0;
+        if let Some(page) = bytes.page.filter(|_| so_far.count != 0 && so_far.input.padding() == Padding::None) {
+            let held_length = self.0.length as usize;
+            let held = prefix(self.0.bytes.first_chunk().map_or(0, |&word| u64::from_le_bytes(word)), held_length);
+            for row in rows(wanted & bytes.spans.in_page) {
+                let length = bytes.length(row);
+                let next = prefix(page.unaligned_u64_at(bytes.spans.start[row]), length);
+                let loses = if GREATEST { next < held } else { next > held };
+                let is_same = (next == held) & (length == held_length) & (length <= 8);
+                losers |= u64::from(loses | is_same) << row;
+            }
+        }
+        self.add(so_far, rows(wanted & !losers).map(<&[u8]>::reader(vector)?))
     }
 
     fn merge(&mut self, so_far: SoFar, other: &Self, _: u64) -> Result<()> {
