@@ -9,10 +9,12 @@ use crate::aggregate::Aggregate;
 use crate::error::{Error, Result};
 use crate::invariant::Certain;
 use crate::mask::PerRow;
-use crate::memory::{Arena, room_for};
+use crate::memory::{Arena, prefetch, room_for};
 use crate::tuple::Value;
 use crate::types::Type;
 
+/// How far ahead of a walk through the groups their records are loaded.
+const WORDS_AHEAD: usize = 128;
 const NO_SUCH_GROUP: Error = Error::invalid(c"the table has no such group or key");
 
 /// The different keys that it has been given, each with some words of states, which are zero at first.
@@ -115,6 +117,7 @@ impl<'a> GroupTable<'a> {
             None => layout.key_words,
             Some(group) => group as usize + layout.record_words(self.record(group).ok()?),
         };
+        prefetch(self.store.memory.as_ptr().wrapping_add(next + WORDS_AHEAD));
         (next - layout.key_words < self.store.used).then_some(next as u32)
     }
 

@@ -204,7 +204,8 @@ static TupleTableSlot *execute(CustomScanState *node) {
     }
     for (;;) {
         CHECK_FOR_INTERRUPTS();
-        ResetExprContext(context);
+        if (!context->ecxt_per_tuple_memory->isReset)
+            ResetExprContext(context);
         if (!order->has_group && aggregate->server_row != NULL && server_has_spilled(aggregate) &&
             aggregate->grouping.table->words != NULL)
             grouping_release(&aggregate->grouping);
