@@ -7,6 +7,7 @@ mod groups;
 mod growth;
 mod index;
 mod kernels;
+mod pruning;
 mod queries;
 mod tables;
 mod updates;
@@ -63,6 +64,7 @@ macro_rules! with_workloads {
             queries::qual_arithmetic on Frozen,
             queries::qual_either on Frozen,
             queries::qual_host_operator on Events,
+            queries::case_of_numerics on Events,
             queries::count_column on Events,
             queries::sum_int on Frozen,
             queries::max_int on Frozen,
@@ -82,6 +84,9 @@ macro_rules! with_workloads {
             groups::group_by_int on Frozen,
             groups::group_by_text on Events,
             groups::group_many on Events,
+            pruning::members_by_bits on Events,
+            pruning::members_by_hashes on Events,
+            pruning::best_of_ints on Events,
             index::bitmap_ordered on Frozen,
             index::bitmap_shuffled on Frozen,
             index::bitmap_one_by_one on Frozen,

@@ -70,6 +70,19 @@ pub(crate) fn qual_host_operator(table: &Table, backend: Backend) -> Pass<'_> {
     filter(table, backend, |plan| plan.host_test(PEER, 0))
 }
 
+/// `CASE WHEN kind = 'purchase' THEN amount + amount ELSE amount END`
+pub(crate) fn case_of_numerics(table: &Table, backend: Backend) -> Pass<'_> {
+    let mut plan = plan(table);
+    let (kind, amount) = (plan.column(KIND, Type::Text).unwrap(), plan.column(AMOUNT, Type::Numeric).unwrap());
+    let purchase = plan.constant(Type::Text, "purchase".into()).unwrap();
+    let is_purchase = plan.compare(kind, Comparison::Equal, purchase).unwrap();
+    let doubled = plan.arithmetic(amount, Arithmetic::Add, amount).unwrap();
+    let chosen = plan.case([(is_purchase, doubled)], Some(amount)).unwrap();
+    run(table, backend, scan(&plan, backend), move |page, rows| {
+        let _ = black_box(page.evaluate(chosen, rows, &mut NoOperators).unwrap());
+    })
+}
+
 pub(crate) fn count_column(table: &Table, backend: Backend) -> Pass<'_> {
     aggregate(table, backend, plan(table), Function::Count, URL, Type::Text)
 }

@@ -65,7 +65,9 @@ impl<'a> List<'a> {
         static_assertions::const_assert!(size_of::<Numeric>() >= size_of::<&[u8]>());
         static_assertions::const_assert!(size_of::<Numeric>() >= size_of::<[u64; 1 + KEY_SET_WORDS_PER_ITEM]>());
         // A host should not have to allocate for a list in order to have it refused.
-        room_for::<Self>(1) + room_for::<u64>(0) + Set::<Numeric>::memory_size(if capacity > MAX_LIST_LENGTH { 0 } else { capacity })
+        room_for::<Self>(1)
+            + room_for::<u64>(0)
+            + Set::<Numeric>::memory_size(if capacity > MAX_LIST_LENGTH { 0 } else { capacity })
     }
 
     /// An empty list with room for `capacity` items, which are to be compared with an operand of this type.
