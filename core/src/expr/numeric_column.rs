@@ -8,18 +8,11 @@ use crate::mask::{PerRow, bit, line_of, rows};
 use crate::simd::{Lanes, groups, with_lanes};
 use crate::tuple::varlena::short_size;
 use crate::tuple::{Numeric, ScaledReader, Value};
-use crate::vector::{Numerics, Spans};
+use crate::vector::{Numerics, Spans, is_sparse};
 use crate::work::Work;
 
 /// The varlena's one-byte header and the numeric's short one.
 const HEADERS_SIZE: u32 = 3;
-
-/// Lanes work on whole groups, which pays only if those are not mostly empty.
-#[inline(always)]
-fn is_sparse(rows: u64) -> bool {
-    const MOST_ROWS: u32 = 12;
-    rows.count_ones() <= MOST_ROWS
-}
 
 impl Source<'_> {
     /// Returns the rows that are left undecided.

@@ -13,7 +13,7 @@ mod values;
 
 pub(crate) use bytes::{Bytes, BytesWriter, Spans};
 pub(crate) use literal::{Anchor, Literal};
-pub(crate) use numerics::{NARROW_BITS, Numerics, within_bits};
+pub(crate) use numerics::{NARROW_BITS, Numerics, is_sparse, within_bits};
 pub use outcome::Outcome;
 pub(crate) use range::KeyRange;
 pub(crate) use store::{Output, Store, StoreSize, Vector};

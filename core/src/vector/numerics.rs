@@ -107,3 +107,10 @@ pub(crate) fn within_bits<L: Lanes>(isa: L, units: &PerRow<u64>, bits: u32, want
     let most = (1i64 << bits) - 1;
     KeyRange::new(-most, most).find(isa, units, wanted)
 }
+
+/// Lanes work on whole groups, which pays only if those are not mostly empty.
+#[inline(always)]
+pub(crate) fn is_sparse(rows: u64) -> bool {
+    const MOST_ROWS: u32 = 12;
+    rows.count_ones() <= MOST_ROWS
+}

@@ -292,6 +292,18 @@ static bool is_number(heapscan_type type) {
            type == HEAPSCAN_TYPE_DATE || type == HEAPSCAN_TYPE_TIMESTAMP;
 }
 
+static bool is_one_number(const HashJoin *join, List *numbers) {
+    NativeFunction native;
+
+    return list_length(numbers) == 1 && IsA(inner_key(join, linitial_int(numbers)), Var) &&
+           find_equality(join, linitial_int(numbers), &native) && is_number(native.arguments[1]);
+}
+
+/* A number is stored as it is. Any other key is hashed, which costs about half of what the join spends on a row. */
+bool is_worth_gathering(const HashJoin *join, List *numbers, double outer_rows) {
+    return outer_rows >= innerPlan(join)->plan_rows * (is_one_number(join, numbers) ? 0.5 : 4);
+}
+
 Pruner *make_join_pruner(HashJoinState *join, List *numbers) {
     const HashJoin *plan = (const HashJoin *)join->js.ps.plan;
     JoinKeys *keys = palloc0(sizeof(JoinKeys));
@@ -311,7 +323,7 @@ Pruner *make_join_pruner(HashJoinState *join, List *numbers) {
         keys->inner_types[i] = native.arguments[1];
         keys->keys[i] = make_inner_key(inner_key(plan, list_nth_int(numbers, i)));
     }
-    keys->is_one_number = count == 1 && keys->keys[0].state == NULL && is_number(keys->inner_types[0]);
+    keys->is_one_number = is_one_number(plan, numbers);
     keys->context = CreateExprContext(join->js.ps.state);
     keys->memory = AllocSetContextCreate(CurrentMemoryContext, "heapscan join keys", ALLOCSET_DEFAULT_SIZES);
     keys->pruner = (Pruner){.label = "Join Keys", .key_types = outer_types, .is_ready = is_ready, .keep = keep};

@@ -7,6 +7,9 @@
 /* Whether the library finds the same partners by this one of a join's keys, counting from 0. */
 extern bool can_filter_by_key(const HashJoin *join, int key);
 
+/* Whether gathering these keys costs little beside the rest of the join, should the filter then drop nothing. */
+extern bool is_worth_gathering(const HashJoin *join, List *keys, double outer_rows);
+
 /* For those of the join's keys whose numbers are listed. */
 extern Pruner *make_join_pruner(HashJoinState *join, List *keys);
 

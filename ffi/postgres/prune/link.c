@@ -152,11 +152,14 @@ static void link_join(HashJoinState *join) {
 
     foreach (cell, ends)
         outer_rows += ((Way *)lfirst(cell))->scan->node.ss.ps.plan->plan_rows;
-    /* Gathering a key costs about a tenth of what dropping a row saves. */
-    if (ends == NIL || (2 * outer_rows < innerPlan(plan)->plan_rows && setting_adaptive))
+    if (ends == NIL)
         return;
 
     List *numbers = ((Way *)linitial(ends))->numbers;
+
+    if (setting_adaptive && !is_worth_gathering(plan, numbers, outer_rows))
+        return;
+
     Pruner *pruner = make_join_pruner(join, numbers);
 
     foreach (cell, ends)

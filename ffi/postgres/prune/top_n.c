@@ -32,6 +32,7 @@ typedef struct TopN {
     void *memory;
     int64 seen;
     int64 bytes_left;
+    bool has_paused;
 } TopN;
 
 static TopN *top_n_of(Watch *watch) {
@@ -59,6 +60,7 @@ static void start(Watch *watch) {
     top->memory = NULL;
     top->best = NULL;
     top->seen = 0;
+    top->has_paused = false;
     top->bytes_left = Min((int64)work_mem * 1024, (int64)MaxAllocSize);
     if (!top->sort->bounded || count <= 0 || count >= top->bytes_left / SORTED_ROW_OVERHEAD)
         return;
@@ -90,8 +92,7 @@ static void see(Watch *watch, TupleTableSlot *row) {
 
     if (unlikely(top->seen++ <= top->sort->bound) && top->best != NULL)
         charge(top, row);
-    /* Any N of the rows give a bound, so it is not kept up for a scan that does not ask. */
-    if (top->best == NULL || top->pruner.is_idle)
+    if (top->best == NULL)
         return;
 
     Datum datum = slot_getattr(row, top->column, &is_null);
@@ -103,6 +104,25 @@ static void see(Watch *watch, TupleTableSlot *row) {
     heapscan_value key = glue_value(datum, is_null, top->length, top->by_value);
 
     CALL(heapscan_best_add, top->best, &key);
+}
+
+/* Any N of the rows give a bound, so it need not be kept up. The first rows must all be seen, for their size. */
+static void set_idle(Pruner *pruner, bool is_idle) {
+    TopN *top = (TopN *)pruner;
+
+    if (is_idle && top->best != NULL && top->seen <= top->sort->bound)
+        return;
+    top->has_paused |= is_idle;
+    pause_watch(&top->watch, is_idle);
+}
+
+/* A watch that has paused may take the next run for more of the last one. That run then goes without a bound. */
+static void restart(Pruner *pruner) {
+    TopN *top = (TopN *)pruner;
+
+    if (top->has_paused)
+        top->best = NULL;
+    pause_watch(&top->watch, false);
 }
 
 static bool is_ready(Pruner *pruner) {
@@ -125,7 +145,12 @@ Pruner *make_top_n_pruner(SortState *sort) {
     NativeFunction native;
 
     find_order(plan, &native);
-    top->pruner = (Pruner){.label = "Top-N", .key_types = &top->type, .is_ready = is_ready, .keep = keep};
+    top->pruner = (Pruner){.label = "Top-N",
+                           .key_types = &top->type,
+                           .is_ready = is_ready,
+                           .keep = keep,
+                           .set_idle = set_idle,
+                           .restart = restart};
     top->watch = (Watch){.start = start, .see = see};
     top->sort = sort;
     top->type = native.arguments[0];

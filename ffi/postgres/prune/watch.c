@@ -42,6 +42,13 @@ void attach_watch(Watch *watch, PlanState *node) {
     ExecSetExecProcNode(node, run_watched);
 }
 
+void pause_watch(Watch *watch, bool pauses) {
+    if (pauses && is_watched(watch->node))
+        ExecSetExecProcNode(watch->node, watch->run);
+    else if (!pauses && watch->node->ExecProcNodeReal == watch->run)
+        ExecSetExecProcNode(watch->node, run_watched);
+}
+
 void renew_watches(const EState *estate) {
     ListCell *cell;
 

@@ -25,6 +25,9 @@ extern void attach_watch(Watch *watch, PlanState *node);
 /* A parallel hash join sets its function when it gets its shared memory, which is before the scans below it do. */
 extern void renew_watches(const EState *estate);
 
+/* While it is paused it costs nothing, and may miss the end of a run and the start of the next. */
+extern void pause_watch(Watch *watch, bool pauses);
+
 extern bool is_watched(const PlanState *node);
 
 #endif

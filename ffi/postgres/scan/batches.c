@@ -231,6 +231,7 @@ void resume_scan(BatchScan *scan) {
 void restart_scan(BatchScan *scan) {
     slot_clear(&scan->slot);
     sequential_restart(&scan->source);
+    restart_prunings(scan->prunings);
     unbind(scan, true);
     scan->batch = (Batch){0};
     scan->visibility.batch_count = 0;

@@ -4,8 +4,9 @@
 #include "executor/executor.h"
 #include "miscadmin.h"
 
-/* Running ahead of the server is in vain if it passes less than one row in so many. */
-#define ROWS_PER_SURVIVOR 8
+/* Running ahead of the server is in vain if it passes less than this share of the rows. */
+#define LEAST_SURVIVORS 0.17
+#define LEAST_SURVIVORS_IF_DEAR 0.75
 #define ROWS_JUDGED 32
 /* The work that may be in vain stays below what the server's step costs anyway. Dearer rows are left to it. */
 #define WORK_AHEAD_PER_ROW 128
@@ -23,7 +24,9 @@ static bool should_run_ahead(Filter *filter) {
         filter->survivors = 0;
     }
     if (filter->waited >= ROWS_JUDGED) {
-        backoff_note(&filter->running_ahead, filter->survivors * ROWS_PER_SURVIVOR < filter->waited);
+        double least = filter->is_dear_ahead ? LEAST_SURVIVORS_IF_DEAR : LEAST_SURVIVORS;
+
+        backoff_note(&filter->running_ahead, filter->survivors < least * filter->waited);
         filter->waited = 0;
         filter->survivors = 0;
     }

@@ -40,6 +40,7 @@ typedef struct Filter {
 
     /* The library runs its plan's own quals. Then come the steps that decide, and those that may leave rows. */
     List *deciding_steps, *leaving_steps;
+    bool is_dear_ahead;
 
     /* The current batch. */
     uint64 left;     /* The rows that some step has left. */

@@ -11,7 +11,7 @@
 typedef struct Translated {
     Expr *qual;
     heapscan_expr node; /* HEAPSCAN_NO_ARGUMENT if nothing has. */
-    bool has_gaps;
+    bool has_gaps, is_dear;
     List *invariants, *host_calls;
 } Translated;
 
@@ -22,12 +22,14 @@ static Translated translate_qual(Translator *translator, Expr *qual) {
 
     translator->allows_gaps = true;
     translator->gap_count = 0;
+    translator->dear_calls = 0;
     if (!translate_expr(translator, qual, HEAPSCAN_TYPE_BOOL, &result.node)) {
         result.node = HEAPSCAN_NO_ARGUMENT;
         forget_invariants(translator, invariant_count);
         translator->host_calls = list_truncate(translator->host_calls, host_call_count);
     }
     translator->allows_gaps = false;
+    result.is_dear = result.node != HEAPSCAN_NO_ARGUMENT && translator->dear_calls > 0;
     result.has_gaps = translator->gap_count > 0;
     result.invariants = list_copy_tail(translator->invariants, invariant_count);
     result.host_calls = list_copy_tail(translator->host_calls, host_call_count);
@@ -124,6 +126,7 @@ static void add_leaving_qual(Filter *filter, ScanState *node, const Translator *
 
     foreach (cell, qual->invariants)
         ((Invariant *)lfirst(cell))->runs_ahead = filter->leaving_steps != NIL;
+    filter->is_dear_ahead |= qual->is_dear && filter->leaving_steps != NIL;
     if (is_plain_test(translator, qual->qual))
         step->invariants = qual->invariants;
     step->by_row = compile_without_jit(list_make1(qual->qual), node);

@@ -18,6 +18,11 @@ List *pruning_expressions(List *prunings) {
     return expressions;
 }
 
+static void set_idle(Pruner *pruner, bool is_idle) {
+    if (pruner->set_idle != NULL)
+        pruner->set_idle(pruner, is_idle);
+}
+
 static bool translate_pruning(Pruning *pruning, Translator *translator) {
     ListCell *cell;
 
@@ -49,9 +54,10 @@ void prepare_prunings(List *prunings, Translator *translator) {
         int first_own = list_length(translator->invariants);
 
         pruning->works = translate_pruning(pruning, translator);
-        pruning->pruner->is_idle = !pruning->works;
-        if (!pruning->works)
+        if (!pruning->works) {
+            set_idle(pruning->pruner, true);
             forget_invariants(translator, first_own);
+        }
         /* The server need not evaluate a key for a row that is kept, as a join in between may drop it first. */
         for (int i = first_own; i < list_length(translator->invariants); i++)
             ((Invariant *)list_nth(translator->invariants, i))->runs_ahead = true;
@@ -80,10 +86,11 @@ static void judge(Pruning *pruning, uint64 offered, uint64 dropped) {
 
 static uint64 find_dropped(Pruning *pruning, const Evaluation *evaluation, uint64 rows) {
     Pruner *pruner = pruning->pruner;
+    bool is_idle = backoff_sits_out(&pruning->backoff);
     ListCell *cell;
 
-    pruner->is_idle = backoff_sits_out(&pruning->backoff);
-    if (pruner->is_idle || !have_built(pruning->joins) || !pruner->is_ready(pruner))
+    set_idle(pruner, is_idle);
+    if (is_idle || !have_built(pruning->joins) || !pruner->is_ready(pruner))
         return 0;
     CHECK_FOR_INTERRUPTS();
     for (int i = 0; evaluation->host_calls != NIL && i < list_length(pruning->keys); i++)
@@ -115,6 +122,17 @@ void count_pruned(List *prunings, uint64 rows) {
 
     foreach (cell, prunings)
         ((Pruning *)lfirst(cell))->total += pg_popcount64(((Pruning *)lfirst(cell))->rows & rows);
+}
+
+void restart_prunings(List *prunings) {
+    ListCell *cell;
+
+    foreach (cell, prunings) {
+        Pruner *pruner = ((Pruning *)lfirst(cell))->pruner;
+
+        if (pruner->restart != NULL)
+            pruner->restart(pruner);
+    }
 }
 
 Size shared_pruners_size(List *prunings) {

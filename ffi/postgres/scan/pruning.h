@@ -26,7 +26,10 @@ struct Pruner {
     const heapscan_type *key_types;
     bool (*is_ready)(Pruner *pruner);
     uint64 (*keep)(Pruner *pruner, const Evaluation *evaluation, const heapscan_expr *keys, uint64 rows);
-    bool is_idle; /* The scan is not asking it at present. */
+
+    /* Optional. The scan stops or resumes asking it, or is about to start again from its first page. */
+    void (*set_idle)(Pruner *pruner, bool is_idle);
+    void (*restart)(Pruner *pruner);
 
     /* Only for one that needs to share. It lives in the memory of one of its parallel scans. */
     void (*start_sharing)(Pruner *pruner, bool is_again);
@@ -61,6 +64,8 @@ extern void prepare_prunings(List *prunings, Translator *translator);
 /* Returns those of `rows` that are dropped. They count once `count_pruned` has been told that they passed the quals. */
 extern uint64 prune_batch(List *prunings, const Evaluation *evaluation, uint64 rows);
 extern void count_pruned(List *prunings, uint64 rows);
+
+extern void restart_prunings(List *prunings);
 
 /* A parallel scan's shared memory starts with this much for its pruners. */
 extern Size shared_pruners_size(List *prunings);

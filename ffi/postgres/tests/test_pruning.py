@@ -99,6 +99,12 @@ class Pruning(ExtensionTest):
         joined = "SELECT count(*) FROM facts f JOIN parts x USING (id) WHERE x.k < 50"
         self.same(f"SELECT * FROM ({joined}) c RIGHT JOIN (VALUES (1), (2), (3)) v ON true")
 
+    def test_a_bound_that_has_rested_is_not_kept_for_the_next_run(self):
+        self.sql("SET heapscan.adaptive = on")
+        # In runs 0 and 3 each row is better than the last. In the others all are worse than those.
+        best = "SELECT id FROM facts ORDER BY CASE WHEN n = 0 OR n = 3 THEN -id ELSE k END LIMIT 3"
+        self.assertGreater(sum(self.pruned(f"SELECT ARRAY({best}) FROM generate_series(0, 5) n")), 0)
+
     def test_a_dropped_row_still_fails(self):
         overflow = f"(f.id + {LARGE - 15000})"
         for query in [

@@ -157,9 +157,13 @@ static bool translate_boolean_test(Translator *translator, BooleanTest *test, he
 static bool translate_function(Translator *translator, Expr *call, Oid function, heapscan_expr *node) {
     NativeFunction native;
 
-    if (find_native_function(function, exprInputCollation((Node *)call), &native))
-        return translate_call(translator, call, node);
-    return translate_host_call(translator, call, node);
+    if (!find_native_function(function, exprInputCollation((Node *)call), &native)) {
+        translator->dear_calls++;
+        return translate_host_call(translator, call, node);
+    }
+    if (native.scalar == HEAPSCAN_SCALAR_DIVIDE || native.scalar == HEAPSCAN_SCALAR_MODULO)
+        translator->dear_calls += native.arguments[0] == HEAPSCAN_TYPE_NUMERIC;
+    return translate_call(translator, call, node);
 }
 
 static bool translate_subject(Translator *translator, heapscan_type type, heapscan_expr *node) {

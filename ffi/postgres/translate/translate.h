@@ -45,6 +45,7 @@ typedef struct Translator {
     List *invariants;
     List *host_calls;
     bool reads_varlenas;
+    int dear_calls;         /* Those that cost the library nearly what they cost the server. */
     const Subject *subject; /* While the tests of such a CASE are translated. */
 
     /* A gap is an operand that stays untranslated, so that the rows which reach it are undecided. */

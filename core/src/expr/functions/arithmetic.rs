@@ -8,7 +8,7 @@ use crate::mask::{bit, rows};
 use crate::simd::with_lanes;
 use crate::tuple::{Datum, Numeric, sign_extend};
 use crate::types::{Family, HAS_NUMERIC, Type};
-use crate::vector::Outcome;
+use crate::vector::{Outcome, is_sparse};
 
 /// One operator's entry: its loops for integers, floats and numerics.
 macro_rules! operator {
@@ -97,6 +97,9 @@ fn numerics(
 ) -> Result<Outcome> {
     let (a, b) = (call.arguments[0].vector.numerics()?, call.arguments[1].vector.numerics()?);
     let (output, units) = (call.output.numerics()?, &mut call.room[0]);
+    if is_sparse(wanted) {
+        return Ok(each_numeric(wanted, output, |row| operate(a.get(row), b.get(row))));
+    }
     let narrow = with_lanes!(call.backend, |isa| {
         let results = match operator {
             Arithmetic::Add => narrow::sum::<_, false>(isa, [a, b], wanted, units),
