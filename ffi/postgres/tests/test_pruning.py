@@ -101,9 +101,10 @@ class Pruning(ExtensionTest):
 
     def test_a_bound_that_has_rested_is_not_kept_for_the_next_run(self):
         self.sql("SET heapscan.adaptive = on")
-        # In runs 0 and 3 each row is better than the last. In the others all are worse than those.
-        best = "SELECT id FROM facts ORDER BY CASE WHEN n = 0 OR n = 3 THEN -id ELSE k END LIMIT 3"
-        self.assertGreater(sum(self.pruned(f"SELECT ARRAY({best}) FROM generate_series(0, 5) n")), 0)
+        # With -1 each row is better than the last. With 1 all are worse than those.
+        best = "SELECT id FROM facts ORDER BY id * sign LIMIT 3"
+        runs = "unnest(ARRAY[-1, 1, 1, -1, 1, 1]) sign"
+        self.assertGreater(sum(self.pruned(f"SELECT ARRAY({best}) FROM {runs}")), 0)
 
     def test_a_dropped_row_still_fails(self):
         overflow = f"(f.id + {LARGE - 15000})"
