@@ -10,8 +10,9 @@ LITTLE_MEMORY = ["SET work_mem = '64kB'", "SET hash_mem_multiplier = 1"]
 class Pruning(ExtensionTest):
     SETUP = (
         """CREATE TABLE facts AS
-           SELECT g AS id, nullif(hashint4(g) & 1023, 5) AS k, (g % 100)::int2 AS small, (hashint4(g) % 4000)::int8 << 20 AS wide,
-                  date '2020-01-01' + (hashint4(g) & 511) AS day, md5((g % 900)::text)::uuid AS code, 'name ' || g % 700 AS name,
+           SELECT g AS id, nullif(hashint4(g) & 1023, 5) AS k, (g % 100)::int2 AS small,
+                  (hashint4(g) % 4000)::int8 << 20 AS wide, date '2020-01-01' + (hashint4(g) & 511) AS day,
+                  md5((g % 900)::text)::uuid AS code, 'name ' || g % 700 AS name,
                   round((hashint4(g) & 8191) / 7.0, 2) AS price, g % 3 AS tie
            FROM generate_series(1, 20000) g""",
         "CREATE TABLE picks AS SELECT * FROM facts WHERE id % 1000 = 7",
@@ -113,7 +114,7 @@ class Pruning(ExtensionTest):
             f"SELECT id FROM facts f ORDER BY {overflow} LIMIT 1",
             "SELECT (f.id::text || CASE WHEN id = 15000 THEN 'x' ELSE '' END)::int FROM facts f ORDER BY id LIMIT 1",
             f"SELECT count(*) FROM facts f JOIN picks x ON {overflow} = x.id",
-            f"SELECT count(*) FROM facts f JOIN picks x ON f.id = x.id - 5000 AND {overflow} * '1 s'::interval = x.k * '1 s'::interval",
+            f"SELECT count(*) FROM facts f JOIN picks x ON f.id = x.id - 5000 AND ARRAY[{overflow}] = ARRAY[x.k]",
             "SELECT count(*) FROM facts f JOIN picks x USING (id) WHERE sqrt(15000 - f.id) >= 0",
             f"SELECT f.id FROM facts f JOIN picks x ON f.tie = x.tie AND {overflow} > x.k ORDER BY f.id LIMIT 1",
         ]:
