@@ -47,9 +47,14 @@ void server_state_add(AggState *idle, const Aggref *call, ServerState *state) {
 
     Datum next = FunctionCallInvoke(transition);
 
-    if (!functions->transtypeByVal && next != state->transValue)
+    if (!functions->transtypeByVal && next != state->transValue) {
+        MemoryContext caller = CurrentMemoryContext;
+
+        /* It leaves the states' context current, where the garbage of the row's later calls would stay. */
         next = ExecAggCopyTransValue(idle, functions, next, transition->isnull, state->transValue,
                                      state->transValueIsNull);
+        MemoryContextSwitchTo(caller);
+    }
     state->transValue = next;
     state->transValueIsNull = transition->isnull;
 }

@@ -139,6 +139,10 @@ static Reach reach_of_outer(const Plan *plan, Reach reach) {
         return ((const Limit *)plan)->limitCount ? REACH_UNKNOWN : reach;
     case T_MergeJoin:
         return REACH_UNKNOWN;
+    case T_SetOp:
+        return ((const SetOp *)plan)->strategy == SETOP_SORTED ? REACH_UNKNOWN : reach;
+    case T_WindowAgg:
+        return ((const WindowAgg *)plan)->runCondition != NIL ? REACH_UNKNOWN : reach;
     default:
         return reach;
     }
@@ -190,7 +194,10 @@ static Plan *rewrite_plan(Rewrite *rewrite, const Plan *parent, Plan *plan, Dema
         plan->righttree = replaced_plan(plan->righttree);
     plan->righttree = rewrite_plan(rewrite, plan, plan->righttree, of_inner);
 
-    return is_grouping_node(plan) ? rewrite_aggregate(rewrite, parent, plan, demand.reach) : plan;
+    if (!is_grouping_node(plan))
+        return plan;
+    /* A hash join may take one outer row, find its table empty, and stop. */
+    return rewrite_aggregate(rewrite, parent, plan, demand.is_probed ? REACH_UNKNOWN : demand.reach);
 }
 
 static void note_write(Rewrite *rewrite, Plan *plan) {

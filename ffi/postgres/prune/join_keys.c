@@ -73,8 +73,10 @@ static Expr *inner_key(const HashJoin *join, int key) {
 
 bool can_filter_by_key(const HashJoin *join, int key) {
     NativeFunction native;
+    Expr *inner = inner_key(join, key);
 
-    return find_equality(join, key, &native) && can_evaluate_again(inner_key(join, key));
+    /* The Hash stops at a NULL key, which may be one that the filter leaves out. So only the first may fail. */
+    return find_equality(join, key, &native) && can_evaluate_again(inner) && (key == 0 || is_harmless(inner));
 }
 
 static HashState *hash_of(const JoinKeys *keys) {
@@ -118,7 +120,6 @@ static pg_noinline int64_t compute_fingerprint(JoinKeys *keys, TupleTableSlot *r
 
     keys->context->ecxt_outertuple = row;
     *has_null = false;
-    /* Like the Hash, it stops at the first NULL, and so fails only where that is about to. */
     for (int i = 0; i < keys->key_count && !*has_null; i++) {
         const InnerKey *key = &keys->keys[i];
         Datum datum =

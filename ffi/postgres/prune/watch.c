@@ -6,11 +6,18 @@
 
 /* A node has no room for an extension's data, so its watch is found through the statement. */
 static inline Watch *watch_of(const PlanState *node) {
-    const ListCell *cell = find_statement(node->state)->watches->elements;
+    ListCell *first = find_statement(node->state)->watches->elements;
+    Watch *watch = lfirst(first);
 
-    while (((const Watch *)lfirst(cell))->node != node)
-        cell++;
-    return lfirst(cell);
+    /* It moves to the front: a partitionwise join has a watch for each partition, and few at work at a time. */
+    for (ListCell *cell = first + 1; watch->node != node; cell++) {
+        Watch *passed = watch;
+
+        watch = lfirst(cell);
+        lfirst(cell) = passed;
+    }
+    lfirst(first) = watch;
+    return watch;
 }
 
 static TupleTableSlot *run_watched(PlanState *node) {

@@ -1,6 +1,6 @@
 /*
  * An EState has no room for an extension's data. Its memory context keeps a list of callbacks, though, which
- * is short and goes with the statement. So that is where a Statement hangs.
+ * goes with the statement. So that is where a Statement hangs.
  */
 #include "scan/statement.h"
 
@@ -10,10 +10,23 @@ static void mark_as_ours(void *statement pg_attribute_unused()) {
 }
 
 Statement *find_statement(const EState *estate) {
-    for (const MemoryContextCallback *each = estate->es_query_cxt->reset_cbs; each != NULL; each = each->next)
-        if (each->func == mark_as_ours)
-            return each->arg;
-    return NULL;
+    MemoryContextCallback **first = &estate->es_query_cxt->reset_cbs;
+    MemoryContextCallback **link = first;
+
+    while (*link != NULL && (*link)->func != mark_as_ours)
+        link = &(*link)->next;
+
+    MemoryContextCallback *mark = *link;
+
+    if (mark == NULL)
+        return NULL;
+    /* Each scan that starts puts a callback in front, and a watch asks for every row. Ours may run in any order. */
+    if (link != first) {
+        *link = mark->next;
+        mark->next = *first;
+        *first = mark;
+    }
+    return mark->arg;
 }
 
 Statement *join_statement(EState *estate) {

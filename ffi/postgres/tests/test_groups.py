@@ -120,6 +120,11 @@ class Groups(ExtensionTest):
             self.assertGreater(node["Disk Usage"], 0)
         self.assertLessEqual(self.grouping("SELECT k, sum(f) FROM grown GROUP BY k")["Peak Memory Usage"], 64)
 
+    def test_a_copied_state_keeps_nothing_of_the_calls_after_it(self):
+        query = "SELECT few, max(ARRAY[id]), max(length(repeat(name, 50))) FROM t GROUP BY few"
+        self.same_groups(query)
+        self.assertLess(self.grouping(query)["Peak Memory Usage"], 200)
+
     def test_rescans_gather_again_only_if_a_parameter_has_changed(self):
         self.sql("SET enable_material = off", "SET enable_memoize = off")
         for settings in [[], [SORTED], LITTLE_MEMORY, ["RESET enable_hashagg", HASHED]]:
@@ -138,6 +143,17 @@ class Groups(ExtensionTest):
         self.assertEqual(self.same(f"{query} LIMIT 1"), "0|0")
         self.assertIn("out of range", self.same(query, AGGREGATE))
         self.assertEqual(self.sql("BEGIN", f"DECLARE c CURSOR FOR {query}", "FETCH 1 FROM c"), "0|0")
+
+    def test_other_nodes_than_a_limit_leave_sorted_groups_unread(self):
+        self.sql(SORTED, "SET enable_mergejoin = off", "SET enable_nestloop = off")
+        total = "sum(1 / (few - 6))"
+        ranked = f"SELECT {total}, row_number() OVER (ORDER BY few) AS n FROM t GROUP BY few"
+        nothing = "SELECT few FROM (SELECT few FROM t ORDER BY md5(id::text) OFFSET 0) s WHERE few + 0 = -1"
+        for query in [
+            f"SELECT * FROM ({ranked}) s WHERE n <= 1",
+            f"SELECT * FROM (SELECT few, {total} FROM t GROUP BY few) s JOIN ({nothing}) e USING (few)",
+        ]:
+            self.assertNotRegex(self.same(query), "^ERROR", query)
 
     def test_a_prepared_plan_gets_its_sort_back(self):
         self.sql(SORTED, "PREPARE p AS SELECT DISTINCT few FROM t ORDER BY few DESC")

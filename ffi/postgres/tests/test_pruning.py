@@ -120,6 +120,12 @@ class Pruning(ExtensionTest):
         ]:
             self.assertRegex(self.same(query), "^ERROR", query)
 
+    def test_an_inner_key_after_a_null_one_is_not_evaluated(self):
+        self.sql("CREATE TEMP TABLE odd AS SELECT * FROM (VALUES ('(0,1)'::tid, 1), (NULL, 0)) v (place, divisor)")
+        self.sql("ANALYZE odd")
+        query = "SELECT count(*) FROM facts f JOIN odd x ON f.ctid = x.place AND f.id = 1 / x.divisor"
+        self.assertEqual(self.same(query), "1")
+
     def test_a_filter_that_drops_little_rests(self):
         self.sql("SET heapscan.adaptive = on")
         query = "SELECT count(*) FROM facts f WHERE k IN (SELECT id FROM facts x WHERE id < 1004)"
