@@ -43,7 +43,7 @@ LOOPS = {
     "collect_hinted_serializable": Loop(collector(False, True), "vpinsrd"),
     "conflict_check": Loop(collector(False, True), INDIRECT_CALL, "1 row", vector=False, calls=True),
     "collect_hinted_neon": Loop(r"Neon>::run.*choose<false.*closure#3", r"ld1|mov v\d+\.s\[", "4 rows", "aarch64"),
-    "qual_compare": Loop(r"with_avx2.*words_with_constant", r"vpcmpgtq(.*\n)+vmovmskp[sd] \w+,ymm"),
+    "qual_compare": Loop(r"with_avx2.*test_column", r"vpcmpgtq(.*\n)+vmovmskp[sd] \w+,ymm"),
     "qual_list": Loop(r"with_avx2.*search_keys", "vpbroadcastq(.*\n)+vpcmpeqq", "8 rows and 1 item"),
     "qual_like": Loop(r"with_avx2.*like::anywhere", "vpcmpeqb", "32 bytes", calls=True),
     "deform_headers": Loop(FETCH, "vmovhps"),

@@ -59,10 +59,15 @@ CREATE TABLE parted (id int, k int) PARTITION BY LIST (id);
 SELECT format('CREATE TABLE parted_%s PARTITION OF parted FOR VALUES IN (%1$s)', i) FROM generate_series(1, 2000) i \gexec
 INSERT INTO parted SELECT g, g FROM generate_series(1, 2000) g;
 
+CREATE TABLE sliced (id int, k int) PARTITION BY HASH (id);
+SELECT format('CREATE TABLE sliced_%s PARTITION OF sliced FOR VALUES WITH (MODULUS 100, REMAINDER %1$s)', i)
+FROM generate_series(0, 99) i \gexec
+INSERT INTO sliced SELECT g, g % 100 FROM generate_series(1, 500000) g;
+
 -- One row a page. Being larger than temp_buffers, it stands in for a table that is larger than shared_buffers.
 CREATE TEMP TABLE one_row_a_page (id int, k int, pad text);
 ALTER TABLE one_row_a_page ALTER pad SET STORAGE plain;
 INSERT INTO one_row_a_page SELECT g, g % 100, repeat('x', 5000) FROM generate_series(1, 20000) g;
 
 VACUUM (FREEZE, ANALYZE) texts_100, sparse_1600, few_keys, compressed, some_compressed, long_texts, out_of_line, repetitive,
-    long_numerics, outers, items, long_list, keyed, parted, one_row_a_page;
+    long_numerics, outers, items, long_list, keyed, parted, sliced, one_row_a_page;

@@ -105,13 +105,16 @@ impl PerRow<u64> {
     /// Copies these rows' words, and leaves all others as they are.
     #[inline(always)]
     pub(crate) fn copy_rows<L: Lanes>(&mut self, isa: L, from: &Self, rows: u64) {
+        // A blend would be compiled to masked stores, which are very slow on some CPUs.
+        let mut left = rows;
         for first in groups(isa, rows) {
-            for row in first..first + L::WIDTH {
-                // All ones if the row's bit is set.
-                let taken = (rows >> (row % BATCH_ROWS) & 1).wrapping_neg();
-                self[row] = (from[row] & taken) | (self[row] & !taken);
+            let group = first_rows(L::WIDTH) << first;
+            if rows & group == group {
+                (first..first + L::WIDTH).for_each(|row| self[row] = from[row]);
+                left &= !group;
             }
         }
+        crate::mask::rows(left).for_each(|row| self[row] = from[row]);
     }
 }
 

@@ -235,6 +235,9 @@ static bool make_set(JoinKeys *keys, List *pieces) {
 
     size_t size = heapscan_key_set_size(whole.count, whole.least, whole.greatest);
 
+    /* Under a Parallel Hash each process makes a set of the keys of all. */
+    if (size > 2 * get_hash_memory_limit())
+        return false;
     CALL(heapscan_key_set_init, MemoryContextAllocHuge(keys->memory, size), size, whole.count, whole.least,
          whole.greatest, &keys->set);
     foreach (cell, pieces) {
@@ -302,7 +305,7 @@ static bool is_one_number(const HashJoin *join, List *numbers) {
 
 /* A number is stored as it is. Any other key is hashed, which costs about half of what the join spends on a row. */
 bool is_worth_gathering(const HashJoin *join, List *numbers, double outer_rows) {
-    return outer_rows >= innerPlan(join)->plan_rows * (is_one_number(join, numbers) ? 0.5 : 4);
+    return outer_rows >= innerPlan(join)->plan_rows * (is_one_number(join, numbers) ? 2 : 4);
 }
 
 Pruner *make_join_pruner(HashJoinState *join, List *numbers) {

@@ -127,9 +127,10 @@ static void prune(BatchScan *scan) {
     uint64 dropped = prune_batch(scan->prunings, &scan->evaluation, batch->passed);
 
     if (scan->filter.row_quals != NIL) {
+        batch->awaits_pruning = batch->passed;
         batch->pruned = dropped;
-    } else if (dropped != 0) {
-        count_pruned(scan->prunings, dropped);
+    } else {
+        count_pruned(scan->prunings, batch->passed);
         batch->passed &= ~dropped;
         batch->ahead &= ~dropped;
         CALL(heapscan_scan_retain, scan->library, batch->ahead);
@@ -168,7 +169,7 @@ static void run_batch(BatchScan *scan) {
 static void leave_batch_to_server(BatchScan *scan) {
     scan->batch.is_unbatched = true;
     scan->batch.passed = 0;
-    scan->batch.pruned = 0;
+    scan->batch.awaits_pruning = 0;
     scan->batch.undecided = scan->batch.visible;
     scan->batch.ahead = scan->batch.visible;
     scan->batch.has_slot_filling = true;

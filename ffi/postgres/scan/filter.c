@@ -16,19 +16,29 @@ static inline heapscan_outcome run_step(const Step *step, const Evaluation *eval
     return step->test ? test_rows(evaluation, step->test, rows) : evaluate_rows(evaluation, step->node, rows);
 }
 
-static bool should_run_ahead(Filter *filter) {
-    if (filter->has_run_ahead) {
-        filter->waited += pg_popcount64(filter->left);
-    } else {
-        filter->waited = 0;
-        filter->survivors = 0;
-    }
-    if (filter->waited >= ROWS_JUDGED) {
-        double least = filter->is_dear_ahead ? LEAST_SURVIVORS_IF_DEAR : LEAST_SURVIVORS;
+static heapscan_outcome run_step_ahead(const Step *step, const Evaluation *evaluation, uint64 rows) {
+    CALL(heapscan_scan_set_work_limit, evaluation->library, WORK_AHEAD_PER_ROW * pg_popcount64(rows));
 
-        backoff_note(&filter->running_ahead, filter->survivors < least * filter->waited);
+    heapscan_outcome outcome = run_step(step, evaluation, rows);
+
+    CALL(heapscan_scan_set_work_limit, evaluation->library, WORK_PER_CALL);
+    return outcome;
+}
+
+static bool should_run_ahead(Filter *filter) {
+    double least = filter->is_dear_ahead ? LEAST_SURVIVORS_IF_DEAR : LEAST_SURVIVORS;
+
+    if (filter->has_run_ahead && filter->left != 0) {
+        filter->waited += pg_popcount64(filter->left);
+        /* However few its rows, a batch costs the library about what one costs the server. */
+        filter->survivors_needed += least * pg_popcount64(filter->left) + 1;
+    }
+    if (filter->waited >= ROWS_JUDGED)
+        backoff_note(&filter->running_ahead, filter->survivors < filter->survivors_needed);
+    if (filter->waited >= ROWS_JUDGED || !filter->has_run_ahead) {
         filter->waited = 0;
         filter->survivors = 0;
+        filter->survivors_needed = 0;
     }
     return !backoff_sits_out(&filter->running_ahead);
 }
@@ -45,18 +55,17 @@ static void run_leaving_steps(Filter *filter, const Evaluation *evaluation, heap
 
         step->left = open;
         if (step->node != HEAPSCAN_NO_ARGUMENT && tried != 0) {
-            if (filter->left != 0 && setting_adaptive)
-                CALL(heapscan_scan_set_work_limit, evaluation->library, WORK_AHEAD_PER_ROW * pg_popcount64(tried));
-
-            heapscan_outcome outcome = run_step(step, evaluation, tried);
+            heapscan_outcome outcome = filter->left != 0 && setting_adaptive ? run_step_ahead(step, evaluation, tried)
+                                                                             : run_step(step, evaluation, tried);
 
             step->left = outcome.undecided | (open & ~tried);
             open = outcome.truth | step->left;
         }
         filter->left |= step->left;
     }
-    CALL(heapscan_scan_set_work_limit, evaluation->library, WORK_PER_CALL);
     filter->rejected = filter->left & ~open;
+    if (found->rows == (open | filter->left))
+        return;
     found->rows = open | filter->left;
     CALL(heapscan_scan_retain, evaluation->library, found->rows | found->undecided);
 }

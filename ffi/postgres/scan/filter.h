@@ -48,6 +48,7 @@ typedef struct Filter {
     bool has_run_ahead;
 
     int waited, survivors; /* Rows that were left since the backoff was last told, and those that the server passed. */
+    double survivors_needed;
     Backoff running_ahead;
 } Filter;
 

@@ -74,16 +74,6 @@ static bool have_built(List *joins) {
     return true;
 }
 
-static void judge(Pruning *pruning, uint64 offered, uint64 dropped) {
-    pruning->offered += pg_popcount64(offered);
-    pruning->dropped += pg_popcount64(dropped);
-    if (pruning->offered < ROWS_JUDGED)
-        return;
-    backoff_note(&pruning->backoff, pruning->dropped * ROWS_PER_DROPPED_ROW < pruning->offered);
-    pruning->offered = 0;
-    pruning->dropped = 0;
-}
-
 static uint64 find_dropped(Pruning *pruning, const Evaluation *evaluation, uint64 rows) {
     Pruner *pruner = pruning->pruner;
     bool is_idle = backoff_sits_out(&pruning->backoff);
@@ -100,7 +90,7 @@ static uint64 find_dropped(Pruning *pruning, const Evaluation *evaluation, uint6
 
     foreach (cell, pruning->guard_nodes)
         dropped &= ~evaluate_rows(evaluation, lfirst_int(cell), dropped).undecided;
-    judge(pruning, rows, dropped);
+    pruning->asked = rows;
     return dropped;
 }
 
@@ -111,17 +101,31 @@ uint64 prune_batch(List *prunings, const Evaluation *evaluation, uint64 rows) {
     foreach (cell, prunings) {
         Pruning *pruning = lfirst(cell);
 
+        pruning->asked = 0;
         pruning->rows = pruning->works && left != 0 ? find_dropped(pruning, evaluation, left) : 0;
         left &= ~pruning->rows;
     }
     return rows & ~left;
 }
 
+static void count(Pruning *pruning, uint64 rows) {
+    int dropped = pg_popcount64(pruning->rows & rows);
+
+    pruning->total += dropped;
+    pruning->dropped += dropped;
+    pruning->offered += pg_popcount64(pruning->asked & rows);
+    if (pruning->offered < ROWS_JUDGED)
+        return;
+    backoff_note(&pruning->backoff, pruning->dropped * ROWS_PER_DROPPED_ROW < pruning->offered);
+    pruning->offered = 0;
+    pruning->dropped = 0;
+}
+
 void count_pruned(List *prunings, uint64 rows) {
     ListCell *cell;
 
     foreach (cell, prunings)
-        ((Pruning *)lfirst(cell))->total += pg_popcount64(((Pruning *)lfirst(cell))->rows & rows);
+        count(lfirst(cell), rows);
 }
 
 void restart_prunings(List *prunings) {

@@ -52,7 +52,7 @@ typedef struct Pruning {
 
     Backoff backoff;
     int offered, dropped; /* Since the backoff was last told. */
-    uint64 rows;          /* Those of the current batch that it has dropped. */
+    uint64 asked, rows;   /* Of the current batch: those that it was asked about, and those that it has dropped. */
     uint64 total;
 } Pruning;
 

@@ -39,9 +39,9 @@ typedef struct Batch {
     bool has_slot_filling;
     uint64 visible;
     uint64 passed, undecided;
-    uint64 pruned; /* Those that passed, and will be dropped once the row-by-row quals have seen them. */
-    uint64 ahead;  /* Those of both that a forward scan has not come to. */
-    int row;       /* The last one returned. */
+    uint64 awaits_pruning, pruned; /* With row-by-row quals: those that passed, and those to drop after the quals. */
+    uint64 ahead;                  /* Those of both that a forward scan has not come to. */
+    int row;                       /* The last one returned. */
 } Batch;
 
 struct BatchScan {
@@ -123,9 +123,12 @@ static inline void note_hand_back(BatchScan *scan) {
     COUNT(scan, ROWS_HANDED_BACK, 1);
 }
 
-static inline bool drop_pruned_row(BatchScan *scan, int row) {
+/* For a row that has passed all quals. Only now may it count: row security might have hidden it. */
+static inline bool survives_pruning(BatchScan *scan, int row) {
+    if (likely(!(scan->batch.awaits_pruning & ROW_BIT(row))))
+        return true;
     count_pruned(scan->prunings, ROW_BIT(row));
-    return false;
+    return !(scan->batch.pruned & ROW_BIT(row));
 }
 
 /* Puts a row of the batch in the scan slot, and applies the quals that it has not passed yet. */
@@ -151,7 +154,7 @@ static pg_attribute_always_inline bool row_qualifies(BatchScan *scan, int row) {
     if ((likely(!is_left) || passes_left_steps(&scan->filter, row, context)) &&
         ExecQual(has_passed ? scan->filter.rest_of_head : scan->filter.head, context) &&
         ExecQual(scan->filter.tail, context))
-        return likely(!(scan->batch.pruned & ROW_BIT(row))) || drop_pruned_row(scan, row);
+        return survives_pruning(scan, row);
     COUNT(scan, ROWS_REMOVED, 1);
     return false;
 }
