@@ -8,6 +8,8 @@ COLOURS = {
     "headline": "#2563a8",
     "everyday": "#2e8b6b",
     "computed": "#7a5aa6",
+    "grouped": "#b04a6a",
+    "pruned": "#2a8fa3",
     "no_harm": "#8a8f98",
     "worst_cases": "#b8743a",
 }

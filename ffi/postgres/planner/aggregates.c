@@ -12,6 +12,9 @@
 #include "settings.h"
 #include "sink/operands.h"
 
+/* In the units of `is_worth_batching`. */
+#define PLACING_COST 3
+
 bool is_grouping_node(const Plan *plan) {
     if (IsA(plan, Unique) || IsA(plan, Group))
         return IsA(plan->lefttree, Sort);
@@ -42,6 +45,26 @@ static bool ask_scans(Plan *plan, Operands operands, List *range_table, List **n
     foreach (cell, can ? operands.calls : NIL)
         *numbers = lappend_int(*numbers, ((Operand *)lfirst(cell))->number);
     return can;
+}
+
+static bool has_row_quals(const Plan *plan, List *range_table) {
+    ListCell *cell;
+
+    if (IsA(plan, Append) && ((const Append *)plan)->appendplans != NIL)
+        return has_row_quals(linitial(((const Append *)plan)->appendplans), range_table);
+    if (!is_batch_scan(plan))
+        return plan->lefttree != NULL && has_row_quals(plan->lefttree, range_table);
+
+    Relation relation = table_open(rt_fetch(((const Scan *)plan)->scanrelid, range_table)->relid, NoLock);
+    Translator translator =
+        start_translation(RelationGetDescr(relation), scan_quals(plan), scan_choices(plan).settings_hold);
+    bool are_batched = true;
+    heapscan_expr node;
+
+    foreach (cell, scan_quals(plan))
+        are_batched = are_batched && translate_expr(&translator, lfirst(cell), HEAPSCAN_TYPE_BOOL, &node);
+    table_close(relation, NoLock);
+    return !are_batched;
 }
 
 /* Calls share a state, and the library has it only if it has them all. */
@@ -156,7 +179,7 @@ static const char *sort_refusal(const Plan *plan, Reach reach, List *calls, Aggr
  * Calls without a kernel cost a little more here than in the server's node. Without groups to gain on, the batched
  * ones must make up for that, and one that only counts or adds a by-value column saves little.
  */
-static bool is_worth_batching(List *operands, List *batched, int transition_count) {
+static bool is_worth_batching(List *operands, List *batched, int cost) {
     int saved = 0;
     ListCell *cell;
 
@@ -168,7 +191,7 @@ static bool is_worth_batching(List *operands, List *batched, int transition_coun
         if (list_member_int(batched, call->number))
             saved += is_cheap ? 1 : 3;
     }
-    return saved > transition_count - list_length(batched) || !setting_adaptive;
+    return saved > cost || !setting_adaptive;
 }
 
 /* The planner does this for IN and EXISTS. Such a query groups nothing, and its rows keep the server's order. */
@@ -225,8 +248,13 @@ const char *aggregate_refusal(const Plan *parent, Plan *plan, Reach reach, List 
     if (!ask_scans(input, operands, range_table, &choices->native_transitions) ||
         (!is_grouped && choices->native_transitions == NIL))
         return "no batched scan directly below it can compute its arguments";
-    if (!is_grouped && distinct_transitions == NIL &&
-        !is_worth_batching(operands.calls, choices->native_transitions, list_length(transitions)))
+
+    int row_calls = list_length(transitions) - list_length(choices->native_transitions);
+    /* Between a qual and a call of the server's, each row finds its group alone. That gains nothing, and costs. */
+    bool places_singly = is_grouped && !is_sorted && row_calls > 0 && has_row_quals(input, range_table);
+
+    if ((!is_grouped || places_singly) && distinct_transitions == NIL &&
+        !is_worth_batching(operands.calls, choices->native_transitions, row_calls + (places_singly ? PLACING_COST : 0)))
         return "too few of its calls can be batched";
     choices->native_transitions = list_concat_unique_int(choices->native_transitions, distinct_transitions);
     return NULL;

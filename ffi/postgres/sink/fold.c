@@ -275,7 +275,8 @@ static TupleTableSlot *run(PlanState *node) {
         uint64 folded = rows_before_first(batch->ahead, returned);
 
         if (folded == 0) {
-            fold_placed(scan);
+            if (sink->unfolded != 0)
+                fold_placed(scan);
 
             TupleTableSlot *slot = hand_over(scan, pg_rightmost_one_pos64(returned));
 
