@@ -1,12 +1,12 @@
 //! CASE, COALESCE, NULLIF, GREATEST and LEAST.
 
 use heapscan::ErrorKind::{BufferTooSmall, InvalidArgument, TypeMismatch};
-use heapscan::expr::{Expr, NoOperators, Plan, Scalar};
+use heapscan::expr::{Comparison, Expr, NoOperators, Plan, Quantifier, Scalar};
 use heapscan::tuple::Numeric;
 use heapscan::types::Type::{self, Bool, Int2, Int4, Text};
 use heapscan::vector::Values;
 
-use crate::support::table::{Table, scan};
+use crate::support::table::{Table, bind_list, scan};
 use crate::support::values::{NULL, compressed_text, numeric, toasted, values};
 use crate::support::{failure, on_all_backends};
 
@@ -95,4 +95,13 @@ fn a_refused_choice_changes_nothing() {
     assert_eq!(failure(plan.greatest(number, number)), Some(BufferTooSmall));
     let last = plan.coalesce([number]).unwrap();
     assert_eq!(results(&table, &plan, last), "1");
+}
+
+#[test]
+fn a_null_choice_meets_a_list_that_cannot_be_read() {
+    let table = Table::of(Text, &values!["a", NULL]);
+    let (mut plan, [text]) = table.plan();
+    let chosen = plan.coalesce([text]).unwrap();
+    let listed = plan.quantified(chosen, Comparison::Equal, Quantifier::Any, Text).unwrap();
+    assert_eq!(table.answers_with(&plan, listed, |scan| bind_list(scan, listed, &[toasted()]).unwrap()), "?N");
 }

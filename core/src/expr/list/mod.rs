@@ -40,7 +40,7 @@ pub struct List<'a> {
     has_null: bool,
     /// A long list of words is searched through this, once all its items have come.
     key_set: Summary<'a>,
-    /// It has an item that only the host can read, so every row that reaches it is undecided.
+    /// It has an item that only the host can read, so every row that reaches it with a value is undecided.
     is_unreadable: bool,
 }
 
@@ -240,7 +240,7 @@ impl fmt::Debug for dyn Membership + '_ {
 impl Membership for List<'_> {
     fn any(&self, call: &mut Call<'_>, comparison: Comparison, nulls: u64, rows: u64) -> Result<Outcome> {
         if self.is_unreadable {
-            return Ok(Outcome::undecided(rows));
+            return Ok(Outcome::null(rows & nulls) | Outcome::undecided(rows & !nulls));
         }
         if self.is_empty() {
             // With nothing to compare with, even a NULL gives false.
