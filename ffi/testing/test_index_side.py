@@ -33,7 +33,8 @@ class IndexSide(unittest.TestCase):
         self.assert_all_met(met)
 
     def check_bitmap_scan(self, rng, session, name):
-        below, exact_pages = rng.randrange(400), rng.choice([1, 1000])
+        # Even lossy pages take room, and a table of wide rows has thousands.
+        below, exact_pages = rng.randrange(400), rng.choice([16, 1000])
         rows = f"SELECT string_agg(ctid::text, '' ORDER BY ctid) FROM {name} WHERE id < {below}"
         self.assertIn("Bitmap Heap Scan", session.run(f"EXPLAIN {rows}"))
         both = session.run(f"SELECT bitmap_scan('{name}_id', {below}, {exact_pages}), coalesce(({rows}), '')")

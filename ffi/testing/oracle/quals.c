@@ -54,7 +54,11 @@ static heapscan_plan *make_plan(Relation relation, int column, Oid operator, con
     CALL(heapscan_plan_column, plan, column, glue_type(types[own]), &sides[own]);
     CALL(heapscan_plan_is, plan, sides[own], HEAPSCAN_IS_NULL, &tests->is_null);
     CALL(heapscan_plan_host_test, plan, column, 0, &tests->host);
-    tests->has_native = glue_type(types[own]) != HEAPSCAN_TYPE_OTHER;
+
+    heapscan_type type = glue_type(types[own]);
+
+    /* The library has functions of jsonb and intervals, and does not compare them. */
+    tests->has_native = type != HEAPSCAN_TYPE_OTHER && type != HEAPSCAN_TYPE_JSONB && type != HEAPSCAN_TYPE_INTERVAL;
     if (tests->has_native) {
         heapscan_value value = glue_value(op->constant, false, get_typlen(types[other]), get_typbyval(types[other]));
 
