@@ -14,6 +14,7 @@
 #include "executor/nodeHash.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
+#include "utils/memutils.h"
 
 #include "aggregate/server_plan.h"
 #include "executor/explain.h"
@@ -70,6 +71,14 @@ static void begin(CustomScanState *node, EState *estate, int flags) {
     attach_sinks(grouping, outerPlanState(node), operands);
 }
 
+/* A reset costs as much as a cheap call does, so it waits until the rows' garbage has outgrown the first block. */
+static inline void free_row_garbage(ExprContext *context) {
+    MemoryContext garbage = context->ecxt_per_tuple_memory;
+
+    if (garbage->mem_allocated > ALLOCSET_DEFAULT_INITSIZE || garbage->firstchild != NULL || garbage->reset_cbs != NULL)
+        ResetExprContext(context);
+}
+
 /* Adds the input's rows up to the next one whose group is not in the table, and returns that. */
 static TupleTableSlot *next_row_for_server(void *state) {
     BatchAggregate *aggregate = state;
@@ -82,8 +91,7 @@ static TupleTableSlot *next_row_for_server(void *state) {
     if (first != NULL)
         return first;
     while (is_added) {
-        if (!context->ecxt_per_tuple_memory->isReset)
-            ResetExprContext(context);
+        free_row_garbage(context);
         context->ecxt_outertuple = ExecProcNode(outerPlanState(node));
         if (TupIsNull(context->ecxt_outertuple))
             return NULL;

@@ -110,8 +110,8 @@ static void see(Watch *watch, TupleTableSlot *row) {
 static void set_idle(Pruner *pruner, bool is_idle) {
     TopN *top = (TopN *)pruner;
 
-    if (is_idle && top->best != NULL && top->seen <= top->sort->bound)
-        return;
+    if (is_idle && top->seen <= top->sort->bound)
+        top->best = NULL;
     top->has_paused |= is_idle;
     pause_watch(&top->watch, is_idle);
 }
