@@ -148,6 +148,11 @@ static void fold_call(BatchScan *scan, const Operand *call, uint64 rows) {
     size_t word_count = grouping->table ? grouping->table->word_count : (size_t)grouping->state_words;
     uint64 left;
 
+    /* A state starts with its count, so a plain count(*) needs no call of the library. */
+    if (groups == NULL && call->expression == NULL) {
+        grouping_words(grouping)[transition->first_word] += pg_popcount64(rows);
+        return;
+    }
     if (transition->distinct != NULL) {
         heapscan_placed seen;
 
