@@ -60,29 +60,6 @@ static NullableDatum datum_of(heapscan_value value) {
     return (NullableDatum){.value = value.word, .isnull = value.kind == HEAPSCAN_VALUE_NULL};
 }
 
-Datum datum_of_row(const heapscan_values *values, int row) {
-    const heapscan_bytes *bytes = &values->bytes[row];
-    char buffer[HEAPSCAN_NUMERIC_SIZE];
-    heapscan_value numeric;
-
-    switch (values->value_type) {
-    case HEAPSCAN_TYPE_BOOL:
-        return BoolGetDatum(values->truth >> row & 1);
-    case HEAPSCAN_TYPE_NUMERIC:
-        CALL(heapscan_numeric_write, &values->numerics[row], buffer, sizeof(buffer), &numeric);
-        return datum_of(numeric).value;
-    case HEAPSCAN_TYPE_NAME:
-    case HEAPSCAN_TYPE_UUID:
-        return PointerGetDatum(memcpy(palloc0(NAMEDATALEN), bytes->bytes, Min(bytes->length, NAMEDATALEN)));
-    case HEAPSCAN_TYPE_TEXT:
-    case HEAPSCAN_TYPE_BPCHAR:
-    case HEAPSCAN_TYPE_BYTEA:
-        return PointerGetDatum(cstring_to_text_with_len(bytes->bytes, bytes->length));
-    default:
-        return values->words[row];
-    }
-}
-
 NullableDatum native_result(const heapscan_aggregate *aggregate, const uint64 *state) {
     char buffer[HEAPSCAN_NUMERIC_SIZE];
     heapscan_value value;

@@ -7,9 +7,6 @@
 /* A plain value, which may point into the datum. */
 extern heapscan_value value_of_datum(heapscan_type type, NullableDatum datum);
 
-/* One of the rows that have a value. */
-extern Datum datum_of_row(const heapscan_values *values, int row);
-
 extern NullableDatum native_result(const heapscan_aggregate *aggregate, const uint64 *state);
 
 /* What the server's combining aggregate takes. */

@@ -1,6 +1,7 @@
 #include "glue/convert.h"
 
 #include "catalog/pg_type.h"
+#include "utils/builtins.h"
 #include "utils/datum.h"
 #include "utils/lsyscache.h"
 
@@ -62,6 +63,30 @@ heapscan_value glue_value(Datum datum, bool is_null, int16 length, bool by_value
     return (heapscan_value){.kind = length == -1 ? HEAPSCAN_VALUE_VARLENA : HEAPSCAN_VALUE_BYTES,
                             .bytes = DatumGetPointer(datum),
                             .length = datumGetSize(datum, false, length)};
+}
+
+Datum glue_datum(const heapscan_values *values, int row) {
+    const heapscan_bytes *bytes = &values->bytes[row];
+    char buffer[HEAPSCAN_NUMERIC_SIZE];
+    heapscan_value numeric;
+
+    switch (values->value_type) {
+    case HEAPSCAN_TYPE_BOOL:
+        return BoolGetDatum(values->truth >> row & 1);
+    case HEAPSCAN_TYPE_NUMERIC:
+        CALL(heapscan_numeric_write, &values->numerics[row], buffer, sizeof(buffer), &numeric);
+        return PointerGetDatum(cstring_to_text_with_len(numeric.bytes, numeric.length));
+    case HEAPSCAN_TYPE_NAME:
+    case HEAPSCAN_TYPE_UUID:
+        return PointerGetDatum(memcpy(palloc0(NAMEDATALEN), bytes->bytes, Min(bytes->length, NAMEDATALEN)));
+    case HEAPSCAN_TYPE_TEXT:
+    case HEAPSCAN_TYPE_BPCHAR:
+    case HEAPSCAN_TYPE_BYTEA:
+    case HEAPSCAN_TYPE_JSONB:
+        return PointerGetDatum(cstring_to_text_with_len(bytes->bytes, bytes->length));
+    default:
+        return values->words[row];
+    }
 }
 
 heapscan_type glue_type(Oid type) {

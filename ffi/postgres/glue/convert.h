@@ -13,6 +13,9 @@ extern heapscan_snapshot glue_snapshot(Snapshot snapshot);
 /* The result points at the datum's bytes. A varlena must not be an in-memory TOAST pointer. */
 extern heapscan_value glue_value(Datum datum, bool is_null, int16 length, bool by_value);
 
+/* The other way, for one of the rows that have a value. Not for an interval. */
+extern Datum glue_datum(const heapscan_values *values, int row);
+
 /* HEAPSCAN_TYPE_OTHER for a type without native kernels. A jsonb has some, but cannot be compared by its bytes. */
 extern heapscan_type glue_type(Oid type);
 

@@ -19,29 +19,6 @@ typedef struct Operands {
     Operand varying[FUNC_MAX_ARGS];
 } Operands;
 
-static Datum make_varlena(const void *contents, size_t length) {
-    struct varlena *value = palloc(VARHDRSZ + length);
-
-    SET_VARSIZE(value, VARHDRSZ + length);
-    memcpy(VARDATA(value), contents, length);
-    return PointerGetDatum(value);
-}
-
-static pg_noinline Datum computed_datum(const heapscan_values *values, int row) {
-    char buffer[HEAPSCAN_NUMERIC_SIZE];
-    heapscan_value numeric;
-
-    switch (values->value_type) {
-    case HEAPSCAN_TYPE_BOOL:
-        return BoolGetDatum(values->truth >> row & 1);
-    case HEAPSCAN_TYPE_NUMERIC:
-        CALL(heapscan_numeric_write, &values->numerics[row], buffer, sizeof(buffer), &numeric);
-        return make_varlena(numeric.bytes, numeric.length);
-    default:
-        return make_varlena(values->bytes[row].bytes, values->bytes[row].length);
-    }
-}
-
 /* Returns those of `rows` in which all arguments have a value. The invariants among them are bound. */
 static uint64 fetch_operands(const Evaluation *evaluation, const HostCall *call, uint64 rows, Operands *operands) {
     operands->count = 0;
@@ -62,7 +39,6 @@ static uint64 fetch_operands(const Evaluation *evaluation, const HostCall *call,
         } else {
             CALL_ON(evaluation->page, heapscan_scan_values, evaluation->library, argument->node, rows,
                     argument->values);
-            operand.datums = argument->is_word ? argument->values->words : NULL;
             operand.values = argument->values;
             rows &= argument->values->rows;
         }
@@ -74,7 +50,7 @@ static uint64 fetch_operands(const Evaluation *evaluation, const HostCall *call,
 static pg_attribute_always_inline Datum call_for_row(FunctionCallInfo call, const Operands *operands, int row) {
     CHECK_FOR_INTERRUPTS();
     for (const Operand *each = operands->varying; each < operands->varying + operands->count; each++)
-        *each->argument = likely(each->datums != NULL) ? each->datums[row] : computed_datum(each->values, row);
+        *each->argument = likely(each->datums != NULL) ? each->datums[row] : glue_datum(each->values, row);
     call->isnull = false;
     return FunctionCallInvoke(call);
 }

@@ -116,9 +116,9 @@ static pg_noinline void hand_over_values(BatchScan *scan, const Operand *call, u
     CALL_FOR(scan, heapscan_scan_values, call->node, rows, &values);
     for_each_row (row, values.rows) {
         if (are_put_off)
-            distinct_put_off(transition->distinct, sink->placed.groups[row], datum_of_row(&values, row));
+            distinct_put_off(transition->distinct, sink->placed.groups[row], glue_datum(&values, row));
         else
-            transition_add(transition, sink->placed.groups[row], datum_of_row(&values, row));
+            transition_add(transition, sink->placed.groups[row], glue_datum(&values, row));
     }
     COUNT(scan, ROWS_HANDED_BACK, pg_popcount64(values.rows));
     /* A value that a state refuses has been decoded and encoded in vain. */

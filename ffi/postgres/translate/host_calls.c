@@ -1,7 +1,6 @@
 #include "translate/host_calls.h"
 
 #include "catalog/pg_proc.h"
-#include "catalog/pg_type.h"
 #include "nodes/nodeFuncs.h"
 #include "pgstat.h"
 #include "utils/lsyscache.h"
@@ -29,7 +28,6 @@ static bool translate_argument(Translator *translator, Expr *source, HostCall *c
     /* A computed value is made a datum again, which is written for words and varlenas. */
     call->has_computed_arguments = true;
     argument->values = palloc(sizeof(heapscan_values));
-    argument->is_word = get_typbyval(type) && type != BOOLOID;
     return glue_type(type) != HEAPSCAN_TYPE_OTHER && (get_typbyval(type) || get_typlen(type) == -1) &&
            translate_expr(translator, source, glue_type(type), &argument->node);
 }

@@ -9,9 +9,8 @@ typedef struct HostArgument {
     int column;           /* -1 unless it is a plain column. */
     Invariant *invariant; /* NULL unless it is one. */
 
-    /* For any other: room for its values, and whether they are datums as they stand. */
+    /* For any other: room for its values. */
     heapscan_values *values;
-    bool is_word;
 } HostArgument;
 
 typedef struct HostCall {
