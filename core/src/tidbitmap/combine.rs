@@ -44,6 +44,7 @@ impl Bitmap<'_> {
         self.table.entries.drop_empty();
         self.table.rearranged();
         self.saturated = false;
+        self.freed = 0;
         Ok(())
     }
 

@@ -80,12 +80,22 @@ impl Bitmap<'_> {
     /// An entry for a block that has none, or `None` if the block is lossy. The caller sets a bit.
     #[inline(never)]
     pub(super) fn new_exact_entry(&mut self, block: u32) -> Result<Option<usize>> {
-        if self.table.room() == 0 && !self.is_lossy(block) {
-            self.make_room(self.chunk_of(block))?;
+        let key = self.chunk_of(block);
+        let chunk = if self.has_lossy { self.table.find(key) } else { None };
+        if let Some(chunk) = chunk {
+            // Its chunk has an entry already, so the page can turn lossy alone.
+            if self.room() == 0 {
+                self.mark(chunk, block);
+            }
+            if self.is_marked(chunk, block) {
+                return Ok(None);
+            }
+        } else if self.room() == 0 {
+            self.make_room(key)?;
+            if self.room() == 0 {
+                return self.add_page(block).map(|()| None);
+            }
         }
-        if self.saturated {
-            return self.add_page(block).map(|()| None);
-        }
-        Ok(if self.is_lossy(block) { None } else { self.table.add(block.into()).or_else(|| impossible(None)) })
+        Ok(self.table.add(block.into()).or_else(|| impossible(None)))
     }
 }

@@ -3,9 +3,14 @@
 use super::Bitmap;
 use super::entries::{Key, LOSSY};
 use crate::error::{Error, ErrorKind, Result};
+use crate::invariant::Certain;
 use crate::mask::{BATCH_ROWS, bit};
 
 const FULL: Error = Error::new(ErrorKind::BitmapFull, c"the bitmap is full even with every page lossy");
+
+/// Making room frees between one in so many entries, and one in so many.
+const LEAST_SHARE: usize = 256;
+const GREATEST_SHARE: usize = 4;
 
 impl Bitmap<'_> {
     /// Adds a whole page, as a lossy one.
@@ -18,10 +23,13 @@ impl Bitmap<'_> {
     #[inline]
     pub(super) fn is_lossy(&mut self, block: u32) -> bool {
         let chunk = if self.has_lossy { self.table.find(self.chunk_of(block)) } else { None };
+        chunk.is_some_and(|chunk| self.is_marked(chunk, block))
+    }
+
+    #[inline]
+    pub(super) fn is_marked(&self, chunk: usize, block: u32) -> bool {
         let place = self.place_in_chunk(block);
-        let word = chunk.and_then(|chunk| self.table.entries.bits(chunk).get(place / BATCH_ROWS));
-        debug_assert_eq!(word.is_some(), chunk.is_some());
-        word.is_some_and(|word| word & bit(place) != 0)
+        self.table.entries.bits(chunk).get(place / BATCH_ROWS).copied().certain_or(0) & bit(place) != 0
     }
 
     pub(super) fn chunk_of(&self, block: u32) -> Key {
@@ -36,7 +44,7 @@ impl Bitmap<'_> {
         (block & ((1 << self.chunk_shift) - 1)) as usize
     }
 
-    fn mark(&mut self, chunk: usize, block: u32) {
+    pub(super) fn mark(&mut self, chunk: usize, block: u32) {
         let place = self.place_in_chunk(block);
         self.table.entries.set_bits(chunk, place / BATCH_ROWS, bit(place));
     }
@@ -50,15 +58,17 @@ impl Bitmap<'_> {
         self.table.find(chunk).or_else(|| self.table.add(chunk)).ok_or(FULL)
     }
 
-    /// Frees a quarter of the entries, so that the sorting is spread over many pages. If that cannot be
-    /// done, it turns every page lossy, once: small gains again and again would take quadratic time.
-    /// It fails instead if even that would leave no entry for `chunk`, so that a larger copy stays exact.
+    /// Frees some entries: few at first, and half as many again as so far, so that the sorting is spread over many
+    /// pages. If that cannot be done, it turns every page lossy, once: small gains again and again would take
+    /// quadratic time. It fails instead if even that would leave no entry for `chunk`, so that a larger copy stays exact.
     #[cold]
     pub(super) fn make_room(&mut self, chunk: Key) -> Result<()> {
         if self.saturated {
             return Ok(());
         }
-        let wanted = self.table.capacity().div_ceil(4);
+        let capacity = self.table.capacity();
+        let wanted = (self.freed / 2).max(capacity.div_ceil(LEAST_SHARE)).min(capacity.div_ceil(GREATEST_SHARE));
+        self.freed = self.freed.saturating_add(wanted);
         self.fold_pages(wanted, 1);
         if self.table.room() == 0 && !self.has_any_of(chunk) {
             return Err(FULL);
@@ -94,12 +104,13 @@ impl Bitmap<'_> {
             let home = if self.table.entries.key(chunk) == key { chunk } else { first };
             let gain = end - first - usize::from(home == first);
             if gain >= least_gain {
-                for entry in first..end {
+                let spared = gain.saturating_sub(wanted - freed);
+                for entry in first..end - spared {
                     let block = self.table.entries.key(entry) as u32;
                     self.table.entries.reset(entry, key);
                     self.mark(home, block);
                 }
-                freed += gain;
+                freed += gain - spared;
                 self.has_lossy = true;
             }
             first = end;

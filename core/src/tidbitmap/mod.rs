@@ -57,6 +57,8 @@ pub struct Bitmap<'a> {
     has_lossy: bool,
     /// There is no exact page left to give way, so new pages are lossy from the start.
     saturated: bool,
+    /// How many entries have been freed by turning pages lossy.
+    freed: usize,
     /// Where iteration expects its next exact page and its next chunk.
     guesses: [usize; 2],
 }
@@ -82,7 +84,7 @@ impl<'a> Bitmap<'a> {
         let words = usize::from(max_lines).div_ceil(BATCH_ROWS);
         let chunk_shift = (words * BATCH_ROWS).checked_ilog2().certain_or(0);
         let table = Table::new(words, arena)?;
-        Ok(Self { table, max_lines, chunk_shift, has_lossy: false, saturated: false, guesses: [0; 2] })
+        Ok(Self { table, max_lines, chunk_shift, has_lossy: false, saturated: false, freed: 0, guesses: [0; 2] })
     }
 
     /// The same content in all that is left of another arena, as after

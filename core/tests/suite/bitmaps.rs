@@ -158,10 +158,19 @@ fn a_megabyte_holds_as_many_exact_pages_as_the_servers() {
 }
 
 #[test]
-fn only_a_part_turns_lossy_when_that_is_enough() {
-    let mut bitmap = bitmap(8192, 2000);
-    (0..2001).for_each(|block| bitmap.add(&[tid(block, 1)], false).unwrap());
-    assert_eq!(bitmap.pages().filter(|page| page.lossy).count(), 512);
+fn hardly_more_pages_turn_lossy_than_there_is_no_room_for() {
+    const ROOM: usize = 5000;
+    for (excess, is_shuffled) in [1, 50, 500, 2500].into_iter().flat_map(|excess| [(excess, false), (excess, true)]) {
+        let mut tids: Vec<_> = (0..ROOM + excess).map(|page| tid(3 * page as u32, 1)).collect();
+        if is_shuffled {
+            Rng::with_seed(1).shuffle(&mut tids);
+        }
+        let mut bitmap = bitmap(8192, ROOM);
+        bitmap.add(&tids, false).unwrap();
+        let lossy = bitmap.pages().filter(|page| page.lossy).count();
+        assert!((excess..=excess * 3 / 2 + ROOM / 100).contains(&lossy), "{lossy} for {excess}");
+        assert_eq!(bitmap.pages().count(), tids.len());
+    }
 }
 
 #[test]
