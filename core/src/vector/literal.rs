@@ -7,9 +7,12 @@ use super::outcome::Outcome;
 use crate::invariant::Certain;
 use crate::mask::rows;
 use crate::simd::{Lanes, groups};
+use crate::types::Padding;
 use crate::work::Work;
 
 const WORD: u32 = 8;
+/// A firmware has no room for a second way.
+const FINDS_PADDED: bool = !cfg!(target_os = "none");
 
 /// Where a literal must stand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -76,6 +79,38 @@ impl Literal {
             Some(contents.get(at..)?.starts_with(literal))
         });
         Outcome::truth(proven) | others
+    }
+
+    /// The rows of `text` that equal the literal but for their padding, which is none or spaces.
+    #[inline(always)]
+    pub(crate) fn find_equal<L: Lanes>(
+        &self,
+        isa: L,
+        constant: &[u8],
+        padding: Padding,
+        text: &Bytes<'_>,
+        wanted: u64,
+        work: &mut Work,
+    ) -> Outcome {
+        if padding == Padding::None || !FINDS_PADDED {
+            return self.find(isa, constant, Anchor::Whole, text, wanted, work);
+        }
+        // No value ends in a space once its padding is gone.
+        if self.of(constant).ends_with(b" ") {
+            return Outcome::NONE;
+        }
+        let started = self.find(isa, constant, Anchor::Start, text, wanted, work);
+        let padded = Outcome::of_each(started.truth, |row| {
+            let rest = text.get(row)?.get(self.length as usize..)?;
+            work.spend(rest.len())?;
+            Some(Padding::Spaces.strip(rest).is_empty())
+        });
+        padded | Outcome::undecided(started.undecided)
+    }
+
+    /// Whether [`Literal::find_equal`] takes values with this padding.
+    pub(crate) fn can_equal(padding: Padding) -> bool {
+        padding == Padding::None || (padding == Padding::Spaces && FINDS_PADDED)
     }
 
     /// Those of the rows in the page that have `word` at `offset` within the literal's place. No branch

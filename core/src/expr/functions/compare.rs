@@ -10,7 +10,7 @@ use crate::invariant::Certain;
 use crate::simd::{Lanes, groups, with_lanes};
 use crate::tuple::Value;
 use crate::types::{Class, HAS_NUMERIC, Padding, Type};
-use crate::vector::{Anchor, KeyRange, Literal, Outcome};
+use crate::vector::{KeyRange, Literal, Outcome};
 
 macro_rules! comparison {
     ($comparison:expr) => {
@@ -102,7 +102,7 @@ fn prepare(inputs: &Inputs<'_>, comparison: Comparison) -> Prepared {
         (Class::Numeric, Value::Null) if HAS_NUMERIC => numerics,
         (Class::Numeric, _) if HAS_NUMERIC => numerics_with_constant,
         (Class::Bytes(padding), constant) => match constant.bytes() {
-            Some(constant) if padding == Padding::None && matches!(comparison, Equal | NotEqual) => {
+            Some(constant) if Literal::can_equal(padding) && matches!(comparison, Equal | NotEqual) => {
                 turned.literal = Literal::new(0, right.ty.padding().strip(constant));
                 bytes_equal_to_constant
             }
@@ -217,8 +217,9 @@ fn bytes_equal_to_constant(call: &mut Call<'_>, rows: u64) -> Result<Outcome> {
     let (left, right) = turned.sides(&call.arguments);
     let text = left.vector.bytes()?;
     let constant = right.vector.bytes()?.shared;
+    let padding = left.ty.padding();
     let equal =
-        with_lanes!(call.backend, |isa| turned.literal.find(isa, constant, Anchor::Whole, text, rows, call.work));
+        with_lanes!(call.backend, |isa| turned.literal.find_equal(isa, constant, padding, text, rows, call.work));
     Ok(if turned.comparison() == Equal { equal } else { equal.negated(rows) })
 }
 

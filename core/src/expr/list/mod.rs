@@ -15,7 +15,7 @@ use crate::prune::KeySet;
 use crate::simd::{Lanes, groups, with_lanes};
 use crate::tuple::{Numeric, Value};
 use crate::types::{Class, HAS_NUMERIC, NO_NUMERIC, Padding, Type};
-use crate::vector::{Anchor, Literal, Outcome, Vector};
+use crate::vector::{Literal, Outcome, Vector};
 use set::{Set, View};
 
 /// The most items in a list.
@@ -198,17 +198,18 @@ fn search_bytes(
 ) -> Result<Outcome> {
     let padding = call.arguments[0].ty.padding();
     let text = call.arguments[0].vector.bytes()?;
-    let lengths_tell = comparison == Comparison::Equal && padding == Padding::None;
-    if lengths_tell && set.items.len() <= SHORT_TEXT_LIST {
+    let is_equality = comparison == Comparison::Equal;
+    if is_equality && Literal::can_equal(padding) && set.items.len() <= SHORT_TEXT_LIST {
         let mut found = Outcome::NONE;
         for item in set.items {
             let open = found.falsehood(rows);
             let literal = Literal::new(0, item);
             found =
-                found | with_lanes!(call.backend, |isa| literal.find(isa, item, Anchor::Whole, text, open, call.work));
+                found | with_lanes!(call.backend, |isa| literal.find_equal(isa, item, padding, text, open, call.work));
         }
         return Ok(found);
     }
+    let lengths_tell = is_equality && padding == Padding::None;
     Ok(Outcome::of_each(rows, |row| {
         let length = text.length(row);
         if lengths_tell && !lengths.contains(&length) {
