@@ -8,12 +8,12 @@ use crate::tuple::{Attribute, Datum, Layout, Tuple, Value};
 
 /// Whether fetching `chosen` columns one by one beats deforming all of the first `extent`.
 ///
-/// Measured in the cost of one selective fetch, the full deformer takes about four to start, one for
-/// each run of cached columns however long, and a half for each column that both must walk past.
+/// Measured in the cost of one selective fetch, the full deformer takes about two to start, one for
+/// each run of cached columns, and an eighth for each column.
 pub(super) fn selective_wins(layout: &Layout<'_>, chosen: usize, extent: usize) -> bool {
     let cached = layout.fixed_columns.min(extent);
     let runs = layout.attributes.iter().take(cached).filter(|attribute| attribute.run <= 1).count();
-    chosen < extent && chosen < 4 + runs.max(1) + (extent - cached) / 2
+    chosen < extent && chosen < 2 + runs.max(1) + extent / 8
 }
 
 /// Fewer fixed columns than this are walked: that is quicker than setting up for runs.

@@ -3,6 +3,8 @@
 //! The index is probed linearly. A slot is 0, or a hash above a group. Records hold no address and carry their
 //! hashes, so they can be moved as bytes, and the index can be made again from them alone.
 
+use core::hint::select_unpredictable;
+
 use super::layout::{HASH_SHIFT, Layout};
 use crate::error::{Error, Result};
 use crate::invariant::Certain;
@@ -55,9 +57,11 @@ impl<'r> Reader<'r> {
     pub(super) fn likely(&self, first_word: u64, words: usize) -> Option<(u32, &'r [u64])> {
         let slot = *self.index.get(self.home(first_word))?;
         // A record that cannot be the one has not been prefetched.
-        let group = core::hint::select_unpredictable((slot ^ first_word) >> HASH_SHIFT == 0, slot as u32, 0);
-        let start = (group as usize).saturating_sub(self.key_words);
-        Some((group, self.records.get(start..start + words)?))
+        let has_hash = (slot ^ first_word) >> HASH_SHIFT == 0;
+        let group = select_unpredictable(has_hash, slot as u32, 0);
+        // A saturating subtraction from `group` would compile to a branch.
+        let start = select_unpredictable(has_hash, (slot as u32 as usize).wrapping_sub(self.key_words), 0);
+        Some((group, self.records.get(start..start.wrapping_add(words))?))
     }
 
     /// The group with this hash whose record `matches`.

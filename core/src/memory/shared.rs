@@ -161,13 +161,15 @@ impl<'a> SharedBytes<'a> {
 }
 
 /// Starts loading a cache line. A hint: it reads nothing and cannot fault.
+///
+/// On x86-64 the line goes to the second-level cache, which can wait for more lines at once than the first.
 #[inline(always)]
 pub(crate) fn prefetch<T>(address: *const T) {
     cfg_if::cfg_if! {
         if #[cfg(all(target_arch = "x86_64", target_feature = "sse", not(miri)))] {
-            use core::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+            use core::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
             // SAFETY: SSE is compiled in, and the instruction accepts any address.
-            unsafe { _mm_prefetch::<_MM_HINT_T0>(address.cast()) }
+            unsafe { _mm_prefetch::<_MM_HINT_T1>(address.cast()) }
         } else if #[cfg(all(target_arch = "aarch64", not(miri)))] {
             // SAFETY: the instruction accepts any address and changes no state.
             unsafe { core::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(readonly, nostack, preserves_flags)) }
