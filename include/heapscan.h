@@ -998,6 +998,41 @@ heapscan_status heapscan_collector_collect_bitmap_serializable(struct heapscan_c
                                                                const struct heapscan_visibility **visibility,
                                                                struct heapscan_error *error);
 
+// How far heapscan_collector_list_members got.
+typedef struct heapscan_listed {
+  // How many lines it wrote.
+  uint32_t count;
+  // The root at which it stopped, or 0. The host must search that chain itself, and none after it was searched.
+  uint16_t undecided;
+  // Has the hints for the members that were visited. It is valid until the collector's next call.
+  const struct heapscan_visibility *visibility;
+  // Zero.
+  uint64_t reserved[1];
+} heapscan_listed;
+
+// Writes the line of each chain's visible member, in the order of their `roots`. That is the order of the
+// server's bitmap heap scan, and what heapscan_scan_lines takes. `lines` needs room for one line a root.
+heapscan_status heapscan_collector_list_members(struct heapscan_collector *collector,
+                                                const void *page,
+                                                size_t size,
+                                                const struct heapscan_rows *roots,
+                                                uint16_t *lines,
+                                                size_t capacity,
+                                                struct heapscan_listed *listed,
+                                                struct heapscan_error *error);
+
+// Whether every member of the HOT chain that starts at line `root` is dead to all snapshots, so that its index
+// entries can go. So is a chain without members. No snapshot counts a transaction before `horizon` as running.
+//
+// Only hint bits count, as they prove that a commit is on disk. So ask after a search has found no visible
+// member, and its hints have been set.
+heapscan_status heapscan_chain_is_all_dead(const void *page,
+                                           size_t size,
+                                           uint16_t root,
+                                           uint32_t horizon,
+                                           bool *all_dead,
+                                           struct heapscan_error *error);
+
 /* ========================================================================================================
  * Deforming, without quals
  * ======================================================================================================== */
@@ -1643,6 +1678,16 @@ heapscan_status heapscan_scan_rows(struct heapscan_scan *scan,
                                    const struct heapscan_rows *rows,
                                    struct heapscan_error *error);
 
+// Starts on these visible lines of a page, in this order and side by side: row r of batch b is
+// `lines[64 * b + r]`. A few scattered rows then cost no more than as many neighbours. The scan keeps the page
+// and the lines until the page ends. Until then, the line that an error names is a place in `lines`, from 1.
+heapscan_status heapscan_scan_lines(struct heapscan_scan *scan,
+                                    const void *page,
+                                    size_t size,
+                                    const uint16_t *lines,
+                                    size_t count,
+                                    struct heapscan_error *error);
+
 // Ends the current page, if there is one: the scan then reads neither it nor the page named for
 // prefetching. Starting on another page ends it too, but reaching its last batch does not.
 heapscan_status heapscan_scan_end_page(struct heapscan_scan *scan, struct heapscan_error *error);
@@ -1688,6 +1733,36 @@ heapscan_status heapscan_scan_evaluate(struct heapscan_scan *scan,
                                        uint64_t rows,
                                        struct heapscan_outcome *outcome,
                                        struct heapscan_error *error);
+
+// Like heapscan_scan_evaluate, and decompresses the values too. A row that is not undecided here is not so as a
+// key or as an aggregate's argument, for the rest of the batch.
+heapscan_status heapscan_scan_unpack(struct heapscan_scan *scan,
+                                     heapscan_expr expr,
+                                     uint64_t rows,
+                                     struct heapscan_outcome *outcome,
+                                     struct heapscan_error *error);
+
+// A function of one type of input. It holds no state, so threads may share it.
+//
+// A state is heapscan_aggregate_state_words words of the caller's, all zero at first. It may be copied
+// and moved. Its first word is the count of values that were not NULL.
+typedef struct heapscan_aggregate heapscan_aggregate;
+
+// Folds an expression for some of the rows that are left, each into the state at `states[groups[row]]`. `states`
+// has `count` words: it is a table's words, moved on by the aggregate's place among a group's states. If `groups`
+// is NULL, all rows go to the first state. For FILTER, give only the rows that pass.
+//
+// It stops before a value that is undecided for the aggregate or would overflow. `left` gets the rows with a value
+// from that one on, and heapscan_aggregate_add tells which of the two it is.
+heapscan_status heapscan_scan_fold_rows(struct heapscan_scan *scan,
+                                        const struct heapscan_aggregate *aggregate,
+                                        uint64_t *states,
+                                        size_t count,
+                                        const uint32_t *groups,
+                                        heapscan_expr argument,
+                                        uint64_t rows,
+                                        uint64_t *left,
+                                        struct heapscan_error *error);
 
 /* ========================================================================================================
  * CASE and its kin
@@ -1909,12 +1984,6 @@ typedef uint32_t heapscan_function;
 // For heapscan_scan_fold: the argument of count(*).
 #define HEAPSCAN_NO_ARGUMENT 4294967295
 
-// A function of one type of input. It holds no state, so threads may share it.
-//
-// A state is heapscan_aggregate_state_words words of the caller's, all zero at first. It may be copied
-// and moved. Its first word is the count of values that were not NULL.
-typedef struct heapscan_aggregate heapscan_aggregate;
-
 // The memory that heapscan_aggregate_init needs.
 size_t heapscan_aggregate_size(void);
 
@@ -2030,9 +2099,6 @@ heapscan_status heapscan_accumulator_merge(struct heapscan_accumulator *accumula
                                            const struct heapscan_accumulator *other,
                                            struct heapscan_error *error);
 
-// How many values were not NULL.
-uint64_t heapscan_accumulator_count(const struct heapscan_accumulator *accumulator);
-
 // Gives the aggregate's result so far. A numeric comes as its contents, which lie in the accumulator
 // and are valid until the next call on it.
 heapscan_status heapscan_accumulator_result(struct heapscan_accumulator *accumulator,
@@ -2052,11 +2118,11 @@ heapscan_status heapscan_accumulator_partial(struct heapscan_accumulator *accumu
 // so the pages can go, and none of its rows is undecided.
 typedef struct heapscan_chunk heapscan_chunk;
 
-// How far heapscan_scan_append got.
+// How far appending got, to a chunk or to an Arrow batch.
 typedef struct heapscan_appended {
-  // The rows that are now in the chunk: the first so many of those offered.
+  // The rows that were appended: the first so many of those offered.
   uint64_t rows;
-  // The row after those, if only the host can compute it. Otherwise, if any row is left, the chunk is full.
+  // The row after those, if only the host can compute it. Otherwise, if any row is left, there is no room.
   uint64_t undecided;
 } heapscan_appended;
 
@@ -2105,19 +2171,17 @@ heapscan_status heapscan_chunk_values(const struct heapscan_chunk *chunk,
                                       struct heapscan_values *values,
                                       struct heapscan_error *error);
 
-// Adds each of a column's values to the state of its row's group.
-//
-// `groups` has a number for each row of the chunk, or is NULL if all are of group 0. The state of group g
-// starts at `states[stride * g]`, and `states` has `words` words. After a failure, the rows before the one at
-// fault have been added.
-heapscan_status heapscan_chunk_fold(const struct heapscan_chunk *chunk,
-                                    uint32_t column,
-                                    const struct heapscan_aggregate *aggregate,
-                                    const uint32_t *groups,
-                                    uint64_t *states,
-                                    size_t words,
-                                    size_t stride,
-                                    struct heapscan_error *error);
+// Like heapscan_scan_fold_rows for a column in one batch of a chunk.
+heapscan_status heapscan_chunk_fold_rows(const struct heapscan_chunk *chunk,
+                                         uint32_t batch,
+                                         const struct heapscan_aggregate *aggregate,
+                                         uint64_t *states,
+                                         size_t count,
+                                         const uint32_t *groups,
+                                         uint32_t column,
+                                         uint64_t rows,
+                                         uint64_t *left,
+                                         struct heapscan_error *error);
 
 // Drops all of a chunk's rows.
 heapscan_status heapscan_chunk_clear(struct heapscan_chunk *chunk, struct heapscan_error *error);
@@ -2462,14 +2526,6 @@ size_t heapscan_groups_count(const struct heapscan_groups *groups);
 // The words that its groups and their index take.
 size_t heapscan_groups_words_used(const struct heapscan_groups *groups);
 
-// Like heapscan_scan_evaluate, and decompresses the values too. A row that is not undecided here is not so as a
-// key or as an aggregate's argument, for the rest of the batch.
-heapscan_status heapscan_scan_unpack(struct heapscan_scan *scan,
-                                     heapscan_expr expr,
-                                     uint64_t rows,
-                                     struct heapscan_outcome *outcome,
-                                     struct heapscan_error *error);
-
 // Gives some of the rows that are left in the scan's batch their groups, and adds those that are new. There is one
 // expression for each key, and none may be undecided.
 //
@@ -2503,34 +2559,6 @@ heapscan_status heapscan_groups_place(struct heapscan_groups *groups,
                                       uint32_t *group,
                                       bool *is_first,
                                       struct heapscan_error *error);
-
-// Folds an expression for some of the rows that are left, each into the state at `states[groups[row]]`. `states`
-// has `count` words: it is a table's words, moved on by the aggregate's place among a group's states. If `groups`
-// is NULL, all rows go to the first state. For FILTER, give only the rows that pass.
-//
-// It stops before a value that is undecided for the aggregate or would overflow. `left` gets the rows with a value
-// from that one on, and heapscan_aggregate_add tells which of the two it is.
-heapscan_status heapscan_scan_fold_rows(struct heapscan_scan *scan,
-                                        const struct heapscan_aggregate *aggregate,
-                                        uint64_t *states,
-                                        size_t count,
-                                        const uint32_t *groups,
-                                        heapscan_expr argument,
-                                        uint64_t rows,
-                                        uint64_t *left,
-                                        struct heapscan_error *error);
-
-// Like heapscan_scan_fold_rows for a column in one batch of a chunk.
-heapscan_status heapscan_chunk_fold_rows(const struct heapscan_chunk *chunk,
-                                         uint32_t batch,
-                                         const struct heapscan_aggregate *aggregate,
-                                         uint64_t *states,
-                                         size_t count,
-                                         const uint32_t *groups,
-                                         uint32_t column,
-                                         uint64_t rows,
-                                         uint64_t *left,
-                                         struct heapscan_error *error);
 
 // The group after this one in the order of their first rows. HEAPSCAN_NO_GROUP is before the first and after the last.
 uint32_t heapscan_groups_next(struct heapscan_groups *groups,
@@ -3058,15 +3086,6 @@ heapscan_status heapscan_exporter_print_row(struct heapscan_exporter *exporter,
                                             size_t size,
                                             size_t *length,
                                             struct heapscan_error *error);
-
-// Prints one value of any size as it stands in a row. `field` is an index among the exporter's fields.
-heapscan_status heapscan_exporter_print_value(struct heapscan_exporter *exporter,
-                                              uint32_t field,
-                                              const struct heapscan_value *value,
-                                              void *buffer,
-                                              size_t size,
-                                              size_t *length,
-                                              struct heapscan_error *error);
 
 // The index of the field whose value the last export refused or left to the host, or HEAPSCAN_NO_FIELD if no
 // value was to blame.

@@ -2,7 +2,7 @@
 #include "race.h"
 
 #include "common/pg_prng.h"
-#include "tbm_pages.h"
+#include "glue/tbm_pages.h"
 
 #define TID_COUNT 5000000
 #define ROWS_PER_PAGE 43

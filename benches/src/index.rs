@@ -1,12 +1,14 @@
 //! The TID bitmap, which has no vector code, and the search of HOT chains.
 
 use fastrand::Rng;
+use heapscan::expr::NoOperators;
 use heapscan::mask::{MAX_BATCHES, RowMask};
 use heapscan::memory::Arena;
 use heapscan::simd::Backend;
 use heapscan::tidbitmap::{Bitmap, BitmapPage, Tid, TidBuffer, tid};
 
 use crate::kernels::{AllCommitted, collector};
+use crate::queries::{plan, scan};
 use crate::{Pass, Table};
 
 const BATCH: usize = 400;
@@ -17,6 +19,7 @@ pub(crate) use {
     chains_by_root as chain_by_root_churned, chains_by_root_serializable as chain_by_root_all_visible_serializable,
     chains_by_root_serializable as chain_by_root_churned_serializable,
     chains_serializable as chains_all_visible_serializable, chains_serializable as chains_churned_serializable,
+    members as members_all_visible, members as members_churned,
 };
 
 pub(crate) fn bitmap_ordered(table: &Table, _: Backend) -> Pass<'_> {
@@ -128,5 +131,24 @@ pub(crate) fn chains_by_root_serializable(table: &Table, backend: Backend) -> Pa
             }
         }
         checked
+    })
+}
+
+/// A step of a bitmap heap scan: every fourth line is a root, and one column of the members is fetched.
+pub(crate) fn members(table: &Table, backend: Backend) -> Pass<'_> {
+    const ROOTS: RowMask = RowMask([0x1111_1111_1111_1111; MAX_BATCHES]);
+    let (mut collector, mut plan, mut lines) = (collector(backend), plan(table), [0; 300]);
+    plan.select(1).unwrap();
+    let mut scan = scan(&plan, backend);
+    Box::new(move || {
+        let mut digest = 0;
+        for page in table.pages() {
+            let listed = collector.list_members(page, &ROOTS, &mut AllCommitted, &mut lines).unwrap();
+            let mut page = scan.lines(page, &lines[..listed.count]).unwrap();
+            while page.next_batch(&mut NoOperators).unwrap().is_some() {
+                digest ^= page.column(1).unwrap().datums()[0];
+            }
+        }
+        digest
     })
 }

@@ -100,6 +100,8 @@ macro_rules! with_workloads {
             index::chain_by_root_all_visible_serializable on Frozen,
             index::chain_by_root_churned on Churned,
             index::chain_by_root_churned_serializable on Churned,
+            index::members_all_visible on Frozen,
+            index::members_churned on Churned,
             formats::page_checksum on Frozen,
             formats::decompress_pglz on Frozen,
             formats::decompress_lz4 on Frozen,

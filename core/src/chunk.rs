@@ -97,7 +97,7 @@ impl<'a> Chunk<'a> {
     }
 
     /// How many batches those rows make.
-    pub fn batch_count(&self) -> usize {
+    fn batch_count(&self) -> usize {
         self.length.div_ceil(BATCH_ROWS)
     }
 

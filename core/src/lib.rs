@@ -9,11 +9,11 @@
 //!
 //! | Layer | Modules |
 //! |---|---|
-//! | composition | [`scan`], [`cluster`] |
-//! | consumers | [`aggregate`], [`chunk`], [`group`], [`export`] |
-//! | expressions | [`expr`] |
-//! | page kernels | [`visibility`], [`deform`], [`tidbitmap`], [`hot`] |
-//! | formats | [`page`], [`mod@tuple`], [`types`], [`vector`] |
+//! | consumers | [`scan`], [`chunk`], [`aggregate`], [`group`], [`export`], [`cluster`] |
+//! | expressions | [`expr`], [`qual`] |
+//! | kernels | [`hot`], [`deform`], [`visibility`], [`tidbitmap`] |
+//! | values | [`types`], [`vector`], [`prune`] |
+//! | formats | [`page`], [`mod@tuple`] |
 //! | ground | [`mask`], [`memory`], [`simd`] |
 //!
 //! The answer is PostgreSQL's, or there is none: a row that a kernel cannot decide goes back to the

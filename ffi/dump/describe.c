@@ -80,8 +80,7 @@ static void add_label(void *context, uint32_t enum_type, const heapscan_label *l
 }
 
 static int compare_labels(const void *left, const void *right) {
-    const heapscan_label *a = left, *b = right;
-    return (a->oid > b->oid) - (a->oid < b->oid);
+    return compare_oids(&((const heapscan_label *)left)->oid, &((const heapscan_label *)right)->oid);
 }
 
 static void describe_enum(struct catalog *catalog, heapscan_field *field) {

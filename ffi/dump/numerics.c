@@ -1,4 +1,4 @@
-// Turns text into the contents of a numeric. heapscan_numeric_make would stop at 18 digits and knows no NaN.
+// Turns text into the contents of a numeric. heapscan_numeric_write would stop at 128 bits.
 //
 // The contents are 16-bit words: the sign with the number of decimals, the weight of the first group, and
 // then groups of four digits.

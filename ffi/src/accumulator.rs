@@ -9,7 +9,7 @@ use crate::aggregate::{argument_from, function_from, heapscan_function};
 use crate::handle::{build_in, size_of_handle};
 use crate::plan::heapscan_expr;
 use crate::scan::heapscan_scan;
-use crate::status::{Result, call, heapscan_error, heapscan_status};
+use crate::status::{call, heapscan_error, heapscan_status};
 use crate::value::{heapscan_type, heapscan_value, type_from};
 
 /// The running state of one aggregate. Floats are added in the order given, as the server adds them.
@@ -105,13 +105,6 @@ pub unsafe extern "C" fn heapscan_accumulator_merge(
             Ok(arg!(object, accumulator).accumulator.merge(&other)?)
         })
     }
-}
-
-/// How many values were not NULL.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn heapscan_accumulator_count(accumulator: *const heapscan_accumulator) -> u64 {
-    let count = || -> Result<u64> { Ok(unsafe { arg!(input, accumulator) }.accumulator.count()) };
-    count().unwrap_or(0)
 }
 
 /// Gives the aggregate's result so far. A numeric comes as its contents, which lie in the accumulator

@@ -3,13 +3,15 @@
 use core::ffi::c_void;
 use core::ptr;
 
-use heapscan_core::visibility::Member;
+use heapscan_core::mask::RowMask;
+use heapscan_core::visibility::{Member, is_all_dead};
 
 use crate::bitmap::heapscan_bitmap_page;
 use crate::collector::{
     HEAPSCAN_VERDICT_INVISIBLE, HEAPSCAN_VERDICT_UNDECIDED, HEAPSCAN_VERDICT_VISIBLE, heapscan_collector,
     heapscan_verdict, heapscan_visibility,
 };
+use crate::page::heapscan_rows;
 use crate::status::{call, heapscan_error, heapscan_status};
 
 /// What the snapshot sees of one HOT chain.
@@ -118,4 +120,63 @@ pub unsafe extern "C" fn heapscan_collector_collect_bitmap_serializable(
             Ok(visibility.write(ptr::from_ref(found).cast()))
         })
     }
+}
+
+/// How far heapscan_collector_list_members got.
+#[repr(C)]
+pub struct heapscan_listed {
+    /// How many lines it wrote.
+    pub count: u32,
+    /// The root at which it stopped, or 0. The host must search that chain itself, and none after it was searched.
+    pub undecided: u16,
+    /// Has the hints for the members that were visited. It is valid until the collector's next call.
+    pub visibility: *const heapscan_visibility,
+    /// Zero.
+    pub reserved: [u64; 1],
+}
+
+/// Writes the line of each chain's visible member, in the order of their `roots`. That is the order of the
+/// server's bitmap heap scan, and what heapscan_scan_lines takes. `lines` needs room for one line a root.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn heapscan_collector_list_members(
+    collector: *mut heapscan_collector,
+    page: *const c_void,
+    size: usize,
+    roots: *const heapscan_rows,
+    lines: *mut u16,
+    capacity: usize,
+    listed: *mut heapscan_listed,
+    error: *mut heapscan_error,
+) -> heapscan_status {
+    let roots = roots.cast::<RowMask>();
+    unsafe {
+        call(error, || {
+            let (heapscan_collector { collector, host }, listed) = (arg!(object, collector), arg!(output, listed));
+            let lines = arg!(outputs, lines, capacity);
+            let found = collector.list_members(arg!(page, page, size), arg!(input, roots), host, lines)?;
+            Ok(listed.write(heapscan_listed {
+                count: found.count as u32,
+                undecided: found.undecided.unwrap_or(0),
+                visibility: ptr::from_ref(collector.visibility()).cast(),
+                reserved: [0],
+            }))
+        })
+    }
+}
+
+/// Whether every member of the HOT chain that starts at line `root` is dead to all snapshots, so that its index
+/// entries can go. So is a chain without members. No snapshot counts a transaction before `horizon` as running.
+///
+/// Only hint bits count, as they prove that a commit is on disk. So ask after a search has found no visible
+/// member, and its hints have been set.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn heapscan_chain_is_all_dead(
+    page: *const c_void,
+    size: usize,
+    root: u16,
+    horizon: u32,
+    all_dead: *mut bool,
+    error: *mut heapscan_error,
+) -> heapscan_status {
+    unsafe { call(error, || Ok(arg!(output, all_dead).write(is_all_dead(arg!(page, page, size), root, horizon)?))) }
 }

@@ -4,10 +4,10 @@ use core::ffi::c_void;
 
 use heapscan_core::chunk::Chunk;
 use heapscan_core::expr::Expr;
-use heapscan_core::mask::BATCH_ROWS;
 use heapscan_core::types::Type;
 
 use crate::aggregate::heapscan_aggregate;
+use crate::groups::optional;
 use crate::handle::{build_in, size_of_handle};
 use crate::plan::heapscan_expr;
 use crate::scan::heapscan_scan;
@@ -19,12 +19,12 @@ use crate::values::heapscan_values;
 /// so the pages can go, and none of its rows is undecided.
 pub struct heapscan_chunk(pub(crate) Chunk<'static>);
 
-/// How far heapscan_scan_append got.
+/// How far appending got, to a chunk or to an Arrow batch.
 #[repr(C)]
 pub struct heapscan_appended {
-    /// The rows that are now in the chunk: the first so many of those offered.
+    /// The rows that were appended: the first so many of those offered.
     pub rows: u64,
-    /// The row after those, if only the host can compute it. Otherwise, if any row is left, the chunk is full.
+    /// The row after those, if only the host can compute it. Otherwise, if any row is left, there is no room.
     pub undecided: u64,
 }
 
@@ -139,33 +139,25 @@ pub unsafe extern "C" fn heapscan_chunk_values(
     }
 }
 
-/// Adds each of a column's values to the state of its row's group.
-///
-/// `groups` has a number for each row of the chunk, or is NULL if all are of group 0. The state of group g
-/// starts at `states[stride * g]`, and `states` has `words` words. After a failure, the rows before the one at
-/// fault have been added.
+/// Like heapscan_scan_fold_rows for a column in one batch of a chunk.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn heapscan_chunk_fold(
+pub unsafe extern "C" fn heapscan_chunk_fold_rows(
     chunk: *const heapscan_chunk,
-    column: u32,
+    batch: u32,
     aggregate: *const heapscan_aggregate,
-    groups: *const u32,
     states: *mut u64,
-    words: usize,
-    stride: usize,
+    count: usize,
+    groups: *const u32,
+    column: u32,
+    rows: u64,
+    left: *mut u64,
     error: *mut heapscan_error,
 ) -> heapscan_status {
     unsafe {
         call(error, || {
-            let (chunk, aggregate) = (&arg!(input, chunk).0, &arg!(input, aggregate).0);
-            let states = arg!(outputs, states, words);
-            let groups = if groups.is_null() { &[] } else { arg!(inputs, groups, chunk.len()) };
-            let mut batches_of_groups = groups.chunks(BATCH_ROWS);
-            for batch in 0..chunk.batch_count() {
-                let groups = batches_of_groups.next().unwrap_or(&[0; BATCH_ROWS]);
-                aggregate.fold_groups(states, stride, groups, &chunk.values(column as usize, batch)?)?;
-            }
-            Ok(())
+            let (values, left) = (arg!(input, chunk).0.values(column as usize, batch as usize)?, arg!(output, left));
+            let (aggregate, states) = (&arg!(input, aggregate).0, arg!(outputs, states, count));
+            Ok(left.write(aggregate.fold_rows(states, optional(groups)?, &values, rows)?))
         })
     }
 }

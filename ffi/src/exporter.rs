@@ -220,25 +220,6 @@ pub unsafe extern "C" fn heapscan_exporter_print_row(
     }
 }
 
-/// Prints one value of any size as it stands in a row. `field` is an index among the exporter's fields.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn heapscan_exporter_print_value(
-    exporter: *mut heapscan_exporter,
-    field: u32,
-    value: *const heapscan_value,
-    buffer: *mut c_void,
-    size: usize,
-    length: *mut usize,
-    error: *mut heapscan_error,
-) -> heapscan_status {
-    unsafe {
-        call(error, || {
-            let (length, value) = (arg!(output, length), arg!(input, value).read()?);
-            Ok(length.write(arg!(object, exporter).0.print_value(field as usize, value, arg!(buffer, buffer, size))?))
-        })
-    }
-}
-
 /// The index of the field whose value the last export refused or left to the host, or HEAPSCAN_NO_FIELD if no
 /// value was to blame.
 #[unsafe(no_mangle)]

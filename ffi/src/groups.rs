@@ -6,11 +6,11 @@ use heapscan_core::aggregate::Groups;
 use heapscan_core::expr::Expr;
 use heapscan_core::group::{GroupTable, Placed};
 
-use crate::aggregate::{argument_from, heapscan_aggregate};
+use crate::aggregate::heapscan_aggregate;
 use crate::chunk::{heapscan_chunk, types_from};
 use crate::handle::{build_in, size_of_handle};
 use crate::plan::heapscan_expr;
-use crate::scan::{heapscan_outcome, heapscan_scan};
+use crate::scan::heapscan_scan;
 use crate::status::{Failure, Result, call, heapscan_error, heapscan_status};
 use crate::value::{heapscan_type, heapscan_value};
 
@@ -62,7 +62,7 @@ impl heapscan_placed {
 
 /// An array of 64 groups, or NULL.
 #[inline(always)]
-unsafe fn optional<'a>(groups: *const u32) -> Result<Option<&'a Groups>> {
+pub(crate) unsafe fn optional<'a>(groups: *const u32) -> Result<Option<&'a Groups>> {
     let groups = groups.cast::<Groups>();
     Ok(if groups.is_null() { None } else { Some(unsafe { arg!(input, groups) }) })
 }
@@ -152,25 +152,6 @@ pub unsafe extern "C" fn heapscan_groups_words_used(groups: *const heapscan_grou
     words().unwrap_or(0)
 }
 
-/// Like heapscan_scan_evaluate, and decompresses the values too. A row that is not undecided here is not so as a
-/// key or as an aggregate's argument, for the rest of the batch.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn heapscan_scan_unpack(
-    scan: *mut heapscan_scan,
-    expr: heapscan_expr,
-    rows: u64,
-    outcome: *mut heapscan_outcome,
-    error: *mut heapscan_error,
-) -> heapscan_status {
-    unsafe {
-        call(error, || {
-            let ((page, operator), outcome) = (arg!(object, scan).on_page()?, arg!(output, outcome));
-            let found = page.unpack(Expr::from_number(expr), rows, operator)?;
-            Ok(outcome.write(heapscan_outcome { truth: found.truth, nulls: found.nulls, undecided: found.undecided }))
-        })
-    }
-}
-
 /// Gives some of the rows that are left in the scan's batch their groups, and adds those that are new. There is one
 /// expression for each key, and none may be undecided.
 ///
@@ -246,63 +227,6 @@ pub unsafe extern "C" fn heapscan_groups_place(
                 arg!(object, groups).table()?.place_row(heapscan_value::read_all(arg!(inputs, keys, count))?)?;
             group.write(placed.map_or(HEAPSCAN_NO_GROUP, |(group, _)| group));
             Ok(is_first.write(placed.is_some_and(|(_, is_new)| is_new)))
-        })
-    }
-}
-
-/// Folds an expression for some of the rows that are left, each into the state at `states[groups[row]]`. `states`
-/// has `count` words: it is a table's words, moved on by the aggregate's place among a group's states. If `groups`
-/// is NULL, all rows go to the first state. For FILTER, give only the rows that pass.
-///
-/// It stops before a value that is undecided for the aggregate or would overflow. `left` gets the rows with a value
-/// from that one on, and heapscan_aggregate_add tells which of the two it is.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn heapscan_scan_fold_rows(
-    scan: *mut heapscan_scan,
-    aggregate: *const heapscan_aggregate,
-    states: *mut u64,
-    count: usize,
-    groups: *const u32,
-    argument: heapscan_expr,
-    rows: u64,
-    left: *mut u64,
-    error: *mut heapscan_error,
-) -> heapscan_status {
-    unsafe {
-        call(error, || {
-            let ((page, operator), left) = (arg!(object, scan).on_page()?, arg!(output, left));
-            let (aggregate, states) = (&arg!(input, aggregate).0, arg!(outputs, states, count));
-            Ok(left.write(page.fold_rows(
-                aggregate,
-                states,
-                optional(groups)?,
-                argument_from(argument),
-                rows,
-                operator,
-            )?))
-        })
-    }
-}
-
-/// Like heapscan_scan_fold_rows for a column in one batch of a chunk.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn heapscan_chunk_fold_rows(
-    chunk: *const heapscan_chunk,
-    batch: u32,
-    aggregate: *const heapscan_aggregate,
-    states: *mut u64,
-    count: usize,
-    groups: *const u32,
-    column: u32,
-    rows: u64,
-    left: *mut u64,
-    error: *mut heapscan_error,
-) -> heapscan_status {
-    unsafe {
-        call(error, || {
-            let (values, left) = (arg!(input, chunk).0.values(column as usize, batch as usize)?, arg!(output, left));
-            let (aggregate, states) = (&arg!(input, aggregate).0, arg!(outputs, states, count));
-            Ok(left.write(aggregate.fold_rows(states, optional(groups)?, &values, rows)?))
         })
     }
 }

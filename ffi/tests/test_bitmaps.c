@@ -105,3 +105,34 @@ TEST(a_bitmap_page_leads_to_rows) {
        &found);
     CHECK(found->visible_count == ROWS);
 }
+
+TEST(members_are_listed_and_scanned_side_by_side) {
+    heapscan_rows roots = {{bit(3) | bit(20), bit(70) | bit(ROWS + 1)}};
+    char *page = table_page(NULL);
+    uint16_t members[3];
+    heapscan_listed listed;
+    GIVES(HEAPSCAN_BUFFER_TOO_SMALL, heapscan_collector_list_members, latest_collector(NULL), page, PAGE, &roots,
+          members, 2, &listed);
+    OK(heapscan_collector_list_members, latest_collector(NULL), page, PAGE, &roots, members, 3, &listed);
+    CHECK(listed.count == 3 && listed.undecided == 0 && listed.visibility->visible_count == 3 && members[2] == 70);
+
+    heapscan_plan *plan = table_plan();
+    heapscan_found found;
+    heapscan_vector ids;
+    OK(heapscan_plan_filter, plan, compare(plan, column(plan, ID), HEAPSCAN_GREATER, 10));
+    heapscan_scan *scan = scan_of(plan);
+    OK(heapscan_scan_lines, scan, page, PAGE, members, listed.count);
+    OK(heapscan_scan_next, scan, &found);
+    OK(heapscan_scan_column, scan, ID, &ids);
+    CHECK(found.batch == 0 && found.rows == lines(2, 3) && ids.datums[1] == 20 && ids.datums[2] == 70);
+    GIVES(HEAPSCAN_INVALID_ARGUMENT, heapscan_scan_lines, scan, page, PAGE, (uint16_t[]){ROWS + 1}, 1);
+    GIVES(HEAPSCAN_INVALID_ARGUMENT, heapscan_scan_next, scan, &found);
+}
+
+TEST(only_a_chain_without_a_live_member_is_dead) {
+    bool all_dead;
+    OK(heapscan_chain_is_all_dead, table_page(NULL), PAGE, 1, 100, &all_dead);
+    CHECK(!all_dead);
+    OK(heapscan_chain_is_all_dead, table_page(NULL), PAGE, ROWS + 1, 100, &all_dead);
+    CHECK(all_dead);
+}

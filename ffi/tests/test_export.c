@@ -55,13 +55,10 @@ TEST(enums_have_labels_and_other_types_hex) {
     heapscan_exporter *exporter = exporter_of(fields, 2);
     char buffer[16];
     size_t length;
-    heapscan_value known = word(72), unknown = word(71);
-    OK(heapscan_exporter_print_value, exporter, 0, &known, buffer, sizeof buffer, &length);
-    CHECK(is_text(buffer, length, "so\\tso"));
-    OK(heapscan_exporter_print_value, exporter, 1, &known, buffer, sizeof buffer, &length);
-    CHECK(is_text(buffer, length, "\\\\x4800"));
-    GIVES(HEAPSCAN_DAMAGED, heapscan_exporter_print_value, exporter, 0, &unknown, buffer, sizeof buffer, &length);
-    GIVES(HEAPSCAN_INVALID_ARGUMENT, heapscan_exporter_print_value, exporter, 2, &known, buffer, 16, &length);
+    heapscan_value known[] = {word(72), word(72)}, unknown[] = {word(71), word(72)};
+    OK(heapscan_exporter_print_row, exporter, known, 2, buffer, sizeof buffer, &length);
+    CHECK(is_text(buffer, length, "so\\tso\t\\\\x4800\n"));
+    GIVES(HEAPSCAN_DAMAGED, heapscan_exporter_print_row, exporter, unknown, 2, buffer, sizeof buffer, &length);
 
     OK(heapscan_field_check, &(heapscan_field){.type_oid = INT4_ARRAY_OID});
     GIVES(HEAPSCAN_TYPE_MISMATCH, heapscan_field_check, &(heapscan_field){.type_oid = POINT_OID});

@@ -122,17 +122,17 @@ TEST(a_chunk_gathers_batches_and_is_folded_by_group) {
     heapscan_aggregate *max;
     size = heapscan_aggregate_size();
     OK(heapscan_aggregate_init, allocate(size), size, HEAPSCAN_FUNCTION_MAX, HEAPSCAN_TYPE_INT8, &max);
-    uint32_t groups[70] = {[0] = 1, [10] = 1};
-    uint64_t states[2][2] = {0};
-    OK(heapscan_chunk_fold, chunk, 1, max, groups, states[0], 4, 2);
-    CHECK(states[0][0] == 63 && states[1][0] == 1);
+    uint32_t groups[HEAPSCAN_BATCH_ROWS] = {[0] = 2, [10] = 2};
+    uint64_t states[2][2] = {0}, left;
+    OK(heapscan_chunk_fold_rows, chunk, 0, max, states[0], 4, groups, 1, UINT64_MAX, &left);
+    CHECK(states[0][0] == 57 && states[1][0] == 1 && left == 0);
     heapscan_value result;
     OK(heapscan_aggregate_result, max, states[1], NULL, 0, &result);
     CHECK(result.word == 7);
-    OK(heapscan_chunk_fold, chunk, 1, max, NULL, states[1], 2, 2);
+    OK(heapscan_chunk_fold_rows, chunk, 1, max, states[1], 2, NULL, 1, 0x3f, &left);
     OK(heapscan_aggregate_result, max, states[1], NULL, 0, &result);
     CHECK(result.word == 690);
-    GIVES(HEAPSCAN_BUFFER_TOO_SMALL, heapscan_chunk_fold, chunk, 1, max, groups, states[0], 3, 2);
+    GIVES(HEAPSCAN_BUFFER_TOO_SMALL, heapscan_chunk_fold_rows, chunk, 0, max, states[0], 3, groups, 1, 1, &left);
     OK(heapscan_chunk_clear, chunk);
     GIVES(HEAPSCAN_INVALID_ARGUMENT, heapscan_chunk_values, chunk, 0, 0, values);
 }

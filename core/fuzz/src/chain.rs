@@ -6,7 +6,7 @@ use heapscan::page::Page;
 use heapscan::simd::Backend;
 use heapscan::tidbitmap::BitmapPage;
 use heapscan::tuple::Origin;
-use heapscan::visibility::{Collector, HintsOnly, Member, Snapshot, Transactions, Visibility};
+use heapscan::visibility::{Collector, HintsOnly, Member, Snapshot, Transactions, Visibility, is_all_dead};
 use heapscan::{ErrorKind, Result};
 
 use crate::input::Input;
@@ -39,7 +39,14 @@ pub fn check(bytes: &[u8]) {
         let expected = chain.iter().find(|&&line| visible.contains(line)).map(|&line| Member::Visible(line));
         let found = searcher.fetch(page.view(), chain[0], &mut History::default());
         assert_eq!(found, Ok(expected.unwrap_or(Member::Invisible)));
+        assert!(expected.is_none() || is_all_dead(page.view(), chain[0], COMMITTED) == Ok(false));
     }
+    let (mut roots, mut members) = (RowMask::EMPTY, vec![0; count]);
+    chains.sort();
+    chains.iter().for_each(|chain| roots.insert(chain[0]).unwrap());
+    let listed = searcher.list_members(page.view(), &roots, &mut History::default(), &mut members).unwrap();
+    let expected = chains.iter().filter_map(|chain| chain.iter().find(|&&line| visible.contains(line)));
+    assert!(members[..listed.count].iter().eq(expected));
 
     for _ in 0..input.below(8) {
         tangle(input, &mut page, count);
@@ -117,6 +124,12 @@ fn search(
     host: &mut dyn Transactions,
 ) -> Result<Visibility> {
     let entry = BitmapPage::exact(0, roots);
+    let mut members = vec![0; page.line_count().into()];
+    if let Ok(listed) = collector.list_members(page, &roots, host, &mut members) {
+        assert!(members[..listed.count].iter().all(|&line| collector.visibility().visible.contains(line)));
+    }
+    let verdicts = (0..=page.line_count()).map(|root| is_all_dead(page, root, COMMITTED));
+    assert!(verdicts.filter_map(Result::err).all(|error| error.kind() == ErrorKind::Damaged));
     let together = collector.collect_bitmap(page, &entry, host).copied();
     let mut checked = RowMask::EMPTY;
     let conflicts = &mut |line, _| checked.insert(line).unwrap();

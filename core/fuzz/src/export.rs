@@ -85,9 +85,9 @@ fn export(input: &mut Input<'_>, oid: u32, value: Value<'_>) -> Option<Vec<u8>> 
     }
 
     let text = text.ok()?;
-    let mut line = vec![0; 2 * AMPLE];
-    let length = exporter.print_value(0, value, &mut line).unwrap();
-    assert_eq!(line[..length], escaped(&text, b"\\\x08\t\n\x0b\x0c\r", b"\\btnvfr"));
+    let mut line = vec![0; 2 * AMPLE + 1];
+    let length = exporter.print_row([value], &mut line).unwrap();
+    assert_eq!(line[..length - 1], escaped(&text, b"\\\x08\t\n\x0b\x0c\r", b"\\btnvfr"));
     Some(text)
 }
 

@@ -169,12 +169,20 @@ impl<'m> Case<'m> {
         };
         let visibility = *reader.collector.collect(page, &mut History::default())?;
         let (mut scan, mut trace) = (reader.scan.rows(page, &visibility.visible), Vec::new());
+        let backward: Vec<_> =
+            (1..=page.line_count()).rev().filter(|&line| visibility.visible.contains(line)).collect();
+        let mut offered = visibility.visible;
+        if self.early_rows & 6 == 0 {
+            scan.move_to_lines(page, &backward)?;
+            offered = RowMask::EMPTY;
+            (1..=backward.len() as u16).try_for_each(|place| offered.insert(place))?;
+        }
         let memory = Bump::new();
         let mut gatherer = self.gathering.start(&memory);
         scan.prefetch(page);
         while let Some(found) = scan.next_batch(host)? {
             assert_eq!(found.rows & found.undecided, 0);
-            assert_eq!((found.rows | found.undecided) & !visibility.visible.batch(found.batch), 0);
+            assert_eq!((found.rows | found.undecided) & !offered.batch(found.batch), 0);
             for &expr in self.query.exprs.iter().rev() {
                 let early = scan.evaluate(expr, found.rows & self.early_rows, host)?;
                 let outcome @ Outcome { truth, nulls, undecided } = scan.evaluate(expr, found.rows, host)?;

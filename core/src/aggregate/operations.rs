@@ -153,13 +153,6 @@ impl Aggregate {
         Ok(())
     }
 
-    fn expect_values(&self, values: &Values<'_>) -> Result<()> {
-        if values.outcome.undecided != 0 {
-            return Err(UNDECIDED_ARGUMENT);
-        }
-        self.expect_input(values.ty)
-    }
-
     /// Adds one value; a NULL changes nothing. Neither does an error: [`ErrorKind::Overflow`] where
     /// the server raises one, or [`ErrorKind::Undecided`] for a value that is too long or not plain.
     pub fn add(&self, state: &mut [u64], value: Value<'_>) -> Result<()> {
@@ -170,12 +163,6 @@ impl Aggregate {
         with_state!(self, [state: &'a mut [u64], value: Value<'b>], |aggregate, S| -> () {
             add_one::<S>(aggregate, state, S::Element::of(value)?)
         })
-    }
-
-    /// Adds all of `values`, none of which may be undecided. After an error the state is as it was.
-    pub fn fold(&self, state: &mut [u64], values: &Values<'_>) -> Result<()> {
-        self.expect_values(values)?;
-        self.fold_vector(state, &values.vector, values.rows())
     }
 
     /// The vector is of the aggregate's type, and has a value in `wanted`.
@@ -190,18 +177,6 @@ impl Aggregate {
             *count = count.wrapping_add(wanted.count_ones().into());
             Ok(())
         })
-    }
-
-    /// Adds each row's value to the state of its group, which starts `stride * groups[row]` words into
-    /// `states`. After an error, the rows before the one at fault have been added.
-    pub fn fold_groups(&self, states: &mut [u64], stride: usize, groups: &[u32], values: &Values<'_>) -> Result<()> {
-        self.expect_values(values)?;
-        let mut starts = [0; BATCH_ROWS];
-        for row in rows(values.rows()) {
-            let group = *groups.get(row).ok_or(Error::too_small(c"a row has no group"))?;
-            starts[row % BATCH_ROWS] = u32::try_from(stride.saturating_mul(group as usize)).map_err(|_| SHORT_STATE)?;
-        }
-        self.fold_each(states, &starts, &values.vector, &mut values.rows())
     }
 
     /// Adds the values of `wanted`, each to the state that starts `groups[row]` words into `states`, or without

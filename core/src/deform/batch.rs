@@ -10,7 +10,7 @@ use crate::error::{Error, Result};
 use crate::invariant::{Certain, impossible};
 use crate::mask::{PerRow, first_line, rows};
 use crate::memory::SharedBytes;
-use crate::page::Page;
+use crate::page::{NO_LINE, Page};
 use crate::simd::{Backend, Lanes, groups, with_lanes};
 use crate::tuple::{Attribute, Datum, Layout, Storage, Value};
 
@@ -34,6 +34,8 @@ pub struct Batch<'s> {
     pub(super) cursor: &'s mut Cursor,
     pub(super) lookahead: Lookahead<'s>,
     pub(crate) page: Page<'s>,
+    /// The line of each row, batch after batch. Empty if the rows are the page's lines as they stand.
+    pub(crate) lines: &'s [u16],
 }
 
 impl<'s> Batch<'s> {
@@ -45,7 +47,7 @@ impl<'s> Batch<'s> {
         match beyond {
             0 => Ok(()),
             _ if batch >= crate::mask::MAX_BATCHES => Err(Error::invalid(c"no page has this batch")),
-            _ => Err(Error::invalid(c"the page has no such line").at_line(first_line(batch, beyond))),
+            _ => Err(NO_LINE.at_line(first_line(batch, beyond))),
         }
     }
 
@@ -55,6 +57,7 @@ impl<'s> Batch<'s> {
         self.headers.start(0, 0);
         self.lookahead.move_to(page);
         self.page = page;
+        self.lines = &[];
     }
 
     /// Which batch of the page this is.
@@ -173,7 +176,7 @@ impl<'s> Batch<'s> {
         }
         self.cursor.column = None;
         self.lookahead.note_headers(self.headers.rows);
-        self.headers.open(isa, self.page, self.layout)
+        self.headers.open(isa, self.page, self.lines, self.layout)
     }
 
     #[inline(always)]

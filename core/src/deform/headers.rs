@@ -1,8 +1,8 @@
 //! The tuple headers of one batch, in lanes: where each tuple's data lies, and which columns it lacks.
 
 use crate::error::{Error, Result};
-use crate::mask::{PerRow, bit, first_line, rows};
-use crate::page::Page;
+use crate::mask::{BATCH_ROWS, PerRow, bit, first_line, rows};
+use crate::page::{LinePointers, Page};
 use crate::simd::{Lanes, groups};
 use crate::tuple::header::{COLUMN_COUNT, COUNT_WORD_AT, FIXED_SIZE, FLAGS_WORD_AT, HAS_NULLS, MIN_SIZE};
 use crate::tuple::varlena::OVERRUN;
@@ -30,6 +30,8 @@ pub(super) struct Headers {
     /// The window that `absent` holds, and the union of its lanes.
     window: Option<(usize, u32)>,
 
+    /// The line pointer of each row, if the rows are lines that the host has listed.
+    listed: PerRow<u32>,
     /// Positions in the page: of the tuple, of its data and of its end. `start` and `shape` are only for
     /// batches with irregular rows.
     start: PerRow<u32>,
@@ -52,6 +54,7 @@ impl Headers {
         cached: 0,
         shortest: 0,
         window: None,
+        listed: PerRow::filled(0),
         start: PerRow::filled(0),
         data: PerRow::filled(0),
         end: PerRow::filled(0),
@@ -67,14 +70,21 @@ impl Headers {
         self.epoch += 1;
     }
 
-    /// Reads and checks the headers.
+    /// Reads and checks the headers. Unless `lines` is empty, it has the line of each row of the page's batches.
     #[inline(always)]
-    pub(super) fn open<L: Lanes>(&mut self, isa: L, page: Page<'_>, layout: &Layout<'_>) -> Result<()> {
+    pub(super) fn open<L: Lanes>(&mut self, isa: L, page: Page<'_>, lines: &[u16], layout: &Layout<'_>) -> Result<()> {
+        let is_listed = !lines.is_empty();
+        let lines = lines.get(self.batch * BATCH_ROWS..).unwrap_or_default();
+        for (pointer, &line) in self.listed.0.iter_mut().zip(lines) {
+            *pointer = page.line_word(line);
+        }
         // One batch is much like the last. A firmware has no room for two loops.
-        let is_plain = !cfg!(target_os = "none") && self.irregular == 0 && self.read_plain(isa, page);
-        let faults = if is_plain { 0 } else { self.read(isa, page) };
+        let is_plain = !cfg!(target_os = "none") && self.irregular == 0 && self.read_plain(isa, page, is_listed);
+        let faults = if is_plain { 0 } else { self.read(isa, page, is_listed) };
         if faults != 0 {
-            return Err(explain(page, first_line(self.batch, faults)));
+            let line = first_line(self.batch, faults);
+            let stored_line = lines.get(faults.trailing_zeros() as usize).copied().unwrap_or(line);
+            return Err(explain(page, stored_line).at_line(line));
         }
         self.opened = true;
         self.window = None;
@@ -91,15 +101,20 @@ impl Headers {
         Ok(())
     }
 
+    #[inline(always)]
+    fn pointers<L: Lanes>(&self, isa: L, page: Page<'_>, is_listed: bool, first: usize) -> LinePointers<L> {
+        let words = if is_listed { isa.load(&self.listed, first) } else { page.line_words(isa, self.batch, first) };
+        page.split(isa, words)
+    }
+
     /// [`Self::read`] for sound rows that have all columns and no null bitmap. False if one is otherwise.
     #[inline(always)]
-    fn read_plain<L: Lanes>(&mut self, isa: L, page: Page<'_>) -> bool {
-        let batch = self.batch;
+    fn read_plain<L: Lanes>(&mut self, isa: L, page: Page<'_>, is_listed: bool) -> bool {
         let least_count = self.extent << 16;
         let mut unusual = isa.splat(0);
         let mut shortest = isa.splat(u32::MAX);
         for first in groups(isa, self.rows) {
-            let pointers = page.line_pointers(isa, batch, first);
+            let pointers = self.pointers(isa, page, is_listed, first);
             let live = isa.lanes_of(self.rows, first);
             let start = pointers.position & live;
             let (count_word, flags_word) = (start + COUNT_WORD_AT).gather_pair(page.bytes);
@@ -118,12 +133,12 @@ impl Headers {
 
     /// Reads headers of any kind, and returns the rows whose line pointer or header is damaged.
     #[cfg_attr(not(target_os = "none"), inline(always))]
-    fn read<L: Lanes>(&mut self, isa: L, page: Page<'_>) -> u64 {
+    fn read<L: Lanes>(&mut self, isa: L, page: Page<'_>, is_listed: bool) -> u64 {
         let mut faults = 0;
         let mut irregular = 0;
         let mut shortest = isa.splat(u32::MAX);
         for first in groups(isa, self.rows) {
-            let pointers = page.line_pointers(isa, self.batch, first);
+            let pointers = self.pointers(isa, page, is_listed, first);
             // Lanes of other rows point at the page header, and so pull in no cache line of their own.
             let live = isa.lanes_of(self.rows, first);
             let start = pointers.position & live;
@@ -231,5 +246,5 @@ impl Headers {
 /// The lanes say only that a row is at fault. The scalar view knows why.
 #[cold]
 fn explain(page: Page<'_>, line: u16) -> Error {
-    page.tuple(line).err().unwrap_or(BAD_HEADER.at_line(line))
+    page.tuple(line).err().unwrap_or(BAD_HEADER)
 }

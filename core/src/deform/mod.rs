@@ -153,6 +153,7 @@ impl<'a> Deformer<'a> {
             cursor,
             lookahead: Lookahead::new(page, footprint),
             page,
+            lines: &[],
         }
     }
 }

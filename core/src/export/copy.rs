@@ -1,10 +1,11 @@
 //! COPY's text format: a line for each row, tabs between its fields, and `\N` for NULL.
 
-use super::exporter::{Exporter, Progress, export_rows};
+use super::exporter::{Exporter, export_rows};
 use super::sql_type::{Scalar, SqlType, bytes_of};
 use super::text::{Text, has_any};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::tuple::Value;
+use crate::vector::Appended;
 
 /// How far [`PageScan::print`](crate::scan::PageScan::print) got.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,15 +34,6 @@ impl Exporter<'_> {
         text.finish()
     }
 
-    /// Prints one value of a field as it stands in a row, and returns its length.
-    pub fn print_value(&mut self, field: usize, value: Value<'_>, buffer: &mut [u8]) -> Result<usize> {
-        self.begin_call();
-        let ty = &self.fields.get(field).ok_or(Error::invalid(c"the exporter has no such field"))?.ty;
-        let mut text = Text::new(buffer);
-        self.with_plain(field, value, |value| put_field(ty, value, &mut text))?;
-        text.finish()
-    }
-
     /// `value_at` takes a column and a row.
     #[inline(always)]
     pub(crate) fn print_batch<'v>(
@@ -53,7 +45,7 @@ impl Exporter<'_> {
     ) -> Result<Printed> {
         let mut text = Text::new(buffer);
         let mut length = 0;
-        let Progress { rows, undecided } = export_rows(batch, offered, |row| {
+        let Appended { rows, undecided } = export_rows(batch, offered, |row| {
             self.put_row(|column| value_at(column, row), &mut text)?;
             length = text.finish()?;
             Ok(true)

@@ -5,6 +5,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::mask::{bit, line_of, rows};
 use crate::memory::{Arena, room_for};
 use crate::tuple::{Form, Value, Varlena};
+use crate::vector::Appended;
 
 const FOR_THE_HOST: Error =
     Error::new(ErrorKind::Undecided, c"the value is out of line, or too large to decompress in the exporter");
@@ -114,12 +115,6 @@ impl<'a> Exporter<'a> {
     }
 }
 
-/// How far [`export_rows`] got.
-pub(crate) struct Progress {
-    pub(crate) rows: u64,
-    pub(crate) undecided: u64,
-}
-
 /// Exports `offered` up to the first row for which `export` gives false or fails. A failure is an error only in
 /// the first row of all, so that the host loses no row before it.
 #[inline(always)]
@@ -127,19 +122,19 @@ pub(super) fn export_rows(
     batch: usize,
     offered: u64,
     mut export: impl FnMut(usize) -> Result<bool>,
-) -> Result<Progress> {
+) -> Result<Appended> {
     let mut done = 0;
     for row in rows(offered) {
         match export(row) {
             Ok(true) => done |= bit(row),
             Err(error) if error.kind() == ErrorKind::Undecided => {
-                return Ok(Progress { rows: done, undecided: bit(row) });
+                return Ok(Appended { rows: done, undecided: bit(row) });
             }
             Err(error) if done == 0 => return Err(error.at_line(line_of(batch, row))),
             Ok(false) | Err(_) => break,
         }
     }
-    Ok(Progress { rows: done, undecided: 0 })
+    Ok(Appended { rows: done, undecided: 0 })
 }
 
 #[cold]

@@ -172,7 +172,7 @@ impl<'a> GroupTable<'a> {
 
     /// Finds or adds the group with the keys of one of `other`'s, and leaves its states alone. `None` if this table
     /// is full. Both were made with the same keys, states and seed.
-    pub fn adopt(&mut self, other: &GroupTable<'_>, group: u32) -> Result<Option<u32>> {
+    fn adopt(&mut self, other: &GroupTable<'_>, group: u32) -> Result<Option<u32>> {
         let layout = self.store.layout;
         if layout != other.store.layout || self.seed != other.seed {
             return Err(Error::mismatch(c"the tables differ in their keys, their states or their seed"));

@@ -15,6 +15,7 @@ const DEAD: u32 = 3 << 15;
 const LENGTH_SHIFT: u32 = 17;
 
 pub(crate) const BAD_LINE: Error = Error::damaged(c"the line pointer's position or length is impossible");
+pub(crate) const NO_LINE: Error = Error::invalid(c"the page has no such line");
 pub(crate) const NO_TUPLE: Error = Error::invalid(c"the line has no tuple");
 
 /// What a line pointer says.
@@ -57,9 +58,9 @@ impl Page<'_> {
     /// The line pointer with this offset number, counting from 1.
     pub fn line(&self, line: u16) -> Result<Line> {
         if !(1..=self.line_count()).contains(&line) {
-            return Err(Error::invalid(c"the page has no such line").at_line(line));
+            return Err(NO_LINE.at_line(line));
         }
-        let word = self.bytes.u32_at(pointer_at(usize::from(line - 1)));
+        let word = self.line_word(line);
         let position = (word & POSITION) as u16;
         let length = (word >> LENGTH_SHIFT) as u16;
         match word & STATE {
@@ -74,7 +75,18 @@ impl Page<'_> {
     /// Lanes past the last line hold whatever follows the line pointers; callers mask them out.
     #[inline(always)]
     pub(crate) fn line_pointers<L: Lanes>(&self, isa: L, batch: usize, first: usize) -> LinePointers<L> {
-        self.split(isa, isa.page_words(self.bytes, pointer_at(batch * BATCH_ROWS + first)))
+        self.split(isa, self.line_words(isa, batch, first))
+    }
+
+    #[inline(always)]
+    pub(crate) fn line_words<L: Lanes>(&self, isa: L, batch: usize, first: usize) -> Group<L> {
+        isa.page_words(self.bytes, pointer_at(batch * BATCH_ROWS + first))
+    }
+
+    /// The line pointer of a line, counting from 1, as it is stored. Arbitrary for a line that the page lacks.
+    #[inline(always)]
+    pub(crate) fn line_word(&self, line: u16) -> u32 {
+        self.bytes.u32_at(pointer_at(line.into()) - 4)
     }
 
     /// Whether every line has a sound tuple, as on a page that nothing was ever deleted from. It says
@@ -132,7 +144,7 @@ impl Page<'_> {
     }
 
     #[inline(always)]
-    fn split<L: Lanes>(&self, isa: L, words: Group<L>) -> LinePointers<L> {
+    pub(crate) fn split<L: Lanes>(&self, isa: L, words: Group<L>) -> LinePointers<L> {
         let position = words & POSITION;
         let length = words >> LENGTH_SHIFT;
         // A tuple lies between `upper` and `special`, holds at least a header, and starts at a multiple of 8.

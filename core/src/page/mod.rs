@@ -29,7 +29,7 @@ pub use buffer::PageBuffer;
 pub use checksum::{checksum, verify_checksum};
 pub use fit::Fit;
 pub use line::Line;
-pub(crate) use line::{BAD_LINE, NO_TUPLE};
+pub(crate) use line::{BAD_LINE, LinePointers, NO_LINE, NO_TUPLE};
 pub use view::Page;
 pub use writer::PageWriter;
 

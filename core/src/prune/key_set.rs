@@ -82,7 +82,7 @@ impl<'a> KeySet<'a> {
     }
 
     /// Whether it never takes a stranger for one of its fingerprints.
-    pub fn is_exact(&self) -> bool {
+    pub(crate) fn is_exact(&self) -> bool {
         self.is_exact
     }
 

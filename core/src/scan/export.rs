@@ -30,12 +30,10 @@ impl<'s> PageScan<'s> {
         exporter: &mut Exporter<'_>,
         batch: &mut crate::export::arrow::ArrowBatch<'_>,
         rows: u64,
-    ) -> Result<super::Appended> {
+    ) -> Result<crate::vector::Appended> {
         exporter.begin_call();
         self.fetch_fields(exporter, rows)?;
-        let done =
-            batch.append(exporter, self.evaluator.batch.index(), rows, |column, row| self.stored(column, row))?;
-        Ok(super::Appended { rows: done.rows, undecided: done.undecided })
+        batch.append(exporter, self.evaluator.batch.index(), rows, |column, row| self.stored(column, row))
     }
 
     /// The value of each field in one of the rows that are left, as it is stored.

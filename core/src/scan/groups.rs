@@ -6,8 +6,7 @@ use crate::error::{Error, Result};
 use crate::expr::{Expr, Operators};
 use crate::group::{GroupTable, Placed};
 use crate::invariant::Certain;
-use crate::types::Type;
-use crate::vector::{Outcome, Values, Vector};
+use crate::vector::Outcome;
 
 impl PageScan<'_> {
     /// Like [`PageScan::evaluate`], and decompresses the values too. A row that is not undecided here is not so as
@@ -53,19 +52,10 @@ impl PageScan<'_> {
     ) -> Result<u64> {
         self.begin_call(rows)?;
         self.prefetch_step();
-        let counted = |outcome| Values { ty: Type::Other, asked: rows, outcome, vector: Vector::Opaque };
-        let values = match argument {
-            _ if rows == 0 => return Ok(0),
-            None => counted(Outcome::NONE),
-            Some(argument) if aggregate.is_count() => counted(self.evaluator.evaluate_nulls(argument, rows, host)?),
-            Some(argument) => {
-                let outcome = match aggregate.reads_bytes() {
-                    true => self.evaluator.evaluate_whole(argument, rows, host)?,
-                    false => self.evaluator.evaluate(argument, rows, host)?,
-                };
-                self.evaluator.values(argument, rows, outcome)?
-            }
-        };
+        if rows == 0 {
+            return Ok(0);
+        }
+        let values = self.argument_values(aggregate, argument, rows, host)?;
         aggregate.fold_rows(states, groups, &values, rows)
     }
 }

@@ -45,7 +45,7 @@ mod page_scan;
 mod pruning;
 mod supply;
 
-pub use page_scan::{Appended, Found, PageScan};
+pub use page_scan::{Found, PageScan};
 
 use crate::deform::Deformer;
 use crate::error::{Error, ErrorKind, Result};
@@ -180,5 +180,16 @@ impl<'a> Scan<'a> {
     pub fn rows<'s>(&'s mut self, page: Page<'s>, rows: &RowMask) -> PageScan<'s> {
         self.rows = *rows;
         PageScan::new(self.program.evaluator(self.deformer.on_page(page)), &mut self.rows)
+    }
+
+    /// Starts on these visible lines of a page, in this order and side by side: row `r` of batch `b` is
+    /// `lines[64 * b + r]`. A few scattered rows then cost no more than as many neighbours.
+    ///
+    /// From here on, the line that an error names is a place in `lines`, counting from 1.
+    #[inline]
+    pub fn lines<'s>(&'s mut self, page: Page<'s>, lines: &'s [u16]) -> Result<PageScan<'s>> {
+        let mut scan = self.rows(page, &RowMask::EMPTY);
+        scan.move_to_lines(page, lines)?;
+        Ok(scan)
     }
 }

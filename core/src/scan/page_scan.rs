@@ -6,10 +6,10 @@ use crate::deform::ColumnValues;
 use crate::error::{Error, ErrorKind, Result};
 use crate::expr::{Evaluator, Expr, Operators};
 use crate::invariant::Certain;
-use crate::mask::{RowMask, bit, first_line, first_rows};
-use crate::page::Page;
+use crate::mask::{BATCH_ROWS, RowMask, bit, first_line, first_rows};
+use crate::page::{NO_LINE, Page};
 use crate::types::Type;
-use crate::vector::{Outcome, Values, Vector};
+use crate::vector::{Appended, Outcome, Values, Vector};
 use crate::work::Work;
 
 /// The rows of one batch that are left after the quals.
@@ -22,17 +22,6 @@ pub struct Found {
     /// The rows that pass every qual.
     pub rows: u64,
     /// The rows for which the host must evaluate the quals itself. None of them is in `rows`.
-    pub undecided: u64,
-}
-
-/// How far [`PageScan::append`] got.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[must_use]
-#[non_exhaustive]
-pub struct Appended {
-    /// The rows that are now in the chunk: the first so many of those offered.
-    pub rows: u64,
-    /// The row after those, if only the host can compute it. Otherwise, if any row is left, the chunk is full.
     pub undecided: u64,
 }
 
@@ -56,6 +45,26 @@ impl<'s> PageScan<'s> {
         self.evaluator.batch.move_to(page);
         self.rows.copy_from(rows);
         self.next = 0;
+    }
+
+    /// Like [`Scan::lines`](super::Scan::lines) for a page that lives as long as this one, and cheaper.
+    /// After an error it has no rows.
+    #[inline]
+    pub fn move_to_lines(&mut self, page: Page<'s>, lines: &'s [u16]) -> Result<()> {
+        self.move_to(page, &RowMask::EMPTY);
+        // Line 0 wraps around to the highest index.
+        let highest = lines.iter().fold(0, |highest, line| highest.max(line.wrapping_sub(1)));
+        if !lines.is_empty() && highest >= page.line_count() {
+            return Err(NO_LINE.at_line(highest.wrapping_add(1)));
+        }
+        if lines.len() > page.line_count().into() {
+            return Err(Error::invalid(c"more lines are listed than the page has"));
+        }
+        for (batch, lines) in lines.chunks(BATCH_ROWS).enumerate() {
+            self.rows.set_batch(batch, first_rows(lines.len()));
+        }
+        self.evaluator.batch.lines = lines;
+        Ok(())
     }
 
     /// Names a page that comes soon, so that its rows are on their way into the cache while this one
@@ -208,21 +217,34 @@ impl<'s> PageScan<'s> {
     ) -> Result<()> {
         self.begin_call(rows)?;
         aggregate.expect_input(argument.map_or(Ok(Type::Other), |argument| self.evaluator.type_of(argument))?)?;
-        let outcome = match argument {
-            None => Outcome::NONE,
-            Some(argument) if aggregate.is_count() => self.evaluator.evaluate_nulls(argument, rows, host)?,
-            Some(argument) if aggregate.reads_bytes() => self.evaluator.evaluate_whole(argument, rows, host)?,
-            Some(argument) => self.evaluator.evaluate(argument, rows, host)?,
-        };
+        let batch = self.evaluator.batch.index();
+        let Values { outcome, vector, .. } = self.argument_values(aggregate, argument, rows, host)?;
         if outcome.undecided != 0 {
             let error = Error::new(ErrorKind::Undecided, c"only the host can compute the aggregate's argument");
-            return Err(error.at_line(first_line(self.evaluator.batch.index(), outcome.undecided)));
+            return Err(error.at_line(first_line(batch, outcome.undecided)));
         }
-        let vector = match argument {
-            Some(argument) if !aggregate.is_count() => self.evaluator.values(argument, rows, outcome)?.vector,
-            _ => Vector::Opaque,
-        };
         aggregate.fold_vector(state, &vector, outcome.valued(rows))
+    }
+
+    /// As much of an argument as the aggregate reads. A count needs only its NULLs.
+    #[inline(always)]
+    pub(super) fn argument_values(
+        &mut self,
+        aggregate: &Aggregate,
+        argument: Option<Expr>,
+        rows: u64,
+        host: &mut dyn Operators,
+    ) -> Result<Values<'_>> {
+        let counted = |outcome| Values { ty: Type::Other, asked: rows, outcome, vector: Vector::Opaque };
+        let Some(argument) = argument else { return Ok(counted(Outcome::NONE)) };
+        if aggregate.is_count() {
+            return Ok(counted(self.evaluator.evaluate_nulls(argument, rows, host)?));
+        }
+        let outcome = match aggregate.reads_bytes() {
+            true => self.evaluator.evaluate_whole(argument, rows, host)?,
+            false => self.evaluator.evaluate(argument, rows, host)?,
+        };
+        self.evaluator.values(argument, rows, outcome)
     }
 
     /// [`Scan::set_work_limit`](super::Scan::set_work_limit), without leaving the page.

@@ -104,6 +104,13 @@ impl Header {
         self.infomask2() as u32 & HEAP_ONLY != 0
     }
 
+    /// Whether it belongs to a HOT chain that leads to its line, and has not merely reused that line. `updater` is
+    /// the transaction that updated the member before, or 0.
+    #[inline(always)]
+    pub(crate) const fn continues_chain(&self, is_root: bool, updater: u32) -> bool {
+        !(is_root && self.is_heap_only()) && (updater == 0 || updater == self.inserter())
+    }
+
     /// The flag stays set when the update, or the tuple's own insertion, is rolled back.
     pub(crate) const fn is_hot_updated(&self) -> bool {
         let is_void = self.has(XMAX_INVALID) || self.0[5] & XMIN_FROZEN == XMIN_INVALID;

@@ -14,6 +14,7 @@ mod values;
 pub(crate) use bytes::{Bytes, BytesWriter, Spans};
 pub(crate) use literal::{Anchor, Literal};
 pub(crate) use numerics::{NARROW_BITS, Numerics, is_sparse, within_bits};
+pub use outcome::Appended;
 pub use outcome::Outcome;
 pub(crate) use range::KeyRange;
 pub(crate) use store::{Output, Store, StoreSize, Vector};

@@ -17,6 +17,17 @@ pub struct Outcome {
     pub undecided: u64,
 }
 
+/// How far appending rows got, to a chunk or to an Arrow batch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[must_use]
+#[non_exhaustive]
+pub struct Appended {
+    /// The rows that were appended: the first so many of those offered.
+    pub rows: u64,
+    /// The row after those, if only the host can compute it. Otherwise, if any row is left, there is no room.
+    pub undecided: u64,
+}
+
 impl Outcome {
     pub(crate) const NONE: Self = Self { truth: 0, nulls: 0, undecided: 0 };
 

@@ -1,9 +1,10 @@
 //! From the lines that an index points at to the visible members of their HOT chains.
 
+use super::dead::CIRCLE;
 use super::judge::Judge;
 use super::{Collector, ConflictCheck, Transactions, Verdict, Visibility};
 use crate::error::{Error, Result};
-use crate::mask::{BATCH_ROWS, RowMask, bit, line_of, rows};
+use crate::mask::{BATCH_ROWS, RowMask, bit, first_rows, line_of, rows};
 use crate::page::{Line, Page};
 use crate::simd::{Lanes, Portable, groups, with_lanes};
 use crate::tidbitmap::BitmapPage;
@@ -18,6 +19,17 @@ pub enum Member {
     Visible(u16),
     /// The host must search the chain itself.
     Undecided,
+}
+
+/// How far [`Collector::list_members`] got.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[must_use]
+#[non_exhaustive]
+pub struct Listed {
+    /// How many lines it wrote.
+    pub count: usize,
+    /// The root at which it stopped, if any. The host must search that chain itself, and none after it was searched.
+    pub undecided: Option<u16>,
 }
 
 impl Collector<'_> {
@@ -70,6 +82,60 @@ impl Collector<'_> {
             return self.collect_serializable(page, host, conflicts);
         }
         self.fetch_all::<true>(page, &entry.roots, host, conflicts)
+    }
+
+    /// Writes the line of each chain's visible member, in the order of their `roots`. That is the order of the
+    /// server's bitmap heap scan, and what [`Scan::lines`](crate::scan::Scan::lines) takes.
+    ///
+    /// `lines` needs room for one line a root. [`Collector::visibility`] then has the hints.
+    #[inline]
+    pub fn list_members(
+        &mut self,
+        page: Page<'_>,
+        roots: &RowMask,
+        host: &mut dyn Transactions,
+        lines: &mut [u16],
+    ) -> Result<Listed> {
+        self.found.reset_sparse(page.batch_count());
+        let listed = match self.trusts_mark(page) {
+            true => self.list::<true>(page, roots, host, lines),
+            false => self.list::<false>(page, roots, host, lines),
+        };
+        listed.inspect_err(|_| self.found.clear())
+    }
+
+    #[inline(always)]
+    fn list<const ALL_VISIBLE: bool>(
+        &mut self,
+        page: Page<'_>,
+        roots: &RowMask,
+        host: &mut dyn Transactions,
+        lines: &mut [u16],
+    ) -> Result<Listed> {
+        const TOO_SMALL: Error = Error::too_small(c"the array is shorter than the number of visible rows");
+        let mut count = 0;
+        for batch in 0..page.batch_count() {
+            let roots = roots.batch(batch) & page.rows_of(batch);
+            let mut plain = roots;
+            for row in rows(roots) {
+                let mut line = line_of(batch, row);
+                if self.plain_roots::<_, ALL_VISIBLE>(Portable, page, batch, row, bit(row)) == 0 {
+                    plain &= !bit(row);
+                    match self.search::<ALL_VISIBLE, false>(page, line, host, &mut |_, _| ())? {
+                        Member::Visible(member) => line = member,
+                        Member::Invisible => continue,
+                        Member::Undecided => {
+                            self.found.add_visible(batch, plain & first_rows(row));
+                            return Ok(Listed { count, undecided: Some(line) });
+                        }
+                    }
+                }
+                *lines.get_mut(count).ok_or(TOO_SMALL)? = line;
+                count += 1;
+            }
+            self.found.add_visible(batch, plain);
+        }
+        Ok(Listed { count, undecided: None })
     }
 
     #[inline(always)]
@@ -173,7 +239,7 @@ impl Collector<'_> {
         conflicts: &mut dyn ConflictCheck,
     ) -> Result<Member> {
         let mut judge = Judge { snapshot: &self.snapshot, memo: &mut self.memo, host };
-        // The transaction that must have made the next member, or 0. Any other has merely reused its line.
+        // The transaction that must have made the next member, or 0.
         let (mut line, mut updater) = (root, 0);
         for step in 0..=page.line_count() {
             if !(1..=page.line_count()).contains(&line) {
@@ -187,7 +253,7 @@ impl Collector<'_> {
                 }
                 _ => return Ok(Member::Invisible),
             };
-            if (step == 0 && tuple.is_heap_only()) || (updater != 0 && updater != tuple.inserter()) {
+            if !tuple.continues_chain(step == 0, updater) {
                 return Ok(Member::Invisible);
             }
             let ((batch, row), mut hints) = (place(line), 0);
@@ -214,7 +280,7 @@ impl Collector<'_> {
             };
             (line, updater) = (tuple.ctid().1, next_updater);
         }
-        Err(Error::damaged(c"the HOT chain that starts here runs in a circle").at_line(root))
+        Err(CIRCLE.at_line(root))
     }
 }
 

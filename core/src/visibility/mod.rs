@@ -32,6 +32,7 @@
 mod chain;
 mod collector;
 mod commit_log;
+mod dead;
 mod host;
 mod judge;
 mod memo;
@@ -40,9 +41,10 @@ mod position;
 mod snapshot;
 mod visible;
 
-pub use chain::Member;
+pub use chain::{Listed, Member};
 pub use collector::Collector;
 pub use commit_log::{CommitLog, CommitStatus};
+pub use dead::is_all_dead;
 pub use host::{ConflictCheck, HintsOnly, Transactions, Verdict};
 pub use multixact::{MultixactFolder, multixact_updater};
 pub use position::XactPosition;

@@ -1,14 +1,14 @@
 //! HOT chains that a server will not make on demand. Real ones are compared in the server's tests.
 
-use heapscan::ErrorKind::Damaged;
+use heapscan::ErrorKind::{BufferTooSmall, Damaged};
 use heapscan::mask::RowMask;
 use heapscan::simd::Backend;
 use heapscan::tidbitmap::BitmapPage;
-use heapscan::visibility::{HintsOnly, Member, Verdict};
+use heapscan::visibility::{HintsOnly, Member, Verdict, is_all_dead};
 
 use crate::support::host::*;
 use crate::support::page::{DEAD, REDIRECT, TestPage};
-use crate::support::{blame, on_all_backends};
+use crate::support::{blame, failure, on_all_backends};
 
 const OLD: u32 = COMMITTED - 1;
 const REPLACED: Stamp = (OLD, COMMITTED, 0, XMIN_COMMITTED | XMAX_COMMITTED);
@@ -32,13 +32,15 @@ fn roots(lines: impl IntoIterator<Item = u16>) -> BitmapPage {
     BitmapPage::exact(0, roots)
 }
 
-/// The one-chain and the page form must agree.
+/// The one-chain and the page forms must agree.
 fn fetch(page: &TestPage, root: u16) -> Member {
     on_all_backends(|backend| {
         let (mut collector, host) = (collector(snapshot(), 8, backend), &mut History::default());
         let member = collector.fetch(page.view(), root, host).unwrap();
         let alone = *collector.visibility();
         assert_eq!(*collector.collect_bitmap(page.view(), &roots([root]), host).unwrap(), alone);
+        let listed = collector.list_members(page.view(), &roots([root]).roots, host, &mut [0]).unwrap();
+        assert_eq!((*collector.visibility(), listed.count), (alone, alone.visible.count()));
         assert_eq!(alone.visible.lines().next().map_or(Member::Invisible, Member::Visible), member);
         member
     })
@@ -86,6 +88,7 @@ fn a_circle_is_damage() {
         assert_eq!(blame(collector.collect_bitmap(page.view(), &roots([1, 2]), &mut HintsOnly)), Some((Damaged, 2)));
         assert_eq!(collector.visibility().visible_count, 0);
     }
+    assert_eq!(blame(is_all_dead(page.view(), 2, FUTURE)), Some((Damaged, 2)));
 }
 
 #[test]
@@ -113,4 +116,31 @@ fn conflict_checks_and_hints_cover_the_visited_members() {
         let lossy = collector.collect_bitmap(page.view(), &BitmapPage::lossy(0), &mut History::default()).unwrap();
         assert!(lossy.visible.lines().eq([1, 3, 5]));
     }
+}
+
+#[test]
+fn members_are_listed_in_the_order_of_their_roots_up_to_an_undecided_one() {
+    let by_multixact = (OLD, MULTIXACT + COMMITTED, 0, XMIN_COMMITTED | MULTI);
+    let page = chained(&[REPLACED, CURRENT, by_multixact, CURRENT, CURRENT, CURRENT], &[(1, 6), (3, 5)]);
+    let (mut collector, roots, mut lines) = (collector(snapshot(), 8, Backend::detect()), roots(1..=7).roots, [0; 4]);
+    let listed = collector.list_members(page.view(), &roots, &mut HintsOnly, &mut lines).unwrap();
+    assert_eq!((&lines[..listed.count], listed.undecided), (&[6, 2][..], Some(3)));
+    assert!(collector.visibility().visible.lines().eq([2, 6]));
+
+    let mut collector = crate::support::host::collector(snapshot(), 8, Backend::detect());
+    let listed = collector.list_members(page.view(), &roots, &mut History::default(), &mut lines).unwrap();
+    assert_eq!((lines, listed.undecided), ([6, 2, 5, 4], None));
+    assert_eq!(failure(collector.list_members(page.view(), &roots, &mut HintsOnly, &mut [0; 3])), Some(BufferTooSmall));
+}
+
+#[test]
+fn a_chain_is_dead_once_hints_show_that_every_member_is() {
+    let deleted = (COMMITTED, COMMITTED + 1, 0, XMIN_COMMITTED | XMAX_COMMITTED);
+    let unhinted = (COMMITTED, COMMITTED + 1, 0, XMIN_COMMITTED);
+    let aborted = (ABORTED, 0, 0, XMIN_INVALID | XMAX_INVALID);
+    let mut page = chained(&[REPLACED, deleted, REPLACED, unhinted, aborted, CURRENT, CURRENT], &[(1, 2), (3, 4)]);
+    page.set_line(7, DEAD, 0, 0);
+    let dead = |horizon| (1..=8).filter(|&root| is_all_dead(page.view(), root, horizon).unwrap()).collect::<Vec<_>>();
+    assert_eq!(dead(COMMITTED + 1), [2, 4, 5, 7, 8]);
+    assert_eq!(dead(COMMITTED + 2), [1, 2, 4, 5, 7, 8]);
 }

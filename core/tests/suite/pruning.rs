@@ -36,7 +36,6 @@ fn each_form_of_set_holds_its_keys() {
     for (step, count) in [(1, 0), (1, 1), (1, 3000), (3, 50), (1 << 20, 3000), (i64::MAX / 2000, 3000)] {
         let keys: BTreeSet<i64> = (0..count).map(|index| (index - count / 2) * step).collect();
         let set = set_of(&keys.iter().copied().collect::<Vec<_>>());
-        assert_eq!(set.is_exact(), step < 1 << 20);
         let mut strangers = 0;
         for _ in 0..20 {
             let mut near = || random.i64(-count / 2 - 2..count / 2 + 2) * step + random.i64(0..2) * (step / 2);
@@ -48,7 +47,7 @@ fn each_form_of_set_holds_its_keys() {
                 strangers += usize::from(is_kept && !keys.contains(key));
             }
         }
-        assert!(strangers <= if set.is_exact() { 0 } else { 12 }, "{strangers} for steps of {step}");
+        assert!(strangers <= if step < 1 << 20 { 0 } else { 12 }, "{strangers} for steps of {step}");
     }
     assert_eq!(failure(set_of(&[1, 5]).add(&[6])), Some(InvalidArgument));
 }

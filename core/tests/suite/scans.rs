@@ -45,6 +45,35 @@ fn a_scan_returns_the_visible_rows_that_pass() {
 }
 
 #[test]
+fn listed_lines_lie_side_by_side_in_their_order() {
+    let numbers: Vec<_> = (1..=200).map(|line| if line % 9 == 0 { NULL } else { Value::from(line) }).collect();
+    let mut table = Table::of(Int4, &numbers);
+    table.page.put(table.page.position(100) + 22, [9]);
+    let (mut plan, [number]) = table.plan();
+    let limit = plan.constant(Int4, 150.into()).unwrap();
+    plan.compare(number, Less, limit).and_then(|qual| plan.filter(qual)).unwrap();
+    let lines: Vec<u16> = (1..200).rev().step_by(2).collect();
+    let expected: Vec<_> = lines.iter().copied().filter(|&line| line < 150 && line % 9 != 0).collect();
+    for backend in Backend::available() {
+        let (mut scan, mut returned) = (scan(&plan, backend), Vec::new());
+        let mut page = scan.lines(table.page.view(), &lines).unwrap();
+        while let Some(found) = page.next_batch(&mut NoOperators).unwrap() {
+            for row in rows(found.rows) {
+                returned.push(lines[64 * found.batch + row]);
+                assert_eq!(page.column(0).unwrap().datums()[row], lines[64 * found.batch + row].into());
+            }
+        }
+        assert_eq!(returned, expected);
+        page.move_to_lines(table.page.view(), &[7, 100]).unwrap();
+        assert_eq!(blame(page.next_batch(&mut NoOperators)), Some((heapscan::ErrorKind::Damaged, 2)));
+        for wrong in [&[1, 0][..], &[201], &[1; 201]] {
+            assert_eq!(failure(page.move_to_lines(table.page.view(), wrong)), Some(InvalidArgument));
+            assert_eq!(page.next_batch(&mut NoOperators), Ok(None));
+        }
+    }
+}
+
+#[test]
 fn undecided_visibility_is_an_error_that_names_the_line() {
     let mut table = Table::of(Int4, &values![1, 2]);
     table.page.put(table.page.position(2), [90]);

@@ -48,7 +48,7 @@ fn merged_parts_and_groups_give_what_one_pass_gives() {
         let ty = [Int4, Int8, Float8, Type::Numeric][rng.usize(..4)];
         let values: Vec<_> = (0..rng.usize(1..=64)).map(|_| random_value(rng, ty)).collect();
         let cut = rng.usize(..=values.len());
-        let groups: Vec<_> = (0..values.len()).map(|row| u32::from(row >= cut)).collect();
+        let groups = std::array::from_fn(|row| if row < cut { 0 } else { 8 });
         let table = Table::of(ty, &values);
         let (plan, columns @ [_]) = table.plan();
         let mut scan = scan(&plan, Backend::detect());
@@ -66,7 +66,7 @@ fn merged_parts_and_groups_give_what_one_pass_gives() {
 
             let aggregate = Aggregate::new(function, ty).unwrap();
             let mut states = [[0; 8]; 2];
-            aggregate.fold_groups(states.as_flattened_mut(), 8, &groups, &vector).unwrap();
+            assert_eq!(aggregate.fold_rows(states.as_flattened_mut(), Some(&groups), &vector, rows), Ok(0));
             let [early, late] = &mut states;
             aggregate.merge(early, late).unwrap();
             assert_eq!(aggregate.result(early, third), Ok(expected), "seed {seed}, {function:?}");

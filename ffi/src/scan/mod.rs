@@ -4,8 +4,6 @@
 
 mod page;
 
-pub(crate) use page::heapscan_outcome;
-
 use core::ffi::c_void;
 use core::ptr;
 

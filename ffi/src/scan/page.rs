@@ -5,11 +5,14 @@ use core::ffi::c_void;
 use heapscan_core::expr::Expr;
 use heapscan_core::mask::RowMask;
 use heapscan_core::scan::Found;
+use heapscan_core::vector::Outcome;
 
 use super::heapscan_scan;
+use crate::aggregate::{argument_from, heapscan_aggregate};
 use crate::bitmap::heapscan_bitmap_page;
 use crate::collector::heapscan_collector;
 use crate::deformer::heapscan_vector;
+use crate::groups::optional;
 use crate::page::heapscan_rows;
 use crate::plan::heapscan_expr;
 use crate::status::{Result, call, heapscan_error, heapscan_status};
@@ -50,6 +53,13 @@ pub struct heapscan_outcome {
     pub nulls: u64,
     /// The rows that only the host can evaluate.
     pub undecided: u64,
+}
+
+impl heapscan_outcome {
+    #[inline(always)]
+    fn of(Outcome { truth, nulls, undecided }: Outcome) -> Self {
+        Self { truth, nulls, undecided }
+    }
 }
 
 /// Collects a page's visible rows and starts on them. The scan keeps the page until the page ends.
@@ -119,6 +129,35 @@ pub unsafe extern "C" fn heapscan_scan_rows(
                 None => handle.page = Some(handle.between_pages().rows(page, rows)),
             }
             Ok(())
+        })
+    }
+}
+
+/// Starts on these visible lines of a page, in this order and side by side: row r of batch b is
+/// `lines[64 * b + r]`. A few scattered rows then cost no more than as many neighbours. The scan keeps the page
+/// and the lines until the page ends. Until then, the line that an error names is a place in `lines`, from 1.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn heapscan_scan_lines(
+    scan: *mut heapscan_scan,
+    page: *const c_void,
+    size: usize,
+    lines: *const u16,
+    count: usize,
+    error: *mut heapscan_error,
+) -> heapscan_status {
+    unsafe {
+        call(error, || {
+            let handle = arg!(object, scan);
+            let mut start = || -> Result<()> {
+                let (page, lines) = (arg!(page, page, size), arg!(inputs, lines, count));
+                match &mut handle.page {
+                    Some(current) => current.move_to_lines(page, lines)?,
+                    None => handle.page = Some(handle.between_pages().lines(page, lines)?),
+                }
+                Ok(())
+            };
+            // The last page ends even if this one is refused.
+            start().inspect_err(|_| handle.page = None)
         })
     }
 }
@@ -238,8 +277,59 @@ pub unsafe extern "C" fn heapscan_scan_evaluate(
     unsafe {
         call(error, || {
             let ((page, operator), outcome) = (arg!(object, scan).on_page()?, arg!(output, outcome));
-            let found = page.evaluate(Expr::from_number(expr), rows, operator)?;
-            Ok(outcome.write(heapscan_outcome { truth: found.truth, nulls: found.nulls, undecided: found.undecided }))
+            Ok(outcome.write(heapscan_outcome::of(page.evaluate(Expr::from_number(expr), rows, operator)?)))
+        })
+    }
+}
+
+/// Like heapscan_scan_evaluate, and decompresses the values too. A row that is not undecided here is not so as a
+/// key or as an aggregate's argument, for the rest of the batch.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn heapscan_scan_unpack(
+    scan: *mut heapscan_scan,
+    expr: heapscan_expr,
+    rows: u64,
+    outcome: *mut heapscan_outcome,
+    error: *mut heapscan_error,
+) -> heapscan_status {
+    unsafe {
+        call(error, || {
+            let ((page, operator), outcome) = (arg!(object, scan).on_page()?, arg!(output, outcome));
+            Ok(outcome.write(heapscan_outcome::of(page.unpack(Expr::from_number(expr), rows, operator)?)))
+        })
+    }
+}
+
+/// Folds an expression for some of the rows that are left, each into the state at `states[groups[row]]`. `states`
+/// has `count` words: it is a table's words, moved on by the aggregate's place among a group's states. If `groups`
+/// is NULL, all rows go to the first state. For FILTER, give only the rows that pass.
+///
+/// It stops before a value that is undecided for the aggregate or would overflow. `left` gets the rows with a value
+/// from that one on, and heapscan_aggregate_add tells which of the two it is.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn heapscan_scan_fold_rows(
+    scan: *mut heapscan_scan,
+    aggregate: *const heapscan_aggregate,
+    states: *mut u64,
+    count: usize,
+    groups: *const u32,
+    argument: heapscan_expr,
+    rows: u64,
+    left: *mut u64,
+    error: *mut heapscan_error,
+) -> heapscan_status {
+    unsafe {
+        call(error, || {
+            let ((page, operator), left) = (arg!(object, scan).on_page()?, arg!(output, left));
+            let (aggregate, states) = (&arg!(input, aggregate).0, arg!(outputs, states, count));
+            Ok(left.write(page.fold_rows(
+                aggregate,
+                states,
+                optional(groups)?,
+                argument_from(argument),
+                rows,
+                operator,
+            )?))
         })
     }
 }

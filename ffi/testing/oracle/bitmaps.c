@@ -5,7 +5,7 @@
 #include "access/stratnum.h"
 #include "access/table.h"
 #include "common/pg_prng.h"
-#include "tbm_pages.h"
+#include "glue/tbm_pages.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/snapmgr.h"

@@ -7,10 +7,11 @@ use super::column::{ArrowColumn, Block, Column};
 use super::data_type::ArrowType;
 use super::holders::Owner;
 use crate::error::{Error, ErrorKind, Result};
-use crate::export::exporter::{Exporter, Field, Progress, export_rows};
+use crate::export::exporter::{Exporter, Field, export_rows};
 use crate::invariant::Certain;
 use crate::memory::{Arena, room_for};
 use crate::tuple::Value;
+use crate::vector::Appended;
 
 /// Rows of an [`Exporter`]'s fields in Arrow's layout. It owns their bytes, so the pages can go.
 ///
@@ -86,7 +87,7 @@ impl<'a> ArrowBatch<'a> {
         batch: usize,
         offered: u64,
         value_at: impl Fn(usize, usize) -> Value<'v>,
-    ) -> Result<Progress> {
+    ) -> Result<Appended> {
         self.expect_fields_of(exporter)?;
         export_rows(batch, offered, |row| self.put_row(exporter, |column| value_at(column, row)))
     }

@@ -1,6 +1,6 @@
-/* Reading the server's TID bitmap, whose interface changed in version 18. For tests and benchmarks. */
-#ifndef HEAPSCAN_TBM_PAGES_H
-#define HEAPSCAN_TBM_PAGES_H
+/* Reading the server's TID bitmap, whose interface changed in version 18. */
+#ifndef HEAPSCAN_GLUE_TBM_PAGES_H
+#define HEAPSCAN_GLUE_TBM_PAGES_H
 
 #include "postgres.h"
 
@@ -8,13 +8,25 @@
 #include "nodes/tidbitmap.h"
 
 typedef struct TbmPages {
-    void *iterator;
+    void *iterator; /* NULL once it has ended. */
     BlockNumber block;
     bool lossy, recheck;
     int count;
     const OffsetNumber *offsets;
     OffsetNumber extracted[MaxHeapTuplesPerPage];
 } TbmPages;
+
+/* For a reader that stops early. */
+static inline void tbm_pages_end(TbmPages *pages) {
+    if (pages->iterator == NULL)
+        return;
+#if PG_VERSION_NUM >= 180000
+    tbm_end_private_iterate(pages->iterator);
+#else
+    tbm_end_iterate(pages->iterator);
+#endif
+    pages->iterator = NULL;
+}
 
 #if PG_VERSION_NUM >= 180000
 static inline void tbm_pages_begin(TbmPages *pages, TIDBitmap *bitmap) {
@@ -26,7 +38,7 @@ static inline bool tbm_pages_next(TbmPages *pages) {
     TBMIterateResult page;
 
     if (!tbm_private_iterate(pages->iterator, &page)) {
-        tbm_end_private_iterate(pages->iterator);
+        tbm_pages_end(pages);
         return false;
     }
     pages->block = page.blockno;
@@ -44,7 +56,7 @@ static inline bool tbm_pages_next(TbmPages *pages) {
     TBMIterateResult *page = tbm_iterate(pages->iterator);
 
     if (page == NULL) {
-        tbm_end_iterate(pages->iterator);
+        tbm_pages_end(pages);
         return false;
     }
     pages->block = page->blockno;
