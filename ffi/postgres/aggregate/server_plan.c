@@ -4,34 +4,36 @@
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 
-/* The node at the bottom. Of each row it passes on the columns that the aggregate reads, and NULL for the rest. */
+/* The server's hash table starts with room for no more groups than this. */
+#define FIRST_GROUPS 1024
+
+/* The node at the bottom. It passes on only the columns that are read, so a row is cheap to write to disk. */
 typedef struct Feeder {
     CustomScanState node;
     Feed feed;
-    int *columns; /* Ascending, from 0. */
+    int *columns; /* Of the input: ascending, from 0. */
     int column_count;
 } Feeder;
 
-static void begin(CustomScanState *node, EState *estate pg_attribute_unused(), int flags pg_attribute_unused()) {
-    TupleTableSlot *slot = node->ss.ps.ps_ResultTupleSlot;
-
-    memset(slot->tts_isnull, true, slot->tts_tupleDescriptor->natts);
-}
-
-static TupleTableSlot *execute(CustomScanState *node) {
+static TupleTableSlot *next_row(PlanState *node) {
     const Feeder *feeder = (Feeder *)node;
     TupleTableSlot *row = feeder->feed.next_row(feeder->feed.context);
-    TupleTableSlot *slot = ExecClearTuple(node->ss.ps.ps_ResultTupleSlot);
+    TupleTableSlot *slot = node->ps_ResultTupleSlot;
 
     if (row == NULL)
-        return slot;
+        return NULL;
     if (feeder->column_count > 0)
         slot_getsomeattrs(row, feeder->columns[feeder->column_count - 1] + 1);
-    for (const int *column = feeder->columns; column < feeder->columns + feeder->column_count; column++) {
-        slot->tts_values[*column] = row->tts_values[*column];
-        slot->tts_isnull[*column] = row->tts_isnull[*column];
+    reuse_virtual_slot(slot);
+    for (int i = 0; i < feeder->column_count; i++) {
+        slot->tts_values[i] = row->tts_values[feeder->columns[i]];
+        slot->tts_isnull[i] = row->tts_isnull[feeder->columns[i]];
     }
-    return ExecStoreVirtualTuple(slot);
+    return slot;
+}
+
+static void begin(CustomScanState *node, EState *estate pg_attribute_unused(), int flags pg_attribute_unused()) {
+    node->ss.ps.ExecProcNode = next_row;
 }
 
 static void do_nothing(CustomScanState *node pg_attribute_unused()) {
@@ -39,7 +41,6 @@ static void do_nothing(CustomScanState *node pg_attribute_unused()) {
 
 static const CustomExecMethods exec_methods = {.CustomName = "HeapBatchFeeder",
                                                .BeginCustomScan = begin,
-                                               .ExecCustomScan = execute,
                                                .EndCustomScan = do_nothing,
                                                .ReScanCustomScan = do_nothing};
 
@@ -52,15 +53,15 @@ static Node *create_state(CustomScan *plan pg_attribute_unused()) {
 
 static const CustomScanMethods plan_methods = {.CustomName = "HeapBatchFeeder", .CreateCustomScanState = create_state};
 
-static Plan *make_feeder(const Plan *input) {
+static Plan *make_feeder(const Plan *input, const Bitmapset *columns) {
     CustomScan *plan = makeNode(CustomScan);
-    ListCell *cell;
 
-    foreach (cell, input->targetlist) {
-        Expr *column = (Expr *)makeVarFromTargetEntry(INDEX_VAR, lfirst(cell));
+    for (int column = -1; (column = bms_next_member(columns, column)) >= 0;) {
+        Var *passed = makeVarFromTargetEntry(INDEX_VAR, list_nth(input->targetlist, column));
 
+        passed->varattno = list_length(plan->custom_scan_tlist) + 1;
         plan->custom_scan_tlist =
-            lappend(plan->custom_scan_tlist, makeTargetEntry(column, foreach_current_index(cell) + 1, NULL, false));
+            lappend(plan->custom_scan_tlist, makeTargetEntry((Expr *)passed, passed->varattno, NULL, false));
     }
     plan->scan.plan.targetlist = plan->custom_scan_tlist;
     plan->scan.plan.plan_width = input->plan_width;
@@ -74,37 +75,87 @@ static bool note_columns(Node *node, void *columns) {
     return expression_tree_walker(node, note_columns, columns);
 }
 
+/* Those of the input that the replaced nodes read, from 0. The keys are among the aggregate's outputs. */
+static Bitmapset *columns_read(const Plan *plan) {
+    const Sort *sort = aggregate_choices(plan).sort;
+    Bitmapset *columns = NULL;
+
+    note_columns((Node *)((const CustomScan *)plan)->custom_scan_tlist, &columns);
+    for (int i = 0; sort != NULL && i < sort->numCols; i++)
+        columns = bms_add_member(columns, sort->sortColIdx[i] - 1);
+    return columns;
+}
+
+static AttrNumber number_in_feeder(AttrNumber number_in_input, Bitmapset *columns) {
+    return bms_member_index(columns, number_in_input - 1) + 1;
+}
+
+static AttrNumber *keys_in_feeder(const AttrNumber *keys, int count, Bitmapset *columns) {
+    AttrNumber *numbers = palloc(count * sizeof(AttrNumber));
+
+    for (int i = 0; i < count; i++)
+        numbers[i] = number_in_feeder(keys[i], columns);
+    return numbers;
+}
+
+static Node *refer_to_feeder(Node *node, void *columns) {
+    Node *copy = expression_tree_mutator(node, refer_to_feeder, columns);
+
+    if (copy != NULL && IsA(copy, Var))
+        ((Var *)copy)->varattno = number_in_feeder(((Var *)copy)->varattno, columns);
+    return copy;
+}
+
 /* A copy without HAVING, projection and subplans, which are the batch node's. */
-static Agg *bare_aggregate(const Plan *plan, List *outputs) {
+static Agg *bare_aggregate(const Plan *plan, Bitmapset *columns) {
     Agg *aggregate = makeNode(Agg);
 
     *aggregate = *aggregate_choices(plan).aggregate;
-    aggregate->plan.targetlist = outputs;
+    aggregate->grpColIdx = keys_in_feeder(aggregate->grpColIdx, aggregate->numCols, columns);
+    aggregate->plan.targetlist =
+        (List *)refer_to_feeder((Node *)((const CustomScan *)plan)->custom_scan_tlist, columns);
     aggregate->plan.qual = NIL;
     aggregate->plan.initPlan = NIL;
-    aggregate->plan.lefttree = make_feeder(plan->lefttree);
+    aggregate->plan.lefttree = make_feeder(plan->lefttree, columns);
     return aggregate;
+}
+
+static Plan *sort_above(Plan *feeder, const Sort *replaced, Bitmapset *columns) {
+    Sort *sort = makeNode(Sort);
+
+    *sort = *replaced;
+    sort->sortColIdx = keys_in_feeder(sort->sortColIdx, sort->numCols, columns);
+    sort->plan.targetlist = feeder->targetlist;
+    sort->plan.lefttree = feeder;
+    return &sort->plan;
+}
+
+/*
+ * The server makes a hash table for all the groups that it expects, up to the whole limit. Beside ours that would take
+ * too much memory, and stay empty. It reads the estimate again when it spills, to choose the number of files.
+ */
+static PlanState *start_with_small_table(Agg *aggregate, EState *estate, int flags) {
+    long expected_groups = aggregate->numGroups;
+
+    aggregate->numGroups = Min(expected_groups, FIRST_GROUPS);
+
+    PlanState *state = ExecInitNode(&aggregate->plan, estate, flags);
+
+    aggregate->numGroups = expected_groups;
+    return state;
 }
 
 AggState *start_replaced_aggregate(CustomScanState *node, Feed feed, int flags) {
     const Plan *plan = node->ss.ps.plan;
     MemoryContext caller = MemoryContextSwitchTo(node->ss.ps.state->es_query_cxt);
-    Agg *aggregate = bare_aggregate(plan, ((const CustomScan *)plan)->custom_scan_tlist);
+    Bitmapset *columns = columns_read(plan);
+    Agg *aggregate = bare_aggregate(plan, columns);
     const Sort *replaced_sort = aggregate_choices(plan).sort;
-    Bitmapset *columns = NULL;
 
-    note_columns((Node *)aggregate->plan.targetlist, &columns);
-    if (replaced_sort != NULL) {
-        Sort *sort = makeNode(Sort);
+    if (replaced_sort != NULL)
+        aggregate->plan.lefttree = sort_above(aggregate->plan.lefttree, replaced_sort, columns);
 
-        *sort = *replaced_sort;
-        sort->plan.lefttree = aggregate->plan.lefttree;
-        aggregate->plan.lefttree = &sort->plan;
-        for (int i = 0; i < sort->numCols; i++)
-            columns = bms_add_member(columns, sort->sortColIdx[i] - 1);
-    }
-
-    PlanState *state = ExecInitNode(&aggregate->plan, node->ss.ps.state, flags);
+    PlanState *state = start_with_small_table(aggregate, node->ss.ps.state, flags);
     Feeder *feeder = (Feeder *)outerPlanState(replaced_sort != NULL ? outerPlanState(state) : state);
 
     feeder->feed = feed;
@@ -118,7 +169,7 @@ AggState *start_replaced_aggregate(CustomScanState *node, Feed feed, int flags) 
 AggState *start_idle_aggregate(CustomScanState *node) {
     const Plan *plan = node->ss.ps.plan;
     MemoryContext caller = MemoryContextSwitchTo(node->ss.ps.state->es_query_cxt);
-    Agg *aggregate = bare_aggregate(plan, ((const CustomScan *)plan)->custom_scan_tlist);
+    Agg *aggregate = bare_aggregate(plan, columns_read(plan));
 
     aggregate->aggstrategy = AGG_PLAIN;
     aggregate->numCols = 0;

@@ -21,6 +21,9 @@
 #include "executor/nodes.h"
 #include "sink/fold.h"
 
+/* With less, fixed costs spoil the server's estimate of a group's size, and it makes more passes over its files. */
+#define LEAST_SERVER_MEMORY (128 * 1024)
+
 static void attach_sinks(Grouping *grouping, PlanState *input, Operands operands) {
     if (is_batch_scan(input->plan)) {
         attach_sink((BatchScan *)input, make_fold_sink(grouping, operands_below(operands, input->plan)));
@@ -127,7 +130,7 @@ static void let_server_take_over(BatchAggregate *aggregate) {
         ExecReScan(&aggregate->server->ss.ps);
     }
     /* This holds for its first pass. It sets the whole limit for the later ones, when our table has gone. */
-    aggregate->server->hash_mem_limit = limit - Min(taken, limit);
+    aggregate->server->hash_mem_limit = Max(limit - Min(taken, limit), Min(limit / 4 * 3, LEAST_SERVER_MEMORY));
     fetch_server_row(aggregate);
 }
 
@@ -191,10 +194,12 @@ static bool take_own_group(BatchAggregate *aggregate) {
 static bool take_server_group(BatchAggregate *aggregate) {
     PlanState *node = &aggregate->node.ss.ps;
     TupleTableSlot *results = aggregate->node.ss.ss_ScanTupleSlot;
-    int count = aggregate->grouping.output_count;
+    const TupleTableSlot *row = aggregate->server_row;
 
-    memcpy(results->tts_values, aggregate->server_row->tts_values, count * sizeof(Datum));
-    memcpy(results->tts_isnull, aggregate->server_row->tts_isnull, count * sizeof(bool));
+    for (int i = 0; i < aggregate->grouping.output_count; i++) {
+        results->tts_values[i] = row->tts_values[i];
+        results->tts_isnull[i] = row->tts_isnull[i];
+    }
     aggregate->server_row = NULL;
     return ExecQual(node->qual, node->ps_ExprContext);
 }
@@ -221,7 +226,7 @@ static TupleTableSlot *execute(CustomScanState *node) {
             fetch_server_row(aggregate);
         if (!order->has_group && aggregate->server_has_ended)
             return NULL;
-        context->ecxt_scantuple = ExecStoreVirtualTuple(ExecClearTuple(node->ss.ss_ScanTupleSlot));
+        context->ecxt_scantuple = reuse_virtual_slot(node->ss.ss_ScanTupleSlot);
 
         bool is_own = order->has_group && (aggregate->server_has_ended || order_precedes(order, aggregate->server_row));
 

@@ -2,6 +2,7 @@
 
 #include "access/table.h"
 #include "catalog/pg_aggregate.h"
+#include "executor/nodeHash.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
@@ -14,6 +15,10 @@
 
 /* In the units of `is_worth_batching`. */
 #define PLACING_COST 3
+/* What a group with a short key and a count takes, with its part of the index. */
+#define SMALL_GROUP_BYTES 32
+/* A table that holds one group in so many saves about as much as the vain lookups of the others cost. */
+#define GROUPS_PER_KEPT_GROUP 4
 
 bool is_grouping_node(const Plan *plan) {
     if (IsA(plan, Unique) || IsA(plan, Group))
@@ -194,6 +199,41 @@ static bool is_worth_batching(List *operands, List *batched, int cost) {
     return saved > cost || !setting_adaptive;
 }
 
+static bool keys_are_columns(const Plan *plan, Operands operands) {
+    ListCell *cell;
+
+    operands = operands_below(operands, plan);
+    if (IsA(plan, Append) && ((const Append *)plan)->appendplans != NIL)
+        return keys_are_columns(linitial(((const Append *)plan)->appendplans), operands);
+    if (passes_rows_through(plan) && plan->lefttree != NULL)
+        return keys_are_columns(plan->lefttree, operands);
+    foreach (cell, operands.keys)
+        if (column_of(((Operand *)lfirst(cell))->expression) < 0)
+            return false;
+    return true;
+}
+
+/*
+ * Rows of groups that do not fit would be looked up in vain, and sorted after all. The estimate is only a guess for
+ * an expression, and for several columns up to a tenth of the rows. Those often have far fewer groups.
+ */
+static bool would_sort_most_rows(const Plan *plan, const Plan *input, Operands operands) {
+    double groups = Max(as_aggregate(plan)->numGroups, plan->plan_rows);
+    double kept_groups = (double)get_hash_memory_limit() / SMALL_GROUP_BYTES;
+
+    return groups > kept_groups * GROUPS_PER_KEPT_GROUP && groups > input->plan_rows / 8 &&
+           keys_are_columns(input, operands);
+}
+
+/*
+ * The server evaluates a spilled row's arguments twice, and a rescan reads the input again only after a spill.
+ * Our table would be full at another row, or never.
+ */
+static bool spill_repeats_volatile_calls(const Plan *plan, List *calls) {
+    return as_aggregate(plan)->aggstrategy == AGG_HASHED &&
+           (contain_volatile_functions((Node *)calls) || calls_volatile_functions(plan->lefttree));
+}
+
 /* The planner does this for IN and EXISTS. Such a query groups nothing, and its rows keep the server's order. */
 static bool drives_join(const Plan *parent, const Plan *plan, List *calls) {
     return parent != NULL && (IsA(parent, NestLoop) || IsA(parent, HashJoin)) && parent->righttree != plan &&
@@ -217,6 +257,8 @@ const char *aggregate_refusal(const Plan *parent, Plan *plan, Reach reach, List 
         return "its input is sorted already";
     if (drives_join(parent, plan, calls))
         return "its order is that of a join's rows";
+    if (spill_repeats_volatile_calls(plan, calls))
+        return "it hashes rows that call volatile functions";
     operands.keys = key_operands(aggregate, input);
     foreach (cell, operands.keys)
         if (((Operand *)lfirst(cell))->type == HEAPSCAN_TYPE_OTHER)
@@ -248,6 +290,8 @@ const char *aggregate_refusal(const Plan *parent, Plan *plan, Reach reach, List 
     if (!ask_scans(input, operands, range_table, &choices->native_transitions) ||
         (!is_grouped && choices->native_transitions == NIL))
         return "no batched scan directly below it can compute its arguments";
+    if (setting_adaptive && is_sorted && would_sort_most_rows(plan, input, operands))
+        return "it sorts far more groups than would fit in memory";
 
     int row_calls = list_length(transitions) - list_length(choices->native_transitions);
     /* Between a qual and a call of the server's, each row finds its group alone. That gains nothing, and costs. */

@@ -116,5 +116,19 @@ class ExtensionTest(unittest.TestCase):
         self.assertTrue(nodes(explain(self.session, query), kind), f"no {kind} in {query}")
         return batched
 
+    def same_calls(self, query, sequence):
+        """Checks that a query moves a sequence as the server does and gives its rows or error, and returns that."""
+        start = self.sql(f"SELECT seqmin FROM pg_sequence WHERE seqrelid = '{sequence}'::regclass")
+
+        def attempt():
+            self.sql(f"SELECT setval('{sequence}', {start})")
+            return self.session.attempt(query), self.sql(f"SELECT last_value FROM {sequence}")
+
+        stock, batched = self.off_and_on(attempt)
+        self.assertEqual(batched, stock, query)
+        output, last_value = stock
+        self.assertNotEqual(last_value, start, query)
+        return output
+
     def pages_of(self, table):
         return int(self.sql(f"SELECT pg_relation_size('{table}') / current_setting('block_size')::int"))

@@ -78,6 +78,7 @@ class Choices(ExtensionTest):
             ("SELECT sum(DISTINCT k::float8) FROM t", "a DISTINCT call has no kernel"),
             ("SELECT sum(k ORDER BY id) FROM t", "a call has ORDER BY"),
             ("SELECT sum((SELECT m FROM u WHERE u.k = t.k)) FROM t GROUP BY k", "a call has a subquery"),
+            ("SELECT sum(id) FROM t WHERE random() < 2 GROUP BY k", "it hashes rows that call volatile functions"),
             ("SELECT bit_xor(k) FROM t", "no function has a kernel"),
             ("SELECT count(DISTINCT k), avg(id::float8) FROM (TABLE t ORDER BY k) t", SORT_MATTERS),
             ("SELECT DISTINCT ON (k) k, id FROM t ORDER BY k, id", "the sort below it is for more than its groups"),

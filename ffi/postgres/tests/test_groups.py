@@ -25,6 +25,8 @@ class Groups(ExtensionTest):
         "CREATE TABLE high PARTITION OF parted DEFAULT",
         "INSERT INTO parted TABLE t",
         "CREATE SEQUENCE calls",
+        # Not declared volatile, which would leave a hashed aggregate to the server.
+        "CREATE FUNCTION tally(int) RETURNS int8 LANGUAGE plpgsql STABLE AS $$ BEGIN RETURN nextval('calls'); END $$",
         "VACUUM ANALYZE t, odd, parted",
     )
 
@@ -63,7 +65,7 @@ class Groups(ExtensionTest):
     def test_a_call_without_a_kernel_leaves_the_others_theirs(self):
         self.sql(HASHED)
         for rest in ["", "GROUP BY few"]:
-            query = f"SELECT sum(n), string_agg(name, ','), corr(f, id), sum(nextval('calls') * 0) FROM t {rest}"
+            query = f"SELECT sum(n), string_agg(name, ','), corr(f, id), sum(tally(id) * 0) FROM t {rest}"
             self.same_groups(query)
             self.assertEqual(len(self.grouping(query)["Row-by-Row Calls"]), 3)
 
@@ -71,18 +73,28 @@ class Groups(ExtensionTest):
         self.sql(HASHED)
         for query in [
             "SELECT sum(f), max(nextval('calls')) FROM odd",
-            "SELECT max(nextval('calls')), sum(f) FROM odd GROUP BY id > 9",
-            "SELECT sum(f) FROM odd WHERE nextval('calls') > 0 GROUP BY id > 9",
+            "SELECT max(tally(id)), sum(f) FROM odd GROUP BY id > 9",
+            "SELECT sum(f) FROM odd WHERE tally(id) > 0 GROUP BY id > 9",
         ]:
-
-            def attempt(query=query):
-                self.sql("SELECT setval('calls', 1)")
-                return self.session.attempt(query), self.sql("SELECT last_value FROM calls")
-
-            stock, batched = self.off_and_on(attempt)
-            self.assertEqual(batched, stock)
-            self.assertIn("overflow", stock[0])
+            self.assertIn("overflow", self.same_calls(query, "calls"))
             self.assertTrue(nodes(explain(self.session, query), AGGREGATE))
+
+    def test_volatile_calls_are_the_servers_when_it_spills(self):
+        self.sql(HASHED, "SET enable_material = off", "SET hash_mem_multiplier = 1")
+        # With 64kB the server itself spills other rows from one run to the next.
+        for memory in ["256kB", "512kB"]:
+            self.sql(f"SET work_mem = '{memory}'")
+            for groups in [
+                "SELECT many, count(*), sum(nextval('calls')) AS total FROM t GROUP BY 1",
+                "SELECT many, count(*), sum(id) FILTER (WHERE nextval('calls') % 4 > 0) AS total FROM t GROUP BY 1",
+                "SELECT many, sum(id) AS total FROM t WHERE nextval('calls') % 3 > 0 GROUP BY 1",
+                "SELECT many, sum(id) AS total FROM parted WHERE nextval('calls') % 3 > 0 GROUP BY 1",
+            ]:
+                once = f"SELECT sum(many * total) FROM ({groups}) g"
+                rescanned = f"SELECT (SELECT sum(many * total * p) FROM ({groups}) g) FROM generate_series(1, 3) p"
+                for query in (once, rescanned):
+                    with self.subTest(memory=memory, query=query):
+                        self.assertNotIn("ERROR", self.same_calls(query, "calls"))
 
     def test_plan_shapes(self):
         queries = [
@@ -119,6 +131,45 @@ class Groups(ExtensionTest):
             self.assertTrue(0 < node["Groups"] < 2000 < node["Rows Handed Back"], node)
             self.assertGreater(node["Disk Usage"], 0)
         self.assertLessEqual(self.grouping("SELECT k, sum(f) FROM grown GROUP BY k")["Peak Memory Usage"], 64)
+
+    def test_the_servers_table_takes_only_what_a_full_one_leaves(self):
+        self.sql("CREATE TEMP TABLE keys AS SELECT generate_series(1, 200000) AS k", "ANALYZE keys")
+        self.sql(HASHED, "SET work_mem = '2MB'", "SET hash_mem_multiplier = 1")
+        query = "SELECT k, count(*) FROM keys GROUP BY k"
+        self.assertGreater(self.grouping(query)["Disk Usage"], 0)
+        self.sql("BEGIN", f"DECLARE c CURSOR FOR {query}", "FETCH 1 FROM c")
+        taken = self.sql("SELECT sum(total_bytes) FROM pg_backend_memory_contexts WHERE name = 'HashAgg meta context'")
+        # It is left an eighth of the limit, and learns that only after it has doubled.
+        self.assertLess(int(taken), 2 * 1024 * 1024 // 4)
+
+    def test_rows_are_spilled_without_the_columns_that_nothing_reads(self):
+        others = ", ".join(f"g AS c{i}" for i in range(200))
+        self.sql(f"CREATE TEMP TABLE wide AS SELECT {others}, g AS k FROM generate_series(1, 20000) g")
+        self.sql("CREATE TEMP TABLE narrow AS SELECT c7, k FROM wide", "ANALYZE wide, narrow", HASHED, *LITTLE_MEMORY)
+        query = "SELECT k, sum(c7) FILTER (WHERE k > 9) FROM {} GROUP BY k"
+        self.same_groups(query.format("wide"))
+        wide, narrow = (self.grouping(query.format(table))["Disk Usage"] for table in ("wide", "narrow"))
+        self.assertLess(wide, 1.2 * narrow)
+
+    def test_the_replaced_sort_finds_its_keys_among_fewer_columns(self):
+        self.sql(SORTED, *LITTLE_MEMORY)
+        for key in ("name", "many"):
+            query = f"SELECT {key}, count(*) FROM (SELECT s, {key}, few FROM t ORDER BY {key}) s GROUP BY {key}"
+            self.same(f"{query} ORDER BY 1", AGGREGATE)
+            node = self.grouping(query)
+            self.assertTrue(node["Sorts Groups"] and node["Rows Handed Back"] > 0, node)
+
+    def test_a_sort_stays_if_statistics_show_that_most_of_its_groups_would_not_fit(self):
+        self.sql(SORTED, "SET enable_indexscan = off", "SET enable_indexonlyscan = off", "SET heapscan.adaptive = on")
+        crowded = ["SELECT id, count(*) FROM {} GROUP BY id", "SELECT DISTINCT few, l FROM {}"]
+        others = ["SELECT id / 5000, count(*) FROM {} GROUP BY 1", "SELECT DISTINCT few, s FROM {}"]
+        for settings, left_alone in [([], []), (LITTLE_MEMORY, crowded)]:
+            self.sql(*settings)
+            for query in crowded + others:
+                for table in ("t", "parted"):
+                    plan = explain(self.session, query.format(table))
+                    self.assertTrue(nodes(plan, SCAN))
+                    self.assertEqual(bool(nodes(plan, AGGREGATE)), query not in left_alone, (query, table))
 
     def test_a_copied_state_keeps_nothing_of_the_calls_after_it(self):
         query = "SELECT few, max(ARRAY[id]), max(length(repeat(name, 50))) FROM t GROUP BY few"

@@ -33,16 +33,6 @@ class NoCliff(ExtensionTest):
         node = self.node(query, options="COSTS off")
         return [label.split()[0] for label in LABELS if label in node]
 
-    def assert_same_calls(self, query):
-        def run():
-            self.sql("SELECT setval('digest', 0)")
-            return self.session.attempt(query), self.sql("SELECT last_value FROM digest")
-
-        stock, batched = self.off_and_on(run)
-        self.assertEqual(batched, stock, query)
-        self.assertNotEqual(stock[1], "0", query)
-        return stock[0]
-
     def test_leakproof_functions_run_inside_native_expressions(self):
         for condition in [
             "span > '20 s' OR k = 1",
@@ -87,12 +77,12 @@ class NoCliff(ExtensionTest):
             self.sql(f"SET heapscan.adaptive = {adaptive}")
             for condition in conditions:
                 for shape in ("SELECT count(*), sum(n) FROM t WHERE {}", "SELECT id FROM t WHERE {} LIMIT 300"):
-                    self.assert_same_calls(shape.format(condition))
+                    self.same_calls(shape.format(condition), "digest")
 
     def test_a_row_that_a_policy_hides_neither_fails_nor_is_counted(self):
         self.sql("SET ROLE no_cliff_reader")
         # Only the hidden row 3000 overflows.
         query = f"SELECT count(*) FROM guarded WHERE id + {LARGE - 2999} > 0"
-        self.assertEqual(self.assert_same_calls(query), "2000")
+        self.assertEqual(self.same_calls(query, "digest"), "2000")
         node = self.node(query, SCAN)
         self.assertEqual((self.labels(query), node["Rows Handed Back"]), (["Native", "Row-by-Row"], 0))
