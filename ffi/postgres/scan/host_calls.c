@@ -7,6 +7,8 @@
 /* For a batch's results that are passed by reference. A row whose result does not fit goes to the server. */
 #define RESULTS_SIZE (HEAPSCAN_BATCH_ROWS * 256)
 
+#define ROWS_PER_PREFETCH_STEP 8
+
 /* An argument that differs from row to row: datums, or else computed values. */
 typedef struct Operand {
     Datum *argument;
@@ -112,21 +114,51 @@ static bool has_unbound_argument(const HostCall *call) {
     return false;
 }
 
+/* The usual test. With its one operand in registers, the loop costs little beside the function. */
+static uint64 test_column(const Evaluation *evaluation, FunctionCallInfo call, Operand column, uint64 rows) {
+    PGFunction function = call->flinfo->fn_addr;
+    uint64 truth = 0;
+    int count = 0;
+
+    for_each_row (row, rows) {
+        CHECK_FOR_INTERRUPTS();
+        /* Memory would otherwise stand idle for most of the page's time. */
+        if (count++ % ROWS_PER_PREFETCH_STEP == 0)
+            CALL(heapscan_scan_prefetch_step, evaluation->library);
+        *column.argument = column.datums[row];
+        call->isnull = false;
+
+        bool passed = DatumGetBool(function(call));
+
+        truth |= (uint64)(passed & !call->isnull) << row;
+        free_scratch(evaluation);
+    }
+    return truth;
+}
+
+static uint64 test_operands(const Evaluation *evaluation, FunctionCallInfo call, const Operands *operands,
+                            uint64 rows) {
+    uint64 truth = 0;
+
+    for_each_row (row, rows) {
+        bool passed = DatumGetBool(call_for_row(call, operands, row));
+
+        truth |= (uint64)(passed & !call->isnull) << row;
+        free_scratch(evaluation);
+    }
+    return truth;
+}
+
 heapscan_outcome test_rows(const Evaluation *evaluation, const HostCall *test, uint64 rows) {
     if (unlikely(has_unbound_argument(test)))
         return evaluate_rows(evaluation, test->node, rows);
 
     Operands operands;
-    heapscan_outcome outcome = {0};
     uint64 valued = fetch_operands(evaluation, test, rows, &operands);
     MemoryContext caller = MemoryContextSwitchTo(evaluation->scratch);
+    uint64 truth = operands.count == 1 ? test_column(evaluation, test->call, operands.varying[0], valued)
+                                       : test_operands(evaluation, test->call, &operands, valued);
 
-    for_each_row (row, valued) {
-        bool passed = DatumGetBool(call_for_row(test->call, &operands, row));
-
-        outcome.truth |= (uint64)(passed & !test->call->isnull) << row;
-        free_scratch(evaluation);
-    }
     MemoryContextSwitchTo(caller);
-    return outcome;
+    return (heapscan_outcome){.truth = truth};
 }
