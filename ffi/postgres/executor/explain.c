@@ -71,6 +71,9 @@ void explain_scan(CustomScanState *node, List *ancestors, ExplainState *state) {
     List *context = set_deparse_context_plan(state->deparse_cxt, node->ss.ps.plan, ancestors);
 
     prepare_scan(scan);
+    show_quals("Native Recheck", scan->filter.native_rechecks, context, state);
+    show_quals("Row-by-Row Recheck", list_difference_ptr(scan_rechecks(node->ss.ps.plan), scan->filter.native_rechecks),
+               context, state);
     show_quals("Native Filter", scan->filter.native_quals, context, state);
     show_quals("Scalar Filter", scan->filter.scalar_quals, context, state);
     show_quals("Partly Native Filter", scan->filter.partial_quals, context, state);
@@ -85,11 +88,19 @@ void explain_scan(CustomScanState *node, List *ancestors, ExplainState *state) {
     if (!state->analyze || counts == NULL)
         return;
     ExplainPropertyFloat("Pages", NULL, counts->PAGES_READ, 0, state);
+    if (outerPlanState(node) != NULL) {
+        ExplainPropertyUInteger("Lossy Pages", NULL, scan->counts[LOSSY_PAGES], state);
+        ExplainPropertyUInteger("Index Pages Batched", NULL, scan->counts[LEAF_PAGES], state);
+        ExplainPropertyFloat("Rows Removed by Index Recheck", NULL,
+                             scan->counts[ROWS_FAILING_RECHECK] / Max(counts->nloops, 1), 0, state);
+    }
     /* Like the server's own, this one is an average over the loops. */
     ExplainPropertyFloat("Rows Removed by Filter", NULL, counts->ROWS_REMOVED / Max(counts->nloops, 1), 0, state);
     ExplainPropertyFloat("Rows Handed Back", NULL, counts->ROWS_HANDED_BACK, 0, state);
-    if (scan->rows_unbatched > 0 || state->format != EXPLAIN_FORMAT_TEXT)
-        ExplainPropertyUInteger("Rows Not Batched", NULL, scan->rows_unbatched, state);
+    if (scan->source.reader.places.passes > 0)
+        ExplainPropertyInteger("Passes over Buffer Headers", NULL, scan->source.reader.places.passes, state);
+    if (scan->counts[ROWS_UNBATCHED] > 0 || state->format != EXPLAIN_FORMAT_TEXT)
+        ExplainPropertyUInteger("Rows Not Batched", NULL, scan->counts[ROWS_UNBATCHED], state);
 }
 
 void explain_aggregate(CustomScanState *node, List *ancestors, ExplainState *state) {

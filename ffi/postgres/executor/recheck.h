@@ -7,9 +7,6 @@
 #include "nodes/execnodes.h"
 
 /* In place of the node's own start. */
-extern void begin_recheck(CustomScanState *node);
-
-/* Gives a node another kind of scan slot than it was made with. */
-extern void remake_scan_slot(CustomScanState *node, const TupleTableSlotOps *kind);
+extern void begin_recheck(CustomScanState *node, int flags);
 
 #endif

@@ -9,6 +9,8 @@
     for (uint64 rest_##row = (mask), row; rest_##row && (row = pg_rightmost_one_pos64(rest_##row), true);              \
          rest_##row &= rest_##row - 1)
 
+#define BATCHES_PER_PAGE ((MaxHeapTuplesPerPage + HEAPSCAN_BATCH_ROWS - 1) / HEAPSCAN_BATCH_ROWS)
+
 #define ROW_BIT(row) (UINT64CONST(1) << (row))
 
 /* Those of `rows` that come before the first of `others`; all if there is none. */

@@ -37,14 +37,33 @@ ScanChoices scan_choices(const Plan *plan) {
 
 Plan *make_scan_plan(const Scan *scan, ScanChoices choices) {
     CustomScan *plan = make_custom_plan(&scan->plan, SCAN_NAME);
+    bool is_bitmap = IsA(scan, BitmapHeapScan);
 
     plan->scan.scanrelid = scan->scanrelid;
     plan->scan.plan.qual = NIL;
     plan->custom_exprs = scan->plan.qual;
-    plan->custom_private = pack_choices(choices);
+    plan->custom_private =
+        lappend(pack_choices(choices), is_bitmap ? ((const BitmapHeapScan *)scan)->bitmapqualorig : NIL);
     plan->custom_relids = bms_make_singleton(scan->scanrelid);
-    plan->flags = CUSTOMPATH_SUPPORT_BACKWARD_SCAN;
+    plan->flags = is_bitmap ? 0 : CUSTOMPATH_SUPPORT_BACKWARD_SCAN;
     return &plan->scan.plan;
+}
+
+List *scan_rechecks(const Plan *plan) {
+    return llast(((const CustomScan *)plan)->custom_private);
+}
+
+static Plan *replaced_scan(const Plan *plan) {
+    bool is_bitmap = plan->lefttree != NULL;
+    Scan *scan = is_bitmap ? &makeNode(BitmapHeapScan)->scan : &makeNode(SeqScan)->scan;
+    NodeTag tag = nodeTag(scan);
+
+    *scan = ((const CustomScan *)plan)->scan;
+    NodeSetTag(scan, tag);
+    scan->plan.qual = scan_quals(plan);
+    if (is_bitmap)
+        ((BitmapHeapScan *)scan)->bitmapqualorig = scan_rechecks(plan);
+    return &scan->plan;
 }
 
 static const Agg *sorted_aggregate(const Plan *plan, int count, AttrNumber *columns, Oid *operators, Oid *collations) {
@@ -189,15 +208,7 @@ Plan *replaced_plan(Plan *plan) {
             sort->lefttree = plan->lefttree;
         return replaced;
     }
-    if (!is_batch_scan(plan))
-        return plan;
-
-    SeqScan *scan = makeNode(SeqScan);
-
-    scan->scan = ((CustomScan *)plan)->scan;
-    NodeSetTag(scan, T_SeqScan);
-    scan->scan.plan.qual = scan_quals(plan);
-    return &scan->scan.plan;
+    return is_batch_scan(plan) ? replaced_scan(plan) : plan;
 }
 
 static Node *substitute(Node *node, void *input) {

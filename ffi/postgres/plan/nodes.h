@@ -24,12 +24,20 @@ typedef struct ScanChoices {
     bool is_below_top_n, is_below_hash_join; /* However far. */
 } ScanChoices;
 
+/* Of a sequential or a bitmap heap scan. The second keeps its index nodes below it. */
 extern Plan *make_scan_plan(const Scan *scan, ScanChoices choices);
 extern ScanChoices scan_choices(const Plan *plan);
 extern bool is_batch_scan(const Plan *plan);
 
 static inline List *scan_quals(const Plan *plan) {
     return ((const CustomScan *)plan)->custom_exprs;
+}
+
+/* The conditions of a bitmap scan's indexes, over its table. */
+extern List *scan_rechecks(const Plan *plan);
+
+static inline List *all_scan_quals(const Plan *plan) {
+    return list_concat_copy(scan_rechecks(plan), scan_quals(plan));
 }
 
 typedef struct AggregateChoices {

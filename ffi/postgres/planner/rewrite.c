@@ -8,11 +8,15 @@
 #include "parser/parsetree.h"
 #include "storage/bufmgr.h"
 #include "storage/smgr.h"
+#include "utils/snapmgr.h"
 
 #include "planner/aggregates.h"
 #include "planner/effects.h"
 #include "planner/outputs.h"
 #include "settings.h"
+
+/* So many rows of a bitmap count as one of heapscan.min_pages. */
+#define BITMAP_ROWS_PER_PAGE 16
 
 typedef struct Rewrite {
     PlannedStmt *statement;
@@ -42,8 +46,16 @@ static BlockNumber pages_of(Relation relation) {
     return known != InvalidBlockNumber ? known : RelationGetNumberOfBlocks(relation);
 }
 
+/* One that depends on a parameter is likely to run many times, and to pay for its start only once. */
+static bool is_small_bitmap(const Plan *scan, double share) {
+    const Plan *indexes = scan->lefttree;
+
+    return indexes != NULL && bms_is_empty(indexes->extParam) &&
+           indexes->plan_rows * share < (double)setting_min_pages * BITMAP_ROWS_PER_PAGE;
+}
+
 /* `share` is how much of the scan the nodes above are expected to read. */
-static const char *scan_refusal(Relation relation, double share) {
+static const char *scan_refusal(Relation relation, const Plan *scan, double share) {
     if (!setting_enabled)
         return "heapscan.enabled is off";
     if (relation->rd_tableam != GetHeapamTableAmRoutine() || relation->rd_rel->relkind == RELKIND_SEQUENCE)
@@ -51,6 +63,11 @@ static const char *scan_refusal(Relation relation, double share) {
     /* Some of their rows are overwritten in place, under a reader that holds only a pin. */
     if (IsCatalogRelation(relation))
         return "it is a system catalog";
+#if PG_VERSION_NUM < 170000
+    /* A page may then be all-visible with rows that are too new. A sequential scan fails, but this one goes on. */
+    if (IsA(scan, BitmapHeapScan) && OldSnapshotThresholdActive())
+        return "old_snapshot_threshold is set";
+#endif
     if (setting_min_pages == 0)
         return NULL;
 
@@ -60,6 +77,8 @@ static const char *scan_refusal(Relation relation, double share) {
         return "it is smaller than heapscan.min_pages";
     if (pages * share < setting_min_pages)
         return "a LIMIT is expected to stop it within heapscan.min_pages";
+    if (is_small_bitmap(scan, share))
+        return "its bitmap is expected to have too few rows for heapscan.min_pages";
     return NULL;
 }
 
@@ -78,7 +97,7 @@ static Plan *rewrite_scan(Rewrite *rewrite, const Plan *parent, Scan *scan, Dema
         return &scan->plan;
 
     Relation relation = table_open(rt_fetch(scan->scanrelid, rewrite->statement->rtable)->relid, NoLock);
-    const char *refusal = scan_refusal(relation, demand.share);
+    const char *refusal = scan_refusal(relation, &scan->plan, demand.share);
 
     report(rewrite, RelationGetRelationName(relation), refusal);
     table_close(relation, NoLock);
@@ -169,7 +188,7 @@ static Plan *rewrite_plan(Rewrite *rewrite, const Plan *parent, Plan *plan, Dema
     /* Another extension's node may rely on the kind of its children. */
     if (IsA(plan, CustomScan) || IsA(plan, ForeignScan))
         return plan;
-    if (IsA(plan, SeqScan))
+    if (IsA(plan, SeqScan) || IsA(plan, BitmapHeapScan))
         return rewrite_scan(rewrite, parent, (Scan *)plan, demand);
 
     /* A Limit's bound reaches no Sort below a node that reads all of its input. */

@@ -3,6 +3,8 @@
 
 #include "miscadmin.h"
 
+#include "source/prefetch.h"
+
 /* All that a page's compressed values can expand to, so each is decompressed once a batch. */
 #define DECOMPRESSION_BUFFER_SIZE (255 * BLCKSZ)
 /* Below this, a batch of by-value columns costs more than its rows do one by one. */
@@ -12,15 +14,20 @@ static void start(BatchScan *scan) {
     ScanState *node = &scan->node.ss;
     MemoryContext caller = MemoryContextSwitchTo(node->ps.state->es_query_cxt);
     Reach reach = scan_choices(node->ps.plan).reach;
+    bool may_stop = reach == REACH_UNKNOWN || (reach == REACH_AS_ASKED && scan->statement->is_counted);
+    bool is_first = !scan->source.has_begun;
 
     /* A parallel-aware node runs alone when it got no shared state. */
-    if (!sequential_has_begun(&scan->source))
-        sequential_begin(&scan->source, node->ss_currentRelation, node->ps.state->es_snapshot, NULL);
+    if (is_first)
+        source_begin(&scan->source, node, NULL, &scan->counts[LEAF_PAGES]);
     if (!scan->visibility.is_ready)
         visibility_init(&scan->visibility, scan->source.page.snapshot, scan->backend);
     MemoryContextSwitchTo(caller);
-    if (reach == REACH_UNKNOWN || (reach == REACH_AS_ASKED && scan->statement->is_counted))
+    /* However large its table, a bitmap may turn out to have too few rows to pay for the library's plan. */
+    if (may_stop || (is_first && scan->source.bitmap != NULL))
         pace_warm_up(&scan->pace);
+    else
+        source_expect_end(&scan->source);
     scan->has_started = true;
 }
 
@@ -46,6 +53,13 @@ static void prefetch_step(BatchScan *scan) {
         CALL(heapscan_scan_prefetch_step, scan->library);
 }
 
+static void count_page(BatchScan *scan) {
+    COUNT(scan, PAGES_READ, 1);
+    COUNT(scan, ROWS_HANDED_BACK, scan->visibility.handed_back);
+    if (scan->source.page.entry != NULL)
+        scan->counts[LOSSY_PAGES] += scan->source.page.entry->lossy;
+}
+
 static bool next_page(BatchScan *scan, bool forward) {
     if (unlikely(!scan->has_started))
         start(scan);
@@ -56,23 +70,24 @@ static bool next_page(BatchScan *scan, bool forward) {
     if (unlikely(!forward) && !scan->invariants.are_settled)
         unbind(scan, false);
     prefetch_step(scan);
-    if (!sequential_advance(&scan->source, forward)) {
+    if (!source_advance(&scan->source, forward)) {
         release_memory(scan);
         return false;
     }
     prefetch_step(scan);
     scan->is_on_page = false;
     find_visible_rows(&scan->visibility, &scan->source.page);
-    COUNT(scan, PAGES_READ, 1);
-    COUNT(scan, ROWS_HANDED_BACK, scan->visibility.handed_back);
+    if (unlikely(scan->node.ss.ps.instrument != NULL))
+        count_page(scan);
     scan->contents = BufferGetPage(scan->source.page.buffer);
     scan->batch.number = forward ? -1 : scan->visibility.batch_count;
     return true;
 }
 
 static HeapTupleHeader tuple_of(const BatchScan *scan, int row) {
-    return (HeapTupleHeader)PageGetItem(scan->contents,
-                                        PageGetItemId(scan->contents, line_of(scan->batch.number, row)));
+    OffsetNumber line = line_of_row(&scan->source.page, scan->batch.number, row);
+
+    return (HeapTupleHeader)PageGetItem(scan->contents, PageGetItemId(scan->contents, line));
 }
 
 /* Kernels for text and numerics gain on a single row. A long walk to a column needs many to gain anything. */
@@ -104,8 +119,12 @@ static bool is_worth_batching(BatchScan *scan) {
 
 static void give_page(BatchScan *scan) {
     Page following = scan->source.page.following;
+    const OffsetNumber *lines = scan->source.page.lines;
 
-    CALL_FOR(scan, heapscan_scan_rows, scan->contents, BLCKSZ, scan->visibility.visible);
+    if (lines != NULL)
+        CALL_FOR(scan, heapscan_scan_lines, scan->contents, BLCKSZ, lines, scan->visibility.visible_count);
+    else
+        CALL_FOR(scan, heapscan_scan_rows, scan->contents, BLCKSZ, scan->visibility.visible);
     if (following)
         CALL(heapscan_scan_prefetch, scan->library, following, BLCKSZ);
     scan->is_on_page = true;
@@ -142,7 +161,8 @@ static void run_batch(BatchScan *scan) {
 
     if (!scan->is_on_page) {
         if (unlikely(!scan->invariants.are_settled))
-            bind_invariants(&scan->invariants);
+            bind_invariants(&scan->invariants,
+                            needs_recheck(&scan->source.page) ? 0 : scan->filter.invariants_of_first_row);
         scan->has_bound_since_resuming = true;
         give_page(scan);
     }
@@ -161,7 +181,9 @@ static void run_batch(BatchScan *scan) {
     }
     batch->is_unbatched = false;
     batch->ahead = batch->passed | batch->undecided;
-    COUNT(scan, ROWS_REMOVED, pg_popcount64(batch->visible & ~batch->ahead));
+    COUNT(scan, ROWS_REMOVED, pg_popcount64(batch->visible & ~batch->ahead & ~scan->filter.failed_recheck));
+    if (scan->filter.failed_recheck != 0)
+        scan->counts[ROWS_FAILING_RECHECK] += pg_popcount64(scan->filter.failed_recheck);
     if (scan->prunings != NIL && batch->passed != 0)
         prune(scan);
 }
@@ -179,7 +201,7 @@ static void leave_batch_to_server(BatchScan *scan) {
 /* The server would wait for memory at each row. This way the waits overlap. */
 static void prefetch_tuples(const BatchScan *scan) {
     for_each_row (row, scan->batch.ahead)
-        __builtin_prefetch((char *)tuple_of(scan, row) + SizeofHeapTupleHeader);
+        prefetch((char *)tuple_of(scan, row) + SizeofHeapTupleHeader);
 }
 
 void choose_slot_filling(BatchScan *scan, int row) {
@@ -205,7 +227,7 @@ bool next_batch(BatchScan *scan, bool forward) {
             continue;
         if (!is_worth_batching(scan)) {
             leave_batch_to_server(scan);
-            scan->rows_unbatched += pg_popcount64(batch->visible);
+            scan->counts[ROWS_UNBATCHED] += pg_popcount64(batch->visible);
             if (scan->pace.warm_up <= 0)
                 prefetch_tuples(scan);
             return true;
@@ -231,7 +253,7 @@ void resume_scan(BatchScan *scan) {
 
 void restart_scan(BatchScan *scan) {
     slot_clear(&scan->slot);
-    sequential_restart(&scan->source);
+    source_restart(&scan->source);
     restart_prunings(scan->prunings);
     unbind(scan, true);
     scan->batch = (Batch){0};

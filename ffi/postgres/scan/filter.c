@@ -70,21 +70,39 @@ static void run_leaving_steps(Filter *filter, const Evaluation *evaluation, heap
     CALL(heapscan_scan_retain, evaluation->library, found->rows | found->undecided);
 }
 
-heapscan_found filter_batch(Filter *filter, const Evaluation *evaluation, int batch) {
-    heapscan_found found;
+static inline void run_deciding_steps(List *steps, const Evaluation *evaluation, heapscan_found *found) {
     ListCell *cell;
 
-    CALL_ON(evaluation->page, heapscan_scan_batch, evaluation->library, batch, &found);
-    foreach (cell, filter->deciding_steps) {
-        if (found.rows == 0)
+    foreach (cell, steps) {
+        if (found->rows == 0)
             break;
 
-        heapscan_outcome outcome = run_step(lfirst(cell), evaluation, found.rows);
+        heapscan_outcome outcome = run_step(lfirst(cell), evaluation, found->rows);
 
-        found.rows = outcome.truth;
-        found.undecided |= outcome.undecided;
-        CALL(heapscan_scan_retain, evaluation->library, found.rows | found.undecided);
+        found->rows = outcome.truth;
+        found->undecided |= outcome.undecided;
+        CALL(heapscan_scan_retain, evaluation->library, found->rows | found->undecided);
     }
+}
+
+/* Returns the rows that fail. */
+static uint64 recheck(const Filter *filter, const Evaluation *evaluation, heapscan_found *found) {
+    uint64 offered = found->rows;
+
+    run_deciding_steps(filter->recheck_steps, evaluation, found);
+    if (!filter->rechecks_all) {
+        found->undecided |= found->rows;
+        found->rows = 0;
+    }
+    return offered & ~(found->rows | found->undecided);
+}
+
+heapscan_found filter_batch(Filter *filter, const Evaluation *evaluation, int batch) {
+    heapscan_found found;
+
+    CALL_ON(evaluation->page, heapscan_scan_batch, evaluation->library, batch, &found);
+    filter->failed_recheck = needs_recheck(evaluation->page) ? recheck(filter, evaluation, &found) : 0;
+    run_deciding_steps(filter->deciding_steps, evaluation, &found);
     if (unlikely(filter->leaving_steps != NIL))
         run_leaving_steps(filter, evaluation, &found);
     return found;

@@ -32,6 +32,7 @@ typedef struct Filter {
      */
     ExprState *head, *rest_of_head, *tail;
     int head_length;
+    ExprState *recheck; /* The indexes' conditions. On a bitmap's page that asks for them, they come before `head`. */
 
     /* From `filter_prepare` on. The quals that are partly native are among `row_quals` too. */
     List *native_quals, *scalar_quals, *partial_quals, *row_quals;
@@ -42,9 +43,14 @@ typedef struct Filter {
     List *deciding_steps, *leaving_steps;
     bool is_dear_ahead;
 
+    /* Where a page asks for them, these come first. Unless they are all, the rows that pass them are undecided. */
+    List *recheck_steps, *native_rechecks;
+    bool rechecks_all;
+
     /* The current batch. */
     uint64 left;     /* The rows that some step has left. */
     uint64 rejected; /* Those of them that a later step rejects. */
+    uint64 failed_recheck;
     bool has_run_ahead;
 
     int waited, survivors; /* Rows that were left since the backoff was last told, and those that the server passed. */

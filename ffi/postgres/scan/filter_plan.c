@@ -101,6 +101,7 @@ void filter_init(Filter *filter, ScanState *node) {
     /* Compiling a qual also checks the right to call its functions, native ones included. */
     filter->head = ExecInitQual(part_of(quals, 0, filter->head_length), &node->ps);
     filter->tail = ExecInitQual(part_of(quals, filter->head_length, list_length(quals)), &node->ps);
+    filter->recheck = ExecInitQual(scan_rechecks(node->ps.plan), &node->ps);
 }
 
 static Step *make_step(const Translated *qual) {
@@ -114,8 +115,8 @@ static Step *make_step(const Translated *qual) {
 }
 
 static void add_deciding_qual(Filter *filter, Translator *translator, const Translated *qual) {
-    /* The library runs a plan's own quals in one call, which cannot wait for the server's functions. */
-    if (filter->deciding_steps != NIL || qual->host_calls != NIL ||
+    /* The library runs a plan's own quals in one call, which cannot wait for a recheck or the server's functions. */
+    if (filter->recheck != NULL || filter->deciding_steps != NIL || qual->host_calls != NIL ||
         heapscan_plan_filter(translator->plan, qual->node, NULL) != HEAPSCAN_OK)
         filter->deciding_steps = lappend(filter->deciding_steps, make_step(qual));
 }
@@ -145,6 +146,24 @@ static void classify(Filter *filter, const Translated *qual) {
         filter->partial_quals = lappend(filter->partial_quals, qual->qual);
 }
 
+/* As many as the library has a part in, from the first on. */
+static void add_rechecks(Filter *filter, List *conditions, Translator *translator) {
+    ListCell *cell;
+
+    foreach (cell, conditions) {
+        if (contain_subplans(lfirst(cell)))
+            return;
+
+        Translated condition = translate_qual(translator, lfirst(cell));
+
+        if (condition.node == HEAPSCAN_NO_ARGUMENT)
+            return;
+        filter->recheck_steps = lappend(filter->recheck_steps, make_step(&condition));
+        filter->native_rechecks = lappend(filter->native_rechecks, condition.qual);
+    }
+    filter->rechecks_all = true;
+}
+
 void filter_prepare(Filter *filter, ScanState *node, Translator *translator) {
     List *quals = scan_quals(node->ps.plan);
     Translated *translated = palloc(filter->head_length * sizeof(Translated));
@@ -160,6 +179,7 @@ void filter_prepare(Filter *filter, ScanState *node, Translator *translator) {
         else
             add_leaving_qual(filter, node, translator, qual);
     }
+    add_rechecks(filter, scan_rechecks(node->ps.plan), translator);
     filter->row_quals = list_concat(filter->row_quals, rest);
     filter->slot_quals = list_concat(filter->slot_quals, rest);
     filter->rest_of_head =

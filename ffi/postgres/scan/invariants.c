@@ -161,7 +161,7 @@ static void bind_invariant(const Invariants *invariants, Invariant *invariant) {
     invariant->status = INVARIANT_BOUND;
 }
 
-void bind_invariants(Invariants *invariants) {
+void bind_invariants(Invariants *invariants, int needed_at_once) {
     bool are_settled = true;
     ListCell *cell;
 
@@ -171,7 +171,7 @@ void bind_invariants(Invariants *invariants) {
         if (invariant->status == INVARIANT_ALLOWED || invariant->status == INVARIANT_BOUND)
             continue;
 
-        bool is_safe = foreach_current_index(cell) < invariants->needed_at_once || invariant->has_succeeded ||
+        bool is_safe = foreach_current_index(cell) < needed_at_once || invariant->has_succeeded ||
                        cannot_fail(invariant->source, invariants->node->ps_ExprContext) ||
                        (is_awaited(invariants, invariant) && !invariant->runs_ahead);
 

@@ -6,8 +6,7 @@
 
 typedef struct Invariants {
     List *all;
-    int needed_at_once; /* How many of them the very first row is sure to need. */
-    bool are_settled;   /* None is waiting to become safe. */
+    bool are_settled; /* None is waiting to become safe. */
     bool have_stable;
     heapscan_scan *library;
     PlanState *node;
@@ -15,8 +14,11 @@ typedef struct Invariants {
 
 extern void invariants_init(Invariants *invariants, List *all, heapscan_scan *library, PlanState *node);
 
-/* Before a page's first batch: binds what can now be evaluated. Like the two below, it ends the library's page. */
-extern void bind_invariants(Invariants *invariants);
+/*
+ * Before a page's first batch: binds what can now be evaluated, which includes the first so many that its first row
+ * is sure to need. Like the two below, it ends the library's page.
+ */
+extern void bind_invariants(Invariants *invariants, int needed_at_once);
 
 /* After a batch with so many undecided rows: binds the lists that enough rows have needed. True if there was one. */
 extern bool bind_awaited_lists(Invariants *invariants, int undecided_count);

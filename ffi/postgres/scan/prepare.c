@@ -38,7 +38,7 @@ static void choose_columns(BatchScan *scan, heapscan_plan *plan) {
         list_make5(pruning_expressions(scan->prunings), scan->filter.native_quals, scan->filter.scalar_quals,
                    scan->filter.partial_quals, scan->sink_works ? scan->sink->expressions : NIL);
 
-    slot_prepare(&scan->slot, node, plan, filled, columns_of(node, list_make2(scan_quals(node->ps.plan), outputs)));
+    slot_prepare(&scan->slot, node, plan, filled, columns_of(node, list_make2(all_scan_quals(node->ps.plan), outputs)));
     scan->batched_depth = depth_of(node, columns_of(node, batched));
 }
 
@@ -49,7 +49,7 @@ void prepare_scan(BatchScan *scan) {
     ScanState *node = &scan->node.ss;
     MemoryContext caller = MemoryContextSwitchTo(node->ps.state->es_query_cxt);
     List *expressions =
-        list_make3(scan_quals(node->ps.plan), pruning_expressions(scan->prunings), scan->sink->expressions);
+        list_make3(all_scan_quals(node->ps.plan), pruning_expressions(scan->prunings), scan->sink->expressions);
     Translator translator = start_translation(RelationGetDescr(node->ss_currentRelation), expressions,
                                               scan_choices(node->ps.plan).settings_hold);
 
@@ -73,6 +73,5 @@ void prepare_scan(BatchScan *scan) {
                                     .host_calls = translator.host_calls,
                                     .scratch = node->ps.ps_ExprContext->ecxt_per_tuple_memory};
     invariants_init(&scan->invariants, translator.invariants, scan->library, &node->ps);
-    scan->invariants.needed_at_once = scan->filter.invariants_of_first_row;
     MemoryContextSwitchTo(caller);
 }

@@ -59,8 +59,7 @@ void prepare_prunings(List *prunings, Translator *translator) {
             forget_invariants(translator, first_own);
         }
         /* The server need not evaluate a key for a row that is kept, as a join in between may drop it first. */
-        for (int i = first_own; i < list_length(translator->invariants); i++)
-            ((Invariant *)list_nth(translator->invariants, i))->runs_ahead = true;
+        mark_invariants_ahead(translator, first_own);
     }
 }
 

@@ -7,6 +7,7 @@
 #include "executor/executor.h"
 
 #include "plan/nodes.h"
+#include "scan/counts.h"
 #include "scan/filter.h"
 #include "scan/invariants.h"
 #include "scan/pace.h"
@@ -14,7 +15,7 @@
 #include "scan/slot.h"
 #include "scan/statement.h"
 #include "scan/visibility.h"
-#include "source/sequential.h"
+#include "source/source.h"
 
 typedef struct BatchScan BatchScan;
 
@@ -40,7 +41,7 @@ typedef struct Batch {
     uint64 visible;
     uint64 passed, undecided;
     uint64 awaits_pruning, pruned; /* With row-by-row quals: those that passed, and those to drop after the quals. */
-    uint64 ahead;                  /* Those of both that a forward scan has not come to. */
+    uint64 ahead;                  /* Those of `passed` and `undecided` that a forward scan has not come to. */
     int row;                       /* The last one returned. */
 } Batch;
 
@@ -51,7 +52,7 @@ struct BatchScan {
     Oid user;        /* Whose rights were checked when it started. */
     heapscan_backend backend;
 
-    Sequential source;
+    Source source;
     Visibility visibility;
     Filter filter;
     List *prunings;
@@ -62,7 +63,8 @@ struct BatchScan {
     Batch batch;
     Pace pace;
     ScanSlot slot;
-    uint64 rows_unbatched;
+    uint64 counts[OWN_COUNTS];
+    pg_atomic_uint64 *shared_counts; /* While workers may add to them: these, and then one for each pruning. */
 
     /* The rest is made for the first batch that goes through the library. */
     heapscan_scan *library;
@@ -75,16 +77,6 @@ struct BatchScan {
     Invariants invariants;
     void *decompression_buffer;
 };
-
-/* The server adds up a node's counters over parallel workers. These use the two that scans leave free. */
-#define PAGES_READ ntuples2
-#define ROWS_HANDED_BACK nfiltered2
-#define ROWS_REMOVED nfiltered1
-#define COUNT(scan, counter, amount)                                                                                   \
-    do {                                                                                                               \
-        if (unlikely((scan)->node.ss.ps.instrument))                                                                   \
-            (scan)->node.ss.ps.instrument->counter += (amount);                                                        \
-    } while (0)
 
 /* Calls the library for the scan's current page. */
 #define CALL_FOR(scan, function, ...) CALL_ON(&(scan)->source.page, function, (scan)->library, __VA_ARGS__)
@@ -110,14 +102,6 @@ extern void resume_scan(BatchScan *scan);
 
 extern void restart_scan(BatchScan *scan);
 
-/*
- * Evaluates an expression of the library's plan for some rows of the batch. A sink does this before it takes the
- * values of any expression that may be undecided.
- */
-static inline heapscan_outcome evaluate_in_batch(BatchScan *scan, heapscan_expr node, uint64 rows) {
-    return evaluate_rows(&scan->evaluation, node, rows);
-}
-
 static inline void note_hand_back(BatchScan *scan) {
     scan->pace.handed_back++;
     COUNT(scan, ROWS_HANDED_BACK, 1);
@@ -141,13 +125,17 @@ static pg_attribute_always_inline bool row_qualifies(BatchScan *scan, int row) {
         ResetExprContext(context);
     if (unlikely(!scan->batch.has_slot_filling))
         choose_slot_filling(scan, row);
-    slot_store(&scan->slot, page, scan->contents, line_of(scan->batch.number, row));
+    slot_store(&scan->slot, page, scan->contents, line_of_row(page, scan->batch.number, row));
     if (has_passed && scan->slot.is_filled)
         slot_fill(&scan->slot, scan->library, page, row);
     else
         slot_leave_to_server(&scan->slot, scan->library, page);
     if (!has_passed && !scan->batch.is_unbatched)
         note_hand_back(scan);
+    if (!has_passed && needs_recheck(page) && !ExecQual(scan->filter.recheck, context)) {
+        scan->counts[ROWS_FAILING_RECHECK]++;
+        return false;
+    }
 
     bool is_left = has_passed && (scan->filter.left & ROW_BIT(row));
 

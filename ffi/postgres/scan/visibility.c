@@ -119,6 +119,9 @@ static void check_conflicts(Visibility *visibility, const PinnedPage *page) {
             HeapTupleData tuple = tuple_at(page, line_of(batch, row));
             bool is_seen = has_line(visibility->visible, line_of(batch, row));
 
+            /* A sequential scan has locked the whole table. */
+            if (is_seen && page->entry != NULL)
+                PredicateLockTID(page->relation, &tuple.t_self, page->snapshot, HeapTupleHeaderGetXmin(tuple.t_data));
             HeapCheckForSerializableConflictOut(is_seen, page->relation, &tuple, page->buffer, page->snapshot);
         }
     }
@@ -186,27 +189,75 @@ static void leave_to_server(Visibility *visibility, const PinnedPage *page, Page
     settle(visibility, page, &tuples);
 }
 
-void find_visible_rows(Visibility *visibility, const PinnedPage *page) {
-    Relation relation = page->relation;
+/* The server also sets hints, takes predicate locks and checks for conflicts. */
+static void let_server_search(Visibility *visibility, const PinnedPage *page, OffsetNumber first_root) {
+    for (int batch = 0; batch < BATCHES_PER_PAGE; batch++) {
+        for_each_row (row, page->entry->roots.words[batch]) {
+            ItemPointerData tid;
+            HeapTupleData tuple;
+
+            if (line_of(batch, row) < first_root)
+                continue;
+            ItemPointerSet(&tid, page->block, line_of(batch, row));
+            if (heap_hot_search_buffer(&tid, page->relation, page->buffer, page->snapshot, &tuple, NULL, true))
+                visibility->members[visibility->visible_count++] = ItemPointerGetOffsetNumber(&tid);
+            visibility->handed_back++;
+        }
+    }
+}
+
+/* The rows of an exact page are the visible members of its chains, side by side and in the order of their roots. */
+static void follow_chains(Visibility *visibility, PinnedPage *page, Page contents) {
+    heapscan_listed listed = {.undecided = FirstOffsetNumber};
+
+    /* Under SERIALIZABLE the server must visit each member anyway. */
+    if (likely(visibility->collector && !CheckForSerializableConflictOutNeeded(page->relation, page->snapshot))) {
+        CALL_ON(page, heapscan_collector_list_members, visibility->collector, contents, BLCKSZ, &page->entry->roots,
+                visibility->members, lengthof(visibility->members), &listed);
+        if (unlikely(listed.visibility->hint_count > 0))
+            set_hints(page, listed.visibility);
+    }
+    visibility->visible_count = listed.count;
+    if (unlikely(listed.undecided != InvalidOffsetNumber))
+        let_server_search(visibility, page, listed.undecided);
+    visibility->batch_count = 0;
+    for (int left = visibility->visible_count; left > 0; left -= HEAPSCAN_BATCH_ROWS)
+        visibility->settled.words[visibility->batch_count++] =
+            left < HEAPSCAN_BATCH_ROWS ? ROW_BIT(left) - 1 : PG_UINT64_MAX;
+    visibility->visible = &visibility->settled;
+    page->lines = visibility->members;
+}
+
+#if PG_VERSION_NUM >= 160000
+#define TABLE_COUNT(relation, name) ((relation)->pgstat_info->counts.name)
+#else
+#define TABLE_COUNT(relation, name) ((relation)->pgstat_info->t_counts.t_##name)
+#endif
+
+static void count_rows(const PinnedPage *page, int count) {
+    if (!pgstat_should_count_relation(page->relation))
+        return;
+    if (page->entry != NULL)
+        TABLE_COUNT(page->relation, tuples_fetched) += count;
+    else
+        TABLE_COUNT(page->relation, tuples_returned) += count;
+}
+
+void find_visible_rows(Visibility *visibility, PinnedPage *page) {
     Page contents = BufferGetPage(page->buffer);
 
-    heap_page_prune_opt(relation, page->buffer);
+    heap_page_prune_opt(page->relation, page->buffer);
     LockBuffer(page->buffer, BUFFER_LOCK_SHARE);
 #if PG_VERSION_NUM < 170000
-    TestForOldSnapshot(page->snapshot, relation, contents);
+    TestForOldSnapshot(page->snapshot, page->relation, contents);
 #endif
     visibility->handed_back = 0;
-    if (likely(visibility->collector))
+    if (page->entry != NULL && !page->entry->lossy)
+        follow_chains(visibility, page, contents);
+    else if (likely(visibility->collector))
         collect(visibility, page, contents);
     else
         leave_to_server(visibility, page, contents);
     LockBuffer(page->buffer, BUFFER_LOCK_UNLOCK);
-
-    if (pgstat_should_count_relation(relation)) {
-#if PG_VERSION_NUM >= 160000
-        relation->pgstat_info->counts.tuples_returned += visibility->visible_count;
-#else
-        relation->pgstat_info->t_counts.t_tuples_returned += visibility->visible_count;
-#endif
-    }
+    count_rows(page, visibility->visible_count);
 }

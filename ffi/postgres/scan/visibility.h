@@ -16,14 +16,15 @@ typedef struct Visibility {
     int batch_count, visible_count, handed_back;
     int questions; /* That the collector has asked. */
 
-    heapscan_rows settled; /* What `visible` points to when the server has added rows. */
-    heapscan_rows checked; /* The tuples that need the check for conflicts. */
+    OffsetNumber members[MaxHeapTuplesPerPage]; /* What an exact page's `lines` point to. */
+    heapscan_rows settled;                      /* What `visible` points to when it is not the collector's. */
+    heapscan_rows checked;                      /* The tuples that need the check for conflicts. */
 } Visibility;
 
 /* It must not move afterwards. */
 extern void visibility_init(Visibility *visibility, Snapshot snapshot, heapscan_backend backend);
 
 /* Prunes a page, finds its visible rows, sets hints and checks for conflicts. */
-extern void find_visible_rows(Visibility *visibility, const PinnedPage *page);
+extern void find_visible_rows(Visibility *visibility, PinnedPage *page);
 
 #endif

@@ -37,8 +37,8 @@ static bool prepare(BatchScan *scan, Translator *translator) {
     if (!translate_operands(translator, &sink->operands) || (grouping->table == NULL && sink->operands.calls == NIL))
         return false;
     /* They are evaluated for rows that a row-by-row qual may keep the server from bringing to them. */
-    for (int i = first_own; i < list_length(translator->invariants); i++)
-        ((Invariant *)list_nth(translator->invariants, i))->runs_ahead = scan->filter.row_quals != NIL;
+    if (scan->filter.row_quals != NIL)
+        mark_invariants_ahead(translator, first_own);
     sink->key_nodes = palloc(grouping->key_count * sizeof(heapscan_expr));
     foreach (cell, sink->operands.keys)
         sink->key_nodes[foreach_current_index(cell)] = ((Operand *)lfirst(cell))->node;
@@ -248,7 +248,7 @@ static inline TupleTableSlot *hand_over_noted(BatchScan *scan) {
         ResetExprContext(scan->node.ss.ps.ps_ExprContext);
     if (unlikely(!scan->batch.has_slot_filling))
         choose_slot_filling(scan, row);
-    slot_store(&scan->slot, page, scan->contents, line_of(scan->batch.number, row));
+    slot_store(&scan->slot, page, scan->contents, line_of_row(page, scan->batch.number, row));
     if (scan->slot.is_filled && !scan->sink->takes_rows)
         slot_fill(&scan->slot, scan->library, page, row);
     else

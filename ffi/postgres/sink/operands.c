@@ -131,13 +131,13 @@ static uint64 evaluate_list(BatchScan *scan, List *operands, uint64 rows, uint64
         CHECK_FOR_INTERRUPTS();
         operand->rows = rows & ~undecided;
         if (operand->condition_node != HEAPSCAN_NO_ARGUMENT) {
-            outcome = evaluate_in_batch(scan, operand->condition_node, operand->rows);
+            outcome = evaluate_rows(&scan->evaluation, operand->condition_node, operand->rows);
             operand->rows = outcome.truth;
             undecided |= outcome.undecided;
         }
         /* A column of bytes needs only the second of these. */
         if (operand->may_be_undecided && (!operand->is_bytes || column_of(operand->expression) < 0))
-            undecided |= evaluate_in_batch(scan, operand->node, operand->rows).undecided;
+            undecided |= evaluate_rows(&scan->evaluation, operand->node, operand->rows).undecided;
         if (operand->is_bytes) {
             CALL_FOR(scan, heapscan_scan_unpack, operand->node, operand->rows & ~undecided, &outcome);
             undecided |= outcome.undecided;

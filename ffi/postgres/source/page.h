@@ -6,15 +6,36 @@
 
 #include "storage/bufmgr.h"
 
+/* A page can be scanned in less time than memory takes to answer, so it is too late to prefetch the next one. */
+#define FOLLOWING_DISTANCE 2
+
 typedef struct PinnedPage {
     Relation relation;
     Snapshot snapshot;
     Buffer buffer; /* Invalid before the first page and after the last. */
     BlockNumber block;
-    Page following; /* Worth prefetching, or NULL. It need not be locked or even pinned. */
+    Page following; /* FOLLOWING_DISTANCE pages on, to be prefetched as a whole; or NULL. It need not be pinned. */
+
+    const heapscan_bitmap_page *entry; /* What a bitmap has of it. NULL in a sequential scan. */
+    const OffsetNumber *lines;         /* The line of each row, once an exact page's chains are searched. Else NULL. */
 } PinnedPage;
 
+static inline bool needs_recheck(const PinnedPage *page) {
+    return page->entry != NULL && page->entry->recheck;
+}
+
+static inline OffsetNumber line_of_row(const PinnedPage *page, uint32 batch, int row) {
+    return page->lines != NULL ? page->lines[batch * HEAPSCAN_BATCH_ROWS + row] : line_of(batch, row);
+}
+
+extern void raise_on_page(heapscan_error *failure, const PinnedPage *page) __attribute__((noreturn));
+
 /* Calls a library function that reads the page. */
-#define CALL_ON(page, function, ...) CALL_ON_PAGE((page)->relation, (page)->block, function, __VA_ARGS__)
+#define CALL_ON(page, function, ...)                                                                                   \
+    do {                                                                                                               \
+        heapscan_error failure_;                                                                                       \
+        if (unlikely(function(__VA_ARGS__, &failure_) != HEAPSCAN_OK))                                                 \
+            raise_on_page(&failure_, page);                                                                            \
+    } while (0)
 
 #endif

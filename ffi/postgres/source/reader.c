@@ -1,75 +1,43 @@
 /*
  * For a cached table the dearest part of a page is finding it: the lookup in the buffer table misses
  * the CPU's caches several times. Blocks that were read in together lie in neighbouring buffers, so
- * the buffer after the last one is tried first. Where that keeps failing, blocks come from a read
- * stream, in ever longer stretches.
+ * the buffer that is as far from the last one as its block is gets tried first. Where that keeps failing,
+ * blocks come from a read stream, in ever longer stretches. A long scan of a cached table finds all their places.
  */
 #include "source/reader.h"
 
-#include "access/syncscan.h"
-#include "access/tableam.h"
 #include "miscadmin.h"
 #include "pgstat.h"
 #include "storage/buf_internals.h"
 #include "utils/memutils.h"
 
-#define MISSES_BEFORE_STREAMING 3
+#include "source/prefetch.h"
+
+#define PLACES_AHEAD 4
 #define FIRST_STRETCH 32
 #define MAX_STRETCH_DOUBLINGS 9
 
-/* A synchronized scan starts anywhere and wraps around. */
-static BlockNumber serial_successor(const Reader *reader) {
-    HeapScanDesc scan = reader->scan;
-
-    if (reader->last == InvalidBlockNumber)
-        return scan->rs_nblocks == 0 ? InvalidBlockNumber : scan->rs_startblock;
-
-    BlockNumber next = reader->last + 1 == scan->rs_nblocks ? 0 : reader->last + 1;
-
-    if (scan->rs_base.rs_flags & SO_ALLOW_SYNC)
-        ss_report_location(scan->rs_base.rs_rd, next);
-    return next == scan->rs_startblock ? InvalidBlockNumber : next;
-}
-
-static BlockNumber parallel_successor(const Reader *reader) {
-    HeapScanDesc scan = reader->scan;
-    ParallelBlockTableScanDesc shared = (ParallelBlockTableScanDesc)scan->rs_base.rs_parallel;
-
-    if (reader->last == InvalidBlockNumber)
-        table_block_parallelscan_startblock_init(scan->rs_base.rs_rd, scan->rs_parallelworkerdata, shared);
-    return table_block_parallelscan_nextpage(scan->rs_base.rs_rd, scan->rs_parallelworkerdata, shared);
-}
-
-static BlockNumber claim_next(Reader *reader) {
-    if (reader->exhausted)
-        return InvalidBlockNumber;
-    reader->last = reader->scan->rs_base.rs_parallel ? parallel_successor(reader) : serial_successor(reader);
-    reader->exhausted = reader->last == InvalidBlockNumber;
-    return reader->last;
-}
-
-static Buffer read_block(const Reader *reader, BlockNumber block) {
-    return ReadBufferExtended(reader->scan->rs_base.rs_rd, MAIN_FORKNUM, block, RBM_NORMAL, reader->scan->rs_strategy);
+Buffer read_block(const Reader *reader, BlockNumber block) {
+    return ReadBufferExtended(reader->relation, MAIN_FORKNUM, block, RBM_NORMAL, reader->strategy);
 }
 
 /* ReadRecentBuffer counts the hit for EXPLAIN only. */
 static void count_hit(const Reader *reader) {
-    pgstat_count_buffer_read(reader->scan->rs_base.rs_rd);
-    pgstat_count_buffer_hit(reader->scan->rs_base.rs_rd);
+    pgstat_count_buffer_read(reader->relation);
+    pgstat_count_buffer_hit(reader->relation);
 #if PG_VERSION_NUM >= 180000
-    pgstat_count_io_op(IOOBJECT_RELATION, IOContextForStrategy(reader->scan->rs_strategy), IOOP_HIT, 1, 0);
+    pgstat_count_io_op(IOOBJECT_RELATION, IOContextForStrategy(reader->strategy), IOOP_HIT, 1, 0);
 #elif PG_VERSION_NUM >= 160000
-    pgstat_count_io_op(IOOBJECT_RELATION, IOContextForStrategy(reader->scan->rs_strategy), IOOP_HIT);
+    pgstat_count_io_op(IOOBJECT_RELATION, IOContextForStrategy(reader->strategy), IOOP_HIT);
 #endif
 }
 
-/* InvalidBuffer unless the block is in the buffer after the previous one. */
-static Buffer pin_neighbour(const Reader *reader, BlockNumber block) {
-    Relation relation = reader->scan->rs_base.rs_rd;
-    Buffer guess = reader->previous + 1;
+/* InvalidBuffer unless the block is in the buffer that was guessed. */
+static Buffer pin_guess(const Reader *reader, BlockNumber block) {
+    Relation relation = reader->relation;
+    Buffer guess = guess_buffer(reader, block);
 
-    /* A temporary table's buffers are negative. */
-    if (reader->previous <= 0 || guess > NBuffers)
+    if (!BufferIsValid(guess))
         return InvalidBuffer;
 
     /* An unlocked look, which the server repeats under its lock. */
@@ -79,7 +47,7 @@ static Buffer pin_neighbour(const Reader *reader, BlockNumber block) {
     if (header->tag.blockNum != block)
         return InvalidBuffer;
     /* Only an ordinary read raises the usage count, which keeps the page in the buffers. */
-    if (usage < (reader->scan->rs_strategy ? 1 : BM_MAX_USAGE_COUNT))
+    if (usage < (reader->strategy ? 1 : BM_MAX_USAGE_COUNT))
         return read_block(reader, block);
 #if PG_VERSION_NUM >= 160000
     if (!ReadRecentBuffer(relation->rd_locator, MAIN_FORKNUM, block, guess))
@@ -113,26 +81,25 @@ static BlockNumber feed_stream(ReadStream *stream pg_attribute_unused(), void *c
     reader->stream_first = InvalidBlockNumber;
     if (first != InvalidBlockNumber)
         return first;
-    return reader->stream_quota-- > 0 ? claim_next(reader) : InvalidBlockNumber;
+    return reader->stream_quota-- > 0 ? reader->claim(reader->order) : InvalidBlockNumber;
 }
 
 static Buffer start_stretch(Reader *reader, BlockNumber first) {
+    int flags = reader->is_sequential ? READ_STREAM_SEQUENTIAL : READ_STREAM_DEFAULT;
+
 #if PG_VERSION_NUM >= 180000
-    int flags = READ_STREAM_SEQUENTIAL | READ_STREAM_USE_BATCHING;
-#else
-    int flags = READ_STREAM_SEQUENTIAL;
+    flags |= reader->is_sequential ? READ_STREAM_USE_BATCHING : 0;
 #endif
-
     if (reader->stream == NULL) {
-        MemoryContext caller = MemoryContextSwitchTo(GetMemoryChunkContext(reader->scan));
+        MemoryContext caller = MemoryContextSwitchTo(reader->memory);
 
-        reader->stream = read_stream_begin_relation(flags, reader->scan->rs_strategy, reader->scan->rs_base.rs_rd,
-                                                    MAIN_FORKNUM, feed_stream, reader, 0);
+        reader->stream =
+            read_stream_begin_relation(flags, reader->strategy, reader->relation, MAIN_FORKNUM, feed_stream, reader, 0);
         MemoryContextSwitchTo(caller);
     }
     reader->streaming = true;
     reader->stream_first = first;
-    reader->stream_quota = FIRST_STRETCH << Min(reader->misses - MISSES_BEFORE_STREAMING, MAX_STRETCH_DOUBLINGS);
+    reader->stream_quota = FIRST_STRETCH << (reader->misses - MISSES_BEFORE_STREAMING);
     return read_stream_next_buffer(reader->stream, NULL);
 }
 
@@ -152,52 +119,57 @@ static Buffer find_next(Reader *reader) {
     stop_stretch(reader);
 #endif
 
-    BlockNumber block = claim_next(reader);
+    BlockNumber block = reader->claim(reader->order);
 
-    if (block == InvalidBlockNumber) {
-        /* A finished scan lives on to the end of the query, and a table may have many partitions. */
-        reader_close_stream(reader);
+    if (block == InvalidBlockNumber)
         return InvalidBuffer;
-    }
-    if (BufferIsValid(buffer = pin_neighbour(reader, block))) {
+    if (BufferIsValid(buffer = pin_guess(reader, block))) {
         reader->misses = 0;
         return buffer;
     }
+    reader->misses = Min(reader->misses + 1, MISSES_BEFORE_STREAMING + MAX_STRETCH_DOUBLINGS);
 #if PG_VERSION_NUM >= 170000
-    if (++reader->misses >= MISSES_BEFORE_STREAMING)
+    if (guesses_fail(reader) && can_stream(reader))
         return start_stretch(reader, block);
 #endif
     return read_block(reader, block);
 }
 
-Buffer read_forward(Reader *reader) {
-    return reader->previous = find_next(reader);
-}
+static void prefetch_place(const Reader *reader, BlockNumber block) {
+    Buffer guess = guess_buffer(reader, block);
 
-Buffer read_backward(Reader *reader) {
-    HeapScanDesc scan = reader->scan;
-    BlockNumber from = reader->last == InvalidBlockNumber ? scan->rs_startblock : reader->last;
-
-    scan->rs_base.rs_flags &= ~SO_ALLOW_SYNC;
-    if (scan->rs_nblocks == 0 || reader->last == scan->rs_startblock) {
-        reader->last = InvalidBlockNumber;
-        return InvalidBuffer;
+    if (BufferIsValid(guess)) {
+        prefetch(GetBufferDescriptor(guess - 1));
+        prefetch(BufferGetPage(guess));
+        prefetch(BufferGetPage(guess) + BLCKSZ / 2);
     }
-    reader->last = (from == 0 ? scan->rs_nblocks : from) - 1;
-    return read_block(reader, reader->last);
 }
 
-void reader_seek(Reader *reader, BlockNumber block) {
+Buffer read_next(Reader *reader, BlockNumber *block) {
+    Buffer buffer = find_next(reader);
+    Places *places = &reader->places;
+
+    if (!BufferIsValid(buffer))
+        return InvalidBuffer;
+    *block = BufferGetBlockNumber(buffer);
+    reader->previous = buffer;
+    reader->previous_block = *block;
+    if (unlikely(places->buffers != NULL && reader->is_sequential))
+        prefetch_place(reader, *block + PLACES_AHEAD);
+    else if (places->is_watching && places_note(places, reader->misses > 0, reader->relation, reader->memory))
+        reader->stream_quota = 0;
+    return buffer;
+}
+
+void reader_stop(Reader *reader) {
 #if PG_VERSION_NUM >= 170000
     stop_stretch(reader);
 #endif
-    reader->last = block;
-    reader->exhausted = false;
-    reader->previous = InvalidBuffer;
     reader->misses = 0;
 }
 
-void reader_close_stream(Reader *reader pg_attribute_unused()) {
+void reader_release(Reader *reader) {
+    places_forget(&reader->places);
 #if PG_VERSION_NUM >= 170000
     if (reader->stream)
         read_stream_end(reader->stream);

@@ -1,38 +1,74 @@
-/* Pins the blocks of a sequential scan one after another, in the order in which the server would. */
+/* Pins blocks one after another, in an order that someone else decides. */
 #ifndef HEAPSCAN_SOURCE_READER_H
 #define HEAPSCAN_SOURCE_READER_H
 
 #include "glue/glue.h"
 
-#include "access/heapam.h"
+#include "miscadmin.h"
 #include "storage/bufmgr.h"
+#if PG_VERSION_NUM >= 170000
+#include "storage/read_stream.h"
+#endif
+
+#include "source/places.h"
+
+#define MISSES_BEFORE_STREAMING 3
 
 typedef struct Reader {
-    HeapScanDesc scan;
-    BlockNumber last; /* The last block that was claimed; invalid before the first and after the last. */
-    bool exhausted;   /* Going forward, no block is left to claim. */
+    Relation relation;
+    BufferAccessStrategy strategy;
+    MemoryContext memory;
+    bool is_sequential;
+    BlockNumber (*claim)(void *order); /* The next block. After the last it keeps returning an invalid one. */
+    void *order;
 
     Buffer previous; /* Where the last block was found. It is not pinned here. */
-    int misses;      /* How often in a row the next block was not in the buffer after that. */
+    BlockNumber previous_block;
+    int misses; /* How often in a row a block was not where it was guessed. */
+    Places places;
 
 #if PG_VERSION_NUM >= 170000
     ReadStream *stream;
+#endif
     bool streaming;
     BlockNumber stream_first; /* A claimed block that the stream has yet to take. */
     int stream_quota;         /* How many more it may claim. */
-#endif
 } Reader;
 
-/* Each returns InvalidBuffer at its end of the table. */
-extern Buffer read_forward(Reader *reader);
-extern Buffer read_backward(Reader *reader);
+/* Returns InvalidBuffer at the end. */
+extern Buffer read_next(Reader *reader, BlockNumber *block);
+
+/* Out of order. */
+extern Buffer read_block(const Reader *reader, BlockNumber block);
+
+/* Where a block was seen, or else where it is if it was read in with the last one. Invalid for no shared buffer. */
+static inline Buffer guess_buffer(const Reader *reader, BlockNumber block) {
+    if (unlikely(reader->places.buffers != NULL))
+        return block < reader->places.block_count ? reader->places.buffers[block] : InvalidBuffer;
+
+    int64 guess = (int64)reader->previous + block - reader->previous_block;
+
+    /* A temporary table's buffers are negative. */
+    return reader->previous > 0 && guess > 0 && guess <= NBuffers ? guess : InvalidBuffer;
+}
+
+/* In version 17 a stream that reads at random may pin all of a temporary table's buffers. */
+static inline bool can_stream(const Reader *reader) {
+    return PG_VERSION_NUM >= 180000 ||
+           (PG_VERSION_NUM >= 170000 && (reader->is_sequential || !RelationUsesLocalBuffers(reader->relation)));
+}
+
+static inline bool guesses_fail(const Reader *reader) {
+    return reader->misses >= MISSES_BEFORE_STREAMING;
+}
 
 /* The page so many blocks after that of a temporary table's buffer, if it is as many buffers on; or NULL. */
 extern Page peek_local_page(Buffer buffer, int distance);
 
-/* Drops what was read ahead, so that the next block is a neighbour of `block`; with none, an end of the table. */
-extern void reader_seek(Reader *reader, BlockNumber block);
+/* Drops the blocks that it has claimed and not returned. */
+extern void reader_stop(Reader *reader);
 
-extern void reader_close_stream(Reader *reader);
+/* Frees the stream and the places. */
+extern void reader_release(Reader *reader);
 
 #endif

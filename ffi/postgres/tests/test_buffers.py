@@ -52,14 +52,36 @@ class Buffers(ExtensionTest):
             usage = self.sql(CACHED.format("small").replace("count(*)", "min(usagecount), max(usagecount)"))
             self.assertEqual(usage, f"{min(count, 5)}|{min(count, 5)}")
 
+    def test_a_scattered_table_is_found_in_one_pass_over_the_buffers(self):
+        def passes(table):
+            query = f"SELECT sum(id) FROM {table}"
+            found = self.node(query).get("Passes over Buffer Headers", 0)
+            self.same(query)
+            return found
+
+        self.sql("CREATE TABLE scattered AS TABLE large LIMIT 12000", "VACUUM scattered", "CHECKPOINT")
+        self.setUp()
+        blocks = f"SELECT * FROM generate_series(0, {self.pages_of('scattered') - 1}) b ORDER BY hashint4(b)"
+        self.sql(f"SELECT pg_prewarm('scattered', 'buffer', 'main', b, b) FROM ({blocks}) shuffled")
+        self.assertEqual([passes(table) for table in ("scattered", "scattered", "small", "large")], [1, 1, 0, 0])
+        self.assertNotIn("Passes over Buffer Headers", self.node("SELECT id FROM scattered LIMIT 11000"))
+
+        # A bitmap scan makes the pass once it has looked up many pages, in however many runs.
+        self.sql("CREATE INDEX ON scattered ((id % 100))", "SET enable_seqscan = off", "SET enable_indexscan = off")
+        for runs, expected in ((1, 0), (100, 1)):
+            query = f"SELECT (SELECT sum(id) FROM scattered WHERE id % 100 = g) FROM generate_series(1, {runs}) g"
+            self.assertEqual(self.node(query).get("Passes over Buffer Headers", 0), expected)
+            self.same(query)
+        self.sql("RESET enable_seqscan", "RESET enable_indexscan")
+
     def test_reads_go_through_a_stream(self):
-        """A stream pins the blocks that it has read ahead. The scan itself pins three."""
+        """A stream pins the blocks that it has read ahead. The scan itself pins four."""
         self.sql("BEGIN", "DECLARE c CURSOR FOR SELECT id FROM large")
         pinned = []
         for _ in range(8):
             self.sql("MOVE 3000 IN c")
             pinned.append(int(self.sql(CACHED.format("large") + " AND pinning_backends > 0")))
-        self.assertEqual(max(pinned) > 3, self.version >= 17, pinned)
+        self.assertEqual(max(pinned) > 4, self.version >= 17, pinned)
         self.sql("CLOSE c")
         self.assertEqual(self.sql(CACHED.format("large") + " AND pinning_backends > 0"), "0")
 

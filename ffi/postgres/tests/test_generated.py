@@ -11,13 +11,14 @@ from random import Random
 from extension import SETTINGS
 from generator import expressions, sql_types
 from generator.histories import History
+from generator.indexes import Indexes
 from generator.queries import Queries, Query
 from generator.tables import Table
 from harness.cluster import Cluster
 from harness.session import SqlError
 from support import fastest_backend, seeds
 
-QUICK_SEEDS = 24
+QUICK_SEEDS = 28
 QUERIES_PER_SEED = 120
 TIMED_OUT = "57014"
 # Each query turns on what it needs. Compiling all of them would take most of the time.
@@ -25,7 +26,7 @@ OWN_SETTINGS = {"heapscan.enabled": "off", "jit": "off", "statement_timeout": "6
 # What EXPLAIN ANALYZE may show, and the least share of the explained queries in which it must.
 PLAN_SHARES = {
     r"HeapBatchScan": 0.8,
-    r"Native Filter": 0.5,
+    r"Native Filter": 0.45,
     r"Native Filter(.*\n){1,6} *Rows Handed Back: 0\b": 0.2,
     r"Scalar Filter": 0.02,
     r"Row-by-Row Filter": 0.1,
@@ -41,6 +42,13 @@ PLAN_SHARES = {
     r"Gather(.*\n)+.*HeapBatchAggregate": 0.005,
     r"Workers Launched: [1-9]": 0.002,
     r"HeapBatchScan.* loops=[2-9]": 0.02,
+    r"Index Pages Batched: [1-9]": 0.03,
+    r"Index Pages Batched: 0": 0.02,
+    r"Lossy Pages: [1-9]": 0.01,
+    r"Rows Removed by Index Recheck: [1-9]": 0.005,
+    r"Row-by-Row Recheck": 0.01,
+    r"BitmapAnd": 0.002,
+    r"BitmapOr": 0.01,
     r"InitPlan": 0.05,
     r"Backend: portable": 0.3,
     rf"Backend: {fastest_backend()}": 0.3,
@@ -82,6 +90,25 @@ def run(session, in_transaction, query, enabled):
     return [*outputs, session.run(undo, r"DEALLOCATE ALL \; SELECT last_value || ' calls' FROM calls")]
 
 
+def plan_of(session, in_transaction, query, enabled):
+    *before, explained = query.statements[: query.explained + 1]
+    statements = [*before, f"EXPLAIN (ANALYZE, COSTS off, TIMING off) {explained}"]
+    return run(session, in_transaction, Query(query.shape, statements, settings=query.settings), enabled)[-2]
+
+
+def is_reordered_by_lossy_page(session, in_transaction, query, outputs):
+    """Whether the rows are the same, and a page was lossy for only one side, which changes their order.
+
+    Even with memory to spare, the server's bitmap turns every 256th page lossy if one of the next 255 is.
+    """
+    if any("ORDER BY" in statement for statement in query.statements):
+        return False
+    off, on = ([sorted(output.split("\n")) for output in outputs[side]] for side in ("off", "on"))
+    plans = (plan_of(session, in_transaction, query, side) for side in ("off", "on"))
+    theirs, ours = (sum(map(int, re.findall(r"(?:lossy=|Lossy Pages: )(\d+)", plan))) for plan in plans)
+    return off == on and theirs != ours
+
+
 def describe(seed, database, tables, query):
     """What a failure says: how to repeat it, and the query."""
     lines = [f"HEAPSCAN_SEEDS={seed}:{seed + 1} make test-server TESTS=test_generated", f"-- in database {database}"]
@@ -107,7 +134,7 @@ class Generated(unittest.TestCase):
         # Whichever goes first meets the rows that have no hint bits yet.
         order = rng.sample(["off", "on"], 2)
         outputs = {enabled: run(session, in_transaction, query, enabled) for enabled in order}
-        if outputs["off"] != outputs["on"]:
+        if outputs["off"] != outputs["on"] and not is_reordered_by_lossy_page(session, in_transaction, query, outputs):
             return difference(outputs["off"], outputs["on"])
         *results, _ = outputs["off"]
         met["queries"] += 1
@@ -119,9 +146,7 @@ class Generated(unittest.TestCase):
         met["row queries"] += query.shape == "rows"
         met["row queries with rows"] += query.shape == "rows" and any(results)
         if rng.random() < 0.4:
-            *before, explained = query.statements[: query.explained + 1]
-            statements = [*before, f"EXPLAIN (ANALYZE, COSTS off, TIMING off) {explained}"]
-            plan = run(session, in_transaction, Query(query.shape, statements, settings=query.settings), "on")[-2]
+            plan = plan_of(session, in_transaction, query, "on")
             met.update(["explained", *(pattern for pattern in PLAN_SHARES if re.search(pattern, plan))])
         return None
 
@@ -130,10 +155,15 @@ class Generated(unittest.TestCase):
         database = self.databases[seed % len(self.databases)]
         with ExitStack() as stack:
             sessions = [stack.enter_context(self.cluster.session(database)) for _ in range(3)]
+            has_indexes, is_spread_out = seed % 4 == 3, seed % 16 == 7
             tables = [
-                Table(rng, sessions[0], f"{name}_{seed}", rng.random() < 0.25, self.collations)
+                Table(rng, sessions[0], f"{name}_{seed}", rng.random() < 0.25 and not is_spread_out, self.collations)
                 for name in ("busy", "quiet")
             ]
+            if is_spread_out:
+                tables[0].spread_out(sessions[0])
+            for table in tables * has_indexes:
+                table.indexes = Indexes(rng, sessions[0], table)
             sessions[0].run(*(table.insert(60) for table in tables if rng.random() < 0.9))
             queries = Queries(rng, [(table, expressions.sample(sessions[0], table)) for table in tables])
             if rng.random() < 0.5:

@@ -16,6 +16,13 @@ EXTEND = "INSERT INTO accounts SELECT -random() * 1e15, 1, repeat('n', 900) FROM
 FOLDED = "SELECT count(*), sum(balance) FROM accounts WHERE balance > -1000000"
 BY_ROW = "SELECT count(*), sum(balance / 1) FROM accounts WHERE note LIKE '%'"
 
+BY_BITMAP = "SELECT count(*), sum(balance) FROM accounts WHERE id < 900 OR id >= 700"
+BITMAPS = ["SET enable_seqscan = off", "SET enable_indexscan = off", "SET min_parallel_index_scan_size = 0"]
+
+
+def with_settings(settings, script):
+    return "BEGIN;" + "".join(f"{each.replace('SET', 'SET LOCAL')};" for each in settings) + f"\n{script}END;"
+
 
 def checked(query):
     """pgbench fails the run when a script divides by zero."""
@@ -42,10 +49,9 @@ SCRIPTS = {
         3,
         f"BEGIN ISOLATION LEVEL REPEATABLE READ;\n{checked(FOLDED)}\\sleep 5 ms\n{checked(BY_ROW)}END;",
     ),
-    "parallel": (
-        1,
-        "BEGIN;" + "".join(f"{s.replace('SET', 'SET LOCAL')};" for s in PARALLEL) + f"\n{checked(FOLDED)}END;",
-    ),
+    "parallel": (1, with_settings(PARALLEL, checked(FOLDED))),
+    "bitmap": (10, with_settings(BITMAPS, checked(BY_BITMAP))),
+    "parallel_bitmap": (1, with_settings([*BITMAPS, *PARALLEL], checked(BY_BITMAP))),
 }
 
 
@@ -69,4 +75,6 @@ class Stress(ExtensionTest):
             self.assertIn("actually processed: 2400/2400", report)
             self.assertEqual(len(re.findall(r"^ - [1-9]\d* transactions", report, re.MULTILINE)), len(SCRIPTS), report)
         self.assertEqual(self.same(FOLDED, AGGREGATE), f"{ACCOUNTS}|{ACCOUNTS * BALANCE}")
+        self.sql(*BITMAPS)
+        self.assertGreater(self.node(BY_BITMAP)["Index Pages Batched"], 0)
         self.assertGreater(int(self.sql(f"SELECT count(*) FROM accounts WHERE balance <> {BALANCE}")), 100)

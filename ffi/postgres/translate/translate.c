@@ -95,6 +95,11 @@ void forget_invariants(Translator *translator, int kept) {
     translator->invariants = list_truncate(translator->invariants, kept);
 }
 
+void mark_invariants_ahead(Translator *translator, int first) {
+    for (int i = first; i < list_length(translator->invariants); i++)
+        ((Invariant *)list_nth(translator->invariants, i))->runs_ahead = true;
+}
+
 bool negate_if(Translator *translator, bool negated, heapscan_expr *node) {
     return !negated || ADD(not, *node, node);
 }

@@ -77,6 +77,9 @@ extern Invariant *add_invariant(Translator *translator, Expr *source, heapscan_e
 /* Drops all but the first so many, after a translation has failed. */
 extern void forget_invariants(Translator *translator, int kept);
 
+/* Notes that all from this one on may be reached by rows that the server would not bring to them. */
+extern void mark_invariants_ahead(Translator *translator, int first);
+
 extern bool negate_if(Translator *translator, bool negated, heapscan_expr *node);
 
 extern Expr *without_relabeling(Expr *expression);

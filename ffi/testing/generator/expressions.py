@@ -268,7 +268,10 @@ class Expressions:
 
     def where(self):
         count = self.one_of({0: 1, 1: 12, 2: 5, 3: 1})
-        return " AND ".join(self.qual(self.one_of({0: 5, 1: 3, 2: 1, 3: 0.3})) for _ in range(count)) or "true"
+        quals = [self.qual(self.one_of({0: 5, 1: 3, 2: 1, 3: 0.3})) for _ in range(count)]
+        if self.table.indexes:
+            quals = [self.table.indexes.condition(self), *quals[: self.rng.randrange(3)]]
+        return " AND ".join(quals) or "true"
 
     def aggregate(self):
         rng = self.rng

@@ -3,12 +3,14 @@
 from dataclasses import dataclass, field
 
 from .expressions import ROUNDS, Expressions
+from .indexes import ONLY_BITMAP_SCANS
 
 PARALLEL = {
     "max_parallel_workers_per_gather": 2,
     "parallel_setup_cost": 0,
     "parallel_tuple_cost": 0,
     "min_parallel_table_scan_size": 0,
+    "min_parallel_index_scan_size": 0,
 }
 HASHED = {"enable_sort": "off"}
 LITTLE_MEMORY = {"work_mem": "64kB", "hash_mem_multiplier": 1}
@@ -42,6 +44,10 @@ class Queries:
             query.settings["enable_partitionwise_aggregate"] = "on"
         if self.rng.random() < 0.01:
             query.settings |= {"jit": "on", "jit_above_cost": 0}
+        if self.tables[0][0].indexes:
+            query.settings |= ONLY_BITMAP_SCANS
+            if query.shape in ("rows", "aggregate", "cursor", "partial", "parallel", "write"):
+                query.settings["work_mem"] = self.rng.choice(["64kB", "64kB", "100kB", "4MB"])
         return query
 
     def _scope(self, **options):
@@ -135,7 +141,7 @@ class Queries:
         return Query("groups", [self._hashed(self._scope())], settings=dict(HASHED))
 
     def _in_little_memory(self, shape, query, settings):
-        """Which rows are spilled, and so put off, differs. So then does the order of volatile calls in arguments."""
+        """Which rows are spilled, and so put off, differs. Even the server then varies in its volatile calls."""
         is_short = self.rng.random() < 0.6 and "calls" not in query
         return Query(shape, [query], settings=settings | (LITTLE_MEMORY if is_short else {}), ordered=False)
 
@@ -195,7 +201,7 @@ class Queries:
 
     def top_n(self):
         scope = self._scope()
-        condition = f" WHERE {scope.qual(1)}" * scope.chance(0.4)
+        condition = f" WHERE {scope.where() if scope.table.indexes else scope.qual(1)}" * scope.chance(0.4)
         outputs = "t.id" + f", {scope.value()}" * scope.chance(0.4)
         query = f"SELECT {outputs} FROM {scope.table.name} t{condition} ORDER BY {self._order(scope)}{self._top()}"
         return Query("top_n", [query], settings=dict(LITTLE_MEMORY) if scope.chance(0.2) else {})
@@ -220,6 +226,7 @@ class Queries:
         rng, ordered = self.rng, self.rng.random() < 0.9
         outer = self._scope(ordered=ordered)
         source, quals = f"{outer.table.name} t", [outer.qual(0)] * outer.chance(0.3)
+        quals += [outer.table.indexes.condition(outer)] if outer.table.indexes else []
         for alias in "uvw"[: rng.choice([1, 1, 2, 3])]:
             table, matches = self._partner(outer, alias, ordered)
             kind = outer.one_of({"": 10, "LEFT": 2, "RIGHT": 2, "FULL": 1, "EXISTS": 4, "NOT EXISTS": 1})

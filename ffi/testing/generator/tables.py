@@ -30,7 +30,7 @@ class Table:
     """Has an `id` column, which is never NULL, somewhere among the others."""
 
     def __init__(self, rng, session, name, partitioned=False, collations=()):
-        self.collations = collations
+        self.collations, self.indexes = collations, None
         self.rng, self.name, self.columns, self.serial, self.next_id = rng, name, [], 0, 1
         # Some tables are wide, and some have only fixed columns without NULLs.
         width = rng.choice([1, 2, 4, 6, 9, 9, 14, 14, 36, 70])
@@ -84,6 +84,18 @@ class Table:
         self.columns.append(column)
         default = f"DEFAULT {column.type.literal(self.rng)}" if self.rng.random() < 0.7 else ""
         return f"ALTER TABLE {self.name} ADD {column.definition()} {default}"
+
+    def spread_out(self, session):
+        """Gives each row a page, and adds more than a bitmap can keep exact in 64 kB.
+
+        Which pages turn lossy differs from the server's choice, and decides the order of the rows within one.
+        """
+        session.run(
+            f"ALTER TABLE {self.name} SET (fillfactor = 10), ADD padding char(420) DEFAULT ''",
+            f"ALTER TABLE {self.name} ALTER padding SET STORAGE PLAIN",
+            f"VACUUM FULL {self.name}",
+            self.insert(2000),
+        )
 
     def insert(self, count):
         first, self.next_id = self.next_id, self.next_id + count

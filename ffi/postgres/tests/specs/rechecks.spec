@@ -9,6 +9,7 @@ setup
   ALTER TABLE accounts ATTACH PARTITION high DEFAULT;
   INSERT INTO accounts SELECT g, 100 FROM generate_series(1, 1000) g;
   CREATE TABLE bonuses AS SELECT id, id + 1 AS bonus, 120 AS cap FROM unnest(ARRAY[7, 8, 9, 700]) id;
+  -- indexes
   ANALYZE accounts, bonuses;
 }
 

@@ -4,6 +4,7 @@
 setup
 {
   CREATE TABLE doctors AS SELECT g AS id, g IN (500, 900) AS on_call FROM generate_series(1, 1000) g;
+  -- indexes
 }
 
 teardown { DROP TABLE doctors; }

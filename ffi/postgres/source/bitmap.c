@@ -1,0 +1,152 @@
+/*
+ * With a few rows a page, a scan mostly waits for memory: for the buffer's header, the line pointers and the tuples,
+ * one after another. So entries are queued some pages before their turn. Where the reader can guess their buffers,
+ * the first two are prefetched then, and the tuples a little later.
+ */
+#include "source/bitmap.h"
+
+#include "storage/buf_internals.h"
+#include "utils/spccache.h"
+
+#include "source/prefetch.h"
+
+#define FIRST_CAPACITY 16
+/* In pages before their turn. */
+#define HEADER_DISTANCE 6
+#define ROW_DISTANCE 3
+
+BitmapOrder *bitmap_begin(ScanState *node, const Reader *reader, SharedPages *shared, uint64 *leaf_pages) {
+    BitmapOrder *order = palloc0(sizeof(BitmapOrder));
+
+    order->node = node;
+    order->reader = reader;
+    order->shared = shared;
+    order->matches.node = node;
+    order->matches.leaf_pages = leaf_pages;
+    if (!can_stream(reader))
+        order->io_depth = get_tablespace_io_concurrency(reader->relation->rd_rel->reltablespace);
+    order->capacity = FIRST_CAPACITY;
+    order->queue = palloc(FIRST_CAPACITY * sizeof(heapscan_bitmap_page));
+    return order;
+}
+
+static inline heapscan_bitmap_page *entry_at(const BitmapOrder *order, uint64 number) {
+    return &order->queue[number & (order->capacity - 1)];
+}
+
+/* With two copies of the ring side by side, every entry is where the larger ring has it. */
+static void grow_queue(BitmapOrder *order) {
+    Size size = order->capacity * sizeof(heapscan_bitmap_page);
+
+    order->queue = repalloc(order->queue, 2 * size);
+    memcpy(order->queue + order->capacity, order->queue, size);
+    order->capacity *= 2;
+}
+
+static void search(BitmapOrder *order) {
+    dsa_area *area = order->node->ps.state->es_query_dsa;
+
+    if (order->shared == NULL) {
+        matches_find(&order->matches);
+    } else {
+        if (shared_pages_elect(order->shared)) {
+            matches_find(&order->matches);
+            shared_pages_publish(order->shared, area, &order->matches);
+            matches_release(&order->matches);
+        }
+        order->cursor = shared_pages_open(order->shared, area);
+    }
+    order->has_searched = true;
+}
+
+/* An index method that works in ranges may name blocks that the table does not have. */
+static bool is_in_table(BitmapOrder *order, BlockNumber block) {
+    if (unlikely(block >= order->table_blocks))
+        order->table_blocks = RelationGetNumberOfBlocks(order->reader->relation);
+    return block < order->table_blocks;
+}
+
+static inline Page guess_page(const BitmapOrder *order, const heapscan_bitmap_page *entry) {
+    Buffer guess = guesses_fail(order->reader) ? InvalidBuffer : guess_buffer(order->reader, entry->block);
+
+    return BufferIsValid(guess) ? BufferGetPage(guess) : NULL;
+}
+
+static void queue_next(BitmapOrder *order) {
+    if (order->queued - order->arrived == order->capacity)
+        grow_queue(order);
+
+    heapscan_bitmap_page *entry = entry_at(order, order->queued);
+    bool has_entry =
+        order->shared ? shared_pages_next(order->shared, &order->cursor, entry) : matches_next(&order->matches, entry);
+
+    if (!has_entry || !is_in_table(order, entry->block)) {
+        order->is_exhausted = true;
+        return;
+    }
+    order->queued++;
+
+    Page page = guess_page(order, entry);
+
+    if (page != NULL) {
+        prefetch(GetBufferDescriptor(guess_buffer(order->reader, entry->block) - 1));
+        prefetch_lines(page, &entry->roots);
+    }
+}
+
+BlockNumber bitmap_claim(void *bitmap) {
+    BitmapOrder *order = bitmap;
+
+    if (unlikely(!order->has_searched))
+        search(order);
+
+    /* Reading from disk is wasted on a scan that stops, and a worker must leave pages for the others. */
+    uint64 ramp = order->claimed / 2;
+    uint64 io_distance = guesses_fail(order->reader) ? Min(order->claimed, (uint64)order->io_depth) : 0;
+    uint64 distance = Max(order->shared ? Min(ramp, HEADER_DISTANCE) : HEADER_DISTANCE, io_distance);
+
+    while (order->queued <= order->claimed + distance && !order->is_exhausted)
+        queue_next(order);
+    if (order->claimed == order->queued)
+        return InvalidBlockNumber;
+
+    BlockNumber block = entry_at(order, order->claimed++)->block;
+
+    order->announced = Max(order->announced, order->claimed);
+    while (order->announced < Min(order->claimed + io_distance, order->queued))
+        PrefetchBuffer(order->reader->relation, MAIN_FORKNUM, entry_at(order, order->announced++)->block);
+    return block;
+}
+
+void bitmap_arrive(BitmapOrder *order, PinnedPage *page) {
+    const heapscan_bitmap_page *following = entry_at(order, order->arrived + FOLLOWING_DISTANCE);
+
+    page->entry = entry_at(order, order->arrived++);
+    order->prefetched = Max(order->prefetched, order->arrived);
+    while (order->prefetched < Min(order->arrived + ROW_DISTANCE, order->queued)) {
+        const heapscan_bitmap_page *entry = entry_at(order, order->prefetched++);
+        Page contents = guess_page(order, entry);
+
+        if (contents != NULL)
+            prefetch_rows(contents, &entry->roots);
+    }
+    if (page->following == NULL || following->lossy)
+        return;
+    if (guesses_fail(order->reader))
+        prefetch_rows(page->following, &following->roots);
+    page->following = NULL;
+}
+
+void bitmap_restart(BitmapOrder *order) {
+    matches_forget(&order->matches);
+    order->has_searched = false;
+    order->is_exhausted = false;
+    order->arrived = order->claimed = order->queued = 0;
+    order->announced = order->prefetched = 0;
+}
+
+void bitmap_end(BitmapOrder *order) {
+    matches_release(&order->matches);
+    pfree(order->queue);
+    pfree(order);
+}
