@@ -35,6 +35,7 @@ def collector(all_visible: bool, serializable: bool) -> str:
 
 
 FETCH = r"with_avx2.*Batch>::fetch::"
+KEEP_MEMBERS = r"with_avx2.*keep_members"
 LOOPS = {
     "collect_dense": Loop(r"with_avx2.*Collector>::collect::", "vpminud", "16 rows", function_lacks=CALL),
     "collect_all_visible": Loop(collector(True, False), "vmovmskps", function_lacks=CALL),
@@ -51,6 +52,11 @@ LOOPS = {
     "deform_varlena": Loop(FETCH, "vpinsrb"),
     "deform_run": Loop(r"read_run::<4", "movsxd(.*\n)+movsxd", "4 values", vector=False),
     "deform_tuple": Loop("^heapscan_deformer_tuple$", "punpckldq", "4 values", vector=False),
+    "numeric_read": Loop(r"with_avx2.*read_numerics", "vpsllvq", "4 rows"),
+    "group_probe": Loop(r"GroupTable>::place_values$", "cmov(.*\n)+sete(.*\n)+setne", "1 row", vector=False),
+    "fold_sum": Loop(r"Aggregate>::fold_rows$", "^adc ", "1 row", vector=False),
+    "key_set_bits": Loop(KEEP_MEMBERS, "^shrx ", "1 row", vector=False),
+    "key_set_hashes": Loop(KEEP_MEMBERS, "^mulx ", "1 row", vector=False),
     "bitmap_insert": Loop(
         r"Bitmap>::add$", "^(bts|shl \\w+,cl)(.*\n)+movzx|movzx(.*\n)+(bts|shl \\w+,cl)", "1 TID", vector=False
     ),

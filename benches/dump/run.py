@@ -7,15 +7,16 @@ started anew each time, reads the catalogs and the table through the kernel's ca
 import argparse
 import filecmp
 import os
-import statistics
 import subprocess
 import sys
 import time
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from harness.cluster import Cluster
 from harness.session import Session
+from harness.timing import race
 
 PROGRAM = Path(os.environ["HEAPSCAN_BUILD"]) / "demo"
 SETTINGS = {"jit": "off", "shared_buffers": "2GB", "max_wal_size": "16GB", "synchronize_seqscans": "off"}
@@ -66,17 +67,17 @@ CASES = [
 ]
 
 
-def time_server(session: Session, case: Case, target: str | Path) -> float:
+def time_server(session: Session, case: Case, target: str | Path) -> tuple[float, None]:
     start = time.perf_counter()
     session.run(case.copy(target))
-    return time.perf_counter() - start
+    return (time.perf_counter() - start) * 1000, None
 
 
-def time_program(command: list[str | Path], target: str | Path) -> float:
+def time_program(command: list[str | Path], target: str | Path) -> tuple[float, None]:
     with open(target, "wb") as output:
         start = time.perf_counter()
         subprocess.run(command, stdout=output, stderr=subprocess.DEVNULL, check=True)
-        return time.perf_counter() - start
+        return (time.perf_counter() - start) * 1000, None
 
 
 def compare_answers(session: Session, command: list[str | Path], case: Case, folder: Path) -> None:
@@ -114,13 +115,11 @@ def main() -> None:
             command = case.command(cluster.data, path)
             session.run(f"SET max_parallel_workers_per_gather = {case.workers}")
             compare_answers(session, command, case, cluster.folder)
-            pairs = [
-                (time_server(session, case, os.devnull), time_program(command, os.devnull))
-                for _ in range(arguments.pairs)
-            ]
-            server, program = (statistics.median(side) for side in zip(*pairs, strict=True))
-            ratio = statistics.median(theirs / ours for theirs, ours in pairs)
-            print(f"{case.name}\t{server * 1000:.1f}\t{program * 1000:.1f}\t{ratio:.2f}", flush=True)
+            server, program = (
+                partial(time_server, session, case, os.devnull),
+                partial(time_program, command, os.devnull),
+            )
+            print(race(case.name, server, program, arguments.pairs).row(case.name), flush=True)
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ COLOURS = {
     "computed": "#7a5aa6",
     "grouped": "#b04a6a",
     "pruned": "#2a8fa3",
+    "indexed": "#8a7a1f",
     "no_harm": "#8a8f98",
     "worst_cases": "#b8743a",
 }

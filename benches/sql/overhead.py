@@ -2,10 +2,11 @@
 
 import argparse
 import re
-import statistics
 import sys
+from functools import partial
 
 from harness.cluster import Cluster
+from harness.timing import race
 
 SETTINGS = {"jit": "off", "shared_buffers": "512MB", "max_parallel_workers_per_gather": "0"}
 LOADED = "-c session_preload_libraries=heapscan"
@@ -18,20 +19,17 @@ SMALL_TABLE_QUERIES = {
 TRANSACTIONS = 1000
 
 
-def microseconds(cluster: Cluster, script: list[str], options: str) -> float:
+def microseconds(cluster: Cluster, script: list[str], options: str) -> tuple[float, None]:
     report = cluster.client("pgbench", "--no-vacuum", f"--transactions={TRANSACTIONS}", *script, options=options)
-    return 1e6 / float(re.findall(r"^tps = ([\d.]+)", report, re.MULTILINE)[0])
+    return 1e6 / float(re.findall(r"^tps = ([\d.]+)", report, re.MULTILINE)[0]), None
 
 
-def race(cluster: Cluster, name: str, query: str | None, options: str, pairs: int) -> None:
+def print_race(cluster: Cluster, name: str, query: str | None, options: str, pairs: int) -> None:
     """Without a query it is pgbench's own select-only script."""
     path = cluster.folder / "script.sql"
     path.write_text(query or "")
-    script, times = [f"--file={path}" if query else "--select-only"], []
-    for pair in range(pairs):
-        sides = {side: microseconds(cluster, script, side) for side in (("", options), (options, ""))[pair % 2]}
-        times.append((sides[""], sides[options], sides[""] / sides[options]))
-    print(name, *(f"{statistics.median(column):.2f}" for column in zip(*times, strict=True)), sep="\t", flush=True)
+    side = partial(microseconds, cluster, [f"--file={path}" if query else "--select-only"])
+    print(race(name, partial(side, ""), partial(side, options), pairs).row(name, decimals=2), flush=True)
 
 
 def main() -> None:
@@ -41,14 +39,14 @@ def main() -> None:
     with Cluster("ffi/postgres", settings=SETTINGS) as cluster:
         print(cluster.run("SELECT version()"), file=sys.stderr)
         cluster.client("pgbench", "--initialize", "--quiet", "--scale=10")
-        race(cluster, "pgbench_select_only", None, LOADED, 5 * pairs)
-        race(cluster, "limit_1", "SELECT * FROM pgbench_accounts LIMIT 1", LOADED, 5 * pairs)
+        print_race(cluster, "pgbench_select_only", None, LOADED, 5 * pairs)
+        print_race(cluster, "limit_1", "SELECT * FROM pgbench_accounts LIMIT 1", LOADED, 5 * pairs)
         for pages in SMALL_TABLE_PAGES:
             table = f"pages_{pages}"
             cluster.run(f"CREATE TABLE {table} AS SELECT * FROM pgbench_accounts WHERE ctid < '({pages},0)'")
             cluster.run(f"VACUUM (FREEZE, ANALYZE) {table}")
             for kind, query in SMALL_TABLE_QUERIES.items():
-                race(cluster, f"{kind}_{table}", query.format(table), f"{LOADED} -c heapscan.min_pages=0", pairs)
+                print_race(cluster, f"{kind}_{table}", query.format(table), f"{LOADED} -c heapscan.min_pages=0", pairs)
 
 
 if __name__ == "__main__":

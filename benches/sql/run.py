@@ -1,6 +1,7 @@
 """Times queries.tsv with the extension off and on, and prints `group, name, stock ms, heapscan ms, ratio`."""
 
 import argparse
+import json
 import re
 import statistics
 import sys
@@ -9,14 +10,15 @@ from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from harness.cluster import Cluster
 from harness.session import Session
+from harness.timing import Result, race
 
 FOLDER = Path(__file__).parent
 SERIAL = {"jit": "off", "max_parallel_workers_per_gather": "0", "synchronize_seqscans": "off"}
-REPORTS = {"work_mem": "64MB", "timezone": "America/New_York"}
 INITDB = ("--encoding=UTF8", "--locale=C.UTF-8")
 QUICK_LOAD = {"wal_level": "minimal", "max_wal_senders": "0", "max_wal_size": "16GB", "checkpoint_timeout": "1d"}
 WORST_CASES = "worst_cases"
@@ -37,6 +39,13 @@ class Query:
         return str(re.findall(r"(?:FROM|^UPDATE) (\w+)(?:$|[ ,])", self.text)[0])
 
 
+def server_settings(defaults: bool, shared_buffers: str = "4GB") -> dict[str, str]:
+    """With `defaults`, nothing differs from a new server's that bears on a query that only reads."""
+    tuned = {**SERIAL, "work_mem": "64MB", "shared_buffers": shared_buffers}
+    common = {**QUICK_LOAD, "timezone": "America/New_York", "shared_preload_libraries": "heapscan"}
+    return common if defaults else common | tuned
+
+
 def timed(session: Session, query: Query, enabled: bool) -> tuple[float, str]:
     session.run(*filter(None, [f"SET heapscan.enabled = {enabled}", query.before]))
     start = time.perf_counter()
@@ -51,17 +60,12 @@ def rounded(answer: str) -> list[str]:
     return sorted(re.sub(r"(\.\d{6})\d+", r"\1", answer).splitlines())
 
 
-def race(session: Session, query: Query, pairs: int, parallel: bool) -> tuple[float, float, float]:
-    """The median time of each side, and the median of the pairs' ratios. The first pair only warms up."""
-    times = []
-    for pair in range(pairs + 1):
-        results = {enabled: timed(session, query, enabled) for enabled in (pair % 2 == 0, pair % 2 == 1)}
-        (stock, expected), (batched, answer) = results[False], results[True]
-        if answer != expected and not (parallel and rounded(answer) == rounded(expected)):
-            sys.exit(f"The answers differ for {query.text}")
-        times.append((stock, batched, stock / batched))
-    stock, batched, ratio = (statistics.median(column) for column in zip(*times[1:], strict=True))
-    return stock, batched, ratio
+def race_query(session: Session, query: Query, pairs: int, parallel: bool) -> Result:
+    def side(enabled: bool) -> tuple[float, object]:
+        elapsed, answer = timed(session, query, enabled)
+        return elapsed, rounded(answer) if parallel else answer
+
+    return race(query.text, partial(side, False), partial(side, True), pairs)
 
 
 def chosen_queries(only: str) -> list[Query]:
@@ -84,27 +88,44 @@ def print_races(session: Session, queries: list[Query], pairs: int, parallel: bo
         # Loading goes through a ring buffer, and other tables may have pushed this one out.
         if query.group != WORST_CASES:
             session.run(*[f"SELECT pg_prewarm('{query.table}')"] * 2)
-        stock, batched, ratio = race(session, query, pairs, parallel)
-        ratios[query.group].append(ratio)
-        print(f"{query.group}\t{query.name}\t{stock:.1f}\t{batched:.1f}\t{ratio:.2f}", flush=True)
+        result = race_query(session, query, pairs, parallel)
+        ratios[query.group].append(result.ratio)
+        print(result.row(query.group, query.name), flush=True)
     for group, values in ratios.items():
         print(f"{group}\tgeometric mean\t\t\t{statistics.geometric_mean(values):.2f}")
 
 
-def print_floors(session: Session, queries: list[Query], rounds: int) -> None:
-    """`floor, name, floor ms, heapscan ms, our time in floors`, and likewise `memory` for reading the rows alone."""
+def print_floors(session: Session, queries: list[Query], pairs: int) -> None:
+    """`floor, name, floor ms, heapscan ms, ratio`, and likewise `memory` for reading the rows alone."""
+
+    def floor(function: str, query: Query) -> tuple[float, None]:
+        return float(session.run(f"SELECT {function}('{query.table}')")), None
+
+    def scan(query: Query) -> tuple[float, None]:
+        return timed(session, query, True)[0], None
+
     for function in ("floor_pages", "floor_rows", "floor_memory"):
         session.run(f"CREATE FUNCTION {function}(regclass) RETURNS float8 AS 'heapscan_floor' LANGUAGE c")
     for query in queries:
         floors = {"floor": "floor_rows", "memory": "floor_memory"}
         for label, function in ({"floor": "floor_pages"} if query.name in READ_NO_ROW else floors).items():
-            times = []
-            for _ in range(rounds):
-                floor = float(session.run(f"SELECT {function}('{query.table}')"))
-                batched, _ = timed(session, query, True)
-                times.append((floor, batched, batched / floor))
-            floor, batched, distance = (statistics.median(column) for column in zip(*times, strict=True))
-            print(f"{label}\t{query.name}\t{floor:.1f}\t{batched:.1f}\t{distance:.2f}", flush=True)
+            result = race(query.name, partial(floor, function, query), partial(scan, query), pairs)
+            print(result.row(label, query.name), flush=True)
+
+
+def print_index_parts(session: Session, queries: list[Query], pairs: int) -> None:
+    """`index part, name, stock ms, heapscan ms, ratio`: the time of the node below the heap scan, by EXPLAIN."""
+
+    def side(query: Query, enabled: bool) -> tuple[float, object]:
+        explained = session.run(f"SET heapscan.enabled = {enabled}", f"EXPLAIN (ANALYZE, FORMAT json) {query.text}")
+        node = json.loads(explained)[0]["Plan"]
+        while node["Node Type"] not in ("Bitmap Index Scan", "BitmapAnd", "BitmapOr"):
+            node = node["Plans"][0]
+        return node["Actual Total Time"], node["Actual Rows"]
+
+    for query in queries:
+        result = race(query.name, partial(side, query, False), partial(side, query, True), pairs)
+        print(result.row("index part", query.name, decimals=2), flush=True)
 
 
 def peak_memory(cluster: Cluster, queries: list[Query], enabled: bool) -> int:
@@ -128,9 +149,11 @@ def main() -> None:
     parser.add_argument("--shared-buffers", default="4GB", help="less makes the tables larger than the buffers")
     parser.add_argument("--scatter", action="store_true", help="read the pages into the buffers in random order")
     parser.add_argument("--backend", default="auto")
+    parser.add_argument("--defaults", action="store_true", help="keep the server's own memory, workers and JIT")
     arguments = parser.parse_args()
-    settings = {**SERIAL, **REPORTS, **QUICK_LOAD, "shared_buffers": arguments.shared_buffers}
-    settings |= {"shared_preload_libraries": "heapscan", "heapscan.backend": arguments.backend}
+    settings = server_settings(arguments.defaults, arguments.shared_buffers)
+    is_parallel = arguments.defaults or arguments.workers > 0
+    settings["heapscan.backend"] = arguments.backend
     queries = chosen_queries(arguments.only)
     with Cluster("ffi/postgres", "benches/sql", settings=settings, initdb=INITDB) as cluster, ExitStack() as stack:
         print(cluster.run("SELECT version()"), file=sys.stderr)
@@ -142,9 +165,11 @@ def main() -> None:
         if arguments.scatter:
             scatter(cluster, {query.table for query in ordinary})
         session = stack.enter_context(cluster.session())
-        session.run(f"SET max_parallel_workers_per_gather = {arguments.workers}")
-        print_races(session, ordinary, arguments.pairs, arguments.workers > 0)
-        if ordinary and arguments.workers == 0:
+        if not arguments.defaults:
+            session.run(f"SET max_parallel_workers_per_gather = {arguments.workers}")
+        print_races(session, ordinary, arguments.pairs, is_parallel)
+        if ordinary and not is_parallel:
+            print_index_parts(session, [query for query in queries if query.group == "indexed"], arguments.pairs)
             # The floor is that of a cached table.
             size = "sum(pg_relation_size(oid)) FROM pg_class WHERE relnamespace = 'public'::regnamespace"
             if session.run(f"SELECT pg_size_bytes(current_setting('shared_buffers')) > {size}") == "t":
@@ -154,7 +179,7 @@ def main() -> None:
         if worst := [query for query in queries if query.group == WORST_CASES]:
             session.run((FOLDER / "worst_cases.sql").read_text(), "CHECKPOINT")
             # These are short and close, so they need more pairs.
-            print_races(session, worst, 2 * arguments.pairs + 1, arguments.workers > 0)
+            print_races(session, worst, 2 * arguments.pairs + 1, is_parallel)
 
 
 if __name__ == "__main__":

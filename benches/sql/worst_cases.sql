@@ -64,10 +64,16 @@ SELECT format('CREATE TABLE sliced_%s PARTITION OF sliced FOR VALUES WITH (MODUL
 FROM generate_series(0, 99) i \gexec
 INSERT INTO sliced SELECT g, g % 100 FROM generate_series(1, 500000) g;
 
+CREATE TABLE indexed WITH (fillfactor = 60) AS
+SELECT g AS id, g * 7919 % 100003 AS scattered, g % 100 AS k, ARRAY[g % 7, g % 13] AS tags FROM generate_series(1, 250000) g;
+CREATE INDEX ON indexed (id);
+CREATE INDEX ON indexed (scattered);
+CREATE INDEX ON indexed USING gin (tags);
+
 -- One row a page. Being larger than temp_buffers, it stands in for a table that is larger than shared_buffers.
 CREATE TEMP TABLE one_row_a_page (id int, k int, pad text);
 ALTER TABLE one_row_a_page ALTER pad SET STORAGE plain;
 INSERT INTO one_row_a_page SELECT g, g % 100, repeat('x', 5000) FROM generate_series(1, 20000) g;
 
 VACUUM (FREEZE, ANALYZE) texts_100, sparse_1600, few_keys, compressed, some_compressed, long_texts, out_of_line, repetitive,
-    long_numerics, outers, items, long_list, keyed, parted, sliced, one_row_a_page;
+    long_numerics, outers, items, long_list, keyed, parted, sliced, indexed, one_row_a_page;

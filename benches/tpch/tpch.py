@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from harness.cluster import Cluster
-from run import QUICK_LOAD, REPORTS, SERIAL, Query, race
+from run import Query, race_query, server_settings
 
 # The values with which the specification validates each query, and the row limits that it sets beside the text.
 PARAMETERS = {
@@ -56,10 +56,12 @@ def main() -> None:
     parser.add_argument("--generator", type=Path, required=True, help="the program built from generate.rs")
     parser.add_argument("--scale", type=float, default=1)
     parser.add_argument("--pairs", type=int, default=9)
+    parser.add_argument("--workers", type=int, default=0, help="parallel workers, on both sides")
+    parser.add_argument("--defaults", action="store_true", help="keep the server's own memory, workers and JIT")
     arguments = parser.parse_args()
     if not set(arguments.numbers) <= set(PARAMETERS):
         parser.error("TPC-H has queries 1 to 22")
-    settings = {**SERIAL, **REPORTS, **QUICK_LOAD, "shared_buffers": "4GB", "shared_preload_libraries": "heapscan"}
+    settings = server_settings(arguments.defaults)
     with Cluster("ffi/postgres", settings=settings) as cluster, cluster.session() as session:
         print(session.run("SELECT version()"), file=sys.stderr)
         variables = [
@@ -73,12 +75,14 @@ def main() -> None:
         cluster.client("psql", "-X", *variables, "-f", Path(__file__).parent / "tables.sql")
         prewarm = "SELECT pg_prewarm(oid) FROM pg_class WHERE relnamespace = 'public'::regnamespace"
         session.run("CREATE EXTENSION pg_prewarm", "CHECKPOINT", prewarm, prewarm)
+        if not arguments.defaults:
+            session.run(f"SET max_parallel_workers_per_gather = {arguments.workers}")
         ratios = []
         for number in arguments.numbers or PARAMETERS:
             query = query_of(arguments.generator, number)
-            stock, batched, ratio = race(session, query, arguments.pairs, False)
-            ratios.append(ratio)
-            print(f"{query.name}\t{stock:.1f}\t{batched:.1f}\t{ratio:.2f}", flush=True)
+            result = race_query(session, query, arguments.pairs, arguments.defaults or arguments.workers > 0)
+            ratios.append(result.ratio)
+            print(result.row(query.name), flush=True)
         print(f"geometric mean\t\t\t{statistics.geometric_mean(ratios):.2f}")
 
 

@@ -1,14 +1,15 @@
 """Times updates without and with heapscan_keep_unchanged(), and prints `name, stock µs, trigger µs, ratio` a row."""
 
 import argparse
-import statistics
 import sys
 import time
 from dataclasses import dataclass
+from functools import partial
 
 from harness.cluster import Cluster
 from harness.installation import create_extension
 from harness.session import Session
+from harness.timing import race
 
 SETTINGS = {"jit": "off", "shared_buffers": "1GB", "max_wal_size": "16GB", "checkpoint_timeout": "1d"}
 TRIGGER = "CREATE TRIGGER keep BEFORE UPDATE ON t FOR EACH ROW EXECUTE FUNCTION heapscan_keep_unchanged()"
@@ -65,19 +66,6 @@ def timed(session: Session, case: Case, rows: int, with_trigger: bool) -> tuple[
     return elapsed * 1e6 / rows, digest
 
 
-def race(session: Session, case: Case, rows: int, pairs: int) -> tuple[float, float, float]:
-    """The median time of each side, and the median of the pairs' ratios."""
-    times = []
-    for pair in range(pairs):
-        results = {side: timed(session, case, rows, side) for side in (pair % 2 == 0, pair % 2 == 1)}
-        (stock, expected), (kept, digest) = results[False], results[True]
-        if digest != expected:
-            sys.exit(f"The tables differ after {case.name}")
-        times.append((stock, kept, stock / kept))
-    stock, kept, ratio = (statistics.median(column) for column in zip(*times, strict=True))
-    return stock, kept, ratio
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("only", nargs="?", default="", help="run only the rows whose name contains this")
@@ -91,8 +79,9 @@ def main() -> None:
         print(session.run("SELECT version()"), file=sys.stderr)
         for case in CASES:
             if arguments.only in case.name:
-                stock, kept, ratio = race(session, case, arguments.rows, arguments.pairs)
-                print(f"{case.name}\t{stock:.2f}\t{kept:.2f}\t{ratio:.2f}", flush=True)
+                side = partial(timed, session, case, arguments.rows)
+                result = race(case.name, partial(side, False), partial(side, True), arguments.pairs)
+                print(result.row(case.name, decimals=2), flush=True)
 
 
 if __name__ == "__main__":
