@@ -4,6 +4,8 @@
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 
+#include "glue/slots.h"
+
 /* The server's hash table starts with room for no more groups than this. */
 #define FIRST_GROUPS 1024
 

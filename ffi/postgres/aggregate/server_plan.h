@@ -6,15 +6,6 @@
 
 #include "nodes/execnodes.h"
 
-/* ExecClearTuple and ExecStoreVirtualTuple, without their calls. The caller then sets the values. */
-static inline TupleTableSlot *reuse_virtual_slot(TupleTableSlot *slot) {
-    if (unlikely(TTS_SHOULDFREE(slot)))
-        ExecClearTuple(slot);
-    slot->tts_flags &= ~TTS_FLAG_EMPTY;
-    slot->tts_nvalid = slot->tts_tupleDescriptor->natts;
-    return slot;
-}
-
 typedef struct Feed {
     TupleTableSlot *(*next_row)(void *context); /* A row of the batch node's input, or NULL. */
     void *context;

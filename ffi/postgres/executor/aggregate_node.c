@@ -19,6 +19,7 @@
 #include "aggregate/server_plan.h"
 #include "executor/explain.h"
 #include "executor/nodes.h"
+#include "glue/slots.h"
 #include "sink/fold.h"
 
 /* With less, fixed costs spoil the server's estimate of a group's size, and it makes more passes over its files. */

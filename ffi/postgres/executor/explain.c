@@ -42,6 +42,13 @@ static void show_columns(const BatchScan *scan, ExplainState *state) {
         ExplainPropertyList("Deformed Columns", names, state);
 }
 
+static void show_projection(const BatchScan *scan, ExplainState *state) {
+    bool is_native = scan->projection.result != NULL;
+
+    if (is_native || state->format != EXPLAIN_FORMAT_TEXT)
+        ExplainPropertyBool("Native Projection", is_native, state);
+}
+
 static void show_prunings(const BatchScan *scan, List *context, ExplainState *state) {
     ListCell *cell, *key;
 
@@ -80,8 +87,10 @@ void explain_scan(CustomScanState *node, List *ancestors, ExplainState *state) {
     show_quals("Row-by-Row Filter", list_difference_ptr(scan->filter.row_quals, scan->filter.partial_quals), context,
                state);
     show_prunings(scan, context, state);
-    if (state->verbose)
+    if (state->verbose) {
         show_columns(scan, state);
+        show_projection(scan, state);
+    }
     show_sink(scan, FOLD_SINK_LABEL, state);
     show_sink(scan, OFFSET_SINK_LABEL, state);
     ExplainPropertyText("Backend", heapscan_backend_name(scan->backend), state);

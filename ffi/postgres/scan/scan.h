@@ -11,6 +11,7 @@
 #include "scan/filter.h"
 #include "scan/invariants.h"
 #include "scan/pace.h"
+#include "scan/projection.h"
 #include "scan/pruning.h"
 #include "scan/slot.h"
 #include "scan/statement.h"
@@ -42,6 +43,7 @@ typedef struct Batch {
     uint64 passed, undecided;
     uint64 awaits_pruning, pruned; /* With row-by-row quals: those that passed, and those to drop after the quals. */
     uint64 ahead;                  /* Those of `passed` and `undecided` that a forward scan has not come to. */
+    uint64 direct;                 /* Those of `passed` that need nothing but the scan's own projection. */
     int row;                       /* The last one returned. */
 } Batch;
 
@@ -74,6 +76,7 @@ struct BatchScan {
     bool sink_works;
     bool reads_varlenas;
     Depth batched_depth;
+    Projection projection;
     Invariants invariants;
     void *decompression_buffer;
 };

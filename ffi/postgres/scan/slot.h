@@ -65,7 +65,7 @@ static inline void slot_observe(ScanSlot *own) {
     }
 }
 
-/* ExecStoreHeapTuple, without its two indirect calls. One of the two below must follow. */
+/* ExecStoreHeapTuple, without its two indirect calls. One of the three below must follow. */
 static inline void slot_store(ScanSlot *own, const PinnedPage *page, Page contents, OffsetNumber line) {
     TupleTableSlot *slot = own->slot;
 
@@ -84,6 +84,13 @@ static inline void slot_leave_to_server(ScanSlot *own, heapscan_scan *library, c
         slot_check(own, library, page);
     own->slot->tts_nvalid = 0;
     own->has_other_values = true;
+}
+
+/* For a row whose columns are read from their vectors. */
+static inline void slot_leave_unfilled(ScanSlot *own, heapscan_scan *library, const PinnedPage *page) {
+    if (unlikely(own->needs_fetch))
+        slot_fetch(own, library, page);
+    own->slot->tts_nvalid = 0;
 }
 
 static inline void slot_fill(ScanSlot *own, heapscan_scan *library, const PinnedPage *page, int row) {

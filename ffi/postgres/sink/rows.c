@@ -24,6 +24,15 @@ static inline bool step_forward(BatchScan *scan) {
     return true;
 }
 
+/* The slot still gets the tuple, for WHERE CURRENT OF. */
+static inline TupleTableSlot *project_directly(BatchScan *scan, int row) {
+    const PinnedPage *page = &scan->source.page;
+
+    slot_store(&scan->slot, page, scan->contents, line_of_row(page, scan->batch.number, row));
+    slot_leave_unfilled(&scan->slot, scan->library, page);
+    return project_from_vectors(&scan->projection, row);
+}
+
 static TupleTableSlot *next_row(PlanState *node) {
     BatchScan *scan = (BatchScan *)node;
     bool is_backward = ScanDirectionIsBackward(node->state->es_direction);
@@ -34,6 +43,8 @@ static TupleTableSlot *next_row(PlanState *node) {
         CHECK_FOR_INTERRUPTS();
         if (!(unlikely(is_backward) ? step_backward(scan) : step_forward(scan)))
             return NULL;
+        if (scan->batch.direct & ROW_BIT(scan->batch.row))
+            return project_directly(scan, scan->batch.row);
     } while (!row_qualifies(scan, scan->batch.row));
     return project_row(scan);
 }
