@@ -10,6 +10,8 @@
 static inline TupleTableSlot *reuse_virtual_slot(TupleTableSlot *slot) {
     if (unlikely(TTS_SHOULDFREE(slot)))
         ExecClearTuple(slot);
+    /* An INSERT above may have left its row's place here, and a policy would see it for the next row. */
+    ItemPointerSetInvalid(&slot->tts_tid);
     slot->tts_flags &= ~TTS_FLAG_EMPTY;
     slot->tts_nvalid = slot->tts_tupleDescriptor->natts;
     return slot;

@@ -39,8 +39,8 @@ static void choose_columns(BatchScan *scan, heapscan_plan *plan) {
                    scan->filter.partial_quals, scan->sink_works ? scan->sink->expressions : NIL);
 
     slot_prepare(&scan->slot, node, plan, filled, columns_of(node, list_make2(all_scan_quals(node->ps.plan), outputs)));
-    /* The server's quals read the scan's slot, and an aggregate's sink returns its rows by another way. */
-    if (scan->filter.row_quals == NIL && !scan->sink->evaluate)
+    /* The server's quals read the scan's slot, and a sink that works on the batch returns rows in its own way. */
+    if (scan->filter.row_quals == NIL && scan->sink->evaluate == NULL)
         scan->projection = find_projection(node, &scan->slot);
     scan->batched_depth = depth_of(node, columns_of(node, batched));
 }

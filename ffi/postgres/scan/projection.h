@@ -1,4 +1,4 @@
-/* A projection that only picks columns. It reads the library's vectors, past the scan's slot and the interpreter. */
+/* A projection that only picks columns. It reads the library's vectors, and needs no filled slot or interpreter. */
 #ifndef HEAPSCAN_SCAN_PROJECTION_H
 #define HEAPSCAN_SCAN_PROJECTION_H
 

@@ -5,6 +5,7 @@
  * a sequential scan. Its values come in one of two ways. The library can fetch every column that anyone reads
  * for the whole batch. Or the server deforms each row when it is asked, and only as far as it is asked, which
  * for a row that a join drops may be one column of a hundred. How far that has been decides the next batch.
+ * A projection that reads the fetched columns itself leaves the slot without values.
  */
 #ifndef HEAPSCAN_SCAN_SLOT_H
 #define HEAPSCAN_SCAN_SLOT_H
@@ -86,10 +87,7 @@ static inline void slot_leave_to_server(ScanSlot *own, heapscan_scan *library, c
     own->has_other_values = true;
 }
 
-/* For a row whose columns are read from their vectors. */
-static inline void slot_leave_unfilled(ScanSlot *own, heapscan_scan *library, const PinnedPage *page) {
-    if (unlikely(own->needs_fetch))
-        slot_fetch(own, library, page);
+static inline void slot_leave_unfilled(ScanSlot *own) {
     own->slot->tts_nvalid = 0;
 }
 

@@ -24,12 +24,17 @@ static inline bool step_forward(BatchScan *scan) {
     return true;
 }
 
-/* The slot still gets the tuple, for WHERE CURRENT OF. */
+/*
+ * The slot still gets the tuple, for WHERE CURRENT OF. Nothing is allocated for the row, and the first row of a batch
+ * never comes this way, so that one frees what is left of the batch before.
+ */
 static inline TupleTableSlot *project_directly(BatchScan *scan, int row) {
     const PinnedPage *page = &scan->source.page;
 
     slot_store(&scan->slot, page, scan->contents, line_of_row(page, scan->batch.number, row));
-    slot_leave_unfilled(&scan->slot, scan->library, page);
+    slot_leave_unfilled(&scan->slot);
+    if (unlikely(scan->slot.needs_fetch))
+        slot_fetch(&scan->slot, scan->library, page);
     return project_from_vectors(&scan->projection, row);
 }
 

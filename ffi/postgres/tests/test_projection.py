@@ -1,6 +1,6 @@
 """Scans that return some of their columns, whose values go from a batch straight into the result."""
 
-from extension import ExtensionTest, explain, nodes
+from extension import AGGREGATE, ExtensionTest, explain, nodes
 
 
 class Projection(ExtensionTest):
@@ -52,6 +52,25 @@ class Projection(ExtensionTest):
         self.same(query)
         [kept] = nodes(explain(self.session, query, "ANALYZE, VERBOSE"), "Materialize")
         self.assertTrue(kept["Plans"][0]["Native Projection"])
+
+    def test_an_insert_may_use_the_result_as_its_own_slot(self):
+        """Into a partitioned table it does. It then leaves its copy of the values there, and the new row's place."""
+        self.sql(
+            "BEGIN",
+            "CREATE TABLE target (a int, b text) PARTITION BY RANGE (a)",
+            "CREATE TABLE part PARTITION OF target DEFAULT",
+            "ALTER TABLE target ENABLE ROW LEVEL SECURITY",
+            "CREATE POLICY has_no_place_yet ON target USING (true) WITH CHECK (ctid = '(4294967295,0)')",
+            "CREATE ROLE inserter",
+            "GRANT ALL ON t, target TO inserter",
+            "SET ROLE inserter",
+        )
+        rows = "SELECT id, s FROM t"
+        self.assertTrue(self.node(f"INSERT INTO target {rows}")["Native Projection"])
+        self.assertEqual(self.sql("TABLE target"), self.same(rows))
+        groups = "INSERT INTO target SELECT id, min(s) FROM t GROUP BY id"
+        self.assertEqual(self.node(groups, AGGREGATE)["Actual Rows"], 4020)
+        self.sql("ROLLBACK")
 
     def test_a_cursor_knows_its_current_row(self):
         query = "SELECT s FROM t WHERE k = 5"
