@@ -191,7 +191,6 @@ static void run_batch(BatchScan *scan) {
 static void leave_batch_to_server(BatchScan *scan) {
     scan->batch.is_unbatched = true;
     scan->batch.passed = 0;
-    scan->batch.direct = 0;
     scan->batch.awaits_pruning = 0;
     scan->batch.undecided = scan->batch.visible;
     scan->batch.ahead = scan->batch.visible;
@@ -209,8 +208,7 @@ void choose_slot_filling(BatchScan *scan, int row) {
     slot_start_batch(&scan->slot, tuple_of(scan, row), pg_popcount64(scan->batch.passed | scan->batch.undecided));
     if (!scan->slot.is_filled && !scan->slot.needs_check)
         prefetch_tuples(scan);
-    if (scan->slot.is_filled && scan->projection.result != NULL)
-        scan->batch.direct = scan->batch.passed;
+    scan->batch.is_direct = scan->slot.is_filled && scan->projection.result != NULL;
     scan->batch.has_slot_filling = true;
 }
 

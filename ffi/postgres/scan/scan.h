@@ -39,11 +39,11 @@ typedef struct Batch {
     int number;
     bool is_unbatched; /* It has not gone through the library, so all of its rows are undecided. */
     bool has_slot_filling;
+    bool is_direct; /* The rows of `passed` need nothing but the scan's own projection. */
     uint64 visible;
     uint64 passed, undecided;
     uint64 awaits_pruning, pruned; /* With row-by-row quals: those that passed, and those to drop after the quals. */
     uint64 ahead;                  /* Those of `passed` and `undecided` that a forward scan has not come to. */
-    uint64 direct;                 /* Those of `passed` that need nothing but the scan's own projection. */
     int row;                       /* The last one returned. */
 } Batch;
 

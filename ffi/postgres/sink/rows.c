@@ -48,7 +48,7 @@ static TupleTableSlot *next_row(PlanState *node) {
         CHECK_FOR_INTERRUPTS();
         if (!(unlikely(is_backward) ? step_backward(scan) : step_forward(scan)))
             return NULL;
-        if (scan->batch.direct & ROW_BIT(scan->batch.row))
+        if (scan->batch.is_direct && (scan->batch.passed & ROW_BIT(scan->batch.row)))
             return project_directly(scan, scan->batch.row);
     } while (!row_qualifies(scan, scan->batch.row));
     return project_row(scan);
