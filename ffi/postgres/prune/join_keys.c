@@ -13,6 +13,7 @@
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
+#include "prune/buckets.h"
 #include "prune/harmless.h"
 #include "prune/watch.h"
 #include "translate/functions.h"
@@ -47,6 +48,7 @@ typedef struct JoinKeys {
     heapscan_value *values;
     bool is_one_number; /* The only key is its own fingerprint. */
     ExprContext *context;
+    BucketPrefetch buckets;
 
     /* For one build of the table. */
     MemoryContext memory;
@@ -280,6 +282,10 @@ static uint64 keep(Pruner *pruner, const Evaluation *evaluation, const heapscan_
     return kept;
 }
 
+static void expect(Pruner *pruner, const Evaluation *evaluation, heapscan_expr key, uint64 rows) {
+    prefetch_buckets(&((JoinKeys *)pruner)->buckets, evaluation, key, rows);
+}
+
 static InnerKey make_inner_key(Expr *source) {
     InnerKey key = {0};
 
@@ -315,6 +321,7 @@ Pruner *make_join_pruner(HashJoinState *join, List *numbers) {
     heapscan_type *outer_types = palloc(count * sizeof(heapscan_type));
 
     keys->join = join;
+    keys->buckets.join = join;
     keys->key_count = count;
     keys->keys = palloc(count * sizeof(InnerKey));
     keys->inner_types = palloc(count * sizeof(heapscan_type));
@@ -331,6 +338,8 @@ Pruner *make_join_pruner(HashJoinState *join, List *numbers) {
     keys->context = CreateExprContext(join->js.ps.state);
     keys->memory = AllocSetContextCreate(CurrentMemoryContext, "heapscan join keys", ALLOCSET_DEFAULT_SIZES);
     keys->pruner = (Pruner){.label = "Join Keys", .key_types = outer_types, .is_ready = is_ready, .keep = keep};
+    if (keys->is_one_number && list_length(plan->hashkeys) == 1)
+        keys->pruner.expect = expect;
     if (innerPlan(plan)->parallel_aware)
         keys->pruner.start_sharing = start_sharing;
     keys->watch = (Watch){.start = start, .see = see, .finish = publish};

@@ -93,6 +93,19 @@ static uint64 find_dropped(Pruning *pruning, const Evaluation *evaluation, uint6
     return dropped;
 }
 
+/* Not for a key that is an expression, which would be computed once more for it. */
+static void announce(List *prunings, const Evaluation *evaluation, uint64 rows) {
+    ListCell *cell;
+
+    foreach (cell, prunings) {
+        const Pruning *pruning = lfirst(cell);
+        Pruner *pruner = pruning->pruner;
+
+        if (pruning->works && pruner->expect != NULL && column_of(linitial(pruning->keys)) >= 0)
+            pruner->expect(pruner, evaluation, pruning->key_nodes[0], rows);
+    }
+}
+
 uint64 prune_batch(List *prunings, const Evaluation *evaluation, uint64 rows) {
     uint64 left = rows;
     ListCell *cell;
@@ -104,6 +117,8 @@ uint64 prune_batch(List *prunings, const Evaluation *evaluation, uint64 rows) {
         pruning->rows = pruning->works && left != 0 ? find_dropped(pruning, evaluation, left) : 0;
         left &= ~pruning->rows;
     }
+    if (left != 0)
+        announce(prunings, evaluation, left);
     return rows & ~left;
 }
 

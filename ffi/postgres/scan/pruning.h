@@ -31,6 +31,9 @@ struct Pruner {
     void (*set_idle)(Pruner *pruner, bool is_idle);
     void (*restart)(Pruner *pruner);
 
+    /* Optional, for one with a single key. These rows have passed all pruners. It is told even while it is idle. */
+    void (*expect)(Pruner *pruner, const Evaluation *evaluation, heapscan_expr key, uint64 rows);
+
     /* Only for one that needs to share. It lives in the memory of one of its parallel scans. */
     void (*start_sharing)(Pruner *pruner, bool is_again);
     SharedPruner *shared;

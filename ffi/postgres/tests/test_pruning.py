@@ -100,6 +100,18 @@ class Pruning(ExtensionTest):
         joined = "SELECT count(*) FROM facts f JOIN parts x USING (id) WHERE x.k < 50"
         self.same(f"SELECT * FROM ({joined}) c RIGHT JOIN (VALUES (1), (2), (3)) v ON true")
 
+    def test_tables_large_enough_to_be_prefetched(self):
+        """The scan reads their buckets, which move when a table grows or is built again."""
+        self.sql(
+            "SET work_mem = '64MB'", "CREATE TEMP TABLE many AS SELECT g - 9000 AS id FROM generate_series(1, 17000) g"
+        )
+        # The planner expects few rows of this, so it is the inner side, and its table grows.
+        inner = "(SELECT id FROM many WHERE (abs(id) >= {})::int = 1) m"
+        for key in ["f.id", "f.k", "f.small", "f.wide", "-f.id"]:
+            self.assertTrue(self.pruned(f"SELECT sum(f.id) FROM facts f JOIN {inner.format(0)} ON m.id = {key}"), key)
+        join = f"SELECT sum(f.id) FROM facts f JOIN {inner.format('x')} ON m.id = f.id"
+        self.assertTrue(self.pruned(f"SELECT ({join}) FROM unnest(ARRAY[0, 8500, 9999, 10, 10]) x"))
+
     def test_a_bound_that_has_rested_is_not_kept_for_the_next_run(self):
         self.sql("SET heapscan.adaptive = on")
         # With -1 each row is better than the last. With 1 all are worse than those.

@@ -1,0 +1,83 @@
+#include "prune/buckets.h"
+
+#include "common/hashfn.h"
+#include "executor/hashjoin.h"
+#include "utils/fmgrprotos.h"
+
+#include "source/prefetch.h"
+
+/* A table of fewer rows stays in the second-level cache. */
+#define LEAST_TABLE_ROWS 16384
+#define RECENT_KEYS 1024
+/* A batch has been looked at in vain if less than one row in so many has a key that is not recent. */
+#define ROWS_PER_NEW_KEY 4
+/* The join's own header, the tuple's, and its first few columns. */
+#define ENTRY_PREFETCH_BYTES 56
+
+/* With several batches most rows go to a file. A parallel table has buckets of another kind. */
+static bool is_worth_prefetching(HashJoinTable table) {
+    return table != NULL && table->parallel_state == NULL && table->nbatch == 1 &&
+           table->totalTuples >= LEAST_TABLE_ROWS;
+}
+
+/* Returns those of the rows whose key has not come lately, and remembers it. A mistake only costs time. */
+static uint64 find_new_keys(uint32 *recent_keys, const heapscan_values *keys) {
+    uint64 found = 0;
+
+    for_each_row (row, keys->rows) {
+        uint32 key = (uint32)keys->words[row];
+        uint32 *place = &recent_keys[murmurhash32(key) % RECENT_KEYS];
+
+        found |= (uint64)(*place != key) << row;
+        *place = key;
+    }
+    return found;
+}
+
+/* Equal integers of all widths have the same hash, so that a join may mix them. */
+static inline HashJoinTuple *bucket_of(HashJoinTable table, Datum key) {
+    LOCAL_FCINFO(call, 1);
+
+    InitFunctionCallInfoData(*call, NULL, 1, InvalidOid, NULL, NULL);
+    call->args[0] = (NullableDatum){.value = key};
+
+    uint32 hash = DatumGetUInt32(hashint8(call));
+
+    /* The number of buckets is a power of two, and the hash's low bits choose one. */
+    return &table->buckets.unshared[hash & (table->nbuckets - 1)];
+}
+
+/* In two passes, so that the waits for the buckets overlap. */
+static void prefetch_entries(HashJoinTable table, const heapscan_values *keys, uint64 rows) {
+    HashJoinTuple *buckets[HEAPSCAN_BATCH_ROWS];
+
+    for_each_row (row, rows) {
+        buckets[row] = bucket_of(table, keys->words[row]);
+        prefetch(buckets[row]);
+    }
+    for_each_row (row, rows) {
+        const char *entry = (const char *)*buckets[row];
+
+        if (entry == NULL)
+            continue;
+        prefetch(entry);
+        prefetch(entry + ENTRY_PREFETCH_BYTES - 1);
+    }
+}
+
+void prefetch_buckets(BucketPrefetch *state, const Evaluation *evaluation, heapscan_expr key, uint64 rows) {
+    HashJoinTable table = state->join->hj_HashTable;
+    heapscan_values keys;
+
+    if (!is_worth_prefetching(table) || backoff_sits_out(&state->backoff))
+        return;
+    if (unlikely(state->recent_keys == NULL))
+        state->recent_keys =
+            MemoryContextAllocZero(state->join->js.ps.state->es_query_cxt, RECENT_KEYS * sizeof(uint32));
+    CALL_ON(evaluation->page, heapscan_scan_values, evaluation->library, key, rows, &keys);
+
+    uint64 with_new_key = find_new_keys(state->recent_keys, &keys);
+
+    backoff_note(&state->backoff, pg_popcount64(with_new_key) * ROWS_PER_NEW_KEY < pg_popcount64(rows));
+    prefetch_entries(table, &keys, with_new_key);
+}

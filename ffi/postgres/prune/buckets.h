@@ -1,0 +1,23 @@
+/*
+ * Prefetching a hash join's buckets for a batch of rows. The join would wait for memory twice for each.
+ * The join's only key must be an integer, a date or a timestamp. For any other, the wrong buckets would be fetched.
+ */
+#ifndef HEAPSCAN_PRUNE_BUCKETS_H
+#define HEAPSCAN_PRUNE_BUCKETS_H
+
+#include "glue/glue.h"
+
+#include "nodes/execnodes.h"
+
+#include "scan/backoff.h"
+#include "scan/host_calls.h"
+
+typedef struct BucketPrefetch {
+    const HashJoinState *join;
+    uint32 *recent_keys; /* Their buckets are still in the cache. Made for the first batch. */
+    Backoff backoff;
+} BucketPrefetch;
+
+extern void prefetch_buckets(BucketPrefetch *state, const Evaluation *evaluation, heapscan_expr key, uint64 rows);
+
+#endif
