@@ -8,7 +8,7 @@ LIBRARY = $(BUILD)/libheapscan.a
 PG_CPPFLAGS += -I$(PROJECT)/include -I$(PROJECT)/ffi/postgres -idirafter $(PROJECT)/ffi/postgres/compat
 # The server's headers are not written for -Wextra, so they count as system headers.
 PG_CPPFLAGS += -isystem $(shell $(PG_CONFIG) --includedir-server)
-# Functions start at a cache line, as the library's do. .cargo/config.toml says why.
+# Functions start at a cache line, as the library's do on x86-64. .cargo/config.toml says why.
 PG_CFLAGS += -falign-functions=64
 SHLIB_LINK = $(LIBRARY) -Wl,--exclude-libs,ALL -lm
 

@@ -106,6 +106,8 @@ void explain_scan(CustomScanState *node, List *ancestors, ExplainState *state) {
     /* Like the server's own, this one is an average over the loops. */
     ExplainPropertyFloat("Rows Removed by Filter", NULL, counts->ROWS_REMOVED / Max(counts->nloops, 1), 0, state);
     ExplainPropertyFloat("Rows Handed Back", NULL, counts->ROWS_HANDED_BACK, 0, state);
+    if (scan->counts[BUCKETS_PREFETCHED] > 0)
+        ExplainPropertyUInteger("Buckets Prefetched", NULL, scan->counts[BUCKETS_PREFETCHED], state);
     if (scan->source.reader.places.passes > 0)
         ExplainPropertyInteger("Passes over Buffer Headers", NULL, scan->source.reader.places.passes, state);
     if (scan->counts[ROWS_UNBATCHED] > 0 || state->format != EXPLAIN_FORMAT_TEXT)

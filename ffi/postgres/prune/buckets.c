@@ -8,28 +8,30 @@
 
 /* A table of fewer rows stays in the second-level cache. */
 #define LEAST_TABLE_ROWS 16384
-#define RECENT_KEYS 1024
+#define RECENT_KEYS 8192
 /* A batch has been looked at in vain if less than one row in so many has a key that is not recent. */
 #define ROWS_PER_NEW_KEY 4
 /* The join's own header, the tuple's, and its first few columns. */
 #define ENTRY_PREFETCH_BYTES 56
 
-/* With several batches most rows go to a file. A parallel table has buckets of another kind. */
+/* With several batches most rows go to a file. */
 static bool is_worth_prefetching(HashJoinTable table) {
-    return table != NULL && table->parallel_state == NULL && table->nbatch == 1 &&
-           table->totalTuples >= LEAST_TABLE_ROWS;
+    return table != NULL && table->nbatch == 1 && table->totalTuples >= LEAST_TABLE_ROWS;
 }
 
 /* Returns those of the rows whose key has not come lately, and remembers it. A mistake only costs time. */
-static uint64 find_new_keys(uint32 *recent_keys, const heapscan_values *keys) {
+static uint64 find_new_keys(uint16 *recent_keys, const heapscan_values *keys) {
     uint64 found = 0;
 
     for_each_row (row, keys->rows) {
-        uint32 key = (uint32)keys->words[row];
-        uint32 *place = &recent_keys[murmurhash32(key) % RECENT_KEYS];
+        uint32 hash = murmurhash32((uint32)keys->words[row]);
+        /* The hash's low bits choose the place, and its high half stands for the key there. */
+        uint16 *place = &recent_keys[hash % RECENT_KEYS];
+        uint16 tag = hash >> 16;
 
-        found |= (uint64)(*place != key) << row;
-        *place = key;
+        /* Without a branch, which the CPU could not predict. */
+        found |= (uint64)(*place != tag) << row;
+        *place = tag;
     }
     return found;
 }
@@ -65,19 +67,20 @@ static void prefetch_entries(HashJoinTable table, const heapscan_values *keys, u
     }
 }
 
-void prefetch_buckets(BucketPrefetch *state, const Evaluation *evaluation, heapscan_expr key, uint64 rows) {
+int prefetch_buckets(BucketPrefetch *state, const Evaluation *evaluation, heapscan_expr key, uint64 rows) {
     HashJoinTable table = state->join->hj_HashTable;
     heapscan_values keys;
 
     if (!is_worth_prefetching(table) || backoff_sits_out(&state->backoff))
-        return;
+        return 0;
     if (unlikely(state->recent_keys == NULL))
         state->recent_keys =
-            MemoryContextAllocZero(state->join->js.ps.state->es_query_cxt, RECENT_KEYS * sizeof(uint32));
+            MemoryContextAllocZero(state->join->js.ps.state->es_query_cxt, RECENT_KEYS * sizeof(uint16));
     CALL_ON(evaluation->page, heapscan_scan_values, evaluation->library, key, rows, &keys);
 
     uint64 with_new_key = find_new_keys(state->recent_keys, &keys);
 
     backoff_note(&state->backoff, pg_popcount64(with_new_key) * ROWS_PER_NEW_KEY < pg_popcount64(rows));
     prefetch_entries(table, &keys, with_new_key);
+    return pg_popcount64(with_new_key);
 }

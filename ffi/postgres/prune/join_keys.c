@@ -282,8 +282,8 @@ static uint64 keep(Pruner *pruner, const Evaluation *evaluation, const heapscan_
     return kept;
 }
 
-static void expect(Pruner *pruner, const Evaluation *evaluation, heapscan_expr key, uint64 rows) {
-    prefetch_buckets(&((JoinKeys *)pruner)->buckets, evaluation, key, rows);
+static int prefetch(Pruner *pruner, const Evaluation *evaluation, heapscan_expr key, uint64 rows) {
+    return prefetch_buckets(&((JoinKeys *)pruner)->buckets, evaluation, key, rows);
 }
 
 static InnerKey make_inner_key(Expr *source) {
@@ -338,10 +338,10 @@ Pruner *make_join_pruner(HashJoinState *join, List *numbers) {
     keys->context = CreateExprContext(join->js.ps.state);
     keys->memory = AllocSetContextCreate(CurrentMemoryContext, "heapscan join keys", ALLOCSET_DEFAULT_SIZES);
     keys->pruner = (Pruner){.label = "Join Keys", .key_types = outer_types, .is_ready = is_ready, .keep = keep};
-    if (keys->is_one_number && list_length(plan->hashkeys) == 1)
-        keys->pruner.expect = expect;
     if (innerPlan(plan)->parallel_aware)
         keys->pruner.start_sharing = start_sharing;
+    else if (keys->is_one_number && list_length(plan->hashkeys) == 1)
+        keys->pruner.prefetch = prefetch;
     keys->watch = (Watch){.start = start, .see = see, .finish = publish};
     attach_watch(&keys->watch, outerPlanState(hash_of(keys)));
     return &keys->pruner;

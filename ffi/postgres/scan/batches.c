@@ -153,6 +153,8 @@ static void prune(BatchScan *scan) {
         batch->passed &= ~dropped;
         batch->ahead &= ~dropped;
         CALL(heapscan_scan_retain, scan->library, batch->ahead);
+        if (batch->passed != 0)
+            scan->counts[BUCKETS_PREFETCHED] += prefetch_for_pruners(scan->prunings, &scan->evaluation, batch->passed);
     }
 }
 

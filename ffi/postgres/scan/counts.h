@@ -16,7 +16,14 @@
             (scan)->node.ss.ps.instrument->counter += (amount);                                                        \
     } while (0)
 
-typedef enum OwnCount { ROWS_UNBATCHED, ROWS_FAILING_RECHECK, LOSSY_PAGES, LEAF_PAGES, OWN_COUNTS } OwnCount;
+typedef enum OwnCount {
+    ROWS_UNBATCHED,
+    ROWS_FAILING_RECHECK,
+    LOSSY_PAGES,
+    LEAF_PAGES,
+    BUCKETS_PREFETCHED,
+    OWN_COUNTS
+} OwnCount;
 
 /* When its part is done, a worker adds its count to the shared one. The leader takes the sum. */
 static inline void pool_count(uint64 *own, pg_atomic_uint64 *shared, bool is_worker) {

@@ -93,19 +93,6 @@ static uint64 find_dropped(Pruning *pruning, const Evaluation *evaluation, uint6
     return dropped;
 }
 
-/* Not for a key that is an expression, which would be computed once more for it. */
-static void announce(List *prunings, const Evaluation *evaluation, uint64 rows) {
-    ListCell *cell;
-
-    foreach (cell, prunings) {
-        const Pruning *pruning = lfirst(cell);
-        Pruner *pruner = pruning->pruner;
-
-        if (pruning->works && pruner->expect != NULL && column_of(linitial(pruning->keys)) >= 0)
-            pruner->expect(pruner, evaluation, pruning->key_nodes[0], rows);
-    }
-}
-
 uint64 prune_batch(List *prunings, const Evaluation *evaluation, uint64 rows) {
     uint64 left = rows;
     ListCell *cell;
@@ -117,8 +104,6 @@ uint64 prune_batch(List *prunings, const Evaluation *evaluation, uint64 rows) {
         pruning->rows = pruning->works && left != 0 ? find_dropped(pruning, evaluation, left) : 0;
         left &= ~pruning->rows;
     }
-    if (left != 0)
-        announce(prunings, evaluation, left);
     return rows & ~left;
 }
 
@@ -140,6 +125,22 @@ void count_pruned(List *prunings, uint64 rows) {
 
     foreach (cell, prunings)
         count(lfirst(cell), rows);
+}
+
+int prefetch_for_pruners(List *prunings, const Evaluation *evaluation, uint64 rows) {
+    int count = 0;
+    ListCell *cell;
+
+    foreach (cell, prunings) {
+        const Pruning *pruning = lfirst(cell);
+        Pruner *pruner = pruning->pruner;
+
+        /* A join in between may drop most of the rows, and a key that is an expression would be computed once more. */
+        if (pruning->works && pruner->prefetch != NULL && pruning->joins == NIL &&
+            column_of(linitial(pruning->keys)) >= 0)
+            count += pruner->prefetch(pruner, evaluation, pruning->key_nodes[0], rows);
+    }
+    return count;
 }
 
 void restart_prunings(List *prunings) {

@@ -31,8 +31,8 @@ struct Pruner {
     void (*set_idle)(Pruner *pruner, bool is_idle);
     void (*restart)(Pruner *pruner);
 
-    /* Optional, for one with a single key. These rows have passed all pruners. It is told even while it is idle. */
-    void (*expect)(Pruner *pruner, const Evaluation *evaluation, heapscan_expr key, uint64 rows);
+    /* Optional, for one with a single key, idle or not. Fetches what its node will look up, and says how much. */
+    int (*prefetch)(Pruner *pruner, const Evaluation *evaluation, heapscan_expr key, uint64 rows);
 
     /* Only for one that needs to share. It lives in the memory of one of its parallel scans. */
     void (*start_sharing)(Pruner *pruner, bool is_again);
@@ -67,6 +67,9 @@ extern void prepare_prunings(List *prunings, Translator *translator);
 /* Returns those of `rows` that are dropped. They count once `count_pruned` has been told that they passed the quals. */
 extern uint64 prune_batch(List *prunings, const Evaluation *evaluation, uint64 rows);
 extern void count_pruned(List *prunings, uint64 rows);
+
+/* For rows that are sure to leave the scan. Returns the number of buckets. */
+extern int prefetch_for_pruners(List *prunings, const Evaluation *evaluation, uint64 rows);
 
 extern void restart_prunings(List *prunings);
 

@@ -100,17 +100,24 @@ class Pruning(ExtensionTest):
         joined = "SELECT count(*) FROM facts f JOIN parts x USING (id) WHERE x.k < 50"
         self.same(f"SELECT * FROM ({joined}) c RIGHT JOIN (VALUES (1), (2), (3)) v ON true")
 
-    def test_tables_large_enough_to_be_prefetched(self):
-        """The scan reads their buckets, which move when a table grows or is built again."""
-        self.sql(
-            "SET work_mem = '64MB'", "CREATE TEMP TABLE many AS SELECT g - 9000 AS id FROM generate_series(1, 17000) g"
-        )
-        # The planner expects few rows of this, so it is the inner side, and its table grows.
-        inner = "(SELECT id FROM many WHERE (abs(id) >= {})::int = 1) m"
-        for key in ["f.id", "f.k", "f.small", "f.wide", "-f.id"]:
-            self.assertTrue(self.pruned(f"SELECT sum(f.id) FROM facts f JOIN {inner.format(0)} ON m.id = {key}"), key)
-        join = f"SELECT sum(f.id) FROM facts f JOIN {inner.format('x')} ON m.id = f.id"
-        self.assertTrue(self.pruned(f"SELECT ({join}) FROM unnest(ARRAY[0, 8500, 9999, 10, 10]) x"))
+    def prefetched(self, query):
+        [scan] = self.scans(query)
+        return scan.get("Buckets Prefetched", 0)
+
+    def test_the_buckets_of_a_large_table_are_prefetched(self):
+        self.sql("CREATE TEMP TABLE many AS SELECT g AS id FROM generate_series(-999, 20000) g", "ANALYZE many")
+        self.sql("SET work_mem = '64MB'")
+        # The planner expects few rows of `many`, so it is the inner side, and its table grows and moves.
+        join = "SELECT sum(f.id) FROM facts f JOIN many m ON m.id = f.{} WHERE (m.id >= {})::int = 1"
+        for adaptive in ("off", "on"):
+            self.sql(f"SET heapscan.adaptive = {adaptive}")
+            self.assertGreater(self.prefetched(join.format("id", -999)), 19000)
+            self.assertIn(self.prefetched(join.format("small", -999)), range(99, 1000))
+            self.assertEqual(self.prefetched(join.format("id", 10000)), 0)
+            self.assertEqual(self.prefetched(join.format("id", -999) + " AND gcd(f.id, 6) > 0"), 0)
+            for varying in [join.format("id", "x"), join.format("id", 0) + " AND f.id >= x"]:
+                rescans = f"SELECT ({varying}) FROM unnest(ARRAY[0, 19000, 30000, 10, 10]) x"
+                self.assertGreater(self.prefetched(rescans), 40000)
 
     def test_a_bound_that_has_rested_is_not_kept_for_the_next_run(self):
         self.sql("SET heapscan.adaptive = on")
