@@ -210,7 +210,7 @@ void choose_slot_filling(BatchScan *scan, int row) {
     slot_start_batch(&scan->slot, tuple_of(scan, row), pg_popcount64(scan->batch.passed | scan->batch.undecided));
     if (!scan->slot.is_filled && !scan->slot.needs_check)
         prefetch_tuples(scan);
-    scan->batch.is_direct = scan->slot.is_filled && scan->projection.result != NULL;
+    scan->batch.is_direct = scan->slot.is_filled && scan->has_direct_rows;
     scan->batch.has_slot_filling = true;
 }
 

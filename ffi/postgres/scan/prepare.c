@@ -39,10 +39,15 @@ static void choose_columns(BatchScan *scan, heapscan_plan *plan) {
                    scan->filter.partial_quals, scan->sink_works ? scan->sink->expressions : NIL);
 
     slot_prepare(&scan->slot, node, plan, filled, columns_of(node, list_make2(all_scan_quals(node->ps.plan), outputs)));
-    /* The server's quals read the scan's slot, and a sink that works on the batch returns rows in its own way. */
-    if (scan->filter.row_quals == NIL && scan->sink->evaluate == NULL)
-        scan->projection = find_projection(node, &scan->slot);
     scan->batched_depth = depth_of(node, columns_of(node, batched));
+}
+
+static void choose_way_out(BatchScan *scan) {
+    /* The server's quals read the scan's slot, and a sink that works on the batch returns rows in its own way. */
+    if (scan->filter.row_quals != NIL || scan->sink->evaluate != NULL)
+        return;
+    scan->projection = find_projection(&scan->node.ss, &scan->slot);
+    scan->has_direct_rows = scan->node.ss.ps.ps_ProjInfo == NULL || scan->projection.result != NULL;
 }
 
 void prepare_scan(BatchScan *scan) {
@@ -65,6 +70,7 @@ void prepare_scan(BatchScan *scan) {
     if (!scan->sink_works)
         forget_invariants(&translator, invariants_of_quals);
     choose_columns(scan, translator.plan);
+    choose_way_out(scan);
     scan->reads_varlenas = translator.reads_varlenas;
 
     size_t size = heapscan_scan_size(translator.plan);

@@ -39,7 +39,7 @@ typedef struct Batch {
     int number;
     bool is_unbatched; /* It has not gone through the library, so all of its rows are undecided. */
     bool has_slot_filling;
-    bool is_direct; /* The rows of `passed` need nothing but the scan's own projection. */
+    bool is_direct; /* The rows of `passed` need nothing of the server's on their way out. */
     uint64 visible;
     uint64 passed, undecided;
     uint64 awaits_pruning, pruned; /* With row-by-row quals: those that passed, and those to drop after the quals. */
@@ -75,6 +75,7 @@ struct BatchScan {
     bool has_bound_since_resuming;
     bool sink_works;
     bool reads_varlenas;
+    bool has_direct_rows; /* Neither a qual nor the projection is left to the server. */
     Depth batched_depth;
     Projection projection;
     Invariants invariants;

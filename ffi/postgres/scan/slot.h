@@ -103,8 +103,10 @@ static inline void slot_fill(ScanSlot *own, heapscan_scan *library, const Pinned
         own->has_other_values = false;
     }
     for (const FilledColumn *each = own->columns, *end = each + own->column_count; each < end; each++) {
-        values[each->column] = each->vector.datums[row];
-        nulls[each->column] = (each->vector.nulls & ROW_BIT(row)) != 0;
+        int column = each->column;
+
+        nulls[column] = (each->vector.nulls & ROW_BIT(row)) != 0;
+        values[column] = each->vector.datums[row];
     }
     own->slot->tts_nvalid = count;
 }

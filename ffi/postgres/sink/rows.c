@@ -24,14 +24,16 @@ static inline bool step_forward(BatchScan *scan) {
     return true;
 }
 
-/*
- * The slot still gets the tuple, for WHERE CURRENT OF. Nothing is allocated for the row, and the first row of a batch
- * never comes this way, so that one frees what is left of the batch before.
- */
-static inline TupleTableSlot *project_directly(BatchScan *scan, int row) {
+/* Nothing is allocated here. The first row of a batch never comes this way, and frees what is left of the last. */
+static inline TupleTableSlot *direct_row(BatchScan *scan, int row) {
     const PinnedPage *page = &scan->source.page;
 
+    /* Below a projection too, for WHERE CURRENT OF. */
     slot_store(&scan->slot, page, scan->contents, line_of_row(page, scan->batch.number, row));
+    if (scan->projection.result == NULL) {
+        slot_fill(&scan->slot, scan->library, page, row);
+        return scan->slot.slot;
+    }
     slot_leave_unfilled(&scan->slot);
     if (unlikely(scan->slot.needs_fetch))
         slot_fetch(&scan->slot, scan->library, page);
@@ -49,7 +51,7 @@ static TupleTableSlot *next_row(PlanState *node) {
         if (!(unlikely(is_backward) ? step_backward(scan) : step_forward(scan)))
             return NULL;
         if (scan->batch.is_direct && (scan->batch.passed & ROW_BIT(scan->batch.row)))
-            return project_directly(scan, scan->batch.row);
+            return direct_row(scan, scan->batch.row);
     } while (!row_qualifies(scan, scan->batch.row));
     return project_row(scan);
 }
