@@ -29,12 +29,10 @@ static void show_sink(const BatchScan *scan, const char *label, ExplainState *st
 static void show_columns(const BatchScan *scan, ExplainState *state) {
     TupleDesc descriptor = RelationGetDescr(scan->node.ss.ss_currentRelation);
     List *expressions = list_make2(scan_quals(scan->node.ss.ps.plan), scan->sink_works ? scan->sink->expressions : NIL);
-    Bitmapset *columns = columns_of(&scan->node.ss, expressions);
+    Bitmapset *columns = bms_add_members(columns_of(&scan->node.ss, expressions), scan->slot.filled);
     List *names = NIL;
     int column = -1;
 
-    for (int i = 0; i < scan->slot.column_count; i++)
-        columns = bms_add_member(columns, scan->slot.columns[i].column);
     while ((column = bms_next_member(columns, column)) >= 0)
         if (!TupleDescAttr(descriptor, column)->attisdropped)
             names = lappend(names, (char *)quote_identifier(NameStr(TupleDescAttr(descriptor, column)->attname)));

@@ -5,14 +5,14 @@
 #include "glue/server.h"
 
 /* Calls a library function, without its last argument, and raises its failure as an error. */
-#define CALL(function, ...) CALL_ON_PAGE(NULL, InvalidBlockNumber, function, __VA_ARGS__)
+#define CALL(function, ...) CALL_OR(glue_raise(&failure_, NULL, InvalidBlockNumber), function, __VA_ARGS__)
 
-/* Likewise for a function that reads a page, so that damage is reported with its place. */
-#define CALL_ON_PAGE(relation, block, function, ...)                                                                   \
+/* Likewise with another statement for a failure, which finds it in `failure_`. */
+#define CALL_OR(on_failure, function, ...)                                                                             \
     do {                                                                                                               \
         heapscan_error failure_;                                                                                       \
         if (unlikely(function(__VA_ARGS__, &failure_) != HEAPSCAN_OK))                                                 \
-            glue_raise(&failure_, relation, block);                                                                    \
+            on_failure;                                                                                                \
     } while (0)
 
 extern void glue_raise(const heapscan_error *failure, Relation relation, BlockNumber block) __attribute__((noreturn));

@@ -67,15 +67,15 @@ static void prefetch_entries(HashJoinTable table, const heapscan_values *keys, u
     }
 }
 
-int prefetch_buckets(BucketPrefetch *state, const Evaluation *evaluation, heapscan_expr key, uint64 rows) {
-    HashJoinTable table = state->join->hj_HashTable;
+int prefetch_buckets(BucketPrefetch *state, const HashJoinState *join, const Evaluation *evaluation, heapscan_expr key,
+                     uint64 rows) {
+    HashJoinTable table = join->hj_HashTable;
     heapscan_values keys;
 
     if (!is_worth_prefetching(table) || backoff_sits_out(&state->backoff))
         return 0;
     if (unlikely(state->recent_keys == NULL))
-        state->recent_keys =
-            MemoryContextAllocZero(state->join->js.ps.state->es_query_cxt, RECENT_KEYS * sizeof(uint16));
+        state->recent_keys = MemoryContextAllocZero(join->js.ps.state->es_query_cxt, RECENT_KEYS * sizeof(uint16));
     CALL_ON(evaluation->page, heapscan_scan_values, evaluation->library, key, rows, &keys);
 
     uint64 with_new_key = find_new_keys(state->recent_keys, &keys);

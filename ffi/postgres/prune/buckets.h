@@ -14,12 +14,12 @@
 #include "scan/host_calls.h"
 
 typedef struct BucketPrefetch {
-    const HashJoinState *join;
     uint16 *recent_keys; /* Tags of those whose buckets are still in the cache. Made for the first batch. */
     Backoff backoff;
 } BucketPrefetch;
 
 /* Returns how many it has prefetched. */
-extern int prefetch_buckets(BucketPrefetch *state, const Evaluation *evaluation, heapscan_expr key, uint64 rows);
+extern int prefetch_buckets(BucketPrefetch *state, const HashJoinState *join, const Evaluation *evaluation,
+                            heapscan_expr key, uint64 rows);
 
 #endif

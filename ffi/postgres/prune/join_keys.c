@@ -282,8 +282,10 @@ static uint64 keep(Pruner *pruner, const Evaluation *evaluation, const heapscan_
     return kept;
 }
 
-static int prefetch(Pruner *pruner, const Evaluation *evaluation, heapscan_expr key, uint64 rows) {
-    return prefetch_buckets(&((JoinKeys *)pruner)->buckets, evaluation, key, rows);
+static int prefetch_for_join(Pruner *pruner, const Evaluation *evaluation, heapscan_expr key, uint64 rows) {
+    JoinKeys *keys = (JoinKeys *)pruner;
+
+    return prefetch_buckets(&keys->buckets, keys->join, evaluation, key, rows);
 }
 
 static InnerKey make_inner_key(Expr *source) {
@@ -321,7 +323,6 @@ Pruner *make_join_pruner(HashJoinState *join, List *numbers) {
     heapscan_type *outer_types = palloc(count * sizeof(heapscan_type));
 
     keys->join = join;
-    keys->buckets.join = join;
     keys->key_count = count;
     keys->keys = palloc(count * sizeof(InnerKey));
     keys->inner_types = palloc(count * sizeof(heapscan_type));
@@ -341,7 +342,7 @@ Pruner *make_join_pruner(HashJoinState *join, List *numbers) {
     if (innerPlan(plan)->parallel_aware)
         keys->pruner.start_sharing = start_sharing;
     else if (keys->is_one_number && list_length(plan->hashkeys) == 1)
-        keys->pruner.prefetch = prefetch;
+        keys->pruner.prefetch = prefetch_for_join;
     keys->watch = (Watch){.start = start, .see = see, .finish = publish};
     attach_watch(&keys->watch, outerPlanState(hash_of(keys)));
     return &keys->pruner;

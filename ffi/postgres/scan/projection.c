@@ -4,11 +4,9 @@
 
 static const heapscan_vector *source_of(const TargetEntry *output, const ScanSlot *slot) {
     int column = column_of(output->expr);
+    int index = column >= 0 ? bms_member_index(slot->filled, column) : -1;
 
-    for (int i = 0; i < slot->column_count; i++)
-        if (slot->columns[i].column == column)
-            return &slot->columns[i].vector;
-    return NULL;
+    return index >= 0 ? &slot->columns[index].vector : NULL;
 }
 
 Projection find_projection(const ScanState *node, const ScanSlot *slot) {

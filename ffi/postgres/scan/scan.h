@@ -119,6 +119,13 @@ static inline bool survives_pruning(BatchScan *scan, int row) {
     return !(scan->batch.pruned & ROW_BIT(row));
 }
 
+/* `slot_store` for a row of the current batch. */
+static inline void store_row(BatchScan *scan, int row) {
+    const PinnedPage *page = &scan->source.page;
+
+    slot_store(&scan->slot, page, scan->contents, line_of_row(page, scan->batch.number, row));
+}
+
 /* Puts a row of the batch in the scan slot, and applies the quals that it has not passed yet. */
 static pg_attribute_always_inline bool row_qualifies(BatchScan *scan, int row) {
     ExprContext *context = scan->node.ss.ps.ps_ExprContext;
@@ -129,7 +136,7 @@ static pg_attribute_always_inline bool row_qualifies(BatchScan *scan, int row) {
         ResetExprContext(context);
     if (unlikely(!scan->batch.has_slot_filling))
         choose_slot_filling(scan, row);
-    slot_store(&scan->slot, page, scan->contents, line_of_row(page, scan->batch.number, row));
+    store_row(scan, row);
     if (has_passed && scan->slot.is_filled)
         slot_fill(&scan->slot, scan->library, page, row);
     else

@@ -12,6 +12,7 @@
 void slot_prepare(ScanSlot *slot, ScanState *node, heapscan_plan *plan, Bitmapset *filled, Bitmapset *read) {
     int column = -1;
 
+    slot->filled = filled;
     slot->columns = palloc(bms_num_members(filled) * sizeof(FilledColumn));
     while ((column = bms_next_member(filled, column)) >= 0) {
         slot->columns[slot->column_count++].column = column;

@@ -27,7 +27,8 @@ typedef struct ScanSlot {
     HeapTupleData tuple;
 
     /* The columns that the library fills in. The others are then NULL, and nothing reads them. */
-    FilledColumn *columns;
+    Bitmapset *filled;
+    FilledColumn *columns; /* In the same order. */
     int column_count;
     Depth filled_depth;
     Depth whole_depth; /* To the last column that anything may read. */

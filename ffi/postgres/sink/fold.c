@@ -248,7 +248,7 @@ static inline TupleTableSlot *hand_over_noted(BatchScan *scan) {
         ResetExprContext(scan->node.ss.ps.ps_ExprContext);
     if (unlikely(!scan->batch.has_slot_filling))
         choose_slot_filling(scan, row);
-    slot_store(&scan->slot, page, scan->contents, line_of_row(page, scan->batch.number, row));
+    store_row(scan, row);
     if (scan->slot.is_filled && !scan->sink->takes_rows)
         slot_fill(&scan->slot, scan->library, page, row);
     else

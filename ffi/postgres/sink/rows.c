@@ -29,7 +29,7 @@ static inline TupleTableSlot *direct_row(BatchScan *scan, int row) {
     const PinnedPage *page = &scan->source.page;
 
     /* Below a projection too, for WHERE CURRENT OF. */
-    slot_store(&scan->slot, page, scan->contents, line_of_row(page, scan->batch.number, row));
+    store_row(scan, row);
     if (scan->projection.result == NULL) {
         slot_fill(&scan->slot, scan->library, page, row);
         return scan->slot.slot;

@@ -66,10 +66,8 @@ static bool is_in_table(BitmapOrder *order, BlockNumber block) {
     return block < order->table_blocks;
 }
 
-static inline Page guess_page(const BitmapOrder *order, const heapscan_bitmap_page *entry) {
-    Buffer guess = guesses_fail(order->reader) ? InvalidBuffer : guess_buffer(order->reader, entry->block);
-
-    return BufferIsValid(guess) ? BufferGetPage(guess) : NULL;
+static inline Buffer likely_buffer(const BitmapOrder *order, const heapscan_bitmap_page *entry) {
+    return guesses_fail(order->reader) ? InvalidBuffer : guess_buffer(order->reader, entry->block);
 }
 
 static void queue_next(BitmapOrder *order) {
@@ -86,11 +84,11 @@ static void queue_next(BitmapOrder *order) {
     }
     order->queued++;
 
-    Page page = guess_page(order, entry);
+    Buffer guess = likely_buffer(order, entry);
 
-    if (page != NULL) {
-        prefetch(GetBufferDescriptor(guess_buffer(order->reader, entry->block) - 1));
-        prefetch_lines(page, &entry->roots);
+    if (BufferIsValid(guess)) {
+        prefetch(GetBufferDescriptor(guess - 1));
+        prefetch_lines(BufferGetPage(guess), &entry->roots);
     }
 }
 
@@ -125,10 +123,10 @@ void bitmap_arrive(BitmapOrder *order, PinnedPage *page) {
     order->prefetched = Max(order->prefetched, order->arrived);
     while (order->prefetched < Min(order->arrived + ROW_DISTANCE, order->queued)) {
         const heapscan_bitmap_page *entry = entry_at(order, order->prefetched++);
-        Page contents = guess_page(order, entry);
+        Buffer guess = likely_buffer(order, entry);
 
-        if (contents != NULL)
-            prefetch_rows(contents, &entry->roots);
+        if (BufferIsValid(guess))
+            prefetch_rows(BufferGetPage(guess), &entry->roots);
     }
     if (page->following == NULL || following->lossy)
         return;

@@ -30,12 +30,7 @@ static inline OffsetNumber line_of_row(const PinnedPage *page, uint32 batch, int
 
 extern void raise_on_page(heapscan_error *failure, const PinnedPage *page) __attribute__((noreturn));
 
-/* Calls a library function that reads the page. */
-#define CALL_ON(page, function, ...)                                                                                   \
-    do {                                                                                                               \
-        heapscan_error failure_;                                                                                       \
-        if (unlikely(function(__VA_ARGS__, &failure_) != HEAPSCAN_OK))                                                 \
-            raise_on_page(&failure_, page);                                                                            \
-    } while (0)
+/* Calls a library function that reads the page, so that damage is reported with its place. */
+#define CALL_ON(page, function, ...) CALL_OR(raise_on_page(&failure_, page), function, __VA_ARGS__)
 
 #endif
