@@ -1735,10 +1735,12 @@ heapscan_status heapscan_scan_evaluate(struct heapscan_scan *scan,
                                        struct heapscan_error *error);
 
 // Like heapscan_scan_evaluate, and decompresses the values too. A row that is not undecided here is not so as a
-// key or as an aggregate's argument, for the rest of the batch.
+// key or as an aggregate's argument, for the rest of the batch. A value of more than `longest` bytes is undecided,
+// and is neither decompressed nor fetched.
 heapscan_status heapscan_scan_unpack(struct heapscan_scan *scan,
                                      heapscan_expr expr,
                                      uint64_t rows,
+                                     uint32_t longest,
                                      struct heapscan_outcome *outcome,
                                      struct heapscan_error *error);
 

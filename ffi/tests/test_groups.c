@@ -28,7 +28,9 @@ TEST(a_scan_groups_and_counts_distinct_values) {
     heapscan_placed placed, distinct;
     heapscan_outcome outcome;
     first_batch(scan, table_page(NULL));
-    OK(heapscan_scan_unpack, scan, label, lines(1, 10), &outcome);
+    OK(heapscan_scan_unpack, scan, label, lines(1, 2), 3, &outcome);
+    CHECK(outcome.undecided == lines(2, 2));
+    OK(heapscan_scan_unpack, scan, label, lines(1, 10), UINT32_MAX, &outcome);
     GIVES(HEAPSCAN_TYPE_MISMATCH, heapscan_scan_group, scan, table, NULL, &is_large, 1, lines(1, 10), &placed);
     OK(heapscan_scan_group, scan, table, NULL, &label, 1, lines(1, 10), &placed);
     CHECK(outcome.undecided == 0 && placed.first == lines(1, 2) && placed.missing == 0);

@@ -6,14 +6,21 @@ use crate::error::{Error, Result};
 use crate::expr::{Expr, Operators};
 use crate::group::{GroupTable, Placed};
 use crate::invariant::Certain;
-use crate::vector::Outcome;
+use crate::vector::{Outcome, Vector};
 
 impl PageScan<'_> {
     /// Like [`PageScan::evaluate`], and decompresses the values too. A row that is not undecided here is not so as
     /// a key or as an aggregate's argument, for the rest of the batch.
-    pub fn unpack(&mut self, expr: Expr, rows: u64, host: &mut dyn Operators) -> Result<Outcome> {
+    ///
+    /// A value of more than `longest` bytes is undecided, and is neither decompressed nor fetched.
+    pub fn unpack(&mut self, expr: Expr, rows: u64, longest: u32, host: &mut dyn Operators) -> Result<Outcome> {
         self.begin_call(rows)?;
-        self.evaluator.evaluate_whole(expr, rows, host)
+        let outcome = self.evaluator.evaluate(expr, rows, host)?;
+        let long = match self.evaluator.values(expr, rows, outcome)?.vector {
+            Vector::Bytes(bytes) => bytes.spans.longer_than(longest) & outcome.valued(rows),
+            _ => 0,
+        };
+        Ok(self.evaluator.evaluate_whole(expr, rows & !long, host)? | Outcome::undecided(long))
     }
 
     /// [`GroupTable::place`] for some of the rows that are left, with an expression for each key.

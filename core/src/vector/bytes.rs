@@ -28,6 +28,15 @@ impl Spans {
     pub(crate) fn at_hand(&self) -> u64 {
         self.in_page | self.in_buffer | self.shared
     }
+
+    /// The rows whose length passes `limit`, whether they have a value or not.
+    pub(crate) fn longer_than(&self, limit: u32) -> u64 {
+        // No length has more bits than all of them together, which settles most batches in a few instructions.
+        if self.length.0.iter().fold(0, |all, length| all | length) <= limit {
+            return 0;
+        }
+        self.length.0.iter().enumerate().fold(0, |long, (row, &length)| long | u64::from(length > limit) << row)
+    }
 }
 
 /// Spans, with the three places that they point into.

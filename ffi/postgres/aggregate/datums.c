@@ -1,5 +1,6 @@
 #include "aggregate/datums.h"
 
+#include "access/detoast.h"
 #include "catalog/pg_type.h"
 #include "libpq/pqformat.h"
 #include "utils/array.h"
@@ -51,6 +52,22 @@ heapscan_value value_of_datum(heapscan_type type, NullableDatum datum) {
     default:
         return word;
     }
+}
+
+bool is_long_value(heapscan_type type, Datum datum) {
+    if (type != HEAPSCAN_TYPE_TEXT && type != HEAPSCAN_TYPE_BYTEA && type != HEAPSCAN_TYPE_BPCHAR)
+        return false;
+    if (VARATT_IS_SHORT(DatumGetPointer(datum)) && !VARATT_IS_EXTERNAL(DatumGetPointer(datum)))
+        return false;
+    if (toast_raw_datum_size(datum) - VARHDRSZ <= LONGEST_VALUE)
+        return false;
+    if (type != HEAPSCAN_TYPE_BPCHAR)
+        return true;
+
+    /* Equal values must get the same answer, and these may differ in their trailing spaces. */
+    BpChar *padded = DatumGetBpCharPP(datum);
+
+    return bpchartruelen(VARDATA_ANY(padded), VARSIZE_ANY_EXHDR(padded)) > LONGEST_VALUE;
 }
 
 /* Bytes are the contents of a varlena. */

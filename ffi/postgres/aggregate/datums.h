@@ -7,6 +7,15 @@
 /* A plain value, which may point into the datum. */
 extern heapscan_value value_of_datum(heapscan_type type, NullableDatum datum);
 
+/*
+ * A longer key, DISTINCT value or extreme is the server's. It keeps such a value as it is stored, which may be
+ * compressed or out of line, and reads it only if there is another to compare it with.
+ */
+#define LONGEST_VALUE 512
+
+/* For a value that is not NULL. */
+extern bool is_long_value(heapscan_type type, Datum datum);
+
 extern NullableDatum native_result(const heapscan_aggregate *aggregate, const uint64 *state);
 
 /* What the server's combining aggregate takes. */

@@ -1,5 +1,6 @@
 #include "aggregate/functions.h"
 
+#include "catalog/pg_aggregate.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
@@ -62,6 +63,31 @@ bool is_original_aggregate(Oid aggregate) {
 
     ReleaseSysCache(row);
     return is_original;
+}
+
+const NativeAggregate *shared_native_aggregate(const Aggref *call, List *calls) {
+    ListCell *cell;
+
+    foreach (cell, calls) {
+        const Aggref *other = lfirst(cell);
+
+        if (other->aggtransno == call->aggtransno &&
+            (find_native_aggregate(other) == NULL || !is_original_aggregate(other->aggfnoid)))
+            return NULL;
+    }
+    return find_native_aggregate(call);
+}
+
+Oid combine_function_of(Oid aggregate) {
+    HeapTuple row = SearchSysCache1(AGGFNOID, ObjectIdGetDatum(aggregate));
+
+    if (!HeapTupleIsValid(row))
+        elog(ERROR, "cache lookup failed for aggregate %u", aggregate);
+
+    Oid function = ((Form_pg_aggregate)GETSTRUCT(row))->aggcombinefn;
+
+    ReleaseSysCache(row);
+    return function;
 }
 
 heapscan_type key_type_of(Oid equality, Oid collation) {

@@ -31,11 +31,26 @@ extern const NativeAggregate *find_native_aggregate(const Aggref *call);
 /* Whether a built-in aggregate is still as it came. One that a superuser has replaced keeps its OID. */
 extern bool is_original_aggregate(Oid aggregate);
 
+/* Some of an aggregate's `calls` share a state, and the library has it only if it has them all. */
+extern const NativeAggregate *shared_native_aggregate(const Aggref *call, List *calls);
+
+/* The function that adds one state to another, or InvalidOid. */
+extern Oid combine_function_of(Oid aggregate);
+
 /* The type as which a group table compares exactly as this operator does, or HEAPSCAN_TYPE_OTHER. */
 extern heapscan_type key_type_of(Oid equality, Oid collation);
 
 /* Likewise for the argument of a DISTINCT call. */
 extern heapscan_type distinct_type_of(const Aggref *call);
+
+/* Whether the Sort below the aggregate puts a group's rows in the order of this DISTINCT call's values. */
+static inline bool is_presorted(const Aggref *call pg_attribute_unused()) {
+#if PG_VERSION_NUM >= 160000
+    return call->aggpresorted;
+#else
+    return false;
+#endif
+}
 
 /* NULL for count(*). */
 static inline Expr *first_argument(const Aggref *call) {

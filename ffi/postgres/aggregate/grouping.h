@@ -30,6 +30,11 @@ typedef struct Transition {
     Distinct *distinct;
 } Transition;
 
+/* A DISTINCT call of several groups defers a row whose value its table neither has nor takes. */
+static inline bool may_defer(const Transition *transition) {
+    return transition->distinct != NULL && transition->distinct->is_grouped;
+}
+
 /* A column of the node's scan tuple: a key, a column of the group's first row, or a call. */
 typedef struct Output {
     int input_column; /* For the first two, from 0. */
@@ -47,18 +52,27 @@ typedef struct Output {
 /* What a scan has done already for the row that it returns. */
 typedef struct Note {
     const bool *is_folded; /* For each transition. NULL if nothing has been done. */
-    bool is_missing;       /* From the closed table. */
+    bool is_missing;       /* It is not added. */
     bool is_first;
     uint32 group;
     const Transition *overflowing;
 } Note;
 
+/* Which rows are added to the groups. The others go to the replaced nodes. */
+typedef enum Intake {
+    INTAKE_ALL,
+    INTAKE_FOLDED, /* Only what a scan can fold, since that cannot fail. */
+    INTAKE_NONE,
+} Intake;
+
 struct Grouping {
     CustomScanState *node;
+    bool is_sorted; /* It has a table, and has replaced a Sort. Any row can then be deferred. */
     Output *outputs;
     int key_count, column_count, output_count; /* Each includes those before. */
     Transition *transitions;
     int transition_count;
+    bool has_distinct_calls, has_server_calls;
 
     Budget budget;
     Table *table; /* NULL without GROUP BY. */
@@ -66,22 +80,33 @@ struct Grouping {
     int state_words;
     int extras_word; /* Where a group's states point to its extras, if they can. */
     ExprContext *extras_context;
-    AggState *idle; /* Started when it is first needed. */
+    AggState *server; /* The replaced aggregate, for the functions of the calls. */
 
+    /* In the current run. */
+    Intake intake;
+    Size checked_extras; /* Their size when it was last held against the limit. */
+    bool has_rows;       /* Kept only without a table. */
     heapscan_value *keys;
     bool may_have_huge_floats; /* Until then no sum can overflow. */
     Note note;
 };
 
-extern void grouping_init(Grouping *grouping, CustomScanState *node);
+extern void grouping_init(Grouping *grouping, CustomScanState *node, AggregateChoices choices, AggState *server);
+
+/* A grouping of one group at a time, with the calls of `whole`. It is for deferred rows, in the Sort's order. */
+extern Grouping *make_single_grouping(const Grouping *whole);
 
 /* Before the first row of each run, and after the last. */
-extern void grouping_start(Grouping *grouping);
+extern void grouping_start(Grouping *grouping, Intake intake, Size memory_limit);
 extern void grouping_finish(Grouping *grouping);
 
 extern void grouping_release(Grouping *grouping);
 
-extern AggState *idle_aggregate(Grouping *grouping);
+/* States grow with their values. Where rows can be deferred, this ends the intake once they have outgrown memory. */
+extern void grouping_check_memory(Grouping *grouping);
+
+/* Makes the one group of `single` what a group of `whole` is. That stays as it was, for a rescan. */
+extern void grouping_copy_group(Grouping *single, Grouping *whole, uint32 group);
 
 /* The words of all groups. They move when the table grows. */
 static inline uint64 *grouping_words(const Grouping *grouping) {
@@ -95,7 +120,7 @@ static inline bool is_huge_float(heapscan_type type, Datum value) {
 
 /* These may leave garbage in the current memory context. */
 
-/* Adds the node's outer tuple. False if its group is not in the table, and never will be. */
+/* Adds the node's outer tuple. False if it must go to the replaced nodes. */
 extern bool grouping_add_row(Grouping *grouping);
 
 /* Adds a value that is not NULL to a transition that has a kernel. */

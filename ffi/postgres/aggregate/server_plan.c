@@ -7,7 +7,7 @@
 #include "glue/slots.h"
 
 /* The server's hash table starts with room for no more groups than this. */
-#define FIRST_GROUPS 1024
+#define FIRST_GROUPS 16
 
 /* The node at the bottom. It passes on only the columns that are read, so a row is cheap to write to disk. */
 typedef struct Feeder {
@@ -77,14 +77,15 @@ static bool note_columns(Node *node, void *columns) {
     return expression_tree_walker(node, note_columns, columns);
 }
 
-/* Those of the input that the replaced nodes read, from 0. The keys are among the aggregate's outputs. */
-static Bitmapset *columns_read(const Plan *plan) {
-    const Sort *sort = aggregate_choices(plan).sort;
+/* Those of the input that the replaced nodes read, from 0. The planner gives a Sort no others. */
+static Bitmapset *columns_read(const Plan *plan, AggregateChoices choices) {
     Bitmapset *columns = NULL;
 
+    if (choices.sort != NULL)
+        return bms_add_range(NULL, 0, list_length(plan->lefttree->targetlist) - 1);
     note_columns((Node *)((const CustomScan *)plan)->custom_scan_tlist, &columns);
-    for (int i = 0; sort != NULL && i < sort->numCols; i++)
-        columns = bms_add_member(columns, sort->sortColIdx[i] - 1);
+    for (int i = 0; i < choices.aggregate->numCols; i++)
+        columns = bms_add_member(columns, choices.aggregate->grpColIdx[i] - 1);
     return columns;
 }
 
@@ -109,10 +110,10 @@ static Node *refer_to_feeder(Node *node, void *columns) {
 }
 
 /* A copy without HAVING, projection and subplans, which are the batch node's. */
-static Agg *bare_aggregate(const Plan *plan, Bitmapset *columns) {
+static Agg *bare_aggregate(const Plan *plan, const Agg *replaced, Bitmapset *columns) {
     Agg *aggregate = makeNode(Agg);
 
-    *aggregate = *aggregate_choices(plan).aggregate;
+    *aggregate = *replaced;
     aggregate->grpColIdx = keys_in_feeder(aggregate->grpColIdx, aggregate->numCols, columns);
     aggregate->plan.targetlist =
         (List *)refer_to_feeder((Node *)((const CustomScan *)plan)->custom_scan_tlist, columns);
@@ -122,11 +123,10 @@ static Agg *bare_aggregate(const Plan *plan, Bitmapset *columns) {
     return aggregate;
 }
 
-static Plan *sort_above(Plan *feeder, const Sort *replaced, Bitmapset *columns) {
+static Plan *sort_above(Plan *feeder, const Sort *replaced) {
     Sort *sort = makeNode(Sort);
 
     *sort = *replaced;
-    sort->sortColIdx = keys_in_feeder(sort->sortColIdx, sort->numCols, columns);
     sort->plan.targetlist = feeder->targetlist;
     sort->plan.lefttree = feeder;
     return &sort->plan;
@@ -147,38 +147,21 @@ static PlanState *start_with_small_table(Agg *aggregate, EState *estate, int fla
     return state;
 }
 
-AggState *start_replaced_aggregate(CustomScanState *node, Feed feed, int flags) {
+AggState *start_replaced_aggregate(CustomScanState *node, AggregateChoices choices, Feed feed, int flags) {
     const Plan *plan = node->ss.ps.plan;
-    MemoryContext caller = MemoryContextSwitchTo(node->ss.ps.state->es_query_cxt);
-    Bitmapset *columns = columns_read(plan);
-    Agg *aggregate = bare_aggregate(plan, columns);
-    const Sort *replaced_sort = aggregate_choices(plan).sort;
+    Bitmapset *columns = columns_read(plan, choices);
+    Agg *aggregate = bare_aggregate(plan, choices.aggregate, columns);
 
-    if (replaced_sort != NULL)
-        aggregate->plan.lefttree = sort_above(aggregate->plan.lefttree, replaced_sort, columns);
+    if (choices.sort != NULL)
+        aggregate->plan.lefttree = sort_above(aggregate->plan.lefttree, choices.sort);
 
     PlanState *state = start_with_small_table(aggregate, node->ss.ps.state, flags);
-    Feeder *feeder = (Feeder *)outerPlanState(replaced_sort != NULL ? outerPlanState(state) : state);
+    Feeder *feeder = (Feeder *)outerPlanState(choices.sort != NULL ? outerPlanState(state) : state);
 
     feeder->feed = feed;
     feeder->columns = palloc(bms_num_members(columns) * sizeof(int));
     for (int column = -1; (column = bms_next_member(columns, column)) >= 0;)
         feeder->columns[feeder->column_count++] = column;
-    MemoryContextSwitchTo(caller);
-    return castNode(AggState, state);
-}
-
-AggState *start_idle_aggregate(CustomScanState *node) {
-    const Plan *plan = node->ss.ps.plan;
-    MemoryContext caller = MemoryContextSwitchTo(node->ss.ps.state->es_query_cxt);
-    Agg *aggregate = bare_aggregate(plan, columns_read(plan));
-
-    aggregate->aggstrategy = AGG_PLAIN;
-    aggregate->numCols = 0;
-
-    PlanState *state = ExecInitNode(&aggregate->plan, node->ss.ps.state, 0);
-
-    MemoryContextSwitchTo(caller);
     return castNode(AggState, state);
 }
 

@@ -11,11 +11,12 @@ typedef struct Feed {
     void *context;
 } Feed;
 
-/* The aggregate that `node` has replaced, above its Sort if it had one. Its rows are like `node`'s scan tuple. */
-extern AggState *start_replaced_aggregate(CustomScanState *node, Feed feed, int flags);
-
-/* One that is never run. It has looked up the functions of `node`'s calls, and checked the right to call them. */
-extern AggState *start_idle_aggregate(CustomScanState *node);
+/*
+ * The aggregate that `node` has replaced, above its Sort if it had one. Its rows are like `node`'s scan tuple, and its
+ * Sort's like those of `node`'s input. Starting it checks the rights that the server would, and looks up the calls'
+ * functions, so it is started with `node` even if it never runs.
+ */
+extern AggState *start_replaced_aggregate(CustomScanState *node, AggregateChoices choices, Feed feed, int flags);
 
 /* Makes the next run of a replaced aggregate take new rows. Without this, a rescan may return the same groups. */
 extern void note_new_input(AggState *aggregate);

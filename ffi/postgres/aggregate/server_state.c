@@ -1,5 +1,6 @@
 #include "aggregate/server_state.h"
 
+#include "catalog/pg_type.h"
 #include "executor/execExpr.h"
 #include "utils/builtins.h"
 #include "utils/datum.h"
@@ -9,24 +10,24 @@
 #define ExecAggCopyTransValue ExecAggTransReparent
 #endif
 
-static Datum kept_copy(AggState *idle, AggStatePerTrans functions, Datum value) {
-    MemoryContext caller = MemoryContextSwitchTo(idle->curaggcontext->ecxt_per_tuple_memory);
+static Datum kept_copy(AggState *server, AggStatePerTrans functions, Datum value) {
+    MemoryContext caller = MemoryContextSwitchTo(server->curaggcontext->ecxt_per_tuple_memory);
     Datum copy = datumCopy(value, functions->transtypeByVal, functions->transtypeLen);
 
     MemoryContextSwitchTo(caller);
     return copy;
 }
 
-void server_state_init(AggState *idle, const Aggref *call, ServerState *state) {
-    AggStatePerTrans functions = &idle->pertrans[call->aggtransno];
+void server_state_init(AggState *server, const Aggref *call, ServerState *state) {
+    AggStatePerTrans functions = &server->pertrans[call->aggtransno];
 
-    state->transValue = functions->initValueIsNull ? 0 : kept_copy(idle, functions, functions->initValue);
+    state->transValue = functions->initValueIsNull ? 0 : kept_copy(server, functions, functions->initValue);
     state->transValueIsNull = functions->initValueIsNull;
     state->noTransValue = functions->initValueIsNull;
 }
 
-void server_state_add(AggState *idle, const Aggref *call, ServerState *state) {
-    AggStatePerTrans functions = &idle->pertrans[call->aggtransno];
+void server_state_add(AggState *server, const Aggref *call, ServerState *state) {
+    AggStatePerTrans functions = &server->pertrans[call->aggtransno];
     FunctionCallInfo transition = functions->transfn_fcinfo;
 
     /* A strict function skips rows with a NULL, starts from the first value, and never leaves a NULL state. */
@@ -35,7 +36,7 @@ void server_state_add(AggState *idle, const Aggref *call, ServerState *state) {
             if (transition->args[i].isnull)
                 return;
         if (state->noTransValue) {
-            *state = (ServerState){.transValue = kept_copy(idle, functions, transition->args[1].value)};
+            *state = (ServerState){.transValue = kept_copy(server, functions, transition->args[1].value)};
             return;
         }
         if (state->transValueIsNull)
@@ -43,7 +44,7 @@ void server_state_add(AggState *idle, const Aggref *call, ServerState *state) {
     }
     transition->args[0] = (NullableDatum){state->transValue, state->transValueIsNull};
     transition->isnull = false;
-    idle->curpertrans = functions;
+    server->curpertrans = functions;
 
     Datum next = FunctionCallInvoke(transition);
 
@@ -51,7 +52,7 @@ void server_state_add(AggState *idle, const Aggref *call, ServerState *state) {
         MemoryContext caller = CurrentMemoryContext;
 
         /* It leaves the states' context current, where the garbage of the row's later calls would stay. */
-        next = ExecAggCopyTransValue(idle, functions, next, transition->isnull, state->transValue,
+        next = ExecAggCopyTransValue(server, functions, next, transition->isnull, state->transValue,
                                      state->transValueIsNull);
         MemoryContextSwitchTo(caller);
     }
@@ -59,11 +60,11 @@ void server_state_add(AggState *idle, const Aggref *call, ServerState *state) {
     state->transValueIsNull = transition->isnull;
 }
 
-void server_state_combine(AggState *idle, PartialForm form, ServerState *state, Datum serialized) {
+void server_state_combine(AggState *server, PartialForm form, ServerState *state, Datum serialized) {
     bool has_squares = form == PARTIAL_NUMERIC_SQUARES;
     LOCAL_FCINFO(call, 2);
 
-    InitFunctionCallInfoData(*call, NULL, 2, InvalidOid, (Node *)idle, NULL);
+    InitFunctionCallInfoData(*call, NULL, 2, InvalidOid, (Node *)server, NULL);
     call->args[0] = (NullableDatum){.value = serialized};
     call->args[1] = (NullableDatum){.value = 0};
     call->args[1].value = has_squares ? numeric_deserialize(call) : numeric_avg_deserialize(call);
@@ -71,13 +72,34 @@ void server_state_combine(AggState *idle, PartialForm form, ServerState *state, 
     *state = (ServerState){.transValue = has_squares ? numeric_combine(call) : numeric_avg_combine(call)};
 }
 
+void server_state_copy(AggState *server, const Aggref *call, ServerState *state, const ServerState *other) {
+    *state = *other;
+    if (other->transValueIsNull)
+        return;
+    if (call->aggtranstype != INTERNALOID) {
+        state->transValue = kept_copy(server, &server->pertrans[call->aggtransno], other->transValue);
+        return;
+    }
+
+    /* Only the aggregate knows what such a state is made of. Combining it with none gives a copy. */
+    FmgrInfo combine;
+    LOCAL_FCINFO(combining, 2);
+
+    fmgr_info(combine_function_of(call->aggfnoid), &combine);
+    InitFunctionCallInfoData(*combining, &combine, 2, call->inputcollid, (Node *)server, NULL);
+    combining->args[0] = (NullableDatum){.isnull = true};
+    combining->args[1] = (NullableDatum){.value = other->transValue};
+    state->transValue = FunctionCallInvoke(combining);
+}
+
 /* The state is its first argument, and any others are NULL. */
-static NullableDatum call_on_state(AggState *idle, FmgrInfo *function, int count, Oid collation, NullableDatum state) {
+static NullableDatum call_on_state(AggState *server, FmgrInfo *function, int count, Oid collation,
+                                   NullableDatum state) {
     LOCAL_FCINFO(call, FUNC_MAX_ARGS);
 
     if (function->fn_strict && (state.isnull || count > 1))
         return (NullableDatum){.isnull = true};
-    InitFunctionCallInfoData(*call, function, count, collation, (Node *)idle, NULL);
+    InitFunctionCallInfoData(*call, function, count, collation, (Node *)server, NULL);
     call->args[0] = state;
     for (int i = 1; i < count; i++)
         call->args[i] = (NullableDatum){.isnull = true};
@@ -87,19 +109,19 @@ static NullableDatum call_on_state(AggState *idle, FmgrInfo *function, int count
     return (NullableDatum){result, call->isnull};
 }
 
-NullableDatum server_state_result(AggState *idle, const Aggref *call, const ServerState *state) {
-    AggStatePerAgg final = &idle->peragg[call->aggno];
-    AggStatePerTrans functions = &idle->pertrans[call->aggtransno];
+NullableDatum server_state_result(AggState *server, const Aggref *call, const ServerState *state) {
+    AggStatePerAgg final = &server->peragg[call->aggno];
+    AggStatePerTrans functions = &server->pertrans[call->aggtransno];
     NullableDatum result = {
         MakeExpandedObjectReadOnly(state->transValue, state->transValueIsNull, functions->transtypeLen),
         state->transValueIsNull};
 
-    idle->curperagg = final;
+    server->curperagg = final;
     if (OidIsValid(functions->serialfn_oid))
-        result = call_on_state(idle, &functions->serialfn, 1, InvalidOid, result);
+        result = call_on_state(server, &functions->serialfn, 1, InvalidOid, result);
     else if (OidIsValid(final->finalfn_oid))
-        result = call_on_state(idle, &final->finalfn, final->numFinalArgs, functions->aggCollation, result);
-    idle->curperagg = NULL;
+        result = call_on_state(server, &final->finalfn, final->numFinalArgs, functions->aggCollation, result);
+    server->curperagg = NULL;
     result.value = MakeExpandedObjectReadOnly(result.value, result.isnull, final->resulttypeLen);
     return result;
 }

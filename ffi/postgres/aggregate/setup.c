@@ -1,27 +1,8 @@
 /* Setting a Grouping up from its plan node, and starting and ending its runs. */
 #include "aggregate/grouping.h"
 
-#include "catalog/objectaccess.h"
-#include "catalog/pg_proc.h"
 #include "executor/executor.h"
-#include "executor/nodeHash.h"
-#include "miscadmin.h"
-#include "utils/acl.h"
 #include "utils/lsyscache.h"
-
-#include "aggregate/server_plan.h"
-
-static void check_right_to_call(Oid aggregate) {
-#if PG_VERSION_NUM >= 160000
-    AclResult result = object_aclcheck(ProcedureRelationId, aggregate, GetUserId(), ACL_EXECUTE);
-#else
-    AclResult result = pg_proc_aclcheck(aggregate, GetUserId(), ACL_EXECUTE);
-#endif
-
-    if (result != ACLCHECK_OK)
-        aclcheck_error(result, OBJECT_AGGREGATE, get_func_name(aggregate));
-    InvokeFunctionExecuteHook(aggregate);
-}
 
 /* Where there are many states, sums of numerics take the short one. */
 static heapscan_aggregate *make_aggregate(const NativeAggregate *native, bool is_grouped) {
@@ -60,7 +41,8 @@ static Transition *transition_for(Grouping *grouping, const Output *output, bool
     transition->first_word = grouping->state_words;
     grouping->state_words += heapscan_aggregate_state_words(output->aggregate);
     if (call->aggdistinct != NIL)
-        transition->distinct = make_distinct(call, is_grouped, &grouping->budget, node->state);
+        transition->distinct = make_distinct(call, is_grouped, false, &grouping->budget);
+    grouping->has_distinct_calls |= transition->distinct != NULL;
     return transition;
 }
 
@@ -68,16 +50,26 @@ static bool may_be_too_long(heapscan_type type) {
     return type == HEAPSCAN_TYPE_NUMERIC || type == HEAPSCAN_TYPE_TEXT || type == HEAPSCAN_TYPE_BPCHAR;
 }
 
-void grouping_init(Grouping *grouping, CustomScanState *node) {
+static void make_budget(Grouping *grouping) {
+    grouping->extras_context = CreateWorkExprContext(grouping->node->ss.ps.state);
+    grouping->budget =
+        (Budget){.query = CurrentMemoryContext, .extras = grouping->extras_context->ecxt_per_tuple_memory};
+}
+
+void grouping_init(Grouping *grouping, CustomScanState *node, AggregateChoices choices, AggState *server) {
     List *entries = ((CustomScan *)node->ss.ps.plan)->custom_scan_tlist;
-    AggregateChoices choices = aggregate_choices(node->ss.ps.plan);
     const Agg *aggregate = choices.aggregate;
-    bool is_grouped = aggregate->aggstrategy != AGG_PLAIN;
+    bool is_grouped = has_groups(choices);
     heapscan_type *key_types = palloc(aggregate->numCols * sizeof(heapscan_type));
-    bool has_server_calls = false, may_have_extras = false;
+    bool may_have_extras = false;
     ListCell *cell;
 
-    *grouping = (Grouping){.node = node, .key_count = aggregate->numCols, .extras_word = -1};
+    *grouping = (Grouping){.node = node,
+                           .is_sorted = is_grouped && choices.sort != NULL,
+                           .key_count = is_grouped ? aggregate->numCols : 0,
+                           .extras_word = -1,
+                           .server = server};
+    make_budget(grouping);
     grouping->outputs = palloc0(list_length(entries) * sizeof(Output));
     grouping->transitions = palloc(list_length(entries) * sizeof(Transition));
     grouping->keys = palloc(grouping->key_count * sizeof(heapscan_value));
@@ -96,46 +88,65 @@ void grouping_init(Grouping *grouping, CustomScanState *node) {
             continue;
         }
         output->call = castNode(Aggref, expression);
-        check_right_to_call(output->call->aggfnoid);
         if (list_member_int(choices.native_transitions, output->call->aggtransno)) {
             output->native = find_native_aggregate(output->call);
             output->aggregate = make_aggregate(output->native, is_grouped);
             may_have_extras |= may_be_too_long(output->native->type);
         }
-        has_server_calls |= output->native == NULL;
+        grouping->has_server_calls |= output->native == NULL;
         output->transition = transition_for(grouping, output, is_grouped);
     }
 
     Budget *budget = &grouping->budget;
 
-    grouping->extras_context = CreateWorkExprContext(node->ss.ps.state);
-    budget->query = CurrentMemoryContext;
-    budget->extras = grouping->extras_context->ecxt_per_tuple_memory;
-    budget->expects_extras = has_server_calls || grouping->column_count > grouping->key_count;
+    budget->expects_extras = grouping->has_server_calls || grouping->column_count > grouping->key_count;
     if (may_have_extras || budget->expects_extras)
         grouping->extras_word = grouping->state_words++;
     if (is_grouped)
         grouping->table = make_table(budget, key_types, grouping->key_count, grouping->state_words);
     else
         grouping->only_states = palloc(grouping->state_words * sizeof(uint64));
-    if (has_server_calls)
-        idle_aggregate(grouping);
 }
 
-AggState *idle_aggregate(Grouping *grouping) {
-    if (grouping->idle == NULL) {
-        grouping->idle = start_idle_aggregate(grouping->node);
-        grouping->idle->curaggcontext = grouping->extras_context;
+Grouping *make_single_grouping(const Grouping *whole) {
+    MemoryContext caller = MemoryContextSwitchTo(whole->budget.query);
+    Grouping *single = memcpy(palloc(sizeof(Grouping)), whole, sizeof(Grouping));
+
+    single->is_sorted = false;
+    single->table = NULL;
+    single->note = (Note){0};
+    /* Its caller keeps the group's first row. */
+    single->key_count = single->column_count = 0;
+    make_budget(single);
+    single->only_states = palloc(whole->state_words * sizeof(uint64));
+    single->transitions = palloc(whole->transition_count * sizeof(Transition));
+    for (int i = 0; i < whole->transition_count; i++) {
+        Transition *transition = &single->transitions[i];
+
+        *transition = whole->transitions[i];
+        transition->grouping = single;
+        if (transition->distinct == NULL)
+            continue;
+        transition->distinct = make_distinct(transition->call, false, is_presorted(transition->call), &single->budget);
+        transition->distinct->earlier = whole->transitions[i].distinct;
     }
-    return grouping->idle;
+    single->outputs = palloc(whole->output_count * sizeof(Output));
+    for (int i = whole->column_count; i < whole->output_count; i++) {
+        single->outputs[i] = whole->outputs[i];
+        single->outputs[i].transition = &single->transitions[whole->outputs[i].transition->number];
+    }
+    MemoryContextSwitchTo(caller);
+    return single;
 }
 
-void grouping_start(Grouping *grouping) {
+void grouping_start(Grouping *grouping, Intake intake, Size memory_limit) {
     ListCell *cell;
 
-    /* The rest is for the server's aggregate, should it have to take over. */
-    grouping->budget.limit = get_hash_memory_limit() / 8 * 7;
-    grouping->note = (Note){0};
+    grouping->budget.limit = memory_limit;
+    grouping->intake = intake;
+    grouping->checked_extras = 0;
+    grouping->has_rows = false;
+    grouping->note.is_folded = NULL;
     ReScanExprContext(grouping->extras_context);
     foreach (cell, grouping->budget.tables)
         table_start(lfirst(cell));
@@ -143,16 +154,24 @@ void grouping_start(Grouping *grouping) {
         memset(grouping->only_states, 0, grouping->state_words * sizeof(uint64));
 }
 
-static void take_distinct(void *transition, uint32 group, Datum value) {
-    transition_add(transition, group, value);
+static void take_distinct(void *transition, Datum value) {
+    transition_add(transition, 0, value);
 }
 
 void grouping_finish(Grouping *grouping) {
     MemoryContext scratch = grouping->node->ss.ps.ps_ExprContext->ecxt_per_tuple_memory;
 
-    for (Transition *each = grouping->transitions; each < grouping->transitions + grouping->transition_count; each++)
-        if (each->distinct != NULL)
-            distinct_finish(each->distinct, scratch, take_distinct, each);
+    for (int i = 0; grouping->has_distinct_calls && i < grouping->transition_count; i++) {
+        Distinct *distinct = grouping->transitions[i].distinct;
+
+        if (distinct == NULL)
+            continue;
+        /* Deferred rows will only look their values up. */
+        if (distinct->is_grouped)
+            table_stop_adding(distinct->table);
+        distinct_finish(distinct, scratch, take_distinct, &grouping->transitions[i]);
+        distinct->earlier_group = HEAPSCAN_NO_GROUP;
+    }
 }
 
 void grouping_release(Grouping *grouping) {
@@ -163,5 +182,5 @@ void grouping_release(Grouping *grouping) {
         table_release(lfirst(cell));
     for (int i = 0; i < grouping->transition_count; i++)
         if (grouping->transitions[i].distinct != NULL)
-            distinct_drop_sort(grouping->transitions[i].distinct);
+            distinct_reset(grouping->transitions[i].distinct);
 }

@@ -5,8 +5,12 @@
  * scans in there fold their rows straight into this node's groups. Rows that they cannot, and those of any other
  * kind of scan, arrive as usual and are added one by one.
  *
- * When the table is full it is closed, and the rows of all other groups go to the replaced nodes, which can spill.
- * So each group is in one place, and sees its rows in their order.
+ * The rows that the table does not take go to the replaced nodes, which can spill. A hashed aggregate gets whole
+ * groups, so each sees its rows in their order. A Sort gets any rows, and aggregate/deferred.h adds them later.
+ *
+ * A rescan keeps the groups exactly where the server would not read its input again: a hashed aggregate's unless it has
+ * spilled or a parameter has changed, and a sorted one's if its Sort would keep its rows. The server then computes the
+ * calls anew from those rows. If that could give other results, the replaced nodes have had all rows from the start.
  */
 #include "executor/aggregate_node.h"
 
@@ -14,27 +18,40 @@
 #include "executor/nodeHash.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
-#include "utils/memutils.h"
 
 #include "aggregate/server_plan.h"
 #include "executor/explain.h"
 #include "executor/nodes.h"
 #include "glue/slots.h"
+#include "settings.h"
 #include "sink/fold.h"
 
 /* With less, fixed costs spoil the server's estimate of a group's size, and it makes more passes over its files. */
 #define LEAST_SERVER_MEMORY (128 * 1024)
 
-static void attach_sinks(Grouping *grouping, PlanState *input, Operands operands) {
+static void attach_sinks(Grouping *grouping, PlanState *input, Operands operands, List *passed_nodes) {
     if (is_batch_scan(input->plan)) {
-        attach_sink((BatchScan *)input, make_fold_sink(grouping, operands_below(operands, input->plan)));
+        attach_sink((BatchScan *)input, make_fold_sink(grouping, operands_below(operands, input->plan), passed_nodes));
     } else if (passes_rows_through(input->plan)) {
         operands = operands_below(operands, input->plan);
+        passed_nodes = lappend(list_copy(passed_nodes), input);
         if (!IsA(input, AppendState))
-            attach_sinks(grouping, outerPlanState(input), operands);
+            attach_sinks(grouping, outerPlanState(input), operands, passed_nodes);
         for (int i = 0; IsA(input, AppendState) && i < ((AppendState *)input)->as_nplans; i++)
-            attach_sinks(grouping, ((AppendState *)input)->appendplans[i], operands);
+            attach_sinks(grouping, ((AppendState *)input)->appendplans[i], operands, passed_nodes);
     }
+}
+
+static Operands operands_of(const BatchAggregate *aggregate) {
+    const Grouping *grouping = &aggregate->grouping;
+    Operands operands = {0};
+
+    if (grouping->table != NULL)
+        operands.keys = key_operands(aggregate->choices.aggregate, outerPlan(aggregate->node.ss.ps.plan));
+    for (Transition *each = grouping->transitions; each < grouping->transitions + grouping->transition_count; each++)
+        if (each->native != NULL)
+            operands.calls = lappend(operands.calls, call_operand(each->call, each->native, each->number));
+    return operands;
 }
 
 static bool note_tested(Node *node, void *is_tested) {
@@ -43,47 +60,26 @@ static bool note_tested(Node *node, void *is_tested) {
     return expression_tree_walker(node, note_tested, is_tested);
 }
 
-static bool note_parameters(Node *node, void *parameters) {
-    if (node != NULL && IsA(node, Param) && ((Param *)node)->paramkind == PARAM_EXEC)
-        *(Bitmapset **)parameters = bms_add_member(*(Bitmapset **)parameters, ((Param *)node)->paramid);
-    return expression_tree_walker(node, note_parameters, parameters);
-}
+static void choose_tested_outputs(BatchAggregate *aggregate) {
+    const Grouping *grouping = &aggregate->grouping;
 
-static void begin(CustomScanState *node, EState *estate, int flags) {
-    BatchAggregate *aggregate = (BatchAggregate *)node;
-    Grouping *grouping = &aggregate->grouping;
-    CustomScan *plan = (CustomScan *)node->ss.ps.plan;
-    AggregateChoices choices = aggregate_choices(&plan->scan.plan);
-    bool is_hashed = choices.aggregate->aggstrategy == AGG_HASHED;
-    Operands operands = {.keys = key_operands(choices.aggregate, outerPlan(plan))};
-
-    aggregate->server_flags = flags & EXEC_FLAG_REWIND;
-    aggregate->keeps_groups = is_hashed || (choices.sort != NULL && (flags & EXEC_FLAG_REWIND));
-    outerPlanState(node) =
-        ExecInitNode(outerPlan(plan), estate, aggregate->keeps_groups ? flags & ~EXEC_FLAG_REWIND : flags);
-    grouping_init(grouping, node);
-    order_init(&aggregate->order, grouping);
-    note_parameters((Node *)plan->custom_scan_tlist, &aggregate->call_parameters);
     /* A final function of the server's may fail or have an effect, even for a group that HAVING drops. */
     aggregate->is_tested = palloc(grouping->output_count * sizeof(bool));
     for (int i = 0; i < grouping->output_count; i++)
         aggregate->is_tested[i] = grouping->outputs[i].call != NULL && grouping->outputs[i].native == NULL;
-    note_tested((Node *)plan->scan.plan.qual, aggregate->is_tested);
+    note_tested((Node *)aggregate->node.ss.ps.plan->qual, aggregate->is_tested);
+}
+
+static pg_noinline void compile_row_work(BatchAggregate *aggregate) {
+    const Grouping *grouping = &aggregate->grouping;
+    List *expressions = list_make2(grouping->server->phase->evaltrans, aggregate->deferred.is_same_group);
+
     for (Transition *each = grouping->transitions; each < grouping->transitions + grouping->transition_count; each++)
-        if (each->native != NULL)
-            operands.calls = lappend(operands.calls, call_operand(each->call, each->native, each->number));
-    attach_sinks(grouping, outerPlanState(node), operands);
+        expressions = list_concat(lappend(expressions, each->condition), each->arguments);
+    compile_late(&aggregate->jit, aggregate->node.ss.ps.state, expressions);
 }
 
-/* A reset costs as much as a cheap call does, so it waits until the rows' garbage has outgrown the first block. */
-static inline void free_row_garbage(ExprContext *context) {
-    MemoryContext garbage = context->ecxt_per_tuple_memory;
-
-    if (garbage->mem_allocated > ALLOCSET_DEFAULT_INITSIZE || garbage->firstchild != NULL || garbage->reset_cbs != NULL)
-        ResetExprContext(context);
-}
-
-/* Adds the input's rows up to the next one whose group is not in the table, and returns that. */
+/* Adds the input's rows up to the next one that the table does not take, and returns that. */
 static TupleTableSlot *next_row_for_server(void *state) {
     BatchAggregate *aggregate = state;
     PlanState *node = &aggregate->node.ss.ps;
@@ -99,6 +95,8 @@ static TupleTableSlot *next_row_for_server(void *state) {
         context->ecxt_outertuple = ExecProcNode(outerPlanState(node));
         if (TupIsNull(context->ecxt_outertuple))
             return NULL;
+        if (is_jit_due(&aggregate->jit, 1))
+            compile_row_work(aggregate);
 
         MemoryContext caller = MemoryContextSwitchTo(context->ecxt_per_tuple_memory);
 
@@ -110,46 +108,98 @@ static TupleTableSlot *next_row_for_server(void *state) {
     return context->ecxt_outertuple;
 }
 
+static void begin(CustomScanState *node, EState *estate, int flags) {
+    BatchAggregate *aggregate = (BatchAggregate *)node;
+    Grouping *grouping = &aggregate->grouping;
+    AggregateChoices choices = aggregate_choices(node->ss.ps.plan);
+    bool is_hashed = choices.aggregate->aggstrategy == AGG_HASHED;
+    Feed feed = {next_row_for_server, aggregate};
+    int jit_flags = suspend_jit(estate);
+
+    aggregate->choices = choices;
+    aggregate->jit = start_late_jit(estate, !setting_adaptive);
+    aggregate->keeps_groups = is_hashed || (choices.sort != NULL && (flags & EXEC_FLAG_REWIND));
+    outerPlanState(node) =
+        ExecInitNode(outerPlan(node->ss.ps.plan), estate, aggregate->keeps_groups ? flags & ~EXEC_FLAG_REWIND : flags);
+    /* The calls' arguments are run over the Sort's rows too, which are in another kind of slot. */
+    node->ss.ps.outeropsset = choices.sort != NULL;
+    grouping_init(grouping, node, choices, start_replaced_aggregate(node, choices, feed, flags));
+    order_init(&aggregate->order, grouping, choices.sort);
+    if (grouping->is_sorted)
+        deferred_init(&aggregate->deferred, grouping, choices.aggregate);
+    estate->es_jit_flags = jit_flags;
+    choose_tested_outputs(aggregate);
+    attach_sinks(grouping, outerPlanState(node), operands_of(aggregate), NIL);
+}
+
+/* The server's sorted plan computes a group each time that it is read, and only then. */
+static Intake choose_intake(const BatchAggregate *aggregate) {
+    const AggregateChoices *choices = &aggregate->choices;
+    const EState *estate = aggregate->node.ss.ps.state;
+    const Statement *statement = find_statement(estate);
+    bool may_pause = statement == NULL || statement->is_counted || (estate->es_top_eflags & EXEC_FLAG_REWIND);
+    bool is_read_later = aggregate->grouping.is_sorted || aggregate->keeps_groups;
+
+    if (choices->sort == NULL)
+        return INTAKE_ALL;
+    if (is_read_later && choices->calls_are_stable && (may_pause || !choices->settings_hold))
+        return INTAKE_NONE;
+    if (aggregate->keeps_groups && choices->calls_have_parameters)
+        return INTAKE_NONE;
+    if (choices->reach == REACH_END || (choices->reach == REACH_AS_ASKED && !may_pause))
+        return INTAKE_ALL;
+    return aggregate->grouping.has_server_calls ? INTAKE_NONE : INTAKE_FOLDED;
+}
+
 static void fetch_server_row(BatchAggregate *aggregate) {
-    TupleTableSlot *row = ExecProcNode(&aggregate->server->ss.ps);
+    AggState *server = aggregate->grouping.server;
+
+    /* Our own groups have had its functions use other memory. A sorted aggregate sets this for each group. */
+    server->curaggcontext = server->hashcontext;
+
+    TupleTableSlot *row = ExecProcNode(&server->ss.ps);
 
     aggregate->server_has_ended = TupIsNull(row);
     aggregate->server_row = aggregate->server_has_ended ? NULL : row;
 }
 
-/* The server takes the rest of the input before it returns its first group. */
-static void let_server_take_over(BatchAggregate *aggregate) {
-    Size limit = get_hash_memory_limit();
-    Size taken = Min(memory_in_use(&aggregate->grouping.budget), aggregate->grouping.budget.limit);
-
-    if (aggregate->server == NULL) {
-        Feed feed = {next_row_for_server, aggregate};
-
-        aggregate->server = start_replaced_aggregate(&aggregate->node, feed, aggregate->server_flags);
-    } else {
-        note_new_input(aggregate->server);
-        ExecReScan(&aggregate->server->ss.ps);
-    }
-    /* This holds for its first pass. It sets the whole limit for the later ones, when our table has gone. */
-    aggregate->server->hash_mem_limit = Max(limit - Min(taken, limit), Min(limit / 4 * 3, LEAST_SERVER_MEMORY));
-    fetch_server_row(aggregate);
+/* Goes to the first of the other groups. After a rescan the replaced nodes may still have them. */
+static void start_rest(BatchAggregate *aggregate) {
+    aggregate->server_row = NULL;
+    aggregate->server_has_ended = true;
+    aggregate->deferred.next = NULL;
+    if (aggregate->rest == REST_SERVER)
+        fetch_server_row(aggregate);
+    else if (aggregate->rest == REST_DEFERRED)
+        deferred_start(&aggregate->deferred);
 }
 
+static void prepare_server_for_rows(Grouping *grouping) {
+    Size limit = get_hash_memory_limit();
+    Size taken = Min(memory_in_use(&grouping->budget), grouping->budget.limit);
+
+    note_new_input(grouping->server);
+    ExecReScan(&grouping->server->ss.ps);
+    /* This holds for its first pass. It sets the whole limit for the later ones, when our table has gone. */
+    grouping->server->hash_mem_limit = Max(limit - Min(taken, limit), Min(limit / 4 * 3, LEAST_SERVER_MEMORY));
+}
+
+/* The replaced nodes take the rest of the input before they return anything. */
 static void gather(BatchAggregate *aggregate) {
     PlanState *node = &aggregate->node.ss.ps;
     Grouping *grouping = &aggregate->grouping;
+    Intake intake = choose_intake(aggregate);
 
-    grouping_start(grouping);
-    /* A cursor may stop before the group for which a sorted plan would raise an error. */
-    if (aggregate_choices(node->plan).needs_all_groups_read && find_statement(node->state) != NULL &&
-        find_statement(node->state)->is_counted)
-        table_stop_adding(grouping->table);
+    /* The last eighth is for the rows that the table does not take. */
+    grouping_start(grouping, intake, get_hash_memory_limit() / 8 * 7);
     aggregate->first_input = next_row_for_server(aggregate);
-    aggregate->server_has_rows = aggregate->first_input != NULL;
-    aggregate->server_has_ended = true;
-    aggregate->server_row = NULL;
-    if (aggregate->server_has_rows)
-        let_server_take_over(aggregate);
+    if (aggregate->first_input == NULL)
+        aggregate->rest = REST_NONE;
+    else
+        aggregate->rest = grouping->is_sorted && intake != INTAKE_NONE ? REST_DEFERRED : REST_SERVER;
+    if (aggregate->rest != REST_NONE)
+        prepare_server_for_rows(grouping);
+    start_rest(aggregate);
     grouping_finish(grouping);
     aggregate->peak_memory = Max(aggregate->peak_memory, memory_in_use(&grouping->budget));
     if (node->instrument != NULL && grouping->table != NULL)
@@ -157,12 +207,27 @@ static void gather(BatchAggregate *aggregate) {
     aggregate->has_gathered = true;
 }
 
-/* Then a rescan must gather again. */
-static bool server_has_spilled(const BatchAggregate *aggregate) {
-    return aggregate->server_has_rows && aggregate->server->hash_ever_spilled;
+static void start_output(BatchAggregate *aggregate) {
+    const Grouping *grouping = &aggregate->grouping;
+
+    if (aggregate->has_gathered)
+        start_rest(aggregate);
+    else
+        gather(aggregate);
+    order_start(&aggregate->order);
+    /* Only an aggregate without GROUP BY has a group of no rows. */
+    if (grouping->table == NULL && !grouping->has_rows)
+        aggregate->order.has_group =
+            aggregate->choices.aggregate->aggstrategy == AGG_PLAIN && aggregate->rest == REST_NONE;
+    aggregate->has_started_output = true;
 }
 
-static inline void compute_outputs(BatchAggregate *aggregate, bool tested) {
+/* Then a rescan must gather again. */
+static bool server_has_spilled(const BatchAggregate *aggregate) {
+    return aggregate->rest == REST_SERVER && aggregate->grouping.server->hash_ever_spilled;
+}
+
+static inline void compute_outputs(BatchAggregate *aggregate, bool is_deferred, bool tested) {
     TupleTableSlot *results = aggregate->node.ss.ss_ScanTupleSlot;
     MemoryContext caller = MemoryContextSwitchTo(aggregate->node.ss.ps.ps_ExprContext->ecxt_per_tuple_memory);
 
@@ -170,7 +235,8 @@ static inline void compute_outputs(BatchAggregate *aggregate, bool tested) {
         if (aggregate->is_tested[i] != tested)
             continue;
 
-        NullableDatum output = grouping_output(&aggregate->grouping, aggregate->order.group, i);
+        NullableDatum output = is_deferred ? deferred_output(&aggregate->deferred, i)
+                                           : grouping_output(&aggregate->grouping, aggregate->order.group, i);
 
         results->tts_values[i] = output.value;
         results->tts_isnull[i] = output.isnull;
@@ -181,14 +247,21 @@ static inline void compute_outputs(BatchAggregate *aggregate, bool tested) {
 /* These two put the next group in the scan slot if it passes HAVING. */
 static bool take_own_group(BatchAggregate *aggregate) {
     PlanState *node = &aggregate->node.ss.ps;
+    GroupOrder *order = &aggregate->order;
+    TupleTableSlot *deferred_row = aggregate->deferred.next;
+    int sign = deferred_row == NULL ? -1 : order->has_group ? order_compare(order, deferred_row) : 1;
+    bool is_in_table = sign <= 0, is_deferred = sign >= 0;
 
-    compute_outputs(aggregate, true);
+    if (is_deferred)
+        deferred_take_group(&aggregate->deferred, is_in_table ? order->group : HEAPSCAN_NO_GROUP);
+    compute_outputs(aggregate, is_deferred, true);
 
     bool passes = ExecQual(node->qual, node->ps_ExprContext);
 
     if (passes)
-        compute_outputs(aggregate, false);
-    order_advance(&aggregate->order);
+        compute_outputs(aggregate, is_deferred, false);
+    if (is_in_table)
+        order_advance(order);
     return passes;
 }
 
@@ -205,32 +278,29 @@ static bool take_server_group(BatchAggregate *aggregate) {
     return ExecQual(node->qual, node->ps_ExprContext);
 }
 
+static bool find_server_group(BatchAggregate *aggregate) {
+    if (server_has_spilled(aggregate) && aggregate->grouping.table->words != NULL)
+        grouping_release(&aggregate->grouping);
+    if (aggregate->server_row == NULL && !aggregate->server_has_ended)
+        fetch_server_row(aggregate);
+    return !aggregate->server_has_ended;
+}
+
 static TupleTableSlot *execute(CustomScanState *node) {
     BatchAggregate *aggregate = (BatchAggregate *)node;
     ExprContext *context = node->ss.ps.ps_ExprContext;
-    GroupOrder *order = &aggregate->order;
 
-    if (unlikely(!aggregate->has_started_output)) {
-        if (!aggregate->has_gathered)
-            gather(aggregate);
-        order_start(order);
-        aggregate->has_started_output = true;
-    }
+    if (unlikely(!aggregate->has_started_output))
+        start_output(aggregate);
     for (;;) {
+        bool is_own = aggregate->order.has_group || aggregate->deferred.next != NULL;
+
         CHECK_FOR_INTERRUPTS();
         if (!context->ecxt_per_tuple_memory->isReset)
             ResetExprContext(context);
-        if (!order->has_group && aggregate->server_row != NULL && server_has_spilled(aggregate) &&
-            aggregate->grouping.table->words != NULL)
-            grouping_release(&aggregate->grouping);
-        if (aggregate->server_row == NULL && !aggregate->server_has_ended)
-            fetch_server_row(aggregate);
-        if (!order->has_group && aggregate->server_has_ended)
+        if (!is_own && !find_server_group(aggregate))
             return NULL;
         context->ecxt_scantuple = reuse_virtual_slot(node->ss.ss_ScanTupleSlot);
-
-        bool is_own = order->has_group && (aggregate->server_has_ended || order_precedes(order, aggregate->server_row));
-
         if (is_own ? take_own_group(aggregate) : take_server_group(aggregate))
             return node->ss.ps.ps_ProjInfo ? ExecProject(node->ss.ps.ps_ProjInfo) : node->ss.ss_ScanTupleSlot;
         InstrCountFiltered1(node, 1);
@@ -241,22 +311,23 @@ static void end(CustomScanState *node) {
     BatchAggregate *aggregate = (BatchAggregate *)node;
 
     order_end(&aggregate->order);
+    deferred_end(&aggregate->deferred);
     grouping_release(&aggregate->grouping);
-    ExecEndNode((PlanState *)aggregate->server);
+    ExecEndNode(&aggregate->grouping.server->ss.ps);
     ExecEndNode(outerPlanState(node));
 }
 
 static void rescan(CustomScanState *node) {
     BatchAggregate *aggregate = (BatchAggregate *)node;
     PlanState *input = outerPlanState(node);
-    bool is_same = input->chgParam == NULL && !bms_overlap(node->ss.ps.chgParam, aggregate->call_parameters);
+    /* The planner lists the calls' parameters for a hashed aggregate, with those that their subqueries read. */
+    bool is_same =
+        input->chgParam == NULL && !bms_overlap(node->ss.ps.chgParam, aggregate->choices.aggregate->aggParams);
 
     aggregate->has_started_output = false;
     if (aggregate->has_gathered && aggregate->keeps_groups && is_same && !server_has_spilled(aggregate)) {
-        if (aggregate->server_has_rows)
-            ExecReScan(&aggregate->server->ss.ps);
-        aggregate->server_row = NULL;
-        aggregate->server_has_ended = !aggregate->server_has_rows;
+        if (aggregate->rest != REST_NONE)
+            ExecReScan(&aggregate->grouping.server->ss.ps);
         return;
     }
     aggregate->has_gathered = false;

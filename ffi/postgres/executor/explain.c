@@ -70,20 +70,26 @@ static void show_prunings(const BatchScan *scan, List *context, ExplainState *st
     ExplainCloseGroup("Pruning", "Pruning", false, state);
 }
 
+static void show_filter(const BatchScan *scan, List *context, ExplainState *state) {
+    const Plan *plan = scan->node.ss.ps.plan;
+    const Filter *filter = &scan->filter;
+    List *row_quals = scan->library != NULL ? filter->row_quals : scan_quals(plan);
+
+    show_quals("Native Recheck", filter->native_rechecks, context, state);
+    show_quals("Row-by-Row Recheck", list_difference_ptr(scan_rechecks(plan), filter->native_rechecks), context, state);
+    show_quals("Native Filter", filter->native_quals, context, state);
+    show_quals("Scalar Filter", filter->scalar_quals, context, state);
+    show_quals("Partly Native Filter", filter->partial_quals, context, state);
+    show_quals("Row-by-Row Filter", list_difference_ptr(row_quals, filter->partial_quals), context, state);
+}
+
 void explain_scan(CustomScanState *node, List *ancestors, ExplainState *state) {
     BatchScan *scan = (BatchScan *)node;
     const Instrumentation *counts = node->ss.ps.instrument;
     List *context = set_deparse_context_plan(state->deparse_cxt, node->ss.ps.plan, ancestors);
 
     prepare_scan(scan);
-    show_quals("Native Recheck", scan->filter.native_rechecks, context, state);
-    show_quals("Row-by-Row Recheck", list_difference_ptr(scan_rechecks(node->ss.ps.plan), scan->filter.native_rechecks),
-               context, state);
-    show_quals("Native Filter", scan->filter.native_quals, context, state);
-    show_quals("Scalar Filter", scan->filter.scalar_quals, context, state);
-    show_quals("Partly Native Filter", scan->filter.partial_quals, context, state);
-    show_quals("Row-by-Row Filter", list_difference_ptr(scan->filter.row_quals, scan->filter.partial_quals), context,
-               state);
+    show_filter(scan, context, state);
     show_prunings(scan, context, state);
     if (state->verbose) {
         show_columns(scan, state);
@@ -145,6 +151,6 @@ void explain_aggregate(CustomScanState *node, List *ancestors, ExplainState *sta
         ExplainPropertyFloat("Rows Handed Back", NULL, counts->ROWS_TO_SERVER, 0, state);
     }
     ExplainPropertyInteger("Peak Memory Usage", "kB", (aggregate->peak_memory + 1023) / 1024, state);
-    if (aggregate->server != NULL && aggregate->server->hash_disk_used > 0)
-        ExplainPropertyInteger("Disk Usage", "kB", aggregate->server->hash_disk_used, state);
+    if (grouping->server->hash_disk_used > 0)
+        ExplainPropertyInteger("Disk Usage", "kB", grouping->server->hash_disk_used, state);
 }

@@ -4,10 +4,9 @@
 #include "executor/executor.h"
 #include "miscadmin.h"
 
-void order_init(GroupOrder *order, Grouping *grouping) {
+void order_init(GroupOrder *order, Grouping *grouping, const Sort *plan) {
     ScanState *node = &grouping->node->ss;
     int count = grouping->key_count;
-    const Sort *plan = aggregate_choices(node->ps.plan).sort;
 
     *order = (GroupOrder){.grouping = grouping};
     if (plan == NULL || count == 0)
@@ -98,14 +97,19 @@ void order_end(GroupOrder *order) {
     order->sort = NULL;
 }
 
-bool order_precedes(GroupOrder *order, TupleTableSlot *row) {
-    for (int i = 0; order->plan != NULL && i < order->grouping->key_count; i++) {
-        int key = order->columns[i] - 1;
-        int sign = ApplySortComparator(order->sorted->tts_values[key], order->sorted->tts_isnull[key],
-                                       row->tts_values[key], row->tts_isnull[key], &order->comparators[i]);
+int order_compare(GroupOrder *order, TupleTableSlot *row) {
+    /* A comparison may decompress. */
+    MemoryContext caller = MemoryContextSwitchTo(order->grouping->node->ss.ps.ps_ExprContext->ecxt_per_tuple_memory);
+    int sign = 0;
 
-        if (sign != 0)
-            return sign < 0;
+    for (int i = 0; sign == 0 && i < order->grouping->key_count; i++) {
+        int key = order->columns[i] - 1;
+        bool is_null;
+        Datum value = slot_getattr(row, order->plan->sortColIdx[i], &is_null);
+
+        sign = ApplySortComparator(order->sorted->tts_values[key], order->sorted->tts_isnull[key], value, is_null,
+                                   &order->comparators[i]);
     }
-    return true;
+    MemoryContextSwitchTo(caller);
+    return sign;
 }

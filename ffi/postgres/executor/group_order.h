@@ -17,14 +17,14 @@ typedef struct GroupOrder {
     TupleTableSlot *unsorted, *sorted;
 } GroupOrder;
 
-extern void order_init(GroupOrder *order, Grouping *grouping);
+extern void order_init(GroupOrder *order, Grouping *grouping, const Sort *plan);
 
 /* Goes to the first group, once all have been gathered. */
 extern void order_start(GroupOrder *order);
 extern void order_advance(GroupOrder *order);
 extern void order_end(GroupOrder *order);
 
-/* Whether the next group comes before a row that is like the node's scan tuple. */
-extern bool order_precedes(GroupOrder *order, TupleTableSlot *row);
+/* Negative, zero or positive, as the next group comes before a row of the input, has it, or comes after it. */
+extern int order_compare(GroupOrder *order, TupleTableSlot *row);
 
 #endif

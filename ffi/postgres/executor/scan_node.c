@@ -19,6 +19,9 @@ static void begin(CustomScanState *node, EState *estate, int flags) {
         begin_recheck(node, flags);
         return;
     }
+
+    int jit_flags = suspend_jit(estate);
+
 #if PG_VERSION_NUM < 160000
     /* This version gives every custom scan a virtual slot, and compiles the projection and its subplans for that. */
     ExecInitScanTupleSlot(estate, &node->ss, RelationGetDescr(node->ss.ss_currentRelation), &TTSOpsHeapTuple);
@@ -26,6 +29,9 @@ static void begin(CustomScanState *node, EState *estate, int flags) {
     ExecAssignScanProjectionInfo(&node->ss);
 #endif
     outerPlanState(node) = ExecInitNode(outerPlan(node->ss.ps.plan), estate, flags);
+    filter_init(&scan->filter, &node->ss);
+    estate->es_jit_flags = jit_flags;
+    scan->jit = start_late_jit(estate, !setting_adaptive);
     node->ss.ps.ps_ExprContext->ecxt_scantuple = node->ss.ss_ScanTupleSlot;
     scan->slot.slot = node->ss.ss_ScanTupleSlot;
     scan->statement = join_statement(estate);
@@ -33,7 +39,6 @@ static void begin(CustomScanState *node, EState *estate, int flags) {
     scan->user = GetUserId();
     scan->backend =
         setting_backend == HEAPSCAN_BACKEND_AUTO ? heapscan_backend_detect() : (heapscan_backend)setting_backend;
-    filter_init(&scan->filter, &node->ss);
     /* The executor wraps this function when the node is ready, as attach_sink does later. */
     scan->sink = &row_sink;
     node->ss.ps.ExecProcNode = row_sink.run;
@@ -59,66 +64,85 @@ static void rescan(CustomScanState *node) {
         ExecReScan(indexes);
 }
 
-static int shared_count_total(const BatchScan *scan) {
-    return OWN_COUNTS + list_length(scan->prunings);
+/* Only the leader works this layout out. A worker may have other settings, and so other pruners. */
+typedef struct SharedScan {
+    Size source_offset;
+    pg_atomic_uint64 counts[OWN_COUNTS];
+    int pruner_count;
+    SharedPruner pruners[FLEXIBLE_ARRAY_MEMBER];
+} SharedScan;
+
+static Size shared_head_size(const BatchScan *scan) {
+    return BUFFERALIGN(offsetof(SharedScan, pruners) + list_length(scan->prunings) * sizeof(SharedPruner));
 }
 
-/* The shared memory holds the pruners' part, the counts and the source's part. This is where the last begins. */
-static Size source_offset(const BatchScan *scan) {
-    return shared_pruners_size(scan->prunings) + BUFFERALIGN(shared_count_total(scan) * sizeof(pg_atomic_uint64));
+static void *shared_source(SharedScan *shared) {
+    return (char *)shared + shared->source_offset;
 }
 
 static Size estimate_shared(CustomScanState *node, ParallelContext *context pg_attribute_unused()) {
-    return source_offset((BatchScan *)node) + source_shared_size(&node->ss);
+    return shared_head_size((BatchScan *)node) + source_shared_size(&node->ss);
 }
 
-static void open_shared(CustomScanState *node, char *shared, Sharing how) {
-    BatchScan *scan = (BatchScan *)node;
+static void begin_sharing(BatchScan *scan, SharedScan *shared) {
+    ScanState *node = &scan->node.ss;
+    MemoryContext caller = MemoryContextSwitchTo(node->ps.state->es_query_cxt);
 
-    renew_watches(node->ss.ps.state);
-    share_pruners(scan->prunings, (SharedPruner *)shared, how);
-    scan->shared_counts = (pg_atomic_uint64 *)(shared + shared_pruners_size(scan->prunings));
-    for (int i = 0; how == SHARING_CREATES && i < shared_count_total(scan); i++)
-        pg_atomic_init_u64(&scan->shared_counts[i], 0);
-    if (how != SHARING_JOINS)
-        source_share(&node->ss, shared + source_offset(scan), how == SHARING_RESETS);
-    if (how == SHARING_RESETS)
-        return;
-
-    MemoryContext caller = MemoryContextSwitchTo(node->ss.ps.state->es_query_cxt);
-
+    renew_watches(node->ps.state);
+    scan->shared_counts = shared->counts;
     source_end(&scan->source);
-    source_begin(&scan->source, &node->ss, shared + source_offset(scan), &scan->counts[LEAF_PAGES]);
+    source_begin(&scan->source, node, shared_source(shared), &scan->counts[LEAF_PAGES]);
     MemoryContextSwitchTo(caller);
     /* The collector points into the snapshot, and a parallel scan has its own copy of that. */
     scan->visibility.is_ready = false;
     scan->has_started = false;
 }
 
-static void create_shared(CustomScanState *node, ParallelContext *context pg_attribute_unused(), void *shared) {
-    open_shared(node, shared, SHARING_CREATES);
+static void create_shared(CustomScanState *node, ParallelContext *context pg_attribute_unused(), void *memory) {
+    BatchScan *scan = (BatchScan *)node;
+    SharedScan *shared = memory;
+
+    shared->source_offset = shared_head_size(scan);
+    shared->pruner_count = list_length(scan->prunings);
+    for (int i = 0; i < OWN_COUNTS; i++)
+        pg_atomic_init_u64(&shared->counts[i], 0);
+    create_shared_pruners(scan->prunings, shared->pruners);
+    source_share(&node->ss, shared_source(shared), false);
+    begin_sharing(scan, shared);
 }
 
-static void join_shared(CustomScanState *node, shm_toc *toc pg_attribute_unused(), void *shared) {
-    open_shared(node, shared, SHARING_JOINS);
+static void join_shared(CustomScanState *node, shm_toc *toc pg_attribute_unused(), void *memory) {
+    BatchScan *scan = (BatchScan *)node;
+    SharedScan *shared = memory;
+
+    join_shared_pruners(scan->prunings, shared->pruners, shared->pruner_count);
+    begin_sharing(scan, shared);
 }
 
-static void reset_shared(CustomScanState *node, ParallelContext *context pg_attribute_unused(), void *shared) {
-    open_shared(node, shared, SHARING_RESETS);
+static void reset_shared(CustomScanState *node, ParallelContext *context pg_attribute_unused(), void *memory) {
+    BatchScan *scan = (BatchScan *)node;
+    SharedScan *shared = memory;
+
+    scan->shared_counts = shared->counts;
+    reset_shared_pruners(scan->prunings);
+    source_share(&node->ss, shared_source(shared), true);
 }
 
 /* A worker gets here before the leader sees the end of its rows. The leader's shared memory goes right afterwards. */
 static void shut_down(CustomScanState *node) {
     BatchScan *scan = (BatchScan *)node;
-    pg_atomic_uint64 *shared = scan->shared_counts;
     ListCell *cell;
 
-    if (shared == NULL)
+    if (scan->shared_counts == NULL)
         return;
     for (int i = 0; i < OWN_COUNTS; i++)
-        pool_count(&scan->counts[i], shared++, IsParallelWorker());
-    foreach (cell, scan->prunings)
-        pool_count(&((Pruning *)lfirst(cell))->total, shared++, IsParallelWorker());
+        pool_count(&scan->counts[i], &scan->shared_counts[i], IsParallelWorker());
+    foreach (cell, scan->prunings) {
+        Pruning *pruning = lfirst(cell);
+
+        if (pruning->shared != NULL)
+            pool_count(&pruning->total, &pruning->shared->total, IsParallelWorker());
+    }
     scan->shared_counts = NULL;
 }
 

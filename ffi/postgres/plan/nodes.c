@@ -23,16 +23,18 @@ bool is_batch_scan(const Plan *plan) {
 
 /* A plan is copied, and sent to workers, so its choices must be nodes. These two alone know their order. */
 static List *pack_choices(ScanChoices choices) {
-    return list_make2(choices.outputs, list_make5_int(choices.reach, choices.is_below_offset, choices.settings_hold,
-                                                      choices.is_below_top_n, choices.is_below_hash_join));
+    return list_make3(choices.outputs,
+                      list_make5_int(choices.reach, choices.is_below_offset, choices.settings_hold,
+                                     choices.is_below_top_n, choices.is_below_hash_join),
+                      choices.fixed_parameters);
 }
 
 ScanChoices scan_choices(const Plan *plan) {
     List *packed = ((const CustomScan *)plan)->custom_private;
     List *numbers = lsecond(packed);
 
-    return (ScanChoices){linitial(packed),    linitial_int(numbers), lsecond_int(numbers),
-                         lthird_int(numbers), lfourth_int(numbers),  list_nth_int(numbers, 4)};
+    return (ScanChoices){linitial(packed),     linitial_int(numbers),    lsecond_int(numbers), lthird_int(numbers),
+                         lfourth_int(numbers), list_nth_int(numbers, 4), lthird(packed)};
 }
 
 Plan *make_scan_plan(const Scan *scan, ScanChoices choices) {
@@ -167,7 +169,7 @@ Plan *make_aggregate_plan(const Plan *replaced, AggregateChoices choices) {
     List *results = NIL;
     ListCell *cell;
 
-    for (int i = 0; i < choices.aggregate->numCols; i++) {
+    for (int i = 0; has_groups(choices) && i < choices.aggregate->numCols; i++) {
         TargetEntry *key = list_nth(input->targetlist, choices.aggregate->grpColIdx[i] - 1);
 
         results = append_result(results, makeVarFromTargetEntry(OUTER_VAR, key));
@@ -179,8 +181,9 @@ Plan *make_aggregate_plan(const Plan *replaced, AggregateChoices choices) {
     plan->scan.plan.qual = (List *)refer_to_results((Node *)replaced->qual, results);
     plan->scan.plan.lefttree = input;
     plan->custom_scan_tlist = results;
-    plan->custom_private = list_make4(without_input(replaced), choices.sort ? without_input(&choices.sort->plan) : NULL,
-                                      choices.native_transitions, list_make1_int(choices.needs_all_groups_read));
+    plan->custom_private = list_make4(
+        without_input(replaced), choices.sort ? without_input(&choices.sort->plan) : NULL, choices.native_transitions,
+        list_make4_int(choices.reach, choices.calls_are_stable, choices.calls_have_parameters, choices.settings_hold));
 #if PG_VERSION_NUM >= 180000
     /* EXPLAIN calls a custom node disabled if it counts more disabled nodes than its custom plans do. */
     Result *stand_in = makeNode(Result);
@@ -193,9 +196,11 @@ Plan *make_aggregate_plan(const Plan *replaced, AggregateChoices choices) {
 
 AggregateChoices aggregate_choices(const Plan *plan) {
     List *packed = ((const CustomScan *)plan)->custom_private;
+    List *numbers = lfourth(packed);
 
-    return (AggregateChoices){as_aggregate(linitial(packed)), lsecond(packed), lthird(packed),
-                              linitial_int(lfourth(packed))};
+    return (AggregateChoices){
+        as_aggregate(linitial(packed)), lsecond(packed),     lthird(packed),      linitial_int(numbers),
+        lsecond_int(numbers),           lthird_int(numbers), lfourth_int(numbers)};
 }
 
 Plan *replaced_plan(Plan *plan) {
@@ -233,6 +238,12 @@ bool has_plain_outputs(const Plan *plan) {
             return false;
     }
     return true;
+}
+
+List *inputs_of(const Plan *plan) {
+    if (IsA(plan, Append))
+        return ((const Append *)plan)->appendplans;
+    return plan->lefttree != NULL ? list_make1(plan->lefttree) : NIL;
 }
 
 bool passes_rows_through(const Plan *plan) {

@@ -9,7 +9,7 @@
 #define SCAN_NAME "HeapBatchScan"
 #define AGGREGATE_NAME "HeapBatchAggregate"
 
-/* How far the nodes above a scan will read it. */
+/* How far the nodes above a node will read it. */
 typedef enum Reach {
     REACH_END,
     REACH_AS_ASKED, /* To its end, unless the statement is run for so many rows only. */
@@ -22,6 +22,7 @@ typedef struct ScanChoices {
     bool is_below_offset;
     bool settings_hold;                      /* Nothing in the statement can change what a stable function returns. */
     bool is_below_top_n, is_below_hash_join; /* However far. */
+    List *fixed_parameters;                  /* The results of subqueries that run once in the statement. */
 } ScanChoices;
 
 /* Of a sequential or a bitmap heap scan. The second keeps its index nodes below it. */
@@ -41,11 +42,19 @@ static inline List *all_scan_quals(const Plan *plan) {
 }
 
 typedef struct AggregateChoices {
-    const Agg *aggregate;       /* The replaced node, or the Aggregate that does the same. */
-    const Sort *sort;           /* The one below it, if that is replaced too. */
-    List *native_transitions;   /* The `aggtransno` of each state that the library keeps. */
-    bool needs_all_groups_read; /* A call may fail, which a sorted plan finds out only when it gets to that group. */
+    const Agg *aggregate;     /* The replaced node, or the Aggregate that does the same. */
+    const Sort *sort;         /* The one below it, if that is replaced too. */
+    List *native_transitions; /* The `aggtransno` of each state that the library keeps. */
+
+    /* The rest matters only if a Sort is replaced, as the server then computes a group when it is read. */
+    Reach reach; /* How far a group's error is sure to be met. REACH_END if no call can fail. */
+    bool calls_are_stable, calls_have_parameters, settings_hold;
 } AggregateChoices;
+
+/* Whether there can be several groups. A sorted aggregate above an unsorted scan has keys that the quals fix. */
+static inline bool has_groups(AggregateChoices choices) {
+    return choices.aggregate->aggstrategy == AGG_HASHED || (choices.sort != NULL && choices.aggregate->numCols > 0);
+}
 
 /* An Aggregate as it is, or one that does what a Unique or a Group does. */
 extern const Agg *as_aggregate(const Plan *plan);
@@ -65,6 +74,9 @@ extern Node *substitute_outputs(Node *expression, const Plan *input);
 
 /* Whether no one can tell if a node's target list was evaluated for a row. */
 extern bool has_plain_outputs(const Plan *plan);
+
+/* An Append's children, or any other node's outer one. */
+extern List *inputs_of(const Plan *plan);
 
 /* Whether every row of a node's children comes out of it, once and in order, with nothing computed. */
 extern bool passes_rows_through(const Plan *plan);

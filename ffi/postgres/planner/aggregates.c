@@ -7,9 +7,8 @@
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
-#include "utils/fmgroids.h"
-#include "utils/syscache.h"
 
+#include "planner/sorted.h"
 #include "settings.h"
 #include "sink/operands.h"
 
@@ -26,6 +25,17 @@ bool is_grouping_node(const Plan *plan) {
     return IsA(plan, Agg) && !DO_AGGSPLIT_COMBINE(((const Agg *)plan)->aggsplit);
 }
 
+static bool has_batch_scan(const Plan *plan) {
+    ListCell *cell;
+
+    if (!passes_rows_through(plan))
+        return is_batch_scan(plan);
+    foreach (cell, inputs_of(plan))
+        if (has_batch_scan(lfirst(cell)))
+            return true;
+    return false;
+}
+
 /* Whether some scan can compute the keys. `numbers` gets those of the calls that such a scan can compute too. */
 static bool ask_scans(Plan *plan, Operands operands, List *range_table, List **numbers) {
     ListCell *cell;
@@ -35,7 +45,7 @@ static bool ask_scans(Plan *plan, Operands operands, List *range_table, List **n
     operands = operands_below(operands, plan);
     if (!is_batch_scan(plan)) {
         /* Partitions are mostly alike, and there may be thousands. */
-        foreach (cell, IsA(plan, Append) ? ((Append *)plan)->appendplans : list_make1(plan->lefttree))
+        foreach (cell, inputs_of(plan))
             if (ask_scans(lfirst(cell), operands, range_table, numbers) && (operands.keys != NIL || *numbers != NIL))
                 return true;
         return false;
@@ -72,112 +82,12 @@ static bool has_row_quals(const Plan *plan, List *range_table) {
     return !are_batched;
 }
 
-/* Calls share a state, and the library has it only if it has them all. */
-static const NativeAggregate *native_of(const Aggref *call, List *calls) {
-    ListCell *cell;
-
-    foreach (cell, calls) {
-        const Aggref *other = lfirst(cell);
-
-        if (other->aggtransno == call->aggtransno &&
-            (find_native_aggregate(other) == NULL || !is_original_aggregate(other->aggfnoid)))
-            return NULL;
-    }
-    return find_native_aggregate(call);
-}
-
 /* The server takes such values in sorted order, and any one of those that are equal. Here that must not show. */
 static bool can_be_distinct(const Aggref *call, const NativeAggregate *native) {
     if (native == NULL || distinct_type_of(call) == HEAPSCAN_TYPE_OTHER)
         return false;
     return native->type != HEAPSCAN_TYPE_FLOAT4 && native->type != HEAPSCAN_TYPE_FLOAT8 &&
            native->type != HEAPSCAN_TYPE_NUMERIC && native->type != HEAPSCAN_TYPE_BPCHAR;
-}
-
-/*
- * A built-in aggregate that parallel workers can share gives one result in any order, but for those that collect,
- * and for the rounding of floats. A sum in single precision is rounded enough for that to matter.
- */
-static bool ignores_order(const Aggref *call) {
-    Oid function = call->aggfnoid;
-
-    if (function == F_ARRAY_AGG_ANYNONARRAY || function == F_ARRAY_AGG_ANYARRAY || function == F_STRING_AGG_TEXT_TEXT ||
-        function == F_STRING_AGG_BYTEA_BYTEA || function == F_SUM_FLOAT4 || !is_original_aggregate(function))
-        return false;
-#if PG_VERSION_NUM >= 160000
-    if (function == F_ANY_VALUE)
-        return false;
-#endif
-
-    HeapTuple row = SearchSysCache1(AGGFNOID, ObjectIdGetDatum(function));
-    bool combines = OidIsValid(((Form_pg_aggregate)GETSTRUCT(row))->aggcombinefn);
-
-    ReleaseSysCache(row);
-    return combines;
-}
-
-static bool may_fail(const Aggref *call, const NativeAggregate *native) {
-    return native == NULL || native->may_overflow || contain_leaked_vars((Node *)first_argument(call)) ||
-           contain_leaked_vars((Node *)call->aggfilter);
-}
-
-static bool is_presorted(const Aggref *call pg_attribute_unused()) {
-#if PG_VERSION_NUM >= 160000
-    return call->aggpresorted;
-#else
-    return false;
-#endif
-}
-
-static bool calls_volatile_functions(const Plan *plan) {
-    List *quals = is_batch_scan(plan) ? scan_quals(plan) : plan->qual;
-    ListCell *cell;
-
-    foreach (cell, IsA(plan, Append) ? ((const Append *)plan)->appendplans : NIL)
-        if (calls_volatile_functions(lfirst(cell)))
-            return true;
-    return contain_volatile_functions((Node *)list_make2(quals, plan->targetlist)) ||
-           (plan->lefttree != NULL && calls_volatile_functions(plan->lefttree));
-}
-
-static bool starts_with_keys(const Sort *sort, const Agg *aggregate) {
-    Bitmapset *keys = NULL, *leading = NULL;
-
-    for (int i = 0; i < aggregate->numCols && i < sort->numCols; i++) {
-        keys = bms_add_member(keys, aggregate->grpColIdx[i]);
-        leading = bms_add_member(leading, sort->sortColIdx[i]);
-    }
-    return sort->numCols >= aggregate->numCols && bms_equal(keys, leading);
-}
-
-/* The Sort can go if the rows within a group may as well come in the scan's order. */
-static const char *sort_refusal(const Plan *plan, Reach reach, List *calls, AggregateChoices *choices) {
-    const Agg *aggregate = choices->aggregate;
-    const Sort *sort = choices->sort;
-    bool is_sorted_for_call = false, can_fail = false;
-    ListCell *cell;
-
-    foreach (cell, calls) {
-        const Aggref *call = lfirst(cell);
-        const NativeAggregate *native = native_of(call, calls);
-        bool sums_all_floats = aggregate->aggstrategy == AGG_PLAIN && native != NULL && native->may_overflow;
-
-        if (!ignores_order(call) || sums_all_floats || contain_volatile_functions((Node *)call))
-            return "a call may depend on the order of the sort below it";
-        is_sorted_for_call |= is_presorted(call);
-        can_fail |= may_fail(call, native);
-    }
-    /* DISTINCT ON keeps the first row of each group, and a subquery may have sorted for reasons of its own. */
-    if (!starts_with_keys(sort, aggregate) || (sort->numCols > aggregate->numCols && !is_sorted_for_call) ||
-        (IsA(plan, Unique) && list_length(plan->targetlist) > aggregate->numCols) || sort->plan.initPlan != NIL)
-        return "the sort below it is for more than its groups";
-    /* The server would read all rows before it fails. */
-    if (can_fail && calls_volatile_functions(sort->plan.lefttree))
-        return "a call may depend on the order of the sort below it";
-    choices->needs_all_groups_read = can_fail && aggregate->aggstrategy == AGG_SORTED;
-    if (choices->needs_all_groups_read && reach == REACH_UNKNOWN)
-        return "a call could fail for a sorted group that is never read";
-    return NULL;
 }
 
 /*
@@ -231,7 +141,7 @@ static bool would_sort_most_rows(const Plan *plan, const Plan *input, Operands o
  */
 static bool spill_repeats_volatile_calls(const Plan *plan, List *calls) {
     return as_aggregate(plan)->aggstrategy == AGG_HASHED &&
-           (contain_volatile_functions((Node *)calls) || calls_volatile_functions(plan->lefttree));
+           (contain_volatile_functions((Node *)calls) || input_calls(plan->lefttree, contain_volatile_functions));
 }
 
 /* The planner does this for IN and EXISTS. Such a query groups nothing, and its rows keep the server's order. */
@@ -240,32 +150,35 @@ static bool drives_join(const Plan *parent, const Plan *plan, List *calls) {
            calls == NIL && as_aggregate(plan)->aggstrategy == AGG_HASHED;
 }
 
-const char *aggregate_refusal(const Plan *parent, Plan *plan, Reach reach, List *range_table,
-                              AggregateChoices *choices) {
+const char *aggregate_refusal(const Plan *parent, Plan *plan, List *range_table, AggregateChoices *choices) {
     const Agg *aggregate = as_aggregate(plan);
-    bool is_grouped = aggregate->aggstrategy != AGG_PLAIN;
     bool is_sorted = aggregate->aggstrategy != AGG_HASHED && IsA(plan->lefttree, Sort);
     Plan *input = is_sorted ? plan->lefttree->lefttree : plan->lefttree;
     List *calls = calls_of(aggregate), *transitions = NIL, *distinct_transitions = NIL;
     Operands operands = {0};
     ListCell *cell;
 
-    *choices = (AggregateChoices){.aggregate = aggregate, .sort = is_sorted ? (Sort *)plan->lefttree : NULL};
+    choices->aggregate = aggregate;
+    choices->sort = is_sorted ? (Sort *)plan->lefttree : NULL;
+
+    bool is_grouped = has_groups(*choices);
+
     if (aggregate->groupingSets != NIL)
         return "it has grouping sets";
-    if (aggregate->aggstrategy == AGG_SORTED && !is_sorted)
+    /* A batched scan has no order, so it counts as sorted only by keys that its quals fix. */
+    if (aggregate->aggstrategy == AGG_SORTED && !is_sorted && !has_batch_scan(input))
         return "its input is sorted already";
     if (drives_join(parent, plan, calls))
         return "its order is that of a join's rows";
     if (spill_repeats_volatile_calls(plan, calls))
         return "it hashes rows that call volatile functions";
-    operands.keys = key_operands(aggregate, input);
+    operands.keys = is_grouped ? key_operands(aggregate, input) : NIL;
     foreach (cell, operands.keys)
         if (((Operand *)lfirst(cell))->type == HEAPSCAN_TYPE_OTHER)
             return "a key cannot be compared exactly";
     foreach (cell, calls) {
         const Aggref *call = lfirst(cell);
-        const NativeAggregate *native = native_of(call, calls);
+        const NativeAggregate *native = shared_native_aggregate(call, calls);
 
         if (call->aggorder != NIL || call->aggkind != AGGKIND_NORMAL)
             return "a call has ORDER BY";
@@ -281,7 +194,7 @@ const char *aggregate_refusal(const Plan *parent, Plan *plan, Reach reach, List 
             distinct_transitions = lappend_int(distinct_transitions, call->aggtransno);
     }
 
-    const char *refusal = is_sorted ? sort_refusal(plan, reach, calls, choices) : NULL;
+    const char *refusal = is_sorted ? sort_refusal(plan, calls, choices) : NULL;
 
     if (refusal != NULL)
         return refusal;
@@ -294,6 +207,10 @@ const char *aggregate_refusal(const Plan *parent, Plan *plan, Reach reach, List 
         return "it sorts far more groups than would fit in memory";
 
     int row_calls = list_length(transitions) - list_length(choices->native_transitions);
+
+    if (is_sorted && choices->reach == REACH_UNKNOWN && row_calls > 0)
+        return "a call without a kernel could fail for a sorted group that is never read";
+
     /* Between a qual and a call of the server's, each row finds its group alone. That gains nothing, and costs. */
     bool places_singly = is_grouped && !is_sorted && row_calls > 0 && has_row_quals(input, range_table);
 

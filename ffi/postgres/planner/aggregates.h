@@ -7,8 +7,10 @@
 /* An Aggregate that takes rows and not partial states, or a Unique or Group above a Sort. */
 extern bool is_grouping_node(const Plan *plan);
 
-/* Why such a node must stay the server's. Or else NULL, with `choices` filled in. Its input has been rewritten. */
-extern const char *aggregate_refusal(const Plan *parent, Plan *plan, Reach reach, List *range_table,
-                                     AggregateChoices *choices);
+/*
+ * Why such a node must stay the server's, or else NULL. Its input has been rewritten. `choices` comes with the reach
+ * and `settings_hold`, and gets the rest.
+ */
+extern const char *aggregate_refusal(const Plan *parent, Plan *plan, List *range_table, AggregateChoices *choices);
 
 #endif

@@ -12,6 +12,8 @@
 #include "utils/syscache.h"
 #include "utils/typcache.h"
 
+#include "planner/steady.h"
+
 /* Where in a statement an expression stands. */
 typedef struct Place {
     PlannerInfo *level; /* NULL for what a table runs. */
@@ -93,14 +95,14 @@ static bool function_may_change(Oid function, void *context) {
     ReleaseSysCache(row);
     if (volatility == PROVOLATILE_VOLATILE)
         return !is_harmless(function);
+    if (reads_own_transaction_id(function))
+        return true;
     if (is_users && is_aggregate)
         return aggregate_may_change(function, place);
-    /*
-     * Nothing stops a stable function from calling set_config. One that is given no row is trusted in a qual all
-     * the same, as that is how row security is written.
-     */
-    return is_users && runs_sql && volatility == PROVOLATILE_STABLE &&
-           (place->follows_scan || reads_rows(place->call, NULL));
+    if (!is_users || !runs_sql || volatility != PROVOLATILE_STABLE)
+        return false;
+    /* Reading a body takes time. It is spent on a call in a qual that is given no row, as row security has them. */
+    return place->follows_scan || reads_rows(place->call, NULL) || !has_steady_body(function, place->level);
 }
 
 static bool domain_may_change(Oid domain, Place *place) {

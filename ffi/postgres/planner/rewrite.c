@@ -24,12 +24,14 @@ typedef struct Rewrite {
     bool changes_settings;
     List *unchecked_writes; /* They too may change settings, which is found out only if a scan needs to know. */
     bool follows_settings;
+    List *fixed_parameters;
 } Rewrite;
 
 /* How much of a node's output the nodes above will read. */
 typedef struct Demand {
-    double share; /* By the planner's estimate. */
-    Reach reach;
+    double share;                         /* By the planner's estimate. */
+    Reach reach;                          /* A guess that only costs time if it is wrong. */
+    Reach sure_reach;                     /* What the node's errors can rely on. */
     bool is_limited, is_top_n, is_probed; /* Some node above is a Limit, a Sort below one, or a Hash Join. */
 } Demand;
 
@@ -111,15 +113,16 @@ static Plan *rewrite_scan(Rewrite *rewrite, const Plan *parent, Scan *scan, Dema
                                               .is_below_offset = is_below_offset,
                                               .settings_hold = settings_hold(rewrite),
                                               .is_below_top_n = demand.is_top_n,
-                                              .is_below_hash_join = demand.is_probed});
+                                              .is_below_hash_join = demand.is_probed,
+                                              .fixed_parameters = list_copy(rewrite->fixed_parameters)});
 }
 
-static Plan *rewrite_aggregate(const Rewrite *rewrite, const Plan *parent, Plan *plan, Reach reach) {
+static Plan *rewrite_aggregate(Rewrite *rewrite, const Plan *parent, Plan *plan, Reach reach) {
     if (!setting_enabled && !rewrite->reports)
         return plan;
 
-    AggregateChoices choices;
-    const char *refusal = aggregate_refusal(parent, plan, reach, rewrite->statement->rtable, &choices);
+    AggregateChoices choices = {.reach = reach, .settings_hold = settings_hold(rewrite)};
+    const char *refusal = aggregate_refusal(parent, plan, rewrite->statement->rtable, &choices);
 
     report(rewrite, NULL, refusal);
     return refusal ? plan : make_aggregate_plan(plan, choices);
@@ -153,7 +156,9 @@ static Reach reach_of_outer(const Plan *plan, Reach reach) {
     case T_Sort:
         return REACH_END;
     case T_Agg:
-        return ((const Agg *)plan)->aggstrategy == AGG_SORTED ? reach : REACH_END;
+        return ((const Agg *)plan)->aggstrategy == AGG_PLAIN || ((const Agg *)plan)->aggstrategy == AGG_HASHED
+                   ? REACH_END
+                   : reach;
     case T_Limit:
         return ((const Limit *)plan)->limitCount ? REACH_UNKNOWN : reach;
     case T_MergeJoin:
@@ -177,6 +182,46 @@ static Reach reach_of_inner(const Plan *plan, Reach reach) {
     return stops_at_match ? REACH_UNKNOWN : reach;
 }
 
+/* Any node that is not listed may leave rows unread. A hash join does if it finds its table empty, for example. */
+static Reach sure_reach_of_outer(const Plan *plan, Reach reach) {
+    switch (nodeTag(plan)) {
+    case T_Agg:
+    case T_Append:
+    case T_Gather:
+    case T_GatherMerge:
+    case T_Group:
+    case T_Hash:
+    case T_IncrementalSort:
+    case T_Limit:
+    case T_Material:
+    case T_MergeAppend:
+    case T_ModifyTable:
+    case T_NestLoop:
+    case T_ProjectSet:
+    case T_Result:
+    case T_Sort:
+    case T_SubqueryScan:
+    case T_Unique:
+    case T_WindowAgg:
+        return reach_of_outer(plan, reach);
+    default:
+        return REACH_UNKNOWN;
+    }
+}
+
+/* A subquery that reads nothing from outside is run once, however often the nodes that use it are. */
+static void note_fixed_parameters(Rewrite *rewrite, const Plan *plan) {
+    ListCell *cell;
+
+    foreach (cell, plan->initPlan) {
+        const SubPlan *subquery = lfirst(cell);
+        const Plan *its_plan = list_nth(rewrite->statement->subplans, subquery->plan_id - 1);
+
+        if (its_plan != NULL && bms_is_empty(its_plan->extParam))
+            rewrite->fixed_parameters = list_concat(rewrite->fixed_parameters, subquery->setParam);
+    }
+}
+
 static Plan *rewrite_plan(Rewrite *rewrite, const Plan *parent, Plan *plan, Demand demand) {
     List *children = NIL;
     ListCell *cell;
@@ -185,6 +230,7 @@ static Plan *rewrite_plan(Rewrite *rewrite, const Plan *parent, Plan *plan, Dema
     if (plan == NULL)
         return NULL;
     plan = replaced_plan(plan);
+    note_fixed_parameters(rewrite, plan);
     /* Another extension's node may rely on the kind of its children. */
     if (IsA(plan, CustomScan) || IsA(plan, ForeignScan))
         return plan;
@@ -194,10 +240,13 @@ static Plan *rewrite_plan(Rewrite *rewrite, const Plan *parent, Plan *plan, Dema
     /* A Limit's bound reaches no Sort below a node that reads all of its input. */
     Demand of_outer = {.share = share_of_input(plan, demand.share),
                        .reach = reach_of_outer(plan, demand.reach),
+                       .sure_reach = sure_reach_of_outer(plan, demand.sure_reach),
                        .is_limited = IsA(plan, Limit) || (demand.is_limited && !IsA(plan, Sort) && !IsA(plan, Agg)),
                        .is_top_n = IsA(plan, Sort) ? demand.is_limited : demand.is_top_n,
                        .is_probed = demand.is_probed || IsA(plan, HashJoin)};
-    Demand of_inner = {.share = 1, .reach = reach_of_inner(plan, demand.reach)};
+    Demand of_inner = {.share = 1,
+                       .reach = reach_of_inner(plan, demand.reach),
+                       .sure_reach = IsA(plan, NestLoop) ? reach_of_inner(plan, demand.sure_reach) : REACH_UNKNOWN};
 
     if (IsA(plan, Append))
         children = ((Append *)plan)->appendplans;
@@ -213,10 +262,7 @@ static Plan *rewrite_plan(Rewrite *rewrite, const Plan *parent, Plan *plan, Dema
         plan->righttree = replaced_plan(plan->righttree);
     plan->righttree = rewrite_plan(rewrite, plan, plan->righttree, of_inner);
 
-    if (!is_grouping_node(plan))
-        return plan;
-    /* A hash join may take one outer row, find its table empty, and stop. */
-    return rewrite_aggregate(rewrite, parent, plan, demand.is_probed ? REACH_UNKNOWN : demand.reach);
+    return is_grouping_node(plan) ? rewrite_aggregate(rewrite, parent, plan, demand.sure_reach) : plan;
 }
 
 static void note_write(Rewrite *rewrite, Plan *plan) {
@@ -226,15 +272,16 @@ static void note_write(Rewrite *rewrite, Plan *plan) {
 
 bool rewrite_statement(PlannedStmt *statement, bool query_changes_settings, bool reports) {
     Rewrite rewrite = {.statement = statement, .reports = reports, .changes_settings = query_changes_settings};
+    Demand of_client = {.share = 1, .reach = REACH_AS_ASKED, .sure_reach = REACH_AS_ASKED};
+    /* EXISTS stops at its first row, and a CTE is read only as far as it is needed. */
+    Demand of_subquery = {.share = 1, .reach = REACH_UNKNOWN, .sure_reach = REACH_UNKNOWN};
     ListCell *cell;
 
     note_write(&rewrite, statement->planTree);
     foreach (cell, statement->subplans)
         note_write(&rewrite, lfirst(cell));
-    statement->planTree =
-        rewrite_plan(&rewrite, NULL, statement->planTree, (Demand){.share = 1, .reach = REACH_AS_ASKED});
-    /* EXISTS stops at its first row, and a CTE is read only as far as it is needed. */
+    statement->planTree = rewrite_plan(&rewrite, NULL, statement->planTree, of_client);
     foreach (cell, statement->subplans)
-        lfirst(cell) = rewrite_plan(&rewrite, NULL, lfirst(cell), (Demand){.share = 1, .reach = REACH_UNKNOWN});
+        lfirst(cell) = rewrite_plan(&rewrite, NULL, lfirst(cell), of_subquery);
     return rewrite.follows_settings;
 }

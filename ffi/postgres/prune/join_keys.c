@@ -14,7 +14,7 @@
 #include "utils/memutils.h"
 
 #include "prune/buckets.h"
-#include "prune/harmless.h"
+#include "translate/harmless.h"
 #include "prune/watch.h"
 #include "translate/functions.h"
 
@@ -26,7 +26,7 @@
 typedef struct Piece {
     dsa_pointer next;
     size_t count;
-    double rows; /* Those with a NULL key too. */
+    double table_rows; /* How many rows the process has put in the join's table. */
     int64_t least, greatest;
     int64_t fingerprints[FLEXIBLE_ARRAY_MEMBER];
 } Piece;
@@ -146,7 +146,6 @@ static void see(Watch *watch, TupleTableSlot *row) {
 
     if (keys->is_void)
         return;
-    keys->own->rows++;
     if (likely(keys->is_one_number))
         fingerprint = glue_word(slot_getattr(row, keys->keys[0].column, &has_null), keys->keys[0].length);
     else
@@ -168,8 +167,11 @@ static void see(Watch *watch, TupleTableSlot *row) {
 static void publish(Watch *watch) {
     JoinKeys *keys = keys_of(watch);
     SharedPruner *shared = keys->pruner.shared;
+    const HashState *hash = hash_of(keys);
+    bool is_parallel = hash->parallel_state != NULL;
 
-    if (hash_of(keys)->parallel_state == NULL || shared == NULL)
+    keys->own->table_rows = is_parallel ? hash->hashtable->partialTuples : hash->hashtable->totalTuples;
+    if (!is_parallel || shared == NULL)
         return;
 
     dsa_area *area = watch->node->state->es_query_dsa;
@@ -182,8 +184,6 @@ static void publish(Watch *watch) {
         piece->next = dsa_pointer_atomic_read(&shared->pieces);
         while (!dsa_pointer_atomic_compare_exchange(&shared->pieces, &piece->next, place))
             continue;
-    } else {
-        pg_atomic_write_u32(&shared->is_void, true);
     }
     forget(keys);
 }
@@ -199,11 +199,10 @@ static void start_sharing(Pruner *pruner, bool is_again) {
         dsa_free(area, place);
     }
     dsa_pointer_atomic_init(&pruner->shared->pieces, InvalidDsaPointer);
-    pg_atomic_init_u32(&pruner->shared->is_void, false);
     forget(keys);
 }
 
-/* False if some key is missing. */
+/* False if there is none to be had. */
 static bool find_pieces(JoinKeys *keys, List **pieces) {
     SharedPruner *shared = keys->pruner.shared;
 
@@ -211,7 +210,7 @@ static bool find_pieces(JoinKeys *keys, List **pieces) {
         *pieces = list_make1(keys->own);
         return keys->own != NULL;
     }
-    if (shared == NULL || pg_atomic_read_u32(&shared->is_void))
+    if (shared == NULL)
         return false;
     for (dsa_pointer place = dsa_pointer_atomic_read(&shared->pieces); DsaPointerIsValid(place);
          place = ((Piece *)llast(*pieces))->next)
@@ -227,12 +226,12 @@ static bool make_set(JoinKeys *keys, List *pieces) {
         const Piece *piece = lfirst(cell);
 
         whole.count += piece->count;
-        whole.rows += piece->rows;
+        whole.table_rows += piece->table_rows;
         whole.least = Min(whole.least, piece->least);
         whole.greatest = Max(whole.greatest, piece->greatest);
     }
-    /* Whoever else replaces a node's function, as another extension may, ends its watch. */
-    if (whole.rows < keys->join->hj_HashTable->totalTuples)
+    /* Each row of the table must be vouched for. A process that has lost its watch, or a key, has left no piece. */
+    if (whole.table_rows != keys->join->hj_HashTable->totalTuples)
         return false;
 
     size_t size = heapscan_key_set_size(whole.count, whole.least, whole.greatest);
@@ -338,7 +337,11 @@ Pruner *make_join_pruner(HashJoinState *join, List *numbers) {
     keys->is_one_number = is_one_number(plan, numbers);
     keys->context = CreateExprContext(join->js.ps.state);
     keys->memory = AllocSetContextCreate(CurrentMemoryContext, "heapscan join keys", ALLOCSET_DEFAULT_SIZES);
-    keys->pruner = (Pruner){.label = "Join Keys", .key_types = outer_types, .is_ready = is_ready, .keep = keep};
+    keys->pruner = (Pruner){.label = "Join Keys",
+                            .id = pruner_id(&plan->join.plan, numbers),
+                            .key_types = outer_types,
+                            .is_ready = is_ready,
+                            .keep = keep};
     if (innerPlan(plan)->parallel_aware)
         keys->pruner.start_sharing = start_sharing;
     else if (keys->is_one_number && list_length(plan->hashkeys) == 1)

@@ -8,7 +8,7 @@
 #include "nodes/nodeFuncs.h"
 #include "utils/lsyscache.h"
 
-#include "prune/harmless.h"
+#include "translate/harmless.h"
 #include "prune/join_keys.h"
 #include "prune/top_n.h"
 #include "prune/watch.h"
@@ -142,7 +142,8 @@ static void link_join(HashJoinState *join) {
         if (can_filter_by_key(plan, key)) {
             way.keys = lappend(way.keys, list_nth(plan->hashkeys, key));
             way.numbers = lappend_int(way.numbers, key);
-        } else if (!get_func_leakproof(get_opcode(list_nth_oid(plan->hashoperators, key)))) {
+        } else if (!is_harmless_function(get_opcode(list_nth_oid(plan->hashoperators, key)),
+                                         list_nth_oid(plan->hashcollations, key))) {
             return;
         }
     }

@@ -146,6 +146,7 @@ Pruner *make_top_n_pruner(SortState *sort) {
 
     find_order(plan, &native);
     top->pruner = (Pruner){.label = "Top-N",
+                           .id = pruner_id(&plan->plan, NIL),
                            .key_types = &top->type,
                            .is_ready = is_ready,
                            .keep = keep,

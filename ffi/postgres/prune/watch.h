@@ -22,7 +22,10 @@ struct Watch {
 
 extern void attach_watch(Watch *watch, PlanState *node);
 
-/* A parallel hash join sets its function when it gets its shared memory, which is before the scans below it do. */
+/*
+ * A parallel hash join sets its function when it gets its shared memory, which ends a watch on it. A parallel scan
+ * that starts later renews that. There may be none, so a watcher must find out for itself if it has missed rows.
+ */
 extern void renew_watches(const EState *estate);
 
 /* While it is paused it costs nothing, and may miss the end of a run and the start of the next. */

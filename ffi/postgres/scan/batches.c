@@ -108,12 +108,8 @@ static bool is_worth_batching(BatchScan *scan) {
 
     if (pace_is_warming_up(&scan->pace, rows))
         return false;
-    if (unlikely(scan->library == NULL)) {
-        /* Preparing checks the right to call functions again, which must not fail where the server's scan goes on. */
-        if (GetUserId() != scan->user)
-            return false;
-        prepare_scan(scan);
-    }
+    if (unlikely(scan->library == NULL) && !prepare_scan(scan))
+        return false;
     return pace_allows_batch(&scan->pace, rows, is_sparse(scan, rows));
 }
 
@@ -214,6 +210,23 @@ void choose_slot_filling(BatchScan *scan, int row) {
     scan->batch.has_slot_filling = true;
 }
 
+/* Of the current batch, those that the server will run a qual or the projection for. */
+static uint64 rows_for_server(const BatchScan *scan) {
+    bool is_projected =
+        scan->node.ss.ps.ps_ProjInfo != NULL && !scan->has_direct_rows && !(scan->sink_works && scan->sink->takes_rows);
+
+    return scan->filter.row_quals != NIL || is_projected ? scan->batch.ahead : scan->batch.undecided;
+}
+
+static pg_noinline void compile_if_due(BatchScan *scan) {
+    PlanState *node = &scan->node.ss.ps;
+
+    if (is_jit_due(&scan->jit, pg_popcount64(rows_for_server(scan))))
+        compile_late(
+            &scan->jit, node->state,
+            lappend(filter_expressions(&scan->filter), node->ps_ProjInfo ? &node->ps_ProjInfo->pi_state : NULL));
+}
+
 bool next_batch(BatchScan *scan, bool forward) {
     Batch *batch = &scan->batch;
 
@@ -233,12 +246,15 @@ bool next_batch(BatchScan *scan, bool forward) {
             scan->counts[ROWS_UNBATCHED] += pg_popcount64(batch->visible);
             if (scan->pace.warm_up <= 0)
                 prefetch_tuples(scan);
-            return true;
+            break;
         }
         run_batch(scan);
         if (batch->ahead != 0)
-            return true;
+            break;
     }
+    if (unlikely(scan->jit.rows_left != 0))
+        compile_if_due(scan);
+    return true;
 }
 
 void resume_scan(BatchScan *scan) {

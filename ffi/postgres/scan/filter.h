@@ -66,6 +66,9 @@ extern void filter_init(Filter *filter, ScanState *node);
 /* Sorts the quals, and puts those that can be batched in the library's plan. */
 extern void filter_prepare(Filter *filter, ScanState *node, Translator *translator);
 
+/* Each ExprState that the server may run for a row. Some may be NULL. */
+extern List *filter_expressions(const Filter *filter);
+
 /* filter.c */
 
 /* Applies the quals to one batch of the library's page. The rows that it finds include those of `left`. */

@@ -2,7 +2,6 @@
 #include "scan/filter.h"
 
 #include "executor/executor.h"
-#include "jit/jit.h"
 #include "optimizer/clauses.h"
 
 #include "plan/nodes.h"
@@ -64,40 +63,19 @@ static List *part_of(List *quals, int from, int to) {
     return to - from == list_length(quals) ? quals : list_truncate(list_copy_tail(quals, from), to - from);
 }
 
-/* A second module would cost JIT more than it could save on what is left to a step. */
-static ExprState *compile_without_jit(List *quals, ScanState *node) {
-    int jit_flags = node->ps.state->es_jit_flags;
-
-    node->ps.state->es_jit_flags = 0;
-
-    ExprState *state = ExecInitQual(quals, &node->ps);
-
-    node->ps.state->es_jit_flags = jit_flags;
-    return state;
-}
-
-/*
- * The head holds all quals that may be batched, and its rest is compiled a second time. So it ends before a
- * subplan, which must have one state only. With JIT a second time is dear, and it is worth finding the exact end.
- */
-static int find_head_length(List *quals, ScanState *node) {
+/* The head holds all quals that may be batched. They get a second state, which a subplan must not have. */
+static int find_head_length(List *quals) {
     int length = 0;
 
     while (length < list_length(quals) && !contain_subplans(list_nth(quals, length)))
         length++;
-    if (length == 0 || !(node->ps.state->es_jit_flags & PGJIT_PERFORM))
-        return length;
-
-    Translator trial =
-        start_translation(RelationGetDescr(node->ss_currentRelation), quals, scan_choices(node->ps.plan).settings_hold);
-
-    return translate_quals(&trial, quals, length, palloc(length * sizeof(Translated)));
+    return length;
 }
 
 void filter_init(Filter *filter, ScanState *node) {
     List *quals = scan_quals(node->ps.plan);
 
-    filter->head_length = find_head_length(quals, node);
+    filter->head_length = find_head_length(quals);
     /* Compiling a qual also checks the right to call its functions, native ones included. */
     filter->head = ExecInitQual(part_of(quals, 0, filter->head_length), &node->ps);
     filter->tail = ExecInitQual(part_of(quals, filter->head_length, list_length(quals)), &node->ps);
@@ -130,7 +108,7 @@ static void add_leaving_qual(Filter *filter, ScanState *node, const Translator *
     filter->is_dear_ahead |= qual->is_dear && filter->leaving_steps != NIL;
     if (is_plain_test(translator, qual->qual))
         step->invariants = qual->invariants;
-    step->by_row = compile_without_jit(list_make1(qual->qual), node);
+    step->by_row = ExecInitQual(list_make1(qual->qual), &node->ps);
     filter->leaving_steps = lappend(filter->leaving_steps, step);
     filter->slot_quals = lappend(filter->slot_quals, qual->qual);
 }
@@ -184,4 +162,15 @@ void filter_prepare(Filter *filter, ScanState *node, Translator *translator) {
     filter->slot_quals = list_concat(filter->slot_quals, rest);
     filter->rest_of_head =
         batched == 0 ? filter->head : ExecInitQual(part_of(quals, batched, filter->head_length), &node->ps);
+}
+
+List *filter_expressions(const Filter *filter) {
+    List *expressions = list_make3(filter->head, filter->tail, filter->recheck);
+    ListCell *cell;
+
+    if (filter->rest_of_head != filter->head)
+        expressions = lappend(expressions, filter->rest_of_head);
+    foreach (cell, filter->leaving_steps)
+        expressions = lappend(expressions, ((Step *)lfirst(cell))->by_row);
+    return expressions;
 }

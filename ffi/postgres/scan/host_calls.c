@@ -63,6 +63,11 @@ static inline void free_scratch(const Evaluation *evaluation) {
         MemoryContextReset(evaluation->scratch);
 }
 
+/* A pointer to an expanded array, for example. The library knows only the forms that are stored. */
+static bool is_in_memory(Datum varlena) {
+    return VARATT_IS_EXTERNAL(DatumGetPointer(varlena)) && !VARATT_IS_EXTERNAL_ONDISK(DatumGetPointer(varlena));
+}
+
 static void supply(const Evaluation *evaluation, const HostCall *call, uint64 wanted) {
     Operands operands;
     heapscan_value results[HEAPSCAN_BATCH_ROWS];
@@ -75,6 +80,10 @@ static void supply(const Evaluation *evaluation, const HostCall *call, uint64 wa
 
     for_each_row (row, valued) {
         Datum datum = call_for_row(call->call, &operands, row);
+
+        if (!call->call->isnull && call->result_length == -1 && is_in_memory(datum))
+            datum = PointerGetDatum(PG_DETOAST_DATUM_PACKED(datum));
+
         heapscan_value result = glue_value(datum, call->call->isnull, call->result_length, call->result_by_value);
 
         if (result.length <= RESULTS_SIZE - used) {

@@ -10,41 +10,51 @@
 #include "executor/executor.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
-#include "utils/array.h"
 #include "utils/datum.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
+#include "plan/nodes.h"
+#include "scan/lists.h"
 #include "settings.h"
+#include "translate/harmless.h"
 #include "translate/zone_spans.h"
 #include "translate/zones.h"
 
-/* Hashing a list costs about as much as the server's search of it does for this many rows. */
+/* Until so many rows have reached a list, it is not even evaluated. */
 #define ROWS_WORTH_A_LIST 16
-/* A cancel is honoured after each so many items. */
-#define ITEMS_AT_A_TIME 256
 
-static bool is_fixed(const Invariant *invariant) {
-    return IsA(invariant->source, Const) && !invariant->is_stable;
+static bool has_changing_parameter(Node *node, void *fixed) {
+    if (node != NULL && IsA(node, Param) && ((Param *)node)->paramkind == PARAM_EXEC)
+        return !list_member_int(fixed, ((Param *)node)->paramid);
+    return expression_tree_walker(node, has_changing_parameter, fixed);
+}
+
+/* Any other value is cheap to evaluate again, and would take memory for each partition to the statement's end. */
+static bool is_fixed(const Invariant *invariant, List *fixed_parameters) {
+    if (invariant->is_stable)
+        return false;
+    return IsA(invariant->source, Const) ||
+           (invariant->is_list && !has_changing_parameter((Node *)invariant->source, fixed_parameters));
 }
 
 void invariants_init(Invariants *invariants, List *all, heapscan_scan *library, PlanState *node) {
-    int jit_flags = node->state->es_jit_flags;
+    List *fixed_parameters = scan_choices(node->plan).fixed_parameters;
     ListCell *cell;
 
     invariants->all = all;
     invariants->library = library;
     invariants->node = node;
-    /* What is evaluated once is not worth compiling. */
-    node->state->es_jit_flags = 0;
     foreach (cell, all) {
         Invariant *invariant = lfirst(cell);
 
         invariants->have_stable |= invariant->is_stable;
+        invariant->is_fixed = is_fixed(invariant, fixed_parameters);
+        if (invariant->is_list)
+            invariant->list = find_list(node->state, invariant);
         if (!IsA(invariant->source, Const))
             invariant->state = ExecInitExpr(invariant->source, node);
     }
-    node->state->es_jit_flags = jit_flags;
 }
 
 static bool cannot_fail(const Expr *source, const ExprContext *context) {
@@ -75,33 +85,32 @@ static NullableDatum evaluate(const Invariants *invariants, const Invariant *inv
     return result;
 }
 
-static void bind_list(heapscan_scan *library, const Invariant *invariant) {
-    ArrayType *array = DatumGetArrayTypeP(invariant->value.value);
-    int count = ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array));
+/*
+ * The server may never get to this one. But arithmetic on times has no effect and holds nothing, so its error can be
+ * caught and forgotten. That lets `now() - interval '1 day'` run ahead.
+ */
+static bool succeeds_on_trial(const Invariants *invariants, Invariant *invariant) {
+    MemoryContext caller = CurrentMemoryContext;
 
-    /* Such a list stays unbound, and the server evaluates each row that reaches it. */
-    if (count > HEAPSCAN_MAX_LIST_LENGTH)
-        return;
-
-    size_t size = heapscan_list_size(count);
-    ArrayIterator iterator = array_create_iterator(array, 0, NULL);
-    heapscan_list *list;
-    int16 length;
-    bool by_value;
-
-    get_typlenbyval(ARR_ELEMTYPE(array), &length, &by_value);
-    CALL(heapscan_list_init, palloc(size), size, invariant->operand_type, invariant->item_type, count, &list);
-    for (int left = count; left > 0; left -= ITEMS_AT_A_TIME) {
-        heapscan_value items[ITEMS_AT_A_TIME];
-        NullableDatum item;
-        int taken = 0;
-
-        CHECK_FOR_INTERRUPTS();
-        while (taken < ITEMS_AT_A_TIME && array_iterate(iterator, &item.value, &item.isnull))
-            items[taken++] = glue_value(item.value, item.isnull, length, by_value);
-        CALL(heapscan_list_add, list, items, taken);
+    if (invariant->was_tried)
+        return false;
+    invariant->was_tried = true;
+    if (!is_time_arithmetic(invariant->source))
+        return false;
+    PG_TRY();
+    {
+        evaluate(invariants, invariant);
+        invariant->has_succeeded = true;
     }
-    CALL(heapscan_scan_use_list, library, invariant->node, list);
+    PG_CATCH();
+    {
+        if (ERRCODE_TO_CATEGORY(geterrcode()) != ERRCODE_DATA_EXCEPTION)
+            PG_RE_THROW();
+        MemoryContextSwitchTo(caller);
+        FlushErrorState();
+    }
+    PG_END_TRY();
+    return invariant->has_succeeded;
 }
 
 static void bind_zoned(heapscan_scan *library, const Invariant *invariant) {
@@ -120,11 +129,10 @@ static void bind_zone(heapscan_scan *library, const Invariant *invariant) {
     CALL(heapscan_scan_bind, library, invariant->node, &spans);
 }
 
-/* A constant outlives rescans, so that a long list is hashed once. */
 static MemoryContext memory_for(const Invariants *invariants, Invariant *invariant) {
     MemoryContext query = invariants->node->state->es_query_cxt;
 
-    if (is_fixed(invariant))
+    if (invariant->is_fixed)
         return query;
     if (invariant->memory == NULL)
         invariant->memory = AllocSetContextCreate(query, "heapscan invariant", ALLOCSET_SMALL_SIZES);
@@ -142,12 +150,12 @@ static void bind_invariant(const Invariants *invariants, Invariant *invariant) {
     MemoryContext caller = MemoryContextSwitchTo(by_value ? CurrentMemoryContext : memory_for(invariants, invariant));
 
     if (!value->isnull && length == -1)
-        value->value =
-            PointerGetDatum(is_fixed(invariant) ? PG_DETOAST_DATUM(value->value) : PG_DETOAST_DATUM_COPY(value->value));
+        value->value = PointerGetDatum(IsA(invariant->source, Const) ? PG_DETOAST_DATUM(value->value)
+                                                                     : PG_DETOAST_DATUM_COPY(value->value));
     else if (!value->isnull)
         value->value = datumCopy(value->value, by_value, length);
     if (invariant->is_list && !value->isnull) {
-        bind_list(invariants->library, invariant);
+        list_hash(invariant->list, value->value);
     } else if (OidIsValid(invariant->zoned_type) && !value->isnull) {
         bind_zoned(invariants->library, invariant);
     } else if (invariant->zone != NO_ZONE && !value->isnull) {
@@ -171,9 +179,10 @@ void bind_invariants(Invariants *invariants, int needed_at_once) {
         if (invariant->status == INVARIANT_ALLOWED || invariant->status == INVARIANT_BOUND)
             continue;
 
-        bool is_safe = foreach_current_index(cell) < needed_at_once || invariant->has_succeeded ||
-                       cannot_fail(invariant->source, invariants->node->ps_ExprContext) ||
-                       (is_awaited(invariants, invariant) && !invariant->runs_ahead);
+        bool is_safe =
+            foreach_current_index(cell) < needed_at_once || invariant->has_succeeded ||
+            cannot_fail(invariant->source, invariants->node->ps_ExprContext) ||
+            (is_awaited(invariants, invariant) && (!invariant->runs_ahead || succeeds_on_trial(invariants, invariant)));
 
         if (!is_safe)
             are_settled = false;
@@ -185,21 +194,38 @@ void bind_invariants(Invariants *invariants, int needed_at_once) {
     invariants->are_settled = are_settled;
 }
 
+static bool is_worth_hashing(const Invariants *invariants, Invariant *invariant, int undecided_count) {
+    HashedList *list = invariant->list;
+
+    /* The server would hash a long constant list for its first row too. */
+    if (IsA(invariant->source, Const) || !setting_adaptive)
+        return true;
+    list->rows_waited += undecided_count;
+    if (list->rows_waited < ROWS_WORTH_A_LIST)
+        return false;
+    if (!list->has_due_time)
+        list_set_due_time(list, evaluate(invariants, invariant));
+    return list_is_due(list);
+}
+
 bool bind_awaited_lists(Invariants *invariants, int undecided_count) {
     bool has_bound = false;
     ListCell *cell;
 
     foreach (cell, invariants->all) {
-        Invariant *list = lfirst(cell);
+        Invariant *invariant = lfirst(cell);
+        const HashedList *list = invariant->list;
 
-        if (list->status != INVARIANT_ALLOWED || !is_awaited(invariants, list))
+        if (invariant->status != INVARIANT_ALLOWED || !is_awaited(invariants, invariant))
             continue;
-        list->rows_waited += undecided_count;
-        /* The server would hash a long constant list for its first row too. */
-        if (list->rows_waited >= ROWS_WORTH_A_LIST || is_fixed(list) || !setting_adaptive) {
-            bind_invariant(invariants, list);
-            has_bound = true;
-        }
+        if (!list->is_made && !is_worth_hashing(invariants, invariant, undecided_count))
+            continue;
+        if (!list->is_made)
+            bind_invariant(invariants, invariant);
+        if (list->hashed != NULL)
+            CALL(heapscan_scan_use_list, invariants->library, invariant->node, list->hashed);
+        invariant->status = INVARIANT_BOUND;
+        has_bound = true;
     }
     return has_bound;
 }
@@ -209,16 +235,18 @@ void unbind_invariants(Invariants *invariants, bool parameters_too) {
 
     foreach (cell, invariants->all) {
         Invariant *invariant = lfirst(cell);
-        bool is_current = invariant->status == INVARIANT_BOUND && !invariant->is_stable && !parameters_too;
+        bool holds = invariant->is_fixed || (!invariant->is_stable && !parameters_too);
 
-        if (is_fixed(invariant) || is_current)
+        if (holds && (invariant->status == INVARIANT_BOUND || IsA(invariant->source, Const)))
             continue;
         CALL(heapscan_scan_unbind, invariants->library, invariant->node);
         if (invariant->memory != NULL)
             MemoryContextReset(invariant->memory);
         invariant->status = INVARIANT_UNBOUND;
         invariant->has_succeeded = false;
-        invariant->rows_waited = 0;
+        invariant->was_tried = false;
+        if (invariant->is_list && !invariant->is_fixed)
+            list_forget(invariant->list);
         invariants->are_settled = false;
     }
 }

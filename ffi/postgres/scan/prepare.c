@@ -1,6 +1,11 @@
 /* Making the library's plan: late, as a scan may stop before it needs one, and once, when its sink is known. */
 #include "scan/scan.h"
 
+#include "catalog/pg_proc.h"
+#include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
+#include "utils/acl.h"
+
 void attach_sink(BatchScan *scan, const Sink *sink) {
     Assert(scan->library == NULL);
     /* A scan that only rechecks rows has no batches for a sink. */
@@ -50,14 +55,29 @@ static void choose_way_out(BatchScan *scan) {
     scan->has_direct_rows = scan->node.ss.ps.ps_ProjInfo == NULL || scan->projection.result != NULL;
 }
 
-void prepare_scan(BatchScan *scan) {
-    if (scan->library != NULL)
-        return;
+static bool is_denied(Oid function, void *context pg_attribute_unused()) {
+#if PG_VERSION_NUM >= 160000
+    return object_aclcheck(ProcedureRelationId, function, GetUserId(), ACL_EXECUTE) != ACLCHECK_OK;
+#else
+    return pg_proc_aclcheck(function, GetUserId(), ACL_EXECUTE) != ACLCHECK_OK;
+#endif
+}
 
+static bool has_denied_call(Node *node, void *context) {
+    return node != NULL &&
+           (check_functions_in_node(node, is_denied, NULL) || expression_tree_walker(node, has_denied_call, context));
+}
+
+/*
+ * Rights count only at the executor's start, but the server checks them whenever it makes an expression's state. That
+ * must not fail here: not for whoever fetches from a definer's cursor, and not after a REVOKE between two fetches.
+ */
+static bool has_rights_still(const BatchScan *scan, List *expressions) {
+    return GetUserId() == scan->user && !has_denied_call((Node *)expressions, NULL);
+}
+
+static void make_library(BatchScan *scan, List *expressions) {
     ScanState *node = &scan->node.ss;
-    MemoryContext caller = MemoryContextSwitchTo(node->ps.state->es_query_cxt);
-    List *expressions =
-        list_make3(all_scan_quals(node->ps.plan), pruning_expressions(scan->prunings), scan->sink->expressions);
     Translator translator = start_translation(RelationGetDescr(node->ss_currentRelation), expressions,
                                               scan_choices(node->ps.plan).settings_hold);
 
@@ -82,5 +102,24 @@ void prepare_scan(BatchScan *scan) {
                                     .host_calls = translator.host_calls,
                                     .scratch = node->ps.ps_ExprContext->ecxt_per_tuple_memory};
     invariants_init(&scan->invariants, translator.invariants, scan->library, &node->ps);
+}
+
+bool prepare_scan(BatchScan *scan) {
+    if (scan->library != NULL)
+        return true;
+
+    PlanState *node = &scan->node.ss.ps;
+    MemoryContext caller = MemoryContextSwitchTo(node->state->es_query_cxt);
+
+    if (scan->expressions == NIL)
+        scan->expressions =
+            list_make3(all_scan_quals(node->plan), pruning_expressions(scan->prunings), scan->sink->expressions);
+    if (has_rights_still(scan, scan->expressions)) {
+        int jit_flags = suspend_jit(node->state);
+
+        make_library(scan, scan->expressions);
+        node->state->es_jit_flags = jit_flags;
+    }
     MemoryContextSwitchTo(caller);
+    return scan->library != NULL;
 }

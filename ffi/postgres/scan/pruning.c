@@ -1,5 +1,6 @@
 #include "scan/pruning.h"
 
+#include "common/hashfn.h"
 #include "miscadmin.h"
 
 /* A pruner is judged after so many rows, and has failed if it dropped less than one in so many. */
@@ -154,21 +155,55 @@ void restart_prunings(List *prunings) {
     }
 }
 
-Size shared_pruners_size(List *prunings) {
-    return BUFFERALIGN(list_length(prunings) * sizeof(SharedPruner));
+uint64 pruner_id(const Plan *plan, List *key_numbers) {
+    uint32 keys = 0;
+    ListCell *cell;
+
+    foreach (cell, key_numbers)
+        keys = hash_combine(keys, hash_bytes_uint32(lfirst_int(cell)));
+    /* The node's number is the high half. */
+    return (uint64)plan->plan_node_id << 32 | keys;
 }
 
-void share_pruners(List *prunings, SharedPruner *shared, Sharing how) {
+void create_shared_pruners(List *prunings, SharedPruner *shared) {
+    ListCell *cell;
+
+    foreach (cell, prunings) {
+        Pruning *pruning = lfirst(cell);
+        Pruner *pruner = pruning->pruner;
+
+        pruning->shared = &shared[foreach_current_index(cell)];
+        pruning->shared->id = pruner->id;
+        pruning->shared->is_host = pruning->hosts_shared;
+        pg_atomic_init_u64(&pruning->shared->total, 0);
+        if (pruning->hosts_shared) {
+            pruner->shared = pruning->shared;
+            pruner->start_sharing(pruner, false);
+        }
+    }
+}
+
+void join_shared_pruners(List *prunings, SharedPruner *shared, int count) {
+    ListCell *cell;
+
+    foreach (cell, prunings) {
+        Pruning *pruning = lfirst(cell);
+
+        for (SharedPruner *each = shared; each < shared + count; each++)
+            if (each->id == pruning->pruner->id)
+                pruning->shared = each;
+        if (pruning->shared != NULL && pruning->shared->is_host)
+            pruning->pruner->shared = pruning->shared;
+    }
+}
+
+void reset_shared_pruners(List *prunings) {
     ListCell *cell;
 
     foreach (cell, prunings) {
         const Pruning *pruning = lfirst(cell);
-        Pruner *pruner = pruning->pruner;
 
-        if (!pruning->hosts_shared)
-            continue;
-        pruner->shared = &shared[foreach_current_index(cell)];
-        if (how != SHARING_JOINS)
-            pruner->start_sharing(pruner, how == SHARING_RESETS);
+        if (pruning->hosts_shared)
+            pruning->pruner->start_sharing(pruning->pruner, true);
     }
 }

@@ -12,10 +12,12 @@
 #include "scan/backoff.h"
 #include "scan/host_calls.h"
 
-/* What the processes of a parallel scan share for one pruner. */
+/* What the processes of a parallel scan share for one of the leader's pruners. */
 typedef struct SharedPruner {
+    uint64 id;
+    bool is_host;
+    pg_atomic_uint64 total;
     dsa_pointer_atomic pieces;
-    pg_atomic_uint32 is_void;
 } SharedPruner;
 
 /* What a node above knows of the rows that it wants. Several scans may share one. */
@@ -23,6 +25,7 @@ typedef struct Pruner Pruner;
 
 struct Pruner {
     const char *label; /* For EXPLAIN. */
+    uint64 id;         /* The same in each process. */
     const heapscan_type *key_types;
     bool (*is_ready)(Pruner *pruner);
     uint64 (*keep)(Pruner *pruner, const Evaluation *evaluation, const heapscan_expr *keys, uint64 rows);
@@ -47,6 +50,7 @@ typedef struct Pruning {
     List *guards; /* What the server would evaluate for a dropped row, and might fail on. */
     List *joins;  /* The hash joins in between. */
     bool hosts_shared;
+    SharedPruner *shared; /* NULL outside a parallel scan, and if the leader has no such pruner. */
 
     /* From `prepare_prunings` on. */
     bool works;
@@ -73,11 +77,12 @@ extern int prefetch_for_pruners(List *prunings, const Evaluation *evaluation, ui
 
 extern void restart_prunings(List *prunings);
 
-/* A parallel scan's shared memory starts with this much for its pruners. */
-extern Size shared_pruners_size(List *prunings);
+/* For a pruner that serves this node with those of its keys. */
+extern uint64 pruner_id(const Plan *plan, List *key_numbers);
 
-typedef enum Sharing { SHARING_CREATES, SHARING_JOINS, SHARING_RESETS } Sharing;
-
-extern void share_pruners(List *prunings, SharedPruner *shared, Sharing how);
+/* The leader describes its pruners, one to an element. A worker makes its own, and uses only those that match. */
+extern void create_shared_pruners(List *prunings, SharedPruner *shared);
+extern void join_shared_pruners(List *prunings, SharedPruner *shared, int count);
+extern void reset_shared_pruners(List *prunings);
 
 #endif

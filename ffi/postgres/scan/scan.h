@@ -6,6 +6,7 @@
 
 #include "executor/executor.h"
 
+#include "glue/jit.h"
 #include "plan/nodes.h"
 #include "scan/counts.h"
 #include "scan/filter.h"
@@ -53,6 +54,7 @@ struct BatchScan {
     uint64 last_run; /* Of the statement. */
     Oid user;        /* Whose rights were checked when it started. */
     heapscan_backend backend;
+    LateJit jit;
 
     Source source;
     Visibility visibility;
@@ -66,9 +68,10 @@ struct BatchScan {
     Pace pace;
     ScanSlot slot;
     uint64 counts[OWN_COUNTS];
-    pg_atomic_uint64 *shared_counts; /* While workers may add to them: these, and then one for each pruning. */
+    pg_atomic_uint64 *shared_counts; /* While workers may add to them. */
 
     /* The rest is made for the first batch that goes through the library. */
+    List *expressions; /* All that its plan needs room for. */
     heapscan_scan *library;
     Evaluation evaluation;
     bool is_on_page; /* The library has been given the current page. */
@@ -90,8 +93,8 @@ struct BatchScan {
 /* Gives a scan another sink, before its first row. */
 extern void attach_sink(BatchScan *scan, const Sink *sink);
 
-/* Makes the library's plan and scan, unless that has been done. */
-extern void prepare_scan(BatchScan *scan);
+/* Makes the library's plan and scan, unless that has been done. False if the scan must do without for now. */
+extern bool prepare_scan(BatchScan *scan);
 
 /* batches.c */
 

@@ -12,6 +12,7 @@ typedef struct Statement {
     bool is_counted;  /* The current run is for so many rows only. */
     bool needs_links; /* One of its scans may work for a node above: an OFFSET, a top-N sort or a hash join. */
     List *watches;
+    List *fixed_lists; /* Of HashedList. */
 } Statement;
 
 /* NULL for a statement without a batch scan. */

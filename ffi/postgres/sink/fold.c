@@ -12,6 +12,7 @@ typedef struct FoldSink {
     Sink sink;
     Grouping *grouping;
     Operands operands;
+    List *passed_nodes; /* Those between the scan and the aggregate. */
     heapscan_expr *key_nodes;
     bool *is_folded;   /* For each transition. */
     bool has_row_work; /* Some transition is not, so the aggregate must see every row. */
@@ -28,6 +29,17 @@ typedef struct FoldSink {
     const Transition *overflowing;
 } FoldSink;
 
+static bool has_all_distinct_calls(const Grouping *grouping, List *calls) {
+    int left = 0;
+    ListCell *cell;
+
+    for (int i = 0; i < grouping->transition_count; i++)
+        left += grouping->transitions[i].distinct != NULL;
+    foreach (cell, calls)
+        left -= grouping->transitions[((Operand *)lfirst(cell))->number].distinct != NULL;
+    return left == 0;
+}
+
 static bool prepare(BatchScan *scan, Translator *translator) {
     FoldSink *sink = (FoldSink *)scan->sink;
     const Grouping *grouping = sink->grouping;
@@ -39,6 +51,12 @@ static bool prepare(BatchScan *scan, Translator *translator) {
     /* They are evaluated for rows that a row-by-row qual may keep the server from bringing to them. */
     if (scan->filter.row_quals != NIL)
         mark_invariants_ahead(translator, first_own);
+    /* Those of the calls are evaluated for groups that may never be read. */
+    if (grouping->intake != INTAKE_ALL)
+        mark_invariants_ahead(translator, sink->operands.invariants_before_calls);
+    /* Any DISTINCT call may defer a row, which no other call must have had by then. */
+    if (grouping->table != NULL && !has_all_distinct_calls(grouping, sink->operands.calls))
+        sink->operands.calls = NIL;
     sink->key_nodes = palloc(grouping->key_count * sizeof(heapscan_expr));
     foreach (cell, sink->operands.keys)
         sink->key_nodes[foreach_current_index(cell)] = ((Operand *)lfirst(cell))->node;
@@ -54,14 +72,12 @@ static bool prepare(BatchScan *scan, Translator *translator) {
     return true;
 }
 
-/* Only a scan with row-by-row quals needs to know, so only that takes the time to look. */
-static bool may_have_huge_floats(BatchScan *scan, uint64 rows) {
+static uint64 rows_with_huge_floats(BatchScan *scan, uint64 rows) {
     FoldSink *sink = (FoldSink *)scan->sink;
     heapscan_values values;
+    uint64 found = 0;
     ListCell *cell;
 
-    if (scan->filter.row_quals == NIL)
-        return true;
     foreach (cell, sink->operands.calls) {
         const Operand *call = lfirst(cell);
 
@@ -70,22 +86,36 @@ static bool may_have_huge_floats(BatchScan *scan, uint64 rows) {
         CALL_FOR(scan, heapscan_scan_values, call->node, call->rows & rows, &values);
         for_each_row (row, values.rows)
             if (is_huge_float(call->type, values.words[row]))
-                return true;
+                found |= ROW_BIT(row);
     }
-    return false;
+    return found;
+}
+
+static bool can_fold(const FoldSink *sink) {
+    Intake intake = sink->grouping->intake;
+
+    if (intake == INTAKE_NONE || (intake == INTAKE_FOLDED && sink->has_row_work))
+        return false;
+    return sink->qualified * ROWS_PER_PASSING_ROW >= sink->offered || !setting_adaptive;
 }
 
 static uint64 evaluate(BatchScan *scan, uint64 rows) {
     FoldSink *sink = (FoldSink *)scan->sink;
+    Grouping *grouping = sink->grouping;
 
-    sink->is_folding = sink->qualified * ROWS_PER_PASSING_ROW >= sink->offered || !setting_adaptive;
+    grouping_check_memory(grouping);
+    sink->is_folding = can_fold(sink);
     if (!sink->is_folding)
         return 0;
 
     uint64 undecided = evaluate_operands(scan, &sink->operands, rows);
 
-    if (sink->may_overflow && !sink->grouping->may_have_huge_floats)
-        sink->grouping->may_have_huge_floats = may_have_huge_floats(scan, rows & ~undecided);
+    if (sink->may_overflow && grouping->intake == INTAKE_FOLDED)
+        return undecided | rows_with_huge_floats(scan, rows & ~undecided);
+    /* Only a scan with row-by-row quals needs to know, so only that takes the time to look. */
+    if (sink->may_overflow && !grouping->may_have_huge_floats)
+        grouping->may_have_huge_floats =
+            scan->filter.row_quals == NIL || rows_with_huge_floats(scan, rows & ~undecided) != 0;
     return undecided;
 }
 
@@ -116,7 +146,7 @@ static pg_noinline void hand_over_values(BatchScan *scan, const Operand *call, u
     CALL_FOR(scan, heapscan_scan_values, call->node, rows, &values);
     for_each_row (row, values.rows) {
         if (are_put_off)
-            distinct_put_off(transition->distinct, sink->placed.groups[row], glue_datum(&values, row));
+            distinct_put_off(transition->distinct, glue_datum(&values, row));
         else
             transition_add(transition, sink->placed.groups[row], glue_datum(&values, row));
     }
@@ -140,24 +170,27 @@ static void note_overflow(FoldSink *sink, const Transition *transition, uint64 r
     }
 }
 
-static void fold_call(BatchScan *scan, const Operand *call, uint64 rows) {
+/* Returns the rows that must be deferred, as their value is missing from a DISTINCT call's closed table. */
+static uint64 fold_call(BatchScan *scan, const Operand *call, uint64 rows) {
     FoldSink *sink = (FoldSink *)scan->sink;
     const Grouping *grouping = sink->grouping;
     const Transition *transition = &grouping->transitions[call->number];
     const uint32 *groups = grouping->table ? sink->placed.groups : NULL;
     size_t word_count = grouping->table ? grouping->table->word_count : (size_t)grouping->state_words;
-    uint64 left;
+    uint64 deferred = 0, left;
 
     /* A state starts with its count, so a plain count(*) needs no call of the library. */
     if (groups == NULL && call->expression == NULL) {
         grouping_words(grouping)[transition->first_word] += pg_popcount64(rows);
-        return;
+        return 0;
     }
     if (transition->distinct != NULL) {
         heapscan_placed seen;
 
         place(scan, transition->distinct->table, groups, &call->node, rows, &seen);
-        if (seen.missing != 0)
+        if (groups != NULL)
+            deferred = seen.missing;
+        else if (seen.missing != 0)
             hand_over_values(scan, call, seen.missing, true);
         rows = seen.first;
     }
@@ -167,6 +200,23 @@ static void fold_call(BatchScan *scan, const Operand *call, uint64 rows) {
         note_overflow(sink, transition, left);
     else if (unlikely(left != 0))
         hand_over_values(scan, call, left, false);
+    return deferred;
+}
+
+/* They come before the other calls, since only they can take a deferred row a second time. Returns those rows. */
+static uint64 fold_deferring_calls(BatchScan *scan, uint64 rows) {
+    FoldSink *sink = (FoldSink *)scan->sink;
+    uint64 deferred = 0;
+    ListCell *cell;
+
+    foreach (cell, sink->operands.calls) {
+        const Operand *call = lfirst(cell);
+        uint64 its_rows = rows & call->rows & ~deferred;
+
+        if (its_rows != 0 && may_defer(&sink->grouping->transitions[call->number]))
+            deferred |= fold_call(scan, call, its_rows);
+    }
+    return deferred;
 }
 
 static void fold_placed(BatchScan *scan) {
@@ -176,28 +226,44 @@ static void fold_placed(BatchScan *scan) {
     foreach (cell, sink->operands.calls) {
         const Operand *call = lfirst(cell);
 
-        if ((sink->unfolded & call->rows) != 0)
+        if ((sink->unfolded & call->rows) != 0 && !may_defer(&sink->grouping->transitions[call->number]))
             fold_call(scan, call, sink->unfolded & call->rows);
     }
     sink->unfolded = 0;
 }
 
+/* For EXPLAIN, a row that is folded has passed the scan and each node above it. */
+static void count_folded(BatchScan *scan, uint64 rows) {
+    ListCell *cell;
+
+    COUNT(scan, tuplecount, pg_popcount64(rows));
+    foreach (cell, ((FoldSink *)scan->sink)->passed_nodes)
+        ((PlanState *)lfirst(cell))->instrument->tuplecount += pg_popcount64(rows);
+}
+
 /* All of these rows have qualified. Folding them can wait for more, unless it may raise an error. */
 static void take_rows(BatchScan *scan, uint64 rows) {
     FoldSink *sink = (FoldSink *)scan->sink;
-    const Grouping *grouping = sink->grouping;
+    Grouping *grouping = sink->grouping;
 
     if (rows == 0)
         return;
-    if (grouping->table != NULL)
+    if (grouping->table == NULL) {
+        sink->placed.first = grouping->has_rows ? 0 : ROW_BIT(pg_rightmost_one_pos64(rows));
+        grouping->has_rows = true;
+    } else {
         place(scan, grouping->table, NULL, sink->key_nodes, rows, &sink->placed);
+        if (grouping->has_distinct_calls)
+            sink->placed.missing |= fold_deferring_calls(scan, rows & ~sink->placed.missing);
+    }
     sink->unfolded |= rows & ~sink->placed.missing;
     if (grouping->may_have_huge_floats)
         fold_placed(scan);
     sink->noted = sink->has_row_work ? rows : sink->placed.missing;
     if (grouping->column_count > grouping->key_count)
         sink->noted |= sink->placed.first;
-    COUNT(scan, tuplecount, pg_popcount64(rows & ~sink->noted));
+    if (unlikely(scan->node.ss.ps.instrument != NULL))
+        count_folded(scan, rows & ~sink->noted);
 }
 
 /* Returns the rows that it has come to. */
@@ -297,7 +363,7 @@ static TupleTableSlot *run(PlanState *node) {
     return hand_over_noted(scan);
 }
 
-Sink *make_fold_sink(Grouping *grouping, Operands operands) {
+Sink *make_fold_sink(Grouping *grouping, Operands operands, List *passed_nodes) {
     FoldSink *sink = palloc0(sizeof(FoldSink));
 
     sink->sink = (Sink){.run = run,
@@ -307,5 +373,6 @@ Sink *make_fold_sink(Grouping *grouping, Operands operands) {
                         .evaluate = evaluate};
     sink->grouping = grouping;
     sink->operands = operands;
+    sink->passed_nodes = passed_nodes;
     return &sink->sink;
 }

@@ -10,7 +10,10 @@
 
 #define FOLD_SINK_LABEL "Folds into Aggregate"
 
-/* `operands` are over the scan's table, and their calls are numbered as the grouping's transitions. */
-extern Sink *make_fold_sink(Grouping *grouping, Operands operands);
+/*
+ * `operands` are over the scan's table, and their calls are numbered as the grouping's transitions. `passed_nodes` are
+ * the PlanStates between the scan and the aggregate.
+ */
+extern Sink *make_fold_sink(Grouping *grouping, Operands operands, List *passed_nodes);
 
 #endif

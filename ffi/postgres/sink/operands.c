@@ -5,6 +5,8 @@
 #include "nodes/nodeFuncs.h"
 #include "utils/lsyscache.h"
 
+#include "aggregate/datums.h"
+
 static Operand *make_operand(Expr *expression, heapscan_type type) {
     Operand *operand = palloc(sizeof(Operand));
 
@@ -108,6 +110,7 @@ bool translate_operands(Translator *translator, Operands *operands) {
     foreach (cell, list_concat_copy(operands->keys, operands->outputs))
         if (!translate_value(translator, lfirst(cell)))
             return false;
+    operands->invariants_before_calls = list_length(translator->invariants);
     foreach (cell, operands->calls) {
         int invariant_count = list_length(translator->invariants);
 
@@ -121,7 +124,7 @@ bool translate_operands(Translator *translator, Operands *operands) {
 }
 
 /* A row that is undecided goes no further: the server may never get to its next operand. */
-static uint64 evaluate_list(BatchScan *scan, List *operands, uint64 rows, uint64 undecided) {
+static uint64 evaluate_list(BatchScan *scan, List *operands, uint32 longest, uint64 rows, uint64 undecided) {
     ListCell *cell;
 
     foreach (cell, operands) {
@@ -139,7 +142,7 @@ static uint64 evaluate_list(BatchScan *scan, List *operands, uint64 rows, uint64
         if (operand->may_be_undecided && (!operand->is_bytes || column_of(operand->expression) < 0))
             undecided |= evaluate_rows(&scan->evaluation, operand->node, operand->rows).undecided;
         if (operand->is_bytes) {
-            CALL_FOR(scan, heapscan_scan_unpack, operand->node, operand->rows & ~undecided, &outcome);
+            CALL_FOR(scan, heapscan_scan_unpack, operand->node, operand->rows & ~undecided, longest, &outcome);
             undecided |= outcome.undecided;
         }
     }
@@ -147,8 +150,8 @@ static uint64 evaluate_list(BatchScan *scan, List *operands, uint64 rows, uint64
 }
 
 uint64 evaluate_operands(BatchScan *scan, const Operands *operands, uint64 rows) {
-    uint64 undecided = evaluate_list(scan, operands->keys, rows, 0);
+    uint64 undecided = evaluate_list(scan, operands->keys, LONGEST_VALUE, rows, 0);
 
-    undecided = evaluate_list(scan, operands->outputs, rows, undecided);
-    return evaluate_list(scan, operands->calls, rows, undecided);
+    undecided = evaluate_list(scan, operands->outputs, PG_UINT32_MAX, rows, undecided);
+    return evaluate_list(scan, operands->calls, LONGEST_VALUE, rows, undecided);
 }

@@ -20,7 +20,8 @@ typedef struct Operand {
 typedef struct Operands {
     List *keys;
     List *calls;
-    List *outputs; /* What else the scan computes for each row, which could raise an error. */
+    List *outputs;               /* What else the scan computes for each row, which could raise an error. */
+    int invariants_before_calls; /* How many the translator had by then. */
 } Operands;
 
 /* Over the aggregate's input. */

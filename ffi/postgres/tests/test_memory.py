@@ -50,8 +50,17 @@ class Memory(ExtensionTest):
         with_text, without = self.used(query.format("s = 'ab'")), self.used(query.format("id = id"))
         self.assertLess((with_text - without) / PARTITIONS, 2 * SLACK)
 
-    def test_finished_partitions_keep_no_list(self):
+    def test_partitions_and_rescans_share_one_list(self):
         self.sql("SET plan_cache_mode = force_generic_plan")
-        self.sql("PREPARE listed(int[]) AS SELECT memory_after(count(*)) FROM parted WHERE n = ANY($1)")
-        short, long = (self.used(f"EXECUTE listed(array_fill(1, '{{{items}}}'))") for items in (1, 5000))
-        self.assertLess((long - short) / PARTITIONS, SLACK)
+        for array in ["$1", "(SELECT $1)::int[]"]:
+            inner = f"SELECT count(*) FROM parted WHERE id > g AND n = ANY({array})"
+            self.sql("DEALLOCATE ALL")
+            self.sql(f"PREPARE listed(int[]) AS SELECT memory_after(max(({inner}))) FROM generate_series(1, 3) g")
+            short, long = (self.used(f"EXECUTE listed(array_fill(1, '{{{items}}}'))") for items in (1, 5000))
+            self.assertLess((long - short) / PARTITIONS, SLACK)
+            self.assertGreater(long - short, 5000 * 4)
+
+    def test_a_list_that_changes_is_not_shared(self):
+        array = "ARRAY(SELECT id FROM small WHERE id <= g)"
+        query = f"SELECT (SELECT count(*) FROM parted WHERE id = ANY({array})) FROM generate_series(100, 300, 100) g"
+        self.assertEqual(self.same(query).split(), ["100", "200", "300"])

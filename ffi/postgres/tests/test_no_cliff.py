@@ -86,3 +86,32 @@ class NoCliff(ExtensionTest):
         self.assertEqual(self.same_calls(query, "digest"), "2000")
         node = self.node(query, SCAN)
         self.assertEqual((self.labels(query), node["Rows Handed Back"]), (["Native", "Row-by-Row"], 0))
+
+    def test_a_leakproof_function_may_return_an_expanded_array(self):
+        self.sql(
+            """CREATE FUNCTION pg_temp.pair(i int) RETURNS int[] LANGUAGE plpgsql IMMUTABLE STRICT LEAKPROOF
+               AS 'DECLARE a int[] := ARRAY[i]; BEGIN a[2] := 1; RETURN a; END'"""
+        )
+        query = "SELECT count(pg_temp.pair(id)) FROM t WHERE pg_temp.pair(k) IS NOT NULL"
+        self.assertEqual((self.same(query, AGGREGATE), self.labels(query)), ("2700", ["Scalar"]))
+
+    def test_leakproof_functions_that_can_fail_do_not_run_ahead(self):
+        self.sql(
+            """CREATE TEMP TABLE shapes AS
+               SELECT id, s, circle(point(0, 0), size) AS c, lseg(point(0, 0), point(size, size)) AS l
+               FROM t, LATERAL (SELECT CASE id WHEN 2000 THEN 1.7e308 ELSE id END::float8) v (size)"""
+        )
+        for test in ["c > '<(0,0),0>'", "l > '[(0,0),(0,0)]'"]:
+            self.assertEqual(self.same(f"SELECT count(*) FROM (SELECT FROM shapes WHERE {test} LIMIT 1999) s"), "1999")
+            self.assertEqual(
+                self.same(f"SELECT count(*) FILTER (WHERE {test}) FROM shapes WHERE gcd(id, 2) = 1"), "1500"
+            )
+            # Nor is a row dropped for which the server would call one.
+            self.assertIn("overflow", self.same(f"SELECT id, {test} FROM shapes ORDER BY id LIMIT 1"))
+        # Some servers are built without ICU, and then have no collation that starts_with refuses.
+        for locale in self.sql("SELECT collname FROM pg_collation WHERE collname = 'und-x-icu'").split():
+            self.sql(f"CREATE COLLATION pg_temp.loose (provider = icu, locale = '{locale[:3]}', deterministic = false)")
+            query = (
+                "SELECT count(*) FILTER (WHERE starts_with(s COLLATE pg_temp.loose, 'v')) FROM t WHERE gcd(id, 2) = 3"
+            )
+            self.assertEqual(self.same(query), "0")

@@ -58,6 +58,7 @@ class NoHarm(ExtensionTest):
             self.assertEqual(self.counts(query), (0, 0))
 
     def test_lengths_decide_equality_wherever_the_value_is(self):
+        self.sql("SET heapscan.adaptive = off")
         for qual in ["body = 'abc'", "body <> 'abc'", "body IN ('a', 'bc')", "body <> ALL (ARRAY(SELECT s FROM t))"]:
             self.assertEqual(self.counts(f"SELECT count(*) FROM far WHERE {qual}", "far"), (0, 0))
         self.assertEqual(self.counts("SELECT id FROM docs WHERE body = repeat(md5('7'), 500)", "docs"), (0, 0))
@@ -74,11 +75,11 @@ class NoHarm(ExtensionTest):
     def test_a_list_is_hashed_only_for_enough_rows(self):
         query = "SELECT count(*) FROM t WHERE id <= {} AND s = ANY ($1)"
         self.sql("SET plan_cache_mode = force_generic_plan")
-        for rows, handed_back in [(1, 1), (20000, 0)]:
+        # Rows wait for a time that goes with the array's size. No machine searches it for a tenth of them in that time.
+        for rows, most_handed_back in [(1, 1), (20000, 2000)]:
             self.sql("DEALLOCATE ALL", f"PREPARE p(text[]) AS {query.format(rows)}")
-            self.assertEqual(
-                self.counts("EXECUTE p(string_to_array(repeat('a,', 2000) || md5('1'), ','))"), (handed_back, 0)
-            )
+            counts = self.counts("EXECUTE p(string_to_array(repeat('a,', 2000) || md5('1'), ','))")
+            self.assertIn(sum(counts), range(1, most_handed_back + 1))
 
     def test_a_slow_like_goes_to_the_server_which_can_be_cancelled(self):
         self.sql("SET heapscan.adaptive = off")

@@ -1,6 +1,7 @@
 """Scans drop the rows that a top-N sort or a hash join above would, and nobody can tell."""
 
 from extension import PARALLEL, SCAN, ExtensionTest, explain, nodes
+from protocol import Protocol
 
 LARGE = 2**31 - 1
 HASH_JOINS = ["SET enable_mergejoin = off", "SET enable_nestloop = off"]
@@ -160,3 +161,51 @@ class Pruning(ExtensionTest):
         ]:
             (count,) = self.pruned(query, "guarded")
             self.assertTrue(100 < count <= 200, count)
+
+
+class ParallelPruning(ExtensionTest):
+    SETUP = (
+        "CREATE TABLE fact AS SELECT g % 120000 AS k FROM generate_series(1, 300000) g",
+        "CREATE TABLE a AS SELECT g AS id, CASE WHEN g % 20 = 0 THEN g END AS k FROM generate_series(1, 120000) g",
+        "CREATE TABLE b AS SELECT g AS id, g AS at FROM generate_series(1, 120000) g",
+        "CREATE TABLE runs AS SELECT generate_series(1, 6) AS run",
+        "CREATE INDEX ON a (id)",
+        "CREATE INDEX ON b (at)",
+        "VACUUM ANALYZE",
+    )
+
+    def setUp(self):
+        super().setUp()
+        self.sql(*HASH_JOINS, *PARALLEL, "SET min_parallel_index_scan_size = 0", "SET jit = off")
+
+    def test_a_rescan_does_not_take_one_process_for_all(self):
+        """The inner side is a parallel join with no batched scan below it, and most of its keys are NULL."""
+        self.sql(
+            "SET enable_nestloop = on",
+            "SET enable_material = off",
+            "SET random_page_cost = 1",
+            "SET join_collapse_limit = 1",
+        )
+        joined = """SELECT count(*) AS rows FROM fact f JOIN (a JOIN b ON a.id = b.id AND a.id < 40000 AND b.at < 30000)
+                    ON f.k = a.k"""
+        query = f"SELECT rows FROM runs LEFT JOIN ({joined}) s ON rows > -run WHERE run + 0 > 0"
+        plan = explain(self.session, query, "ANALYZE")
+        (scan,) = (each for each in nodes(plan, SCAN) if each["Relation Name"] == "fact")
+        outer_join, inner_join = nodes(plan, "Hash Join")
+        self.assertTrue(scan["Pruning"] and outer_join["Parallel Aware"] and inner_join["Parallel Aware"])
+        self.assertEqual((nodes(inner_join, SCAN), nodes(plan, "Gather")[-1]["Actual Loops"]), ([], 6))
+        self.assertEqual(self.same(query).split(), ["4497"] * 6)
+
+    def test_workers_may_have_other_pruners_than_the_leader(self):
+        """Without `heapscan.adaptive` this join gets a filter. A portal starts at Bind, and its workers at Execute."""
+        query = "SELECT count(*) FROM a JOIN b USING (id)"
+        for at_bind, at_execute in [("on", "off"), ("off", "on")]:
+            self.sql(f"SET heapscan.adaptive = {at_bind}")
+            plan = explain(self.session, query)
+            self.assertTrue(nodes(plan, "Gather"))
+            self.assertEqual(any("Pruning" in scan for scan in nodes(plan, SCAN)), at_bind == "off")
+            with Protocol(self.cluster, self.database) as client:
+                client.query("; ".join([*HASH_JOINS, *PARALLEL, f"SET heapscan.adaptive = {at_bind}", "BEGIN"]))
+                client.bind("portal", query)
+                client.query(f"SET heapscan.adaptive = {at_execute}")
+                self.assertEqual(client.execute("portal"), ["120000"])

@@ -125,6 +125,43 @@ class ChangingSettings(ExtensionTest):
         steps = (f"DECLARE c CURSOR FOR {counts.format('n')}", "FETCH c", "SET timezone = 'Asia/Tokyo'", "FETCH c")
         self.assertEqual(self.same_outputs(*steps)[1::2], ["24", "15"])
 
+    def test_a_stable_function_breaks_its_word(self):
+        count = "set_config('app.tenant', (current_setting('app.tenant')::int + 1)::text, false)::int"
+        self.sql(f'CREATE FUNCTION pg_temp."Count Up"() RETURNS int LANGUAGE sql STABLE RETURN {count}')
+        self.sql(f"CREATE TEMP VIEW counting AS SELECT {count} AS n", "CREATE TEMP SEQUENCE numbers")
+        for body in [
+            f"plpgsql AS $$ BEGIN RETURN {count.upper()}; END $$",
+            f"sql AS $$ SELECT {count} $$",
+            f"sql RETURN {count}",
+            'plpgsql AS $$ BEGIN /* " */ RETURN pg_temp."Count Up" (); END $$',
+            "plpgsql AS $$ BEGIN RETURN (SELECT n FROM counting); END $$",
+            "plpgsql AS $$ DECLARE n int; BEGIN EXECUTE 'TABLE count' || 'ing' INTO n; RETURN n; END $$",
+            "plpgsql AS $$ BEGIN RETURN nextval('numbers') + 1; END $$",
+        ]:
+            self.sql(f"CREATE OR REPLACE FUNCTION pg_temp.next() RETURNS int STABLE LANGUAGE {body}")
+            # Planning calls it too.
+            opening = "DECLARE c CURSOR FOR SELECT count(*) FROM doc WHERE id + 1 = pg_temp.next()"
+            reset = "SELECT set_config('app.tenant', '1', false), setval('numbers', 1, false)"
+            self.assertEqual(self.same_outputs(opening, reset, "FETCH ALL FROM c")[-1], "3000", body)
+
+    def test_a_function_that_a_steady_one_calls_is_replaced(self):
+        inner = "CREATE OR REPLACE FUNCTION pg_temp.inner() RETURNS int LANGUAGE sql STABLE AS $$ SELECT {} $$"
+        self.sql("CREATE TEMP SEQUENCE numbers", inner.format(1))
+        self.sql(
+            "CREATE FUNCTION pg_temp.next() RETURNS int LANGUAGE plpgsql STABLE AS 'BEGIN RETURN pg_temp.inner(); END'"
+        )
+        self.sql("PREPARE p AS SELECT count(*) FROM doc WHERE id <= pg_temp.next()")
+        self.assertIn("Native Filter", self.node("EXECUTE p"))
+        self.assertEqual(self.sql(inner.format("nextval('numbers')"), "EXECUTE p"), "3000")
+
+    def test_a_write_gives_the_transaction_its_id(self):
+        self.sql("CREATE TEMP TABLE doc AS TABLE doc")
+        for function in ("txid_current_if_assigned", "pg_current_xact_id_if_assigned"):
+            update = (
+                f"UPDATE doc SET id = id WHERE id > CASE WHEN {function}() IS NULL THEN 0 ELSE 2000 END RETURNING 1"
+            )
+            self.assertEqual(len(self.same_outputs(update)[0].split()), 1001)
+
     def test_without_such_a_function_it_stays_native(self):
         self.sql("SET app.tenant = '1'", "SET heapscan.adaptive = on")
         for query in [

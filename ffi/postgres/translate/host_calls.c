@@ -1,14 +1,10 @@
 #include "translate/host_calls.h"
 
-#include "catalog/pg_proc.h"
 #include "nodes/nodeFuncs.h"
 #include "pgstat.h"
 #include "utils/lsyscache.h"
 
-/* A batch runs ahead of a LIMIT, so the function must neither fail on a value nor show that it was called. */
-static bool may_run_ahead(Oid function) {
-    return func_volatile(function) == PROVOLATILE_IMMUTABLE && func_strict(function) && get_func_leakproof(function);
-}
+#include "translate/harmless.h"
 
 static bool translate_argument(Translator *translator, Expr *source, HostCall *call, HostArgument *argument) {
     Oid type = getBaseType(exprType((Node *)source));
@@ -38,7 +34,8 @@ bool translate_host_call(Translator *translator, Expr *source, heapscan_expr *no
     int count = list_length(arguments);
     Oid type = exprType((Node *)source);
 
-    if (!may_run_ahead(function))
+    /* A batch runs ahead of a LIMIT, so the function must neither fail on a value nor show that it was called. */
+    if (!func_strict(function) || !is_harmless_function(function, exprInputCollation((Node *)source)))
         return false;
 
     HostCall *call = palloc0(offsetof(HostCall, arguments) + count * sizeof(HostArgument));

@@ -26,7 +26,9 @@ typedef struct Invariant {
         INVARIANT_ALLOWED, /* A list that is safe to evaluate, once enough rows need it. */
         INVARIANT_BOUND,
     } status;
-    int rows_waited;
+    bool is_fixed; /* It is the same for the whole statement, and is kept for so long. */
+    bool was_tried;
+    struct HashedList *list;
     ExprState *state;
     NullableDatum value;
     MemoryContext memory; /* For a value that may be unbound. */

@@ -283,19 +283,21 @@ pub unsafe extern "C" fn heapscan_scan_evaluate(
 }
 
 /// Like heapscan_scan_evaluate, and decompresses the values too. A row that is not undecided here is not so as a
-/// key or as an aggregate's argument, for the rest of the batch.
+/// key or as an aggregate's argument, for the rest of the batch. A value of more than `longest` bytes is undecided,
+/// and is neither decompressed nor fetched.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn heapscan_scan_unpack(
     scan: *mut heapscan_scan,
     expr: heapscan_expr,
     rows: u64,
+    longest: u32,
     outcome: *mut heapscan_outcome,
     error: *mut heapscan_error,
 ) -> heapscan_status {
     unsafe {
         call(error, || {
             let ((page, operator), outcome) = (arg!(object, scan).on_page()?, arg!(output, outcome));
-            Ok(outcome.write(heapscan_outcome::of(page.unpack(Expr::from_number(expr), rows, operator)?)))
+            Ok(outcome.write(heapscan_outcome::of(page.unpack(Expr::from_number(expr), rows, longest, operator)?)))
         })
     }
 }

@@ -1,6 +1,6 @@
 /* Which expressions nobody would miss, or notice a second time. */
-#ifndef HEAPSCAN_PRUNE_HARMLESS_H
-#define HEAPSCAN_PRUNE_HARMLESS_H
+#ifndef HEAPSCAN_TRANSLATE_HARMLESS_H
+#define HEAPSCAN_TRANSLATE_HARMLESS_H
 
 #include "glue/glue.h"
 
@@ -9,7 +9,13 @@
 /* Whether an expression, or each of a list, can neither fail nor have an effect. */
 extern bool is_harmless(void *expression);
 
+/* Likewise for a call of this function, whatever its arguments are. */
+extern bool is_harmless_function(Oid function, Oid collation);
+
 /* Whether it depends on its row alone, through the server's own immutable functions. */
 extern bool can_evaluate_again(Expr *expression);
+
+/* Whether an invariant only computes a date or a time from constants and the clock, with the server's own functions. */
+extern bool is_time_arithmetic(Expr *expression);
 
 #endif

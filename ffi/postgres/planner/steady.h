@@ -1,0 +1,18 @@
+/*
+ * Whether a function that is declared stable keeps its word within one statement. Nothing stops its body from calling
+ * set_config, nextval or clock_timestamp, and the server would call it for each row.
+ */
+#ifndef HEAPSCAN_PLANNER_STEADY_H
+#define HEAPSCAN_PLANNER_STEADY_H
+
+#include "glue/glue.h"
+
+#include "nodes/pathnodes.h"
+
+/* Of the server's own stable functions, those that the statement's first write changes. */
+extern bool reads_own_transaction_id(Oid function);
+
+/* Whether nothing that a user's function names is volatile, however indirectly. The plan then depends on all that. */
+extern bool has_steady_body(Oid function, PlannerInfo *level);
+
+#endif

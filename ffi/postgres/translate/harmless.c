@@ -1,0 +1,129 @@
+#include "translate/harmless.h"
+
+#include "access/transam.h"
+#include "catalog/pg_language.h"
+#include "catalog/pg_proc.h"
+#include "catalog/pg_type.h"
+#include "nodes/nodeFuncs.h"
+#include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
+#include "utils/syscache.h"
+
+#include "translate/functions.h"
+
+static bool is_plain_kind(const Node *node) {
+    switch (nodeTag(node)) {
+    case T_BoolExpr:
+    case T_BooleanTest:
+    case T_CaseExpr:
+    case T_CaseTestExpr:
+    case T_CoalesceExpr:
+    case T_Const:
+    case T_DistinctExpr:
+    case T_FuncExpr:
+    case T_List:
+    case T_NullIfExpr:
+    case T_NullTest:
+    case T_OpExpr:
+    case T_RelabelType:
+    case T_ScalarArrayOpExpr:
+    case T_TargetEntry:
+    case T_Var:
+        return true;
+    default:
+        return false;
+    }
+}
+
+static bool fails_on_argument(Oid type, Oid collation) {
+    /* Their comparisons compute areas and lengths, which overflow. */
+    if (type == CIRCLEOID || type == LSEGOID)
+        return true;
+    return type_is_collatable(type) && !OidIsValid(collation);
+}
+
+/* Leakproof means that a function tells nothing of its arguments. Some of the server's own can fail all the same. */
+bool is_harmless_function(Oid function, Oid collation) {
+    Oid *types;
+    int count;
+
+    if (func_volatile(function) != PROVOLATILE_IMMUTABLE || !get_func_leakproof(function))
+        return false;
+    get_func_signature(function, &types, &count);
+    for (int i = 0; i < count; i++)
+        if (fails_on_argument(types[i], collation))
+            return false;
+    return function != F_STARTS_WITH || get_collation_isdeterministic(collation);
+}
+
+static bool function_may_harm(Oid function, void *call) {
+    Oid collation = exprInputCollation(call);
+    NativeFunction native;
+
+    /* Those of numerics are not declared leakproof. */
+    if (find_native_function(function, collation, &native) && comparison_of(&native))
+        return false;
+    return !is_harmless_function(function, collation);
+}
+
+static bool may_harm(Node *node, void *context) {
+    if (node == NULL)
+        return false;
+    /* Any other kind may stand for a subquery that has yet to run. */
+    if (IsA(node, Param))
+        return ((Param *)node)->paramkind != PARAM_EXTERN;
+    return !is_plain_kind(node) || check_functions_in_node(node, function_may_harm, node) ||
+           expression_tree_walker(node, may_harm, context);
+}
+
+bool is_harmless(void *expression) {
+    return !may_harm(expression, NULL);
+}
+
+static bool function_may_differ(Oid function, void *context pg_attribute_unused()) {
+    return function >= FirstGenbkiObjectId || func_volatile(function) != PROVOLATILE_IMMUTABLE;
+}
+
+static bool may_differ(Node *node, void *context) {
+    if (node == NULL)
+        return false;
+    return !is_plain_kind(node) || check_functions_in_node(node, function_may_differ, NULL) ||
+           expression_tree_walker(node, may_differ, context);
+}
+
+bool can_evaluate_again(Expr *expression) {
+    return !may_differ((Node *)expression, NULL);
+}
+
+static bool is_time(Oid type) {
+    return type == DATEOID || type == TIMEOID || type == TIMESTAMPOID || type == TIMESTAMPTZOID || type == INTERVALOID;
+}
+
+static bool is_other_function(Oid function, void *context pg_attribute_unused()) {
+    HeapTuple row = SearchSysCache1(PROCOID, ObjectIdGetDatum(function));
+
+    if (!HeapTupleIsValid(row))
+        return true;
+
+    Form_pg_proc form = (Form_pg_proc)GETSTRUCT(row);
+    bool is_built_in = function < FirstGenbkiObjectId && form->prolang == INTERNALlanguageId;
+    bool computes_time = is_built_in && is_time(form->prorettype);
+
+    ReleaseSysCache(row);
+    return !computes_time;
+}
+
+static bool is_other_than_time(Node *node, void *context) {
+    if (node == NULL || IsA(node, Const))
+        return false;
+    if (IsA(node, Param))
+        return ((Param *)node)->paramkind != PARAM_EXTERN;
+    if (IsA(node, SQLValueFunction))
+        return !is_time(exprType(node));
+    return !is_plain_kind(node) || check_functions_in_node(node, is_other_function, NULL) ||
+           expression_tree_walker(node, is_other_than_time, context);
+}
+
+bool is_time_arithmetic(Expr *expression) {
+    return !is_other_than_time((Node *)expression, NULL);
+}
