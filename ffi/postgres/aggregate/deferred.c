@@ -1,7 +1,6 @@
 #include "aggregate/deferred.h"
 
 #include "executor/executor.h"
-#include "miscadmin.h"
 
 #include "glue/slots.h"
 
@@ -45,8 +44,7 @@ void deferred_take_group(Deferred *deferred, uint32 group) {
     if (deferred->single == NULL)
         deferred->single = make_single_grouping(deferred->whole);
     ExecCopySlot(deferred->first_row, deferred->next);
-    /* It has the memory that the table leaves. */
-    grouping_start(deferred->single, INTAKE_ALL, get_hash_memory_limit() - deferred->whole->budget.limit);
+    grouping_start(deferred->single, INTAKE_ALL);
     if (group != HEAPSCAN_NO_GROUP) {
         MemoryContext caller = MemoryContextSwitchTo(context->ecxt_per_tuple_memory);
 

@@ -13,24 +13,42 @@ static const SortGroupClause *operators_of(const Distinct *distinct) {
     return linitial_node(SortGroupClause, distinct->call->aggdistinct);
 }
 
-Distinct *make_distinct(const Aggref *call, bool is_grouped, bool is_ordered, Budget *budget) {
+Distinct *make_distinct(const Aggref *call, bool is_grouped, Budget *budget) {
     Distinct *distinct = palloc(sizeof(Distinct));
-    heapscan_type *types = palloc(2 * sizeof(heapscan_type));
+    ValueType *type = &distinct->type;
+    const Node *argument = (Node *)first_argument(call);
+    heapscan_type *key_types = palloc(2 * sizeof(heapscan_type));
 
     *distinct = (Distinct){.call = call,
+                           .type = {.library = distinct_type_of(call), .collation = exprCollation(argument)},
                            .is_grouped = is_grouped,
-                           .type = distinct_type_of(call),
-                           .collation = exprCollation((Node *)first_argument(call)),
                            .memory = budget->query,
-                           .last = {.isnull = true},
+                           .kept = {.isnull = true},
                            .earlier_group = HEAPSCAN_NO_GROUP};
-    get_typlenbyval(exprType((Node *)first_argument(call)), &distinct->length, &distinct->by_value);
-    fmgr_info(get_opcode(operators_of(distinct)->eqop), &distinct->equality);
-    types[0] = HEAPSCAN_TYPE_OID;
-    types[is_grouped] = distinct->type;
-    if (!is_ordered)
-        distinct->table = make_table(budget, types, 1 + is_grouped, 0);
+    get_typlenbyval(exprType(argument), &type->length, &type->by_value);
+    type->is_word = type->by_value && type->library != HEAPSCAN_TYPE_FLOAT4 && type->library != HEAPSCAN_TYPE_FLOAT8;
+    fmgr_info(get_opcode(operators_of(distinct)->eqop), &type->equality);
+    key_types[0] = HEAPSCAN_TYPE_OID;
+    key_types[is_grouped] = type->library;
+    distinct->table = make_table(budget, key_types, 1 + is_grouped, 0);
     return distinct;
+}
+
+Distinct *make_deferred_distinct(Distinct *earlier) {
+    Distinct *distinct = palloc(sizeof(Distinct));
+
+    *distinct = (Distinct){.call = earlier->call,
+                           .type = earlier->type,
+                           .memory = earlier->memory,
+                           .kept = {.isnull = true},
+                           .set = make_value_set(&earlier->type),
+                           .earlier = earlier,
+                           .earlier_group = HEAPSCAN_NO_GROUP};
+    return distinct;
+}
+
+static inline bool is_long(const Distinct *distinct, Datum value) {
+    return !distinct->type.by_value && is_long_value(distinct->type.library, value);
 }
 
 static Novelty look_up_in_table(const Distinct *distinct, uint32 group, Datum value) {
@@ -39,60 +57,74 @@ static Novelty look_up_in_table(const Distinct *distinct, uint32 group, Datum va
     uint32 entry = HEAPSCAN_NO_GROUP;
     bool is_first = false;
 
-    if (is_long_value(distinct->type, value))
-        return VALUE_UNKNOWN;
-    *key = value_of_datum(distinct->type, (NullableDatum){.value = value});
+    *key = value_of_datum(distinct->type.library, (NullableDatum){.value = value});
     /* A numeric that is too long only by its zeros equals a short one. Any other equals none in the table. */
     if (!table_place(distinct->table, keys, &entry, &is_first)) {
-        *key = value_of_datum(distinct->type, (NullableDatum){.value = DirectFunctionCall1(numeric_trim_scale, value)});
+        *key = value_of_datum(distinct->type.library,
+                              (NullableDatum){.value = DirectFunctionCall1(numeric_trim_scale, value)});
         table_place(distinct->table, keys, &entry, &is_first);
     }
     return entry == HEAPSCAN_NO_GROUP ? VALUE_UNKNOWN : is_first ? VALUE_NEW : VALUE_SEEN;
 }
 
-static void forget_last(Distinct *distinct) {
-    if (!distinct->last.isnull && !distinct->by_value)
-        pfree(DatumGetPointer(distinct->last.value));
-    distinct->last.isnull = true;
-}
+static bool came_earlier(const Distinct *distinct, Datum value, uint32 hash) {
+    Distinct *earlier = distinct->earlier;
+    uint32 group = distinct->earlier_group;
 
-/* In their order, equal values come together. */
-static bool differs_from_last(Distinct *distinct, Datum value) {
-    if (!distinct->last.isnull &&
-        DatumGetBool(FunctionCall2Coll(&distinct->equality, distinct->collation, distinct->last.value, value)))
+    if (group == HEAPSCAN_NO_GROUP)
         return false;
-    forget_last(distinct);
-
-    MemoryContext caller = MemoryContextSwitchTo(distinct->memory);
-
-    distinct->last = (NullableDatum){.value = datumCopy(value, distinct->by_value, distinct->length)};
-    MemoryContextSwitchTo(caller);
-    return true;
-}
-
-static bool came_earlier(const Distinct *distinct, Datum value) {
-    return distinct->earlier_group != HEAPSCAN_NO_GROUP &&
-           look_up_in_table(distinct->earlier, distinct->earlier_group, value) == VALUE_SEEN;
+    if (unlikely(earlier->bloom == NULL))
+        earlier->bloom = make_bloom(earlier->table, &earlier->type);
+    return bloom_may_have(earlier->bloom, group, hash) && look_up_in_table(earlier, group, value) == VALUE_SEEN;
 }
 
 Novelty distinct_look_up(Distinct *distinct, uint32 group, Datum value) {
-    Novelty novelty = distinct->table != NULL              ? look_up_in_table(distinct, group, value)
-                      : differs_from_last(distinct, value) ? VALUE_NEW
-                                                           : VALUE_SEEN;
+    if (is_long(distinct, value))
+        return VALUE_UNKNOWN;
+    if (distinct->table != NULL)
+        return look_up_in_table(distinct, group, value);
+    if (distinct->type.length == -1)
+        value = PointerGetDatum(PG_DETOAST_DATUM_PACKED(value));
 
-    return novelty == VALUE_NEW && came_earlier(distinct, value) ? VALUE_SEEN : novelty;
+    uint32 hash = hash_value(&distinct->type, value);
+    Novelty novelty = value_set_add(distinct->set, value, hash);
+
+    return novelty != VALUE_SEEN && came_earlier(distinct, value, hash) ? VALUE_SEEN : novelty;
+}
+
+static void drop_kept(Distinct *distinct) {
+    if (!distinct->kept.isnull && !distinct->type.by_value)
+        pfree(DatumGetPointer(distinct->kept.value));
+    distinct->kept.isnull = true;
+}
+
+static void keep(Distinct *distinct, Datum value) {
+    MemoryContext caller = MemoryContextSwitchTo(distinct->memory);
+
+    drop_kept(distinct);
+    distinct->kept = (NullableDatum){.value = datumCopy(value, distinct->type.by_value, distinct->type.length)};
+    MemoryContextSwitchTo(caller);
+}
+
+static void begin_sort(Distinct *distinct) {
+    MemoryContext caller = MemoryContextSwitchTo(distinct->memory);
+
+    distinct->sort =
+        tuplesort_begin_datum(exprType((Node *)first_argument(distinct->call)), operators_of(distinct)->sortop,
+                              distinct->type.collation, false, work_mem, NULL, TUPLESORT_NONE);
+    MemoryContextSwitchTo(caller);
+    tuplesort_putdatum(distinct->sort, distinct->kept.value, false);
+    drop_kept(distinct);
 }
 
 void distinct_put_off(Distinct *distinct, Datum value) {
     Assert(!distinct->is_grouped);
-    if (distinct->sort == NULL) {
-        MemoryContext caller = MemoryContextSwitchTo(distinct->memory);
-        const Node *argument = (Node *)first_argument(distinct->call);
-
-        distinct->sort = tuplesort_begin_datum(exprType(argument), operators_of(distinct)->sortop, distinct->collation,
-                                               false, work_mem, NULL, TUPLESORT_NONE);
-        MemoryContextSwitchTo(caller);
+    if (distinct->sort == NULL && distinct->kept.isnull) {
+        keep(distinct, value);
+        return;
     }
+    if (distinct->sort == NULL)
+        begin_sort(distinct);
     tuplesort_putdatum(distinct->sort, value, false);
 }
 
@@ -108,25 +140,35 @@ static bool next_sorted(Distinct *distinct, Datum *value) {
 }
 
 void distinct_finish(Distinct *distinct, MemoryContext scratch, void (*take)(void *, Datum), void *context) {
-    if (distinct->sort != NULL) {
-        MemoryContext caller = MemoryContextSwitchTo(scratch);
-        Datum value;
+    MemoryContext caller = MemoryContextSwitchTo(scratch);
+    Datum value;
 
+    if (!distinct->kept.isnull)
+        take(context, distinct->kept.value);
+    if (distinct->sort != NULL)
         tuplesort_performsort(distinct->sort);
-        while (next_sorted(distinct, &value)) {
-            CHECK_FOR_INTERRUPTS();
-            if (differs_from_last(distinct, value) && !came_earlier(distinct, value))
-                take(context, value);
-            MemoryContextReset(scratch);
+    while (distinct->sort != NULL && next_sorted(distinct, &value)) {
+        CHECK_FOR_INTERRUPTS();
+        /* In their order, equal values come together. */
+        if (distinct->kept.isnull || !are_equal(&distinct->type, distinct->kept.value, value)) {
+            take(context, value);
+            keep(distinct, value);
         }
-        MemoryContextSwitchTo(caller);
+        if (!scratch->isReset)
+            MemoryContextReset(scratch);
     }
-    distinct_reset(distinct);
+    MemoryContextSwitchTo(caller);
+    distinct_release(distinct);
 }
 
-void distinct_reset(Distinct *distinct) {
-    forget_last(distinct);
+void distinct_release(Distinct *distinct) {
+    drop_kept(distinct);
     if (distinct->sort != NULL)
         tuplesort_end(distinct->sort);
+    if (distinct->set != NULL)
+        value_set_clear(distinct->set);
+    if (distinct->bloom != NULL)
+        pfree(distinct->bloom);
     distinct->sort = NULL;
+    distinct->bloom = NULL;
 }

@@ -43,15 +43,6 @@ extern heapscan_type key_type_of(Oid equality, Oid collation);
 /* Likewise for the argument of a DISTINCT call. */
 extern heapscan_type distinct_type_of(const Aggref *call);
 
-/* Whether the Sort below the aggregate puts a group's rows in the order of this DISTINCT call's values. */
-static inline bool is_presorted(const Aggref *call pg_attribute_unused()) {
-#if PG_VERSION_NUM >= 160000
-    return call->aggpresorted;
-#else
-    return false;
-#endif
-}
-
 /* NULL for count(*). */
 static inline Expr *first_argument(const Aggref *call) {
     return call->args ? linitial_node(TargetEntry, call->args)->expr : NULL;

@@ -177,7 +177,7 @@ static bool has_long_key(const Grouping *grouping) {
         if (transition->distinct == NULL || transition->column == 0)
             continue;
         key.value = slot_getattr(row, transition->column, &key.isnull);
-        if (!key.isnull && is_long_value(transition->distinct->type, key.value))
+        if (!key.isnull && is_long_value(transition->distinct->type.library, key.value))
             return true;
     }
     return false;

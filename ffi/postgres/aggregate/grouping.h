@@ -97,7 +97,7 @@ extern void grouping_init(Grouping *grouping, CustomScanState *node, AggregateCh
 extern Grouping *make_single_grouping(const Grouping *whole);
 
 /* Before the first row of each run, and after the last. */
-extern void grouping_start(Grouping *grouping, Intake intake, Size memory_limit);
+extern void grouping_start(Grouping *grouping, Intake intake);
 extern void grouping_finish(Grouping *grouping);
 
 extern void grouping_release(Grouping *grouping);

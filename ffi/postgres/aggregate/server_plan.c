@@ -165,6 +165,11 @@ AggState *start_replaced_aggregate(CustomScanState *node, AggregateChoices choic
     return castNode(AggState, state);
 }
 
+/* The plan is our own copy, and the node reads it whenever it starts to sort. */
+void set_sorted_columns(AggState *aggregate, int count) {
+    castNode(Sort, outerPlanState(aggregate)->plan)->numCols = count;
+}
+
 /* A node takes new rows if a parameter of its input has changed. Which one does not matter. */
 void note_new_input(AggState *aggregate) {
     for (PlanState *below = outerPlanState(aggregate); below != NULL; below = outerPlanState(below))

@@ -2,6 +2,7 @@
 #include "aggregate/grouping.h"
 
 #include "executor/executor.h"
+#include "miscadmin.h"
 #include "utils/lsyscache.h"
 
 /* Where there are many states, sums of numerics take the short one. */
@@ -41,7 +42,7 @@ static Transition *transition_for(Grouping *grouping, const Output *output, bool
     transition->first_word = grouping->state_words;
     grouping->state_words += heapscan_aggregate_state_words(output->aggregate);
     if (call->aggdistinct != NIL)
-        transition->distinct = make_distinct(call, is_grouped, false, &grouping->budget);
+        transition->distinct = make_distinct(call, is_grouped, &grouping->budget);
     grouping->has_distinct_calls |= transition->distinct != NULL;
     return transition;
 }
@@ -125,10 +126,8 @@ Grouping *make_single_grouping(const Grouping *whole) {
 
         *transition = whole->transitions[i];
         transition->grouping = single;
-        if (transition->distinct == NULL)
-            continue;
-        transition->distinct = make_distinct(transition->call, false, is_presorted(transition->call), &single->budget);
-        transition->distinct->earlier = whole->transitions[i].distinct;
+        if (transition->distinct != NULL)
+            transition->distinct = make_deferred_distinct(transition->distinct);
     }
     single->outputs = palloc(whole->output_count * sizeof(Output));
     for (int i = whole->column_count; i < whole->output_count; i++) {
@@ -139,10 +138,11 @@ Grouping *make_single_grouping(const Grouping *whole) {
     return single;
 }
 
-void grouping_start(Grouping *grouping, Intake intake, Size memory_limit) {
+void grouping_start(Grouping *grouping, Intake intake) {
     ListCell *cell;
 
-    grouping->budget.limit = memory_limit;
+    /* The last eighth is for the rows that the table does not take. */
+    grouping->budget.limit = get_hash_memory_limit() / 8 * 7;
     grouping->intake = intake;
     grouping->checked_extras = 0;
     grouping->has_rows = false;
@@ -182,5 +182,5 @@ void grouping_release(Grouping *grouping) {
         table_release(lfirst(cell));
     for (int i = 0; i < grouping->transition_count; i++)
         if (grouping->transitions[i].distinct != NULL)
-            distinct_reset(grouping->transitions[i].distinct);
+            distinct_release(grouping->transitions[i].distinct);
 }

@@ -174,10 +174,15 @@ static void start_rest(BatchAggregate *aggregate) {
         deferred_start(&aggregate->deferred);
 }
 
-static void prepare_server_for_rows(Grouping *grouping) {
+static void prepare_server_for_rows(BatchAggregate *aggregate) {
+    Grouping *grouping = &aggregate->grouping;
     Size limit = get_hash_memory_limit();
     Size taken = Min(memory_in_use(&grouping->budget), grouping->budget.limit);
 
+    /* The Sort may be planned to order a DISTINCT call's values too, which deferred rows do without. */
+    if (grouping->is_sorted)
+        set_sorted_columns(grouping->server,
+                           aggregate->rest == REST_DEFERRED ? grouping->key_count : aggregate->choices.sort->numCols);
     note_new_input(grouping->server);
     ExecReScan(&grouping->server->ss.ps);
     /* This holds for its first pass. It sets the whole limit for the later ones, when our table has gone. */
@@ -190,15 +195,14 @@ static void gather(BatchAggregate *aggregate) {
     Grouping *grouping = &aggregate->grouping;
     Intake intake = choose_intake(aggregate);
 
-    /* The last eighth is for the rows that the table does not take. */
-    grouping_start(grouping, intake, get_hash_memory_limit() / 8 * 7);
+    grouping_start(grouping, intake);
     aggregate->first_input = next_row_for_server(aggregate);
     if (aggregate->first_input == NULL)
         aggregate->rest = REST_NONE;
     else
         aggregate->rest = grouping->is_sorted && intake != INTAKE_NONE ? REST_DEFERRED : REST_SERVER;
     if (aggregate->rest != REST_NONE)
-        prepare_server_for_rows(grouping);
+        prepare_server_for_rows(aggregate);
     start_rest(aggregate);
     grouping_finish(grouping);
     aggregate->peak_memory = Max(aggregate->peak_memory, memory_in_use(&grouping->budget));

@@ -76,6 +76,15 @@ static bool shows_ties(Node *node, void *context) {
     return IsA(node, Var) ? has_visible_ties(node) : expression_tree_walker(node, shows_ties, context);
 }
 
+/* Whether the Sort below the aggregate puts a group's rows in the order of this DISTINCT call's values. */
+static bool is_presorted(const Aggref *call pg_attribute_unused()) {
+#if PG_VERSION_NUM >= 160000
+    return call->aggpresorted;
+#else
+    return false;
+#endif
+}
+
 static bool starts_with_keys(const Sort *sort, const Agg *aggregate) {
     Bitmapset *keys = NULL, *leading = NULL;
 

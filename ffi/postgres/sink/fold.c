@@ -51,9 +51,8 @@ static bool prepare(BatchScan *scan, Translator *translator) {
     /* They are evaluated for rows that a row-by-row qual may keep the server from bringing to them. */
     if (scan->filter.row_quals != NIL)
         mark_invariants_ahead(translator, first_own);
-    /* Those of the calls are evaluated for groups that may never be read. */
     if (grouping->intake != INTAKE_ALL)
-        mark_invariants_ahead(translator, sink->operands.invariants_before_calls);
+        mark_conditional_invariants_ahead(translator, &sink->operands);
     /* Any DISTINCT call may defer a row, which no other call must have had by then. */
     if (grouping->table != NULL && !has_all_distinct_calls(grouping, sink->operands.calls))
         sink->operands.calls = NIL;

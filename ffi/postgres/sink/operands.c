@@ -123,6 +123,46 @@ bool translate_operands(Translator *translator, Operands *operands) {
     return true;
 }
 
+static bool always_evaluates(Expr *expression, const Expr *part) {
+    List *evaluated = NIL;
+    ListCell *cell;
+
+    if (expression == NULL)
+        return false;
+    expression = without_relabeling(expression);
+    if (IsA(expression, OpExpr))
+        evaluated = ((OpExpr *)expression)->args;
+    else if (IsA(expression, FuncExpr))
+        evaluated = ((FuncExpr *)expression)->args;
+    else if (IsA(expression, ScalarArrayOpExpr))
+        evaluated = ((ScalarArrayOpExpr *)expression)->args;
+    else if (IsA(expression, BoolExpr))
+        evaluated = list_make1(linitial(((BoolExpr *)expression)->args));
+    else if (IsA(expression, CaseExpr) && ((CaseExpr *)expression)->arg == NULL)
+        evaluated = list_make1(linitial_node(CaseWhen, ((CaseExpr *)expression)->args)->expr);
+    foreach (cell, evaluated)
+        if (always_evaluates(lfirst(cell), part))
+            return true;
+    return expression == part;
+}
+
+void mark_conditional_invariants_ahead(Translator *translator, const Operands *operands) {
+    ListCell *each, *cell;
+
+    for_each_from (each, translator->invariants, operands->invariants_before_calls) {
+        Invariant *invariant = lfirst(each);
+        bool is_certain = false;
+
+        foreach (cell, operands->calls) {
+            const Operand *call = lfirst(cell);
+
+            is_certain =
+                is_certain || always_evaluates(call->condition ? call->condition : call->expression, invariant->source);
+        }
+        invariant->runs_ahead |= !is_certain;
+    }
+}
+
 /* A row that is undecided goes no further: the server may never get to its next operand. */
 static uint64 evaluate_list(BatchScan *scan, List *operands, uint32 longest, uint64 rows, uint64 undecided) {
     ListCell *cell;

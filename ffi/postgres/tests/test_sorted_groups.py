@@ -59,10 +59,11 @@ class SortedGroups(ExtensionTest):
         return stock
 
     def test_a_chart_with_a_limit_is_batched(self):
-        for call in ["sum(v - 1)", "count(*) FILTER (WHERE k > 5 AND at < now() - interval '1 day')"]:
+        recent = "count(*) FILTER (WHERE k > 5 AND at < now() - interval '1 day')"
+        for call in ["sum(v - 1)", recent, "sum(v) FILTER (WHERE id > (SELECT 7))"]:
             node = self.batched(f"SELECT date_trunc('month', at), {call} FROM t GROUP BY 1 ORDER BY 1 LIMIT 10000")
             self.assertEqual((node["Sorts Groups"], node["Groups"]), (True, 5))
-            # The first page shows that the time is needed.
+            # The first page shows that a value is needed.
             self.assertLess(node["Rows Handed Back"], 150)
 
     def test_an_error_comes_only_with_its_group(self):
@@ -133,6 +134,15 @@ class SortedGroups(ExtensionTest):
                     query = f"SELECT {key}, {each} FROM {table} GROUP BY 1 ORDER BY 1"
                     node = self.batched(query)
                     self.assertTrue(node["Groups"] > 0 and node["Rows Handed Back"] > 0, node)
+
+    def test_deferred_values_of_each_type_are_known_from_the_table(self):
+        values = ["a::int2", "a::oid", '(a % 128)::"char"', "a * -0.0::float8", "a::float4", "v", "round(v, id % 60)"]
+        values += ["s::name", "s::char(9)", "s::bytea", "md5(s)::uuid", "at", "a > 0"]
+        columns = ", ".join(f"{value} AS c{number}" for number, value in enumerate(values))
+        self.sql(f"CREATE TEMP TABLE typed AS SELECT id, k, {columns} FROM t", "ANALYZE typed", *LITTLE_MEMORY)
+        for number in range(len(values)):
+            node = self.batched(f"SELECT count(DISTINCT c{number}), count(DISTINCT id) FROM typed GROUP BY k % 2")
+            self.assertIn(node["Rows Handed Back"], range(1, 9900))
 
     def test_a_rescan_adds_the_deferred_rows_once(self):
         self.sql(*LITTLE_MEMORY, "SET enable_material = off", "SET enable_memoize = off")
