@@ -13,9 +13,15 @@
 #include "heapscan.h"
 
 /*
- * Things that this code relies on can change without a compile error: the serial states of aggregates, the
- * lock under which hint bits may be set, and what ReadRecentBuffer does to a usage count. Check each of them
- * before admitting another version.
+ * Things that this code relies on can change without a compile error. Check each before admitting another version.
+ *
+ * - The serial states of aggregates (aggregate/datums.c), and how an Aggregate node calls its functions
+ * (server_state.c).
+ * - That a Sort reads its plan's columns whenever it starts to sort (aggregate/server_plan.c).
+ * - That an interpreted expression can still be compiled (glue/jit.c).
+ * - Which rows a hash join's table counts (prune/join_keys.c).
+ * - Which leakproof functions can fail (translate/harmless.c).
+ * - The lock under which hint bits may be set, and what ReadRecentBuffer does to a usage count.
  */
 #if PG_VERSION_NUM < 150000 || PG_VERSION_NUM >= 190000
 #error "heapscan supports PostgreSQL 15 to 18 only"
