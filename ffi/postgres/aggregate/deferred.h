@@ -14,6 +14,7 @@ typedef struct Deferred {
     Grouping *whole;
     PlanState *sort;
     ExprState *is_same_group;
+    bool sorts_within_groups;
     TupleTableSlot *next; /* The first row of the next group. NULL if there is none. */
 
     /* The group that was taken last. */
@@ -22,6 +23,9 @@ typedef struct Deferred {
 } Deferred;
 
 extern void deferred_init(Deferred *deferred, Grouping *whole, const Agg *aggregate);
+
+/* Before the Sort takes new rows. `key_columns` of its columns are keys, and any others a DISTINCT call's argument. */
+extern void deferred_choose_order(Deferred *deferred, const Sort *planned, int key_columns);
 
 /* Goes to the first row. A Sort that is new to its rows reads them all for that. */
 extern void deferred_start(Deferred *deferred);

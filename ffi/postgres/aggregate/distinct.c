@@ -8,12 +8,13 @@
 #include "utils/memutils.h"
 
 #include "aggregate/datums.h"
+#include "glue/slots.h"
 
 static const SortGroupClause *operators_of(const Distinct *distinct) {
     return linitial_node(SortGroupClause, distinct->call->aggdistinct);
 }
 
-Distinct *make_distinct(const Aggref *call, bool is_grouped, Budget *budget) {
+Distinct *make_distinct(const Aggref *call, bool is_grouped, int sort_kilobytes, Budget *budget) {
     Distinct *distinct = palloc(sizeof(Distinct));
     ValueType *type = &distinct->type;
     const Node *argument = (Node *)first_argument(call);
@@ -23,6 +24,7 @@ Distinct *make_distinct(const Aggref *call, bool is_grouped, Budget *budget) {
                            .type = {.library = distinct_type_of(call), .collation = exprCollation(argument)},
                            .is_grouped = is_grouped,
                            .memory = budget->query,
+                           .sort_kilobytes = sort_kilobytes,
                            .kept = {.isnull = true},
                            .earlier_group = HEAPSCAN_NO_GROUP};
     get_typlenbyval(exprType(argument), &type->length, &type->by_value);
@@ -34,14 +36,15 @@ Distinct *make_distinct(const Aggref *call, bool is_grouped, Budget *budget) {
     return distinct;
 }
 
-Distinct *make_deferred_distinct(Distinct *earlier) {
+Distinct *make_deferred_distinct(Distinct *earlier, Size set_bytes) {
     Distinct *distinct = palloc(sizeof(Distinct));
 
     *distinct = (Distinct){.call = earlier->call,
                            .type = earlier->type,
                            .memory = earlier->memory,
+                           .sort_kilobytes = earlier->sort_kilobytes,
                            .kept = {.isnull = true},
-                           .set = make_value_set(&earlier->type),
+                           .set = make_value_set(&earlier->type, set_bytes),
                            .earlier = earlier,
                            .earlier_group = HEAPSCAN_NO_GROUP};
     return distinct;
@@ -78,20 +81,6 @@ static bool came_earlier(const Distinct *distinct, Datum value, uint32 hash) {
     return bloom_may_have(earlier->bloom, group, hash) && look_up_in_table(earlier, group, value) == VALUE_SEEN;
 }
 
-Novelty distinct_look_up(Distinct *distinct, uint32 group, Datum value) {
-    if (is_long(distinct, value))
-        return VALUE_UNKNOWN;
-    if (distinct->table != NULL)
-        return look_up_in_table(distinct, group, value);
-    if (distinct->type.length == -1)
-        value = PointerGetDatum(PG_DETOAST_DATUM_PACKED(value));
-
-    uint32 hash = hash_value(&distinct->type, value);
-    Novelty novelty = value_set_add(distinct->set, value, hash);
-
-    return novelty != VALUE_SEEN && came_earlier(distinct, value, hash) ? VALUE_SEEN : novelty;
-}
-
 static void drop_kept(Distinct *distinct) {
     if (!distinct->kept.isnull && !distinct->type.by_value)
         pfree(DatumGetPointer(distinct->kept.value));
@@ -106,15 +95,74 @@ static void keep(Distinct *distinct, Datum value) {
     MemoryContextSwitchTo(caller);
 }
 
+/* In their order, equal values come together. */
+static bool differs_from_last(Distinct *distinct, Datum value) {
+    if (!distinct->kept.isnull && are_equal(&distinct->type, distinct->kept.value, value))
+        return false;
+    keep(distinct, value);
+    return true;
+}
+
+static Novelty look_up_in_order(Distinct *distinct, Datum value) {
+    if (!differs_from_last(distinct, value))
+        return VALUE_SEEN;
+    if (distinct->earlier_group == HEAPSCAN_NO_GROUP || is_long(distinct, value))
+        return VALUE_NEW;
+    return came_earlier(distinct, value, hash_value(&distinct->type, value)) ? VALUE_SEEN : VALUE_NEW;
+}
+
+Novelty distinct_look_up(Distinct *distinct, uint32 group, Datum value) {
+    if (distinct->comes_in_order)
+        return look_up_in_order(distinct, value);
+    if (is_long(distinct, value))
+        return VALUE_UNKNOWN;
+    if (distinct->table != NULL)
+        return look_up_in_table(distinct, group, value);
+    if (distinct->type.length == -1)
+        value = PointerGetDatum(PG_DETOAST_DATUM_PACKED(value));
+
+    uint32 hash = hash_value(&distinct->type, value);
+    Novelty novelty = value_set_add(distinct->set, value, hash);
+
+    return novelty != VALUE_SEEN && came_earlier(distinct, value, hash) ? VALUE_SEEN : novelty;
+}
+
+static void make_slots(Distinct *distinct) {
+    TupleDesc descriptor = CreateTemplateTupleDesc(1);
+
+    TupleDescInitEntry(descriptor, 1, NULL, exprType((Node *)first_argument(distinct->call)), -1, 0);
+    distinct->unsorted = MakeSingleTupleTableSlot(descriptor, &TTSOpsVirtual);
+    distinct->sorted = MakeSingleTupleTableSlot(descriptor, &TTSOpsMinimalTuple);
+}
+
+/* From version 17 on, a sort of datums does not count the bytes that they point to. So those are sorted as rows. */
 static void begin_sort(Distinct *distinct) {
     MemoryContext caller = MemoryContextSwitchTo(distinct->memory);
+    Oid order = operators_of(distinct)->sortop;
 
-    distinct->sort =
-        tuplesort_begin_datum(exprType((Node *)first_argument(distinct->call)), operators_of(distinct)->sortop,
-                              distinct->type.collation, false, work_mem, NULL, TUPLESORT_NONE);
+    if (!distinct->type.by_value && distinct->unsorted == NULL)
+        make_slots(distinct);
+    if (distinct->type.by_value)
+        distinct->sort = tuplesort_begin_datum(exprType((Node *)first_argument(distinct->call)), order, InvalidOid,
+                                               false, distinct->sort_kilobytes, NULL, TUPLESORT_NONE);
+    else
+        distinct->sort = tuplesort_begin_heap(distinct->unsorted->tts_tupleDescriptor, 1, (AttrNumber[]){1}, &order,
+                                              &distinct->type.collation, (bool[]){false}, distinct->sort_kilobytes,
+                                              NULL, TUPLESORT_NONE);
     MemoryContextSwitchTo(caller);
-    tuplesort_putdatum(distinct->sort, distinct->kept.value, false);
-    drop_kept(distinct);
+}
+
+static void add_to_sort(Distinct *distinct, Datum value) {
+    if (distinct->type.by_value) {
+        tuplesort_putdatum(distinct->sort, value, false);
+        return;
+    }
+
+    TupleTableSlot *row = reuse_virtual_slot(distinct->unsorted);
+
+    row->tts_values[0] = value;
+    row->tts_isnull[0] = false;
+    tuplesort_puttupleslot(distinct->sort, row);
 }
 
 void distinct_put_off(Distinct *distinct, Datum value) {
@@ -123,37 +171,42 @@ void distinct_put_off(Distinct *distinct, Datum value) {
         keep(distinct, value);
         return;
     }
-    if (distinct->sort == NULL)
+    if (distinct->sort == NULL) {
         begin_sort(distinct);
-    tuplesort_putdatum(distinct->sort, value, false);
+        add_to_sort(distinct, distinct->kept.value);
+        drop_kept(distinct);
+    }
+    add_to_sort(distinct, value);
 }
 
-/* The value is valid until the next call, or until the current memory context is reset. */
+/* The value is valid until the next call. */
 static bool next_sorted(Distinct *distinct, Datum *value) {
     bool is_null;
 
+    if (distinct->type.by_value)
 #if PG_VERSION_NUM >= 160000
-    return tuplesort_getdatum(distinct->sort, true, false, value, &is_null, NULL);
+        return tuplesort_getdatum(distinct->sort, true, false, value, &is_null, NULL);
 #else
-    return tuplesort_getdatum(distinct->sort, true, value, &is_null, NULL);
+        return tuplesort_getdatum(distinct->sort, true, value, &is_null, NULL);
 #endif
+    if (!tuplesort_gettupleslot(distinct->sort, true, false, distinct->sorted, NULL))
+        return false;
+    *value = slot_getattr(distinct->sorted, 1, &is_null);
+    return true;
 }
 
 void distinct_finish(Distinct *distinct, MemoryContext scratch, void (*take)(void *, Datum), void *context) {
     MemoryContext caller = MemoryContextSwitchTo(scratch);
     Datum value;
 
-    if (!distinct->kept.isnull)
+    if (!distinct->kept.isnull && !distinct->comes_in_order)
         take(context, distinct->kept.value);
     if (distinct->sort != NULL)
         tuplesort_performsort(distinct->sort);
     while (distinct->sort != NULL && next_sorted(distinct, &value)) {
         CHECK_FOR_INTERRUPTS();
-        /* In their order, equal values come together. */
-        if (distinct->kept.isnull || !are_equal(&distinct->type, distinct->kept.value, value)) {
+        if (differs_from_last(distinct, value))
             take(context, value);
-            keep(distinct, value);
-        }
         if (!scratch->isReset)
             MemoryContextReset(scratch);
     }

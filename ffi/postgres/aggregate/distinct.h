@@ -26,15 +26,18 @@ struct Distinct {
     MemoryContext memory;
     NullableDatum kept;
     Tuplesortstate *sort;
+    int sort_kilobytes;
+    TupleTableSlot *unsorted, *sorted;
 
     /* For deferred rows. Their group has had values before, unless it is HEAPSCAN_NO_GROUP. */
     ValueSet *set;
+    bool comes_in_order; /* Then it needs neither the set nor a sort, and keeps only the last value. */
     Distinct *earlier;
     uint32 earlier_group;
 };
 
-extern Distinct *make_distinct(const Aggref *call, bool is_grouped, Budget *budget);
-extern Distinct *make_deferred_distinct(Distinct *earlier);
+extern Distinct *make_distinct(const Aggref *call, bool is_grouped, int sort_kilobytes, Budget *budget);
+extern Distinct *make_deferred_distinct(Distinct *earlier, Size set_bytes);
 
 /* For a value that is not NULL. It is unknown if the table neither has it nor takes it. */
 extern Novelty distinct_look_up(Distinct *distinct, uint32 group, Datum value);

@@ -78,16 +78,35 @@ const NativeAggregate *shared_native_aggregate(const Aggref *call, List *calls) 
     return find_native_aggregate(call);
 }
 
-Oid combine_function_of(Oid aggregate) {
+static FormData_pg_aggregate definition_of(Oid aggregate) {
     HeapTuple row = SearchSysCache1(AGGFNOID, ObjectIdGetDatum(aggregate));
 
     if (!HeapTupleIsValid(row))
         elog(ERROR, "cache lookup failed for aggregate %u", aggregate);
 
-    Oid function = ((Form_pg_aggregate)GETSTRUCT(row))->aggcombinefn;
+    FormData_pg_aggregate definition = *(Form_pg_aggregate)GETSTRUCT(row);
 
     ReleaseSysCache(row);
-    return function;
+    return definition;
+}
+
+Oid combine_function_of(Oid aggregate) {
+    return definition_of(aggregate).aggcombinefn;
+}
+
+bool is_extreme(Oid aggregate) {
+    return OidIsValid(definition_of(aggregate).aggsortop);
+}
+
+List *parts_of_aggregate(Oid aggregate) {
+    FormData_pg_aggregate form = definition_of(aggregate);
+    Oid parts[] = {form.aggtransfn, form.aggfinalfn, form.aggmtransfn, form.aggminvtransfn, form.aggmfinalfn};
+    List *functions = NIL;
+
+    for (size_t i = 0; i < lengthof(parts); i++)
+        if (OidIsValid(parts[i]))
+            functions = lappend_oid(functions, parts[i]);
+    return functions;
 }
 
 heapscan_type key_type_of(Oid equality, Oid collation) {

@@ -37,11 +37,26 @@ extern const NativeAggregate *shared_native_aggregate(const Aggref *call, List *
 /* The function that adds one state to another, or InvalidOid. */
 extern Oid combine_function_of(Oid aggregate);
 
+/* Whether it gives its first value in some order, as min and max do. */
+extern bool is_extreme(Oid aggregate);
+
+/* The functions that it runs for its rows and results. An aggregate is declared immutable whatever those are. */
+extern List *parts_of_aggregate(Oid aggregate);
+
 /* The type as which a group table compares exactly as this operator does, or HEAPSCAN_TYPE_OTHER. */
 extern heapscan_type key_type_of(Oid equality, Oid collation);
 
 /* Likewise for the argument of a DISTINCT call. */
 extern heapscan_type distinct_type_of(const Aggref *call);
+
+/* Whether the Sort below the aggregate puts a group's rows in the order of this DISTINCT call's values. */
+static inline bool is_presorted(const Aggref *call pg_attribute_unused()) {
+#if PG_VERSION_NUM >= 160000
+    return call->aggpresorted;
+#else
+    return false;
+#endif
+}
 
 /* NULL for count(*). */
 static inline Expr *first_argument(const Aggref *call) {

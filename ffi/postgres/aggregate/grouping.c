@@ -57,7 +57,7 @@ static bool has_long_key(const Grouping *grouping) {
         if (!key.isnull && is_long_value(grouping->table->types[i], key.value))
             return true;
     }
-    for (int i = 0; grouping->has_distinct_calls && i < grouping->transition_count; i++) {
+    for (int i = 0; grouping->distinct_count > 0 && i < grouping->transition_count; i++) {
         const Transition *transition = &grouping->transitions[i];
 
         if (transition->distinct == NULL || transition->column == 0)
@@ -155,7 +155,7 @@ bool grouping_add_row(Grouping *grouping) {
     grouping->note.is_folded = NULL;
     if (note.is_missing)
         return false;
-    if (grouping->is_sorted && grouping->has_distinct_calls && !add_to_deferring_calls(grouping, &note, context))
+    if (grouping->is_sorted && grouping->distinct_count > 0 && !add_to_deferring_calls(grouping, &note, context))
         return false;
     for (int i = grouping->key_count; note.is_first && i < grouping->column_count; i++)
         keep_column(grouping, note.group, i);

@@ -71,8 +71,8 @@ struct Grouping {
     Output *outputs;
     int key_count, column_count, output_count; /* Each includes those before. */
     Transition *transitions;
-    int transition_count;
-    bool has_distinct_calls, has_server_calls;
+    int transition_count, distinct_count;
+    bool has_server_calls;
 
     Budget budget;
     Table *table; /* NULL without GROUP BY. */

@@ -17,6 +17,19 @@ static heapscan_aggregate *make_aggregate(const NativeAggregate *native, bool is
     return aggregate;
 }
 
+/* The server has a sort for each DISTINCT call, but only the one below the aggregate for all that are presorted. */
+static int sort_kilobytes_for(const Aggref *call, List *entries) {
+    int sharers = 0;
+    ListCell *cell;
+
+    foreach (cell, is_presorted(call) ? entries : NIL) {
+        const Expr *other = lfirst_node(TargetEntry, cell)->expr;
+
+        sharers += IsA(other, Aggref) && is_presorted((const Aggref *)other);
+    }
+    return work_mem / Max(sharers, 1);
+}
+
 static Transition *transition_for(Grouping *grouping, const Output *output, bool is_grouped) {
     PlanState *node = &grouping->node->ss.ps;
     const Aggref *call = output->call;
@@ -41,9 +54,12 @@ static Transition *transition_for(Grouping *grouping, const Output *output, bool
     transition->aggregate = output->aggregate;
     transition->first_word = grouping->state_words;
     grouping->state_words += heapscan_aggregate_state_words(output->aggregate);
-    if (call->aggdistinct != NIL)
-        transition->distinct = make_distinct(call, is_grouped, &grouping->budget);
-    grouping->has_distinct_calls |= transition->distinct != NULL;
+    if (call->aggdistinct != NIL) {
+        int kilobytes = sort_kilobytes_for(call, ((CustomScan *)node->plan)->custom_scan_tlist);
+
+        transition->distinct = make_distinct(call, is_grouped, kilobytes, &grouping->budget);
+        grouping->distinct_count++;
+    }
     return transition;
 }
 
@@ -127,7 +143,8 @@ Grouping *make_single_grouping(const Grouping *whole) {
         *transition = whole->transitions[i];
         transition->grouping = single;
         if (transition->distinct != NULL)
-            transition->distinct = make_deferred_distinct(transition->distinct);
+            transition->distinct =
+                make_deferred_distinct(transition->distinct, (Size)work_mem * 1024 / whole->distinct_count);
     }
     single->outputs = palloc(whole->output_count * sizeof(Output));
     for (int i = whole->column_count; i < whole->output_count; i++) {
@@ -161,7 +178,7 @@ static void take_distinct(void *transition, Datum value) {
 void grouping_finish(Grouping *grouping) {
     MemoryContext scratch = grouping->node->ss.ps.ps_ExprContext->ecxt_per_tuple_memory;
 
-    for (int i = 0; grouping->has_distinct_calls && i < grouping->transition_count; i++) {
+    for (int i = 0; grouping->distinct_count > 0 && i < grouping->transition_count; i++) {
         Distinct *distinct = grouping->transitions[i].distinct;
 
         if (distinct == NULL)

@@ -1,7 +1,6 @@
 #include "aggregate/value_set.h"
 
 #include "common/hashfn.h"
-#include "miscadmin.h"
 #include "utils/builtins.h"
 #include "utils/datum.h"
 #include "utils/memutils.h"
@@ -33,6 +32,7 @@ typedef struct Slot {
 
 struct ValueSet {
     ValueType *type;
+    Size most_bytes;
     slots_hash *slots;
     MemoryContext copies; /* Of values that are passed by reference. */
 };
@@ -73,10 +73,11 @@ uint32 hash_value(const ValueType *type, Datum value) {
     return DatumGetUInt32(DirectFunctionCall1(hash_numeric, value));
 }
 
-ValueSet *make_value_set(ValueType *type) {
+ValueSet *make_value_set(ValueType *type, Size most_bytes) {
     ValueSet *set = palloc(sizeof(ValueSet));
 
     set->type = type;
+    set->most_bytes = Min(most_bytes, MaxAllocSize);
     set->slots = slots_create(CurrentMemoryContext, FIRST_VALUES, type);
     set->copies = AllocSetContextCreate(CurrentMemoryContext, "heapscan distinct values", ALLOCSET_SMALL_SIZES);
     return set;
@@ -90,7 +91,7 @@ Novelty value_set_add(ValueSet *set, Datum value, uint32 hash) {
     Size needed = (must_grow ? 3 : 1) * slots->size * sizeof(Slot) + set->copies->mem_allocated;
     bool was_there;
 
-    if (unlikely(needed > Min((Size)work_mem * 1024, MaxAllocSize)))
+    if (unlikely(needed > set->most_bytes))
         return slots_lookup_hash(slots, value, hash) != NULL ? VALUE_SEEN : VALUE_UNKNOWN;
     if (unlikely(must_grow))
         slots_grow(slots, 2 * slots->size);

@@ -35,9 +35,9 @@ extern uint32 hash_key(const ValueType *type, heapscan_value key);
 
 typedef struct ValueSet ValueSet;
 
-extern ValueSet *make_value_set(ValueType *type);
+extern ValueSet *make_value_set(ValueType *type, Size most_bytes);
 
-/* The set takes no more than `work_mem`. Once it is full, a value that it lacks is unknown. */
+/* Once the set is full, a value that it lacks is unknown. */
 extern Novelty value_set_add(ValueSet *set, Datum value, uint32 hash);
 
 extern void value_set_clear(ValueSet *set);

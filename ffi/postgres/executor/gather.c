@@ -93,10 +93,10 @@ static void prepare_server_for_rows(BatchAggregate *aggregate) {
     Size limit = get_hash_memory_limit();
     Size taken = Min(memory_in_use(&grouping->budget), grouping->budget.limit);
 
-    /* The Sort may be planned to order a DISTINCT call's values too, which deferred rows do without. */
-    if (grouping->is_sorted)
-        set_sorted_columns(grouping->server,
-                           aggregate->rest == REST_DEFERRED ? grouping->key_count : aggregate->choices.sort->numCols);
+    if (aggregate->rest == REST_DEFERRED)
+        deferred_choose_order(&aggregate->deferred, aggregate->choices.sort, aggregate->order.count);
+    else if (grouping->is_sorted)
+        set_sorted_columns(grouping->server, aggregate->choices.sort->numCols);
     note_new_input(grouping->server);
     ExecReScan(&grouping->server->ss.ps);
     /* This holds for its first pass. It sets the whole limit for the later ones, when our table has gone. */

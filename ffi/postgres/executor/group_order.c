@@ -6,15 +6,17 @@
 
 void order_init(GroupOrder *order, Grouping *grouping, const Sort *plan) {
     ScanState *node = &grouping->node->ss;
-    int count = grouping->key_count;
+    /* A Sort may leave out keys that the quals fix, and go on with a DISTINCT call's argument. */
+    int count = plan != NULL ? Min(grouping->key_count, plan->numCols) : 0;
 
-    *order = (GroupOrder){.grouping = grouping};
-    if (plan == NULL || count == 0)
+    *order = (GroupOrder){.grouping = grouping, .count = count};
+    if (count == 0)
         return;
 
     TupleDesc descriptor = CreateTemplateTupleDesc(count + 1);
 
     order->plan = plan;
+    order->keys = palloc(count * sizeof(int));
     order->columns = palloc(count * sizeof(AttrNumber));
     order->comparators = palloc0(count * sizeof(SortSupportData));
     for (int i = 0; i < count; i++) {
@@ -24,12 +26,13 @@ void order_init(GroupOrder *order, Grouping *grouping, const Sort *plan) {
         /* The planner has checked that the Sort starts with the keys, in some order. */
         while (grouping->outputs[key].input_column != plan->sortColIdx[i] - 1)
             key++;
-        order->columns[i] = key + 1;
+        order->keys[i] = key;
+        order->columns[i] = i + 1;
         comparator->ssup_cxt = CurrentMemoryContext;
         comparator->ssup_collation = plan->collations[i];
         comparator->ssup_nulls_first = plan->nullsFirst[i];
         PrepareSortSupportFromOrderingOp(plan->sortOperators[i], comparator);
-        TupleDescCopyEntry(descriptor, i + 1, node->ss_ScanTupleSlot->tts_tupleDescriptor, i + 1);
+        TupleDescCopyEntry(descriptor, i + 1, node->ss_ScanTupleSlot->tts_tupleDescriptor, key + 1);
     }
     TupleDescInitEntry(descriptor, count + 1, NULL, OIDOID, -1, 0);
     order->unsorted = ExecInitExtraTupleSlot(node->ps.state, descriptor, &TTSOpsVirtual);
@@ -39,7 +42,7 @@ void order_init(GroupOrder *order, Grouping *grouping, const Sort *plan) {
 static void sort_groups(GroupOrder *order) {
     Grouping *grouping = order->grouping;
     heapscan_groups *groups = grouping->table->groups;
-    int count = grouping->key_count;
+    int count = order->count;
     TupleTableSlot *row = order->unsorted;
     MemoryContext caller = MemoryContextSwitchTo(grouping->budget.query);
 
@@ -50,7 +53,7 @@ static void sort_groups(GroupOrder *order) {
         CHECK_FOR_INTERRUPTS();
         ExecClearTuple(row);
         for (int i = 0; i < count; i++) {
-            NullableDatum key = grouping_output(grouping, group, i);
+            NullableDatum key = grouping_output(grouping, group, order->keys[i]);
 
             row->tts_values[i] = key.value;
             row->tts_isnull[i] = key.isnull;
@@ -80,7 +83,7 @@ void order_advance(GroupOrder *order) {
         order->has_group = tuplesort_gettupleslot(order->sort, true, false, order->sorted, NULL);
         if (order->has_group) {
             slot_getallattrs(order->sorted);
-            order->group = DatumGetObjectId(order->sorted->tts_values[grouping->key_count]);
+            order->group = DatumGetObjectId(order->sorted->tts_values[order->count]);
         }
     } else {
         order->group =
@@ -102,12 +105,11 @@ int order_compare(GroupOrder *order, TupleTableSlot *row) {
     MemoryContext caller = MemoryContextSwitchTo(order->grouping->node->ss.ps.ps_ExprContext->ecxt_per_tuple_memory);
     int sign = 0;
 
-    for (int i = 0; sign == 0 && i < order->grouping->key_count; i++) {
-        int key = order->columns[i] - 1;
+    for (int i = 0; sign == 0 && i < order->count; i++) {
         bool is_null;
         Datum value = slot_getattr(row, order->plan->sortColIdx[i], &is_null);
 
-        sign = ApplySortComparator(order->sorted->tts_values[key], order->sorted->tts_isnull[key], value, is_null,
+        sign = ApplySortComparator(order->sorted->tts_values[i], order->sorted->tts_isnull[i], value, is_null,
                                    &order->comparators[i]);
     }
     MemoryContextSwitchTo(caller);

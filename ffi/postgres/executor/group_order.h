@@ -9,8 +9,10 @@ typedef struct GroupOrder {
     bool has_group;
     uint32 group; /* The next to come out. */
 
-    /* For a sorted plan with keys. The rows that are sorted have the keys, and then the group. */
+    /* For a sorted plan with keys. The rows that are sorted have `keys`, and then the group. */
     const Sort *plan;
+    int count;
+    int *keys; /* Those that the Sort starts with, in its order. */
     AttrNumber *columns;
     SortSupport comparators;
     Tuplesortstate *sort;

@@ -139,9 +139,9 @@ static bool would_sort_most_rows(const Plan *plan, const Plan *input, Operands o
  * The server evaluates a spilled row's arguments twice, and a rescan reads the input again only after a spill.
  * Our table would be full at another row, or never.
  */
-static bool spill_repeats_volatile_calls(const Plan *plan, List *calls) {
-    return as_aggregate(plan)->aggstrategy == AGG_HASHED &&
-           (contain_volatile_functions((Node *)calls) || input_calls(plan->lefttree, contain_volatile_functions));
+static bool spill_repeats_volatile_calls(const Plan *plan, List *calls, bool has_effects) {
+    return as_aggregate(plan)->aggstrategy == AGG_HASHED && has_effects &&
+           (may_be_volatile((Node *)calls) || input_may_be_volatile(plan->lefttree));
 }
 
 /* The planner does this for IN and EXISTS. Such a query groups nothing, and its rows keep the server's order. */
@@ -150,7 +150,8 @@ static bool drives_join(const Plan *parent, const Plan *plan, List *calls) {
            calls == NIL && as_aggregate(plan)->aggstrategy == AGG_HASHED;
 }
 
-const char *aggregate_refusal(const Plan *parent, Plan *plan, List *range_table, AggregateChoices *choices) {
+const char *aggregate_refusal(const Plan *parent, Plan *plan, bool has_effects, List *range_table,
+                              AggregateChoices *choices) {
     const Agg *aggregate = as_aggregate(plan);
     bool is_sorted = aggregate->aggstrategy != AGG_HASHED && IsA(plan->lefttree, Sort);
     Plan *input = is_sorted ? plan->lefttree->lefttree : plan->lefttree;
@@ -168,9 +169,11 @@ const char *aggregate_refusal(const Plan *parent, Plan *plan, List *range_table,
     /* A batched scan has no order, so it counts as sorted only by keys that its quals fix. */
     if (aggregate->aggstrategy == AGG_SORTED && !is_sorted && !has_batch_scan(input))
         return "its input is sorted already";
+    if (fixed_keys_may_differ(aggregate, choices->sort, input))
+        return "its input is sorted already";
     if (drives_join(parent, plan, calls))
         return "its order is that of a join's rows";
-    if (spill_repeats_volatile_calls(plan, calls))
+    if (spill_repeats_volatile_calls(plan, calls, has_effects))
         return "it hashes rows that call volatile functions";
     operands.keys = is_grouped ? key_operands(aggregate, input) : NIL;
     foreach (cell, operands.keys)
@@ -194,7 +197,7 @@ const char *aggregate_refusal(const Plan *parent, Plan *plan, List *range_table,
             distinct_transitions = lappend_int(distinct_transitions, call->aggtransno);
     }
 
-    const char *refusal = is_sorted ? sort_refusal(plan, calls, choices) : NULL;
+    const char *refusal = is_sorted ? sort_refusal(plan, calls, has_effects, choices) : NULL;
 
     if (refusal != NULL)
         return refusal;

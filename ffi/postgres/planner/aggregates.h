@@ -9,8 +9,9 @@ extern bool is_grouping_node(const Plan *plan);
 
 /*
  * Why such a node must stay the server's, or else NULL. Its input has been rewritten. `choices` comes with the reach
- * and `settings_hold`, and gets the rest.
+ * and `settings_hold`, and gets the rest. `has_effects` says that the statement may have volatile calls somewhere.
  */
-extern const char *aggregate_refusal(const Plan *parent, Plan *plan, List *range_table, AggregateChoices *choices);
+extern const char *aggregate_refusal(const Plan *parent, Plan *plan, bool has_effects, List *range_table,
+                                     AggregateChoices *choices);
 
 #endif

@@ -1,7 +1,6 @@
 #include "planner/effects.h"
 
 #include "access/table.h"
-#include "catalog/pg_aggregate.h"
 #include "catalog/pg_language.h"
 #include "catalog/pg_proc.h"
 #include "nodes/execnodes.h"
@@ -12,6 +11,7 @@
 #include "utils/syscache.h"
 #include "utils/typcache.h"
 
+#include "aggregate/functions.h"
 #include "planner/steady.h"
 
 /* Where in a statement an expression stands. */
@@ -19,6 +19,7 @@ typedef struct Place {
     PlannerInfo *level; /* NULL for what a table runs. */
     bool follows_scan;  /* It is evaluated for rows that a scan has returned, and so between two of that scan's. */
     Node *call;
+    bool has_volatile_calls; /* Is set when one is found. */
 } Place;
 
 /* Volatile, but known to change nothing that a stable expression in a qual is likely to read. */
@@ -62,21 +63,13 @@ static bool reads_rows(Node *node, void *context) {
 static bool function_may_change(Oid function, void *context);
 static bool may_change(Node *node, void *context);
 
-/* An aggregate is always declared immutable, whatever it is made of. */
 static bool aggregate_may_change(Oid aggregate, Place *place) {
-    HeapTuple row = SearchSysCache1(AGGFNOID, ObjectIdGetDatum(aggregate));
+    ListCell *cell;
 
-    if (!HeapTupleIsValid(row))
-        return true;
-
-    Form_pg_aggregate form = (Form_pg_aggregate)GETSTRUCT(row);
-    Oid parts[] = {form->aggtransfn, form->aggfinalfn, form->aggmtransfn, form->aggminvtransfn, form->aggmfinalfn};
-    bool may_change = false;
-
-    ReleaseSysCache(row);
-    for (size_t i = 0; i < lengthof(parts); i++)
-        may_change |= OidIsValid(parts[i]) && function_may_change(parts[i], place);
-    return may_change;
+    foreach (cell, parts_of_aggregate(aggregate))
+        if (function_may_change(lfirst_oid(cell), place))
+            return true;
+    return false;
 }
 
 static bool function_may_change(Oid function, void *context) {
@@ -93,6 +86,7 @@ static bool function_may_change(Oid function, void *context) {
     char volatility = form->provolatile;
 
     ReleaseSysCache(row);
+    place->has_volatile_calls |= volatility == PROVOLATILE_VOLATILE;
     if (volatility == PROVOLATILE_VOLATILE)
         return !is_harmless(function);
     if (reads_own_transaction_id(function))
@@ -127,6 +121,7 @@ static bool may_change(Node *node, void *context) {
         return false;
     if (IsA(node, CoerceToDomain) && domain_may_change(((CoerceToDomain *)node)->resulttype, place))
         return true;
+    place->has_volatile_calls |= IsA(node, NextValueExpr);
     place->call = node;
     return check_functions_in_node(node, function_may_change, place) || expression_tree_walker(node, may_change, place);
 }
@@ -135,7 +130,7 @@ static bool has_from(const Query *query) {
     return list_length(query->rtable) != 1 || rt_fetch(1, query->rtable)->rtekind != RTE_RESULT;
 }
 
-bool query_may_change_settings(PlannerInfo *level) {
+Effects effects_of_query(PlannerInfo *level) {
     Query *query = level->parse;
     Place anywhere = {.level = level};
     Place output = {.level = level, .follows_scan = has_from(query)};
@@ -146,11 +141,13 @@ bool query_may_change_settings(PlannerInfo *level) {
         const AppendRelInfo *branch = lfirst(cell);
 
         if (!OidIsValid(branch->parent_reloid) && may_change((Node *)branch->translated_vars, &output))
-            return true;
+            return EFFECTS_ON_SETTINGS;
     }
     /* Each subquery that is left is a level of its own. */
-    return may_change((Node *)query->targetList, &output) || may_change((Node *)query->returningList, &output) ||
-           query_tree_walker(query, may_change, &anywhere, QTW_IGNORE_RC_SUBQUERIES | QTW_IGNORE_JOINALIASES);
+    if (may_change((Node *)query->targetList, &output) || may_change((Node *)query->returningList, &output) ||
+        query_tree_walker(query, may_change, &anywhere, QTW_IGNORE_RC_SUBQUERIES | QTW_IGNORE_JOINALIASES))
+        return EFFECTS_ON_SETTINGS;
+    return output.has_volatile_calls || anywhere.has_volatile_calls ? EFFECTS_OF_CALLS : EFFECTS_NONE;
 }
 
 static bool stored_may_change(const char *expression) {

@@ -10,8 +10,15 @@
 #include "nodes/pathnodes.h"
 #include "nodes/plannodes.h"
 
+/* Each includes those before. */
+typedef enum Effects {
+    EFFECTS_NONE,
+    EFFECTS_OF_CALLS, /* It has volatile calls, such as nextval, whose number and order can show. */
+    EFFECTS_ON_SETTINGS,
+} Effects;
+
 /* By the functions that one level of a query calls, once the planner has inlined them and filled in defaults. */
-extern bool query_may_change_settings(PlannerInfo *level);
+extern Effects effects_of_query(PlannerInfo *level);
 
 /* By what the table that it writes to runs for each row. */
 extern bool write_may_change_settings(const ModifyTable *write, List *range_table);

@@ -17,7 +17,7 @@
 
 /* Notes are among the plan's invalidation items, which are copied with it. No real cache has these ids. */
 #define NOTE_OF_STAMP (-0x6870)
-#define NOTE_OF_CHANGING_SETTINGS (-0x6871)
+#define NOTE_OF_EFFECTS (-0x6871)
 
 static create_upper_paths_hook_type next_upper_paths;
 static planner_hook_type next_planner;
@@ -52,14 +52,22 @@ static const PlanInvalItem *find_note(const PlannedStmt *statement, int kind) {
 /* The planner comes to the final stage once for each level of a query. */
 static void note_effects(PlannerInfo *level, UpperRelationKind stage, RelOptInfo *input, RelOptInfo *output,
                          void *extra) {
-    if (stage == UPPERREL_FINAL && query_may_change_settings(level))
-        level->glob->invalItems = add_note(level->glob->invalItems, NOTE_OF_CHANGING_SETTINGS, 0);
+    Effects effects = stage == UPPERREL_FINAL ? effects_of_query(level) : EFFECTS_NONE;
+
+    if (effects != EFFECTS_NONE)
+        level->glob->invalItems = add_note(level->glob->invalItems, NOTE_OF_EFFECTS, effects);
     if (next_upper_paths)
         next_upper_paths(level, stage, input, output, extra);
 }
 
 static bool rewrite(PlannedStmt *statement, bool reports) {
-    return rewrite_statement(statement, find_note(statement, NOTE_OF_CHANGING_SETTINGS) != NULL, reports);
+    Effects effects = EFFECTS_NONE;
+    ListCell *cell;
+
+    foreach (cell, statement->invalItems)
+        if (lfirst_node(PlanInvalItem, cell)->cacheId == NOTE_OF_EFFECTS)
+            effects = Max(effects, lfirst_node(PlanInvalItem, cell)->hashValue);
+    return rewrite_statement(statement, effects, reports);
 }
 
 static PlannedStmt *plan_in_batches(Query *query, const char *text, int options, ParamListInfo parameters) {

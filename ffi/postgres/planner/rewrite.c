@@ -21,7 +21,7 @@
 typedef struct Rewrite {
     PlannedStmt *statement;
     bool reports;
-    bool changes_settings;
+    Effects effects;
     List *unchecked_writes; /* They too may change settings, which is found out only if a scan needs to know. */
     bool follows_settings;
     List *fixed_parameters;
@@ -88,9 +88,10 @@ static bool settings_hold(Rewrite *rewrite) {
     ListCell *cell;
 
     foreach (cell, rewrite->unchecked_writes)
-        rewrite->changes_settings |= write_may_change_settings(lfirst(cell), rewrite->statement->rtable);
+        if (write_may_change_settings(lfirst(cell), rewrite->statement->rtable))
+            rewrite->effects = EFFECTS_ON_SETTINGS;
     rewrite->unchecked_writes = NIL;
-    return !rewrite->changes_settings;
+    return rewrite->effects != EFFECTS_ON_SETTINGS;
 }
 
 static Plan *rewrite_scan(Rewrite *rewrite, const Plan *parent, Scan *scan, Demand demand) {
@@ -122,7 +123,8 @@ static Plan *rewrite_aggregate(Rewrite *rewrite, const Plan *parent, Plan *plan,
         return plan;
 
     AggregateChoices choices = {.reach = reach, .settings_hold = settings_hold(rewrite)};
-    const char *refusal = aggregate_refusal(parent, plan, rewrite->statement->rtable, &choices);
+    const char *refusal =
+        aggregate_refusal(parent, plan, rewrite->effects != EFFECTS_NONE, rewrite->statement->rtable, &choices);
 
     report(rewrite, NULL, refusal);
     return refusal ? plan : make_aggregate_plan(plan, choices);
@@ -270,8 +272,8 @@ static void note_write(Rewrite *rewrite, Plan *plan) {
         rewrite->unchecked_writes = lappend(rewrite->unchecked_writes, plan);
 }
 
-bool rewrite_statement(PlannedStmt *statement, bool query_changes_settings, bool reports) {
-    Rewrite rewrite = {.statement = statement, .reports = reports, .changes_settings = query_changes_settings};
+bool rewrite_statement(PlannedStmt *statement, Effects effects, bool reports) {
+    Rewrite rewrite = {.statement = statement, .reports = reports, .effects = effects};
     Demand of_client = {.share = 1, .reach = REACH_AS_ASKED, .sure_reach = REACH_AS_ASKED};
     /* EXISTS stops at its first row, and a CTE is read only as far as it is needed. */
     Demand of_subquery = {.share = 1, .reach = REACH_UNKNOWN, .sure_reach = REACH_UNKNOWN};

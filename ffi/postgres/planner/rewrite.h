@@ -6,11 +6,12 @@
 #define HEAPSCAN_PLANNER_REWRITE_H
 
 #include "plan/nodes.h"
+#include "planner/effects.h"
 
 /*
  * Gives a plan the batch nodes that the settings now call for, and takes out any others. Returns whether
  * other settings could call for other nodes.
  */
-extern bool rewrite_statement(PlannedStmt *statement, bool query_changes_settings, bool reports);
+extern bool rewrite_statement(PlannedStmt *statement, Effects effects, bool reports);
 
 #endif

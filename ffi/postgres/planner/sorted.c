@@ -4,25 +4,52 @@
  */
 #include "planner/sorted.h"
 
-#include "catalog/pg_aggregate.h"
 #include "catalog/pg_type.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
-#include "utils/syscache.h"
 
 #include "aggregate/functions.h"
 #include "translate/harmless.h"
 
-bool input_calls(const Plan *plan, bool (*test)(Node *)) {
-    List *quals = is_batch_scan(plan) ? scan_quals(plan) : plan->qual;
+static bool input_calls(const Plan *plan, bool (*test)(Node *)) {
+    List *quals = is_batch_scan(plan) ? all_scan_quals(plan) : plan->qual;
     ListCell *cell;
 
     foreach (cell, inputs_of(plan))
         if (input_calls(lfirst(cell), test))
             return true;
     return test((Node *)list_make2(quals, plan->targetlist));
+}
+
+bool may_be_volatile(Node *expression) {
+    return contain_volatile_functions(expression) || contain_subplans(expression);
+}
+
+bool input_may_be_volatile(const Plan *plan) {
+    return input_calls(plan, may_be_volatile);
+}
+
+static bool is_among(AttrNumber column, const AttrNumber *columns, int count) {
+    for (int i = 0; i < count; i++)
+        if (columns[i] == column)
+            return true;
+    return false;
+}
+
+/* Where the clocks jump, two local times equal one timestamptz. Only such a comparison is not immutable. */
+bool fixed_keys_may_differ(const Agg *aggregate, const Sort *sort, const Plan *input) {
+    for (int i = 0; aggregate->aggstrategy == AGG_SORTED && i < aggregate->numCols; i++) {
+        AttrNumber key = aggregate->grpColIdx[i];
+        Oid type = getBaseType(exprType((Node *)list_nth_node(TargetEntry, input->targetlist, key - 1)->expr));
+
+        if ((type == DATEOID || type == TIMESTAMPOID) &&
+            (sort == NULL || !is_among(key, sort->sortColIdx, sort->numCols)))
+            return input_calls(input, contain_mutable_functions);
+    }
+    return false;
 }
 
 /* A built-in aggregate that parallel workers can share gives one result in any order, unless it collects or rounds. */
@@ -59,40 +86,21 @@ static bool has_visible_ties(const Node *expression) {
     return !get_typbyval(type) && glue_type(type) == HEAPSCAN_TYPE_OTHER;
 }
 
-static bool is_extreme(const Aggref *call) {
-    HeapTuple row = SearchSysCache1(AGGFNOID, ObjectIdGetDatum(call->aggfnoid));
-    bool has_order = OidIsValid(((Form_pg_aggregate)GETSTRUCT(row))->aggsortop);
-
-    ReleaseSysCache(row);
-    return has_order;
-}
-
 /* A group shows the columns of its first row, and the last of its equal extremes. */
 static bool shows_ties(Node *node, void *context) {
     if (node == NULL)
         return false;
     if (IsA(node, Aggref))
-        return is_extreme((Aggref *)node) && has_visible_ties((Node *)first_argument((Aggref *)node));
+        return is_extreme(((Aggref *)node)->aggfnoid) && has_visible_ties((Node *)first_argument((Aggref *)node));
     return IsA(node, Var) ? has_visible_ties(node) : expression_tree_walker(node, shows_ties, context);
 }
 
-/* Whether the Sort below the aggregate puts a group's rows in the order of this DISTINCT call's values. */
-static bool is_presorted(const Aggref *call pg_attribute_unused()) {
-#if PG_VERSION_NUM >= 160000
-    return call->aggpresorted;
-#else
-    return false;
-#endif
-}
-
+/* Any key that it leaves out is fixed by the quals. */
 static bool starts_with_keys(const Sort *sort, const Agg *aggregate) {
-    Bitmapset *keys = NULL, *leading = NULL;
-
-    for (int i = 0; i < aggregate->numCols && i < sort->numCols; i++) {
-        keys = bms_add_member(keys, aggregate->grpColIdx[i]);
-        leading = bms_add_member(leading, sort->sortColIdx[i]);
-    }
-    return sort->numCols >= aggregate->numCols && bms_equal(keys, leading);
+    for (int i = 0; i < aggregate->numCols && i < sort->numCols; i++)
+        if (!is_among(sort->sortColIdx[i], aggregate->grpColIdx, aggregate->numCols))
+            return false;
+    return true;
 }
 
 /* What the scan computes for the Sort is a column here, and fails for any row as it would there. */
@@ -110,7 +118,7 @@ static bool has_parameters(Node *node, void *context) {
     return expression_tree_walker(node, has_parameters, context);
 }
 
-const char *sort_refusal(const Plan *plan, List *calls, AggregateChoices *choices) {
+const char *sort_refusal(const Plan *plan, List *calls, bool has_effects, AggregateChoices *choices) {
     const Agg *aggregate = choices->aggregate;
     const Sort *sort = choices->sort;
     /* Processes that share a scan get its rows by chance, so the server's own sums differ from run to run. */
@@ -122,7 +130,8 @@ const char *sort_refusal(const Plan *plan, List *calls, AggregateChoices *choice
     foreach (cell, calls) {
         const Aggref *call = lfirst(cell);
 
-        if (!ignores_order(call) || (rounds(call) && !is_order_by_chance) || contain_volatile_functions((Node *)call))
+        if (!ignores_order(call) || (rounds(call) && !is_order_by_chance) ||
+            (has_effects && may_be_volatile((Node *)call)))
             return "a call may depend on the order of the sort below it";
         is_sorted_for_call |= is_presorted(call);
         can_fail |= may_fail(call, calls);
@@ -133,16 +142,12 @@ const char *sort_refusal(const Plan *plan, List *calls, AggregateChoices *choice
         return "the sort below it is for more than its groups";
     if (orders_within_groups && shows_ties((Node *)list_make2(plan->targetlist, plan->qual), NULL))
         return "a call may depend on the order of the sort below it";
-
-    /* The server makes those calls for all rows, and for the earlier groups, before a group fails. */
-    bool has_volatile_calls = input_calls(sort->plan.lefttree, contain_volatile_functions) ||
-                              contain_volatile_functions((Node *)list_make2(plan->targetlist, plan->qual));
-
-    if (can_fail && has_volatile_calls && !has_groups(*choices))
+    /* The server makes its volatile calls for all rows, and for the earlier groups, before a group fails. */
+    if (can_fail && has_effects && !has_groups(*choices) && input_may_be_volatile(sort->plan.lefttree))
         return "a call may depend on the order of the sort below it";
     if (!can_fail || !has_groups(*choices))
         choices->reach = REACH_END;
-    else if (has_volatile_calls)
+    else if (has_effects)
         choices->reach = REACH_UNKNOWN;
     choices->calls_are_stable = contain_mutable_functions((Node *)calls);
     choices->calls_have_parameters = has_parameters((Node *)calls, NULL);

@@ -5,9 +5,15 @@
 #include "plan/nodes.h"
 
 /* NULL if it can. `choices` has the nodes, the reach and `settings_hold`, and gets the rest of what is for a Sort. */
-extern const char *sort_refusal(const Plan *plan, List *calls, AggregateChoices *choices);
+extern const char *sort_refusal(const Plan *plan, List *calls, bool has_effects, AggregateChoices *choices);
 
-/* Whether `test` holds for a qual or an output of a node, or of one on its outer side. */
-extern bool input_calls(const Plan *plan, bool (*test)(Node *));
+/* In a statement that has volatile calls, any subquery may be the one that makes them. */
+extern bool may_be_volatile(Node *expression);
+
+/* Likewise for the quals and outputs of a node, and of those on its outer side. */
+extern bool input_may_be_volatile(const Plan *plan);
+
+/* Version 15 does not sort by a key that the quals fix, but still compares it. Whether that could find a difference. */
+extern bool fixed_keys_may_differ(const Agg *aggregate, const Sort *sort, const Plan *input);
 
 #endif

@@ -1,19 +1,21 @@
 /*
- * Most bodies are stored as text, and mean something only when they run. So each word counts for the functions of
- * that name in any schema, and for the view that it would name here. A word that means neither costs only the batch.
+ * Most bodies are stored as text, and mean something only when they run. So each word counts for the functions and
+ * relations of that name in any schema, and each symbol for the operators. One that means none costs only the batch.
  */
 #include "planner/steady.h"
 
 #include "access/relation.h"
 #include "access/transam.h"
-#include "catalog/namespace.h"
 #include "catalog/pg_language.h"
+#include "catalog/pg_namespace.h"
+#include "catalog/pg_operator.h"
 #include "catalog/pg_proc.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/planmain.h"
 #include "parser/scansup.h"
 #include "rewrite/rewriteHandler.h"
+#include "rewrite/rowsecurity.h"
 #include "storage/lmgr.h"
 #include "utils/builtins.h"
 #include "utils/catcache.h"
@@ -21,14 +23,17 @@
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
+#include "aggregate/functions.h"
+
+#define OPERATOR_CHARACTERS "+-*/<>=~!@#%^&|`?"
+
 typedef struct Search {
     PlannerInfo *level;
-    List *functions, *views; /* Those that have been looked into. */
-    Oid schema;              /* The one that was named last. */
+    List *functions, *relations; /* Those that have been looked into. */
 } Search;
 
 static bool function_is_unsteady(Oid function, void *search);
-static bool view_is_unsteady(Oid relation, Search *search);
+static bool relation_is_unsteady(Oid relation, Search *search);
 
 bool reads_own_transaction_id(Oid function) {
     return function == F_TXID_CURRENT_IF_ASSIGNED || function == F_PG_CURRENT_XACT_ID_IF_ASSIGNED;
@@ -41,53 +46,96 @@ static bool tree_is_unsteady(Node *node, void *search) {
         return query_tree_walker((Query *)node, tree_is_unsteady, search, QTW_EXAMINE_RTES_BEFORE);
     if (IsA(node, RangeTblEntry))
         return ((RangeTblEntry *)node)->rtekind == RTE_RELATION &&
-               view_is_unsteady(((RangeTblEntry *)node)->relid, search);
+               relation_is_unsteady(((RangeTblEntry *)node)->relid, search);
     return check_functions_in_node(node, function_is_unsteady, search) ||
            expression_tree_walker(node, tree_is_unsteady, search);
 }
 
-static bool view_is_unsteady(Oid relation, Search *search) {
-    if (get_rel_relkind(relation) != RELKIND_VIEW || list_member_oid(search->views, relation))
+/* What a query runs when it reads a relation: a view's query, and a table's policies. */
+static List *copy_hidden_expressions(Relation relation) {
+    List *expressions = relation->rd_rel->relkind == RELKIND_VIEW ? list_make1(get_view_query(relation)) : NIL;
+    ListCell *cell;
+
+    foreach (cell, relation->rd_rsdesc != NULL ? relation->rd_rsdesc->policies : NIL)
+        expressions = lappend(expressions, ((RowSecurityPolicy *)lfirst(cell))->qual);
+    return copyObjectImpl(expressions);
+}
+
+static bool relation_is_unsteady(Oid oid, Search *search) {
+    HeapTuple row = SearchSysCache1(RELOID, ObjectIdGetDatum(oid));
+
+    if (!HeapTupleIsValid(row))
         return false;
-    search->views = lappend_oid(search->views, relation);
+
+    Form_pg_class form = (Form_pg_class)GETSTRUCT(row);
+    bool ignores_snapshot = form->relkind == RELKIND_SEQUENCE || form->relkind == RELKIND_FOREIGN_TABLE;
+    /* The views of information_schema are steady, and are named by common words. */
+    bool is_standard = oid < FirstNormalObjectId && form->relnamespace != PG_CATALOG_NAMESPACE;
+    bool hides_expressions = (form->relkind == RELKIND_VIEW && !is_standard) || form->relrowsecurity;
+
+    ReleaseSysCache(row);
+    if (!hides_expressions || list_member_oid(search->relations, oid))
+        return ignores_snapshot;
+    search->relations = lappend_oid(search->relations, oid);
+    search->level->glob->relationOids = lappend_oid(search->level->glob->relationOids, oid);
     /* The word may be only a column's name, which is not worth waiting for a lock. */
-    if (!ConditionalLockRelationOid(relation, AccessShareLock))
+    if (!ConditionalLockRelationOid(oid, AccessShareLock))
         return true;
 
-    Relation view = try_relation_open(relation, NoLock);
-    Node *query = view != NULL ? copyObjectImpl(get_view_query(view)) : NULL;
+    Relation relation = try_relation_open(oid, NoLock);
+    List *expressions = relation != NULL ? copy_hidden_expressions(relation) : NIL;
 
-    if (view != NULL)
-        relation_close(view, NoLock);
-    UnlockRelationOid(relation, AccessShareLock);
-    search->level->glob->relationOids = lappend_oid(search->level->glob->relationOids, relation);
-    return tree_is_unsteady(query, search);
+    if (relation != NULL)
+        relation_close(relation, NoLock);
+    UnlockRelationOid(oid, AccessShareLock);
+    return tree_is_unsteady((Node *)expressions, search);
 }
 
-static bool names_unsteady_function(const char *name, Search *search) {
-    CatCList *found = SearchSysCacheList1(PROCNAMEARGSNSP, CStringGetDatum(name));
-    bool is_unsteady = false;
-
-    for (int i = 0; i < found->n_members && !is_unsteady; i++)
-        is_unsteady = function_is_unsteady(((Form_pg_proc)GETSTRUCT(&found->members[i]->tuple))->oid, search);
-    ReleaseSysCacheList(found);
-    return is_unsteady;
+static bool function_row_is_unsteady(HeapTuple row, Search *search) {
+    return function_is_unsteady(((Form_pg_proc)GETSTRUCT(row))->oid, search);
 }
 
-static bool word_is_unsteady(const char *word, const char *after, Search *search) {
+static bool relation_row_is_unsteady(HeapTuple row, Search *search) {
+    return relation_is_unsteady(((Form_pg_class)GETSTRUCT(row))->oid, search);
+}
+
+static bool operator_row_is_unsteady(HeapTuple row, Search *search) {
+    Form_pg_operator form = (Form_pg_operator)GETSTRUCT(row);
+
+    return form->oid >= FirstNormalObjectId && OidIsValid(form->oprcode) && function_is_unsteady(form->oprcode, search);
+}
+
+static bool any_of_name(int cache, const char *name, bool (*is_unsteady)(HeapTuple, Search *), Search *search) {
+    CatCList *named = SearchSysCacheList1(cache, CStringGetDatum(name));
+    bool is_found = false;
+
+    for (int i = 0; i < named->n_members && !is_found; i++)
+        is_found = is_unsteady(&named->members[i]->tuple, search);
+    ReleaseSysCacheList(named);
+    return is_found;
+}
+
+static bool word_is_unsteady(const char *word, char before, const char *after, Search *search) {
     const char *next = after + strspn(after, " \t\n\r\f\v");
-    /* A call's name is followed by its parenthesis, or by a comment. */
-    bool may_be_call = *next == '(' || strncmp(next, "/*", 2) == 0 || strncmp(next, "--", 2) == 0;
-    Oid in_schema = OidIsValid(search->schema) ? get_relname_relid(word, search->schema) : InvalidOid;
+    /* A call's name is followed by its parenthesis or by a comment, unless it is written like a row's column. */
+    bool may_be_call = *next == '(' || strncmp(next, "/*", 2) == 0 || strncmp(next, "--", 2) == 0 || before == '.';
 
-    /* What that runs is put together at run time. */
-    if (strcmp(word, "execute") == 0)
+    /* What these run is known only at run time. */
+    if (strcmp(word, "execute") == 0 || strcmp(word, "fetch") == 0 || strcmp(word, "move") == 0)
         return true;
-    if (*next == '.')
-        search->schema = get_namespace_oid(word, true);
-    if (may_be_call && names_unsteady_function(word, search))
-        return true;
-    return view_is_unsteady(RelnameGetRelid(word), search) || view_is_unsteady(in_schema, search);
+    return (may_be_call && any_of_name(PROCNAMEARGSNSP, word, function_row_is_unsteady, search)) ||
+           any_of_name(RELNAMENSP, word, relation_row_is_unsteady, search);
+}
+
+/* An operator may be followed at once by the sign of its operand. */
+static bool symbols_are_unsteady(const char *symbols, int length, Search *search) {
+    for (length = Min(length, NAMEDATALEN - 1); length > 0; length--) {
+        if (any_of_name(OPERNAMENSP, pnstrdup(symbols, length), operator_row_is_unsteady, search))
+            return true;
+        if (symbols[length - 1] != '+' && symbols[length - 1] != '-')
+            break;
+    }
+    return false;
 }
 
 static bool is_word_character(char character) {
@@ -96,36 +144,52 @@ static bool is_word_character(char character) {
 
 static bool text_is_unsteady(const char *text, Search *search) {
     for (const char *at = text; *at != '\0';) {
+        char before = at > text ? at[-1] : ' ';
+        int symbols = strspn(at, OPERATOR_CHARACTERS);
         const char *end = at;
 
         CHECK_FOR_INTERRUPTS();
         while (is_word_character(*end))
             end++;
-        if (end != at && word_is_unsteady(downcase_truncate_identifier(at, end - at, false), end, search))
+        if (end != at && word_is_unsteady(downcase_truncate_identifier(at, end - at, false), before, end, search))
+            return true;
+        if (symbols_are_unsteady(at, symbols, search))
             return true;
 
         /* Any two quotes may enclose a name. Pairing them would go wrong after one in a comment or a string. */
         const char *closing = *at == '"' ? strchr(at + 1, '"') : NULL;
 
         if (closing != NULL && closing - at <= NAMEDATALEN &&
-            word_is_unsteady(pnstrdup(at + 1, closing - at - 1), closing + 1, search))
+            word_is_unsteady(pnstrdup(at + 1, closing - at - 1), before, closing + 1, search))
             return true;
-        at = Max(end, at + 1);
+        at = Max(end, at + Max(symbols, 1));
     }
     return false;
 }
 
-static bool body_is_unsteady(HeapTuple row, Search *search) {
-    Oid language = ((Form_pg_proc)GETSTRUCT(row))->prolang;
+static bool stored_tree_is_unsteady(HeapTuple row, AttrNumber column, Search *search) {
     bool is_null;
-    Datum parsed = SysCacheGetAttr(PROCOID, row, Anum_pg_proc_prosqlbody, &is_null);
+    Datum tree = SysCacheGetAttr(PROCOID, row, column, &is_null);
 
-    if (!is_null)
-        return tree_is_unsteady(stringToNode(TextDatumGetCString(parsed)), search);
+    return !is_null && tree_is_unsteady(stringToNode(TextDatumGetCString(tree)), search);
+}
+
+static bool body_is_unsteady(HeapTuple row, Search *search) {
+    Form_pg_proc form = (Form_pg_proc)GETSTRUCT(row);
+    bool is_null;
+    ListCell *cell;
+
+    foreach (cell, form->prokind == PROKIND_AGGREGATE ? parts_of_aggregate(form->oid) : NIL)
+        if (function_is_unsteady(lfirst_oid(cell), search))
+            return true;
+    if (form->prolang == INTERNALlanguageId || form->prolang == ClanguageId)
+        return false;
     /* Other languages have clocks and variables of their own. */
-    if (language != SQLlanguageId && strcmp(get_language_name(language, false), "plpgsql") != 0)
+    if (form->prolang != SQLlanguageId && strcmp(get_language_name(form->prolang, false), "plpgsql") != 0)
         return true;
-    return text_is_unsteady(TextDatumGetCString(SysCacheGetAttr(PROCOID, row, Anum_pg_proc_prosrc, &is_null)), search);
+    /* One of these two is empty. */
+    return stored_tree_is_unsteady(row, Anum_pg_proc_prosqlbody, search) ||
+           text_is_unsteady(TextDatumGetCString(SysCacheGetAttr(PROCOID, row, Anum_pg_proc_prosrc, &is_null)), search);
 }
 
 static bool function_is_unsteady(Oid function, void *context) {
@@ -141,14 +205,13 @@ static bool function_is_unsteady(Oid function, void *context) {
         return true;
 
     Form_pg_proc form = (Form_pg_proc)GETSTRUCT(row);
-    bool has_body =
-        function >= FirstNormalObjectId && form->prolang != INTERNALlanguageId && form->prolang != ClanguageId;
     bool is_unsteady = form->provolatile == PROVOLATILE_VOLATILE || reads_own_transaction_id(function);
 
     record_plan_function_dependency(search->level, function);
-    if (!is_unsteady && has_body) {
+    if (!is_unsteady && function >= FirstNormalObjectId) {
         search->functions = lappend_oid(search->functions, function);
-        is_unsteady = body_is_unsteady(row, search);
+        is_unsteady =
+            stored_tree_is_unsteady(row, Anum_pg_proc_proargdefaults, search) || body_is_unsteady(row, search);
     }
     ReleaseSysCache(row);
     return is_unsteady;

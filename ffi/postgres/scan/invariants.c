@@ -85,6 +85,11 @@ static NullableDatum evaluate(const Invariants *invariants, const Invariant *inv
     return result;
 }
 
+/* Not a cancel, a lack of memory or the like. A unit that a type lacks counts as a feature that is not supported. */
+static bool is_about_arguments(int error) {
+    return ERRCODE_TO_CATEGORY(error) == ERRCODE_DATA_EXCEPTION || error == ERRCODE_FEATURE_NOT_SUPPORTED;
+}
+
 /*
  * The server may never get to this one. But arithmetic on times has no effect and holds nothing, so its error can be
  * caught and forgotten. That lets `now() - interval '1 day'` run ahead.
@@ -104,7 +109,7 @@ static bool succeeds_on_trial(const Invariants *invariants, Invariant *invariant
     }
     PG_CATCH();
     {
-        if (ERRCODE_TO_CATEGORY(geterrcode()) != ERRCODE_DATA_EXCEPTION)
+        if (!is_about_arguments(geterrcode()))
             PG_RE_THROW();
         MemoryContextSwitchTo(caller);
         FlushErrorState();

@@ -30,11 +30,9 @@ typedef struct FoldSink {
 } FoldSink;
 
 static bool has_all_distinct_calls(const Grouping *grouping, List *calls) {
-    int left = 0;
+    int left = grouping->distinct_count;
     ListCell *cell;
 
-    for (int i = 0; i < grouping->transition_count; i++)
-        left += grouping->transitions[i].distinct != NULL;
     foreach (cell, calls)
         left -= grouping->transitions[((Operand *)lfirst(cell))->number].distinct != NULL;
     return left == 0;
@@ -252,7 +250,7 @@ static void take_rows(BatchScan *scan, uint64 rows) {
         grouping->has_rows = true;
     } else {
         place(scan, grouping->table, NULL, sink->key_nodes, rows, &sink->placed);
-        if (grouping->has_distinct_calls)
+        if (grouping->distinct_count > 0)
             sink->placed.missing |= fold_deferring_calls(scan, rows & ~sink->placed.missing);
     }
     sink->unfolded |= rows & ~sink->placed.missing;

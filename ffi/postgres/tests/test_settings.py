@@ -129,6 +129,12 @@ class ChangingSettings(ExtensionTest):
         count = "set_config('app.tenant', (current_setting('app.tenant')::int + 1)::text, false)::int"
         self.sql(f'CREATE FUNCTION pg_temp."Count Up"() RETURNS int LANGUAGE sql STABLE RETURN {count}')
         self.sql(f"CREATE TEMP VIEW counting AS SELECT {count} AS n", "CREATE TEMP SEQUENCE numbers")
+        self.sql(
+            f"CREATE FUNCTION pg_temp.step(int, int) RETURNS int LANGUAGE sql RETURN {count}",
+            "CREATE OPERATOR pg_temp.<=> (leftarg = int, rightarg = int, function = pg_temp.step)",
+            "CREATE AGGREGATE pg_temp.counted(int) (sfunc = pg_temp.step, stype = int, initcond = '0')",
+            f"CREATE FUNCTION pg_temp.same(n int = {count}) RETURNS int LANGUAGE sql STABLE RETURN n",
+        )
         for body in [
             f"plpgsql AS $$ BEGIN RETURN {count.upper()}; END $$",
             f"sql AS $$ SELECT {count} $$",
@@ -137,12 +143,22 @@ class ChangingSettings(ExtensionTest):
             "plpgsql AS $$ BEGIN RETURN (SELECT n FROM counting); END $$",
             "plpgsql AS $$ DECLARE n int; BEGIN EXECUTE 'TABLE count' || 'ing' INTO n; RETURN n; END $$",
             "plpgsql AS $$ BEGIN RETURN nextval('numbers') + 1; END $$",
+            "plpgsql AS $$ BEGIN RETURN 1 OPERATOR(pg_temp.<=>)-1; END $$",
+            "plpgsql AS $$ BEGIN RETURN pg_temp.same(); END $$",
+            "plpgsql AS $$ BEGIN RETURN (SELECT pg_temp.counted(1)); END $$",
         ]:
             self.sql(f"CREATE OR REPLACE FUNCTION pg_temp.next() RETURNS int STABLE LANGUAGE {body}")
             # Planning calls it too.
             opening = "DECLARE c CURSOR FOR SELECT count(*) FROM doc WHERE id + 1 = pg_temp.next()"
             reset = "SELECT set_config('app.tenant', '1', false), setval('numbers', 1, false)"
             self.assertEqual(self.same_outputs(opening, reset, "FETCH ALL FROM c")[-1], "3000", body)
+
+    def test_a_stable_function_reads_a_sequence_that_the_statement_moves(self):
+        body = "BEGIN RETURN (SELECT last_value FROM numbers); END"
+        self.sql("CREATE TEMP SEQUENCE numbers")
+        self.sql(f"CREATE FUNCTION pg_temp.last() RETURNS int8 LANGUAGE plpgsql STABLE AS '{body}'")
+        query = "SELECT count(n) FROM (SELECT nextval('numbers') AS n FROM doc WHERE id <= pg_temp.last()) s"
+        self.assertEqual(self.same_calls(query, "numbers"), "3000")
 
     def test_a_function_that_a_steady_one_calls_is_replaced(self):
         inner = "CREATE OR REPLACE FUNCTION pg_temp.inner() RETURNS int LANGUAGE sql STABLE AS $$ SELECT {} $$"

@@ -33,6 +33,7 @@ class SortedGroups(ExtensionTest):
         *(f"CREATE TABLE part_{n} PARTITION OF parted FOR VALUES WITH (MODULUS 2, REMAINDER {n})" for n in range(2)),
         "INSERT INTO parted TABLE t",
         "CREATE SEQUENCE calls",
+        "CREATE TABLE totals (id int DEFAULT nextval('calls'), total int8)",
         """CREATE FUNCTION memory() RETURNS int8 LANGUAGE plpgsql SET jit = off
            AS 'BEGIN RETURN (SELECT sum(total_bytes) FROM pg_get_backend_memory_contexts()); END'""",
         "VACUUM ANALYZE",
@@ -72,6 +73,7 @@ class SortedGroups(ExtensionTest):
             "max(CASE WHEN k = 99 THEN (SELECT id FROM t) END)",
             "count(*) FILTER (WHERE k = 99 AND id = current_setting('app.unset')::int)",
             "count(*) FILTER (WHERE k = 99 AND at > now() - interval '170000000 years')",
+            "count(*) FILTER (WHERE k = 99 AND at > date_trunc('timezone', now()))",
         ]:
             for table in ("t", "parted"):
                 with self.subTest(call=call, table=table):
@@ -100,9 +102,17 @@ class SortedGroups(ExtensionTest):
         for query in [
             "SELECT k, sum(id / (k - 50)) FROM t WHERE nextval('calls') > 0 GROUP BY k",
             "SELECT k, sum(id / (k - 50)), nextval('calls') FROM t GROUP BY k",
+            "INSERT INTO totals (total) SELECT sum(id / (k - 50)) FROM t GROUP BY k",
         ]:
             self.assertIn("division by zero", self.same_calls(query, "calls"))
             self.assertTrue(nodes(explain(self.session, query), AGGREGATE))
+
+    def test_a_subquery_hides_a_volatile_call(self):
+        number = "(SELECT nextval('calls') WHERE id > 0)"
+        self.same_calls(f"SELECT count(DISTINCT a), sum(id * {number}) FROM t", "calls")
+        self.sql("RESET enable_hashagg", "SET enable_sort = off", "SET enable_material = off", "SET work_mem = '64kB'")
+        groups = f"SELECT a % 700 AS k, count(*) FROM t WHERE {number} % 7 > 0 GROUP BY 1"
+        self.same_calls(f"SELECT count(*) FROM generate_series(1, 3) p LEFT JOIN ({groups}) g ON k <> p", "calls")
 
     def test_a_setting_changes_between_two_groups(self):
         query = "SELECT k, count(*) FILTER (WHERE id > current_setting('app.least')::int) FROM t GROUP BY k"
@@ -141,8 +151,13 @@ class SortedGroups(ExtensionTest):
         columns = ", ".join(f"{value} AS c{number}" for number, value in enumerate(values))
         self.sql(f"CREATE TEMP TABLE typed AS SELECT id, k, {columns} FROM t", "ANALYZE typed", *LITTLE_MEMORY)
         for number in range(len(values)):
-            node = self.batched(f"SELECT count(DISTINCT c{number}), count(DISTINCT id) FROM typed GROUP BY k % 2")
-            self.assertIn(node["Rows Handed Back"], range(1, 9900))
+            for calls in (
+                f"count(DISTINCT c{number}), count(DISTINCT id)",
+                f"count(DISTINCT id), count(DISTINCT c{number})",
+            ):
+                for key in ("k % 2", "k"):
+                    node = self.batched(f"SELECT {calls} FROM typed GROUP BY {key}")
+                    self.assertIn(node["Rows Handed Back"], range(1, 9950))
 
     def test_a_rescan_adds_the_deferred_rows_once(self):
         self.sql(*LITTLE_MEMORY, "SET enable_material = off", "SET enable_memoize = off")
@@ -168,6 +183,23 @@ class SortedGroups(ExtensionTest):
             )
             stock, batched = self.off_and_on(measure)
             self.assertLess(int(batched.split("|")[0]), int(stock.split("|")[0]) + 12 * MEGABYTE, calls)
+
+    def test_calls_on_one_argument_share_a_sorts_memory(self):
+        self.sql("SET work_mem = '1MB'", "SET jit = off")
+        calls = ", ".join(f"count(DISTINCT s) FILTER (WHERE k < {number + 2})" for number in range(16))
+        self.sql(
+            "CREATE TEMP TABLE wide AS SELECT g % 2 AS k, g || repeat('x', 90) AS s FROM generate_series(1, 40000) g"
+        )
+        # It measures at one of a group's last rows.
+        taken = "max(CASE WHEN s ~ '^39999x' THEN pg_temp.taken(k) END)"
+        query = f"SELECT {taken}, {calls} FROM wide GROUP BY k ORDER BY k DESC"
+        self.sql(
+            "ANALYZE wide",
+            "CREATE FUNCTION pg_temp.taken(int) RETURNS int8 LANGUAGE sql IMMUTABLE AS 'SELECT memory()'",
+        )
+        self.assertTrue(nodes(explain(self.session, query), AGGREGATE))
+        stock, batched = self.off_and_on(lambda: int(self.sql(query).split("|")[0]))
+        self.assertLess(batched, stock + 6 * MEGABYTE)
 
     def test_long_values_are_sorted_as_they_are_stored(self):
         self.sql("SET temp_file_limit = '10MB'", *LITTLE_MEMORY)
@@ -214,8 +246,18 @@ class SortedGroups(ExtensionTest):
                 self.assertEqual(len(self.same(rescanned, AGGREGATE).split()), 3)
                 scans = nodes(explain(self.session, query.format(1), "ANALYZE"), SCAN)
                 self.assertTrue(all(scan["Folds into Aggregate"] for scan in scans))
-        self.sql(*PARALLEL)
+        self.sql(*PARALLEL, "RESET parallel_tuple_cost")
         self.assertEqual(self.same("SELECT k, sum(v) FROM t WHERE k = 1 GROUP BY k", AGGREGATE), "1|45100")
+
+    def test_a_fixed_key_beside_another(self):
+        for settings in ([], LITTLE_MEMORY):
+            self.sql(*settings)
+            self.batched("SELECT id % 2, a, count(*), sum(v) FROM t WHERE id % 2 = 1 GROUP BY 1, 2 ORDER BY 2 DESC")
+
+    def test_two_local_times_equal_one_instant(self):
+        self.sql("SET timezone = 'America/New_York'")
+        self.sql("CREATE TEMP TABLE gap AS SELECT timestamp '2024-03-10' + id / 10 * interval '1 min' AS at FROM t")
+        self.assertTrue(self.same("SELECT at, count(*) FROM gap WHERE at = timestamptz '2024-03-10 03:30' GROUP BY at"))
 
     def test_an_append_counts_the_rows_that_are_folded_below_it(self):
         for query in [
