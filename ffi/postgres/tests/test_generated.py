@@ -1,29 +1,43 @@
 """Random schemas, histories and queries give the same rows and errors with the extension off and on."""
 
-import difflib
+import multiprocessing
+import os
 import re
 import sys
+import time
 import unittest
 from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 from random import Random
 
 from extension import SETTINGS
-from generator import expressions, sql_types
+from generator import expressions, situations, sql_types
+from generator.comparison import Comparison
 from generator.histories import History
 from generator.indexes import Indexes
-from generator.queries import Queries, Query
+from generator.long_values import LongTable
 from generator.tables import Table
 from harness.cluster import Cluster
 from harness.session import SqlError
 from support import fastest_backend, seeds
 
 QUICK_SEEDS = 28
-QUERIES_PER_SEED = 120
-TIMED_OUT = "57014"
-# Each query turns on what it needs. Compiling all of them would take most of the time.
-OWN_SETTINGS = {"heapscan.enabled": "off", "jit": "off", "statement_timeout": "60s", "log_min_error_statement": "panic"}
-# What EXPLAIN ANALYZE may show, and the least share of the explained queries in which it must.
+QUERIES_PER_SEED = 125
+JOBS = int(os.environ.get("HEAPSCAN_JOBS", "1"))
+OWN_SETTINGS = {
+    "session_preload_libraries": "heapscan, auto_explain",
+    # Each query turns on what it needs. Compiling all of them would take most of the time.
+    "heapscan.enabled": "off",
+    "jit": "off",
+    "statement_timeout": "60s",
+    "log_min_error_statement": "panic",
+    "log_min_messages": "log",
+}
+PROOFS = {"plain": situations.RAN} | {each.name: each.proof for each in situations.SITUATIONS}
+# The least share of a situation's explained queries that must show its proof.
+PROVEN_SHARE = 0.25
+# What a plan may show, and the least share of the explained queries in which it must.
 PLAN_SHARES = {
     r"HeapBatchScan": 0.8,
     r"Native Filter": 0.45,
@@ -59,12 +73,13 @@ def create_databases(cluster):
     """Returns their names, and the collations that they all have."""
     definitions = {"utf8": "", "single_byte": "ENCODING WIN1252"}
     collations = ['"C"', '"POSIX"', "libc"]
-    setup = [*sql_types.SETUP, *expressions.SETUP]
+    setup = [*sql_types.SETUP, *expressions.SETUP, *situations.SETUP]
     # Some servers are built without ICU, and a machine need not have any other locale.
     if cluster.run("SELECT count(*) FROM pg_collation WHERE collprovider = 'i' AND collname = 'en-x-icu'") == "1":
         definitions["english"] = "LOCALE_PROVIDER icu ICU_LOCALE 'en'"
         collations += ['"en-x-icu"', '"tr-x-icu"', "caseless"]
         setup += ["CREATE COLLATION caseless (PROVIDER = icu, LOCALE = 'und-u-ks-level1', DETERMINISTIC = false)"]
+    cluster.run(*situations.CLUSTER_SETUP)
     for name, definition in definitions.items():
         cluster.run(f"CREATE DATABASE {name} TEMPLATE template0 {definition}")
         libc = "C" if name == "single_byte" else "C.UTF-8"
@@ -72,125 +87,148 @@ def create_databases(cluster):
     return list(definitions), collations
 
 
-def run(session, in_transaction, query, enabled):
-    """Each statement's output up to the first error, then the count of volatile calls. Leaves no trace."""
-    settings = query.settings | {"heapscan.enabled": enabled}
-    assignments = ", ".join(f"set_config('{name}', '{value}', true)" for name, value in settings.items())
-    session.run("SAVEPOINT query" if in_transaction else "BEGIN", f"SELECT setval('calls', 1), {assignments}")
-    outputs = []
-    try:
-        for statement in query.statements:
-            rows = session.run(statement)
-            outputs.append(rows if query.ordered else "\n".join(sorted(rows.split("\n"))))
-    except SqlError as error:
-        if str(error).startswith(TIMED_OUT):
-            raise
-        outputs.append(f"ERROR {error}" if query.ordered else "ERROR")
-    undo = r"ROLLBACK TO query \; RELEASE query" if in_transaction else "ROLLBACK"
-    return [*outputs, session.run(undo, r"DEALLOCATE ALL \; SELECT last_value || ' calls' FROM calls")]
-
-
-def plan_of(session, in_transaction, query, enabled):
-    *before, explained = query.statements[: query.explained + 1]
-    statements = [*before, f"EXPLAIN (ANALYZE, COSTS off, TIMING off) {explained}"]
-    return run(session, in_transaction, Query(query.shape, statements, settings=query.settings), enabled)[-2]
-
-
-def is_reordered_by_lossy_page(session, in_transaction, query, outputs):
-    """Whether the rows are the same, and a page was lossy for only one side, which changes their order.
-
-    Even with memory to spare, the server's bitmap turns every 256th page lossy if one of the next 255 is.
-    """
-    if any("ORDER BY" in statement for statement in query.statements):
-        return False
-    off, on = ([sorted(output.split("\n")) for output in outputs[side]] for side in ("off", "on"))
-    plans = (plan_of(session, in_transaction, query, side) for side in ("off", "on"))
-    theirs, ours = (sum(map(int, re.findall(r"(?:lossy=|Lossy Pages: )(\d+)", plan))) for plan in plans)
-    return off == on and theirs != ours
-
-
 def describe(seed, database, tables, query):
     """What a failure says: how to repeat it, and the query."""
-    lines = [f"HEAPSCAN_SEEDS={seed}:{seed + 1} make test-server TESTS=test_generated", f"-- in database {database}"]
+    lines = [f"HEAPSCAN_SEEDS={seed}:{seed + 1} make test-server TESTS=test_generated"]
+    lines += [f"-- {query.shape} ({' + '.join(query.situations) or 'plain'}), in database {database}"]
     lines += [f"-- {table.name}: {', '.join(column.definition() for column in table.columns)}" for table in tables]
     lines += [f"SET {name} = '{value}';" for name, value in query.settings.items()]
     return "\n".join(lines + [f"{statement};" for statement in query.statements])
 
 
-def difference(off, on):
-    lines = difflib.unified_diff(*("\n".join(each).split("\n") for each in (off, on)), "off", "on", n=1, lineterm="")
-    return "\n".join(line[:300] for line in list(lines)[:30])
+class Job:
+    """Checks seeds on a cluster of its own, so that neither a crash nor an open transaction reaches another job."""
 
+    def __init__(self, cluster):
+        self.cluster, self.met = cluster, Counter()
+        self.databases, self.collations = create_databases(cluster)
 
-class Generated(unittest.TestCase):
-    @classmethod
-    def setUpClass(cls):
-        cls.cluster = Cluster("ffi/postgres", settings=SETTINGS | OWN_SETTINGS)
-        cls.addClassCleanup(cls.cluster.close)
-        cls.databases, cls.collations = create_databases(cls.cluster)
+    def check(self, some_seeds):
+        """Returns the counts of what the queries have met."""
+        for seed in some_seeds:
+            try:
+                self.check_seed(seed)
+            except (ConnectionError, BrokenPipeError, SqlError) as error:
+                self.report(f"Seed {seed} ended early: {error}\n{self.cluster.log()[-1000:]}")
+                self.cluster.stop("immediate")
+                self.cluster.start()
+        return self.met
 
-    def compare(self, rng, session, in_transaction, query, met):
-        """Returns how the outputs differ, if they do."""
-        # Whichever goes first meets the rows that have no hint bits yet.
-        order = rng.sample(["off", "on"], 2)
-        outputs = {enabled: run(session, in_transaction, query, enabled) for enabled in order}
-        if outputs["off"] != outputs["on"] and not is_reordered_by_lossy_page(session, in_transaction, query, outputs):
-            return difference(outputs["off"], outputs["on"])
-        *results, _ = outputs["off"]
-        met["queries"] += 1
-        if results[-1].startswith("ERROR"):
-            met["invalid" if results[-1].startswith("ERROR 42") else "errors"] += 1
-            met["overflows"] += results[-1].startswith("ERROR 22003")
-            return None
-        # An aggregate would return a row from no rows too.
-        met["row queries"] += query.shape == "rows"
-        met["row queries with rows"] += query.shape == "rows" and any(results)
-        if rng.random() < 0.4:
-            plan = plan_of(session, in_transaction, query, "on")
-            met.update(["explained", *(pattern for pattern in PLAN_SHARES if re.search(pattern, plan))])
-        return None
+    def report(self, difference):
+        self.met["differences"] += 1
+        sys.stderr.write(f"\n==== Difference\n{difference}\n")
+        sys.stderr.flush()
 
-    def check_seed(self, seed, met):
+    def create_tables(self, rng, session, seed):
+        has_indexes, is_spread_out = seed % 4 == 3, seed % 16 == 7
+        tables = [
+            Table(rng, session, f"{name}_{seed}", rng.random() < 0.25 and not is_spread_out, self.collations)
+            for name in ("busy", "quiet")
+        ]
+        long_table = LongTable(rng, session, f"long_{seed}", self.collations)
+        self.met["tables with long values"] += long_table.is_compressed_and_out_of_line(session)
+        tables.append(long_table)
+        if is_spread_out:
+            tables[0].spread_out(session)
+        for table in tables * has_indexes:
+            table.indexes = Indexes(rng, session, table)
+        session.run(*(table.insert(60) for table in tables if rng.random() < 0.9))
+        return tables
+
+    def check_seed(self, seed):
         rng = Random(seed)
         database = self.databases[seed % len(self.databases)]
         with ExitStack() as stack:
             sessions = [stack.enter_context(self.cluster.session(database)) for _ in range(3)]
-            has_indexes, is_spread_out = seed % 4 == 3, seed % 16 == 7
-            tables = [
-                Table(rng, sessions[0], f"{name}_{seed}", rng.random() < 0.25 and not is_spread_out, self.collations)
-                for name in ("busy", "quiet")
-            ]
-            if is_spread_out:
-                tables[0].spread_out(sessions[0])
-            for table in tables * has_indexes:
-                table.indexes = Indexes(rng, sessions[0], table)
-            sessions[0].run(*(table.insert(60) for table in tables if rng.random() < 0.9))
-            queries = Queries(rng, [(table, expressions.sample(sessions[0], table)) for table in tables])
+            tables = self.create_tables(rng, sessions[0], seed)
+            *ordinary, long_table = [(table, expressions.sample(sessions[0], table)) for table in tables]
             if rng.random() < 0.5:
                 sessions[0].run(f"VACUUM {rng.choice(['', 'ANALYZE'])} {tables[1].name}")
             history = History(rng, sessions, tables[0])
             for _ in range(QUERIES_PER_SEED):
                 if rng.random() < 0.3:
                     history.step()
-                index, query = rng.randrange(len(sessions)), queries.draw()
+                index, query = rng.randrange(len(sessions)), situations.draw(rng, ordinary, long_table)
                 try:
-                    problem = self.compare(rng, sessions[index], history.in_transaction(index), query, met)
+                    difference = self.compare(rng, Comparison(sessions[index], history.in_transaction(index), query))
                 except (ConnectionError, SqlError) as error:
-                    problem = f"{error}\n{self.cluster.log()[-1000:]}"
-                if problem:
-                    self.fail(f"\n{describe(seed, database, tables, query)}\n{problem}")
+                    raise ConnectionError(f"{error}\n{describe(seed, database, tables, query)}") from error
+                if difference:
+                    self.report(f"{describe(seed, database, tables, query)}\n{difference}")
             history.finish()
             sessions[0].run(f"DROP TABLE {', '.join(table.name for table in tables)}")
 
-    def test_off_and_on_agree(self):
-        met = Counter()
-        for seed in seeds(QUICK_SEEDS):
-            with self.subTest(seed=seed):
-                self.check_seed(seed, met)
-        print(f"{met['queries']} queries compared ... ", end="", file=sys.stderr)
-        # A few seeds, run to repeat a failure, need not have the usual mix.
+    def compare(self, rng, comparison):
+        """Returns how the outcomes differ, if they do. No draw depends on them, so a mend leaves a seed as it was."""
+        met, query = self.met, comparison.query
+        # Whichever goes first meets the rows that have no hint bits yet.
+        outcomes = {enabled: comparison.run(enabled) for enabled in rng.sample(["off", "on"], 2)}
+        stock = outcomes["off"]
+        difference = comparison.difference(stock, outcomes["on"])
+        names = query.situations or ["plain"]
+        met.update(["queries", *((name, "queries") for name in names)])
+        met.update((name, "differences") for name in names if difference)
+        is_explained = rng.random() < 0.25
+        if stock.error:
+            met["invalid" if stock.error.startswith("42") else "errors"] += 1
+            met["overflows"] += stock.error.startswith("22003")
+            met.update((name, "errors") for name in names)
+            return difference
+        # An aggregate would return a row from no rows too.
+        if query.shape == "rows" and not query.situations:
+            met["row queries"] += 1
+            met["row queries with rows"] += any(stock.outputs)
+        if is_explained:
+            plan = comparison.plan("on")
+            met.update(["explained", *(pattern for pattern in PLAN_SHARES if re.search(pattern, plan))])
+            met.update((name, "explained") for name in names)
+            met.update((name, "batched") for name in names if re.search(PROOFS[name], plan))
+        return difference
+
+
+def check_in_jobs(clusters, all_seeds):
+    """The counts of all jobs together."""
+    jobs = [Job(cluster) for cluster in clusters]
+    # Each job gets whole runs of seeds, since a seed's kind of table depends on its remainder.
+    shares = [[seed for seed in all_seeds if seed // 16 % len(jobs) == number] for number in range(len(jobs))]
+    with ProcessPoolExecutor(len(jobs), multiprocessing.get_context("fork")) as pool:
+        return sum(pool.map(Job.check, jobs, shares), Counter())
+
+
+def summary(met, seconds):
+    columns = ["queries", "errors", "explained", "batched", "differences"]
+    lines = ["", f"{'situation':20}" + "".join(f"{column:>12}" for column in columns)]
+    lines += [f"{name:20}" + "".join(f"{met[name, column]:12}" for column in columns) for name in PROOFS]
+    return "\n".join([*lines, f"{met['queries']} queries in {seconds:.0f} s, {met['differences']} differences"])
+
+
+class Generated(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        with ExitStack() as stack:
+            settings = SETTINGS | OWN_SETTINGS
+            clusters = [stack.enter_context(Cluster("ffi/postgres", settings=settings)) for _ in range(JOBS)]
+            start = time.monotonic()
+            cls.met = check_in_jobs(clusters, seeds(QUICK_SEEDS))
+        print(summary(cls.met, time.monotonic() - start), file=sys.stderr)
+
+    def need_usual_mix(self):
         if len(seeds(QUICK_SEEDS)) < QUICK_SEEDS:
-            return
+            self.skipTest("a few seeds, run to repeat a failure, need not have the usual mix")
+
+    def test_off_and_on_agree(self):
+        self.assertEqual(self.met["differences"], 0, "each is printed above, with its seed and its SQL")
+
+    def test_batch_nodes_run_in_each_situation(self):
+        self.need_usual_mix()
+        met = self.met
+        unproven = [name for name in PROOFS if met[name, "batched"] <= PROVEN_SHARE * met[name, "explained"]]
+        self.assertEqual(unproven, [])
+        self.assertGreater(met["tables with long values"], 0.9 * len(seeds(QUICK_SEEDS)))
+
+    def test_queries_have_the_usual_mix(self):
+        self.need_usual_mix()
+        met = self.met
         rare = [pattern for pattern, share in PLAN_SHARES.items() if met[pattern] < share * met["explained"]]
         self.assertEqual(rare, [], met)
         self.assertGreater(met["row queries with rows"], 0.6 * met["row queries"], met)

@@ -31,8 +31,6 @@ ID = Column("id", KINDS["int4"], 0, 0, 0)
 COMPARISONS = ["=", "<>", "<", "<=", ">", ">="]
 INTEGERS = ["int2", "small", "int4", "int8"]
 FLOATS = ["float4", "float8"]
-# How many values a parameter takes: one for each execution or rescan.
-ROUNDS = 3
 
 
 def sample(session, table):
@@ -48,15 +46,9 @@ def sample(session, table):
 
 
 class Expressions:
-    """`parameter` is a format for the nth value from outside the scan, such as "${}". Those that get used
-    are collected in `parameters`, each as its type and its value in each round.
-
-    Without `ordered`, no result depends on the order in which the rows are read.
-    """
-
-    def __init__(self, rng, table, samples, alias="t", parameter=None, ordered=True):
+    def __init__(self, rng, table, samples, terms, alias="t"):
         self.rng, self.table, self.samples, self.alias = rng, table, samples, alias
-        self.parameter, self.parameters, self.ordered = parameter, [], ordered
+        self.terms, self.ordered = terms, terms.ordered
         self.computed = computed.Computed(self)
 
     def chance(self, share):
@@ -94,14 +86,45 @@ class Expressions:
 
     def operand(self, type_name, draw):
         """Something that is the same for every row of a scan, with values from `draw`."""
-        if self.parameter and self.chance(0.6):
-            self.parameters.append((type_name, [draw() for _ in range(ROUNDS)]))
-            value = self.parameter.format(len(self.parameters))
-        else:
-            value = draw()
+        sources = [source for source in self.terms.parameters if self.chance(source.share)]
+        value = self.rng.choice(sources).add(type_name, draw) if sources else draw()
         forms = {"{0}": 80, "steady({0})": 8, "(SELECT {0})::{1}": 8, "(SELECT {0} WHERE false)::{1}": 0.5}
         failing = {"refuse((SELECT {0}))": 1, "(SELECT {0} FROM generate_series(1, 2))::{1}": 1}
         return self.one_of(forms | failing).format(value, type_name)
+
+    def some_id(self) -> str:
+        """An operand within the range of the ids."""
+        return self.operand("int4", lambda: str(self.rng.randrange(self.table.next_id + 9)))
+
+    def subquery(self) -> str:
+        """An integer from a subquery that reads an operand, and mostly the row too."""
+        row, operand = self.alias, self.some_id()
+        forms = [
+            f"(SELECT {row}.id + {operand})",
+            f"(SELECT max(g + {operand}) FROM generate_series(1, 3) g WHERE g > {row}.id % 4)",
+            f"({row}.id + (SELECT max(g + {operand}) FROM generate_series(1, 3) g))",
+            f"({row}.id IN (SELECT g + {operand} FROM generate_series(1, 30) g))::int",
+        ]
+        return self.rng.choice(forms)
+
+    def failing_late(self) -> str:
+        """An integer that fails only for a few rows, which tend to be in the last groups of a sort by their ids."""
+        rng, row = self.rng, self.alias
+        late = rng.randint(self.table.next_id // 2, self.table.next_id)
+        is_late = rng.choice([f"{row}.id > {late}", f"{row}.id = {late}", f"{row}.id % 7 = 6"])
+        failures = [
+            "(SELECT g FROM generate_series(1, 2) g)",
+            "current_setting('generator.never_set')::int",
+            f"refuse({self.some_id()})",
+            f"1 / ({row}.id - {row}.id)",
+        ]
+        forms = {
+            f"CASE WHEN {is_late} THEN {rng.choice(failures)} ELSE {row}.id END": 4,
+            f"1000 / ({row}.id - {late})": 1,
+            f"{row}.id * {(2**31 - 1) // max(late, 1)}": 1,
+            f"({row}.id + {2**15 - 1 - late})::int2": 1,
+        }
+        return f"({self.one_of(forms)})"
 
     def counterpart(self, column):
         """Something to compare a column with."""
@@ -244,8 +267,9 @@ class Expressions:
             f"CASE WHEN {self.comparison()} THEN {row}.id > 9 ELSE {self.null_test()} END",
             f"{row}.id NOT IN (SELECT 3 * g FROM generate_series(1, 50) g)",
             f"{row}.ctid <> '(0,2)'",
+            f"{self.subquery()} % 3 > 0",
         ]
-        return rng.choice(forms + ["nextval('calls') % 4 > 0"] * 2 * self.ordered)
+        return rng.choice(forms + ["nextval('calls') % 4 > 0"] * 2 * (self.ordered and self.terms.volatile))
 
     def qual(self, depth):
         rng = self.rng
@@ -290,4 +314,4 @@ class Expressions:
         if function in ("min", "max"):
             # Which of two equal values is kept, as of 0 and -0 or of 1.0 and 1.00, depends on their order.
             return f"trim_scale(({function}({argument}){condition})::text::numeric)"
-        return f"{'count' if is_float else function}({argument}){condition}"
+        return f"{'count' if is_float and not self.terms.sums_floats else function}({argument}){condition}"

@@ -44,7 +44,7 @@ class Indexes:
             operator = "@>" if column.type.family == "jsonb" else rng.choice(["=", "<", ">="])
             return f"{scope.name(column)} {scope.one_of({f'{operator} {scope.counterpart(column)}': 6, 'IS NULL': 1})}"
         first, *rest = rng.choice(self.conditions).replace("#", scope.alias).split("?")
-        numbers = (scope.operand("int4", lambda: str(rng.randrange(self.table.next_id + 9))) for _ in rest)
+        numbers = (scope.some_id() for _ in rest)
         return first + "".join(number + text for number, text in zip(numbers, rest, strict=True))
 
     def condition(self, scope):

@@ -1,58 +1,55 @@
-"""Random queries: the ways in which a scan is planned, started, stopped and run again."""
+"""Random queries of each shape. `situations` has the ways in which they are run."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from .expressions import ROUNDS, Expressions
+from .expressions import INTEGERS, Expressions
 from .indexes import ONLY_BITMAP_SCANS
 
-PARALLEL = {
-    "max_parallel_workers_per_gather": 2,
-    "parallel_setup_cost": 0,
-    "parallel_tuple_cost": 0,
-    "min_parallel_table_scan_size": 0,
-    "min_parallel_index_scan_size": 0,
-}
 HASHED = {"enable_sort": "off"}
-LITTLE_MEMORY = {"work_mem": "64kB", "hash_mem_multiplier": 1}
+ZONES = ["GMT", "America/New_York", "Asia/Tokyo"]
+# Equal values of these types look alike, so it does not matter which row of a group shows its key.
+ONE_FORM = [*INTEGERS, "bool", "oid", "date", "timestamp", "timestamptz", "text", "varchar", "bytea", "uuid", "mood"]
 
 
 @dataclass
 class Query:
     shape: str
-    statements: list  # To be run in one transaction.
-    explained: int = 0  # The statement that EXPLAIN can show.
-    settings: dict = field(default_factory=dict)
-    ordered: bool = True  # Whether the order of the rows, and which of several errors comes first, is fixed.
+    statements: list[str]  # To be run in one transaction.
+    settings: dict[str, object] = field(default_factory=dict)
+    ordered: bool = True  # Whether the order of the rows is fixed.
+    same_error: bool = True  # Whether it is fixed which of several errors comes first.
+    situations: tuple[str, ...] = ()
 
 
 class Queries:
-    """`tables` are pairs of a table and a sample of its values. The first gets most of the queries."""
+    """`tables` are pairs of a table and a sample of its values. The first gets most of the queries.
 
-    def __init__(self, rng, tables):
-        self.rng, self.tables = rng, tables
+    If the terms are `ordered`, each SELECT returns its rows in a fixed order, so a situation may read any part of them.
+    """
 
-    def draw(self):
-        shapes = {self.rows: 30, self.aggregate: 26, self.groups: 12, self.union: 2, self.join: 7, self.rescan: 9}
-        shapes |= {self.prepared: 6, self.function: 2, self.cursor: 7, self.partial: 6, self.parallel: 2}
-        shapes |= {self.spilled_groups: 5, self.sorted_groups: 8, self.parallel_groups: 2, self.distinct: 4}
-        shapes |= {self.top_n: 8, self.star: 8, self.write: 5}
+    def __init__(self, rng, tables, terms):
+        self.rng, self.tables, self.terms = rng, tables, terms
+
+    def draw(self, may_write):
+        shapes = {self.rows: 36, self.aggregate: 30, self.groups: 18, self.sorted_groups: 20, self.distinct: 7}
+        shapes |= {self.union: 2, self.join: 7, self.top_n: 8, self.star: 10, self.write: 10 * may_write}
         query = self.rng.choices(list(shapes), list(shapes.values()))[0]()
         query.settings["heapscan.backend"] = self.rng.choice(["auto", "portable"])
         query.settings["heapscan.adaptive"] = self.rng.choice(["on", "off", "off"])
-        query.settings["timezone"] = self.rng.choice(["GMT", "America/New_York", "Asia/Tokyo"])
+        query.settings["timezone"] = self.rng.choice(ZONES)
         if self.rng.random() < 0.2:
             query.settings["enable_partitionwise_aggregate"] = "on"
         if self.rng.random() < 0.01:
             query.settings |= {"jit": "on", "jit_above_cost": 0}
         if self.tables[0][0].indexes:
             query.settings |= ONLY_BITMAP_SCANS
-            if query.shape in ("rows", "aggregate", "cursor", "partial", "parallel", "write"):
+            if query.shape in ("rows", "aggregate", "write"):
                 query.settings["work_mem"] = self.rng.choice(["64kB", "64kB", "100kB", "4MB"])
         return query
 
-    def _scope(self, **options):
+    def _scope(self, alias="t", **terms):
         table, samples = self.tables[0] if self.rng.random() < 0.7 else self.rng.choice(self.tables)
-        return Expressions(self.rng, table, samples, **options)
+        return Expressions(self.rng, table, samples, replace(self.terms, **terms), alias)
 
     def _limit(self):
         rng = self.rng
@@ -75,9 +72,6 @@ class Queries:
         source = source or f"{scope.table.name} t WHERE {scope.where()}"
         return f"SELECT {outputs} FROM {source}" + f" HAVING {having}" * scope.chance(0.15)
 
-    def _either(self, scope):
-        return self._rows(scope) if scope.chance(0.5) else self._aggregate(scope)
-
     def rows(self):
         return Query("rows", [self._rows(self._scope())])
 
@@ -91,15 +85,18 @@ class Queries:
         condition = f" FILTER (WHERE {scope.qual(0)})" * scope.chance(0.2)
         number, is_float = scope.number(self.rng.choice([0, 0, 1]))
         spread = self.rng.choice(["stddev", "stddev_samp", "stddev_pop", "variance", "var_samp", "var_pop"])
-        text = scope.name(scope.column("text"))
+        column = scope.column("text")
+        text = scope.name(column)
         text = f"{text}::text" if not scope.ordered or text.endswith(".id") or scope.chance(0.5) else text
         extreme = self.rng.choice(["min", "max"])
         calls = {
-            f"{'count' if is_float and not scope.ordered else spread}({number})": 10,
+            f"{'count' if is_float and not scope.terms.sums_floats else spread}({number})": 10,
             f"{self.rng.choice(['bool_and', 'bool_or', 'every'])}({scope.qual(0)})": 4,
             f"bit_{self.rng.choice(['and', 'or', 'xor'])}(t.id - {self.rng.choice([0, 40])})": 2,
             f'{extreme}({text} COLLATE "C")': 5,
-            f"{extreme}({text})": 1,
+            # A collation can take different texts for equal, and then their order decides.
+            f"{extreme}({text})": scope.ordered or not column.collation,
+            f"sum({scope.subquery()})": 4,
             f"array_agg({scope.name(scope.column())})": 2 * scope.ordered,
         }
         return scope.one_of(calls) + condition
@@ -114,14 +111,21 @@ class Queries:
             "t.id"
         ]
 
-    def _grouped(self, scope, distinct=False):
-        """Where the order of the rows is not fixed, a group is known by its least id and not by its keys."""
-        keys = ", ".join(self._keys(scope))
+    def _shown(self, scope: Expressions, keys: list[str]) -> list[str]:
+        """Where the order of the rows is not fixed, keys such as 1.0 and 1.00 give way to the group's least id."""
+        columns = [column for column in scope.table.columns if column.type.name in ONE_FORM and not column.collation]
+        names = [scope.name(column) for column in columns]
+        return [key if scope.ordered or key in names or key.startswith("t.id") else "min(t.id)" for key in keys]
+
+    def _grouped(self, scope, keys, where, more_calls=()):
+        shown = self._shown(scope, keys)
+        source = f"{scope.table.name} t WHERE {where}"
+        if shown == keys and not more_calls and scope.chance(0.15):
+            return f"SELECT DISTINCT {', '.join(keys)} FROM {source}"
         calls = [self._call(scope) for _ in range(self.rng.choice([0, 1, 1, 2, 4]))]
-        calls += self._distinct_calls(scope) if distinct else []
-        outputs = ", ".join([keys if scope.ordered else "min(t.id)", *calls])
+        outputs = ", ".join([*shown, *calls, *more_calls])
         having = f" HAVING {self.rng.choice(['count(*) > 1', self._call(scope) + ' IS NOT NULL'])}" * scope.chance(0.2)
-        return f"SELECT {outputs} FROM {scope.table.name} t WHERE {scope.where()} GROUP BY {keys}{having}", keys
+        return f"SELECT {outputs} FROM {source} GROUP BY {', '.join(keys)}{having}"
 
     def _distinct_calls(self, scope):
         def call():
@@ -130,41 +134,52 @@ class Queries:
 
         return [call() for _ in range(self.rng.choice([1, 1, 2]))]
 
-    def _hashed(self, scope):
-        if scope.chance(0.15):
-            query = f"SELECT DISTINCT {', '.join(self._keys(scope))} FROM {scope.table.name} t WHERE {scope.where()}"
-        else:
-            query, _ = self._grouped(scope)
-        return f'SELECT g::text COLLATE "C" FROM ({query} OFFSET 0) g ORDER BY 1'
-
     def groups(self):
-        return Query("groups", [self._hashed(self._scope())], settings=dict(HASHED))
+        scope = self._scope()
+        query = self._grouped(scope, self._keys(scope), scope.where())
+        in_order = f'SELECT g::text COLLATE "C" FROM ({query} OFFSET 0) g ORDER BY 1'
+        return Query("groups", [in_order], dict(HASHED))
 
-    def _in_little_memory(self, shape, query, settings):
-        """Which rows are spilled, and so put off, differs. Even the server then varies in its volatile calls."""
-        is_short = self.rng.random() < 0.6 and "calls" not in query
-        return Query(shape, [query], settings=settings | (LITTLE_MEMORY if is_short else {}), ordered=False)
+    def _late_call(self, scope: Expressions) -> str:
+        """A call whose value or error depends on when its group is computed."""
+        forms = {
+            f"{self.rng.choice(['sum', 'max', 'count'])}({scope.failing_late()})": 4,
+            f"count(*) FILTER (WHERE {scope.failing_late()} > 0)": 1,
+            f"count(*) FILTER (WHERE t.id > {scope.some_id()})": 2,
+            f"sum(t.id - {scope.some_id()})": 2,
+        }
+        return scope.one_of(forms)
 
-    def spilled_groups(self):
-        return self._in_little_memory("groups", self._hashed(self._scope()), HASHED)
+    def _constant_key(self, scope: Expressions) -> tuple[str, str]:
+        """A key, and a qual that leaves it one value."""
+        if scope.chance(0.5):
+            return "t.id % 7", f"t.id % 7 = {scope.some_id()} % 7"
+        column = scope.column()
+        value = scope.operand(column.type.name, lambda: scope.literal(column, column.type))
+        return scope.name(column), f"{scope.name(column)} = {value}"
 
     def sorted_groups(self):
-        scope = self._scope(ordered=False)
-        query, keys = self._grouped(scope, distinct=scope.chance(0.4))
-        direction = self.rng.choice(["", "", " DESC", " NULLS FIRST"])
-        limit = self._limit() * scope.chance(0.2)
-        numbered = f"SELECT row_number() OVER (), g::text FROM ({query} ORDER BY {keys}{direction}{limit}) g"
-        return self._in_little_memory("groups", numbered, {"enable_hashagg": "off"})
-
-    def parallel_groups(self):
-        settings = PARALLEL | {"enable_hashagg": self.rng.random() < 0.7}
-        return self._in_little_memory("groups", self._grouped(self._scope(ordered=False))[0], settings)
+        """A sort leaves the order within a group open."""
+        rng, scope = self.rng, self._scope(ordered=False)
+        keys = self._keys(scope) if scope.chance(0.5) else [rng.choice(["t.id / 10", "t.id / 100", "t.id % 7"])]
+        where = scope.where() if scope.table.indexes or scope.chance(0.6) else "true"
+        if scope.chance(0.2):
+            key, qual = self._constant_key(scope)
+            keys = [key, *keys * scope.chance(0.5)]
+            where += f" AND {qual}"
+        calls = self._distinct_calls(scope) * scope.chance(0.4) + [self._late_call(scope)] * scope.chance(0.4)
+        direction = rng.choice(["", "", " DESC", " NULLS FIRST"])
+        limit = self._limit() * (self.terms.ordered and scope.chance(0.2))
+        query = f"{self._grouped(scope, keys, where, calls)} ORDER BY {', '.join(keys)}{direction}{limit}"
+        return Query("sorted groups", [query], {"enable_hashagg": scope.chance(0.15)}, same_error=False)
 
     def distinct(self):
         scope = self._scope(ordered=False)
         calls = self._distinct_calls(scope) + [self._call(scope)] * scope.chance(0.5)
-        query = f"SELECT {', '.join(calls)} FROM {scope.table.name} t WHERE {scope.where()}"
-        return self._in_little_memory("distinct", query, {})
+        calls += [f"sum({scope.subquery()})"] * scope.chance(0.25)
+        where = scope.where() if scope.table.indexes or scope.chance(0.7) else "true"
+        query = f"SELECT {', '.join(calls)} FROM {scope.table.name} t WHERE {where}"
+        return Query("distinct", [query], same_error=False)
 
     def union(self):
         scope = self._scope()
@@ -185,14 +200,14 @@ class Queries:
         else:
             source = f"{outer.table.name} t {rng.choice(['', 'LEFT '])}JOIN {inner.table.name} u ON {matches}"
             query = f"SELECT t.id, {outer.value()}, {inner.value()} FROM {source} WHERE {quals}"
-        return Query("join", [query + self._limit() * (rng.random() < 0.2)], settings=settings)
+        return Query("join", [query + self._limit() * (outer.ordered and outer.chance(0.2))], settings=settings)
 
     def _order(self, scope):
         """The first key decides little or much, and without `t.id` ties are left to the sort."""
         keys = [
             key + self.rng.choice(["", " DESC", " NULLS FIRST", " DESC NULLS LAST"]) for key in self._keys(scope)[:2]
         ]
-        return ", ".join(keys + ["t.id"] * scope.chance(0.4))
+        return ", ".join(keys + ["t.id"] * (not scope.ordered or scope.chance(0.4)))
 
     def _top(self):
         return f" LIMIT {self.rng.choice([1, 1, 2, 5, 20])}" + f" OFFSET {self.rng.choice([1, 9])}" * (
@@ -202,13 +217,13 @@ class Queries:
     def top_n(self):
         scope = self._scope()
         condition = f" WHERE {scope.where() if scope.table.indexes else scope.qual(1)}" * scope.chance(0.4)
-        outputs = "t.id" + f", {scope.value()}" * scope.chance(0.4)
+        outputs = "t.id" + f", {scope.value()}" * (scope.ordered and scope.chance(0.4))
         query = f"SELECT {outputs} FROM {scope.table.name} t{condition} ORDER BY {self._order(scope)}{self._top()}"
-        return Query("top_n", [query], settings=dict(LITTLE_MEMORY) if scope.chance(0.2) else {})
+        return Query("top_n", [query])
 
-    def _partner(self, outer, alias, ordered):
+    def _partner(self, outer, alias):
         """A hash join of `t` with some rows of its own table, by columns of any type or by numbers of any width."""
-        rng, inner = self.rng, Expressions(self.rng, outer.table, outer.samples, alias=alias, ordered=ordered)
+        rng, inner = self.rng, Expressions(self.rng, outer.table, outer.samples, outer.terms, alias)
 
         def match():
             column = outer.column()
@@ -223,12 +238,11 @@ class Queries:
         return f"{outer.table.name} {alias}", f"{matches} AND {some}"
 
     def star(self):
-        rng, ordered = self.rng, self.rng.random() < 0.9
-        outer = self._scope(ordered=ordered)
+        rng, outer = self.rng, self._scope()
         source, quals = f"{outer.table.name} t", [outer.qual(0)] * outer.chance(0.3)
         quals += [outer.table.indexes.condition(outer)] if outer.table.indexes else []
         for alias in "uvw"[: rng.choice([1, 1, 2, 3])]:
-            table, matches = self._partner(outer, alias, ordered)
+            table, matches = self._partner(outer, alias)
             kind = outer.one_of({"": 10, "LEFT": 2, "RIGHT": 2, "FULL": 1, "EXISTS": 4, "NOT EXISTS": 1})
             if kind.endswith("EXISTS"):
                 quals.append(f"{kind} (SELECT FROM {table} WHERE {matches})")
@@ -236,17 +250,17 @@ class Queries:
                 source += f" {kind} JOIN {table} ON {matches}"
         source += f" WHERE {' AND '.join(quals)}" * bool(quals)
         forms = {f"SELECT count(*), sum(t.id) FROM {source}": 3}
-        if ordered:
+        if outer.ordered:
             forms[f"SELECT t.id FROM {source} LIMIT 300"] = 2
             forms[f"SELECT t.id FROM {source} ORDER BY {self._order(outer)}{self._top()}"] = 2
-        settings = {"enable_nestloop": "off", "enable_mergejoin": "off"} | ({} if ordered else PARALLEL)
-        return Query("star", [outer.one_of(forms)], settings=settings, ordered=ordered)
+        settings = {"enable_nestloop": "off", "enable_mergejoin": "off"}
+        return Query("star", [outer.one_of(forms)], settings=settings)
 
     def write(self):
         """Only the last table has no writer that this could wait for."""
         table, samples = self.tables[-1]
-        scope = Expressions(self.rng, table, samples)
-        partner, matches = self._partner(scope, "u", True)
+        scope = Expressions(self.rng, table, samples, self.terms)
+        partner, matches = self._partner(scope, "u")
         forms = [
             f"UPDATE {table.name} t SET id = t.id WHERE {scope.where()} RETURNING t.id, {scope.value()}",
             f"DELETE FROM {table.name} t WHERE {scope.where()} RETURNING t.id, {scope.value()}",
@@ -254,52 +268,5 @@ class Queries:
             f"MERGE INTO {table.name} t USING generate_series(1, 90, 7) g ON t.id = g WHEN MATCHED THEN DELETE",
             f"SELECT t.id FROM {table.name} t WHERE {scope.where()} FOR {self.rng.choice(['UPDATE', 'SHARE'])}",
         ]
-        return Query("write", [self.rng.choice(forms), f"SELECT count(*), sum(id) FROM {table.name}"], ordered=False)
-
-    def _with_parameters(self, parameter):
-        """Returns a query, its parameters' types, and their values in each round."""
-        scope = self._scope(parameter=parameter)
-        scope.parameters.append(("int4", [str(number) for number in range(ROUNDS)]))
-        query = self._hashed(scope) if scope.chance(0.2) else self._either(scope)
-        types, values = zip(*scope.parameters, strict=True)
-        return query, types, [", ".join(each) for each in zip(*values, strict=True)]
-
-    def rescan(self):
-        query, types, rounds = self._with_parameters("v.p{}")
-        names = ", ".join(f"p{number + 1}" for number in range(len(types)))
-        values = f"(VALUES ({'), ('.join(rounds)})) v({names})"
-        forms = [
-            f"SELECT v.p1, q.* FROM {values}, LATERAL (SELECT v.p1, * FROM ({query}) q OFFSET 0) q",
-            f"SELECT ARRAY(SELECT v.p1 || q::text FROM ({query}) q) FROM {values}",
-            f"SELECT (SELECT v.p1 || q::text FROM ({query}) q LIMIT 1) FROM {values}",
-        ]
-        return Query("rescan", [self.rng.choice(forms)], settings=dict(HASHED))
-
-    def prepared(self):
-        query, types, rounds = self._with_parameters("${}")
-        statements = [f"PREPARE q({', '.join(types)}) AS {query}", *(f"EXECUTE q({each})" for each in rounds)]
-        return Query("prepared", statements, 1, HASHED | {"plan_cache_mode": "force_generic_plan"})
-
-    def function(self):
-        """PL/pgSQL hands over its variables through a callback, unlike a prepared statement."""
-        query, types, rounds = self._with_parameters("${}")
-        body = f"$f$ BEGIN RETURN QUERY SELECT q::text FROM ({query}) q; END $f$"
-        create = f"CREATE FUNCTION f({', '.join(types)}) RETURNS SETOF text STABLE LANGUAGE plpgsql AS {body}"
-        statements = [create, *(f"SELECT f({each})" for each in rounds)]
-        return Query("function", statements, 1, HASHED | {"plan_cache_mode": "force_generic_plan"})
-
-    def cursor(self):
-        rng, scrolls = self.rng, self.rng.random() < 0.7
-        moves = ["NEXT", "FORWARD 3", "FORWARD 70", "RELATIVE 40"]
-        if scrolls:
-            moves += ["PRIOR", "BACKWARD 2", "BACKWARD 70", "BACKWARD ALL", "FIRST", "LAST", "ABSOLUTE 65", "ALL"]
-        declare = f"DECLARE c {'SCROLL' if scrolls else 'NO SCROLL'} CURSOR FOR {self._rows(self._scope())}"
-        return Query("cursor", [declare, *(f"FETCH {move} FROM c" for move in rng.choices(moves, k=6))])
-
-    def partial(self):
-        """A parallel plan that gets no workers, so that even the sums of floats have one right value."""
-        return Query("partial", [self._either(self._scope())], settings=PARALLEL | {"max_parallel_workers": 0})
-
-    def parallel(self):
-        settings = PARALLEL | {"parallel_leader_participation": self.rng.random() < 0.5}
-        return Query("parallel", [self._either(self._scope(ordered=False))], settings=settings, ordered=False)
+        statements = [self.rng.choice(forms), f"SELECT count(*), sum(id) FROM {table.name}"]
+        return Query("write", statements, ordered=False, same_error=False)

@@ -1,0 +1,100 @@
+"""Runs a query with the extension off and on.
+
+The rule: the same rows, values and errors. Only the order of unordered rows, and which of several errors comes, may
+differ.
+"""
+
+import difflib
+import re
+from dataclasses import dataclass, replace
+
+from harness.session import Session, SqlError
+
+from .queries import Query
+
+TIMED_OUT = "57014"
+# No row's value causes these, so none is just another of several errors: an internal error, and a missing right.
+NOT_FROM_DATA = ("XX", "42501")
+# Unlike EXPLAIN, this shows a plan as it was run: within a function, or as far as a cursor has fetched.
+SHOW_PLANS = {
+    "auto_explain.log_min_duration": 0,
+    "auto_explain.log_level": "notice",
+    "auto_explain.log_analyze": "on",
+    "auto_explain.log_timing": "off",
+    "auto_explain.log_nested_statements": "on",
+}
+
+
+@dataclass(frozen=True)
+class Outcome:
+    outputs: list[str]  # Of each statement before the first error.
+    error: str
+    calls: str  # Of the volatile function.
+
+    def lines(self, query: Query) -> list[str]:
+        """What must be the same on both sides."""
+        lines = []
+        for number, output in enumerate(self.outputs):
+            rows = output.split("\n")
+            lines += [f"-- statement {number + 1}", *(rows if query.ordered else sorted(rows))]
+        if self.error:
+            is_fixed = query.same_error or self.error.startswith(NOT_FROM_DATA)
+            lines.append(f"ERROR {self.error}" if is_fixed else "ERROR")
+        return [*lines, f"{self.calls} calls"]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    session: Session
+    in_transaction: bool
+    query: Query
+
+    def run(self, enabled: str) -> Outcome:
+        """Leaves no trace."""
+        settings = self.query.settings | {"heapscan.enabled": enabled}
+        assignments = ", ".join(f"set_config('{name}', '{value}', true)" for name, value in settings.items())
+        begin = "SAVEPOINT query" if self.in_transaction else "BEGIN"
+        self.session.run(rf"{begin} \; SELECT setval('calls', 1), {assignments}")
+        outputs, error = [], ""
+        try:
+            for statement in self.query.statements:
+                outputs.append(self.session.run(statement))
+        except SqlError as failure:
+            error = str(failure)
+            if error.startswith(TIMED_OUT):
+                raise
+        undo = r"ROLLBACK TO query \; RELEASE query" if self.in_transaction else "ROLLBACK"
+        calls = self.session.run(undo, r"DEALLOCATE ALL \; SELECT last_value FROM calls")
+        return Outcome(outputs, error, calls)
+
+    def plan(self, enabled: str) -> str:
+        """The first that reads a table, with its counts. Empty if the query fails before that."""
+        shown = replace(self.query, settings=self.query.settings | SHOW_PLANS)
+        outputs = replace(self, query=shown).run(enabled).outputs
+        return next((output for output in outputs if re.search(r"Scan\)? .*on (busy|quiet|long)_", output)), "")
+
+    def _is_reordered_by_lossy_page(self, off: Outcome, on: Outcome) -> bool:
+        """Whether the rows are the same, and a page was lossy for only one side, which changes their order.
+
+        Even with memory to spare, the server's bitmap turns every 256th page lossy if one of the next 255 is.
+        """
+        if any("ORDER BY" in statement for statement in self.query.statements):
+            return False
+        unordered = replace(self.query, ordered=False)
+        if off.lines(unordered) != on.lines(unordered):
+            return False
+        plans = (self.plan(side) for side in ("off", "on"))
+        theirs, ours = (sum(map(int, re.findall(r"(?:lossy=|Lossy Pages: )(\d+)", plan))) for plan in plans)
+        return theirs != ours
+
+    def difference(self, off: Outcome, on: Outcome) -> str:
+        """Empty if the outcomes keep the rule."""
+        theirs, ours = off.lines(self.query), on.lines(self.query)
+        if theirs == ours or self._is_reordered_by_lossy_page(off, on):
+            return ""
+        # The search for matching lines is quadratic.
+        first = next(number for number, pair in enumerate(zip(theirs, ours, strict=False)) if pair[0] != pair[1])
+        near = slice(max(first - 1, 0), first + 100)
+        lines = list(difflib.unified_diff(theirs[near], ours[near], "off", "on", n=1, lineterm=""))[:20]
+        lines += [f"{side} failed with {each.error}" for side, each in (("off", off), ("on", on)) if each.error]
+        return "\n".join(line[:300] for line in lines)
