@@ -8,21 +8,20 @@ from harness.session import Session
 from .sql_types import TYPES
 from .tables import Column, Table
 
-# Few of them, so that they form groups and find partners. Some differ only at their very end.
-DIGIT = "(random() * 3)::int"
-TEXTS = (
-    f"repeat('abc ', 700) || {DIGIT}",
-    f"{DIGIT} || repeat('é', 1500)",
-    f"noise(70) || {DIGIT}",
-    f"repeat(noise(10) || {DIGIT}, 12)",
-    f"noise(80) || repeat('a', 4000 + {DIGIT})",
-)
+# Few of them, so that they form groups and find partners. Each has a twin that differs in one place.
+TEXT_FORMS = [
+    "repeat('abc ', 700) || '{}'",
+    "'{}' || repeat('é', 1500)",
+    "noise(70) || '{}'",
+    "noise(80) || '{}' || repeat('a', 4000)",
+]
+TEXTS = tuple(form.format(twin) for form in TEXT_FORMS for twin in "ab")
 BY_FAMILY = {
     "text": TEXTS,
     "bytea": TEXTS,
-    "jsonb": tuple(f"jsonb_build_object('a', {text}, 'k2', {DIGIT})" for text in TEXTS),
-    "number": (f"repeat('1234', 1100) || {DIGIT}",),
-    "array": (f"array_fill({DIGIT}, '{{400}}')",),
+    "jsonb": tuple(f"jsonb_build_object('a', {text}, 'k2', 5)" for text in TEXTS),
+    "number": tuple(f"repeat('1234', 1100) || '{digit}'" for digit in range(8)),
+    "array": tuple(f"array_fill({digit}, '{{400}}')" for digit in range(8)),
 }
 LONG_TYPES = [replace(kind, large=BY_FAMILY[kind.family]) for kind in TYPES if kind.large]
 SHORT_TYPES = TYPES[:16]
@@ -34,7 +33,7 @@ class LongTable(Table):
         self.indexes, self.next_id = None, 1
         # The first is a text, so that there is always something to compress.
         kinds = [rng.choice([kind for kind in LONG_TYPES if kind.family == "text"]), *rng.sample(LONG_TYPES, 2)]
-        long_columns = [Column(f"c{number}", kind, 0.1, 0.3, 0.15) for number, kind in enumerate(kinds)]
+        long_columns = [Column(f"c{number}", kind, 0.1, 0.3, 0.1) for number, kind in enumerate(kinds)]
         self.columns = [*long_columns, Column("c3", rng.choice(SHORT_TYPES), 0.1, 0.3, 0)]
         rng.shuffle(self.columns)
         session.run(f"CREATE TABLE {name} (id int NOT NULL, {', '.join(each.definition() for each in self.columns)})")
