@@ -13,6 +13,7 @@ from harness.session import Session, SqlError
 from .queries import Query
 
 TIMED_OUT = "57014"
+RACE_ATTEMPTS = 20
 # No row's value causes these, so none is just another of several errors: an internal error, and a missing right.
 NOT_FROM_DATA = ("XX", "42501")
 # Unlike EXPLAIN, this shows a plan as it was run: within a function, or as far as a cursor has fetched.
@@ -64,7 +65,7 @@ class Comparison:
             if error.startswith(TIMED_OUT):
                 raise
         undo = r"ROLLBACK TO query \; RELEASE query" if self.in_transaction else "ROLLBACK"
-        calls = self.session.run(undo, r"DEALLOCATE ALL \; SELECT last_value FROM calls")
+        calls = self.session.run(rf"{undo} \; DEALLOCATE ALL \; SELECT last_value FROM calls")
         return Outcome(outputs, error, calls)
 
     def plan(self, enabled: str) -> str:
@@ -87,10 +88,19 @@ class Comparison:
         theirs, ours = (sum(map(int, re.findall(r"(?:lossy=|Lossy Pages: )(\d+)", plan))) for plan in plans)
         return theirs != ours
 
+    def _is_race_of_servers(self, off: Outcome, on: Outcome) -> bool:
+        """Whether the server alone both fails and answers.
+
+        A join that stops early reads a few rows in each process, and chance decides which those are.
+        """
+        if self.query.ordered or bool(off.error) == bool(on.error):
+            return False
+        return any(self.run("off").lines(self.query) == on.lines(self.query) for _ in range(RACE_ATTEMPTS))
+
     def difference(self, off: Outcome, on: Outcome) -> str:
         """Empty if the outcomes keep the rule."""
         theirs, ours = off.lines(self.query), on.lines(self.query)
-        if theirs == ours or self._is_reordered_by_lossy_page(off, on):
+        if theirs == ours or self._is_reordered_by_lossy_page(off, on) or self._is_race_of_servers(off, on):
             return ""
         # The search for matching lines is quadratic.
         first = next(number for number, pair in enumerate(zip(theirs, ours, strict=False)) if pair[0] != pair[1])

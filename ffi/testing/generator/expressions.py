@@ -21,6 +21,8 @@ SETUP = [
     # An operator's name says nothing about what it does.
     "CREATE SCHEMA contrary",
     "CREATE OPERATOR contrary.= (FUNCTION = int4gt, LEFTARG = int4, RIGHTARG = int4)",
+    "CREATE FUNCTION linger(float8) RETURNS void IMMUTABLE STRICT PARALLEL SAFE COST 0.1 LANGUAGE internal "
+    "AS 'pg_sleep'",
     # Counts the rows that reach a volatile qual.
     "CREATE SEQUENCE calls",
     *computed.SETUP,
@@ -290,12 +292,17 @@ class Expressions:
         }
         return f"({self.one_of(forms)})"
 
+    def pauses(self) -> list[str]:
+        """A qual that passes every row and sleeps at a few, if the terms ask for one."""
+        step = self.table.next_id // 8 + 1
+        return [f"linger(({self.alias}.id % {step} = 0)::int * 0.002) IS NOT NULL"] * self.terms.lingers
+
     def where(self):
         count = self.one_of({0: 1, 1: 12, 2: 5, 3: 1})
         quals = [self.qual(self.one_of({0: 5, 1: 3, 2: 1, 3: 0.3})) for _ in range(count)]
         if self.table.indexes:
             quals = [self.table.indexes.condition(self), *quals[: self.rng.randrange(3)]]
-        return " AND ".join(quals) or "true"
+        return " AND ".join(self.pauses() + quals) or "true"
 
     def aggregate(self):
         rng = self.rng

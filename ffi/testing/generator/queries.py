@@ -30,10 +30,19 @@ class Queries:
     def __init__(self, rng, tables, terms):
         self.rng, self.tables, self.terms = rng, tables, terms
 
-    def draw(self, may_write):
+    def draw(self, may_write, favoured):
+        """`favoured` names the shapes to draw more often."""
         shapes = {self.rows: 36, self.aggregate: 30, self.groups: 18, self.sorted_groups: 20, self.distinct: 7}
-        shapes |= {self.union: 2, self.join: 7, self.top_n: 8, self.star: 10, self.write: 10 * may_write}
-        query = self.rng.choices(list(shapes), list(shapes.values()))[0]()
+        shapes |= {
+            self.union: 2,
+            self.join: 7,
+            self.top_n: 8,
+            self.star: 9,
+            self.snowflake: 4,
+            self.write: 12 * may_write,
+        }
+        weights = [weight * (4 if shape.__name__ in favoured else 1) for shape, weight in shapes.items()]
+        query = self.rng.choices(list(shapes), weights)[0]()
         query.settings["heapscan.backend"] = self.rng.choice(["auto", "portable"])
         query.settings["heapscan.adaptive"] = self.rng.choice(["on", "off", "off"])
         query.settings["timezone"] = self.rng.choice(ZONES)
@@ -122,7 +131,9 @@ class Queries:
         source = f"{scope.table.name} t WHERE {where}"
         if shown == keys and not more_calls and scope.chance(0.15):
             return f"SELECT DISTINCT {', '.join(keys)} FROM {source}"
-        calls = [self._call(scope) for _ in range(self.rng.choice([0, 1, 1, 2, 4]))]
+        # One call that the extension refuses is enough to leave all to the server.
+        count = self.rng.choice([0, 0, 0, 1, 2] if more_calls else [0, 1, 1, 2, 4])
+        calls = [self._call(scope) for _ in range(count)]
         outputs = ", ".join([*shown, *calls, *more_calls])
         having = f" HAVING {self.rng.choice(['count(*) > 1', self._call(scope) + ' IS NOT NULL'])}" * scope.chance(0.2)
         return f"SELECT {outputs} FROM {source} GROUP BY {', '.join(keys)}{having}"
@@ -167,16 +178,16 @@ class Queries:
             key, qual = self._constant_key(scope)
             keys = [key, *keys * scope.chance(0.5)]
             where += f" AND {qual}"
-        calls = self._distinct_calls(scope) * scope.chance(0.4) + [self._late_call(scope)] * scope.chance(0.4)
+        calls = self._distinct_calls(scope) * scope.chance(0.4) + [self._late_call(scope)] * scope.chance(0.6)
         direction = rng.choice(["", "", " DESC", " NULLS FIRST"])
         limit = self._limit() * (self.terms.ordered and scope.chance(0.2))
         query = f"{self._grouped(scope, keys, where, calls)} ORDER BY {', '.join(keys)}{direction}{limit}"
-        return Query("sorted groups", [query], {"enable_hashagg": scope.chance(0.15)}, same_error=False)
+        return Query("sorted_groups", [query], {"enable_hashagg": scope.chance(0.15)}, same_error=False)
 
     def distinct(self):
         scope = self._scope(ordered=False)
         calls = self._distinct_calls(scope) + [self._call(scope)] * scope.chance(0.5)
-        calls += [f"sum({scope.subquery()})"] * scope.chance(0.25)
+        calls += [f"sum({scope.subquery()})"] * scope.chance(0.4)
         where = scope.where() if scope.table.indexes or scope.chance(0.7) else "true"
         query = f"SELECT {', '.join(calls)} FROM {scope.table.name} t WHERE {where}"
         return Query("distinct", [query], same_error=False)
@@ -255,6 +266,21 @@ class Queries:
             forms[f"SELECT t.id FROM {source} ORDER BY {self._order(outer)}{self._top()}"] = 2
         settings = {"enable_nestloop": "off", "enable_mergejoin": "off"}
         return Query("star", [outer.one_of(forms)], settings=settings)
+
+    def snowflake(self):
+        """A hash join whose inner side is a join of another table with itself, and has few keys among many NULLs."""
+        rng, outer = self.rng, self._scope()
+        table, samples = rng.choice(self.tables)
+        near, far = (Expressions(rng, table, samples, self.terms, alias) for alias in "uv")
+        inner = f"{table.name} u JOIN {table.name} v ON v.id = u.id + {rng.randrange(3)}"
+        key = f"CASE WHEN u.id % {rng.choice([2, 5, 20])} = 0 THEN u.id END"
+        quals = [f"t.id = {key}", *near.pauses(), *far.pauses()]
+        quals += [scope.qual(0) for scope in (outer, near, far) if scope.chance(0.2)]
+        query = f"SELECT count(*), sum(t.id) FROM {outer.table.name} t JOIN ({inner}) ON {' AND '.join(quals)}"
+        settings = {"enable_nestloop": "off", "enable_mergejoin": "off", "join_collapse_limit": 1}
+        # Scans of the server's own then meet batched ones.
+        settings["heapscan.min_pages"] = rng.choice([0, 4, 8, 16, 32])
+        return Query("snowflake", [query], settings)
 
     def write(self):
         """Only the last table has no writer that this could wait for."""

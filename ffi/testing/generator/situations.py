@@ -70,14 +70,14 @@ def rescanned(rng: Random, query: Query, parameters: Parameters) -> Query:
     select, values = query.statements[0], _values(parameters)
     # The inner side of this loop starts over both with the same parameters and with new ones.
     loop = f"generate_series(1, 2) n LEFT JOIN {_fenced(query)} ON true"
-    forms = [
-        f"SELECT q.* FROM {values}, LATERAL (SELECT v.p1, * FROM ({select}) q OFFSET 0) q",
-        f"SELECT ARRAY(SELECT v.p1 || q::text FROM ({select}) q) FROM {values}",
-        f"SELECT (SELECT v.p1 || q::text FROM ({select}) q LIMIT 1) FROM {values}",
-        f"SELECT v.p1, q::text FROM {values} LEFT JOIN LATERAL {_fenced(query)} ON true",
-        f"SELECT ARRAY(SELECT v.p1 || q::text FROM {loop}) FROM {values}",
-    ]
-    return _with(query, [rng.choice(forms)], {"enable_material": rng.random() < 0.2})
+    forms = {
+        f"SELECT q.* FROM {values}, LATERAL (SELECT v.p1, * FROM ({select}) q OFFSET 0) q": 2,
+        f"SELECT ARRAY(SELECT v.p1 || q::text FROM ({select}) q) FROM {values}": 2,
+        f"SELECT (SELECT v.p1 || q::text FROM ({select}) q LIMIT 1) FROM {values}": 2,
+        f"SELECT v.p1, q::text FROM {values} LEFT JOIN LATERAL {_fenced(query)} ON true": 1,
+        f"SELECT ARRAY(SELECT v.p1 || q::text FROM {loop}) FROM {values}": 4,
+    }
+    return _with(query, rng.choices(list(forms), list(forms.values())), {"enable_material": rng.random() < 0.2})
 
 
 def without_workers(rng: Random, query: Query, parameters: Parameters) -> Query:
@@ -86,7 +86,7 @@ def without_workers(rng: Random, query: Query, parameters: Parameters) -> Query:
 
 
 def in_parallel(rng: Random, query: Query, parameters: Parameters) -> Query:
-    settings = query.settings | PARALLEL | {"parallel_leader_participation": rng.random() < 0.5}
+    settings = query.settings | PARALLEL | {"parallel_leader_participation": rng.random() < 0.7}
     return replace(query, settings=settings, ordered=False, same_error=False)
 
 
@@ -189,59 +189,81 @@ class Situation:
     shuffles: bool = False  # Whether rows come in an order that is not fixed.
     spills: bool = False
     excludes: tuple[str, ...] = ()
+    favours: tuple[str, ...] = ()  # The shapes with the most state for it to upset.
 
     def goes_with(self, other: "Situation") -> bool:
         return self.stage != other.stage and other.name not in self.excludes and self.name not in other.excludes
 
 
 RAN = r"HeapBatchScan.*\(actual "
+ABOVE = r"(.*\n)+.*"
 # Where no order is fixed all rows must be read. A cursor's plan is not parallel anyway.
 PARTIAL_READS = ("below a limit", "cursor", "changing settings", "definer's cursor")
+SORTED = ("sorted_groups",)
 SITUATIONS = [
-    Situation("long values", 9, Stage.DATA, unchanged, r"HeapBatchScan\) on long_.*\(actual "),
-    # A spill makes the server compile its aggregates again, and so check the rights of whoever fetches.
-    Situation("64 kB", 9, Stage.MEMORY, in_little_memory, RAN, spills=True, excludes=("definer's cursor",)),
-    Situation("rescanned", 11, Stage.PLAN, rescanned, rf"{RAN}.*loops=[2-9]", "v.p{number}"),
-    Situation("no workers", 3, Stage.PLAN, without_workers, rf"Launched: 0(.*\n)+.*{RAN}", excludes=PARTIAL_READS),
+    Situation("long values", 9, Stage.DATA, unchanged, proof=r"HeapBatchScan\) on long_.*\(actual "),
+    Situation(
+        "64 kB",
+        9,
+        Stage.MEMORY,
+        in_little_memory,
+        proof=RAN,
+        spills=True,
+        # A spill makes the server compile its aggregates again, and so check the rights of whoever fetches.
+        excludes=("definer's cursor",),
+        favours=("groups", "sorted_groups", "distinct"),
+    ),
+    Situation(
+        "rescanned",
+        11,
+        Stage.PLAN,
+        rescanned,
+        proof=rf"{RAN}.*loops=[2-9]",
+        parameter="v.p{number}",
+        favours=("distinct",),
+    ),
+    Situation("no workers", 3, Stage.PLAN, without_workers, proof=f"Launched: 0{ABOVE}{RAN}", excludes=PARTIAL_READS),
     Situation(
         "parallel",
-        2,
+        1.5,
         Stage.PLAN,
         in_parallel,
-        rf"Launched: [1-9](.*\n)+.*{RAN}",
+        proof=f"Launched: [1-9]{ABOVE}{RAN}",
         shuffles=True,
         excludes=PARTIAL_READS,
     ),
     Situation(
         "parallel, rescanned",
-        1.5,
+        1.2,
         Stage.PLAN,
         rescanned_in_parallel,
-        rf"Gather.*loops=[2-9](.*\n)+.*Launched: [1-9](.*\n)+.*{RAN}",
+        proof=f"Gather.*loops=[2-9]{ABOVE}Launched: [1-9]{ABOVE}{RAN}",
         # Workers get an outer value only as the result of a subquery.
-        "(SELECT v.p{number})::{type}",
+        parameter="(SELECT v.p{number})::{type}",
         shuffles=True,
         excludes=PARTIAL_READS,
+        favours=("star", "snowflake"),
     ),
-    Situation("below a limit", 9, Stage.READER, below_limit, rf"Limit(.*\n)+.*{RAN}"),
-    Situation("prepared", 3, Stage.STATEMENT, prepared, RAN, "${number}"),
-    Situation("function", 1.5, Stage.STATEMENT, in_function, RAN, "${number}"),
-    Situation("cursor", 4, Stage.STATEMENT, through_cursor, RAN),
+    Situation("below a limit", 9, Stage.READER, below_limit, proof=f"Limit{ABOVE}{RAN}", favours=SORTED),
+    Situation("prepared", 3, Stage.STATEMENT, prepared, proof=RAN, parameter="${number}"),
+    Situation("function", 1.5, Stage.STATEMENT, in_function, proof=RAN, parameter="${number}"),
+    Situation("cursor", 4, Stage.STATEMENT, through_cursor, proof=RAN),
     Situation(
         "changing settings",
         7,
         Stage.STATEMENT,
         with_changing_settings,
-        rf"{RAN}(.*\n)+.*current_setting",
-        "nullif(current_setting('generator.p{number}'), '')::{type}",
+        proof=f"{RAN}{ABOVE}current_setting",
+        parameter="nullif(current_setting('generator.p{number}'), '')::{type}",
+        favours=SORTED,
     ),
-    Situation("definer's cursor", 5, Stage.STATEMENT, in_definers_cursor, RAN),
+    Situation("definer's cursor", 4, Stage.STATEMENT, in_definers_cursor, proof=RAN),
 ]
 
 
 def _choose(rng: Random) -> list[Situation]:
     chosen: list[Situation] = []
-    for _ in range(rng.choices([0, 1, 2], [45, 37, 18])[0]):
+    for _ in range(rng.choices([0, 1, 2], [35, 45, 20])[0]):
         fitting = [each for each in SITUATIONS if all(each.goes_with(other) for other in chosen)]
         chosen += rng.choices(fitting, [each.weight for each in fitting])
     return sorted(chosen, key=lambda each: each.stage)
@@ -255,9 +277,12 @@ def draw(rng: Random, tables: list[Sampled], long_table: Sampled) -> Query:
     ordered = not any(each.shuffles for each in chosen)
     # Even the server varies in its volatile calls once it spills.
     volatile = not any(each.spills for each in chosen)
-    terms = Terms(tuple(each for each in parameters if each.form), ordered, ordered, volatile)
+    lingers = not ordered and rng.random() < 0.4
+    read = tuple(each for each in parameters if each.form)
+    terms = Terms(read, ordered=ordered, sums_floats=ordered, volatile=volatile, lingers=lingers)
+    favoured = [shape for each in chosen for shape in each.favours]
     is_long = any(each.stage is Stage.DATA for each in chosen)
-    query = Queries(rng, [long_table] if is_long else tables, terms).draw(may_write=not chosen)
+    query = Queries(rng, [long_table] if is_long else tables, terms).draw(may_write=not chosen, favoured=favoured)
     for situation, own in zip(chosen, parameters, strict=True):
         query = situation.wrap(rng, query, own)
     return replace(query, situations=tuple(each.name for each in chosen))

@@ -30,3 +30,4 @@ class Terms:
     ordered: bool = True  # Whether a result may depend on the order in which the rows are read.
     sums_floats: bool = True  # Whether it may do so at least through the rounding of floats.
     volatile: bool = True  # Whether a qual may count its calls.
+    lingers: bool = False  # Whether scans pause, so that the leader leaves some pages to its workers.
