@@ -133,6 +133,8 @@ class Job:
         for table in tables * has_indexes:
             table.indexes = Indexes(rng, session, table)
         session.run(*(table.insert(60) for table in tables if rng.random() < 0.9))
+        for table in tables:
+            table.count_pages(session)
         return tables
 
     def check_seed(self, seed):
@@ -170,7 +172,7 @@ class Job:
         met.update((name, "differences") for name in names if difference)
         is_explained = rng.random() < 0.25
         if stock.error:
-            met["invalid" if stock.error.startswith("42") else "errors"] += 1
+            met["invalid" if re.match("42(?!501)", stock.error) else "errors"] += 1
             met["overflows"] += stock.error.startswith("22003")
             met.update((name, "errors") for name in names)
             return difference

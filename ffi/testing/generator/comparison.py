@@ -14,8 +14,8 @@ from .queries import Query
 
 TIMED_OUT = "57014"
 RACE_ATTEMPTS = 20
-# No row's value causes these, so none is just another of several errors: an internal error, and a missing right.
-NOT_FROM_DATA = ("XX", "42501")
+# Such an error is never just another of several.
+INTERNAL = "XX"
 # Unlike EXPLAIN, this shows a plan as it was run: within a function, or as far as a cursor has fetched.
 SHOW_PLANS = {
     "auto_explain.log_min_duration": 0,
@@ -38,10 +38,9 @@ class Outcome:
         for number, output in enumerate(self.outputs):
             rows = output.split("\n")
             lines += [f"-- statement {number + 1}", *(rows if query.ordered else sorted(rows))]
-        if self.error:
-            is_fixed = query.same_error or self.error.startswith(NOT_FROM_DATA)
-            lines.append(f"ERROR {self.error}" if is_fixed else "ERROR")
-        return [*lines, f"{self.calls} calls"]
+        if self.error and not query.same_error and not self.error.startswith(INTERNAL):
+            return [*lines, "ERROR"]
+        return [*lines, f"ERROR {self.error}" if self.error else "no error", f"{self.calls} calls"]
 
 
 @dataclass(frozen=True)

@@ -268,9 +268,10 @@ class Queries:
         return Query("star", [outer.one_of(forms)], settings=settings)
 
     def snowflake(self):
-        """A hash join whose inner side is a join of another table with itself, and has few keys among many NULLs."""
-        rng, outer = self.rng, self._scope()
-        table, samples = rng.choice(self.tables)
+        """A hash join whose inner side is a join of a smaller table with itself, and has few keys among many NULLs."""
+        rng, by_size = self.rng, sorted(self.tables, key=lambda each: each[0].pages)
+        outer = Expressions(rng, *by_size[-1], self.terms)
+        table, samples = by_size[0]
         near, far = (Expressions(rng, table, samples, self.terms, alias) for alias in "uv")
         inner = f"{table.name} u JOIN {table.name} v ON v.id = u.id + {rng.randrange(3)}"
         key = f"CASE WHEN u.id % {rng.choice([2, 5, 20])} = 0 THEN u.id END"
@@ -278,8 +279,8 @@ class Queries:
         quals += [scope.qual(0) for scope in (outer, near, far) if scope.chance(0.2)]
         query = f"SELECT count(*), sum(t.id) FROM {outer.table.name} t JOIN ({inner}) ON {' AND '.join(quals)}"
         settings = {"enable_nestloop": "off", "enable_mergejoin": "off", "join_collapse_limit": 1}
-        # Scans of the server's own then meet batched ones.
-        settings["heapscan.min_pages"] = rng.choice([0, 4, 8, 16, 32])
+        # As with the default setting, the smaller table is then left to the server.
+        settings["heapscan.min_pages"] = (outer.table.pages + table.pages + 1) // 2 * outer.chance(0.7)
         return Query("snowflake", [query], settings)
 
     def write(self):

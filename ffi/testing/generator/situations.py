@@ -9,6 +9,7 @@ from enum import IntEnum
 from random import Random
 
 from .queries import ZONES, Queries, Query
+from .sql_types import words
 from .tables import Table
 from .terms import Parameters, Terms
 
@@ -17,13 +18,19 @@ Sampled = tuple[Table, dict[str, list[str]]]
 
 # What the bodies of the generator's functions call. They run with the rights of whoever fetches.
 READER_MAY_CALL = "abs|left|length|hashtext|hashint8|textcat|text|int4|int8|int[48]+(mod|eq|gt)"
-CLUSTER_SETUP = ["CREATE ROLE reader"]
+# Some that those bodies do not call.
+CLERK_MAY_LOSE = words("""
+    booleq int2eq int8eq numeric_eq float8eq texteq bpchareq date_eq timestamp_eq uuid_eq
+    int4lt int4pl int4mi int4div numeric_mul textlike count() sum(int4) max(int4) avg(numeric)
+""")
+CLUSTER_SETUP = ["CREATE ROLE reader", "CREATE ROLE clerk IN ROLE pg_read_all_data"]
 SETUP = [
     "REVOKE EXECUTE ON ALL ROUTINES IN SCHEMA public, pg_catalog FROM PUBLIC",
     "DO $$ DECLARE routine regprocedure; BEGIN "
     f"FOR routine IN SELECT oid FROM pg_proc WHERE proname ~ '^({READER_MAY_CALL})$' LOOP "
     "EXECUTE format('GRANT EXECUTE ON FUNCTION %s TO reader', routine); END LOOP; END $$",
-    "GRANT USAGE ON SEQUENCE calls TO reader",
+    "GRANT EXECUTE ON ALL ROUTINES IN SCHEMA public, pg_catalog TO clerk",
+    "GRANT USAGE ON SEQUENCE calls TO reader, clerk",
     "CREATE FUNCTION open_as_owner(c refcursor, query text) RETURNS void SECURITY DEFINER LANGUAGE plpgsql AS "
     "'BEGIN OPEN c NO SCROLL FOR EXECUTE query; END'",
 ]
@@ -45,10 +52,10 @@ def _with(query: Query, statements: list[str], settings: dict[str, object] | Non
 
 
 def _values(parameters: Parameters) -> str:
-    """A table `v` with a row for each round."""
+    """A table `o` of outer values, with a row for each round."""
     rows = ", ".join(f"({', '.join(values)})" for values in parameters.rounds)
     names = ", ".join(f"p{number + 1}" for number in range(len(parameters.types)))
-    return f"(VALUES {rows}) v({names})"
+    return f"(VALUES {rows}) o({names})"
 
 
 def _fenced(query: Query) -> str:
@@ -71,11 +78,11 @@ def rescanned(rng: Random, query: Query, parameters: Parameters) -> Query:
     # The inner side of this loop starts over both with the same parameters and with new ones.
     loop = f"generate_series(1, 2) n LEFT JOIN {_fenced(query)} ON true"
     forms = {
-        f"SELECT q.* FROM {values}, LATERAL (SELECT v.p1, * FROM ({select}) q OFFSET 0) q": 2,
-        f"SELECT ARRAY(SELECT v.p1 || q::text FROM ({select}) q) FROM {values}": 2,
-        f"SELECT (SELECT v.p1 || q::text FROM ({select}) q LIMIT 1) FROM {values}": 2,
-        f"SELECT v.p1, q::text FROM {values} LEFT JOIN LATERAL {_fenced(query)} ON true": 1,
-        f"SELECT ARRAY(SELECT v.p1 || q::text FROM {loop}) FROM {values}": 4,
+        f"SELECT q.* FROM {values}, LATERAL (SELECT o.p1, * FROM ({select}) q OFFSET 0) q": 2,
+        f"SELECT ARRAY(SELECT o.p1 || q::text FROM ({select}) q) FROM {values}": 2,
+        f"SELECT (SELECT o.p1 || q::text FROM ({select}) q LIMIT 1) FROM {values}": 2,
+        f"SELECT o.p1, q::text FROM {values} LEFT JOIN LATERAL {_fenced(query)} ON true": 1,
+        f"SELECT ARRAY(SELECT o.p1 || q::text FROM {loop}) FROM {values}": 4,
     }
     return _with(query, rng.choices(list(forms), list(forms.values())), {"enable_material": rng.random() < 0.2})
 
@@ -91,7 +98,7 @@ def in_parallel(rng: Random, query: Query, parameters: Parameters) -> Query:
 
 
 def rescanned_in_parallel(rng: Random, query: Query, parameters: Parameters) -> Query:
-    loop = f"SELECT v.p1, q::text FROM {_values(parameters)} LEFT JOIN LATERAL {_fenced(query)} ON true"
+    loop = f"SELECT o.p1, q::text FROM {_values(parameters)} LEFT JOIN LATERAL {_fenced(query)} ON true"
     return in_parallel(rng, _with(query, [loop], {"enable_material": "off", "enable_memoize": "off"}), parameters)
 
 
@@ -168,6 +175,11 @@ def in_definers_cursor(rng: Random, query: Query, parameters: Parameters) -> Que
     return _with(query, [*statements, close], explained | {"auto_explain.log_nested_statements": "on"})
 
 
+def lacking_rights(rng: Random, query: Query, parameters: Parameters) -> Query:
+    revoke = f"REVOKE EXECUTE ON ROUTINE {', '.join(rng.sample(CLERK_MAY_LOSE, 4))} FROM clerk"
+    return replace(query, statements=[revoke, "SET LOCAL ROLE clerk", *query.statements], same_error=False)
+
+
 class Stage(IntEnum):
     """Two situations of different stages can be combined. The earlier one is then the inner one."""
 
@@ -219,7 +231,7 @@ SITUATIONS = [
         Stage.PLAN,
         rescanned,
         proof=rf"{RAN}.*loops=[2-9]",
-        parameter="v.p{number}",
+        parameter="o.p{number}",
         favours=("distinct",),
     ),
     Situation("no workers", 3, Stage.PLAN, without_workers, proof=f"Launched: 0{ABOVE}{RAN}", excludes=PARTIAL_READS),
@@ -239,7 +251,7 @@ SITUATIONS = [
         rescanned_in_parallel,
         proof=f"Gather.*loops=[2-9]{ABOVE}Launched: [1-9]{ABOVE}{RAN}",
         # Workers get an outer value only as the result of a subquery.
-        parameter="(SELECT v.p{number})::{type}",
+        parameter="(SELECT o.p{number})::{type}",
         shuffles=True,
         excludes=PARTIAL_READS,
         favours=("star", "snowflake"),
@@ -258,6 +270,7 @@ SITUATIONS = [
         favours=SORTED,
     ),
     Situation("definer's cursor", 4, Stage.STATEMENT, in_definers_cursor, proof=RAN),
+    Situation("lacking rights", 2, Stage.STATEMENT, lacking_rights, proof=RAN, favours=("groups",)),
 ]
 
 

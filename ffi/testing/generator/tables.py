@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from harness.session import Session
+
 from .sql_types import TYPES, SqlType, quote
 
 
@@ -96,6 +98,11 @@ class Table:
             f"VACUUM FULL {self.name}",
             self.insert(2000),
         )
+
+    def count_pages(self, session: Session) -> None:
+        """Notes the size of the table, or of its largest partition."""
+        size = "max(pg_relation_size(oid)) / current_setting('block_size')::int"
+        self.pages = int(session.run(f"SELECT {size} FROM pg_class WHERE relname ~ '^{self.name}(_[01])?$'"))
 
     def insert(self, count):
         first, self.next_id = self.next_id, self.next_id + count
