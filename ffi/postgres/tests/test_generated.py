@@ -19,7 +19,7 @@ from generator.indexes import Indexes
 from generator.long_values import LongTable
 from generator.tables import Table
 from harness.cluster import Cluster
-from harness.session import SqlError
+from harness.session import Session, SqlError
 from support import fastest_backend, seeds
 
 QUICK_SEEDS = 28
@@ -99,27 +99,28 @@ def describe(seed, database, tables, query):
 class Job:
     """Checks seeds on a cluster of its own, so that neither a crash nor an open transaction reaches another job."""
 
-    def __init__(self, cluster):
+    def __init__(self, cluster: Cluster) -> None:
         self.cluster, self.met = cluster, Counter()
         self.databases, self.collations = create_databases(cluster)
 
-    def check(self, some_seeds):
+    def check(self, some_seeds: list[int]) -> Counter:
         """Returns the counts of what the queries have met."""
         for seed in some_seeds:
             try:
                 self.check_seed(seed)
-            except (ConnectionError, BrokenPipeError, SqlError) as error:
+            except (ConnectionError, SqlError) as error:
                 self.report(f"Seed {seed} ended early: {error}\n{self.cluster.log()[-1000:]}")
+                # After a crash the server may still be recovering.
                 self.cluster.stop("immediate")
                 self.cluster.start()
         return self.met
 
-    def report(self, difference):
+    def report(self, difference: str) -> None:
         self.met["differences"] += 1
         sys.stderr.write(f"\n==== Difference\n{difference}\n")
         sys.stderr.flush()
 
-    def create_tables(self, rng, session, seed):
+    def create_tables(self, rng: Random, session: Session, seed: int) -> list[Table]:
         has_indexes, is_spread_out = seed % 4 == 3, seed % 16 == 7
         tables = [
             Table(rng, session, f"{name}_{seed}", rng.random() < 0.25 and not is_spread_out, self.collations)
@@ -137,7 +138,7 @@ class Job:
             table.count_pages(session)
         return tables
 
-    def check_seed(self, seed):
+    def check_seed(self, seed: int) -> None:
         rng = Random(seed)
         database = self.databases[seed % len(self.databases)]
         with ExitStack() as stack:
@@ -160,7 +161,7 @@ class Job:
             history.finish()
             sessions[0].run(f"DROP TABLE {', '.join(table.name for table in tables)}")
 
-    def compare(self, rng, comparison):
+    def compare(self, rng: Random, comparison: Comparison) -> str:
         """Returns how the outcomes differ, if they do. No draw depends on them, so a mend leaves a seed as it was."""
         met, query = self.met, comparison.query
         # Whichever goes first meets the rows that have no hint bits yet.
@@ -188,7 +189,7 @@ class Job:
         return difference
 
 
-def check_in_jobs(clusters, all_seeds):
+def check_in_jobs(clusters: list[Cluster], all_seeds: range) -> Counter:
     """The counts of all jobs together."""
     jobs = [Job(cluster) for cluster in clusters]
     # Each job gets whole runs of seeds, since a seed's kind of table depends on its remainder.
@@ -197,7 +198,7 @@ def check_in_jobs(clusters, all_seeds):
         return sum(pool.map(Job.check, jobs, shares), Counter())
 
 
-def summary(met, seconds):
+def summary(met: Counter, seconds: float) -> str:
     columns = ["queries", "errors", "explained", "batched", "differences"]
     lines = ["", f"{'situation':20}" + "".join(f"{column:>12}" for column in columns)]
     lines += [f"{name:20}" + "".join(f"{met[name, column]:12}" for column in columns) for name in PROOFS]

@@ -28,9 +28,13 @@ SHORT_TYPES = TYPES[:16]
 
 
 class LongTable(Table):
+    """Each third of its rows is stored under other settings."""
+
     def __init__(self, rng: Random, session: Session, name: str, collations: list[str]) -> None:
         self.rng, self.name, self.collations = rng, name, collations
-        self.indexes, self.next_id = None, 1
+        self.indexes = None
+        self.next_id = 1
+        self.pages = 0
         # The first is a text, so that there is always something to compress.
         kinds = [rng.choice([kind for kind in LONG_TYPES if kind.family == "text"]), *rng.sample(LONG_TYPES, 2)]
         long_columns = [Column(f"c{number}", kind, 0.1, 0.3, 0.1) for number, kind in enumerate(kinds)]

@@ -1,9 +1,15 @@
 """Random queries of each shape. `situations` has the ways in which they are run."""
 
 from dataclasses import dataclass, field, replace
+from random import Random
 
 from .expressions import INTEGERS, Expressions
 from .indexes import ONLY_BITMAP_SCANS
+from .tables import Table
+from .terms import Terms
+
+# A table, and some values of each of its columns.
+Sampled = tuple[Table, dict[str, list[str]]]
 
 HASHED = {"enable_sort": "off"}
 ZONES = ["GMT", "America/New_York", "Asia/Tokyo"]
@@ -22,15 +28,15 @@ class Query:
 
 
 class Queries:
-    """`tables` are pairs of a table and a sample of its values. The first gets most of the queries.
+    """The first of the `tables` gets most of the queries.
 
     If the terms are `ordered`, each SELECT returns its rows in a fixed order, so a situation may read any part of them.
     """
 
-    def __init__(self, rng, tables, terms):
+    def __init__(self, rng: Random, tables: list[Sampled], terms: Terms) -> None:
         self.rng, self.tables, self.terms = rng, tables, terms
 
-    def draw(self, may_write, favoured):
+    def draw(self, may_write: bool, favoured: list[str]) -> Query:
         """`favoured` names the shapes to draw more often."""
         shapes = {self.rows: 36, self.aggregate: 30, self.groups: 18, self.sorted_groups: 20, self.distinct: 7}
         shapes |= {
@@ -169,7 +175,7 @@ class Queries:
         value = scope.operand(column.type.name, lambda: scope.literal(column, column.type))
         return scope.name(column), f"{scope.name(column)} = {value}"
 
-    def sorted_groups(self):
+    def sorted_groups(self) -> Query:
         """A sort leaves the order within a group open."""
         rng, scope = self.rng, self._scope(ordered=False)
         keys = self._keys(scope) if scope.chance(0.5) else [rng.choice(["t.id / 10", "t.id / 100", "t.id % 7"])]
@@ -267,7 +273,7 @@ class Queries:
         settings = {"enable_nestloop": "off", "enable_mergejoin": "off"}
         return Query("star", [outer.one_of(forms)], settings=settings)
 
-    def snowflake(self):
+    def snowflake(self) -> Query:
         """A hash join whose inner side is a join of a smaller table with itself, and has few keys among many NULLs."""
         rng, by_size = self.rng, sorted(self.tables, key=lambda each: each[0].pages)
         outer = Expressions(rng, *by_size[-1], self.terms)

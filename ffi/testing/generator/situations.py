@@ -8,13 +8,9 @@ from dataclasses import dataclass, replace
 from enum import IntEnum
 from random import Random
 
-from .queries import ZONES, Queries, Query
+from .queries import ZONES, Queries, Query, Sampled
 from .sql_types import words
-from .tables import Table
 from .terms import Parameters, Terms
-
-# A table, and some values of each of its columns.
-Sampled = tuple[Table, dict[str, list[str]]]
 
 # What the bodies of the generator's functions call. They run with the rights of whoever fetches.
 READER_MAY_CALL = "abs|left|length|hashtext|hashint8|textcat|text|int4|int8|int[48]+(mod|eq|gt)"

@@ -33,6 +33,7 @@ class Table:
 
     def __init__(self, rng, session, name, partitioned=False, collations=()):
         self.collations, self.indexes = collations, None
+        self.pages = 0
         self.rng, self.name, self.columns, self.serial, self.next_id = rng, name, [], 0, 1
         # Some tables are wide, and some have only fixed columns without NULLs.
         width = rng.choice([1, 2, 4, 6, 9, 9, 14, 14, 36, 70])
