@@ -7,6 +7,7 @@ differ.
 import difflib
 import re
 from dataclasses import dataclass, replace
+from os.path import commonprefix
 
 from harness.session import Session, SqlError
 
@@ -105,5 +106,9 @@ class Comparison:
         first = next(number for number, pair in enumerate(zip(theirs, ours, strict=False)) if pair[0] != pair[1])
         near = slice(max(first - 1, 0), first + 100)
         lines = list(difflib.unified_diff(theirs[near], ours[near], "off", "on", n=1, lineterm=""))[:20]
+        # Long values can push the difference beyond what is shown of a line.
+        alike = len(commonprefix([theirs[first], ours[first]]))
+        if alike > 200:
+            lines += [f"off ...{theirs[first][alike - 40 :]}", f"on  ...{ours[first][alike - 40 :]}"]
         lines += [f"{side} failed with {each.error}" for side, each in (("off", off), ("on", on)) if each.error]
         return "\n".join(line[:300] for line in lines)
