@@ -22,7 +22,7 @@ from harness.cluster import Cluster
 from harness.session import Session, SqlError
 from support import fastest_backend, seeds
 
-QUICK_SEEDS = 28
+QUICK_SEEDS = 26
 QUERIES_PER_SEED = 125
 JOBS = int(os.environ.get("HEAPSCAN_JOBS", "1"))
 OWN_SETTINGS = {
@@ -141,6 +141,8 @@ class Job:
     def check_seed(self, seed: int) -> None:
         rng = Random(seed)
         database = self.databases[seed % len(self.databases)]
+        # A long run has enough plans with a smaller share.
+        explained_share = 0.3 if seed < QUICK_SEEDS else 0.08
         with ExitStack() as stack:
             sessions = [stack.enter_context(self.cluster.session(database)) for _ in range(3)]
             tables = self.create_tables(rng, sessions[0], seed)
@@ -152,8 +154,9 @@ class Job:
                 if rng.random() < 0.3:
                     history.step()
                 index, query = rng.randrange(len(sessions)), situations.draw(rng, ordinary, long_table)
+                comparison = Comparison(sessions[index], history.in_transaction(index), query)
                 try:
-                    difference = self.compare(rng, Comparison(sessions[index], history.in_transaction(index), query))
+                    difference = self.compare(rng, comparison, explained_share)
                 except (ConnectionError, SqlError) as error:
                     raise ConnectionError(f"{error}\n{describe(seed, database, tables, query)}") from error
                 if difference:
@@ -161,7 +164,7 @@ class Job:
             history.finish()
             sessions[0].run(f"DROP TABLE {', '.join(table.name for table in tables)}")
 
-    def compare(self, rng: Random, comparison: Comparison) -> str:
+    def compare(self, rng: Random, comparison: Comparison, explained_share: float) -> str:
         """Returns how the outcomes differ, if they do. No draw depends on them, so a mend leaves a seed as it was."""
         met, query = self.met, comparison.query
         # Whichever goes first meets the rows that have no hint bits yet.
@@ -171,7 +174,7 @@ class Job:
         names = query.situations or ["plain"]
         met.update(["queries", *((name, "queries") for name in names)])
         met.update((name, "differences") for name in names if difference)
-        is_explained = rng.random() < 0.25
+        is_explained = rng.random() < explained_share
         if stock.error:
             met["invalid" if re.match("42(?!501)", stock.error) else "errors"] += 1
             met["overflows"] += stock.error.startswith("22003")

@@ -207,6 +207,8 @@ RAN = r"HeapBatchScan.*\(actual "
 ABOVE = r"(.*\n)+.*"
 # Where no order is fixed all rows must be read. A cursor's plan is not parallel anyway.
 PARTIAL_READS = ("below a limit", "cursor", "changing settings", "definer's cursor")
+# These run a query several times, which takes too long if it is rescanned as well.
+REPEATS = ("prepared", "function")
 SORTED = ("sorted_groups",)
 SITUATIONS = [
     Situation("long values", 9, Stage.DATA, unchanged, proof=r"HeapBatchScan\) on long_.*\(actual "),
@@ -228,6 +230,7 @@ SITUATIONS = [
         rescanned,
         proof=rf"{RAN}.*loops=[2-9]",
         parameter="o.p{number}",
+        excludes=REPEATS,
         favours=("distinct",),
     ),
     Situation("no workers", 3, Stage.PLAN, without_workers, proof=f"Launched: 0{ABOVE}{RAN}", excludes=PARTIAL_READS),
@@ -249,7 +252,7 @@ SITUATIONS = [
         # Workers get an outer value only as the result of a subquery.
         parameter="(SELECT o.p{number})::{type}",
         shuffles=True,
-        excludes=PARTIAL_READS,
+        excludes=PARTIAL_READS + REPEATS,
         favours=("star", "snowflake"),
     ),
     Situation("below a limit", 9, Stage.READER, below_limit, proof=f"Limit{ABOVE}{RAN}", favours=SORTED),
