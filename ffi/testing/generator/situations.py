@@ -209,6 +209,7 @@ ABOVE = r"(.*\n)+.*"
 PARTIAL_READS = ("below a limit", "cursor", "changing settings", "definer's cursor")
 # These run a query several times, which takes too long if it is rescanned as well.
 REPEATS = ("prepared", "function")
+PARTIALLY_AGGREGATED = ("aggregate", "groups")
 SORTED = ("sorted_groups",)
 SITUATIONS = [
     Situation("long values", 9, Stage.DATA, unchanged, proof=r"HeapBatchScan\) on long_.*\(actual "),
@@ -233,7 +234,15 @@ SITUATIONS = [
         excludes=REPEATS,
         favours=("distinct",),
     ),
-    Situation("no workers", 3, Stage.PLAN, without_workers, proof=f"Launched: 0{ABOVE}{RAN}", excludes=PARTIAL_READS),
+    Situation(
+        "no workers",
+        3,
+        Stage.PLAN,
+        without_workers,
+        proof=f"Launched: 0{ABOVE}{RAN}",
+        excludes=PARTIAL_READS,
+        favours=PARTIALLY_AGGREGATED,
+    ),
     Situation(
         "parallel",
         1.5,
@@ -242,6 +251,7 @@ SITUATIONS = [
         proof=f"Launched: [1-9]{ABOVE}{RAN}",
         shuffles=True,
         excludes=PARTIAL_READS,
+        favours=PARTIALLY_AGGREGATED,
     ),
     Situation(
         "parallel, rescanned",
