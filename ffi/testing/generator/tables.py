@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from harness.session import Session
+
 from .sql_types import TYPES, SqlType, quote
 
 
@@ -31,6 +33,7 @@ class Table:
 
     def __init__(self, rng, session, name, partitioned=False, collations=()):
         self.collations, self.indexes = collations, None
+        self.pages = 0
         self.rng, self.name, self.columns, self.serial, self.next_id = rng, name, [], 0, 1
         # Some tables are wide, and some have only fixed columns without NULLs.
         width = rng.choice([1, 2, 4, 6, 9, 9, 14, 14, 36, 70])
@@ -96,6 +99,11 @@ class Table:
             f"VACUUM FULL {self.name}",
             self.insert(2000),
         )
+
+    def count_pages(self, session: Session) -> None:
+        """Notes the size of the table, or of its largest partition."""
+        size = "max(pg_relation_size(oid)) / current_setting('block_size')::int"
+        self.pages = int(session.run(f"SELECT {size} FROM pg_class WHERE relname ~ '^{self.name}(_[01])?$'"))
 
     def insert(self, count):
         first, self.next_id = self.next_id, self.next_id + count
