@@ -218,6 +218,29 @@ class Functions(ExtensionTest):
             self.assert_values("moments", [form.format(name) for form in forms for name in names], share)
         self.assertIn("not recognized", self.same("SELECT max(at AT TIME ZONE 'Nowhere') FROM moments"))
 
+    def test_a_zone_with_leap_seconds_is_the_servers(self):
+        """Only a server that reads the system's zones has these. Any other must refuse them as it does without us."""
+        self.sql(
+            """CREATE TEMP TABLE seconds AS SELECT at, at AT TIME ZONE 'UTC' AS local
+               FROM generate_series(timestamptz '2020-01-01 00:00+00', '2020-01-01 00:09:59+00', '1 s') at"""
+        )
+        for zone in ("UTC", "right/UTC", "right/Europe/London"):
+            is_known = not self.session.attempt(f"SELECT now() AT TIME ZONE '{zone}'").startswith("ERROR")
+            for condition in (
+                f"at AT TIME ZONE '{zone}' < '2020-01-01'",
+                f"date_trunc('day', at, '{zone}') < '2020-01-01 00:00+00'",
+                f"local AT TIME ZONE '{zone}' <> at",
+            ):
+                with self.subTest(condition):
+                    query = f"SELECT count(*) FROM seconds WHERE {condition}"
+                    answer = self.same(query, AGGREGATE)
+                    if not is_known:
+                        self.assertIn("not recognized", answer)
+                        continue
+                    scan = self.node(query)
+                    self.assertIn("Native Filter", scan)
+                    self.assertEqual(scan["Rows Handed Back"], 0 if zone == "UTC" else 600)
+
     def test_a_cursor_follows_the_zone(self):
         self.make_moments("2024-03-31")
 

@@ -138,7 +138,10 @@ heapscan_value spans_of_named_zone(Datum name) {
     }
 
     /* An abbreviation whose meaning has changed over the years has rules of its own. */
-    const pg_tz *zone = kind == UNKNOWN_FIELD ? pg_tzset(spelling) : NULL;
+    pg_tz *zone = kind == UNKNOWN_FIELD ? pg_tzset(spelling) : NULL;
 
-    return zone ? spans_of(zone) : as_value(NULL, 0);
+    /* A zone that counts leap seconds shifts local time by more than its offsets say. No session can have one. */
+    if (zone == NULL || !pg_tz_acceptable(zone))
+        return as_value(NULL, 0);
+    return spans_of(zone);
 }
