@@ -12,16 +12,20 @@ from support import seeds
 
 PACKED, OUTSIDE = "repeat('ab', 1500)", "noise(70)"
 WRITE_BACK = "UPDATE t SET v = v || ''"
+OMIT = "'omit_from_decoding'"
 
 
-def trigger(table, name="keep"):
-    return f"CREATE TRIGGER {name} BEFORE UPDATE ON {table} FOR EACH ROW EXECUTE FUNCTION heapscan_keep_unchanged()"
+def trigger(table, name="keep", argument=""):
+    function = f"heapscan_keep_unchanged({argument})"
+    return f"CREATE TRIGGER {name} BEFORE UPDATE ON {table} FOR EACH ROW EXECUTE FUNCTION {function}"
 
 
-class KeepUnchanged(unittest.TestCase):
+class TriggerTest(unittest.TestCase):
+    WAL_LEVEL = "replica"
+
     @classmethod
     def setUpClass(cls):
-        cls.cluster = Cluster("ffi/postgres", "ffi/testing/hot_oracle", settings={"wal_level": "logical"})
+        cls.cluster = Cluster("ffi/postgres", "ffi/testing/hot_oracle", settings={"wal_level": cls.WAL_LEVEL})
         cls.addClassCleanup(cls.cluster.close)
         cls.is_extension = create_extension(cls.cluster)
         cls.cluster.run(*sql_types.SETUP, "CREATE EXTENSION amcheck")
@@ -36,13 +40,13 @@ class KeepUnchanged(unittest.TestCase):
         self.addCleanup(session.close)
         return session
 
-    def table(self, value, column="text", index="CREATE INDEX ON t (v)"):
+    def table(self, value, column="text", index="CREATE INDEX ON t (v)", argument=""):
         self.sql(
             "DROP TABLE IF EXISTS t",
             f"CREATE TABLE t (id int PRIMARY KEY, v {column}, n int DEFAULT 0)",
             f"INSERT INTO t VALUES (1, {value})",
             index,
-            trigger("t"),
+            trigger("t", argument=argument),
         )
 
     def hot_updates(self, statement, table="t"):
@@ -62,6 +66,8 @@ class KeepUnchanged(unittest.TestCase):
         indexes = f"pg_index WHERE indrelid = '{table}'::regclass"
         self.sql(f"SELECT bt_index_check(indexrelid, heapallindexed => true) FROM {indexes}")
 
+
+class KeepUnchanged(TriggerTest):
     def test_the_function_belongs_to_the_extension_where_the_server_can_find_it(self):
         self.assertTrue(self.is_extension or self.cluster.server.version < 18)
         owners = "pg_depend WHERE objid = 'heapscan_keep_unchanged'::regproc AND deptype = 'e'"
@@ -129,41 +135,6 @@ class KeepUnchanged(unittest.TestCase):
         self.assertEqual(self.sql("SELECT note, level, nothing FROM t"), "new|7|NULL")
         self.assertEqual(self.toast_values(), set())
         self.assert_holds(PACKED)
-
-    def assert_sent_whole(self, update, published="id > 10", options=""):
-        """The update moves the row into the row filter, so the subscriber needs all of it."""
-        self.sql(f"CREATE PUBLICATION high FOR TABLE t WHERE ({published}) {options}")
-        self.sql("SELECT pg_create_logical_replication_slot('entering', 'pgoutput', temporary => true)", update)
-        protocol = "'proto_version', '1', 'publication_names', 'high'"
-        changes = f"pg_logical_slot_get_binary_changes('entering', NULL, NULL, {protocol})"
-        inserts = self.sql(
-            f"SELECT position(v::bytea IN data) > 0 FROM {changes}, t WHERE get_byte(data, 0) = ascii('I')"
-        )
-        self.sql("DROP PUBLICATION high", "SELECT pg_drop_replication_slot('entering')")
-        self.assertEqual(inserts, "t")
-
-    def test_a_row_that_enters_a_publication_is_sent_whole(self):
-        for value in (OUTSIDE, PACKED):
-            for identity in ("DEFAULT", "FULL"):
-                self.table(value)
-                self.sql(f"ALTER TABLE t REPLICA IDENTITY {identity}")
-                self.assert_sent_whole("UPDATE t SET id = 11, v = v || ''")
-
-    def test_also_if_a_later_trigger_changes_the_key(self):
-        self.table(OUTSIDE)
-        self.sql(
-            "CREATE FUNCTION bump() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN NEW.id = 11; RETURN NEW; END'",
-            "CREATE TRIGGER later BEFORE UPDATE ON t FOR EACH ROW EXECUTE FUNCTION bump()",
-        )
-        self.assert_sent_whole(WRITE_BACK)
-        self.sql("ALTER TABLE t DISABLE TRIGGER later")
-        self.assertEqual(self.hot_updates(WRITE_BACK), 1)
-
-    def test_also_if_the_key_is_generated(self):
-        self.table(OUTSIDE)
-        self.sql("ALTER TABLE t DROP CONSTRAINT t_pkey, ADD key int GENERATED ALWAYS AS (n * 10) STORED PRIMARY KEY")
-        options = "WITH (publish_generated_columns = stored)" if self.cluster.server.version >= 18 else ""
-        self.assert_sent_whole("UPDATE t SET n = 11, v = v || ''", "key > 100", options)
 
     def test_an_indexed_default_that_a_row_predates_costs_one_update(self):
         self.table(PACKED)
@@ -270,12 +241,6 @@ class KeepUnchanged(unittest.TestCase):
             self.assertEqual(other.run(share), lockable)
             self.sql("COMMIT")
 
-    def test_logical_decoding_reports_a_kept_value_as_unchanged(self):
-        self.table(OUTSIDE)
-        self.sql("SELECT pg_create_logical_replication_slot('changes', 'test_decoding', temporary => true)", WRITE_BACK)
-        changes = self.sql("SELECT data FROM pg_logical_slot_get_changes('changes', NULL, NULL)")
-        self.assertIn("v[text]:unchanged-toast-datum", changes)
-
     def test_a_pointer_into_memory_is_stored_as_without_the_trigger(self):
         self.table(PACKED)
         self.sql("CREATE FUNCTION indirect(text) RETURNS text AS 'heapscan_hot_oracle' LANGUAGE c STRICT")
@@ -292,7 +257,7 @@ class KeepUnchanged(unittest.TestCase):
             ("BEFORE INSERT OR UPDATE ON t FOR EACH ROW", "", "INSERT INTO t VALUES (2)", "must fire on UPDATE only"),
             ("BEFORE DELETE ON t FOR EACH ROW", "", "DELETE FROM t", "must fire on UPDATE only"),
             ("BEFORE TRUNCATE ON t", "", "TRUNCATE t", "must fire on UPDATE only"),
-            ("BEFORE UPDATE ON t FOR EACH ROW", "v", WRITE_BACK, "takes no arguments"),
+            ("BEFORE UPDATE ON t FOR EACH ROW", "v", WRITE_BACK, "takes no argument but " + OMIT),
         ]
         for declaration, arguments, statement, rule in cases:
             with self.subTest(declaration=declaration):
@@ -319,3 +284,75 @@ class KeepUnchanged(unittest.TestCase):
                     self.assertEqual(self.sql(f"SELECT * FROM verify_heapam('{table.name}', check_toast => true)"), "")
                     self.sql("ROLLBACK")
                 self.assertEqual(*digests)
+
+
+class KeepUnchangedWhileDecoding(TriggerTest):
+    WAL_LEVEL = "logical"
+
+    def decoded(self, update):
+        self.sql("SELECT pg_create_logical_replication_slot('changes', 'test_decoding', temporary => true)", update)
+        changes = self.sql("SELECT data FROM pg_logical_slot_get_changes('changes', NULL, NULL) WHERE data ~ '^table'")
+        self.sql("SELECT pg_drop_replication_slot('changes')")
+        self.assertIn("UPDATE", changes)
+        return changes
+
+    def test_decoding_sees_what_it_would_without_the_trigger(self):
+        for value in (OUTSIDE, PACKED, "'short'"):
+            for identity in ("DEFAULT", "FULL", "NOTHING", "USING INDEX by_value"):
+                for update in (WRITE_BACK, "UPDATE t SET id = 2, v = v || ''", "UPDATE t SET n = 1"):
+                    with self.subTest(value=value, identity=identity, update=update):
+                        seen = []
+                        for state in ("DISABLE", "ENABLE"):
+                            self.table(value, "text NOT NULL", "CREATE UNIQUE INDEX by_value ON t (v)")
+                            self.sql(f"ALTER TABLE t REPLICA IDENTITY {identity}, {state} TRIGGER keep")
+                            seen.append(self.decoded(update))
+                        self.assertEqual(*seen)
+
+    def test_what_decoding_cannot_tell_is_still_kept(self):
+        self.table(PACKED)
+        self.assertEqual(self.hot_updates(WRITE_BACK), 1)
+        self.table(OUTSIDE)
+        self.assertEqual(self.hot_updates(WRITE_BACK), 0)
+        self.sql("ALTER TABLE t SET UNLOGGED")
+        self.assertEqual(self.hot_updates(WRITE_BACK), 1)
+
+    def test_on_request_a_value_out_of_line_is_kept_and_reported_as_unchanged(self):
+        self.table(OUTSIDE, argument=OMIT)
+        stored = self.toast_values()
+        self.assertIn("v[text]:unchanged-toast-datum", self.decoded(WRITE_BACK))
+        self.assertEqual(self.toast_values(), stored)
+
+    def assert_sent_whole(self, update, published="id > 10", options=""):
+        """The update moves the row into the row filter, so the subscriber needs all of it."""
+        self.sql(f"CREATE PUBLICATION high FOR TABLE t WHERE ({published}) {options}")
+        self.sql("SELECT pg_create_logical_replication_slot('entering', 'pgoutput', temporary => true)", update)
+        protocol = "'proto_version', '1', 'publication_names', 'high'"
+        changes = f"pg_logical_slot_get_binary_changes('entering', NULL, NULL, {protocol})"
+        inserts = self.sql(
+            f"SELECT position(v::bytea IN data) > 0 FROM {changes}, t WHERE get_byte(data, 0) = ascii('I')"
+        )
+        self.sql("DROP PUBLICATION high", "SELECT pg_drop_replication_slot('entering')")
+        self.assertEqual(inserts, "t")
+
+    def test_a_row_that_enters_a_publication_is_sent_whole(self):
+        for value in (OUTSIDE, PACKED):
+            for identity in ("DEFAULT", "FULL"):
+                self.table(value, argument=OMIT)
+                self.sql(f"ALTER TABLE t REPLICA IDENTITY {identity}")
+                self.assert_sent_whole("UPDATE t SET id = 11, v = v || ''")
+
+    def test_also_if_a_later_trigger_changes_the_key(self):
+        self.table(OUTSIDE, argument=OMIT)
+        self.sql(
+            "CREATE FUNCTION bump() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN NEW.id = 11; RETURN NEW; END'",
+            "CREATE TRIGGER later BEFORE UPDATE ON t FOR EACH ROW EXECUTE FUNCTION bump()",
+        )
+        self.assert_sent_whole(WRITE_BACK)
+        self.sql("ALTER TABLE t DISABLE TRIGGER later")
+        self.assertEqual(self.hot_updates(WRITE_BACK), 1)
+
+    def test_also_if_the_key_is_generated(self):
+        self.table(OUTSIDE, argument=OMIT)
+        self.sql("ALTER TABLE t DROP CONSTRAINT t_pkey, ADD key int GENERATED ALWAYS AS (n * 10) STORED PRIMARY KEY")
+        options = "WITH (publish_generated_columns = stored)" if self.cluster.server.version >= 18 else ""
+        self.assert_sent_whole("UPDATE t SET n = 11, v = v || ''", "key > 100", options)

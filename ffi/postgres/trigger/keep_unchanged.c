@@ -14,16 +14,24 @@
 #include "utils/datum.h"
 #include "utils/fmgroids.h"
 
+/* The argument by which a table's owner says that no reader of its changes needs a value that has not changed. */
+#define OMIT_FROM_DECODING "omit_from_decoding"
+
+static bool omits_from_decoding(const Trigger *trigger) {
+    return trigger->tgnargs == 1 && strcmp(trigger->tgargs[0], OMIT_FROM_DECODING) == 0;
+}
+
 static TriggerData *checked_trigger(FunctionCallInfo fcinfo) {
     if (!CALLED_AS_TRIGGER(fcinfo))
         ereport(ERROR, errcode(ERRCODE_E_R_I_E_TRIGGER_PROTOCOL_VIOLATED),
                 errmsg("heapscan_keep_unchanged() can only be called as a trigger"));
 
     TriggerData *trigger = (TriggerData *)fcinfo->context;
+    bool has_bad_argument = trigger->tg_trigger->tgnargs != 0 && !omits_from_decoding(trigger->tg_trigger);
     const char *rule = !TRIGGER_FIRED_BY_UPDATE(trigger->tg_event) ? "must fire on UPDATE only"
                        : !TRIGGER_FIRED_BEFORE(trigger->tg_event)  ? "must fire BEFORE the update"
                        : !TRIGGER_FIRED_FOR_ROW(trigger->tg_event) ? "must fire FOR EACH ROW"
-                       : trigger->tg_trigger->tgnargs != 0         ? "takes no arguments"
+                       : has_bad_argument                          ? "takes no argument but '" OMIT_FROM_DECODING "'"
                                                                    : NULL;
 
     if (rule)
@@ -90,13 +98,8 @@ static bool has_later_trigger(const TriggerData *trigger) {
  * The row that a trigger sees is not final: later triggers may change it, and generated columns are computed after
  * all of them. With REPLICA IDENTITY FULL there is no key, and the whole old row is logged and fills the gap.
  */
-static bool may_change_published_identity(const TriggerData *trigger, const heapscan_change *changes) {
+static bool may_change_identity(const TriggerData *trigger, const Bitmapset *identity, const heapscan_change *changes) {
     Relation relation = trigger->tg_relation;
-
-    if (!RelationIsLogicallyLogged(relation))
-        return false;
-
-    Bitmapset *identity = RelationGetIndexAttrBitmap(relation, INDEX_ATTR_BITMAP_IDENTITY_KEY);
 
     for (int member = -1; (member = bms_next_member(identity, member)) >= 0;) {
         int column = member + FirstLowInvalidHeapAttributeNumber - 1;
@@ -108,22 +111,49 @@ static bool may_change_published_identity(const TriggerData *trigger, const heap
     return !bms_is_empty(identity) && has_later_trigger(trigger);
 }
 
+/*
+ * Logical decoding can tell a kept datum in two ways. A value out of line is not logged again, and so arrives as a
+ * placeholder. And the old replica identity is logged only if its stored bytes differ from the new one's.
+ */
+static void spare_decoding(const TriggerData *trigger, const heapscan_change *changes, const Datum *old_datums,
+                           bool *put_back) {
+    TupleDesc descriptor = RelationGetDescr(trigger->tg_relation);
+    Bitmapset *identity = RelationGetIndexAttrBitmap(trigger->tg_relation, INDEX_ATTR_BITMAP_IDENTITY_KEY);
+    bool may_omit = omits_from_decoding(trigger->tg_trigger);
+
+    if (may_omit && !may_change_identity(trigger, identity, changes))
+        return;
+    for (int i = 0; i < descriptor->natts; i++) {
+        if (!put_back[i])
+            continue;
+
+        bool is_out_of_line =
+            TupleDescAttr(descriptor, i)->attlen == -1 && VARATT_IS_EXTERNAL(DatumGetPointer(old_datums[i]));
+        bool is_in_identity = bms_is_member(i + 1 - FirstLowInvalidHeapAttributeNumber, identity);
+
+        if (is_out_of_line || (is_in_identity && !may_omit))
+            put_back[i] = false;
+    }
+}
+
 static HeapTuple with_old_datums(const TriggerData *trigger, const heapscan_change *changes) {
     TupleDesc descriptor = RelationGetDescr(trigger->tg_relation);
     Datum *datums = palloc(descriptor->natts * sizeof(Datum));
     bool *nulls = palloc(descriptor->natts * sizeof(bool));
     bool *put_back = palloc(descriptor->natts * sizeof(bool));
-    /* A value that lies in its tuple is always logged whole. */
-    bool keeps_inline_only =
-        HeapTupleHasExternal(trigger->tg_trigtuple) && may_change_published_identity(trigger, changes);
 
     heap_deform_tuple(trigger->tg_trigtuple, descriptor, datums, nulls);
-    for (int i = 0; i < descriptor->natts; i++) {
+    for (int i = 0; i < descriptor->natts; i++)
         put_back[i] = changes[i] == HEAPSCAN_CHANGE_SAME_IMAGE;
-        if (put_back[i] && keeps_inline_only && TupleDescAttr(descriptor, i)->attlen == -1)
-            put_back[i] = !VARATT_IS_EXTERNAL(DatumGetPointer(datums[i]));
-    }
+    if (RelationIsLogicallyLogged(trigger->tg_relation))
+        spare_decoding(trigger, changes, datums, put_back);
     return heap_modify_tuple(trigger->tg_newtuple, descriptor, datums, nulls, put_back);
+}
+
+/* Fetching such a value to compare it with the new one would be in vain. */
+static bool cannot_be_kept(const TriggerData *trigger, Datum old_value) {
+    return VARATT_IS_EXTERNAL(DatumGetPointer(old_value)) && RelationIsLogicallyLogged(trigger->tg_relation) &&
+           !omits_from_decoding(trigger->tg_trigger);
 }
 
 PG_FUNCTION_INFO_V1(heapscan_keep_unchanged);
@@ -145,7 +175,7 @@ Datum heapscan_keep_unchanged(PG_FUNCTION_ARGS) {
     }
     while (decision->question.kind != HEAPSCAN_QUESTION_NONE) {
         const heapscan_question *question = &decision->question;
-        bool same = question->kind == HEAPSCAN_QUESTION_SAME_IMAGE &&
+        bool same = question->kind == HEAPSCAN_QUESTION_SAME_IMAGE && !cannot_be_kept(trigger, question->old_value) &&
                     datum_image_eq(question->old_value, question->new_value, false, -1);
 
         CALL(heapscan_decider_answer, decider, same ? HEAPSCAN_ANSWER_YES : HEAPSCAN_ANSWER_UNKNOWN);
