@@ -4,10 +4,13 @@
  */
 #include "index/matches.h"
 
+#include "access/transam.h"
+#include "catalog/pg_am.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
 
 #include "index/btree.h"
+#include "index/lossy_pages.h"
 
 /* Room is made for all TIDs of a leaf page before it is known how many of their pages are new. */
 #define SPARE_PAGES 1400
@@ -34,6 +37,31 @@ static bool has_btree(const PlanState *node) {
         if (has_btree(inputs.nodes[i]))
             return true;
     return is_btree_scan(node);
+}
+
+/* BRIN adds lossy pages however much room there is, and an extension's method may. */
+static bool finds_only_tids(const PlanState *node) {
+    Inputs inputs = inputs_of(node);
+
+    check_stack_depth();
+    if (IsA(node, BitmapIndexScanState)) {
+        Oid method = ((const BitmapIndexScanState *)node)->biss_RelationDesc->rd_rel->relam;
+
+        return method < FirstGenbkiObjectId && method != BRIN_AM_OID;
+    }
+    for (int i = 0; i < inputs.count; i++)
+        if (!finds_only_tids(inputs.nodes[i]))
+            return false;
+    return true;
+}
+
+/* The library's bitmap turns other pages lossy than the server's. Where an error could show that, none may be lossy. */
+static bool can_use_own_bitmap(const Matches *matches) {
+    const PlanState *top = outerPlanState(matches->node);
+
+    if (!has_btree(top))
+        return false;
+    return !matches->lossy_pages_matter || (finds_only_tids(top) && stays_exact(matches->node->ss_currentRelation));
 }
 
 /* An AND first holds all that its first input finds. */
@@ -120,6 +148,11 @@ static void add_matches(Matches *matches, TidSet *set, PlanState *node) {
         InstrStopNode(node->instrument, tid_count);
 }
 
+void matches_init(Matches *matches, ScanState *node, uint64 *leaf_pages) {
+    *matches =
+        (Matches){.node = node, .leaf_pages = leaf_pages, .lossy_pages_matter = lossy_pages_matter(node->ps.plan)};
+}
+
 void matches_find(Matches *matches) {
     PlanState *top = outerPlanState(matches->node);
     MemoryContext caller = MemoryContextSwitchTo(top->state->es_query_cxt);
@@ -127,7 +160,7 @@ void matches_find(Matches *matches) {
 
     /* The nodes of a parallel plan would put the server's bitmap there, where nobody reads or frees it. */
     top->state->es_query_dsa = NULL;
-    if (has_btree(top)) {
+    if (can_use_own_bitmap(matches)) {
         clear_for(matches, &matches->own, top);
         add_matches(matches, &matches->own, top);
     } else {

@@ -8,12 +8,12 @@
 
 #include "glue/tbm_pages.h"
 
-/* It starts as zeros, but for the first two. */
 typedef struct Matches {
     ScanState *node;
     uint64 *leaf_pages; /* Where those of B-trees are counted. */
+    bool lossy_pages_matter;
 
-    /* With a B-tree among the indexes. */
+    /* Where the library's bitmap serves. */
     TidSet own;
     uint64_t cursor;
 
@@ -22,6 +22,7 @@ typedef struct Matches {
     TbmPages pages;
 } Matches;
 
+extern void matches_init(Matches *matches, ScanState *node, uint64 *leaf_pages);
 extern void matches_find(Matches *matches);
 
 /* The pages in ascending order. After false it must be rewound before it is asked again. */

@@ -21,8 +21,7 @@ BitmapOrder *bitmap_begin(ScanState *node, const Reader *reader, SharedPages *sh
     order->node = node;
     order->reader = reader;
     order->shared = shared;
-    order->matches.node = node;
-    order->matches.leaf_pages = leaf_pages;
+    matches_init(&order->matches, node, leaf_pages);
     if (!can_stream(reader))
         order->io_depth = get_tablespace_io_concurrency(reader->relation->rd_rel->reltablespace);
     order->capacity = FIRST_CAPACITY;

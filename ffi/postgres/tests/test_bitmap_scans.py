@@ -116,6 +116,57 @@ class BitmapScans(ExtensionTest):
         self.scan_of(TOTALS.format("airy", "a = 1 AND 1 / (id % 3) > 0"))
         self.scan_of(TOTALS.format("t", "id BETWEEN 7 AND 6 + (SELECT 0) AND v > (SELECT generate_series(1, 2))"))
 
+    def assert_fails_as_the_server(self, condition):
+        """Moves a row that divides by zero through a table of 1,500 pages, of which a third or more are lossy."""
+        query = f"SELECT count(*) FROM risky WHERE {condition}"
+        outcomes = set()
+        for bad in range(3, 3000, 230):
+            self.sql("BEGIN", f"UPDATE risky SET x = 0, name = 'other' WHERE id = {bad}", "COMMIT")
+            outcomes.add(self.same(query, AGGREGATE).startswith("ERROR"))
+            self.sql(f"DELETE FROM risky WHERE id = {bad}")
+        self.assertEqual(outcomes, {False, True})
+        scan = self.scan_of(query)
+        self.assertGreater(scan["Lossy Pages"], 0)
+        self.assertEqual((scan["Index Pages Batched"], scan["Folds into Aggregate"]), (0, True))
+        # With room for every page, there is no difference to fear.
+        self.sql("SET work_mem = '1MB'")
+        self.assertGreater(self.scan_of(query)["Index Pages Batched"], 0)
+
+    def make_risky(self, index):
+        self.sql(
+            """CREATE TEMP TABLE risky WITH (fillfactor = 10) AS
+               SELECT g AS id, 1 AS x, 'name' COLLATE "C" || g AS name, ''::char(300) AS pad
+               FROM generate_series(1, 3000) g""",
+            f"CREATE INDEX ON risky {index}",
+            "ANALYZE risky",
+            "SET work_mem = '64kB'",
+        )
+
+    def test_a_recheck_that_may_fail_meets_the_servers_lossy_pages(self):
+        self.make_risky("((100 / x)) WHERE x <> 0")
+        self.assert_fails_as_the_server("100 / x > 0 AND x <> 0")
+
+    def test_so_does_a_qual_that_no_recheck_guards(self):
+        self.make_risky("(name)")
+        # The pattern is left to the filter, where a cheaper qual comes before it.
+        self.sql(
+            "CREATE FUNCTION pg_temp.divides(int) RETURNS bool LANGUAGE plpgsql COST 0.1 AS 'BEGIN RETURN 1 / $1; END'"
+        )
+        self.assert_fails_as_the_server("pg_temp.divides(x) AND name LIKE 'name%'")
+
+    def test_an_ordinary_recheck_keeps_the_librarys_bitmap(self):
+        self.sql("SET work_mem = '64kB'")
+        for condition in (
+            "a = 1 AND 1 / (id % 3) > 0",
+            "2 > a AND id / 7 > 0",
+            "a = (SELECT 1) AND id / 7 > 0",
+            "a = ANY (ARRAY[1, length(current_user) + 9])",
+            "(a = 1 OR b = 2) AND id / 7 > 0",
+        ):
+            with self.subTest(condition):
+                scan = self.scan_of(TOTALS.format("airy", condition))
+                self.assertGreater(min(scan["Lossy Pages"], scan["Index Pages Batched"]), 0)
+
     def test_rows_come_in_the_order_of_their_chains_roots(self):
         self.sql("CREATE TABLE chained WITH (fillfactor = 40) AS SELECT id, a, v::float8 / 7 AS v FROM t")
         self.sql("CREATE INDEX ON chained (a)")
