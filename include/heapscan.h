@@ -98,6 +98,9 @@ typedef uint32_t heapscan_status;
 // A TID bitmap's memory cannot hold its pages, even as lossy ones. It has lost nothing.
 #define HEAPSCAN_BITMAP_FULL 13
 
+// The host's poll has stopped a call on a TID bitmap.
+#define HEAPSCAN_INTERRUPTED 14
+
 // The cause of a failure. It is written only when a call fails.
 typedef struct heapscan_error {
   // What the call returned.
@@ -828,7 +831,7 @@ heapscan_status heapscan_multixact_updater(uint32_t multixact,
                                            struct heapscan_error *error);
 
 /* ========================================================================================================
- * The TID bitmap, and the buffer that makes batches for it
+ * The TID bitmap
  * ======================================================================================================== */
 
 // The bytes of a TID as index pages store it: the server's ItemPointerData.
@@ -836,6 +839,9 @@ heapscan_status heapscan_multixact_updater(uint32_t multixact,
 
 // A set of TIDs of one relation. When memory runs short it keeps whole pages instead, and drops no TID.
 typedef struct heapscan_bitmap heapscan_bitmap;
+
+// Returns whether the call in progress is to stop. It must return, and must not use a bitmap of that call.
+typedef bool (*heapscan_poll)(void *context);
 
 // What a bitmap holds of one heap page.
 typedef struct heapscan_bitmap_page {
@@ -865,6 +871,16 @@ heapscan_status heapscan_bitmap_init(void *memory,
                                      struct heapscan_bitmap **bitmap,
                                      struct heapscan_error *error);
 
+// Has each call on the bitmap, and on later copies of it, ask `poll` about once for each thousand entries
+// that it goes over. NULL ends that.
+//
+// A call that is stopped fails with HEAPSCAN_INTERRUPTED. So does every later call on a bitmap that it was
+// given through a pointer that is not const, as that is left half changed.
+heapscan_status heapscan_bitmap_set_poll(struct heapscan_bitmap *bitmap,
+                                         heapscan_poll poll,
+                                         void *context,
+                                         struct heapscan_error *error);
+
 // Makes a bitmap with the same content in other memory, as after HEAPSCAN_BITMAP_FULL. The original's
 // size is always enough. Pages that are lossy stay so. The original is unchanged, and can be freed.
 heapscan_status heapscan_bitmap_copy(void *memory,
@@ -873,7 +889,8 @@ heapscan_status heapscan_bitmap_copy(void *memory,
                                      struct heapscan_bitmap **copy,
                                      struct heapscan_error *error);
 
-// How many more pages can be added before any turns lossy.
+// How many more pages can be added before any turns lossy. Each of the last few TIDs that were pushed may
+// count as a page.
 heapscan_status heapscan_bitmap_room(const struct heapscan_bitmap *bitmap,
                                      size_t *pages,
                                      struct heapscan_error *error);
@@ -894,6 +911,14 @@ heapscan_status heapscan_bitmap_add(struct heapscan_bitmap *bitmap,
                                     size_t stride,
                                     bool recheck,
                                     struct heapscan_error *error);
+
+// Adds one TID. It waits for others to make a batch, but every call counts it as added. After a failure it
+// has not been added, and all earlier ones have.
+heapscan_status heapscan_bitmap_push(struct heapscan_bitmap *bitmap,
+                                     uint32_t block,
+                                     uint16_t line,
+                                     bool recheck,
+                                     struct heapscan_error *error);
 
 // Adds a whole page, as a lossy one.
 heapscan_status heapscan_bitmap_add_page(struct heapscan_bitmap *bitmap,
@@ -918,33 +943,6 @@ heapscan_status heapscan_bitmap_next(struct heapscan_bitmap *bitmap,
                                      uint64_t *cursor,
                                      struct heapscan_bitmap_page *page,
                                      struct heapscan_error *error);
-
-// Gathers single TIDs into batches for a bitmap, exact ones and those to recheck apart. TIDs stay in it
-// from one index page to the next: flush it when the index scan ends.
-typedef struct heapscan_tid_buffer heapscan_tid_buffer;
-
-// The memory that heapscan_tid_buffer_init needs: less than 1 kB.
-size_t heapscan_tid_buffer_size(void);
-
-// Makes an empty buffer.
-heapscan_status heapscan_tid_buffer_init(void *memory,
-                                         size_t size,
-                                         struct heapscan_tid_buffer **buffer,
-                                         struct heapscan_error *error);
-
-// Takes one TID, after adding a full batch to the bitmap. After a failure it has not taken this one, and
-// still holds the others.
-heapscan_status heapscan_tid_buffer_push(struct heapscan_tid_buffer *buffer,
-                                         struct heapscan_bitmap *bitmap,
-                                         uint32_t block,
-                                         uint16_t line,
-                                         bool recheck,
-                                         struct heapscan_error *error);
-
-// Adds all that the buffer holds to the bitmap. After a failure it can be flushed again.
-heapscan_status heapscan_tid_buffer_flush(struct heapscan_tid_buffer *buffer,
-                                          struct heapscan_bitmap *bitmap,
-                                          struct heapscan_error *error);
 
 /* ========================================================================================================
  * Searching HOT chains

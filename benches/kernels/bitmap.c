@@ -87,14 +87,10 @@ static uint64 library_batches(void *state) {
 
 static uint64 library_singles(void *opaque) {
     State *state = opaque;
-    PGAlignedBlock memory;
-    heapscan_tid_buffer *buffer;
 
     fill_library(state, 0, 0, 0);
-    CALL(heapscan_tid_buffer_init, memory.data, sizeof(memory), &buffer);
     for (ItemPointer tid = state->tids; tid < state->tids + TID_COUNT; tid++)
-        CALL(heapscan_tid_buffer_push, buffer, state->library[0], ItemPointerGetBlockNumber(tid), tid->ip_posid, false);
-    CALL(heapscan_tid_buffer_flush, buffer, state->library[0]);
+        CALL(heapscan_bitmap_push, state->library[0], ItemPointerGetBlockNumber(tid), tid->ip_posid, false);
     return 0;
 }
 

@@ -5,7 +5,7 @@ use heapscan::expr::NoOperators;
 use heapscan::mask::{MAX_BATCHES, RowMask};
 use heapscan::memory::Arena;
 use heapscan::simd::Backend;
-use heapscan::tidbitmap::{Bitmap, BitmapPage, Tid, TidBuffer, tid};
+use heapscan::tidbitmap::{Bitmap, BitmapPage, Tid, tid};
 
 use crate::kernels::{AllCommitted, collector};
 use crate::queries::{plan, scan};
@@ -35,9 +35,7 @@ pub(crate) fn bitmap_shuffled(table: &Table, _: Backend) -> Pass<'_> {
 pub(crate) fn bitmap_one_by_one(table: &Table, _: Backend) -> Pass<'_> {
     let tids = tids(table);
     with_bitmaps(table.buffers.len(), move |[bitmap]| {
-        let mut buffer = TidBuffer::new();
-        tids.iter().for_each(|&tid| buffer.push(bitmap, tid, false).unwrap());
-        buffer.flush(bitmap).unwrap();
+        tids.iter().for_each(|&tid| bitmap.push(tid, false).unwrap());
     })
 }
 

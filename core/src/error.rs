@@ -33,6 +33,8 @@ pub enum ErrorKind {
     Overflow = 11,
     /// A TID bitmap's memory cannot hold its pages, even as lossy ones.
     BitmapFull = 13,
+    /// The host's poll has stopped a call on a TID bitmap.
+    Interrupted = 14,
 }
 
 /// A failure: its class, its cause in words, and the line of the page where one is to blame.

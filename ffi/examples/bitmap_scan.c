@@ -34,8 +34,6 @@ static heapscan_bitmap *make_bitmap(void) {
 // Writes the table, and returns what two indexes on it would find together.
 static heapscan_bitmap *write_and_search(const heapscan_layout *layout) {
     heapscan_bitmap *thirds = make_bitmap(), *low = make_bitmap();
-    heapscan_tid_buffer *buffer;
-    check(heapscan_tid_buffer_init(allocate(heapscan_tid_buffer_size()), heapscan_tid_buffer_size(), &buffer, &cause));
     for (uint32_t block = 0, number = 0; block < PAGES; block++) {
         check(heapscan_page_init(table[block], PAGE_BYTES, &cause));
         if (number <= BOUND) // Like BRIN, this index knows only which pages may match.
@@ -45,10 +43,9 @@ static heapscan_bitmap *write_and_search(const heapscan_layout *layout) {
             uint16_t line;
             check(heapscan_page_insert(table[block], PAGE_BYTES, block, layout, &value, 1, NULL, &line, &cause));
             if (number % 3 == 0)
-                check(heapscan_tid_buffer_push(buffer, thirds, block, line, false, &cause));
+                check(heapscan_bitmap_push(thirds, block, line, false, &cause));
         }
     }
-    check(heapscan_tid_buffer_flush(buffer, thirds, &cause));
     check(heapscan_bitmap_intersect(thirds, low, &cause));
     return thirds;
 }

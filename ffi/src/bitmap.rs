@@ -1,9 +1,9 @@
-//! The TID bitmap, and the buffer that makes batches for it.
+//! The TID bitmap.
 
 use core::ffi::c_void;
 
 use heapscan_core::mask::RowMask;
-use heapscan_core::tidbitmap::{Bitmap, BitmapPage, TidBuffer, tid};
+use heapscan_core::tidbitmap::{Bitmap, BitmapPage, Poll, PolledBitmap, tid};
 
 use crate::handle::{build_in, size_of_handle};
 use crate::page::heapscan_rows;
@@ -13,7 +13,27 @@ use crate::status::{Failure, Result, call, heapscan_error, heapscan_status};
 pub const HEAPSCAN_TID_SIZE: usize = 6;
 
 /// A set of TIDs of one relation. When memory runs short it keeps whole pages instead, and drops no TID.
-pub struct heapscan_bitmap(Bitmap<'static>);
+pub struct heapscan_bitmap(PolledBitmap<'static, HostPoll>);
+
+/// Returns whether the call in progress is to stop. It must return, and must not use a bitmap of that call.
+pub type heapscan_poll = Option<unsafe extern "C" fn(context: *mut c_void) -> bool>;
+
+#[derive(Clone, Copy)]
+struct HostPoll {
+    poll: heapscan_poll,
+    context: *mut c_void,
+}
+
+impl HostPoll {
+    const NONE: Self = Self { poll: None, context: core::ptr::null_mut() };
+}
+
+impl Poll for HostPoll {
+    fn should_stop(&self) -> bool {
+        // SAFETY: the host gave the two together, for as long as the bitmap and its copies last.
+        self.poll.is_some_and(|poll| unsafe { poll(self.context) })
+    }
+}
 
 /// What a bitmap holds of one heap page.
 #[repr(C)]
@@ -78,8 +98,29 @@ pub unsafe extern "C" fn heapscan_bitmap_init(
     unsafe {
         call(error, || {
             let (bitmap, needed) = (arg!(output, bitmap), heapscan_bitmap_size(page_size, 0));
-            Ok(bitmap
-                .write(build_in(memory, size, needed, |arena| Ok(heapscan_bitmap(Bitmap::new(page_size, arena)?)))?))
+            Ok(bitmap.write(build_in(memory, size, needed, |arena| {
+                Ok(heapscan_bitmap(PolledBitmap::new(Bitmap::new(page_size, arena)?, HostPoll::NONE)))
+            })?))
+        })
+    }
+}
+
+/// Has each call on the bitmap, and on later copies of it, ask `poll` about once for each thousand entries
+/// that it goes over. NULL ends that.
+///
+/// A call that is stopped fails with HEAPSCAN_INTERRUPTED. So does every later call on a bitmap that it was
+/// given through a pointer that is not const, as that is left half changed.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn heapscan_bitmap_set_poll(
+    bitmap: *mut heapscan_bitmap,
+    poll: heapscan_poll,
+    context: *mut c_void,
+    error: *mut heapscan_error,
+) -> heapscan_status {
+    unsafe {
+        call(error, || {
+            arg!(object, bitmap).0.set_poll(HostPoll { poll, context });
+            Ok(())
         })
     }
 }
@@ -102,14 +143,15 @@ pub unsafe extern "C" fn heapscan_bitmap_copy(
     }
 }
 
-/// How many more pages can be added before any turns lossy.
+/// How many more pages can be added before any turns lossy. Each of the last few TIDs that were pushed may
+/// count as a page.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn heapscan_bitmap_room(
     bitmap: *const heapscan_bitmap,
     pages: *mut usize,
     error: *mut heapscan_error,
 ) -> heapscan_status {
-    unsafe { call(error, || Ok(arg!(output, pages).write(arg!(input, bitmap).0.room()))) }
+    unsafe { call(error, || Ok(arg!(output, pages).write(arg!(input, bitmap).0.room()?))) }
 }
 
 /// Whether the bitmap holds no TID and no page.
@@ -119,7 +161,7 @@ pub unsafe extern "C" fn heapscan_bitmap_is_empty(
     empty: *mut bool,
     error: *mut heapscan_error,
 ) -> heapscan_status {
-    unsafe { call(error, || Ok(arg!(output, empty).write(arg!(input, bitmap).0.is_empty()))) }
+    unsafe { call(error, || Ok(arg!(output, empty).write(arg!(input, bitmap).0.is_empty()?))) }
 }
 
 /// Adds `count` TIDs in any order and of any alignment, each `stride` bytes after the one before:
@@ -138,6 +180,19 @@ pub unsafe extern "C" fn heapscan_bitmap_add(
 ) -> heapscan_status {
     let size = count.checked_sub(1).map_or(0, |gaps| gaps.saturating_mul(stride).saturating_add(HEAPSCAN_TID_SIZE));
     unsafe { call(error, || Ok(arg!(object, bitmap).0.add_strided(arg!(bytes, tids, size), stride, recheck)?)) }
+}
+
+/// Adds one TID. It waits for others to make a batch, but every call counts it as added. After a failure it
+/// has not been added, and all earlier ones have.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn heapscan_bitmap_push(
+    bitmap: *mut heapscan_bitmap,
+    block: u32,
+    line: u16,
+    recheck: bool,
+    error: *mut heapscan_error,
+) -> heapscan_status {
+    unsafe { call(error, || Ok(arg!(object, bitmap).0.push(tid(block, line), recheck)?)) }
 }
 
 /// Adds a whole page, as a lossy one.
@@ -201,57 +256,7 @@ pub unsafe extern "C" fn heapscan_bitmap_next(
     unsafe {
         call(error, || {
             let (bitmap, cursor, page) = (&mut arg!(object, bitmap).0, arg!(object, cursor), arg!(output, page));
-            Ok(page.write(bitmap.next_page(cursor).map_or(heapscan_bitmap_page::END, heapscan_bitmap_page::of)))
+            Ok(page.write(bitmap.next_page(cursor)?.map_or(heapscan_bitmap_page::END, heapscan_bitmap_page::of)))
         })
     }
-}
-
-/// Gathers single TIDs into batches for a bitmap, exact ones and those to recheck apart. TIDs stay in it
-/// from one index page to the next: flush it when the index scan ends.
-pub struct heapscan_tid_buffer(TidBuffer);
-
-/// The memory that heapscan_tid_buffer_init needs: less than 1 kB.
-#[unsafe(no_mangle)]
-pub extern "C" fn heapscan_tid_buffer_size() -> usize {
-    size_of_handle::<heapscan_tid_buffer>(0)
-}
-
-/// Makes an empty buffer.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn heapscan_tid_buffer_init(
-    memory: *mut c_void,
-    size: usize,
-    buffer: *mut *mut heapscan_tid_buffer,
-    error: *mut heapscan_error,
-) -> heapscan_status {
-    unsafe {
-        call(error, || {
-            let (buffer, needed) = (arg!(output, buffer), heapscan_tid_buffer_size());
-            Ok(buffer.write(build_in(memory, size, needed, |_| Ok(heapscan_tid_buffer(TidBuffer::new())))?))
-        })
-    }
-}
-
-/// Takes one TID, after adding a full batch to the bitmap. After a failure it has not taken this one, and
-/// still holds the others.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn heapscan_tid_buffer_push(
-    buffer: *mut heapscan_tid_buffer,
-    bitmap: *mut heapscan_bitmap,
-    block: u32,
-    line: u16,
-    recheck: bool,
-    error: *mut heapscan_error,
-) -> heapscan_status {
-    unsafe { call(error, || Ok(arg!(object, buffer).0.push(&mut arg!(object, bitmap).0, tid(block, line), recheck)?)) }
-}
-
-/// Adds all that the buffer holds to the bitmap. After a failure it can be flushed again.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn heapscan_tid_buffer_flush(
-    buffer: *mut heapscan_tid_buffer,
-    bitmap: *mut heapscan_bitmap,
-    error: *mut heapscan_error,
-) -> heapscan_status {
-    unsafe { call(error, || Ok(arg!(object, buffer).0.flush(&mut arg!(object, bitmap).0)?)) }
 }

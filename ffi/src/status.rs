@@ -34,6 +34,8 @@ pub const HEAPSCAN_OVERFLOW: heapscan_status = 11;
 pub const HEAPSCAN_UNSUPPORTED_BACKEND: heapscan_status = 12;
 /// A TID bitmap's memory cannot hold its pages, even as lossy ones. It has lost nothing.
 pub const HEAPSCAN_BITMAP_FULL: heapscan_status = 13;
+/// The host's poll has stopped a call on a TID bitmap.
+pub const HEAPSCAN_INTERRUPTED: heapscan_status = 14;
 
 /// The cause of a failure. It is written only when a call fails.
 #[repr(C)]
@@ -123,6 +125,7 @@ pub extern "C" fn heapscan_status_message(status: heapscan_status) -> *const c_c
         HEAPSCAN_OVERFLOW => c"value out of range",
         HEAPSCAN_UNSUPPORTED_BACKEND => c"the CPU lacks this backend",
         HEAPSCAN_BITMAP_FULL => c"the bitmap is full",
+        HEAPSCAN_INTERRUPTED => c"interrupted",
         _ => c"unknown status",
     }
     .as_ptr()

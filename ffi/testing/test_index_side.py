@@ -32,6 +32,13 @@ class IndexSide(unittest.TestCase):
                 met.update(json.loads(session.run(f"SELECT check_bitmaps({seed})")))
         self.assert_all_met(met)
 
+    def test_a_long_call_on_a_bitmap_serves_interrupts(self):
+        with self.cluster.session() as session:
+            for call in ("add", "union", "intersect", "next"):
+                with self.subTest(call):
+                    self.assertRegex(session.attempt(f"SELECT interrupt_bitmap('{call}', true)"), "^ERROR 57014")
+                    self.assertEqual(session.run(f"SELECT interrupt_bitmap('{call}', false)"), "t")
+
     def check_bitmap_scan(self, rng, session, name):
         # Even lossy pages take room, and a table of wide rows has thousands.
         below, exact_pages = rng.randrange(400), rng.choice([16, 1000])

@@ -41,23 +41,43 @@ TEST(tids_are_read_at_a_stride_and_no_further) {
 
 TEST(a_full_bitmap_moves_with_its_content) {
     heapscan_bitmap *bitmap = bitmap_of(2), *larger;
-    heapscan_tid_buffer *buffer;
-    size_t size = heapscan_tid_buffer_size(), room;
-    GIVES(HEAPSCAN_BUFFER_TOO_SMALL, heapscan_tid_buffer_init, allocate(size), size - 1, &buffer);
-    OK(heapscan_tid_buffer_init, allocate(size), size, &buffer);
-    GIVES(HEAPSCAN_INVALID_ARGUMENT, heapscan_tid_buffer_push, buffer, bitmap, 1, 0, false);
-    for (uint32_t block = 1000; block <= 3000; block += 1000)
-        OK(heapscan_tid_buffer_push, buffer, bitmap, block, 1, false);
-    GIVES(HEAPSCAN_BITMAP_FULL, heapscan_tid_buffer_flush, buffer, bitmap);
+    size_t size, room;
+    GIVES(HEAPSCAN_INVALID_ARGUMENT, heapscan_bitmap_push, bitmap, 1, 0, false);
+    OK(heapscan_bitmap_push, bitmap, 1000, 1, false);
+    OK(heapscan_bitmap_push, bitmap, 2000, 1, false);
+    GIVES(HEAPSCAN_BITMAP_FULL, heapscan_bitmap_push, bitmap, 3000, 1, false);
     GIVES(HEAPSCAN_BITMAP_FULL, heapscan_bitmap_add_page, bitmap, 4000);
     size = heapscan_bitmap_size(PAGE, 1);
     GIVES(HEAPSCAN_BUFFER_TOO_SMALL, heapscan_bitmap_copy, allocate(size), size, bitmap, &larger);
     size = heapscan_bitmap_size(PAGE, 10);
     OK(heapscan_bitmap_copy, allocate(size), size, bitmap, &larger);
-    OK(heapscan_tid_buffer_flush, buffer, larger);
+    OK(heapscan_bitmap_push, larger, 3000, 1, false);
     OK(heapscan_bitmap_room, larger, &room);
     CHECK(room == 7 && page_from(larger, 0).block == 1000 && !page_from(larger, 1001).lossy);
     CHECK(page_from(larger, 2001).block == 3000 && page_from(larger, 2001).roots.words[0] == bit(1));
+}
+
+static bool is_set(void *flag) {
+    return *(bool *)flag;
+}
+
+TEST(a_poll_stops_a_bitmap_and_its_copy_for_good) {
+    heapscan_bitmap *bitmap = bitmap_of(3000), *copy;
+    size_t size = heapscan_bitmap_size(PAGE, 3000);
+    bool cancelled = false;
+    OK(heapscan_bitmap_set_poll, bitmap, is_set, &cancelled);
+    for (uint32_t block = 2000; block > 0; block--)
+        OK(heapscan_bitmap_push, bitmap, block, 1, false);
+    OK(heapscan_bitmap_copy, allocate(size), size, bitmap, &copy);
+    cancelled = true;
+    heapscan_bitmap_page page;
+    GIVES(HEAPSCAN_INTERRUPTED, heapscan_bitmap_next, copy, &(uint64_t){0}, &page);
+    cancelled = false;
+    GIVES(HEAPSCAN_INTERRUPTED, heapscan_bitmap_next, copy, &(uint64_t){0}, &page);
+    GIVES(HEAPSCAN_INTERRUPTED, heapscan_bitmap_union, bitmap, copy);
+    cancelled = true;
+    OK(heapscan_bitmap_set_poll, bitmap, NULL, NULL);
+    CHECK(page_from(bitmap, 0).block == 1);
 }
 
 TEST(bitmaps_combine) {

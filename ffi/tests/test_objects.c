@@ -2,7 +2,7 @@
 #include "fixture.h"
 
 TEST(each_status_has_its_own_message) {
-    for (heapscan_status status = HEAPSCAN_OK; status <= HEAPSCAN_UNSUPPORTED_BACKEND + 1; status++) {
+    for (heapscan_status status = HEAPSCAN_OK; status <= HEAPSCAN_INTERRUPTED + 1; status++) {
         CHECK(*heapscan_status_message(status));
         for (heapscan_status earlier = HEAPSCAN_OK; earlier < status; earlier++)
             CHECK(strcmp(heapscan_status_message(status), heapscan_status_message(earlier)) != 0);

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use bumpalo::Bump;
 use heapscan::page::max_lines;
-use heapscan::tidbitmap::{Bitmap, TidBuffer, tid};
+use heapscan::tidbitmap::{Bitmap, tid};
 use heapscan::{ErrorKind, Result};
 
 use crate::input::Input;
@@ -91,13 +91,12 @@ impl<'m> Modelled<'m> {
                 self.grow_by(&added, |bitmap| bitmap.add_strided(&padded[..padded.len() - 3], 9, recheck));
             }
             2 => {
-                let mut buffer = TidBuffer::new();
                 self.grow_by(&added, |bitmap| {
                     while let Some(&tid) = tids.last() {
-                        buffer.push(bitmap, tid, recheck)?;
+                        bitmap.push(tid, recheck)?;
                         tids.pop();
                     }
-                    buffer.flush(bitmap)
+                    Ok(())
                 });
             }
             _ => self.grow_by(&added, |bitmap| bitmap.add(&tids, recheck)),

@@ -1,60 +1,78 @@
 //! Making batches of TIDs that are found one at a time.
+//!
+//! The bitmap keeps an entry free for each TID that waits here. So adding them cannot run out of room, and
+//! reading can do it on the way.
 
 use super::insert::{BAD_OFFSET, split};
+use super::poll::Pace;
 use super::{Bitmap, Tid};
 use crate::error::Result;
 use crate::invariant::Certain;
 
 const BATCH: usize = 64;
 
-/// Gathers single TIDs into batches for a [`Bitmap`], exact ones and those to recheck apart.
-///
-/// It keeps its rest from one index page to the next. [Flush](TidBuffer::flush) it when the scan ends.
+/// Exact TIDs and those to recheck, apart.
 #[derive(Clone, Debug)]
-pub struct TidBuffer {
+pub(super) struct Buffer {
     /// Indexed by `recheck`.
     tids: [[Tid; BATCH]; 2],
     counts: [usize; 2],
 }
 
-impl TidBuffer {
-    /// An empty buffer.
-    pub const fn new() -> Self {
-        Self { tids: [[[0; 6]; BATCH]; 2], counts: [0; 2] }
+impl Buffer {
+    pub(super) const EMPTY: Self = Self { tids: [[[0; 6]; BATCH]; 2], counts: [0; 2] };
+
+    #[inline(always)]
+    pub(super) fn count(&self) -> usize {
+        self.counts[0] + self.counts[1]
     }
 
-    /// Takes one TID, after adding a full batch to the bitmap. After an error it has not taken this
-    /// one, and still holds the others.
-    #[inline]
-    pub fn push(&mut self, bitmap: &mut Bitmap<'_>, tid: Tid, recheck: bool) -> Result<()> {
-        if split(&tid).1 >= bitmap.max_lines.into() {
-            return Err(BAD_OFFSET);
-        }
+    fn batch(&self, recheck: bool) -> &[Tid] {
         let kind = usize::from(recheck);
-        if self.counts[kind] == BATCH {
-            self.flush_kind(bitmap, recheck)?;
-        }
-        self.tids[kind][self.counts[kind] % BATCH] = tid;
-        self.counts[kind] += 1;
-        Ok(())
-    }
-
-    /// Adds all that it holds to the bitmap. After an error it can be flushed again.
-    pub fn flush(&mut self, bitmap: &mut Bitmap<'_>) -> Result<()> {
-        self.flush_kind(bitmap, false)?;
-        self.flush_kind(bitmap, true)
-    }
-
-    fn flush_kind(&mut self, bitmap: &mut Bitmap<'_>, recheck: bool) -> Result<()> {
-        let kind = usize::from(recheck);
-        bitmap.add(self.tids[kind].get(..self.counts[kind]).certain_or(&[]), recheck)?;
-        self.counts[kind] = 0;
-        Ok(())
+        self.tids[kind].get(..self.counts[kind]).certain_or(&[])
     }
 }
 
-impl Default for TidBuffer {
-    fn default() -> Self {
-        Self::new()
+impl Bitmap<'_> {
+    /// Adds one TID. It waits for others to make a batch, but every call counts it as added.
+    ///
+    /// After an error it has not been added, and all earlier ones have.
+    #[inline]
+    pub fn push(&mut self, tid: Tid, recheck: bool) -> Result<()> {
+        self.paced_push(tid, recheck, Pace::UNPOLLED)
+    }
+
+    #[inline]
+    pub(super) fn paced_push(&mut self, tid: Tid, recheck: bool, pace: Pace<'_>) -> Result<()> {
+        if split(&tid).1 >= self.max_lines.into() {
+            return Err(BAD_OFFSET);
+        }
+        let kind = usize::from(recheck);
+        let count = self.buffer.counts[kind];
+        if count >= BATCH || self.buffer.count() >= self.exact_room() {
+            // That adds the waiting ones first.
+            return self.paced_add(&[tid], recheck, pace);
+        }
+        self.buffer.tids[kind][count] = tid;
+        self.buffer.counts[kind] = count + 1;
+        Ok(())
+    }
+
+    /// Whatever changes or reads the entries starts with this.
+    #[inline(always)]
+    pub(super) fn flush(&mut self, pace: Pace<'_>) -> Result<()> {
+        if self.buffer.count() == 0 { Ok(()) } else { self.add_waiting(pace) }
+    }
+
+    #[inline(never)]
+    fn add_waiting(&mut self, pace: Pace<'_>) -> Result<()> {
+        let waiting = self.buffer.clone();
+        self.buffer.counts = [0; 2];
+        self.add_buffer(&waiting, pace)
+    }
+
+    pub(super) fn add_buffer(&mut self, buffer: &Buffer, pace: Pace<'_>) -> Result<()> {
+        self.paced_add(buffer.batch(false), false, pace)?;
+        self.paced_add(buffer.batch(true), true, pace)
     }
 }

@@ -1,5 +1,7 @@
 //! The bitmap's entries, side by side in the order of their arrival. Each is a head and some words of bits.
 
+use super::poll::Pace;
+use crate::error::Result;
 use crate::invariant::{Certain, impossible};
 use crate::memory::{Stack, prefetch};
 
@@ -100,15 +102,17 @@ impl<'a> Entries<'a> {
     }
 
     /// Drops the entries that have no bits, and keeps the order of the others.
-    pub(super) fn drop_empty(&mut self) {
+    pub(super) fn drop_empty(&mut self, pace: Pace<'_>) -> Result<()> {
         let mut kept = 0;
         for entry in 0..self.count {
+            pace.at(entry)?;
             if self.bits(entry).iter().any(|&word| word != 0) {
                 self.swap(kept, entry);
                 kept += 1;
             }
         }
         self.truncate(kept);
+        Ok(())
     }
 
     pub(super) fn truncate(&mut self, count: usize) {

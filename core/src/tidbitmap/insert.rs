@@ -1,6 +1,7 @@
 //! Adding batches of TIDs.
 
 use super::entries::RECHECK;
+use super::poll::Pace;
 use super::table::LOOK_AHEAD;
 use super::{Bitmap, Tid};
 use crate::error::{Error, Result};
@@ -23,25 +24,45 @@ impl Bitmap<'_> {
     /// [`ErrorKind::BitmapFull`](crate::ErrorKind::BitmapFull) some may have been: add the batch again
     /// to a larger [copy](Bitmap::copy_to).
     pub fn add(&mut self, tids: &[Tid], recheck: bool) -> Result<()> {
-        self.add_each(tids.iter(), recheck)
+        self.paced_add(tids, recheck, Pace::UNPOLLED)
+    }
+
+    pub(super) fn paced_add(&mut self, tids: &[Tid], recheck: bool, pace: Pace<'_>) -> Result<()> {
+        self.add_each(tids.iter(), recheck, pace)
     }
 
     /// Like [`Bitmap::add`], for TIDs inside larger items. `items` starts with the first TID, the next is
     /// `stride` bytes on, and so on while a whole TID is left.
     pub fn add_strided(&mut self, items: &[u8], stride: usize, recheck: bool) -> Result<()> {
+        self.paced_add_strided(items, stride, recheck, Pace::UNPOLLED)
+    }
+
+    pub(super) fn paced_add_strided(
+        &mut self,
+        items: &[u8],
+        stride: usize,
+        recheck: bool,
+        pace: Pace<'_>,
+    ) -> Result<()> {
         match stride {
             ..6 => Err(Error::invalid(c"the stride is less than a TID's 6 bytes")),
-            6 => self.add(items.as_chunks().0, recheck),
-            _ => self.add_each(items.chunks(stride).map_while(<[u8]>::first_chunk), recheck),
+            6 => self.paced_add(items.as_chunks().0, recheck, pace),
+            _ => self.add_each(items.chunks(stride).map_while(<[u8]>::first_chunk), recheck, pace),
         }
     }
 
     #[inline(always)]
-    fn add_each<'t>(&mut self, tids: impl Iterator<Item = &'t Tid> + Clone, recheck: bool) -> Result<()> {
+    fn add_each<'t>(
+        &mut self,
+        tids: impl Iterator<Item = &'t Tid> + Clone,
+        recheck: bool,
+        pace: Pace<'_>,
+    ) -> Result<()> {
         let mut tids = tids.map(split);
         if tids.clone().any(|(_, index)| index >= self.max_lines.into()) {
             return Err(BAD_OFFSET);
         }
+        self.flush(pace)?;
         let mut next = tids.next();
         let mut runs = 0usize;
         while let Some((block, _)) = next {
@@ -52,8 +73,10 @@ impl Bitmap<'_> {
             }
             runs += 1;
             let number = block.rotate_left(16);
-            let entry =
-                self.table.find(number.into()).map_or_else(|| self.new_exact_entry(number), |entry| Ok(Some(entry)))?;
+            let entry = match self.table.find(number.into(), pace)? {
+                None => self.new_exact_entry(number, pace)?,
+                found => found,
+            };
             while let Some((_, first)) = next.filter(|&(other, _)| other == block) {
                 // The bits of one word gather in a register, as each would wait for the last in memory.
                 let mut bits = bit(first as usize);
@@ -79,21 +102,21 @@ impl Bitmap<'_> {
 
     /// An entry for a block that has none, or `None` if the block is lossy. The caller sets a bit.
     #[inline(never)]
-    pub(super) fn new_exact_entry(&mut self, block: u32) -> Result<Option<usize>> {
+    pub(super) fn new_exact_entry(&mut self, block: u32, pace: Pace<'_>) -> Result<Option<usize>> {
         let key = self.chunk_of(block);
-        let chunk = if self.has_lossy { self.table.find(key) } else { None };
+        let chunk = if self.has_lossy { self.table.find(key, pace)? } else { None };
         if let Some(chunk) = chunk {
             // Its chunk has an entry already, so the page can turn lossy alone.
-            if self.room() == 0 {
+            if self.exact_room() == 0 {
                 self.mark(chunk, block);
             }
             if self.is_marked(chunk, block) {
                 return Ok(None);
             }
-        } else if self.room() == 0 {
-            self.make_room(key)?;
-            if self.room() == 0 {
-                return self.add_page(block).map(|()| None);
+        } else if self.exact_room() == 0 {
+            self.make_room(key, pace)?;
+            if self.exact_room() == 0 {
+                return self.paced_add_page(block, pace).map(|()| None);
             }
         }
         Ok(self.table.add(block.into()).or_else(|| impossible(None)))

@@ -2,6 +2,9 @@
 
 use super::Bitmap;
 use super::entries::RECHECK;
+use super::poll::Pace;
+use crate::error::Result;
+use crate::invariant::Certain;
 use crate::mask::{BATCH_ROWS, RowMask, first_rows};
 
 /// What a bitmap holds of one heap page.
@@ -42,8 +45,20 @@ impl Bitmap<'_> {
     /// The bitmap may change between calls, at the price of sorting it again.
     #[inline]
     pub fn next_page(&mut self, cursor: &mut u64) -> Option<BitmapPage> {
+        self.put_in_order(Pace::UNPOLLED).ok().certain_or(());
+        self.next_in_order(cursor)
+    }
+
+    /// Only a poll can make this fail.
+    #[inline(always)]
+    pub(super) fn put_in_order(&mut self, pace: Pace<'_>) -> Result<()> {
+        self.flush(pace)?;
+        self.table.sort(pace)
+    }
+
+    #[inline]
+    pub(super) fn next_in_order(&mut self, cursor: &mut u64) -> Option<BitmapPage> {
         let from = u32::try_from(*cursor).ok()?;
-        self.table.sort();
         let lossy = if self.has_lossy { self.next_lossy(from) } else { None };
         let entries = &self.table.entries;
         let entry = entries.first_from(from.into(), self.guesses[0]);

@@ -2,6 +2,7 @@
 
 use super::Bitmap;
 use super::entries::{Key, LOSSY};
+use super::poll::Pace;
 use crate::error::{Error, ErrorKind, Result};
 use crate::invariant::Certain;
 use crate::mask::{BATCH_ROWS, bit};
@@ -15,15 +16,20 @@ const GREATEST_SHARE: usize = 4;
 impl Bitmap<'_> {
     /// Adds a whole page, as a lossy one.
     pub fn add_page(&mut self, block: u32) -> Result<()> {
-        let chunk = self.chunk_entry(self.chunk_of(block))?;
+        self.paced_add_page(block, Pace::UNPOLLED)
+    }
+
+    pub(super) fn paced_add_page(&mut self, block: u32, pace: Pace<'_>) -> Result<()> {
+        self.flush(pace)?;
+        let chunk = self.chunk_entry(self.chunk_of(block), pace)?;
         self.mark(chunk, block);
         Ok(())
     }
 
     #[inline]
-    pub(super) fn is_lossy(&mut self, block: u32) -> bool {
-        let chunk = if self.has_lossy { self.table.find(self.chunk_of(block)) } else { None };
-        chunk.is_some_and(|chunk| self.is_marked(chunk, block))
+    pub(super) fn is_lossy(&mut self, block: u32, pace: Pace<'_>) -> Result<bool> {
+        let chunk = if self.has_lossy { self.table.find(self.chunk_of(block), pace)? } else { None };
+        Ok(chunk.is_some_and(|chunk| self.is_marked(chunk, block)))
     }
 
     #[inline]
@@ -50,44 +56,50 @@ impl Bitmap<'_> {
     }
 
     /// The chunk's entry, new if need be. The caller sets a bit.
-    pub(super) fn chunk_entry(&mut self, chunk: Key) -> Result<usize> {
-        if self.table.room() == 0 && self.table.find(chunk).is_none() {
-            self.make_room(chunk)?;
+    pub(super) fn chunk_entry(&mut self, chunk: Key, pace: Pace<'_>) -> Result<usize> {
+        if self.table.room() == 0 && self.table.find(chunk, pace)?.is_none() {
+            self.make_room(chunk, pace)?;
         }
         self.has_lossy = true;
-        self.table.find(chunk).or_else(|| self.table.add(chunk)).ok_or(FULL)
+        self.table.find(chunk, pace)?.or_else(|| self.table.add(chunk)).ok_or(FULL)
     }
 
     /// Frees some entries: few at first, and half as many again as so far, so that the sorting is spread over many
     /// pages. If that cannot be done, it turns every page lossy, once: small gains again and again would take
     /// quadratic time. It fails instead if even that would leave no entry for `chunk`, so that a larger copy stays exact.
     #[cold]
-    pub(super) fn make_room(&mut self, chunk: Key) -> Result<()> {
+    pub(super) fn make_room(&mut self, chunk: Key, pace: Pace<'_>) -> Result<()> {
         if self.saturated {
             return Ok(());
         }
         let capacity = self.table.capacity();
         let wanted = (self.freed / 2).max(capacity.div_ceil(LEAST_SHARE)).min(capacity.div_ceil(GREATEST_SHARE));
         self.freed = self.freed.saturating_add(wanted);
-        self.fold_pages(wanted, 1);
-        if self.table.room() == 0 && !self.has_any_of(chunk) {
+        self.fold_pages(wanted, 1, pace)?;
+        if self.table.room() == 0 && !self.has_any_of(chunk, pace)? {
             return Err(FULL);
         }
         if self.table.room() < wanted {
-            self.fold_pages(usize::MAX, 0);
+            self.fold_pages(usize::MAX, 0, pace)?;
             self.saturated = true;
         }
         Ok(())
     }
 
-    fn has_any_of(&self, chunk: Key) -> bool {
-        let mut keys = (0..self.table.entries.count()).map(|entry| self.table.entries.key(entry));
-        keys.any(|key| key == chunk || (key < LOSSY && self.chunk_of(key as u32) == chunk))
+    fn has_any_of(&self, chunk: Key, pace: Pace<'_>) -> Result<bool> {
+        for entry in 0..self.table.entries.count() {
+            pace.at(entry)?;
+            let key = self.table.entries.key(entry);
+            if key == chunk || (key < LOSSY && self.chunk_of(key as u32) == chunk) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// Turns exact pages lossy, in those chunks where that frees `least_gain` entries, until `wanted` are free.
-    fn fold_pages(&mut self, wanted: usize, least_gain: usize) {
-        self.table.sort();
+    fn fold_pages(&mut self, wanted: usize, least_gain: usize, pace: Pace<'_>) -> Result<()> {
+        self.table.sort(pace)?;
         let exact_count = self.table.entries.first_from(LOSSY, 0);
         // Two places move through the sorted entries: one through the exact pages, one through the chunks.
         let mut first = 0;
@@ -98,6 +110,7 @@ impl Bitmap<'_> {
             let key = self.chunk_of(block_of(first));
             let end = (first..exact_count).find(|&entry| self.chunk_of(block_of(entry)) != key).unwrap_or(exact_count);
             while self.table.entries.key(chunk) < key {
+                pace.at(chunk)?;
                 chunk += 1;
             }
             // A new chunk takes the place of its first page.
@@ -113,9 +126,10 @@ impl Bitmap<'_> {
                 freed += gain - spared;
                 self.has_lossy = true;
             }
+            (first..end).try_for_each(|entry| pace.at(entry))?;
             first = end;
         }
-        self.table.entries.drop_empty();
-        self.table.rearranged();
+        self.table.entries.drop_empty(pace)?;
+        self.table.rearranged(pace)
     }
 }

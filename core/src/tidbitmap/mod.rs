@@ -3,6 +3,8 @@
 //! A [`Bitmap`] holds one bit for each line of an *exact* page. When memory runs short it keeps only one
 //! bit for a whole *lossy* page, all of whose rows must then be rechecked. It never drops a TID.
 //!
+//! Some calls go over the whole bitmap. A host that must honour a cancel meanwhile uses a [`PolledBitmap`].
+//!
 //! ```
 //! use core::mem::MaybeUninit;
 //! use heapscan::memory::Arena;
@@ -24,17 +26,22 @@ mod entries;
 mod insert;
 mod iterate;
 mod lossy;
+mod poll;
+mod polled;
 mod sort;
 mod table;
 
-pub use buffer::TidBuffer;
 pub use iterate::BitmapPage;
+pub use poll::Poll;
+pub use polled::PolledBitmap;
 
 use crate::error::{Error, Result};
 use crate::invariant::Certain;
 use crate::mask::BATCH_ROWS;
 use crate::memory::{Arena, check_page_size};
 use crate::page::max_lines;
+use buffer::Buffer;
+use poll::Pace;
 use table::Table;
 
 /// A tuple's place as index pages store it, the server's `ItemPointerData`.
@@ -51,6 +58,7 @@ pub const fn tid(block: u32, line: u16) -> Tid {
 pub struct Bitmap<'a> {
     /// A block may have an exact entry and be lossy too. Lossy then counts.
     table: Table<'a>,
+    buffer: Buffer,
     max_lines: u16,
     /// A chunk of lossy blocks has two to the power of this.
     chunk_shift: u32,
@@ -84,29 +92,53 @@ impl<'a> Bitmap<'a> {
         let words = usize::from(max_lines).div_ceil(BATCH_ROWS);
         let chunk_shift = (words * BATCH_ROWS).checked_ilog2().certain_or(0);
         let table = Table::new(words, arena)?;
-        Ok(Self { table, max_lines, chunk_shift, has_lossy: false, saturated: false, freed: 0, guesses: [0; 2] })
+        Ok(Self {
+            table,
+            buffer: Buffer::EMPTY,
+            max_lines,
+            chunk_shift,
+            has_lossy: false,
+            saturated: false,
+            freed: 0,
+            guesses: [0; 2],
+        })
     }
 
     /// The same content in all that is left of another arena, as after
     /// [`ErrorKind::BitmapFull`](crate::ErrorKind::BitmapFull). Pages that are lossy stay so.
     pub fn copy_to<'b>(&self, arena: &mut Arena<'b>) -> Result<Bitmap<'b>> {
+        self.paced_copy_to(arena, Pace::UNPOLLED)
+    }
+
+    fn paced_copy_to<'b>(&self, arena: &mut Arena<'b>, pace: Pace<'_>) -> Result<Bitmap<'b>> {
         let mut copy = Bitmap::with_lines(self.max_lines, arena)?;
         let entries = &self.table.entries;
-        for entry in 0..entries.count() {
-            let place = copy.table.add(entries.key(entry));
-            copy.merge(place.ok_or(Error::too_small(c"the memory cannot hold the bitmap's content"))?, entries, entry);
+        if copy.room() < entries.count() + self.buffer.count() {
+            return Err(Error::too_small(c"the memory cannot hold the bitmap's content"));
         }
+        for entry in 0..entries.count() {
+            pace.at(entry)?;
+            let place = copy.table.add(entries.key(entry)).certain()?;
+            copy.merge(place, entries, entry);
+        }
+        copy.buffer = self.buffer.clone();
         copy.has_lossy = self.has_lossy;
         Ok(copy)
     }
 
-    /// How many more pages can be added before any turns lossy.
+    /// How many more pages can be added before any turns lossy. Each of the last few TIDs that were
+    /// [pushed](Bitmap::push) may count as a page.
     pub fn room(&self) -> usize {
+        self.exact_room() - self.buffer.count()
+    }
+
+    #[inline(always)]
+    fn exact_room(&self) -> usize {
         if self.saturated { 0 } else { self.table.room() }
     }
 
     /// Whether it holds no TID and no page.
     pub fn is_empty(&self) -> bool {
-        self.table.entries.count() == 0
+        self.table.entries.count() == 0 && self.buffer.count() == 0
     }
 }

@@ -4,6 +4,7 @@
 //! keys that arrive in order cost no hashing, and an unused budget is never touched.
 
 use super::entries::{Entries, Key};
+use super::poll::{Pace, STEPS_PER_POLL};
 use super::sort::sort;
 use crate::error::Result;
 use crate::invariant::{Certain, impossible};
@@ -18,6 +19,8 @@ const CACHED_SLOTS: usize = 16384;
 /// How many entries are prefetched at a time.
 pub(super) const LOOK_AHEAD: usize = 128;
 const FREE: u32 = u32::MAX;
+/// Filling slots is far quicker than other steps.
+const SLOTS_PER_POLL: usize = 16 * STEPS_PER_POLL;
 /// Entry and slot numbers fit in 32 bits.
 const MAX_ENTRIES: usize = 1 << 30;
 
@@ -62,19 +65,19 @@ impl<'a> Table<'a> {
     }
 
     #[inline(always)]
-    pub(super) fn find(&mut self, key: Key) -> Option<usize> {
+    pub(super) fn find(&mut self, key: Key, pace: Pace<'_>) -> Result<Option<usize>> {
         if key >= self.above {
-            return None;
+            return Ok(None);
         }
         if self.indexed != self.entries.count() {
             // A run of one block often goes on in the next batch.
             let last = self.entries.count() - 1;
             if self.entries.key(last) == key {
-                return Some(last);
+                return Ok(Some(last));
             }
-            self.catch_up();
+            self.catch_up(pace)?;
         }
-        self.probe(key, |entry| self.entries.key(entry) == key).ok()
+        Ok(self.probe(key, |entry| self.entries.key(entry) == key).ok())
     }
 
     /// Starts loading the entries of keys that are about to be looked up, and one word of each. A lookup
@@ -99,13 +102,13 @@ impl<'a> Table<'a> {
 
     /// Like [`Table::find`], for a caller whose keys mostly ascend. `guess` is its own, and starts at 0.
     #[inline(always)]
-    pub(super) fn find_next(&mut self, key: Key, guess: &mut usize) -> Option<usize> {
+    pub(super) fn find_next(&mut self, key: Key, guess: &mut usize, pace: Pace<'_>) -> Result<Option<usize>> {
         match self.sorted.then(|| self.entries.first_near(key, *guess)).flatten() {
             Some(entry) => {
                 *guess = entry;
-                (self.entries.key(entry) == key).then_some(entry)
+                Ok((self.entries.key(entry) == key).then_some(entry))
             }
-            None => self.find(key).inspect(|&entry| *guess = entry),
+            None => Ok(self.find(key, pace)?.inspect(|&entry| *guess = entry)),
         }
     }
 
@@ -120,25 +123,39 @@ impl<'a> Table<'a> {
         Some(self.entries.push(key))
     }
 
-    pub(super) fn rearranged(&mut self) {
+    pub(super) fn rearranged(&mut self, pace: Pace<'_>) -> Result<()> {
         self.forget_index();
         self.above = 0;
         self.sorted = true;
-        for key in (0..self.entries.count()).map(|entry| self.entries.key(entry)) {
+        for entry in 0..self.entries.count() {
+            pace.at(entry)?;
+            let key = self.entries.key(entry);
             self.sorted &= key >= self.above;
             self.above = self.above.max(key + 1);
         }
+        Ok(())
     }
 
     #[inline(always)]
-    pub(super) fn sort(&mut self) {
+    pub(super) fn sort(&mut self, pace: Pace<'_>) -> Result<()> {
         if !self.sorted {
-            self.forget_index();
-            self.slots.grow(self.entries.count() * SLOTS_PER_ENTRY, 0);
-            sort(&mut self.entries, &mut self.slots);
+            self.free_slots(self.entries.count() * SLOTS_PER_ENTRY, pace)?;
+            sort(&mut self.entries, &mut self.slots, pace)?;
             self.forget_index();
             self.sorted = true;
         }
+        Ok(())
+    }
+
+    /// Replaces the index by so many free slots.
+    fn free_slots(&mut self, count: usize, pace: Pace<'_>) -> Result<()> {
+        self.forget_index();
+        for _ in 0..count / SLOTS_PER_POLL {
+            pace.ask()?;
+            self.slots.grow(SLOTS_PER_POLL, FREE);
+        }
+        self.slots.grow(count % SLOTS_PER_POLL, FREE);
+        Ok(())
     }
 
     fn forget_index(&mut self) {
@@ -147,13 +164,13 @@ impl<'a> Table<'a> {
     }
 
     #[inline(never)]
-    fn catch_up(&mut self) {
+    fn catch_up(&mut self, pace: Pace<'_>) -> Result<()> {
         let needed = self.entries.count() * SLOTS_PER_ENTRY;
         if self.slots.len() < needed {
-            self.forget_index();
-            self.slots.grow((needed * 2).max(FEWEST_SLOTS).min(self.slots.capacity()), FREE);
+            self.free_slots((needed * 2).max(FEWEST_SLOTS).min(self.slots.capacity()), pace)?;
         }
         for entry in self.indexed..self.entries.count() {
+            pace.at(entry)?;
             let slot = self.probe(self.entries.key(entry), |_| false).err();
             match slot.and_then(|slot| self.slots.get_mut(slot)) {
                 Some(free) => *free = entry as u32,
@@ -161,6 +178,7 @@ impl<'a> Table<'a> {
             }
         }
         self.indexed = self.entries.count();
+        Ok(())
     }
 
     /// The first entry on the key's path that `is_wanted`, or else the free slot that ends the path.

@@ -1,11 +1,12 @@
 //! The TID bitmap beside a `BTreeSet`.
 
+use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use fastrand::Rng;
-use heapscan::ErrorKind::{BitmapFull, BufferTooSmall, InvalidArgument};
+use heapscan::ErrorKind::{BitmapFull, BufferTooSmall, Interrupted, InvalidArgument};
 use heapscan::page::max_lines;
-use heapscan::tidbitmap::{Bitmap, BitmapPage, Tid, TidBuffer, tid};
+use heapscan::tidbitmap::{Bitmap, BitmapPage, Poll, PolledBitmap, Tid, tid};
 
 use crate::support::page::SIZES;
 use crate::support::{arena, failure};
@@ -71,7 +72,7 @@ struct Filled {
 
 fn fill(rng: &mut Rng, page_size: usize, pages: usize, (first, span): (u32, u32)) -> Filled {
     let (mut bitmap, mut size) = (bitmap(page_size, pages), Bitmap::memory_size(page_size, pages));
-    let (mut model, mut moves, mut buffer) = (Model::default(), 0, TidBuffer::new());
+    let (mut model, mut moves) = (Model::default(), 0);
     for _ in 0..rng.usize(..8) {
         let mut batch = Vec::new();
         for _ in 0..rng.usize(..60) {
@@ -87,12 +88,11 @@ fn fill(rng: &mut Rng, page_size: usize, pages: usize, (first, span): (u32, u32)
         moves += retrying(&mut bitmap, &mut size, |bitmap| match way {
             0 => bitmap.add(&tids, recheck),
             1 => bitmap.add_strided(&items, stride, recheck),
-            _ => tids.iter().try_for_each(|&tid| buffer.push(bitmap, tid, recheck)),
+            _ => tids.iter().try_for_each(|&tid| bitmap.push(tid, recheck)),
         });
         model.tids.extend(&batch);
         model.unsure.extend(batch.iter().filter(|_| recheck));
     }
-    moves += retrying(&mut bitmap, &mut size, |bitmap| buffer.flush(bitmap));
     Filled { bitmap, size, model, moves }
 }
 
@@ -104,7 +104,10 @@ fn random_operations_lose_no_tid_and_flag_every_extra_one() {
         let (page_size, pages) = (SIZES[rng.usize(..6)], [1, 3, 20, 100, 2000][rng.usize(..5)]);
         let blocks = ([0, 1 << 20, u32::MAX - 100][rng.usize(..3)], [8, 300, 20_000, u32::MAX][rng.usize(..4)]);
         let (mut a, mut b) = (fill(rng, page_size, pages, blocks), fill(rng, page_size, pages, blocks));
-        a.model.check(&mut a.bitmap);
+        // Reading a bitmap adds the TIDs that wait in it, and a combination must not depend on that.
+        if rng.bool() {
+            a.model.check(&mut a.bitmap);
+        }
         if rng.bool() {
             moves += retrying(&mut a.bitmap, &mut a.size, |bitmap| bitmap.union(&b.bitmap));
             a.model = Model { tids: &a.model.tids | &b.model.tids, unsure: &a.model.unsure | &b.model.unsure };
@@ -188,28 +191,111 @@ fn pages_stay_exact_if_turning_them_lossy_would_not_help() {
 
 #[test]
 fn an_impossible_offset_adds_nothing() {
-    let (mut bitmap, mut buffer) = (bitmap(8192, 10), TidBuffer::new());
+    let mut bitmap = bitmap(8192, 10);
     for line in [0, 292, u16::MAX] {
         assert_eq!(failure(bitmap.add(&[tid(1, 1), tid(2, line)], false)), Some(InvalidArgument));
-        assert_eq!(failure(buffer.push(&mut bitmap, tid(2, line), true)), Some(InvalidArgument));
+        assert_eq!(failure(bitmap.push(tid(2, line), true)), Some(InvalidArgument));
     }
-    buffer.flush(&mut bitmap).unwrap();
     assert!(bitmap.is_empty());
     bitmap.add(&[tid(u32::MAX, 291)], false).unwrap();
     assert_eq!(content(&mut bitmap), [(u32::MAX, false, false, vec![291])]);
 }
 
 #[test]
-fn the_buffer_keeps_recheck_apart_and_carries_its_rest() {
-    let (mut bitmap, mut buffer) = (bitmap(8192, 10), TidBuffer::new());
-    for line in 1..=70 {
-        buffer.push(&mut bitmap, tid(1, line), false).unwrap();
-        buffer.push(&mut bitmap, tid(2, line), true).unwrap();
+fn every_call_sees_the_tids_that_were_pushed() {
+    let pushed = || {
+        let mut bitmap = bitmap(8192, 1000);
+        for line in 1..=70 {
+            bitmap.push(tid(1, line), false).unwrap();
+            bitmap.push(tid(2, line), true).unwrap();
+        }
+        bitmap
+    };
+    let expected = [(1, false, false, (1..=70).collect()), (2, false, true, (1..=70).collect())];
+    assert_eq!(content(&mut pushed()), expected);
+    assert_eq!(content(&mut pushed().copy_to(&mut arena(1 << 16)).unwrap()), expected);
+    let (mut either, mut both) = (bitmap(8192, 10), pushed());
+    either.union(&pushed()).unwrap();
+    assert_eq!(content(&mut either), expected);
+    both.intersect(&mut pushed()).unwrap();
+    assert_eq!(content(&mut both), expected);
+    let mut single = bitmap(8192, 10);
+    single.push(tid(1, 1), false).unwrap();
+    assert!(!single.is_empty() && single.room() == 9);
+}
+
+/// Counts its polls, and stops the call at one of them.
+#[derive(Default)]
+struct Countdown {
+    polls: Cell<usize>,
+    stops_at: Cell<Option<usize>>,
+}
+
+impl Poll for &Countdown {
+    fn should_stop(&self) -> bool {
+        self.polls.set(self.polls.get() + 1);
+        self.stops_at.get() == Some(self.polls.get())
     }
-    let up_to = |last| [(1, false, false, (1..=last).collect()), (2, false, true, (1..=last).collect())];
-    assert_eq!(content(&mut bitmap), up_to(64));
-    buffer.flush(&mut bitmap).unwrap();
-    assert_eq!(content(&mut bitmap), up_to(70));
+}
+
+type Polled<'c> = PolledBitmap<'static, &'c Countdown>;
+const POLLED_PAGES: usize = 8 * 1024;
+
+/// Full, out of order, and without an index yet.
+fn polled(countdown: &Countdown) -> Polled<'_> {
+    let mut tids: Vec<_> = (1..=POLLED_PAGES as u32).map(|page| tid(3 * page, 1)).collect();
+    Rng::with_seed(1).shuffle(&mut tids);
+    let mut filled = bitmap(8192, POLLED_PAGES);
+    filled.add(&tids, false).unwrap();
+    PolledBitmap::new(filled.copy_to(&mut arena(Bitmap::memory_size(8192, POLLED_PAGES))).unwrap(), countdown)
+}
+
+#[test]
+#[cfg_attr(miri, ignore = "it needs large bitmaps")]
+fn each_pass_over_a_bitmap_polls_and_can_be_stopped() {
+    type Call = fn(&mut Polled<'_>, &mut Polled<'_>) -> heapscan::Result<()>;
+    // With how many passes each takes: a sort of these keys has 7 or more, an index 1, and dropping entries 2.
+    let calls: [(Call, usize); 6] = [
+        (|bitmap, _| bitmap.next_page(&mut 0).map(drop), 7),
+        (|bitmap, _| bitmap.push(tid(3, 2), false), 1),
+        (|bitmap, _| bitmap.add(&[tid(1, 1)], false), 10),
+        (|bitmap, _| bitmap.add_page(1), 9),
+        (|bitmap, other| bitmap.union(other), 2),
+        (|bitmap, other| bitmap.intersect(other), 4),
+    ];
+    for (index, (call, passes)) in calls.into_iter().enumerate() {
+        let countdown = &Countdown::default();
+        call(&mut polled(countdown), &mut polled(countdown)).unwrap();
+        let polls = countdown.polls.get();
+        assert!(polls >= passes * POLLED_PAGES / 1024, "{polls} polls in call {index}");
+        for stop in (1..=polls).step_by(5) {
+            countdown.polls.set(0);
+            countdown.stops_at.set(Some(stop));
+            let mut bitmap = polled(countdown);
+            assert_eq!(failure(call(&mut bitmap, &mut polled(countdown))), Some(Interrupted));
+            assert_eq!(countdown.polls.get(), stop);
+            assert_eq!(failure(bitmap.next_page(&mut 0)), Some(Interrupted));
+            assert_eq!(failure(bitmap.is_empty()), Some(Interrupted));
+            assert_eq!(failure(polled(countdown).union(&bitmap)), Some(Interrupted));
+        }
+    }
+}
+
+#[test]
+#[cfg_attr(miri, ignore = "it needs large bitmaps")]
+fn a_stopped_call_ends_only_the_bitmaps_that_it_may_change() {
+    let countdown = &Countdown::default();
+    let stop_next = || countdown.stops_at.set(Some(countdown.polls.get() + 1));
+    let mut other = polled(countdown);
+    stop_next();
+    assert_eq!(failure(other.copy_to(&mut arena(1 << 20)).map(drop)), Some(Interrupted));
+    stop_next();
+    assert_eq!(failure(polled(countdown).union(&other)), Some(Interrupted));
+    let mut cursor = 0;
+    assert_eq!(std::iter::from_fn(|| other.next_page(&mut cursor).unwrap()).count(), POLLED_PAGES);
+    stop_next();
+    assert_eq!(failure(polled(countdown).intersect(&mut other)), Some(Interrupted));
+    assert_eq!(failure(other.next_page(&mut 0)), Some(Interrupted));
 }
 
 #[test]

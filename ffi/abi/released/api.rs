@@ -33,7 +33,7 @@ use heapscan::qual::{
 };
 use heapscan::scan::{Found, PageScan, Scan};
 use heapscan::simd::Backend;
-use heapscan::tidbitmap::{Bitmap, BitmapPage, Tid, TidBuffer};
+use heapscan::tidbitmap::{Bitmap, BitmapPage, Tid};
 use heapscan::tuple::{
     Column, Compression, Datum, Form, Header, Layout, Numeric, NumericBuffer, Origin, ToastPointer, Tuple, Value,
     Varlena,
@@ -560,15 +560,6 @@ fn backend_type(_: Backend) {
     }
     const fn name(this: Backend) -> &'static CStr {
         Backend::name(this)
-    }
-}
-
-fn tid_buffer_type(_: TidBuffer) {
-    implements!(TidBuffer: Clone + Debug + Default + Send + Sync);
-    let _: fn(&mut TidBuffer, &mut Bitmap<'_>, Tid, bool) -> Result<()> = TidBuffer::push;
-    let _: fn(&mut TidBuffer, &mut Bitmap<'_>) -> Result<()> = TidBuffer::flush;
-    const fn new() -> TidBuffer {
-        TidBuffer::new()
     }
 }
 

@@ -16,7 +16,7 @@ use heapscan::page::{self, Line, Page, PageBuffer, PageWriter};
 use heapscan::qual::{Arithmetic, Comparison, Encoding, Expr, NoOperators, Plan, Quantifier, Test, Truth, Type};
 use heapscan::scan::Scan;
 use heapscan::simd::Backend;
-use heapscan::tidbitmap::{Bitmap, BitmapPage, TidBuffer, tid};
+use heapscan::tidbitmap::{Bitmap, BitmapPage, tid};
 use heapscan::tuple::{Column, Compression, Form, Layout, Numeric, NumericBuffer, Origin, Tuple, Value, Varlena};
 use heapscan::visibility::{
     Collector, CommitLog, CommitStatus, HintsOnly, Member, Snapshot, Transactions, Verdict, XactPosition,
@@ -242,9 +242,7 @@ fn use_bitmaps(mut scan: Scan<'_>, pages: [Page<'_>; 2], collector: &mut Collect
     first.add(&[tid(0, 9), tid(1, 4), tid(1, 5)], false)?;
     first.add_strided([tid(1, 6), tid(8, 1)].as_flattened(), 6, false)?;
     second.add_page(0)?;
-    let mut buffer = TidBuffer::new();
-    (1..=10).try_for_each(|line| buffer.push(&mut second, tid(1, line), false))?;
-    buffer.flush(&mut second)?;
+    (1..=10).try_for_each(|line| second.push(tid(1, line), false))?;
     let mut both = first.copy_to(&mut arena(size))?;
     both.intersect(&mut second)?;
     first.union(&second)?;

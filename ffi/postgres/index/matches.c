@@ -99,7 +99,7 @@ static void find_common_matches(Matches *matches, TidSet *empty, Inputs inputs) 
 
         clear_for(matches, &other, inputs.nodes[i]);
         add_matches(matches, &other, inputs.nodes[i]);
-        CALL(heapscan_bitmap_intersect, empty->bitmap, other.bitmap);
+        tid_set_keep_common(empty, &other);
         tid_set_free(&other);
     }
 }
@@ -180,10 +180,8 @@ void matches_rewind(Matches *matches) {
 bool matches_next(Matches *matches, heapscan_bitmap_page *entry) {
     const TbmPages *pages = &matches->pages;
 
-    if (matches->servers == NULL) {
-        CALL(heapscan_bitmap_next, matches->own.bitmap, &matches->cursor, entry);
-        return !entry->end;
-    }
+    if (matches->servers == NULL)
+        return tid_set_next(&matches->own, &matches->cursor, entry);
     if (!tbm_pages_next(&matches->pages))
         return false;
     *entry = (heapscan_bitmap_page){.block = pages->block, .lossy = pages->lossy, .recheck = pages->recheck};

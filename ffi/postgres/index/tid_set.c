@@ -10,18 +10,44 @@ static size_t budget(void) {
     return (size_t)work_mem * 1024;
 }
 
+/*
+ * The library's poll. Not every interrupt ends the query, so they are served here and the call goes on. But an error
+ * must not jump over the library's frames: it is caught, stays the current error, and `raise_failure` throws it again.
+ */
+static bool serve_interrupts(void *context pg_attribute_unused()) {
+    volatile bool has_failed = false;
+
+    if (!INTERRUPTS_PENDING_CONDITION())
+        return false;
+    PG_TRY();
+    { CHECK_FOR_INTERRUPTS(); }
+    PG_CATCH();
+    { has_failed = true; }
+    PG_END_TRY();
+    return has_failed;
+}
+
+static void raise_failure(const heapscan_error *failure) {
+    if (failure->status == HEAPSCAN_INTERRUPTED)
+        PG_RE_THROW();
+    glue_raise(failure, NULL, InvalidBlockNumber);
+}
+
+#define CALL_POLLED(function, ...) CALL_OR(raise_failure(&failure_), function, __VA_ARGS__)
+
 void tid_set_clear(TidSet *set, double expected_pages) {
     if (set->memory == NULL) {
         set->size = Min(heapscan_bitmap_size(BLCKSZ, expected_pages), budget());
         set->memory = MemoryContextAllocHuge(CurrentMemoryContext, set->size);
     }
     CALL(heapscan_bitmap_init, set->memory, set->size, BLCKSZ, &set->bitmap);
+    CALL(heapscan_bitmap_set_poll, set->bitmap, serve_interrupts, NULL);
 }
 
 static void move_to(TidSet *set, size_t size) {
     void *memory = MemoryContextAllocHuge(GetMemoryChunkContext(set->memory), size);
 
-    CALL(heapscan_bitmap_copy, memory, size, set->bitmap, &set->bitmap);
+    CALL_POLLED(heapscan_bitmap_copy, memory, size, set->bitmap, &set->bitmap);
     pfree(set->memory);
     set->memory = memory;
     set->size = size;
@@ -45,7 +71,7 @@ static bool has_fitted(TidSet *set, heapscan_status status, const heapscan_error
     if (status == HEAPSCAN_BITMAP_FULL)
         move_to(set, 2 * set->size);
     else if (status != HEAPSCAN_OK)
-        glue_raise(failure, NULL, InvalidBlockNumber);
+        raise_failure(failure);
     return status == HEAPSCAN_OK;
 }
 
@@ -72,6 +98,15 @@ void tid_set_add_all(TidSet *set, const TidSet *other) {
     make_room(set, other->size / entry_size - room_of(other));
     while (!has_fitted(set, heapscan_bitmap_union(set->bitmap, other->bitmap, &failure), &failure))
         continue;
+}
+
+void tid_set_keep_common(TidSet *set, TidSet *other) {
+    CALL_POLLED(heapscan_bitmap_intersect, set->bitmap, other->bitmap);
+}
+
+bool tid_set_next(TidSet *set, uint64_t *cursor, heapscan_bitmap_page *page) {
+    CALL_POLLED(heapscan_bitmap_next, set->bitmap, cursor, page);
+    return !page->end;
 }
 
 bool tid_set_is_empty(const TidSet *set) {

@@ -99,7 +99,6 @@ Datum check_bitmaps(PG_FUNCTION_ARGS) {
 
 static heapscan_bitmap *read_index(Relation table, Relation index, int32 below, size_t pages) {
     heapscan_bitmap *bitmap = make_bitmap(heapscan_bitmap_size(BLCKSZ, pages));
-    heapscan_tid_buffer *buffer;
     ScanKeyData key;
 #if PG_VERSION_NUM >= 180000
     IndexScanDesc scan = index_beginscan(table, index, GetActiveSnapshot(), NULL, 1, 0);
@@ -107,13 +106,10 @@ static heapscan_bitmap *read_index(Relation table, Relation index, int32 below, 
     IndexScanDesc scan = index_beginscan(table, index, GetActiveSnapshot(), 1, 0);
 #endif
 
-    CALL(heapscan_tid_buffer_init, palloc(heapscan_tid_buffer_size()), heapscan_tid_buffer_size(), &buffer);
     ScanKeyInit(&key, 1, BTLessStrategyNumber, F_INT4LT, Int32GetDatum(below));
     index_rescan(scan, &key, 1, NULL, 0);
     for (ItemPointer tid; (tid = index_getnext_tid(scan, ForwardScanDirection));)
-        CALL(heapscan_tid_buffer_push, buffer, bitmap, ItemPointerGetBlockNumber(tid), ItemPointerGetOffsetNumber(tid),
-             false);
-    CALL(heapscan_tid_buffer_flush, buffer, bitmap);
+        CALL(heapscan_bitmap_push, bitmap, ItemPointerGetBlockNumber(tid), ItemPointerGetOffsetNumber(tid), false);
     index_endscan(scan);
     return bitmap;
 }

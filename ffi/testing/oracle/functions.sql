@@ -8,3 +8,4 @@ CREATE FUNCTION check_chains(regclass) RETURNS json AS 'heapscan_oracle' LANGUAG
 CREATE FUNCTION check_bitmaps(seed int) RETURNS json AS 'heapscan_oracle' LANGUAGE c STABLE STRICT;
 CREATE FUNCTION bitmap_scan(index regclass, below int, exact_pages int)
     RETURNS json AS 'heapscan_oracle' LANGUAGE c STABLE STRICT;
+CREATE FUNCTION interrupt_bitmap(call text, cancels bool) RETURNS bool AS 'heapscan_oracle' LANGUAGE c STRICT;
