@@ -1,16 +1,17 @@
 //! `CASE`, `COALESCE`, `NULLIF`, `GREATEST` and `LEAST`: each row takes the value of one of the operands.
 //!
 //! A rule asks for an operand only in the rows for which the server would evaluate it, so a row is undecided
-//! only by an operand that it gets to.
+//! only by an operand that it gets to. A value that is compressed or out of line is passed on as it is.
 
 use super::function::{Call, Kernel};
 use super::language::Expr;
+use super::node::{Node, Op};
 use crate::error::Result;
 use crate::invariant::broken;
 use crate::mask::{bit, rows};
 use crate::simd::{Lanes, with_lanes};
 use crate::types::HAS_NUMERIC;
-use crate::vector::{Bytes, BytesWriter, Numerics, Outcome, Output, Vector};
+use crate::vector::{Bytes, BytesWriter, Numerics, Outcome, Output, Spans, Vector};
 use crate::work::Work;
 
 /// What a rule can do with its operands.
@@ -18,8 +19,17 @@ pub(super) trait Alternatives {
     /// Evaluates an operand.
     fn outcome(&mut self, operand: Expr, rows: u64) -> Result<Outcome>;
 
-    /// Runs a loop from an operand, which has a value in `rows`, to the choice's own vector.
+    /// Runs a loop from an operand, which has a value in `rows`, to the choice's own vector. Its prepared
+    /// data is the operand's [`origin`].
     fn run(&mut self, kernel: Kernel, operand: Expr, rows: u64) -> Result<Outcome>;
+}
+
+/// The origin of an operand that is a choice itself, and has one for each row.
+const BY_ROW: u32 = u32::MAX;
+
+/// The node that has the stored form of an operand's packed rows.
+pub(super) fn origin(operand: Expr, node: &Node<'_>) -> u32 {
+    if matches!(node.op, Op::Choice { .. }) { BY_ROW } else { operand.index() as u32 }
 }
 
 /// A node holds its rule as a pointer, so that a program links only those that it plans.
@@ -86,7 +96,10 @@ pub(super) fn extreme(alternatives: &mut dyn Alternatives, operands: &[Expr], ro
 fn copy(call: &mut Call<'_>, rows: u64) -> Result<Outcome> {
     match (&call.arguments[0].vector, &mut call.output) {
         (Vector::Bools(truth), _) => return Ok(Outcome::truth(truth & rows)),
-        (Vector::Bytes(from), Output::Bytes(to)) => return Ok(copy_bytes(from, to, rows, call.work)),
+        (Vector::Bytes(from), Output::Bytes(to)) => {
+            pass_on_packed(from.spans, to.spans, rows & !from.spans.at_hand(), *call.prepared.data()?);
+            return Ok(copy_bytes(from, to, rows, call.work));
+        }
         (Vector::Words(from), Output::Words(to)) => with_lanes!(call.backend, |isa| to.copy_rows(isa, from, rows)),
         (Vector::Numerics(from), Output::Numerics(to)) if HAS_NUMERIC => {
             with_lanes!(call.backend, |isa| copy_numerics(isa, from, to, rows))
@@ -106,6 +119,13 @@ fn copy_numerics<L: Lanes>(isa: L, from: &Numerics, to: &mut Numerics, wanted: u
     to.narrow |= narrow;
     for row in rows(wanted & !narrow) {
         to.set(row, from.get(row));
+    }
+}
+
+fn pass_on_packed(from: &Spans, to: &mut Spans, packed: u64, origin: u32) {
+    for row in rows(packed) {
+        to.start[row] = if origin == BY_ROW { from.start[row] } else { origin };
+        to.length[row] = from.length[row];
     }
 }
 
@@ -129,5 +149,5 @@ fn copy_bytes(from: &Bytes<'_>, to: &mut BytesWriter<'_>, wanted: u64, work: &mu
     }
     to.spans.in_page = (to.spans.in_page & !wanted) | in_page;
     to.spans.in_buffer = (to.spans.in_buffer & !wanted) | in_buffer | shared;
-    Outcome::undecided(wanted & !in_page & !in_buffer & !shared)
+    Outcome::undecided(wanted & from.spans.at_hand() & !to.spans.at_hand())
 }

@@ -2,7 +2,7 @@
 //!
 //! NULLs, undecided rows and registers are handled here, once for all functions.
 
-use super::choice::Alternatives;
+use super::choice::{Alternatives, origin};
 use super::columns::Source;
 use super::function::{Call, Kernel, Prepared, Shortcut};
 use super::language::{Expr, Quantifier, Test};
@@ -366,11 +366,11 @@ impl Alternatives for Choosing<'_, '_> {
     }
 
     fn run(&mut self, kernel: Kernel, operand: Expr, rows: u64) -> Result<Outcome> {
-        let (nodes, prepared) = (self.evaluator.nodes, &Prepared::plain(kernel));
-        self.evaluator.run(
-            &Task { nodes, node: self.node, operands: &[operand], prepared, search: None },
-            rows,
-            self.host,
-        )
+        if rows == 0 {
+            return Ok(Outcome::NONE);
+        }
+        let prepared = &Prepared::with(kernel, origin(operand, self.evaluator.node(operand)?));
+        let task = Task { nodes: self.evaluator.nodes, node: self.node, operands: &[operand], prepared, search: None };
+        self.evaluator.registers.run(&task, &self.evaluator.batch, rows)
     }
 }

@@ -13,6 +13,8 @@ use crate::work::Work;
 
 /// The varlena's one-byte header and the numeric's short one.
 const HEADERS_SIZE: u32 = 3;
+/// The 39 decimal digits that a vector can hold take less than half as many bytes, with their header.
+const TOO_LONG: usize = 64;
 
 impl Source<'_> {
     /// Returns the rows that are left undecided.
@@ -112,6 +114,9 @@ pub(super) fn read_numeric(
         return Ok(None);
     }
     let Value::Varlena(varlena) = value else { return Numeric::decode(value.bytes().certain()?) };
+    if varlena.contents().is_none() && length >= TOO_LONG {
+        return Ok(None);
+    }
     if varlena.contents().is_none() && length > buffer.free_size() {
         buffer.make_room(all_spans);
     }

@@ -1,4 +1,6 @@
 //! Planning `CASE` and its kin. A choice among text or other bytes needs the scan's decompression buffer.
+//!
+//! A value that a choice only passes on is not decompressed or fetched until something reads its contents.
 
 use super::choice::{self, Rule};
 use super::function::Scalar;

@@ -9,6 +9,7 @@ use crate::error::Result;
 use crate::invariant::Certain;
 use crate::mask::{bit, line_of, rows};
 use crate::tuple::{Form, Value};
+use crate::vector::Spans;
 use crate::work::Work;
 
 /// The operands of one loop.
@@ -75,18 +76,49 @@ impl Unpacker<'_, '_> {
             if self.packed_rows_of(node)? & bit(row) == 0 {
                 continue;
             }
-            let stored = match node.op {
-                Op::Column(column) => self.batch.fetched(column).map(|column| column.value(row)),
-                Op::Constant(value) => value,
-                _ => None,
+            let is_unpacked = match node.op {
+                Op::Choice { .. } => self.unpack_chosen(node, row, host)?,
+                _ => self.unpack_stored(node, row, host)?,
             };
-            // What was computed is never dropped, so only a column or a constant can be packed.
-            let Registers { store, buffer, work, .. } = self.registers;
-            let Some(size) = unpack(stored.certain()?, buffer.free(), work, host)? else { return Ok(false) };
-            let spans = store.spans.get_mut(usize::from(node.register)).certain()?;
-            buffer.split(spans).1.room(row, size).certain()?;
+            if !is_unpacked {
+                return Ok(false);
+            }
         }
         Ok(true)
+    }
+
+    /// A choice shares the contents of the column or constant that it has passed on.
+    fn unpack_chosen(&mut self, choice: &Node<'_>, row: usize, host: &mut dyn Operators) -> Result<bool> {
+        let origin = self.spans_of(choice)?.start[row];
+        let origin = self.nodes.get(origin as usize).certain()?;
+        if self.packed_rows_of(origin)? & bit(row) != 0 && !self.unpack_stored(origin, row, host)? {
+            return Ok(false);
+        }
+        let start = self.spans_of(origin)?.start[row];
+        let spans = self.spans_of(choice)?;
+        spans.start[row] = start;
+        spans.in_buffer |= bit(row);
+        // The row has now forgotten its origin, and could not be unpacked again.
+        self.registers.buffer.keep_all();
+        Ok(true)
+    }
+
+    fn unpack_stored(&mut self, node: &Node<'_>, row: usize, host: &mut dyn Operators) -> Result<bool> {
+        let stored = match node.op {
+            Op::Column(column) => self.batch.fetched(column).map(|column| column.value(row)),
+            Op::Constant(value) => value,
+            _ => None,
+        };
+        // What was computed is never dropped, so only a column or a constant can be packed.
+        let Registers { store, buffer, work, .. } = self.registers;
+        let Some(size) = unpack(stored.certain()?, buffer.free(), work, host)? else { return Ok(false) };
+        let spans = store.spans.get_mut(usize::from(node.register)).certain()?;
+        buffer.split(spans).1.room(row, size).certain()?;
+        Ok(true)
+    }
+
+    fn spans_of(&mut self, node: &Node<'_>) -> Result<&mut Spans> {
+        self.registers.store.spans.get_mut(usize::from(node.register)).certain()
     }
 }
 

@@ -7,7 +7,8 @@ use crate::memory::{SharedBytes, copy_front};
 /// Where each row's contents lie.
 ///
 /// A row in none of the masks is compressed or out of line. Its length is known all the same, which
-/// is often enough to decide it.
+/// is often enough to decide it. In a choice's vector, its `start` is then the number of the column's or
+/// constant's node that it comes from.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Spans {
     pub(crate) start: PerRow<u32>,

@@ -1,7 +1,7 @@
 //! CASE, COALESCE, NULLIF, GREATEST and LEAST.
 
 use heapscan::ErrorKind::{BufferTooSmall, InvalidArgument, TypeMismatch};
-use heapscan::expr::{Comparison, Expr, NoOperators, Plan, Quantifier, Scalar};
+use heapscan::expr::{Comparison, Expr, NoOperators, Plan, Quantifier, Scalar, Test};
 use heapscan::tuple::Numeric;
 use heapscan::types::Type::{self, Bool, Int2, Int4, Text};
 use heapscan::vector::Values;
@@ -65,6 +65,49 @@ fn text_is_chosen_from_the_page_the_buffer_and_constants() {
     assert_eq!(results(&table, &plan, some), "a c none abababababab ? b none");
     let unless_equal = plan.null_if(second, first).unwrap();
     assert_eq!(results(&table, &plan, unless_equal), "? c NULL d e NULL NULL");
+}
+
+/// With no buffer and no steps, a row that had to be unpacked would be undecided.
+#[test]
+fn a_value_that_is_only_passed_on_stays_packed() {
+    let table = Table::of(Text, &values![compressed_text(), toasted(), NULL]);
+    let (mut plan, [text]) = table.plan();
+    let empty = plan.constant(Text, "".into()).unwrap();
+    let yes = plan.constant(Bool, true.into()).unwrap();
+    let filled = plan.coalesce([text, empty]).unwrap();
+    let nested = plan.null_if(filled, empty).unwrap();
+    let chosen = plan.case([(yes, text)], None).unwrap();
+    let is_blank = plan.call(Scalar::EQUAL, &[filled, empty]).unwrap();
+    let are_null = [nested, chosen].map(|choice| plan.is(choice, Test::Null).unwrap());
+    for test in [is_blank, are_null[0], are_null[1]] {
+        assert_eq!(table.answers_with(&plan, test, |scan| scan.set_work_limit(0)), "FFT");
+    }
+}
+
+#[test]
+fn a_value_that_was_passed_on_is_unpacked_from_its_own_origin_once() {
+    let table = Table::new(&[
+        (Text, &values![compressed_text(), NULL, NULL, "a"]),
+        (Text, &values!["b", compressed_text(), NULL, compressed_text()]),
+    ]);
+    let (mut plan, [first, second]) = table.plan();
+    let packed = plan.constant(Text, compressed_text()).unwrap();
+    let inner = plan.coalesce([second, packed]).unwrap();
+    let outer = plan.coalesce([first, inner]).unwrap();
+    assert_eq!(results(&table, &plan, outer), "abababababab abababababab abababababab a");
+
+    // Comparing with an empty text takes no step, so 12 for each of the three values are all.
+    let empty = plan.constant(Text, "".into()).unwrap();
+    let again = plan.coalesce([outer]).unwrap();
+    let tests = [outer, again].map(|text| plan.call(Scalar::LESS, &[empty, text]).unwrap());
+    let both = plan.and(tests).unwrap();
+    let within = |steps| {
+        table.answers_with(&plan, both, |scan| {
+            scan.set_work_limit(steps);
+            scan.set_decompression_buffer(vec![0; 64].leak());
+        })
+    };
+    assert_eq!([within(36), within(35)], ["TTTT", "TT?T"]);
 }
 
 #[test]

@@ -16,6 +16,10 @@ class Conditionals(ExtensionTest):
                   (ARRAY['low', 'high', NULL])[g % 3 + 1]::mood AS m,
                   ARRAY[g % 2] AS list, CASE WHEN g % 2 = 0 THEN '10.0.0.1'::inet END AS peer
            FROM generate_series(1, 600) g""",
+        # Decompressed, any one body is more than a batch's buffer holds, so its row would be handed back.
+        """CREATE TABLE mail AS SELECT g AS id, CASE WHEN g % 3 > 0 THEN repeat(g::text, 2200000) END AS body,
+                  CASE WHEN g % 4 > 0 THEN repeat('re: ' || g, 600) END AS subject
+           FROM generate_series(1, 12) g""",
     )
 
     def assert_batched(self, query, kind=AGGREGATE):
@@ -44,6 +48,29 @@ class Conditionals(ExtensionTest):
             "greatest(b, k = 1)",
         ]:
             self.assert_batched(f"SELECT count(*), sum(id) FROM t WHERE {condition}")
+
+    def test_a_long_value_is_passed_on_as_it_is_stored(self):
+        for query in [
+            "SELECT count(*) FROM mail WHERE coalesce(body, '') <> ''",
+            "SELECT count(nullif(body, '')) FROM mail",
+            "SELECT count(CASE WHEN id > 2 THEN body END) FROM mail",
+            "SELECT sum(octet_length(coalesce(nullif(body, ''), subject, 'none'))) FROM mail",
+            "SELECT count(*) FROM mail WHERE CASE id % 2 WHEN 0 THEN body ELSE subject END IS NULL",
+        ]:
+            self.assert_batched(query)
+
+    def test_what_reads_a_value_that_was_passed_on_gets_its_contents(self):
+        self.assert_batched("SELECT count(*) FROM mail WHERE coalesce(nullif(subject, ''), 'none') LIKE '%1re%'")
+        for value in ["coalesce(subject, 'none')", "coalesce(body, subject)", "greatest(subject, body)"]:
+            for query in [
+                f"SELECT md5(max({value})), count(DISTINCT {value}) FROM mail",
+                f"SELECT sum(id) FROM mail GROUP BY {value} ORDER BY 1",
+                f"SELECT id FROM mail WHERE {value} LIKE '%1_' OR starts_with({value}, 're: 2') OR left({value}, 1) = '5'",
+                f"SELECT id FROM mail ORDER BY {value} DESC, id LIMIT 3",
+                f"SELECT count(*) FROM mail JOIN (VALUES (repeat('re: 3', 600))) v (text) ON {value} = text",
+            ]:
+                with self.subTest(query):
+                    self.assertNotRegex(self.same(query), "^ERROR")
 
     def test_values_keep_their_scale_and_sign(self):
         for value in [
