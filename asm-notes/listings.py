@@ -58,7 +58,7 @@ LOOPS = {
     "key_set_bits": Loop(KEEP_MEMBERS, "^shrx ", "1 row", vector=False),
     "key_set_hashes": Loop(KEEP_MEMBERS, "^mulx ", "1 row", vector=False),
     "bitmap_insert": Loop(
-        r"Bitmap>::add$", "^(bts|shl \\w+,cl)(.*\n)+movzx|movzx(.*\n)+(bts|shl \\w+,cl)", "1 TID", vector=False
+        r"Bitmap>::paced_add$", "^(bts|shl \\w+,cl)(.*\n)+movzx|movzx(.*\n)+(bts|shl \\w+,cl)", "1 TID", vector=False
     ),
 }
 
