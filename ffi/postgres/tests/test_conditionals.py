@@ -20,6 +20,8 @@ class Conditionals(ExtensionTest):
         """CREATE TABLE mail AS SELECT g AS id, CASE WHEN g % 3 > 0 THEN repeat(g::text, 2200000) END AS body,
                   CASE WHEN g % 4 > 0 THEN repeat('re: ' || g, 600) END AS subject
            FROM generate_series(1, 12) g""",
+        """CREATE TABLE huge AS SELECT g AS id, CASE WHEN g % 5 > 0 THEN repeat('1234', 1500)::numeric + g END AS amount
+           FROM generate_series(1, 12) g""",
     )
 
     def assert_batched(self, query, kind=AGGREGATE):
@@ -54,6 +56,7 @@ class Conditionals(ExtensionTest):
             "SELECT count(*) FROM mail WHERE coalesce(body, '') <> ''",
             "SELECT count(nullif(body, '')) FROM mail",
             "SELECT count(CASE WHEN id > 2 THEN body END) FROM mail",
+            "SELECT count(coalesce(amount, 0)), count(CASE WHEN id > 2 THEN coalesce(amount, NULL) END) FROM huge",
             "SELECT sum(octet_length(coalesce(nullif(body, ''), subject, 'none'))) FROM mail",
             "SELECT count(*) FROM mail WHERE CASE id % 2 WHEN 0 THEN body ELSE subject END IS NULL",
         ]:
@@ -65,7 +68,8 @@ class Conditionals(ExtensionTest):
             for query in [
                 f"SELECT md5(max({value})), count(DISTINCT {value}) FROM mail",
                 f"SELECT sum(id) FROM mail GROUP BY {value} ORDER BY 1",
-                f"SELECT id FROM mail WHERE {value} LIKE '%1_' OR starts_with({value}, 're: 2') OR left({value}, 1) = '5'",
+                f"SELECT id FROM mail WHERE {value} LIKE '%1_' OR starts_with({value}, 're: 2')",
+                f"SELECT id FROM mail WHERE left({value}, 1) = '5'",
                 f"SELECT id FROM mail ORDER BY {value} DESC, id LIMIT 3",
                 f"SELECT count(*) FROM mail JOIN (VALUES (repeat('re: 3', 600))) v (text) ON {value} = text",
             ]:

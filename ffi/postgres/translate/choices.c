@@ -1,6 +1,7 @@
 #include "translate/choices.h"
 
 #include "catalog/pg_type.h"
+#include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/lsyscache.h"
 #include "utils/typcache.h"
@@ -108,8 +109,29 @@ static bool translate_extreme(Translator *translator, MinMaxExpr *choice, heapsc
     return true;
 }
 
+/* Whether each result is a column or a constant, of which the library can take the NULLs alone. */
+static bool has_stored_results(Expr *expression) {
+    ListCell *cell;
+
+    check_stack_depth();
+    expression = without_relabeling(expression);
+    if (IsA(expression, CaseExpr)) {
+        foreach (cell, ((CaseExpr *)expression)->args)
+            if (!has_stored_results(lfirst_node(CaseWhen, cell)->result))
+                return false;
+        return has_stored_results(((CaseExpr *)expression)->defresult);
+    }
+    if (IsA(expression, CoalesceExpr)) {
+        foreach (cell, ((CoalesceExpr *)expression)->args)
+            if (!has_stored_results(lfirst(cell)))
+                return false;
+        return true;
+    }
+    return IsA(expression, Const) || column_of(expression) >= 0;
+}
+
 bool translate_choice(Translator *translator, Expr *choice, heapscan_type type, heapscan_expr *node) {
-    if (type == HEAPSCAN_TYPE_OTHER)
+    if (type == HEAPSCAN_TYPE_OTHER && !has_stored_results(choice))
         type = own_type(choice);
     translator->reads_varlenas |= type != HEAPSCAN_TYPE_OTHER && !get_typbyval(exprType((Node *)choice));
     switch (nodeTag(choice)) {
