@@ -1,7 +1,7 @@
 //! Making batches of TIDs that are found one at a time.
 //!
-//! The bitmap keeps an entry free for each TID that waits here. So adding them cannot run out of room, and
-//! reading can do it on the way.
+//! The bitmap keeps an entry free for each run of one block's TIDs that waits here. So adding them
+//! cannot run out of room, and reading can do it on the way.
 
 use super::insert::{BAD_OFFSET, split};
 use super::poll::Pace;
@@ -17,15 +17,12 @@ pub(super) struct Buffer {
     /// Indexed by `recheck`.
     tids: [[Tid; BATCH]; 2],
     counts: [usize; 2],
+    /// The most entries that adding them can take.
+    pub(super) runs: usize,
 }
 
 impl Buffer {
-    pub(super) const EMPTY: Self = Self { tids: [[[0; 6]; BATCH]; 2], counts: [0; 2] };
-
-    #[inline(always)]
-    pub(super) fn count(&self) -> usize {
-        self.counts[0] + self.counts[1]
-    }
+    pub(super) const EMPTY: Self = Self { tids: [[[0; 6]; BATCH]; 2], counts: [0; 2], runs: 0 };
 
     fn batch(&self, recheck: bool) -> &[Tid] {
         let kind = usize::from(recheck);
@@ -49,25 +46,29 @@ impl Bitmap<'_> {
         }
         let kind = usize::from(recheck);
         let count = self.buffer.counts[kind];
-        if count >= BATCH || self.buffer.count() >= self.exact_room() {
+        let last = self.buffer.batch(recheck).last();
+        let starts_run = last.is_none_or(|last| split(last).0 != split(&tid).0);
+        if count >= BATCH || (starts_run && self.room() == 0) {
             // That adds the waiting ones first.
             return self.paced_add(&[tid], recheck, pace);
         }
         self.buffer.tids[kind][count] = tid;
         self.buffer.counts[kind] = count + 1;
+        self.buffer.runs += usize::from(starts_run);
         Ok(())
     }
 
     /// Whatever changes or reads the entries starts with this.
     #[inline(always)]
     pub(super) fn flush(&mut self, pace: Pace<'_>) -> Result<()> {
-        if self.buffer.count() == 0 { Ok(()) } else { self.add_waiting(pace) }
+        if self.buffer.runs == 0 { Ok(()) } else { self.add_waiting(pace) }
     }
 
     #[inline(never)]
     fn add_waiting(&mut self, pace: Pace<'_>) -> Result<()> {
         let waiting = self.buffer.clone();
         self.buffer.counts = [0; 2];
+        self.buffer.runs = 0;
         self.add_buffer(&waiting, pace)
     }
 

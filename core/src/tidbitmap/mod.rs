@@ -113,7 +113,7 @@ impl<'a> Bitmap<'a> {
     fn paced_copy_to<'b>(&self, arena: &mut Arena<'b>, pace: Pace<'_>) -> Result<Bitmap<'b>> {
         let mut copy = Bitmap::with_lines(self.max_lines, arena)?;
         let entries = &self.table.entries;
-        if copy.room() < entries.count() + self.buffer.count() {
+        if copy.room() < entries.count() + self.buffer.runs {
             return Err(Error::too_small(c"the memory cannot hold the bitmap's content"));
         }
         for entry in 0..entries.count() {
@@ -129,7 +129,7 @@ impl<'a> Bitmap<'a> {
     /// How many more pages can be added before any turns lossy. Each of the last few TIDs that were
     /// [pushed](Bitmap::push) may count as a page.
     pub fn room(&self) -> usize {
-        self.exact_room() - self.buffer.count()
+        self.exact_room() - self.buffer.runs
     }
 
     #[inline(always)]
@@ -139,6 +139,6 @@ impl<'a> Bitmap<'a> {
 
     /// Whether it holds no TID and no page.
     pub fn is_empty(&self) -> bool {
-        self.table.entries.count() == 0 && self.buffer.count() == 0
+        self.table.entries.count() == 0 && self.buffer.runs == 0
     }
 }
