@@ -19,10 +19,12 @@ pub(super) struct Buffer {
     counts: [usize; 2],
     /// The most entries that adding them can take.
     pub(super) runs: usize,
+    /// Of the last run, as [`split`] gives it.
+    block: Option<u32>,
 }
 
 impl Buffer {
-    pub(super) const EMPTY: Self = Self { tids: [[[0; 6]; BATCH]; 2], counts: [0; 2], runs: 0 };
+    pub(super) const EMPTY: Self = Self { tids: [[[0; 6]; BATCH]; 2], counts: [0; 2], runs: 0, block: None };
 
     fn batch(&self, recheck: bool) -> &[Tid] {
         let kind = usize::from(recheck);
@@ -41,21 +43,32 @@ impl Bitmap<'_> {
 
     #[inline]
     pub(super) fn paced_push(&mut self, tid: Tid, recheck: bool, pace: Pace<'_>) -> Result<()> {
-        if split(&tid).1 >= self.max_lines.into() {
+        let (block, index) = split(&tid);
+        if index >= self.max_lines.into() {
             return Err(BAD_OFFSET);
         }
         let kind = usize::from(recheck);
         let count = self.buffer.counts[kind];
-        let last = self.buffer.batch(recheck).last();
-        let starts_run = last.is_none_or(|last| split(last).0 != split(&tid).0);
-        if count >= BATCH || (starts_run && self.room() == 0) {
-            // That adds the waiting ones first.
-            return self.paced_add(&[tid], recheck, pace);
+        if count >= BATCH {
+            return self.add_now(tid, recheck, pace);
+        }
+        if self.buffer.block != Some(block) {
+            if self.room() == 0 {
+                return self.add_now(tid, recheck, pace);
+            }
+            self.buffer.block = Some(block);
+            self.buffer.runs += 1;
         }
         self.buffer.tids[kind][count] = tid;
         self.buffer.counts[kind] = count + 1;
-        self.buffer.runs += usize::from(starts_run);
         Ok(())
+    }
+
+    /// Adds the waiting ones too.
+    #[cold]
+    #[inline(never)]
+    fn add_now(&mut self, tid: Tid, recheck: bool, pace: Pace<'_>) -> Result<()> {
+        self.paced_add(&[tid], recheck, pace)
     }
 
     /// Whatever changes or reads the entries starts with this.
@@ -69,6 +82,7 @@ impl Bitmap<'_> {
         let waiting = self.buffer.clone();
         self.buffer.counts = [0; 2];
         self.buffer.runs = 0;
+        self.buffer.block = None;
         self.add_buffer(&waiting, pace)
     }
 
