@@ -13,7 +13,7 @@
 #include "utils/lsyscache.h"
 
 #include "plan/nodes.h"
-#include "prune/harmless.h"
+#include "translate/harmless.h"
 
 /* A side without columns is a key of the search, and has been evaluated before any row is rechecked. */
 static List *without_keys(List *sides) {
