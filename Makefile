@@ -18,7 +18,8 @@ endif
 BARE_METAL = $(findstring -none,$(RUST_TARGET))
 
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
-SONAME := libheapscan.so.$(firstword $(subst ., ,$(VERSION)))
+# The version without its patch number.
+SONAME := libheapscan.so.$(basename $(VERSION))
 TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
 BUILD := $(TARGET)$(addprefix /,$(RUST_TARGET))/c
 RUST_SOURCES := $(shell find core/src ffi/src -name '*.rs') $(wildcard Cargo.* */Cargo.toml .cargo/*)
@@ -61,7 +62,7 @@ demo: export DEMO_ARGS = $(ARGS)
 demo: $(BUILD)/demo ## Scan a table made in memory, or with ARGS="--pgdata ..." a real one
 	@ffi/dump/split-arguments.sh $<
 
-test: test-rust test-c test-released test-install test-server ## Run all tests; PG_CONFIG names the server
+test: test-rust test-c test-stored test-install test-server ## Run all tests; PG_CONFIG names the server
 
 test-rust: ## Run the Rust tests, which need no server
 	$(CARGO) test --locked
@@ -126,6 +127,5 @@ include benches/benches.mk
 include core/fuzz/fuzz.mk
 include ffi/tests/safety.mk
 include ffi/abi/abi.mk
-include ffi/abi/released/released.mk
 include ffi/examples/firmware/firmware.mk
 include ffi/install/install.mk

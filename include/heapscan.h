@@ -118,10 +118,10 @@ const char *heapscan_status_message(heapscan_status status);
  * ======================================================================================================== */
 
 // The version of this header: 1000000 * major + 1000 * minor + patch.
-#define HEAPSCAN_VERSION 1000
+#define HEAPSCAN_VERSION 2000
 
 // The version of the library that is running, in the form of HEAPSCAN_VERSION. A library serves programs
-// built with its own header, or with an earlier one of the same major version.
+// built with its own header, or with an earlier one of the same soname.
 uint32_t heapscan_version(void);
 
 /* ========================================================================================================
@@ -1250,14 +1250,6 @@ heapscan_status heapscan_plan_like(struct heapscan_plan *plan,
                                    heapscan_expr *expr,
                                    struct heapscan_error *error);
 
-// A strict test of a column of any type, made by the function given to heapscan_scan_set_operator.
-// `operator_id` is the host's own number for it.
-heapscan_status heapscan_plan_host_test(struct heapscan_plan *plan,
-                                        uint32_t column,
-                                        uint32_t operator_id,
-                                        heapscan_expr *expr,
-                                        struct heapscan_error *error);
-
 // IS NULL, IS TRUE or IS FALSE.
 heapscan_status heapscan_plan_is(struct heapscan_plan *plan,
                                  heapscan_expr operand,
@@ -1534,25 +1526,6 @@ heapscan_status heapscan_plan_call(struct heapscan_plan *plan,
  * A scan and its constants
  * ======================================================================================================== */
 
-// What a host's operator made of one row: HEAPSCAN_TRUTH_*. Any other number counts as undecided.
-typedef uint32_t heapscan_truth;
-
-// SQL's false.
-#define HEAPSCAN_TRUTH_FALSE 0
-
-// SQL's true.
-#define HEAPSCAN_TRUTH_TRUE 1
-
-// SQL's NULL.
-#define HEAPSCAN_TRUTH_NULL 2
-
-// The row goes back to the host.
-#define HEAPSCAN_TRUTH_UNDECIDED 3
-
-// Makes the test that heapscan_plan_host_test numbered `operator_id`. The datum is never of a NULL,
-// and never of a row that is already rejected.
-typedef heapscan_truth (*heapscan_operator)(void *context, uint32_t operator_id, heapscan_datum datum);
-
 // Fills `size` bytes with the decompressed contents of a value that is stored out of line, and says whether
 // it could. A host that reads files passes this on to heapscan_toast_fetch.
 typedef bool (*heapscan_fetcher)(void *context, heapscan_datum datum, void *contents, size_t size);
@@ -1570,12 +1543,6 @@ heapscan_status heapscan_scan_init(void *memory,
                                    heapscan_backend backend,
                                    struct heapscan_scan **scan,
                                    struct heapscan_error *error);
-
-// Sets the function for the plan's host tests, and keeps `context`. Without one, rows that reach them are undecided.
-heapscan_status heapscan_scan_set_operator(struct heapscan_scan *scan,
-                                           heapscan_operator function,
-                                           void *context,
-                                           struct heapscan_error *error);
 
 // Sets the function that gets values which are stored out of line, and keeps `context`. They go to the
 // decompression buffer. Rows that need one are undecided if it does not fit there, or without this.
@@ -2054,18 +2021,6 @@ heapscan_status heapscan_aggregate_partial(const struct heapscan_aggregate *aggr
 // The running state of one aggregate. Floats are added in the order given, as the server adds them.
 typedef struct heapscan_accumulator heapscan_accumulator;
 
-// What the server's own partial state holds.
-typedef struct heapscan_partial {
-  // How many values were not NULL.
-  uint64_t count;
-  // The result, or for an average the sum. That of floats is then a float8.
-  struct heapscan_value value;
-  // For an average of floats, the sum of squared deviations that the server keeps beside it; else 0.
-  double squared_deviations;
-  // Zero.
-  uint64_t reserved[2];
-} heapscan_partial;
-
 // The memory that heapscan_accumulator_init needs.
 size_t heapscan_accumulator_size(void);
 
@@ -2104,11 +2059,6 @@ heapscan_status heapscan_accumulator_merge(struct heapscan_accumulator *accumula
 heapscan_status heapscan_accumulator_result(struct heapscan_accumulator *accumulator,
                                             struct heapscan_value *value,
                                             struct heapscan_error *error);
-
-// Like heapscan_accumulator_result, but gives what the server's own partial state holds.
-heapscan_status heapscan_accumulator_partial(struct heapscan_accumulator *accumulator,
-                                             struct heapscan_partial *partial,
-                                             struct heapscan_error *error);
 
 /* ========================================================================================================
  * Chunks: the rows that are left of many pages, side by side

@@ -3,12 +3,13 @@
 use std::mem::MaybeUninit;
 
 use fastrand::Rng;
+use heapscan::expr::{Comparison, Quantifier};
 use heapscan::memory::Arena;
-use heapscan::qual::{Comparison, Quantifier, Type};
 use heapscan::scan::Scan;
 use heapscan::simd::Backend;
 use heapscan::tidbitmap::{Bitmap, Tid, tid};
 use heapscan::tuple::Origin;
+use heapscan::types::Type;
 use heapscan::visibility::{Collector, Snapshot};
 
 use crate::kernels::{self, AllCommitted};

@@ -63,7 +63,6 @@ macro_rules! with_workloads {
             queries::qual_numeric on Events,
             queries::qual_arithmetic on Frozen,
             queries::qual_either on Frozen,
-            queries::qual_host_operator on Events,
             queries::case_of_numerics on Events,
             queries::count_column on Events,
             queries::sum_int on Frozen,

@@ -4,13 +4,14 @@ use std::hint::black_box;
 
 use heapscan::Result;
 use heapscan::aggregate::{Accumulator, Function};
-use heapscan::qual::{Arithmetic, Comparison, Encoding, Expr, NoOperators, Plan, Quantifier, Truth, Type};
+use heapscan::expr::{Comparison, Expr, NoOperators, Plan, Quantifier, Scalar};
 use heapscan::scan::{PageScan, Scan};
 use heapscan::simd::Backend;
 use heapscan::tuple::{Numeric, Value};
+use heapscan::types::Type;
 
 use crate::kernels::{AllCommitted, collector};
-use crate::tables::events::{ACCOUNT, AMOUNT, KIND, LATENCY, PEER, URL};
+use crate::tables::events::{ACCOUNT, AMOUNT, KIND, LATENCY, URL};
 use crate::{Pass, Table, arena};
 
 pub(crate) fn qual_int(table: &Table, backend: Backend) -> Pass<'_> {
@@ -53,7 +54,7 @@ pub(crate) fn qual_numeric(table: &Table, backend: Backend) -> Pass<'_> {
 pub(crate) fn qual_arithmetic(table: &Table, backend: Backend) -> Pass<'_> {
     filter(table, backend, |plan| {
         let (b, c, d) = (plan.column(1, Type::Int4)?, plan.column(2, Type::Int4)?, plan.column(3, Type::Int4)?);
-        let product = plan.arithmetic(b, Arithmetic::Multiply, c)?;
+        let product = plan.call(Scalar::MULTIPLY, &[b, c])?;
         plan.compare(product, Comparison::Less, d)
     })
 }
@@ -66,17 +67,13 @@ pub(crate) fn qual_either(table: &Table, backend: Backend) -> Pass<'_> {
     })
 }
 
-pub(crate) fn qual_host_operator(table: &Table, backend: Backend) -> Pass<'_> {
-    filter(table, backend, |plan| plan.host_test(PEER, 0))
-}
-
 /// `CASE WHEN kind = 'purchase' THEN amount + amount ELSE amount END`
 pub(crate) fn case_of_numerics(table: &Table, backend: Backend) -> Pass<'_> {
     let mut plan = plan(table);
     let (kind, amount) = (plan.column(KIND, Type::Text).unwrap(), plan.column(AMOUNT, Type::Numeric).unwrap());
     let purchase = plan.constant(Type::Text, "purchase".into()).unwrap();
     let is_purchase = plan.compare(kind, Comparison::Equal, purchase).unwrap();
-    let doubled = plan.arithmetic(amount, Arithmetic::Add, amount).unwrap();
+    let doubled = plan.call(Scalar::ADD, &[amount, amount]).unwrap();
     let chosen = plan.case([(is_purchase, doubled)], Some(amount)).unwrap();
     run(table, backend, scan(&plan, backend), move |page, rows| {
         let _ = black_box(page.evaluate(chosen, rows, &mut NoOperators).unwrap());
@@ -147,7 +144,7 @@ fn is_purchase(plan: &mut Plan<'_>) -> Result<Expr> {
 
 fn url_like<'a>(plan: &mut Plan<'a>, pattern: &'a str) -> Result<Expr> {
     let (url, pattern) = (plan.column(URL, Type::Text)?, plan.constant(Type::Text, pattern.into())?);
-    plan.like(url, pattern, Encoding::Utf8)
+    plan.call(Scalar::LIKE_UTF8, &[url, pattern])
 }
 
 pub(crate) fn in_list(table: &Table, backend: Backend, length: i32) -> Pass<'_> {
@@ -192,7 +189,6 @@ pub(crate) fn run<'t>(
     mut consume: impl FnMut(&mut PageScan<'_>, u64) + 't,
 ) -> Pass<'t> {
     let mut collector = collector(backend);
-    let mut in_subnet = |_, peer: Value<'_>| Truth::from(matches!(peer.bytes(), Some([_, _, 10, 0, ..16, _])));
     Box::new(move || {
         let (mut pages, mut passed) = (table.pages().peekable(), 0);
         while let Some(page) = pages.next() {
@@ -200,7 +196,7 @@ pub(crate) fn run<'t>(
             if let Some(&next) = pages.peek() {
                 page.prefetch(next);
             }
-            while let Some(found) = page.next_batch(&mut in_subnet).unwrap() {
+            while let Some(found) = page.next_batch(&mut NoOperators).unwrap() {
                 consume(&mut page, found.rows);
                 passed += u64::from(found.rows.count_ones());
             }

@@ -10,7 +10,7 @@
 //! | Layer | Modules |
 //! |---|---|
 //! | consumers | [`scan`], [`chunk`], [`aggregate`], [`group`], [`export`], [`cluster`] |
-//! | expressions | [`expr`], [`qual`] |
+//! | expressions | [`expr`] |
 //! | kernels | [`hot`], [`deform`], [`visibility`], [`tidbitmap`] |
 //! | values | [`types`], [`vector`], [`prune`] |
 //! | formats | [`page`], [`mod@tuple`] |
@@ -38,6 +38,7 @@ pub mod mask;
 pub mod memory;
 pub mod page;
 pub mod prune;
+#[doc(hidden)]
 pub mod qual;
 pub mod scan;
 pub mod simd;

@@ -1,8 +1,4 @@
-//! What a scan's quals need of [`expr`](crate::expr), [`types`](crate::types) and [`vector`](crate::vector).
+//! The names that `examples/scan.rs` imports. They are described in [`expr`](crate::expr) and [`types`](crate::types).
 
-pub use crate::expr::{
-    Arithmetic, Comparison, Encoding, Expr, MAX_DEPTH, MAX_LIST_LENGTH, MAX_NODES, NoOperators, Operators, Plan,
-    Quantifier, Test, Truth,
-};
+pub use crate::expr::{Comparison, NoOperators, Plan};
 pub use crate::types::Type;
-pub use crate::vector::Outcome;

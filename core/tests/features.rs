@@ -1,9 +1,10 @@
 //! What a feature leaves out is refused when it is planned. `make test-rust` runs this with and without them.
 
 use heapscan::aggregate::{Accumulator, Function};
+use heapscan::expr::Plan;
 use heapscan::memory::Arena;
-use heapscan::qual::{Plan, Type};
 use heapscan::tuple::{Column, Layout, NumericBuffer};
+use heapscan::types::Type;
 use heapscan::{ErrorKind, Result};
 
 #[track_caller]

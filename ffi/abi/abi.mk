@@ -3,17 +3,18 @@
 DESCRIBE_HEADER = CC='$(CC)' $(PYTHON) ffi/abi/describe.py
 DESCRIBE_ABI = $(DESCRIBE_HEADER) include/heapscan.h > $(TARGET)/abi.txt
 
-.PHONY: abi test-abi
+.PHONY: abi test-abi test-stored
 
 abi: ## Accept the header's functions, constants and structs as the new ABI record
 	@mkdir -p $(TARGET) && $(DESCRIBE_ABI) && cp $(TARGET)/abi.txt ffi/abi/record.txt
 
-# heapscan_page_info has given some of its reserved room to `size`. The struct's own size is still compared.
-test-abi: ## Compare the header with the released one, and with the ABI record
+test-abi: ## Compare the header with the ABI record
 	@mkdir -p $(TARGET) && $(DESCRIBE_ABI)
-	@$(DESCRIBE_HEADER) ffi/abi/released/heapscan.h | grep -v '^field heapscan_page_info.reserved:' > $(TARGET)/abi-released.txt
-	@grep -vxFf $(TARGET)/abi.txt $(TARGET)/abi-released.txt; [ $$? = 1 ] || { \
-		echo 'These lines of the released ABI are changed or gone. `make abi` does not excuse that.' >&2; exit 1; }
 	@diff -U0 ffi/abi/record.txt $(TARGET)/abi.txt || { \
-		echo 'The ABI differs from its record. Lines marked - break programs that are already built.' >&2; \
+		echo 'The ABI differs from its record. Lines marked - break programs that are already built, and need a new soname.' >&2; \
 		echo 'If the change is meant, run `make abi` and commit the record.' >&2; exit 1; }
+
+# Release 0.1.0 wrote these pages. If this fails, change the library and not the files.
+test-stored: $(BUILD)/demo ## Check that stored pages still give their rows
+	$(BUILD)/demo ffi/abi/stored/pages.heap --columns int2,text,int8 >$(BUILD)/stored.out
+	diff -u ffi/abi/stored/pages.expected $(BUILD)/stored.out

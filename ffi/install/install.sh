@@ -6,6 +6,7 @@ set -eu
 umask 022
 version=$2
 major=${version%%.*}
+soname=libheapscan.so.${version%.*}
 
 # Usage: checked NAME PATH. The path is written into files that could not hold just any character.
 checked() {
@@ -27,7 +28,8 @@ cmake=$lib/cmake/heapscan
 # Usage: fill_in FILE PREFIX LIBDIR INCLUDEDIR. Writes FILE from the template of its name.
 fill_in() {
     rm -f "$1"
-    sed -e "s|@VERSION@|$version|g; s|@MAJOR@|$major|g" -e "s|@PREFIX@|$2|; s|@LIBDIR@|$3|; s|@INCLUDEDIR@|$4|" \
+    sed -e "s|@VERSION@|$version|g; s|@MAJOR@|$major|g; s|@SONAME@|$soname|" \
+        -e "s|@PREFIX@|$2|; s|@LIBDIR@|$3|; s|@INCLUDEDIR@|$4|" \
         "ffi/install/${1##*/}.in" >"$1"
 }
 
@@ -46,8 +48,8 @@ install)
     install -m 644 include/heapscan.h "$include"
     install -m 644 "$3/libheapscan.a" "$lib"
     install -m 755 "$3/libheapscan.so" "$lib/libheapscan.so.$version"
-    ln -sf "libheapscan.so.$version" "$lib/libheapscan.so.$major"
-    ln -sf "libheapscan.so.$major" "$lib/libheapscan.so"
+    ln -sf "libheapscan.so.$version" "$lib/$soname"
+    ln -sf "$soname" "$lib/libheapscan.so"
     fill_in "$lib/pkgconfig/heapscan.pc" \
         "$(for_pkg_config "$prefix")" "$(for_pkg_config "$libdir")" "$(for_pkg_config "$includedir")"
     fill_in "$cmake/heapscan-config.cmake" "$prefix" "$libdir" "$includedir"
@@ -56,7 +58,7 @@ install)
     ;;
 uninstall)
     rm -f "$bin/heapscan-dump" "$include/heapscan.h" "$lib/libheapscan.a" "$lib/pkgconfig/heapscan.pc" \
-        "$lib/libheapscan.so" "$lib/libheapscan.so.$major" "$lib/libheapscan.so.$version" \
+        "$lib/libheapscan.so" "$lib/$soname" "$lib/libheapscan.so.$version" \
         "$cmake/heapscan-config.cmake" "$cmake/heapscan-config-version.cmake"
     [ ! -d "$cmake" ] || rmdir "$cmake"
     ;;

@@ -18,19 +18,6 @@ pub struct heapscan_accumulator {
     result: NumericBuffer,
 }
 
-/// What the server's own partial state holds.
-#[repr(C)]
-pub struct heapscan_partial {
-    /// How many values were not NULL.
-    pub count: u64,
-    /// The result, or for an average the sum. That of floats is then a float8.
-    pub value: heapscan_value,
-    /// For an average of floats, the sum of squared deviations that the server keeps beside it; else 0.
-    pub squared_deviations: f64,
-    /// Zero.
-    pub reserved: [u64; 2],
-}
-
 /// The memory that heapscan_accumulator_init needs.
 #[unsafe(no_mangle)]
 pub extern "C" fn heapscan_accumulator_size() -> usize {
@@ -119,26 +106,6 @@ pub unsafe extern "C" fn heapscan_accumulator_result(
         call(error, || {
             let heapscan_accumulator { accumulator, result } = arg!(object, accumulator);
             Ok(arg!(output, value).write(heapscan_value::of(accumulator.result(result))))
-        })
-    }
-}
-
-/// Like heapscan_accumulator_result, but gives what the server's own partial state holds.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn heapscan_accumulator_partial(
-    accumulator: *mut heapscan_accumulator,
-    partial: *mut heapscan_partial,
-    error: *mut heapscan_error,
-) -> heapscan_status {
-    unsafe {
-        call(error, || {
-            let heapscan_accumulator { accumulator, result } = arg!(object, accumulator);
-            Ok(arg!(output, partial).write(heapscan_partial {
-                count: accumulator.count(),
-                value: heapscan_value::of(accumulator.partial(result)),
-                squared_deviations: accumulator.squared_deviations(),
-                reserved: [0; 2],
-            }))
         })
     }
 }

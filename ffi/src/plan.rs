@@ -2,7 +2,7 @@
 
 use core::ffi::c_void;
 
-use heapscan_core::expr::{self, Arithmetic, Comparison, Encoding, Expr, Plan, Quantifier, Test};
+use heapscan_core::expr::{self, Comparison, Expr, Plan, Quantifier, Scalar, Test};
 
 use crate::handle::{build_in, size_of_handle};
 use crate::layout::heapscan_layout;
@@ -81,15 +81,12 @@ const COMPARISONS: &[(heapscan_comparison, Comparison)] = &[
 ];
 const QUANTIFIERS: &[(heapscan_quantifier, Quantifier)] =
     &[(HEAPSCAN_QUANTIFIER_ANY, Quantifier::Any), (HEAPSCAN_QUANTIFIER_ALL, Quantifier::All)];
-const OPERATIONS: &[(heapscan_arithmetic, Arithmetic)] = &[
-    (HEAPSCAN_ADD, Arithmetic::Add),
-    (HEAPSCAN_SUBTRACT, Arithmetic::Subtract),
-    (HEAPSCAN_MULTIPLY, Arithmetic::Multiply),
-];
+const OPERATIONS: &[(heapscan_arithmetic, Scalar)] =
+    &[(HEAPSCAN_ADD, Scalar::ADD), (HEAPSCAN_SUBTRACT, Scalar::SUBTRACT), (HEAPSCAN_MULTIPLY, Scalar::MULTIPLY)];
 const TESTS: &[(heapscan_test, Test)] =
     &[(HEAPSCAN_IS_NULL, Test::Null), (HEAPSCAN_IS_TRUE, Test::True), (HEAPSCAN_IS_FALSE, Test::False)];
-const ENCODINGS: &[(heapscan_encoding, Encoding)] =
-    &[(HEAPSCAN_ENCODING_SINGLE_BYTE, Encoding::SingleByte), (HEAPSCAN_ENCODING_UTF8, Encoding::Utf8)];
+const LIKES: &[(heapscan_encoding, Scalar)] =
+    &[(HEAPSCAN_ENCODING_SINGLE_BYTE, Scalar::LIKE_BYTES), (HEAPSCAN_ENCODING_UTF8, Scalar::LIKE_UTF8)];
 
 fn comparison_from(number: heapscan_comparison) -> Result<Comparison> {
     variant(COMPARISONS, number, c"unknown comparison")
@@ -260,23 +257,10 @@ pub unsafe extern "C" fn heapscan_plan_like(
 ) -> heapscan_status {
     unsafe {
         add(plan, expr, error, |plan| {
-            let encoding = variant(ENCODINGS, encoding, c"unknown encoding")?;
-            Ok(plan.like(Expr::from_number(text), Expr::from_number(pattern), encoding)?)
+            let like = variant(LIKES, encoding, c"unknown encoding")?;
+            Ok(plan.call(like, &[Expr::from_number(text), Expr::from_number(pattern)])?)
         })
     }
-}
-
-/// A strict test of a column of any type, made by the function given to heapscan_scan_set_operator.
-/// `operator_id` is the host's own number for it.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn heapscan_plan_host_test(
-    plan: *mut heapscan_plan,
-    column: u32,
-    operator_id: u32,
-    expr: *mut heapscan_expr,
-    error: *mut heapscan_error,
-) -> heapscan_status {
-    unsafe { add(plan, expr, error, |plan| Ok(plan.host_test(column as usize, operator_id)?)) }
 }
 
 /// IS NULL, IS TRUE or IS FALSE.
@@ -356,7 +340,7 @@ pub unsafe extern "C" fn heapscan_plan_arithmetic(
     unsafe {
         add(plan, expr, error, |plan| {
             let operation = variant(OPERATIONS, operation, c"unknown arithmetic operator")?;
-            Ok(plan.arithmetic(Expr::from_number(left), operation, Expr::from_number(right))?)
+            Ok(plan.call(operation, &[Expr::from_number(left), Expr::from_number(right)])?)
         })
     }
 }

@@ -1,7 +1,7 @@
 //! Which release this is.
 
 /// The version of this header: 1000000 * major + 1000 * minor + patch.
-pub const HEAPSCAN_VERSION: u32 = 1000;
+pub const HEAPSCAN_VERSION: u32 = 2000;
 
 const fn number(digits: &str) -> u32 {
     match u32::from_str_radix(digits, 10) {
@@ -20,7 +20,7 @@ const _: () = assert!(
 );
 
 /// The version of the library that is running, in the form of HEAPSCAN_VERSION. A library serves programs
-/// built with its own header, or with an earlier one of the same major version.
+/// built with its own header, or with an earlier one of the same soname.
 #[unsafe(no_mangle)]
 pub extern "C" fn heapscan_version() -> u32 {
     HEAPSCAN_VERSION

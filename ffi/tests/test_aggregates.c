@@ -68,17 +68,6 @@ TEST(an_overflow_leaves_the_sum_as_it_was) {
     CHECK(result_of(sum).word == largest.word);
 }
 
-TEST(a_partial_average_has_what_merging_needs) {
-    heapscan_accumulator *average = accumulator_of(HEAPSCAN_FUNCTION_AVERAGE, HEAPSCAN_TYPE_FLOAT8);
-    heapscan_value values[] = {float8(1), SQL_NULL, float8(5)};
-    for (size_t i = 0; i < COUNT_OF(values); i++)
-        OK(heapscan_accumulator_add, average, &values[i]);
-    heapscan_partial partial;
-    OK(heapscan_accumulator_partial, average, &partial);
-    CHECK(partial.count == 2 && partial.value.word == float8(6).word && partial.squared_deviations == 8);
-    CHECK(result_of(average).word == float8(3).word);
-}
-
 TEST(unknown_aggregates_are_refused) {
     heapscan_accumulator *accumulator;
     size_t size = heapscan_accumulator_size();

@@ -1,4 +1,4 @@
-// Running a plan: batches, bound constants, the host's operator, and calls out of order.
+// Running a plan: batches, bound constants, and calls out of order.
 #include "fixture.h"
 
 TEST(a_scan_passes_over_batches_without_rows) {
@@ -78,47 +78,6 @@ TEST(a_list_is_bound_for_each_scan) {
     OK(heapscan_scan_unbind, scan, in);
     OK(heapscan_scan_bind_list, scan, in, items, 1, memory, size);
     CHECK(first_batch(scan, table_page(NULL)).rows == bit(40));
-}
-
-enum { OPERATOR_ID = 77 };
-
-static heapscan_truth judge_amount(void *context, uint32_t operator_id, heapscan_datum amount) {
-    ++*(int *)context;
-    if (operator_id != OPERATOR_ID || amount > 50)
-        return HEAPSCAN_TRUTH_FALSE;
-    return (heapscan_truth)amount / 10 - 1; // Lines 1 to 5: false, true, NULL, undecided and nonsense.
-}
-
-TEST(the_operator_sees_neither_nulls_nor_rejected_rows) {
-    heapscan_plan *plan = table_plan();
-    heapscan_expr test;
-    OK(heapscan_plan_filter, plan, compare(plan, column(plan, ID), HEAPSCAN_LESS_OR_EQUAL, 12));
-    OK(heapscan_plan_host_test, plan, AMOUNT, OPERATOR_ID, &test);
-    OK(heapscan_plan_filter, plan, test);
-    heapscan_scan *scan = scan_of(plan);
-    char *page = table_page(NULL);
-    CHECK(first_batch(scan, page).undecided == (lines(1, 12) & ~bit(10)));
-    int calls = 0;
-    OK(heapscan_scan_set_operator, scan, judge_amount, &calls);
-    heapscan_found found = first_batch(scan, page);
-    CHECK(found.rows == bit(2) && found.undecided == lines(4, 5) && calls == 11);
-}
-
-TEST(a_fold_asks_the_operator) {
-    heapscan_plan *plan = table_plan();
-    heapscan_expr test;
-    OK(heapscan_plan_host_test, plan, AMOUNT, OPERATOR_ID, &test);
-    heapscan_scan *scan = scan_of(plan);
-    heapscan_accumulator *count;
-    heapscan_value result;
-    size_t size = heapscan_accumulator_size();
-    int calls = 0;
-    OK(heapscan_accumulator_init, allocate(size), size, HEAPSCAN_FUNCTION_COUNT, HEAPSCAN_TYPE_BOOL, &count);
-    OK(heapscan_scan_set_operator, scan, judge_amount, &calls);
-    first_batch(scan, table_page(NULL));
-    OK(heapscan_scan_fold, scan, count, test, lines(1, 3));
-    OK(heapscan_accumulator_result, count, &result);
-    CHECK(result.word == 2 && calls == 3);
 }
 
 TEST(a_page_lasts_until_it_is_ended) {

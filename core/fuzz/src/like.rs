@@ -1,11 +1,13 @@
 //! LIKE in each of its kernels, against a table of which prefix of the pattern matches which of the text.
 
 use bumpalo::Bump;
+use heapscan::expr::{NoOperators, Plan, Scalar};
 use heapscan::mask::RowMask;
 use heapscan::page::Page;
-use heapscan::qual::{Encoding, NoOperators, Outcome, Plan, Type};
 use heapscan::scan::Scan;
 use heapscan::tuple::{Column, Value};
+use heapscan::types::Type;
+use heapscan::vector::Outcome;
 
 use crate::input::Input;
 use crate::memory::{arena, layout, read_guarded};
@@ -16,7 +18,7 @@ const PIECES: [&str; 12] = ["a", "b", "a", "ab", " ", "é", "è", "€", "😀",
 
 pub fn check(bytes: &[u8]) {
     let (input, memory) = (&mut Input::new(bytes), &Bump::new());
-    let encoding = input.pick(&[Encoding::Utf8, Encoding::SingleByte]);
+    let (like, is_utf8) = input.pick(&[(Scalar::LIKE_UTF8, true), (Scalar::LIKE_BYTES, false)]);
     let kinds = input.pick(&[3, 9, PIECES.len()]);
     let pieces = |input: &mut Input<'_>, kinds, limit| input.some(limit, |input| input.pick(&PIECES[..kinds])).concat();
     let middle = pieces(input, kinds, 14);
@@ -43,7 +45,7 @@ pub fn check(bytes: &[u8]) {
     let mut plan = Plan::new(layout, 5, &mut arena(memory, Plan::memory_size(&layout, 5))).unwrap();
     let text = plan.column(1, input.pick(&[Type::Text, Type::Bpchar])).unwrap();
     let patterns = [plan.constant(Type::Text, Value::Bytes(&pattern)), plan.column(0, Type::Text)];
-    let tests = patterns.map(|pattern| plan.like(text, pattern.unwrap(), encoding).unwrap());
+    let tests = patterns.map(|pattern| plan.call(like, &[text, pattern.unwrap()]).unwrap());
 
     let mut all = RowMask::EMPTY;
     all.0[0] = (1 << texts.len()) - 1;
@@ -56,7 +58,7 @@ pub fn check(bytes: &[u8]) {
     });
     for (row, text) in texts.iter().enumerate() {
         // The server stores no invalid text, so any answer will do for that.
-        if let (Some(text), Some(pattern)) = (characters(text, encoding), characters(&pattern, encoding)) {
+        if let (Some(text), Some(pattern)) = (characters(text, is_utf8), characters(&pattern, is_utf8)) {
             let answer = matches(&text, &pattern);
             let (truth, undecided) = (u64::from(answer == Some(true)) << row, u64::from(answer.is_none()) << row);
             assert_eq!(outcomes.map(|outcome| outcome & 1 << row), [Outcome { truth, nulls: 0, undecided }; 2]);
@@ -64,10 +66,10 @@ pub fn check(bytes: &[u8]) {
     }
 }
 
-fn characters(bytes: &[u8], encoding: Encoding) -> Option<Vec<char>> {
-    match encoding {
-        Encoding::Utf8 => str::from_utf8(bytes).ok().map(|text| text.chars().collect()),
-        _ => Some(bytes.iter().copied().map(char::from).collect()),
+fn characters(bytes: &[u8], is_utf8: bool) -> Option<Vec<char>> {
+    match is_utf8 {
+        true => str::from_utf8(bytes).ok().map(|text| text.chars().collect()),
+        false => Some(bytes.iter().copied().map(char::from).collect()),
     }
 }
 

@@ -2,11 +2,12 @@
 
 use bumpalo::Bump;
 use heapscan::aggregate::{Accumulator, Function};
+use heapscan::expr::{Comparison, NoOperators, Plan, Scalar};
 use heapscan::mask::RowMask;
 use heapscan::page::Page;
-use heapscan::qual::{Arithmetic, Comparison, NoOperators, Plan, Type};
 use heapscan::scan::Scan;
 use heapscan::tuple::{Column, Numeric, NumericBuffer, Value};
+use heapscan::types::Type;
 use heapscan::{ErrorKind, Result};
 use num_bigint::BigInt;
 
@@ -21,7 +22,7 @@ const SCALE: u32 = 80;
 pub fn check(bytes: &[u8]) {
     let (input, memory) = (&mut Input::new(bytes), &Bump::new());
     let stored = [contents(input), contents(input)];
-    let operator = input.pick(&[Arithmetic::Add, Arithmetic::Subtract, Arithmetic::Multiply]);
+    let (sign, operator) = input.pick(&[('+', Scalar::ADD), ('-', Scalar::SUBTRACT), ('*', Scalar::MULTIPLY)]);
     let decoded = stored.each_ref().map(|contents| decode(contents));
     let scanned = scan(memory, &stored, operator);
     let [Ok(a), Ok(b)] = decoded else {
@@ -41,9 +42,9 @@ pub fn check(bytes: &[u8]) {
     assert_eq!(a.compare(b), x.cmp(&y));
 
     if let Some(result) = result {
-        let expected = match operator {
-            Arithmetic::Add => &x + &y,
-            Arithmetic::Subtract => &x - &y,
+        let expected = match sign {
+            '+' => &x + &y,
+            '-' => &x - &y,
             _ => &x * &y / power(SCALE),
         };
         assert_eq!(parse(&result).0, expected);
@@ -99,12 +100,12 @@ fn decode(contents: &[u8]) -> Result<Option<Numeric>> {
 }
 
 /// Puts two values in a row, and returns whether the first is less, and the result of `operator`.
-fn scan(memory: &Bump, stored: &[Vec<u8>; 2], operator: Arithmetic) -> Result<(Option<bool>, Option<String>)> {
+fn scan(memory: &Bump, stored: &[Vec<u8>; 2], operator: Scalar) -> Result<(Option<bool>, Option<String>)> {
     let layout = layout(memory, &[Column::TEXT; 2]);
     let page = TestPage::of(1024, &layout, [stored.iter().map(|contents| Value::Bytes(contents)).collect()]);
     let mut plan = Plan::new(layout, 4, &mut arena(memory, Plan::memory_size(&layout, 4)))?;
     let (a, b) = (plan.column(0, Type::Numeric)?, plan.column(1, Type::Numeric)?);
-    let (less, result) = (plan.compare(a, Comparison::Less, b)?, plan.arithmetic(a, operator, b)?);
+    let (less, result) = (plan.compare(a, Comparison::Less, b)?, plan.call(operator, &[a, b])?);
     let mut row = RowMask::EMPTY;
     row.insert(1)?;
     read_guarded(&page, |backend, bytes| {

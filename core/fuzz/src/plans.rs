@@ -1,10 +1,11 @@
 //! Plans of any shape over a table.
 
 use bumpalo::Bump;
-use heapscan::qual::{Arithmetic, Encoding, Expr, Plan, Quantifier, Test, Type};
+use heapscan::expr::{Expr, Plan, Quantifier, Scalar, Test};
 use heapscan::scan::Scan;
 use heapscan::simd::Backend;
 use heapscan::tuple::Value;
+use heapscan::types::Type;
 
 use crate::input::Input;
 use crate::memory::arena;
@@ -47,13 +48,11 @@ impl<'m> Query<'m> {
             exprs.extend(match input.below(18) {
                 0 | 1 => plan.compare(a, comparison, b),
                 2 => plan.distinct(a, b),
-                3 => plan.like(a, b, input.pick(&[Encoding::Utf8, Encoding::SingleByte])),
-                4 | 5 => {
-                    plan.arithmetic(a, input.pick(&[Arithmetic::Add, Arithmetic::Subtract, Arithmetic::Multiply]), b)
-                }
+                3 => plan.call(input.pick(&[Scalar::LIKE_UTF8, Scalar::LIKE_BYTES]), &[a, b]),
+                4 | 5 => plan.call(input.pick(&[Scalar::ADD, Scalar::SUBTRACT, Scalar::MULTIPLY]), &[a, b]),
                 6 => plan.cast(a, input.pick(&[Type::Int4, Type::Int8, Type::Float4, Type::Float8, Type::Numeric])),
                 7 => plan.is(a, input.pick(&[Test::Null, Test::True, Test::False])),
-                8 => plan.host_test(column, 0),
+                8 => plan.host_call(Type::Bool, &[a]),
                 9 => plan.not(a),
                 10 => plan.and([a, b]),
                 11 => plan.or([a, b]),

@@ -3,12 +3,13 @@
 use bumpalo::Bump;
 use heapscan::aggregate::{Accumulator, Function};
 use heapscan::deform::{Deformer, Fields};
+use heapscan::expr::NoOperators;
 use heapscan::mask::{RowMask, rows};
 use heapscan::page::{Fit, Line, Page};
-use heapscan::qual::{Outcome, Truth};
 use heapscan::scan::{Found, Scan};
 use heapscan::simd::Backend;
 use heapscan::tuple::{Layout, NumericBuffer, Value};
+use heapscan::vector::Outcome;
 use heapscan::visibility::{Collector, Snapshot, Visibility};
 use heapscan::{ErrorKind, Result};
 
@@ -164,9 +165,7 @@ impl<'m> Case<'m> {
     }
 
     fn scan(&self, reader: &mut Reader<'_>, page: Page<'_>) -> Result<Trace> {
-        let host = &mut |_, value: Value<'_>| {
-            [Truth::False, Truth::True, Truth::Null, Truth::Undecided][digest(value).unwrap() as usize % 4]
-        };
+        let host = &mut NoOperators;
         let visibility = *reader.collector.collect(page, &mut History::default())?;
         let (mut scan, mut trace) = (reader.scan.rows(page, &visibility.visible), Vec::new());
         let backward: Vec<_> =

@@ -2,8 +2,8 @@
 
 use bumpalo::Bump;
 use heapscan::ErrorKind;
-use heapscan::qual::Type;
 use heapscan::tuple::{Column, Compression, Layout, Numeric, NumericBuffer, Origin, Value, Varlena};
+use heapscan::types::Type;
 
 use crate::input::Input;
 use crate::memory::layout;

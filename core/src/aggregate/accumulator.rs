@@ -46,15 +46,4 @@ impl Accumulator {
     pub fn result<'b>(&self, buffer: &'b mut NumericBuffer) -> Value<'b> {
         self.aggregate.made_result(&self.state, buffer).ok().certain_or(Value::Null)
     }
-
-    /// What the server's own partial state holds beside [`Accumulator::count`]: the result, or for an
-    /// average the sum. That of floats is then a `float8`.
-    pub fn partial<'b>(&self, buffer: &'b mut NumericBuffer) -> Value<'b> {
-        self.aggregate.sums(&self.state, buffer).ok().certain_or((Value::Null, 0.0)).0
-    }
-
-    /// For an average of floats, the sum of squared deviations that the server keeps beside it; else 0.
-    pub fn squared_deviations(&self) -> f64 {
-        self.aggregate.sums(&self.state, &mut NumericBuffer::default()).ok().certain_or((Value::Null, 0.0)).1
-    }
 }

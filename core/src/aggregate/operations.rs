@@ -257,14 +257,6 @@ impl Aggregate {
         })
     }
 
-    /// As much of [`Aggregate::partial`] as an accumulator gives: the value, and the squared deviations.
-    pub(super) fn sums<'r>(&self, state: &[u64], buffer: &'r mut NumericBuffer) -> Result<(Value<'r>, f64)> {
-        with_state!(self, [state: &'a [u64], buffer: &'b mut NumericBuffer], |aggregate, S| -> (Value<'b>, f64) {
-            let (count, state) = open::<S>(state)?;
-            Ok((state.partial(aggregate.so_far(count), buffer), state.squared_deviations()))
-        })
-    }
-
     #[inline(always)]
     fn so_far(self, count: u64) -> SoFar {
         SoFar { function: self.function, input: self.input, count }

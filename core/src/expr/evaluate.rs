@@ -7,7 +7,7 @@ use super::columns::Source;
 use super::function::{Call, Kernel, Prepared, Shortcut};
 use super::language::{Expr, Quantifier, Test};
 use super::node::{Application, Binding, Member, NO_SUCH_EXPR, Node, Op, Place};
-use super::operators::{self, Operators};
+use super::operators::Operators;
 use super::registers::{Registers, Task};
 use super::unpack::Unpacker;
 use crate::deform::Batch;
@@ -185,7 +185,6 @@ impl<'s> Evaluator<'s> {
                     | self.apply(node, application, gaps.valued(rows), host)?
             }
             Op::Member(ref member) => self.member(expr, node, member, rows, host)?,
-            Op::Host { column, operator } => operators::apply(host, operator, self.batch.column(column)?, rows),
             Op::Is(operand, test) => self.is(operand, test, rows, host)?,
             Op::Not(operand) => self.evaluate(operand, rows, host)?.negated(rows),
             Op::Junction { ends_at, operands } => self.junction(operands.of(self.links)?, ends_at, rows, host)?,

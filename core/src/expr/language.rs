@@ -82,8 +82,7 @@ pub enum Quantifier {
 
 /// The arithmetic operators.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Arithmetic {
+pub(super) enum Arithmetic {
     /// `+`
     Add,
     /// `-`
@@ -106,8 +105,7 @@ pub enum Test {
 
 /// What `_` matches in a LIKE pattern.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Encoding {
+pub(super) enum Encoding {
     /// One byte: single-byte encodings, and `bytea`.
     SingleByte,
     /// One UTF-8 character.

@@ -54,8 +54,8 @@ mod supply;
 
 pub(crate) use evaluate::Evaluator;
 pub use function::Scalar;
-pub use language::{Arithmetic, Comparison, Encoding, Expr, Quantifier, Test};
+pub use language::{Comparison, Expr, Quantifier, Test};
 pub use list::{List, MAX_LIST_LENGTH};
-pub use operators::{NoOperators, Operators, Truth};
+pub use operators::{NoOperators, Operators};
 pub use plan::{MAX_DEPTH, MAX_NODES, Plan};
 pub(crate) use program::Program;

@@ -46,10 +46,6 @@ pub(super) enum Op<'a> {
     /// `IS DISTINCT FROM`: a call of `<>` that has rules of its own for NULLs.
     Distinct(Application),
     Member(Member<'a>),
-    Host {
-        column: usize,
-        operator: u32,
-    },
     Is(Expr, Test),
     Not(Expr),
     /// An AND ends at the first false operand and an OR at the first true one.

@@ -1,7 +1,7 @@
 //! Building and checking expressions.
 
 use super::function::{MAX_ARGUMENTS, Scalar, WRONG_ARGUMENTS};
-use super::language::{Arithmetic, Comparison, Encoding, Expr, Quantifier, Test};
+use super::language::{Comparison, Expr, Quantifier, Test};
 use super::node::{Application, Binding, Links, Member, NO_SUCH_EXPR, Node, Op, Place};
 use crate::error::{Error, Result};
 use crate::invariant::Certain;
@@ -125,19 +125,6 @@ impl<'a> Plan<'a> {
         self.add(Op::Member(member), Type::Bool, &[operand])
     }
 
-    /// `text LIKE pattern`, with the backslash as escape. A `char(n)` keeps its trailing spaces.
-    pub fn like(&mut self, text: Expr, pattern: Expr, encoding: Encoding) -> Result<Expr> {
-        self.call(encoding.like(), &[text, pattern])
-    }
-
-    /// A strict test of a column of any type, which the host's [`Operators`](super::Operators) make.
-    /// `operator` is the host's own number for it.
-    pub fn host_test(&mut self, column: usize, operator: u32) -> Result<Expr> {
-        self.live_attribute(column)?;
-        let expr = self.add(Op::Host { column, operator }, Type::Bool, &[])?;
-        self.select(column).map(|()| expr)
-    }
-
     /// `IS NULL`, `IS TRUE` or `IS FALSE`.
     pub fn is(&mut self, operand: Expr, test: Test) -> Result<Expr> {
         if test != Test::Null {
@@ -160,12 +147,6 @@ impl<'a> Plan<'a> {
     /// `OR`. An operand is evaluated only for rows in which none before it was true.
     pub fn or(&mut self, operands: impl IntoIterator<Item = Expr, IntoIter: Clone>) -> Result<Expr> {
         self.junction(true, operands.into_iter())
-    }
-
-    /// Arithmetic on two integers, two floats or two numerics. The result has the wider type. A row
-    /// for which the server would raise an error is undecided.
-    pub fn arithmetic(&mut self, left: Expr, operator: Arithmetic, right: Expr) -> Result<Expr> {
-        self.call(operator.scalar(), &[left, right])
     }
 
     /// A cast that cannot fail: an integer to a wider one, a float or a numeric; or `float4` to `float8`.

@@ -3,10 +3,10 @@
 use heapscan::ErrorKind::{self, Overflow, TypeMismatch, Undecided};
 use heapscan::aggregate::Accumulator;
 use heapscan::aggregate::Function::{self, Average, Count, Max, Min, Sum};
-use heapscan::qual::Type::{self, *};
-use heapscan::qual::{Arithmetic, NoOperators};
+use heapscan::expr::{NoOperators, Scalar};
 use heapscan::simd::Backend;
 use heapscan::tuple::{NumericBuffer, Value};
+use heapscan::types::Type::{self, *};
 
 use crate::support::table::{Table, scan};
 use crate::support::values::{NULL, bytes, long_numeric, numeric, printed, toasted, values};
@@ -127,18 +127,20 @@ fn numeric_sums_keep_the_largest_scale_and_outgrow_128_bits() {
 
 #[test]
 fn a_partial_average_is_its_sum_and_survives_an_error() {
-    let mut average = Accumulator::new(Average, Float8).unwrap();
-    values![1.0, 2.0, 6.0].into_iter().for_each(|value| average.add(value).unwrap());
-    assert_eq!(failure(average.add(1e300.into())), Some(Overflow));
-    assert_eq!((average.count(), average.squared_deviations()), (3, 14.0));
-    assert_eq!(average.partial(&mut NumericBuffer::default()), 9.0.into());
+    let average = heapscan::aggregate::Aggregate::new(Average, Float8).unwrap();
+    let mut state = vec![0; average.state_words()];
+    values![1.0, 2.0, 6.0].into_iter().for_each(|value| average.add(&mut state, value).unwrap());
+    assert_eq!(failure(average.add(&mut state, 1e300.into())), Some(Overflow));
+    let mut buffers = Default::default();
+    let partial = average.partial(&state, &mut buffers).unwrap();
+    assert_eq!((state[0], partial.value, partial.squared_deviations), (3, 9.0.into(), 14.0));
 }
 
 #[test]
 fn an_undecided_argument_folds_nothing_and_the_host_can_go_around_it() {
     let table = Table::of(Int4, &values![3, i32::MAX, 4]);
     let (mut plan, [column]) = table.plan();
-    let square = plan.arithmetic(column, Arithmetic::Multiply, column).unwrap();
+    let square = plan.call(Scalar::MULTIPLY, &[column, column]).unwrap();
     for backend in Backend::available() {
         let (mut scan, [mut sum, mut count]) =
             (scan(&plan, backend), [Sum, Count].map(|f| Accumulator::new(f, Int4).unwrap()));

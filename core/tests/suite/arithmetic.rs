@@ -1,19 +1,19 @@
 //! Arithmetic and casts. Where the server would raise an error, the row is undecided.
 
-use heapscan::qual::Arithmetic::{self, Add, Multiply, Subtract};
-use heapscan::qual::Comparison::Equal;
-use heapscan::qual::Type::{self, *};
+use heapscan::expr::Comparison::Equal;
+use heapscan::expr::Scalar;
 use heapscan::tuple::Value;
+use heapscan::types::Type::{self, *};
 
 use crate::support::table::Table;
 use crate::support::values::{NULL, numeric, values};
 
 /// Whether each `a operator b` equals the third value, which has the type that the result must have.
-fn equations(types: [Type; 3], operator: Arithmetic, rows: &[[Value<'_>; 3]]) -> String {
+fn equations(types: [Type; 3], operator: Scalar, rows: &[[Value<'_>; 3]]) -> String {
     let columns = [0, 1, 2].map(|column| rows.iter().map(|row| row[column]).collect::<Vec<_>>());
     let table = Table::new(&[0, 1, 2].map(|column| (types[column], &columns[column][..])));
     let (mut plan, [a, b, expected]) = table.plan();
-    let result = plan.arithmetic(a, operator, b).unwrap();
+    let result = plan.call(operator, &[a, b]).unwrap();
     assert_eq!(plan.type_of(result), Ok(types[2]));
     let equal = plan.compare(result, Equal, expected).unwrap();
     table.answers(&plan, equal)
@@ -24,35 +24,35 @@ fn integers_overflow_at_the_result_type() {
     for (ty, max) in [(Int2, i16::MAX.into()), (Int4, i32::MAX.into()), (Int8, i64::MAX)] {
         let min = -max - 1;
         assert_eq!(
-            equations([ty; 3], Add, &[values![max - 1, 1, max], values![max, 1, 0], values![max, NULL, 0]]),
+            equations([ty; 3], Scalar::ADD, &[values![max - 1, 1, max], values![max, 1, 0], values![max, NULL, 0]]),
             "T?N"
         );
         assert_eq!(
-            equations([ty; 3], Subtract, &[values![-1, max, min], values![0, min, 0], values![min, 1, NULL]]),
+            equations([ty; 3], Scalar::SUBTRACT, &[values![-1, max, min], values![0, min, 0], values![min, 1, NULL]]),
             "T??"
         );
         assert_eq!(
-            equations([ty; 3], Multiply, &[values![min / 2, 2, min], values![min, -1, 0], values![2, 3, 5]]),
+            equations([ty; 3], Scalar::MULTIPLY, &[values![min / 2, 2, min], values![min, -1, 0], values![2, 3, 5]]),
             "T?F"
         );
     }
-    assert_eq!(equations([Int2, Int4, Int4], Add, &[values![i16::MAX, 1, 32768]]), "T");
-    assert_eq!(equations([Int8, Int4, Int8], Multiply, &[values![2, i32::MIN, -1i64 << 32]]), "T");
+    assert_eq!(equations([Int2, Int4, Int4], Scalar::ADD, &[values![i16::MAX, 1, 32768]]), "T");
+    assert_eq!(equations([Int8, Int4, Int8], Scalar::MULTIPLY, &[values![2, i32::MIN, -1i64 << 32]]), "T");
 }
 
 #[test]
 fn floats_overflow_and_underflow_only_from_ordinary_operands() {
     let (infinity, nan) = (f64::INFINITY, f64::NAN);
     let sums = [values![1e308, 1e308, infinity], values![infinity, 1.0, infinity], values![infinity, -infinity, nan]];
-    assert_eq!(equations([Float8; 3], Add, &sums), "?TT");
+    assert_eq!(equations([Float8; 3], Scalar::ADD, &sums), "?TT");
     let products = [values![1e-300, 1e-300, 0.0], values![1e-300, 0.0, 0.0], values![infinity, 0.0, nan]];
-    assert_eq!(equations([Float8; 3], Multiply, &products), "?TT");
+    assert_eq!(equations([Float8; 3], Scalar::MULTIPLY, &products), "?TT");
     assert_eq!(
-        equations([Float4; 3], Add, &[values![16777216f32, 1f32, 16777216f32], values![3e38f32, 3e38f32, 0]]),
+        equations([Float4; 3], Scalar::ADD, &[values![16777216f32, 1f32, 16777216f32], values![3e38f32, 3e38f32, 0]]),
         "T?"
     );
-    assert_eq!(equations([Float4; 3], Multiply, &[values![1e-30f32, 1e-30f32, 0]]), "?");
-    assert_eq!(equations([Float4, Float8, Float8], Subtract, &[values![16777216f32, -1.0, 16777217.0]]), "T");
+    assert_eq!(equations([Float4; 3], Scalar::MULTIPLY, &[values![1e-30f32, 1e-30f32, 0]]), "?");
+    assert_eq!(equations([Float4, Float8, Float8], Scalar::SUBTRACT, &[values![16777216f32, -1.0, 16777217.0]]), "T");
 }
 
 #[test]
@@ -61,10 +61,13 @@ fn numerics_are_exact_or_undecided() {
     let answers = |operator, rows: &[[&str; 3]]| {
         equations([Numeric; 3], operator, &rows.iter().map(|row| row.map(numeric)).collect::<Vec<_>>())
     };
-    assert_eq!(answers(Add, &[["0.1", "0.20", "0.3"], [&huge, "0.0000000001", "0"], ["NaN", "1", "NaN"]]), "T??");
-    assert_eq!(answers(Subtract, &[["1", "1.001", "-0.001"], ["Infinity", "Infinity", "NaN"]]), "T?");
     assert_eq!(
-        answers(Multiply, &[["19.99", "-0.05", "-0.9995"], [&huge, &huge, "0"], ["Infinity", "0", "NaN"]]),
+        answers(Scalar::ADD, &[["0.1", "0.20", "0.3"], [&huge, "0.0000000001", "0"], ["NaN", "1", "NaN"]]),
+        "T??"
+    );
+    assert_eq!(answers(Scalar::SUBTRACT, &[["1", "1.001", "-0.001"], ["Infinity", "Infinity", "NaN"]]), "T?");
+    assert_eq!(
+        answers(Scalar::MULTIPLY, &[["19.99", "-0.05", "-0.9995"], [&huge, &huge, "0"], ["Infinity", "0", "NaN"]]),
         "T??"
     );
 }

@@ -1,8 +1,8 @@
 //! Comparisons of by-value types.
 
-use heapscan::qual::Comparison::{Equal, Greater, GreaterOrEqual, Less, NotEqual};
-use heapscan::qual::Type::*;
+use heapscan::expr::Comparison::{Equal, Greater, GreaterOrEqual, Less, NotEqual};
 use heapscan::tuple::Value;
+use heapscan::types::Type::*;
 
 use crate::support::table::{COMPARISONS, Table};
 use crate::support::values::{NULL, bytes, name, numeric, values};

@@ -6,9 +6,9 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use fastrand::Rng;
 use heapscan::aggregate::{Accumulator, Function};
 use heapscan::deform::{Deformer, Fields};
+use heapscan::expr::NoOperators;
 use heapscan::mask::{RowMask, rows};
 use heapscan::page::{Line, Page};
-use heapscan::qual::Truth;
 use heapscan::tuple::{NumericBuffer, Value};
 use heapscan::{ErrorKind, Result};
 
@@ -190,25 +190,19 @@ fn whole_scans_with_random_plans() {
             lists.iter().for_each(|(list, items)| bind_list(&mut scan, *list, items).unwrap());
             (scan, collector(snapshot(), 16, backend))
         });
-        let mut host = |_, value: Value<'_>| Truth::from(digest(value) & 1 == 0);
         tally.read_damaged(rng, &table.page, |page| {
             agreed(&mut scans, |(scan, collector)| {
                 let (mut scan, mut trace) = (scan.page(page, collector, &mut History::default())?, Vec::new());
                 scan.prefetch(page);
-                while let Some(found) = scan.next_batch(&mut host)? {
+                while let Some(found) = scan.next_batch(&mut NoOperators)? {
                     assert_eq!(found.rows & found.undecided, 0);
                     for &expr in exprs.iter().rev() {
-                        let outcome = scan.evaluate(expr, found.rows, &mut host)?;
+                        let outcome = scan.evaluate(expr, found.rows, &mut NoOperators)?;
                         let masks = [outcome.truth, outcome.nulls, outcome.undecided];
                         assert_eq!(masks.map(|mask| (mask & found.rows).count_ones()), masks.map(u64::count_ones));
                         assert_eq!(masks[0] & masks[1] | (masks[0] | masks[1]) & masks[2], 0);
                         let aggregate = Accumulator::new(function, plan.type_of(expr)?).and_then(|mut accumulator| {
-                            scan.fold(
-                                &mut accumulator,
-                                Some(expr),
-                                found.rows & !outcome.undecided,
-                                &mut heapscan::qual::NoOperators,
-                            )?;
+                            scan.fold(&mut accumulator, Some(expr), found.rows & !outcome.undecided, &mut NoOperators)?;
                             Ok(digest(accumulator.result(&mut NumericBuffer::default())))
                         });
                         trace.push((found, outcome, aggregate));

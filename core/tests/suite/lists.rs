@@ -1,12 +1,12 @@
 //! IN, ANY and ALL.
 
 use heapscan::ErrorKind;
+use heapscan::expr::Comparison::{self, Equal, Greater, Less, NotEqual};
 use heapscan::expr::List;
-use heapscan::qual::Comparison::{self, Equal, Greater, Less, NotEqual};
-use heapscan::qual::Quantifier::{self, All, Any};
-use heapscan::qual::Type::{self, *};
+use heapscan::expr::Quantifier::{self, All, Any};
 use heapscan::simd::Backend;
 use heapscan::tuple::Value;
+use heapscan::types::Type::{self, *};
 
 use crate::support::table::{COMPARISONS, Table, bind_list, scan};
 use crate::support::values::{NULL, bytes, long_numeric, numeric, toasted, values};

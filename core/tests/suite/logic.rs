@@ -1,8 +1,8 @@
 //! Three-valued logic, and undecided rows within it.
 
-use heapscan::qual::Comparison::Equal;
-use heapscan::qual::Test;
-use heapscan::qual::Type::{Bool, Int4, Int8, Other, Text};
+use heapscan::expr::Comparison::Equal;
+use heapscan::expr::Test;
+use heapscan::types::Type::{Bool, Int4, Int8, Other, Text};
 
 use crate::support::table::Table;
 use crate::support::values::{NULL, toasted, values};

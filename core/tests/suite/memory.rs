@@ -2,12 +2,13 @@
 
 use heapscan::ErrorKind::BufferTooSmall;
 use heapscan::deform::Deformer;
+use heapscan::expr::{Comparison, Plan, Quantifier};
 use heapscan::hot::{Decider, Index, Mode, Options};
 use heapscan::memory::Arena;
-use heapscan::qual::{Comparison, Plan, Quantifier, Type};
 use heapscan::scan::Scan;
 use heapscan::simd::Backend;
 use heapscan::tuple::{Column, Layout};
+use heapscan::types::Type;
 use heapscan::visibility::{Collector, Snapshot};
 
 use crate::support::random::{RandomPlan, RandomTable, for_seeds};

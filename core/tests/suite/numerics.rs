@@ -1,9 +1,10 @@
 //! Stored numerics: their bytes, their text and their order.
 
 use heapscan::ErrorKind::Damaged;
-use heapscan::qual::Comparison::{Equal, Greater, Less};
-use heapscan::qual::{NoOperators, Type};
+use heapscan::expr::Comparison::{Equal, Greater, Less};
+use heapscan::expr::NoOperators;
 use heapscan::tuple::{Numeric, NumericBuffer};
+use heapscan::types::Type;
 
 use crate::support::random::for_seeds;
 use crate::support::table::{Table, scan};

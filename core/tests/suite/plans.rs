@@ -1,11 +1,11 @@
 //! What a plan refuses, and its limits.
 
 use heapscan::ErrorKind::{BufferTooSmall, Damaged, InvalidArgument, LimitExceeded, TypeMismatch};
-use heapscan::qual::Comparison::Equal;
-use heapscan::qual::Type::*;
-use heapscan::qual::{Arithmetic, Encoding, Expr, MAX_DEPTH, MAX_LIST_LENGTH, MAX_NODES, Plan, Quantifier, Test};
+use heapscan::expr::Comparison::Equal;
+use heapscan::expr::{Expr, MAX_DEPTH, MAX_LIST_LENGTH, MAX_NODES, Plan, Quantifier, Scalar, Test};
 use heapscan::simd::Backend;
 use heapscan::tuple::Column;
+use heapscan::types::Type::*;
 
 use crate::support::table::{Table, bind_list, plan, scan};
 use crate::support::values::{NULL, values};
@@ -19,7 +19,6 @@ fn mistakes_are_refused_and_take_no_room() {
         plan.column(0, Int8),
         plan.column(1, Uuid),
         plan.column(2, Int4),
-        plan.host_test(2, 0),
         plan.constant(Int2, 40_000.into()),
         plan.constant(Bool, 2.into()),
         plan.constant(Text, 1.into()),
@@ -27,14 +26,14 @@ fn mistakes_are_refused_and_take_no_room() {
         plan.compare(number, Equal, text),
         plan.distinct(number, text),
         plan.quantified(number, Equal, Quantifier::Any, Float4),
-        plan.like(number, text, Encoding::Utf8),
-        plan.arithmetic(text, Arithmetic::Add, text),
+        plan.call(Scalar::LIKE_UTF8, &[number, text]),
+        plan.call(Scalar::ADD, &[text, text]),
         plan.cast(number, Int2),
         plan.is(number, Test::True),
         plan.not(number),
         plan.and([number]),
     ];
-    assert_eq!(mismatches.map(failure), [Some(TypeMismatch); 17]);
+    assert_eq!(mismatches.map(failure), [Some(TypeMismatch); 16]);
     assert_eq!(failure(plan.filter(number)), Some(TypeMismatch));
     assert_eq!([plan.column(3, Int4), plan.not(Expr::from_number(2))].map(failure), [Some(InvalidArgument); 2]);
     assert_eq!(failure(plan.constant(Numeric, "odd".into())), Some(Damaged));

@@ -1,17 +1,17 @@
-//! Whole scans: batches, the host's operators, and constants that change.
+//! Whole scans: batches, undecided rows, and constants that change.
 
 use heapscan::ErrorKind::{InvalidArgument, Undecided};
+use heapscan::expr::Comparison::{Equal, GreaterOrEqual, Less};
+use heapscan::expr::{NoOperators, Quantifier};
 use heapscan::mask::rows;
-use heapscan::qual::Comparison::{Equal, GreaterOrEqual, Less, LessOrEqual};
-use heapscan::qual::Type::{Bool, Int4, Text};
-use heapscan::qual::{NoOperators, Quantifier, Truth};
 use heapscan::simd::Backend;
 use heapscan::tuple::Value;
+use heapscan::types::Type::{Bool, Int4, Text};
 use heapscan::visibility::HintsOnly;
 
 use crate::support::host::{XMAX_INVALID, XMIN_INVALID, collector, snapshot};
 use crate::support::table::{Table, bind_list, scan};
-use crate::support::values::{NULL, bytes, toasted, values};
+use crate::support::values::{NULL, bytes, values};
 use crate::support::{blame, failure};
 
 #[test]
@@ -84,35 +84,6 @@ fn undecided_visibility_is_an_error_that_names_the_line() {
         blame(scan(&plan, backend).page(table.page.view(), &mut collector, &mut HintsOnly)),
         Some((Undecided, 2))
     );
-}
-
-#[test]
-fn the_host_sees_no_null_and_no_row_that_is_rejected_or_undecided() {
-    let keys = values!["in", "out", NULL, toasted(), "in", "in", "in", "in"];
-    let table = Table::new(&[(Text, &keys), (Int4, &values![0, 1, 2, 3, NULL, 5, 6, 7])]);
-    let (mut plan, [key]) = table.plan();
-    let wanted = plan.constant(Text, "in".into()).unwrap();
-    let quals =
-        [plan.compare(key, LessOrEqual, wanted), plan.host_test(1, 42), plan.host_test(1, 43)].map(Result::unwrap);
-    quals.into_iter().for_each(|qual| plan.filter(qual).unwrap());
-    for backend in Backend::available() {
-        let (mut scan, mut seen) = (scan(&plan, backend), Vec::new());
-        let mut host = |operator, value: Value<'_>| {
-            seen.push((operator, value.word().unwrap()));
-            match value.word() {
-                Some(5) => Truth::False,
-                Some(6) => Truth::Null,
-                Some(7) => Truth::Undecided,
-                _ => Truth::True,
-            }
-        };
-        let mut page = table.start(&mut scan);
-        let found = page.batch(0, &mut host).unwrap();
-        assert_eq!((found.rows, found.undecided), (0b0000_0001, 0b1000_1000));
-        assert_eq!(page.evaluate(quals[1], 1, &mut host).unwrap().truth, 1);
-        assert_eq!(seen, [(42, 0), (42, 5), (42, 6), (42, 7), (43, 0)]);
-        assert_eq!(page.column(1).unwrap().value(3), 3.into());
-    }
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! The bound on a call's work.
 
 use heapscan::expr::Comparison::{Equal, Less};
-use heapscan::expr::Encoding::Utf8;
+use heapscan::expr::Scalar;
 use heapscan::expr::{Expr, NoOperators, Plan, Quantifier};
 use heapscan::simd::Backend;
 use heapscan::tuple::Value;
@@ -25,7 +25,7 @@ fn a_slow_like_stops_within_a_row() {
     for pattern in [format!("%{run}_b%"), format!("%{run}b{run}%")] {
         let (mut plan, [column]) = table.plan();
         let pattern = plan.constant(Text, bytes(pattern)).unwrap();
-        let like = plan.like(column, pattern, Utf8).unwrap();
+        let like = plan.call(Scalar::LIKE_UTF8, &[column, pattern]).unwrap();
         assert_eq!(limited(&table, &plan, like, 100_000), "?F?");
         assert_eq!(limited(&table, &plan, like, 100_000_000), "FFF");
     }

@@ -13,7 +13,7 @@ PROJECT = Path(__file__).resolve().parents[3]
 TARGET = Path(os.environ["HEAPSCAN_TARGET"])
 VERSION = re.search(r'^version = "(.*)"', (PROJECT / "Cargo.toml").read_text(), re.MULTILINE)[1]
 MAJOR, MINOR, PATCH = map(int, VERSION.split("."))
-SONAME = f"libheapscan.so.{MAJOR}"
+SONAME = f"libheapscan.so.{MAJOR}.{MINOR}"
 CC = shlex.split(os.environ.get("CC", "cc"))
 STRICT = ["-Wall", "-Wextra", "-pedantic", "-Werror"]
 # Whatever the user gave to make must not send these installations elsewhere.

@@ -7,7 +7,7 @@ mod page;
 use core::ffi::c_void;
 use core::ptr;
 
-use heapscan_core::expr::{Expr, Operators, Truth};
+use heapscan_core::expr::{Expr, Operators};
 use heapscan_core::scan::{PageScan, Scan};
 use heapscan_core::tuple::{Value, Varlena};
 
@@ -17,22 +17,6 @@ use crate::plan::{heapscan_expr, heapscan_plan};
 use crate::status::{Failure, Result, call, heapscan_error, heapscan_status};
 use crate::value::{heapscan_datum, heapscan_value};
 
-/// What a host's operator made of one row: HEAPSCAN_TRUTH_*. Any other number counts as undecided.
-pub type heapscan_truth = u32;
-/// SQL's false.
-pub const HEAPSCAN_TRUTH_FALSE: heapscan_truth = 0;
-/// SQL's true.
-pub const HEAPSCAN_TRUTH_TRUE: heapscan_truth = 1;
-/// SQL's NULL.
-pub const HEAPSCAN_TRUTH_NULL: heapscan_truth = 2;
-/// The row goes back to the host.
-pub const HEAPSCAN_TRUTH_UNDECIDED: heapscan_truth = 3;
-
-/// Makes the test that heapscan_plan_host_test numbered `operator_id`. The datum is never of a NULL,
-/// and never of a row that is already rejected.
-pub type heapscan_operator =
-    Option<unsafe extern "C" fn(context: *mut c_void, operator_id: u32, datum: heapscan_datum) -> heapscan_truth>;
-
 /// Fills `size` bytes with the decompressed contents of a value that is stored out of line, and says whether
 /// it could. A host that reads files passes this on to heapscan_toast_fetch.
 pub type heapscan_fetcher = Option<
@@ -40,30 +24,15 @@ pub type heapscan_fetcher = Option<
 >;
 
 pub(crate) struct HostOperator {
-    function: heapscan_operator,
-    context: *mut c_void,
     fetcher: heapscan_fetcher,
-    fetcher_context: *mut c_void,
+    context: *mut c_void,
 }
 
 impl Operators for HostOperator {
-    fn test(&mut self, operator: u32, value: Value<'_>) -> Truth {
-        match self
-            .function
-            .map_or(HEAPSCAN_TRUTH_UNDECIDED, |test| unsafe { test(self.context, operator, value.datum()) })
-        {
-            HEAPSCAN_TRUTH_FALSE => Truth::False,
-            HEAPSCAN_TRUTH_TRUE => Truth::True,
-            HEAPSCAN_TRUTH_NULL => Truth::Null,
-            _ => Truth::Undecided,
-        }
-    }
-
     fn fetch(&mut self, value: Varlena<'_>, contents: &mut [u8]) -> bool {
         let datum = Value::Varlena(value).datum();
-        self.fetcher.is_some_and(|fetch| unsafe {
-            fetch(self.fetcher_context, datum, contents.as_mut_ptr().cast(), contents.len())
-        })
+        self.fetcher
+            .is_some_and(|fetch| unsafe { fetch(self.context, datum, contents.as_mut_ptr().cast(), contents.len()) })
     }
 }
 
@@ -116,35 +85,12 @@ pub unsafe extern "C" fn heapscan_scan_init(
         call(error, || {
             let needed = heapscan_scan_size(plan);
             let (scan, plan, backend) = (arg!(output, scan), &arg!(input, plan).0, backend::choose(backend)?);
-            let operator = HostOperator {
-                function: None,
-                context: ptr::null_mut(),
-                fetcher: None,
-                fetcher_context: ptr::null_mut(),
-            };
+            let operator = HostOperator { fetcher: None, context: ptr::null_mut() };
             let handle = heapscan_scan { scan: ptr::null_mut(), page: None, operator };
             let parts =
                 build_in(memory, size, needed, |arena| Ok(Parts { handle, scan: Scan::new(plan, backend, arena)? }))?;
             (*parts).handle.scan = &raw mut (*parts).scan;
             Ok(scan.write(&raw mut (*parts).handle))
-        })
-    }
-}
-
-/// Sets the function for the plan's host tests, and keeps `context`. Without one, rows that reach them are undecided.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn heapscan_scan_set_operator(
-    scan: *mut heapscan_scan,
-    function: heapscan_operator,
-    context: *mut c_void,
-    error: *mut heapscan_error,
-) -> heapscan_status {
-    unsafe {
-        call(error, || {
-            let operator = &mut arg!(object, scan).operator;
-            operator.function = function;
-            operator.context = context;
-            Ok(())
         })
     }
 }
@@ -162,7 +108,7 @@ pub unsafe extern "C" fn heapscan_scan_set_fetcher(
         call(error, || {
             let operator = &mut arg!(object, scan).operator;
             operator.fetcher = fetcher;
-            operator.fetcher_context = context;
+            operator.context = context;
             Ok(())
         })
     }

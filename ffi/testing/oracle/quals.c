@@ -1,4 +1,4 @@
-/* A native comparison and a host test of one column, against the operator's own function. */
+/* A native comparison and a host call of one column, against the operator's own function. */
 #include "oracle.h"
 
 #include "catalog/pg_collation.h"
@@ -18,9 +18,23 @@ static bool apply(Operator *op, Datum datum) {
     return DatumGetBool(FunctionCall2Coll(&op->function, C_COLLATION_OID, left, right));
 }
 
-static heapscan_truth host_test(void *op, uint32_t id pg_attribute_unused(), heapscan_datum datum) {
-    ((Operator *)op)->calls++;
-    return apply(op, datum) ? HEAPSCAN_TRUTH_TRUE : HEAPSCAN_TRUTH_FALSE;
+/* Evaluates a host call of the column, and computes it for the rows that the scan wants. */
+static heapscan_outcome call_host(heapscan_scan *scan, heapscan_expr call, int column, uint64 rows, Operator *op) {
+    heapscan_value results[HEAPSCAN_BATCH_ROWS];
+    heapscan_outcome outcome;
+    heapscan_vector arguments;
+    uint64_t wanted;
+    int count = 0;
+
+    CALL(heapscan_scan_evaluate, scan, call, rows, &outcome);
+    CALL(heapscan_scan_wanted, scan, call, &wanted);
+    CALL(heapscan_scan_column, scan, column, &arguments);
+    for_each_row (row, wanted)
+        results[count++] = glue_value(BoolGetDatum(apply(op, arguments.datums[row])), false, 1, true);
+    op->calls += count;
+    CALL(heapscan_scan_supply, scan, call, wanted, results);
+    CALL(heapscan_scan_evaluate, scan, call, rows, &outcome);
+    return outcome;
 }
 
 static heapscan_comparison comparison_named(const char *name) {
@@ -44,7 +58,7 @@ typedef struct Tests {
 static heapscan_plan *make_plan(Relation relation, int column, Oid operator, const Operator * op, Tests *tests) {
     heapscan_layout *layout = glue_layout(RelationGetDescr(relation));
     size_t size = heapscan_plan_size(layout, 8);
-    heapscan_expr sides[2];
+    heapscan_expr sides[2], argument;
     heapscan_plan *plan;
     Oid types[2];
     int own = op->constant_first, other = !own;
@@ -53,7 +67,9 @@ static heapscan_plan *make_plan(Relation relation, int column, Oid operator, con
     CALL(heapscan_plan_init, palloc(size), size, layout, 8, &plan);
     CALL(heapscan_plan_column, plan, column, glue_type(types[own]), &sides[own]);
     CALL(heapscan_plan_is, plan, sides[own], HEAPSCAN_IS_NULL, &tests->is_null);
-    CALL(heapscan_plan_host_test, plan, column, 0, &tests->host);
+    /* As a value of no known type, the argument is never undecided. */
+    CALL(heapscan_plan_column, plan, column, HEAPSCAN_TYPE_OTHER, &argument);
+    CALL(heapscan_plan_host_call, plan, HEAPSCAN_TYPE_BOOL, &argument, 1, &tests->host);
 
     heapscan_type type = glue_type(types[own]);
 
@@ -84,7 +100,6 @@ Datum check_comparison(PG_FUNCTION_ARGS) {
         size_t size = heapscan_scan_size(plan);
 
         CALL(heapscan_scan_init, palloc(size), size, plan, backends[i], &scans[i]);
-        CALL(heapscan_scan_set_operator, scans[i], host_test, &op);
         CALL(heapscan_scan_set_decompression_buffer, scans[i], palloc(BLCKSZ), BLCKSZ);
     }
     while (next_page(&pages)) {
@@ -112,7 +127,7 @@ Datum check_comparison(PG_FUNCTION_ARGS) {
                 CALL(heapscan_scan_batch, scans[i], batch, &found);
                 CALL(heapscan_scan_evaluate, scans[i], tests.is_null, rows, &got);
                 EXPECT(got.truth == nulls && got.nulls == 0 && got.undecided == 0, &pages, line_of(batch, 0));
-                CALL(heapscan_scan_evaluate, scans[i], tests.host, rows, &got);
+                got = call_host(scans[i], tests.host, attnum - 1, rows, &op);
                 EXPECT(got.truth == truth && got.nulls == nulls && got.undecided == 0, &pages, line_of(batch, 0));
                 if (!tests.has_native)
                     continue;

@@ -44,16 +44,6 @@ impl Scalar {
     };
 }
 
-impl Arithmetic {
-    pub(in crate::expr) fn scalar(self) -> Scalar {
-        match self {
-            Self::Add => Scalar::ADD,
-            Self::Subtract => Scalar::SUBTRACT,
-            Self::Multiply => Scalar::MULTIPLY,
-        }
-    }
-}
-
 fn is_number(ty: Type) -> bool {
     matches!(ty.family(), Family::Integer | Family::Float | Family::Numeric)
 }

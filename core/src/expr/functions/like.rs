@@ -34,15 +34,6 @@ impl Scalar {
     pub const LIKE_BYTES: Self = like!(Encoding::SingleByte);
 }
 
-impl Encoding {
-    pub(in crate::expr) fn like(self) -> Scalar {
-        match self {
-            Self::SingleByte => Scalar::LIKE_BYTES,
-            Self::Utf8 => Scalar::LIKE_UTF8,
-        }
-    }
-}
-
 pub(super) fn text_and_pattern(types: &[Type]) -> Result<Type> {
     match *types {
         [text, Type::Text] if text.family() == Family::Text => Ok(Type::Bool),

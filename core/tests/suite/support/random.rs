@@ -2,8 +2,9 @@
 
 use fastrand::Rng;
 use heapscan::ErrorKind;
-use heapscan::qual::{Arithmetic, Encoding, Expr, Plan, Quantifier, Test, Type};
+use heapscan::expr::{Expr, Plan, Quantifier, Scalar, Test};
 use heapscan::tuple::{Column, Layout, Numeric, Origin, Value};
+use heapscan::types::Type;
 
 use super::layout;
 use super::page::TestPage;
@@ -155,11 +156,11 @@ impl RandomPlan {
                 0..5 => plan.column(column, table.columns[column].ty),
                 5 | 6 => plan.compare(a, comparison, b),
                 7 => plan.distinct(a, b),
-                8 => plan.like(a, b, pick(rng, &[Encoding::Utf8, Encoding::SingleByte])),
-                9 => plan.arithmetic(a, pick(rng, &[Arithmetic::Add, Arithmetic::Subtract, Arithmetic::Multiply]), b),
+                8 => plan.call(pick(rng, &[Scalar::LIKE_UTF8, Scalar::LIKE_BYTES]), &[a, b]),
+                9 => plan.call(pick(rng, &[Scalar::ADD, Scalar::SUBTRACT, Scalar::MULTIPLY]), &[a, b]),
                 10 => plan.cast(a, pick(rng, &[Type::Int8, Type::Float4, Type::Float8, Type::Numeric])),
                 11 => plan.is(a, pick(rng, &[Test::Null, Test::True, Test::False])),
-                12 => plan.host_test(column, 0),
+                12 => plan.host_call(Type::Bool, &[a]),
                 13 => plan.and([a, b]).and_then(|both| plan.not(both)),
                 14 => plan.or([a, b]),
                 _ => plan.quantified(a, comparison, pick(rng, &[Quantifier::Any, Quantifier::All]), ty).inspect(

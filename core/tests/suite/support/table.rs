@@ -1,11 +1,12 @@
 //! A table of one page, and expressions evaluated over it.
 
 use heapscan::Result;
+use heapscan::expr::{Comparison, Expr, NoOperators, Plan};
 use heapscan::mask::RowMask;
-use heapscan::qual::{Comparison, Expr, NoOperators, Plan, Type};
 use heapscan::scan::{PageScan, Scan};
 use heapscan::simd::Backend;
 use heapscan::tuple::{Column, Layout, Value};
+use heapscan::types::Type;
 
 use super::page::TestPage;
 use super::{arena, layout, on_all_backends};
