@@ -85,6 +85,9 @@ $(BUILD)/example-%: ffi/examples/%.c include/heapscan.h $(BUILD)/libheapscan.a
 # These read a real table's file, so the tests with a server run them.
 FILE_EXAMPLES := $(BUILD)/read-file-c $(BUILD)/read-file-rust $(BUILD)/table_stream.so
 
+$(BUILD)/count-rows: ffi/testing/count_rows.c include/heapscan.h $(BUILD)/libheapscan.a
+	@$(CC) -std=c11 $(CFLAGS) $(WARNINGS) -Iinclude $< $(BUILD)/libheapscan.a $(LDFLAGS) -o $@
+
 $(BUILD)/read-file-c: ffi/examples/read_file/read_file.c include/heapscan.h $(BUILD)/libheapscan.a
 	@$(CC) -std=c11 $(CFLAGS) $(WARNINGS) -Iinclude $< $(BUILD)/libheapscan.a $(LDFLAGS) -o $@
 
@@ -106,7 +109,7 @@ test-c: $(BUILD)/test-static $(BUILD)/test-shared $(EXAMPLES) ## Test the C ABI 
 SERVER_TESTS = $(basename $(notdir $(sort $(wildcard ffi/testing/test_*.py ffi/postgres/tests/test_*.py))))
 
 test-server: PYTHON_FOLDERS := $(PYTHON_FOLDERS):$(CURDIR)/ffi/postgres/tests
-test-server: library $(BUILD)/demo $(FILE_EXAMPLES) ## Run the tests against a real server; TESTS=PATTERN picks some
+test-server: library $(BUILD)/demo $(BUILD)/count-rows $(FILE_EXAMPLES) ## Run the tests against a real server; TESTS=PATTERN picks some
 	$(RUN_PYTHON) -m unittest -v $(if $(TESTS),-k '$(TESTS)') $(SERVER_TESTS)
 
 install-extension: ## Build and install the PostgreSQL extension for the server of PG_CONFIG

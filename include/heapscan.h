@@ -12,7 +12,8 @@
  * Numbers.   Columns count from 0 and lines (offset numbers) from 1. A page's lines are cut into
  *            batches of 64: bit r of batch b's mask is line 64 * b + r + 1.
  * Errors.    A function that can fail returns a heapscan_status. Its last argument may be NULL, or
- *            receives the cause. After a failure, outputs are unset and objects remain usable.
+ *            receives the cause. After a failure, outputs are unset unless the function says
+ *            otherwise, and objects remain usable.
  * Memory.    The library allocates nothing. Ask heapscan_X_size, and give heapscan_X_init that much
  *            memory, 8-byte aligned. The object lives there and must not be moved. There is nothing
  *            to destroy: free the memory when you are done.
@@ -44,6 +45,13 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+// The compiler warns of a status that is ignored.
+#if defined(__GNUC__) || defined(__clang__)
+#define HEAPSCAN_MUST_CHECK __attribute__((warn_unused_result))
+#else
+#define HEAPSCAN_MUST_CHECK
+#endif
 
 #ifdef __cplusplus
 extern "C" {
@@ -97,6 +105,12 @@ typedef uint32_t heapscan_status;
 
 // A TID bitmap's memory cannot hold its pages, even as lossy ones. It has lost nothing.
 #define HEAPSCAN_BITMAP_FULL 13
+
+// A chunk or an Arrow batch has no room for the row; an empty one would.
+#define HEAPSCAN_BATCH_FULL 14
+
+// The cluster was not stopped cleanly, so its files may lack changes.
+#define HEAPSCAN_UNCLEAN_CLUSTER 15
 
 // The cause of a failure. It is written only when a call fails.
 typedef struct heapscan_error {
@@ -163,7 +177,7 @@ typedef uint32_t heapscan_value_kind;
 // SQL's NULL. A zeroed heapscan_value is one.
 #define HEAPSCAN_VALUE_NULL 0
 
-// A by-value type, in `word`.
+// A by-value type, in `word`. For a constant of a float type it is refused, as it could be an integer.
 #define HEAPSCAN_VALUE_WORD 1
 
 // `length` bytes without a header: a fixed-length type, a C string with its NUL, or a varlena's contents.
@@ -171,6 +185,12 @@ typedef uint32_t heapscan_value_kind;
 
 // A varlena in any stored form, header included, of which `length` bytes may be read.
 #define HEAPSCAN_VALUE_VARLENA 3
+
+// What heapscan_value_float4 makes: a float's bits in `word`. The library gives floats back as HEAPSCAN_VALUE_WORD.
+#define HEAPSCAN_VALUE_FLOAT4 4
+
+// What heapscan_value_float8 makes, likewise.
+#define HEAPSCAN_VALUE_FLOAT8 5
 
 // One value, for constants, for forming tuples and for results.
 typedef struct heapscan_value {
@@ -183,6 +203,12 @@ typedef struct heapscan_value {
   // How many there are.
   size_t length;
 } heapscan_value;
+
+// A value of float4.
+struct heapscan_value heapscan_value_float4(float number);
+
+// A value of float8.
+struct heapscan_value heapscan_value_float8(double number);
 
 // How an expression's values are read and compared: HEAPSCAN_TYPE_*. A domain has its base's type.
 typedef uint32_t heapscan_type;
@@ -249,6 +275,9 @@ typedef uint32_t heapscan_type;
 // interval, as an argument of functions. It cannot be compared either.
 #define HEAPSCAN_TYPE_INTERVAL 19
 
+// The type for a built-in type's OID, and HEAPSCAN_TYPE_OTHER for any other. Give a domain as its base type.
+heapscan_type heapscan_type_of_oid(uint32_t oid);
+
 /* ========================================================================================================
  * Describing a table
  * ======================================================================================================== */
@@ -262,6 +291,10 @@ typedef uint32_t heapscan_type;
 // For heapscan_column.flags: STORAGE PLAIN. Forming never gives the values a one-byte header.
 #define HEAPSCAN_COLUMN_PLAIN 4
 
+// For heapscan_column.flags: it is generated when it is read. Tuples hold NULL for it, so plans and deformers
+// refuse it.
+#define HEAPSCAN_COLUMN_VIRTUAL 8
+
 // One column, as pg_attribute describes it.
 typedef struct heapscan_column {
   // `attlen`: a size, -1 for a varlena or -2 for a C string.
@@ -272,8 +305,10 @@ typedef struct heapscan_column {
   uint32_t flags;
   // The value in tuples formed before the column was added (`attmissingval`). It is copied.
   struct heapscan_value missing;
+  // `atttypid`, or 0. With it, a plan refuses to read a built-in type as another.
+  uint32_t type_oid;
   // Zero.
-  uint64_t reserved[2];
+  uint64_t reserved[1];
 } heapscan_column;
 
 // A table's columns with their cached offsets. It must outlive every object that is made from it.
@@ -284,6 +319,7 @@ typedef struct heapscan_layout heapscan_layout;
 size_t heapscan_layout_size(const struct heapscan_column *columns, size_t count);
 
 // Makes a layout of up to 1664 columns: all of the table's in order, or just its leading ones.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_layout_init(void *memory,
                                      size_t size,
                                      const struct heapscan_column *columns,
@@ -316,6 +352,7 @@ typedef struct heapscan_rows {
 } heapscan_rows;
 
 // Compares some rows of a page with a layout that a person has typed.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_layout_fit(const struct heapscan_layout *layout,
                                     const void *page,
                                     size_t size,
@@ -398,6 +435,7 @@ typedef struct heapscan_tuple_info {
 size_t heapscan_page_max_lines(size_t size);
 
 // Checks a page's header. A page of zeros is valid, and has no lines.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_page_inspect(const void *page,
                                       size_t size,
                                       struct heapscan_page_info *info,
@@ -409,9 +447,11 @@ size_t heapscan_page_stated_size(const void *header, size_t length);
 
 // Gives HEAPSCAN_DAMAGED for a page of an index, a free space map or a visibility map, which have the same
 // header as a heap's. A map's page passes if its first entries are all zero, and so does a sequence's.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_page_expect_heap(const void *page, size_t size, struct heapscan_error *error);
 
 // Checks and reads one line pointer.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_page_line(const void *page,
                                    size_t size,
                                    uint16_t line,
@@ -420,6 +460,7 @@ heapscan_status heapscan_page_line(const void *page,
 
 // Computes the checksum that a page should carry. Nobody may be writing to the page. `block` counts
 // within the whole relation, not within its 1 GB segment.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_page_checksum(const void *page,
                                        size_t size,
                                        uint32_t block,
@@ -429,12 +470,35 @@ heapscan_status heapscan_page_checksum(const void *page,
 // Checks the checksum of a page read from a file; a page of zeros has none, and passes. Nobody may be
 // writing to it. In a server's buffer the stored checksum is stale, and a cluster without checksums
 // stores none: verify only if heapscan_control.has_checksums, or else if heapscan_page_info.checksum is not 0.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_page_verify_checksum(const void *page,
                                               size_t size,
                                               uint32_t block,
                                               struct heapscan_error *error);
 
+// Which pages of a file have their checksums verified: HEAPSCAN_CHECKSUMS_*.
+typedef uint32_t heapscan_checksums;
+
+// Those whose header holds one, for a host that has no control file to ask.
+#define HEAPSCAN_CHECKSUMS_WHERE_STORED 0
+
+// All, as heapscan_control.has_checksums says that the cluster has them.
+#define HEAPSCAN_CHECKSUMS_ALWAYS 1
+
+// None. A cluster whose checksums were turned off keeps stale ones.
+#define HEAPSCAN_CHECKSUMS_NEVER 2
+
+// Checks a page that was read from a table's file, before it is scanned: its checksum, its header, and that it is a
+// heap's. `block` counts within the whole relation, not within its 1 GB segment.
+HEAPSCAN_MUST_CHECK
+heapscan_status heapscan_page_from_file(const void *page,
+                                        size_t size,
+                                        uint32_t block,
+                                        heapscan_checksums checksums,
+                                        struct heapscan_error *error);
+
 // Checks and reads the header of an 8-byte aligned tuple.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_tuple_inspect(const void *tuple,
                                        size_t length,
                                        struct heapscan_tuple_info *info,
@@ -478,6 +542,7 @@ typedef struct heapscan_varlena_info {
 
 // Says what the datum of a varlena column holds. The datum must come from a deformer or a scan, which
 // have checked its length, or be as trustworthy.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_varlena_inspect(heapscan_datum datum,
                                          struct heapscan_varlena_info *info,
                                          struct heapscan_error *error);
@@ -485,6 +550,7 @@ heapscan_status heapscan_varlena_inspect(heapscan_datum datum,
 // Decompresses a stream into exactly `size` bytes, as heapscan_varlena_inspect reports them. A stream
 // that gives more, less or nonsense is HEAPSCAN_DAMAGED, and HEAPSCAN_COMPRESSION_NONE is refused. The
 // stream of a value stored out of line is its chunks joined in order, without their first 4 bytes.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_decompress(heapscan_compression compression,
                                     const void *stream,
                                     size_t length,
@@ -525,6 +591,7 @@ typedef struct heapscan_numeric {
 
 // Prints a numeric's contents, of any length, as the server does, with a NUL after them. `text_length`
 // gets their length without the NUL, even when the status is HEAPSCAN_BUFFER_TOO_SMALL.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_numeric_print(const void *contents,
                                        size_t length,
                                        char *text,
@@ -532,11 +599,26 @@ heapscan_status heapscan_numeric_print(const void *contents,
                                        size_t *text_length,
                                        struct heapscan_error *error);
 
-// Room for the contents of any numeric that the library makes.
+// Turns `length` bytes of text such as -12.50, 1e40, NaN or Infinity into a numeric of any length. `value` points
+// into `buffer`, for which half the text's length and 8 bytes are always enough.
+//
+// It is shown with `scale` decimals, or if that is -1 with as many as it has. It is never rounded: a digit past the
+// scale gives HEAPSCAN_TYPE_MISMATCH.
+HEAPSCAN_MUST_CHECK
+heapscan_status heapscan_numeric_parse(const char *text,
+                                       size_t length,
+                                       int32_t scale,
+                                       void *buffer,
+                                       size_t capacity,
+                                       struct heapscan_value *value,
+                                       struct heapscan_error *error);
+
+// Room for the contents of any numeric that the library computes.
 #define HEAPSCAN_NUMERIC_SIZE 80
 
 // Makes the numeric `units` / 10^`scale`, shown with `scale` decimals, of which there are at most 36.
 // `value` points into `buffer`, for which HEAPSCAN_NUMERIC_SIZE bytes are always enough.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_numeric_make(int64_t units,
                                       uint32_t scale,
                                       void *buffer,
@@ -545,6 +627,7 @@ heapscan_status heapscan_numeric_make(int64_t units,
                                       struct heapscan_error *error);
 
 // Like heapscan_numeric_make for any heapscan_numeric.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_numeric_write(const struct heapscan_numeric *numeric,
                                        void *buffer,
                                        size_t capacity,
@@ -552,6 +635,7 @@ heapscan_status heapscan_numeric_write(const struct heapscan_numeric *numeric,
                                        struct heapscan_error *error);
 
 // Reads a numeric's contents. One that is too long gives HEAPSCAN_UNDECIDED; heapscan_numeric_print takes that.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_numeric_read(const void *contents,
                                       size_t length,
                                       struct heapscan_numeric *numeric,
@@ -583,6 +667,7 @@ typedef struct heapscan_origin {
 // Forms a tuple as the server does, from one value for each column; a dropped column stores NULL.
 // Nothing is compressed or moved out of line. `length` gets the tuple's length, even when the status
 // is HEAPSCAN_BUFFER_TOO_SMALL.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_tuple_form(const struct heapscan_layout *layout,
                                     const struct heapscan_value *values,
                                     size_t count,
@@ -594,10 +679,12 @@ heapscan_status heapscan_tuple_form(const struct heapscan_layout *layout,
 
 // Makes an empty page. The functions that write to a page need it to themselves, and leave it
 // unchanged if they fail.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_page_init(void *page, size_t size, struct heapscan_error *error);
 
 // Forms a tuple in place on the page that will be stored as `block`, and gives its line.
 // HEAPSCAN_PAGE_FULL asks for a new page; HEAPSCAN_LIMIT_EXCEEDED means that no page would do.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_page_insert(void *page,
                                      size_t size,
                                      uint32_t block,
@@ -610,6 +697,7 @@ heapscan_status heapscan_page_insert(void *page,
 
 // Like heapscan_page_insert, for a tuple that is already formed. The copy's t_ctid points at itself.
 // Nobody may be writing to the tuple, not even hint bits.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_page_add_tuple(void *page,
                                         size_t size,
                                         uint32_t block,
@@ -620,9 +708,11 @@ heapscan_status heapscan_page_add_tuple(void *page,
 
 // Marks a page visible to everyone, so that scans skip its tuples' transactions. That must be true of
 // each tuple, as it is of frozen ones. Adding a tuple takes the mark off again.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_page_set_all_visible(void *page, size_t size, struct heapscan_error *error);
 
 // Stores a page's checksum. Any later change clears it, so this comes last.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_page_set_checksum(void *page,
                                            size_t size,
                                            uint32_t block,
@@ -738,6 +828,7 @@ size_t heapscan_collector_size(size_t transactions);
 // `host`, which may be NULL.
 // It remembers the host's answers about at least `transactions` transactions; with more than that it
 // forgets them all and asks again. A few hundred suit most tables.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_collector_init(void *memory,
                                         size_t size,
                                         const struct heapscan_snapshot *snapshot,
@@ -750,11 +841,13 @@ heapscan_status heapscan_collector_init(void *memory,
 // While skimming, collecting a page asks the host nothing. It finds the rows that are hinted as older than the
 // snapshot and were never deleted, and leaves all others undecided. That suits a host which would have to
 // visit those rows anyway, and would otherwise pay for them twice.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_collector_set_skimming(struct heapscan_collector *collector,
                                                 bool is_skimming,
                                                 struct heapscan_error *error);
 
 // Decides every row of a page. The result is valid until the collector's next page.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_collector_collect(struct heapscan_collector *collector,
                                            const void *page,
                                            size_t size,
@@ -762,6 +855,7 @@ heapscan_status heapscan_collector_collect(struct heapscan_collector *collector,
                                            struct heapscan_error *error);
 
 // Like heapscan_collector_collect, and hands every tuple to the host's `check_conflict`, in line order.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_collector_collect_serializable(struct heapscan_collector *collector,
                                                         const void *page,
                                                         size_t size,
@@ -770,6 +864,7 @@ heapscan_status heapscan_collector_collect_serializable(struct heapscan_collecto
 
 // Writes the lines of the visible rows in ascending order, like the server's rs_vistuples. There are
 // `visible_count` of them, and the rest of the array may be overwritten.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_visibility_offsets(const struct heapscan_visibility *visibility,
                                             uint16_t *offsets,
                                             size_t capacity,
@@ -796,6 +891,7 @@ typedef uint32_t heapscan_xact_state;
 
 // Finds the page of pg_xact that holds a transaction's state, in a cluster with this page size. The
 // file is named by `segment` as printf's %04X, and the page starts at byte `offset` of it.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_xact_locate(uint32_t xid,
                                      size_t page_size,
                                      uint32_t *segment,
@@ -803,6 +899,7 @@ heapscan_status heapscan_xact_locate(uint32_t xid,
                                      struct heapscan_error *error);
 
 // Reads a transaction's state from the page that heapscan_xact_locate names.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_xact_read(const void *page,
                                    size_t size,
                                    uint32_t xid,
@@ -819,6 +916,7 @@ typedef bool (*heapscan_multixact_reader)(void *context,
 
 // Answers heapscan_host.multixact_updater from the files. `page` is room of the cluster's page size.
 // A multixact that they do not have, or that `read` cannot get, gives HEAPSCAN_UNDECIDED.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_multixact_updater(uint32_t multixact,
                                            void *page,
                                            size_t size,
@@ -859,6 +957,7 @@ size_t heapscan_bitmap_size(size_t page_size, size_t pages);
 
 // Makes an empty bitmap for heap pages of `page_size`. All of the memory is its budget, and is touched
 // only as the bitmap fills.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_bitmap_init(void *memory,
                                      size_t size,
                                      size_t page_size,
@@ -867,6 +966,7 @@ heapscan_status heapscan_bitmap_init(void *memory,
 
 // Makes a bitmap with the same content in other memory, as after HEAPSCAN_BITMAP_FULL. The original's
 // size is always enough. Pages that are lossy stay so. The original is unchanged, and can be freed.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_bitmap_copy(void *memory,
                                      size_t size,
                                      const struct heapscan_bitmap *original,
@@ -874,11 +974,13 @@ heapscan_status heapscan_bitmap_copy(void *memory,
                                      struct heapscan_error *error);
 
 // How many more pages can be added before any turns lossy.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_bitmap_room(const struct heapscan_bitmap *bitmap,
                                      size_t *pages,
                                      struct heapscan_error *error);
 
 // Whether the bitmap holds no TID and no page.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_bitmap_is_empty(const struct heapscan_bitmap *bitmap,
                                          bool *empty,
                                          struct heapscan_error *error);
@@ -888,6 +990,7 @@ heapscan_status heapscan_bitmap_is_empty(const struct heapscan_bitmap *bitmap,
 //
 // After an impossible offset nothing has been added. After HEAPSCAN_BITMAP_FULL some may have been: add
 // the batch again to a larger copy.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_bitmap_add(struct heapscan_bitmap *bitmap,
                                     const void *tids,
                                     size_t count,
@@ -896,24 +999,28 @@ heapscan_status heapscan_bitmap_add(struct heapscan_bitmap *bitmap,
                                     struct heapscan_error *error);
 
 // Adds a whole page, as a lossy one.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_bitmap_add_page(struct heapscan_bitmap *bitmap,
                                          uint32_t block,
                                          struct heapscan_error *error);
 
 // Adds all of `other`. A page that is lossy in either is lossy. After
 // HEAPSCAN_BITMAP_FULL a part has been added: repeat the call on a larger copy.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_bitmap_union(struct heapscan_bitmap *bitmap,
                                       const struct heapscan_bitmap *other,
                                       struct heapscan_error *error);
 
 // Keeps only what may be in `other` too, whose content stays as it is. An exact page that is lossy there
 // keeps its TIDs, to be rechecked. A lossy page stays lossy if `other` has any of it.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_bitmap_intersect(struct heapscan_bitmap *bitmap,
                                           struct heapscan_bitmap *other,
                                           struct heapscan_error *error);
 
 // Gives the first page whose block is not below `*cursor`, and moves the cursor past it. Start with 0.
 // The bitmap may change between calls, at the price of sorting it again.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_bitmap_next(struct heapscan_bitmap *bitmap,
                                      uint64_t *cursor,
                                      struct heapscan_bitmap_page *page,
@@ -927,6 +1034,7 @@ typedef struct heapscan_tid_buffer heapscan_tid_buffer;
 size_t heapscan_tid_buffer_size(void);
 
 // Makes an empty buffer.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_tid_buffer_init(void *memory,
                                          size_t size,
                                          struct heapscan_tid_buffer **buffer,
@@ -934,6 +1042,7 @@ heapscan_status heapscan_tid_buffer_init(void *memory,
 
 // Takes one TID, after adding a full batch to the bitmap. After a failure it has not taken this one, and
 // still holds the others.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_tid_buffer_push(struct heapscan_tid_buffer *buffer,
                                          struct heapscan_bitmap *bitmap,
                                          uint32_t block,
@@ -942,6 +1051,7 @@ heapscan_status heapscan_tid_buffer_push(struct heapscan_tid_buffer *buffer,
                                          struct heapscan_error *error);
 
 // Adds all that the buffer holds to the bitmap. After a failure it can be flushed again.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_tid_buffer_flush(struct heapscan_tid_buffer *buffer,
                                           struct heapscan_bitmap *bitmap,
                                           struct heapscan_error *error);
@@ -964,6 +1074,7 @@ typedef struct heapscan_member {
 
 // Searches the HOT chain that starts at line `root`, as the server's heap_hot_search_buffer does. A line
 // that the page does not have is no error: VACUUM may have removed it since the index was read.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_collector_fetch(struct heapscan_collector *collector,
                                          const void *page,
                                          size_t size,
@@ -973,6 +1084,7 @@ heapscan_status heapscan_collector_fetch(struct heapscan_collector *collector,
 
 // Like heapscan_collector_fetch, and hands each member that it visits to the host's `check_conflict`.
 // The host also owes a predicate lock on the visible one.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_collector_fetch_serializable(struct heapscan_collector *collector,
                                                       const void *page,
                                                       size_t size,
@@ -982,6 +1094,7 @@ heapscan_status heapscan_collector_fetch_serializable(struct heapscan_collector 
 
 // Finds the visible rows that a bitmap has on this page: all if it is lossy, else a member of each
 // chain. On an exact page the undecided rows are roots, whose chains the host must search itself.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_collector_collect_bitmap(struct heapscan_collector *collector,
                                                   const void *page,
                                                   size_t size,
@@ -991,6 +1104,7 @@ heapscan_status heapscan_collector_collect_bitmap(struct heapscan_collector *col
 
 // Like heapscan_collector_collect_bitmap, and hands each tuple that it visits to the host's
 // `check_conflict`. The host also owes a predicate lock on each visible one.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_collector_collect_bitmap_serializable(struct heapscan_collector *collector,
                                                                const void *page,
                                                                size_t size,
@@ -1012,6 +1126,7 @@ typedef struct heapscan_listed {
 
 // Writes the line of each chain's visible member, in the order of their `roots`. That is the order of the
 // server's bitmap heap scan, and what heapscan_scan_lines takes. `lines` needs room for one line a root.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_collector_list_members(struct heapscan_collector *collector,
                                                 const void *page,
                                                 size_t size,
@@ -1026,6 +1141,7 @@ heapscan_status heapscan_collector_list_members(struct heapscan_collector *colle
 //
 // Only hint bits count, as they prove that a commit is on disk. So ask after a search has found no visible
 // member, and its hints have been set.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_chain_is_all_dead(const void *page,
                                            size_t size,
                                            uint16_t root,
@@ -1056,6 +1172,7 @@ typedef struct heapscan_deformer heapscan_deformer;
 size_t heapscan_deformer_size(const struct heapscan_layout *layout, size_t count);
 
 // Makes a deformer of these columns, in any order. With HEAPSCAN_ALL_COLUMNS, `columns` is not read.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_deformer_init(void *memory,
                                        size_t size,
                                        const struct heapscan_layout *layout,
@@ -1069,6 +1186,7 @@ heapscan_status heapscan_deformer_init(void *memory,
 //
 // Both arrays are indexed by column, and their `count` entries reach at least to the last chosen one.
 // Entries before that which were not chosen are left alone or filled in too, whichever is faster.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_deformer_tuple(const struct heapscan_deformer *deformer,
                                         const void *tuple,
                                         size_t length,
@@ -1082,6 +1200,7 @@ heapscan_status heapscan_deformer_tuple(const struct heapscan_deformer *deformer
 //
 // `vectors` is indexed by column, and its `count` entries reach at least to the last chosen one. Only
 // the chosen ones are written.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_deformer_batch(struct heapscan_deformer *deformer,
                                         const void *page,
                                         size_t size,
@@ -1179,6 +1298,7 @@ size_t heapscan_plan_size(const struct heapscan_layout *layout, size_t nodes);
 
 // Makes an empty plan with room for `nodes` expressions, at most 8192. Each call that gives a
 // heapscan_expr takes one: a column compared with a constant takes three.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_plan_init(void *memory,
                                    size_t size,
                                    const struct heapscan_layout *layout,
@@ -1188,23 +1308,36 @@ heapscan_status heapscan_plan_init(void *memory,
 
 // Appends a boolean expression as a qual. Quals run in the order given, each on the rows that those
 // before it passed.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_plan_filter(struct heapscan_plan *plan,
                                      heapscan_expr qual,
                                      struct heapscan_error *error);
 
+// Sets the condition of a bitmap's indexes. heapscan_scan_bitmap_page applies it to the pages that ask for a
+// recheck. A plan has one: join several with heapscan_plan_and.
+HEAPSCAN_MUST_CHECK
+heapscan_status heapscan_plan_recheck(struct heapscan_plan *plan,
+                                      heapscan_expr condition,
+                                      struct heapscan_error *error);
+
 // Lets scans return a column. Those that expressions use can be returned without this.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_plan_select(struct heapscan_plan *plan,
                                      uint32_t column,
                                      struct heapscan_error *error);
 
-// A column, read as `column_type`, which must fit its length. However often it is used, it is fetched once.
+// A column, read as `column_type`, which must fit its length, and its `type_oid` if it has one. However often it
+// is used, it is fetched once.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_plan_column(struct heapscan_plan *plan,
                                      uint32_t column,
                                      heapscan_type column_type,
                                      heapscan_expr *expr,
                                      struct heapscan_error *error);
 
-// A constant. Its bytes are kept, not copied. Each scan may rebind it.
+// A constant. Its bytes are kept, not copied. Each scan may rebind it. That of a float type comes
+// from heapscan_value_float4 or heapscan_value_float8.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_plan_constant(struct heapscan_plan *plan,
                                        heapscan_type value_type,
                                        const struct heapscan_value *value,
@@ -1212,6 +1345,7 @@ heapscan_status heapscan_plan_constant(struct heapscan_plan *plan,
                                        struct heapscan_error *error);
 
 // A constant without a value yet. Rows that reach it before heapscan_scan_bind are undecided.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_plan_parameter(struct heapscan_plan *plan,
                                         heapscan_type value_type,
                                         heapscan_expr *expr,
@@ -1219,6 +1353,7 @@ heapscan_status heapscan_plan_parameter(struct heapscan_plan *plan,
 
 // Compares two integers, two floats, two kinds of text, dates and timestamps, or two values of any
 // other one type. Either side may be any expression.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_plan_compare(struct heapscan_plan *plan,
                                       heapscan_expr left,
                                       heapscan_comparison comparison,
@@ -1227,6 +1362,7 @@ heapscan_status heapscan_plan_compare(struct heapscan_plan *plan,
                                       struct heapscan_error *error);
 
 // IS DISTINCT FROM.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_plan_distinct(struct heapscan_plan *plan,
                                        heapscan_expr left,
                                        heapscan_expr right,
@@ -1234,6 +1370,7 @@ heapscan_status heapscan_plan_distinct(struct heapscan_plan *plan,
                                        struct heapscan_error *error);
 
 // `operand comparison ANY (list)` or `ALL (list)`. Each scan gives the list by heapscan_scan_bind_list.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_plan_quantified(struct heapscan_plan *plan,
                                          heapscan_expr operand,
                                          heapscan_comparison comparison,
@@ -1243,6 +1380,7 @@ heapscan_status heapscan_plan_quantified(struct heapscan_plan *plan,
                                          struct heapscan_error *error);
 
 // `text LIKE pattern`, with the backslash as escape. A char(n) keeps its trailing spaces.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_plan_like(struct heapscan_plan *plan,
                                    heapscan_expr text,
                                    heapscan_expr pattern,
@@ -1251,6 +1389,7 @@ heapscan_status heapscan_plan_like(struct heapscan_plan *plan,
                                    struct heapscan_error *error);
 
 // IS NULL, IS TRUE or IS FALSE.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_plan_is(struct heapscan_plan *plan,
                                  heapscan_expr operand,
                                  heapscan_test test,
@@ -1258,12 +1397,14 @@ heapscan_status heapscan_plan_is(struct heapscan_plan *plan,
                                  struct heapscan_error *error);
 
 // NOT.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_plan_not(struct heapscan_plan *plan,
                                   heapscan_expr operand,
                                   heapscan_expr *expr,
                                   struct heapscan_error *error);
 
 // AND. An operand is evaluated only for rows in which none before it was false.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_plan_and(struct heapscan_plan *plan,
                                   const heapscan_expr *operands,
                                   size_t count,
@@ -1271,6 +1412,7 @@ heapscan_status heapscan_plan_and(struct heapscan_plan *plan,
                                   struct heapscan_error *error);
 
 // OR. An operand is evaluated only for rows in which none before it was true.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_plan_or(struct heapscan_plan *plan,
                                  const heapscan_expr *operands,
                                  size_t count,
@@ -1279,6 +1421,7 @@ heapscan_status heapscan_plan_or(struct heapscan_plan *plan,
 
 // Arithmetic on two integers, two floats or two numerics. The result has the wider type. A row for
 // which the server would raise an error is undecided.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_plan_arithmetic(struct heapscan_plan *plan,
                                          heapscan_expr left,
                                          heapscan_arithmetic operation,
@@ -1287,6 +1430,7 @@ heapscan_status heapscan_plan_arithmetic(struct heapscan_plan *plan,
                                          struct heapscan_error *error);
 
 // A cast that cannot fail: an integer to a wider one, a float or a numeric; or float4 to float8.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_plan_cast(struct heapscan_plan *plan,
                                    heapscan_expr operand,
                                    heapscan_type to,
@@ -1515,6 +1659,7 @@ typedef struct heapscan_zone_span {
 // raise an error.
 //
 // A program that calls this links every function. A firmware is smaller with heapscan_plan_compare and its like.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_plan_call(struct heapscan_plan *plan,
                                    heapscan_scalar function,
                                    const heapscan_expr *arguments,
@@ -1537,6 +1682,7 @@ typedef struct heapscan_scan heapscan_scan;
 size_t heapscan_scan_size(const struct heapscan_plan *plan);
 
 // Makes a scan. It copies the plan, but keeps the plan's layout and the bytes of its constants.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_scan_init(void *memory,
                                    size_t size,
                                    const struct heapscan_plan *plan,
@@ -1546,15 +1692,23 @@ heapscan_status heapscan_scan_init(void *memory,
 
 // Sets the function that gets values which are stored out of line, and keeps `context`. They go to the
 // decompression buffer. Rows that need one are undecided if it does not fit there, or without this.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_scan_set_fetcher(struct heapscan_scan *scan,
                                           heapscan_fetcher fetcher,
                                           void *context,
                                           struct heapscan_error *error);
 
+// Says that the host settles the rows that the scan cannot. They then come back in heapscan_found.undecided and
+// from heapscan_scan_fold_rows. Without this, such a row gives HEAPSCAN_UNDECIDED. It ends the current page.
+HEAPSCAN_MUST_CHECK
+heapscan_status heapscan_scan_hand_back_undecided(struct heapscan_scan *scan,
+                                                  struct heapscan_error *error);
+
 // Gives expressions a buffer to decompress values in, which the scan keeps. A row is undecided if the
 // values that one function needs of it do not fit together, as is every compressed one without this. A
 // value is decompressed once a batch if all of the batch's fit, for which 255 times the page's size is
 // always enough. It ends the current page.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_scan_set_decompression_buffer(struct heapscan_scan *scan,
                                                        void *buffer,
                                                        size_t size,
@@ -1563,18 +1717,21 @@ heapscan_status heapscan_scan_set_decompression_buffer(struct heapscan_scan *sca
 // Bounds the work for one batch in each call, so that the host gets to honour a cancel. A step is about
 // one byte compared or decompressed, and rows that a call cannot afford are undecided. Without a limit, a
 // LIKE may take its pattern's length times its text's for each row.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_scan_set_work_limit(struct heapscan_scan *scan,
                                              uint64_t steps,
                                              struct heapscan_error *error);
 
 // Gives a constant or a parameter a new value, whose bytes are kept, not copied. A NULL value also
 // makes a list a NULL array. It ends the current page.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_scan_bind(struct heapscan_scan *scan,
                                    heapscan_expr constant,
                                    const struct heapscan_value *value,
                                    struct heapscan_error *error);
 
 // Makes a constant or a list unbound, so that rows which reach it are undecided. It ends the current page.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_scan_unbind(struct heapscan_scan *scan,
                                      heapscan_expr constant,
                                      struct heapscan_error *error);
@@ -1583,6 +1740,7 @@ heapscan_status heapscan_scan_unbind(struct heapscan_scan *scan,
 //
 // Evaluating that row would have evaluated the constant too. So a host whose constants may fail can
 // wait for this before it computes them, and never raises an error that it otherwise would not.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_scan_awaits(const struct heapscan_scan *scan,
                                      heapscan_expr constant,
                                      bool *awaited,
@@ -1598,7 +1756,7 @@ typedef struct heapscan_found {
   uint64_t rows;
   // The rows for which the host must evaluate the quals itself. None of them is in `rows`. Causes: a
   // value out of line, a numeric too long to compute with, an unbound constant, or arithmetic that would
-  // raise an error.
+  // raise an error. There are none without heapscan_scan_hand_back_undecided.
   uint64_t undecided;
   // Which batch of the page this is: row r is line 64 * batch + r + 1.
   uint32_t batch;
@@ -1618,9 +1776,11 @@ typedef struct heapscan_outcome {
 } heapscan_outcome;
 
 // Collects a page's visible rows and starts on them. The scan keeps the page until the page ends.
+// It verifies no checksum: a page from a file goes through heapscan_page_from_file first.
 //
 // A row of undecided visibility gives HEAPSCAN_UNDECIDED with its line. A host that can settle such
 // rows, or has a lock to release, calls heapscan_collector_collect and heapscan_scan_rows instead.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_scan_page(struct heapscan_scan *scan,
                                    struct heapscan_collector *collector,
                                    const void *page,
@@ -1628,8 +1788,9 @@ heapscan_status heapscan_scan_page(struct heapscan_scan *scan,
                                    struct heapscan_error *error);
 
 // Like heapscan_scan_page for the rows that a bitmap has on this page: one step of a bitmap heap scan.
-// Where the entry asks for a recheck, the index's condition must be among the plan's quals, or go
-// through heapscan_scan_evaluate after them.
+// Where the entry asks for a recheck, the condition of heapscan_plan_recheck runs before the quals. If the
+// plan has none, that gives HEAPSCAN_INVALID_ARGUMENT.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_scan_bitmap_page(struct heapscan_scan *scan,
                                           struct heapscan_collector *collector,
                                           const void *page,
@@ -1639,6 +1800,7 @@ heapscan_status heapscan_scan_bitmap_page(struct heapscan_scan *scan,
 
 // Starts on these rows of a page, which the host knows to be visible. The scan copies the rows, and
 // keeps the page until the page ends. Batches past the page's last are never visited.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_scan_rows(struct heapscan_scan *scan,
                                    const void *page,
                                    size_t size,
@@ -1648,6 +1810,7 @@ heapscan_status heapscan_scan_rows(struct heapscan_scan *scan,
 // Starts on these visible lines of a page, in this order and side by side: row r of batch b is
 // `lines[64 * b + r]`. A few scattered rows then cost no more than as many neighbours. The scan keeps the page
 // and the lines until the page ends. Until then, the line that an error names is a place in `lines`, from 1.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_scan_lines(struct heapscan_scan *scan,
                                     const void *page,
                                     size_t size,
@@ -1657,11 +1820,13 @@ heapscan_status heapscan_scan_lines(struct heapscan_scan *scan,
 
 // Ends the current page, if there is one: the scan then reads neither it nor the page named for
 // prefetching. Starting on another page ends it too, but reaching its last batch does not.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_scan_end_page(struct heapscan_scan *scan, struct heapscan_error *error);
 
 // Names a page that comes soon, so that its rows are on their way into the cache while the current one
 // is scanned. Call it just after starting on a page. The named page must stay readable until the current
 // one ends. It changes no result, so it need not be locked, and damage is ignored here.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_scan_prefetch(struct heapscan_scan *scan,
                                        const void *next_page,
                                        size_t size,
@@ -1670,24 +1835,30 @@ heapscan_status heapscan_scan_prefetch(struct heapscan_scan *scan,
 // Loads a little more of the page that heapscan_scan_prefetch named, if there is one. The scan does so
 // between its own passes. A host that has work of its own for each page, such as pinning and locking,
 // keeps memory busy by calling this every 100 ns or so. It does not read the current page.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_scan_prefetch_step(struct heapscan_scan *scan, struct heapscan_error *error);
 
 // Applies the plan's quals to the page's next batch in which any row is left by them. The functions
-// below then speak of that batch.
+// below then speak of that batch. A row that the quals cannot decide gives HEAPSCAN_UNDECIDED with its line,
+// unless the host has called heapscan_scan_hand_back_undecided.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_scan_next(struct heapscan_scan *scan,
                                    struct heapscan_found *found,
                                    struct heapscan_error *error);
 
 // Like heapscan_scan_next for any one batch of the page, as a backward scan needs it.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_scan_batch(struct heapscan_scan *scan,
                                     uint32_t batch,
                                     struct heapscan_found *found,
                                     struct heapscan_error *error);
 
 // Drops all rows of the batch but these, after a test of the host's own, so that later fetches do less.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_scan_retain(struct heapscan_scan *scan, uint64_t rows, struct heapscan_error *error);
 
 // Fetches a column of the plan for the rows that are left in the batch, undecided ones included.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_scan_column(struct heapscan_scan *scan,
                                      uint32_t column,
                                      struct heapscan_vector *vector,
@@ -1695,6 +1866,7 @@ heapscan_status heapscan_scan_column(struct heapscan_scan *scan,
 
 // Evaluates any expression of the plan for some of the rows that are left: a later qual, an aggregate's
 // FILTER, or its argument, to learn which rows the host must evaluate itself.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_scan_evaluate(struct heapscan_scan *scan,
                                        heapscan_expr expr,
                                        uint64_t rows,
@@ -1703,6 +1875,7 @@ heapscan_status heapscan_scan_evaluate(struct heapscan_scan *scan,
 
 // Like heapscan_scan_evaluate, and decompresses the values too. A row that is not undecided here is not so as a
 // key or as an aggregate's argument, for the rest of the batch.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_scan_unpack(struct heapscan_scan *scan,
                                      heapscan_expr expr,
                                      uint64_t rows,
@@ -1719,8 +1892,10 @@ typedef struct heapscan_aggregate heapscan_aggregate;
 // has `count` words: it is a table's words, moved on by the aggregate's place among a group's states. If `groups`
 // is NULL, all rows go to the first state. For FILTER, give only the rows that pass.
 //
-// It stops before a value that is undecided for the aggregate or would overflow. `left` gets the rows with a value
-// from that one on, and heapscan_aggregate_add tells which of the two it is.
+// It stops before a value that is undecided for the aggregate or would overflow. That gives HEAPSCAN_UNDECIDED.
+// After heapscan_scan_hand_back_undecided, `left` instead gets the rows with a value from that one on, and
+// heapscan_aggregate_add tells which of the two it is.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_scan_fold_rows(struct heapscan_scan *scan,
                                         const struct heapscan_aggregate *aggregate,
                                         uint64_t *states,
@@ -1738,6 +1913,7 @@ heapscan_status heapscan_scan_fold_rows(struct heapscan_scan *scan,
 // CASE. The operands are pairs of a condition and its result, and then, if their count is odd, the result
 // for all other rows. The results have one type. A condition is evaluated only where none before it was true,
 // and a result only where it is chosen. For `CASE x WHEN`, compare one x in each condition: it is computed once.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_plan_case(struct heapscan_plan *plan,
                                    const heapscan_expr *operands,
                                    size_t count,
@@ -1745,6 +1921,7 @@ heapscan_status heapscan_plan_case(struct heapscan_plan *plan,
                                    struct heapscan_error *error);
 
 // COALESCE of values of one type. An operand is evaluated only where all before it were NULL.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_plan_coalesce(struct heapscan_plan *plan,
                                        const heapscan_expr *operands,
                                        size_t count,
@@ -1752,6 +1929,7 @@ heapscan_status heapscan_plan_coalesce(struct heapscan_plan *plan,
                                        struct heapscan_error *error);
 
 // NULLIF of two values that can be compared. It has the left one's type, and counts as two nodes.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_plan_null_if(struct heapscan_plan *plan,
                                       heapscan_expr left,
                                       heapscan_expr right,
@@ -1759,6 +1937,7 @@ heapscan_status heapscan_plan_null_if(struct heapscan_plan *plan,
                                       struct heapscan_error *error);
 
 // GREATEST of two values of one type, which is NULL only if both are. It counts as two nodes.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_plan_greatest(struct heapscan_plan *plan,
                                        heapscan_expr left,
                                        heapscan_expr right,
@@ -1766,6 +1945,7 @@ heapscan_status heapscan_plan_greatest(struct heapscan_plan *plan,
                                        struct heapscan_error *error);
 
 // LEAST, likewise.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_plan_least(struct heapscan_plan *plan,
                                     heapscan_expr left,
                                     heapscan_expr right,
@@ -1779,6 +1959,7 @@ heapscan_status heapscan_plan_least(struct heapscan_plan *plan,
 // A strict function of the host's own, which gives `result_type`. Rows that reach it are undecided until
 // heapscan_scan_supply, so it belongs in an expression for heapscan_scan_evaluate, and not in a qual of the
 // plan's own. An argument of HEAPSCAN_TYPE_OTHER is only tested for NULL.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_plan_host_call(struct heapscan_plan *plan,
                                         heapscan_type result_type,
                                         const heapscan_expr *arguments,
@@ -1788,6 +1969,7 @@ heapscan_status heapscan_plan_host_call(struct heapscan_plan *plan,
 
 // The rows that heapscan_scan_evaluate has left undecided for want of this call. All its arguments have a value
 // in them, which heapscan_scan_values or heapscan_scan_column gives.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_scan_wanted(struct heapscan_scan *scan,
                                      heapscan_expr host_call,
                                      uint64_t *rows,
@@ -1798,6 +1980,7 @@ heapscan_status heapscan_scan_wanted(struct heapscan_scan *scan,
 //
 // Bytes are copied to the decompression buffer. A row stays undecided if it is left out, or if its value is not
 // plain, does not fit the buffer, or is too long a numeric.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_scan_supply(struct heapscan_scan *scan,
                                      heapscan_expr host_call,
                                      uint64_t given,
@@ -1814,6 +1997,7 @@ size_t heapscan_scan_list_size(size_t count);
 // Gives a heapscan_plan_quantified its list: up to 4194304 items, in any order, NULLs included. It is
 // built in `memory`, which the scan keeps, as it does the items' bytes. To use the same memory for
 // a new list, unbind the old one first. It ends the current page.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_scan_bind_list(struct heapscan_scan *scan,
                                         heapscan_expr quantified,
                                         const struct heapscan_value *items,
@@ -1829,6 +2013,7 @@ typedef struct heapscan_list heapscan_list;
 size_t heapscan_list_size(size_t capacity);
 
 // Makes an empty list with room for `capacity` items, for a heapscan_plan_quantified of these two types.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_list_init(void *memory,
                                    size_t size,
                                    heapscan_type operand_type,
@@ -1839,12 +2024,14 @@ heapscan_status heapscan_list_init(void *memory,
 
 // Adds items, NULLs included, to a list that no scan is using. Their bytes are kept, not copied. After a
 // failure, those before the one at fault have been added.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_list_add(struct heapscan_list *list,
                                   const struct heapscan_value *items,
                                   size_t count,
                                   struct heapscan_error *error);
 
 // Like heapscan_scan_bind_list for such a list, which the scan keeps. It ends the current page.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_scan_use_list(struct heapscan_scan *scan,
                                        heapscan_expr quantified,
                                        const struct heapscan_list *list,
@@ -1889,6 +2076,7 @@ typedef struct heapscan_values {
 //
 // Bytes are valid until the next batch. Compressed ones stay in the decompression buffer for so long, and
 // those that do not fit beside the others are undecided.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_scan_values(struct heapscan_scan *scan,
                                      heapscan_expr expr,
                                      uint64_t rows,
@@ -1955,6 +2143,7 @@ typedef uint32_t heapscan_function;
 size_t heapscan_aggregate_size(void);
 
 // Makes an aggregate, or refuses a type that the function does not take.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_aggregate_init(void *memory,
                                         size_t size,
                                         heapscan_function function,
@@ -1962,10 +2151,17 @@ heapscan_status heapscan_aggregate_init(void *memory,
                                         struct heapscan_aggregate **aggregate,
                                         struct heapscan_error *error);
 
+// Marks an aggregate as a DISTINCT call, to which the host gives each value once. Two states may have seen the same
+// value, so heapscan_aggregate_merge and heapscan_groups_merge then refuse it. Call this before threads share it.
+HEAPSCAN_MUST_CHECK
+heapscan_status heapscan_aggregate_set_distinct(struct heapscan_aggregate *aggregate,
+                                                struct heapscan_error *error);
+
 // How many words a state has: one for a count, three for a sum of integers, seven for one of numerics.
 size_t heapscan_aggregate_state_words(const struct heapscan_aggregate *aggregate);
 
 // Like heapscan_scan_fold, for a state.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_scan_fold_state(struct heapscan_scan *scan,
                                          const struct heapscan_aggregate *aggregate,
                                          uint64_t *state,
@@ -1974,6 +2170,7 @@ heapscan_status heapscan_scan_fold_state(struct heapscan_scan *scan,
                                          struct heapscan_error *error);
 
 // Like heapscan_accumulator_add, for a state.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_aggregate_add(const struct heapscan_aggregate *aggregate,
                                        uint64_t *state,
                                        const struct heapscan_value *value,
@@ -1981,6 +2178,7 @@ heapscan_status heapscan_aggregate_add(const struct heapscan_aggregate *aggregat
 
 // Adds what `other` has seen to `state`, as if those values had come later. It is exact but for the
 // rounding of floats. After HEAPSCAN_OVERFLOW the state is as it was.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_aggregate_merge(const struct heapscan_aggregate *aggregate,
                                          uint64_t *state,
                                          const uint64_t *other,
@@ -1988,6 +2186,7 @@ heapscan_status heapscan_aggregate_merge(const struct heapscan_aggregate *aggreg
 
 // Gives a state's result. A numeric comes as its contents in `buffer`, for which HEAPSCAN_NUMERIC_SIZE
 // bytes are always enough. A text points into the state. Other results need no buffer.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_aggregate_result(const struct heapscan_aggregate *aggregate,
                                           const uint64_t *state,
                                           void *buffer,
@@ -2007,6 +2206,7 @@ typedef struct heapscan_sums {
 
 // Like heapscan_aggregate_result, but gives what the server's own partial state holds. Twice HEAPSCAN_NUMERIC_SIZE
 // bytes are always enough.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_aggregate_partial(const struct heapscan_aggregate *aggregate,
                                            const uint64_t *state,
                                            void *buffer,
@@ -2025,6 +2225,7 @@ typedef struct heapscan_accumulator heapscan_accumulator;
 size_t heapscan_accumulator_size(void);
 
 // Makes an accumulator that has seen no value. To start over, call it again on the same memory.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_accumulator_init(void *memory,
                                           size_t size,
                                           heapscan_function function,
@@ -2037,6 +2238,7 @@ heapscan_status heapscan_accumulator_init(void *memory,
 // If the argument is undecided for one of them, nothing is folded and HEAPSCAN_UNDECIDED names it. A
 // host that settles such rows finds them by heapscan_scan_evaluate, folds the rows around them, and
 // gives its own values to heapscan_accumulator_add in between.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_scan_fold(struct heapscan_scan *scan,
                                    struct heapscan_accumulator *accumulator,
                                    heapscan_expr argument,
@@ -2045,17 +2247,20 @@ heapscan_status heapscan_scan_fold(struct heapscan_scan *scan,
 
 // Adds one value; a NULL changes nothing. Neither does a failure: HEAPSCAN_OVERFLOW where the server
 // raises an error, or HEAPSCAN_UNDECIDED for a numeric that is too long, compressed or out of line.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_accumulator_add(struct heapscan_accumulator *accumulator,
                                          const struct heapscan_value *value,
                                          struct heapscan_error *error);
 
 // Adds what another accumulator of the same function and type has seen, as heapscan_aggregate_merge does.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_accumulator_merge(struct heapscan_accumulator *accumulator,
                                            const struct heapscan_accumulator *other,
                                            struct heapscan_error *error);
 
 // Gives the aggregate's result so far. A numeric comes as its contents, which lie in the accumulator
 // and are valid until the next call on it.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_accumulator_result(struct heapscan_accumulator *accumulator,
                                             struct heapscan_value *value,
                                             struct heapscan_error *error);
@@ -2081,6 +2286,7 @@ size_t heapscan_chunk_size(const heapscan_type *types, size_t count, size_t rows
 
 // Makes an empty chunk of `count` columns for up to `rows` rows, whose text and other bytes take up to
 // `bytes` together.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_chunk_init(void *memory,
                                     size_t size,
                                     const heapscan_type *types,
@@ -2094,6 +2300,7 @@ heapscan_status heapscan_chunk_init(void *memory,
 //
 // It keeps their order, and so stops at a row that is undecided. The host then gives that one to
 // heapscan_chunk_push, or empties a full chunk, and offers the rest again.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_scan_append(struct heapscan_scan *scan,
                                      struct heapscan_chunk *chunk,
                                      const heapscan_expr *exprs,
@@ -2102,12 +2309,12 @@ heapscan_status heapscan_scan_append(struct heapscan_scan *scan,
                                      struct heapscan_appended *appended,
                                      struct heapscan_error *error);
 
-// Appends a row that the host has settled itself: one plain value for each column. `pushed` is false if
-// the chunk is full. A numeric that is too long gives HEAPSCAN_UNDECIDED, and needs a column of bytea.
+// Appends a row that the host has settled itself: one plain value for each column. A full chunk gives
+// HEAPSCAN_BATCH_FULL. A numeric that is too long gives HEAPSCAN_UNDECIDED, and needs a column of bytea.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_chunk_push(struct heapscan_chunk *chunk,
                                     const struct heapscan_value *values,
                                     size_t count,
-                                    bool *pushed,
                                     struct heapscan_error *error);
 
 // How many rows a chunk holds.
@@ -2115,13 +2322,16 @@ size_t heapscan_chunk_length(const struct heapscan_chunk *chunk);
 
 // Gives a column's values in one batch: row r of it is row 64 * batch + r of the chunk. Bytes are valid
 // until the chunk is cleared.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_chunk_values(const struct heapscan_chunk *chunk,
                                       uint32_t column,
                                       uint32_t batch,
                                       struct heapscan_values *values,
                                       struct heapscan_error *error);
 
-// Like heapscan_scan_fold_rows for a column in one batch of a chunk.
+// Like heapscan_scan_fold_rows for a column in one batch of a chunk. If it stops short, the status is
+// HEAPSCAN_UNDECIDED, and `left` is set all the same.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_chunk_fold_rows(const struct heapscan_chunk *chunk,
                                          uint32_t batch,
                                          const struct heapscan_aggregate *aggregate,
@@ -2134,6 +2344,7 @@ heapscan_status heapscan_chunk_fold_rows(const struct heapscan_chunk *chunk,
                                          struct heapscan_error *error);
 
 // Drops all of a chunk's rows.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_chunk_clear(struct heapscan_chunk *chunk, struct heapscan_error *error);
 
 /* ========================================================================================================
@@ -2296,6 +2507,7 @@ size_t heapscan_decider_size(const struct heapscan_layout *layout,
 
 // Makes a decider for a table with these indexes, among which belong those still being built. They are
 // copied. `flags` are HEAPSCAN_DECIDER_*.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_decider_init(void *memory,
                                       size_t size,
                                       const struct heapscan_layout *layout,
@@ -2308,6 +2520,7 @@ heapscan_status heapscan_decider_init(void *memory,
 // Starts on an update, and drops the previous one even if a question was open. Both tuples are 8-byte
 // aligned. The new one is as the executor made it, before any value is compressed or moved out of line.
 // After a failure there is no decision: its arrays are NULL.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_decider_start(struct heapscan_decider *decider,
                                        const void *old_tuple,
                                        size_t old_length,
@@ -2319,6 +2532,7 @@ heapscan_status heapscan_decider_start(struct heapscan_decider *decider,
 // Answers the open question, and brings the decision up to date: it may hold the next question. No
 // question comes twice for one update. Those about an index come only if it reads a changed column, and
 // only while the update can still be HOT.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_decider_answer(struct heapscan_decider *decider,
                                         heapscan_answer answer,
                                         struct heapscan_error *error);
@@ -2330,6 +2544,7 @@ heapscan_status heapscan_decider_answer(struct heapscan_decider *decider,
 // One word for a row's keys, which is the same for keys that are equal in SQL. Integers of any width agree, as do
 // floats and kinds of text. For a single integer, date or time it is that number. `has_null` says that a key is
 // NULL, and so has no partner. A value that is not plain, or too long a numeric, gives HEAPSCAN_UNDECIDED.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_fingerprint(const heapscan_type *types,
                                      const struct heapscan_value *keys,
                                      size_t count,
@@ -2348,6 +2563,7 @@ size_t heapscan_key_set_size(size_t count,
                              int64_t greatest);
 
 // Makes an empty set.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_key_set_init(void *memory,
                                       size_t size,
                                       size_t count,
@@ -2357,6 +2573,7 @@ heapscan_status heapscan_key_set_init(void *memory,
                                       struct heapscan_error *error);
 
 // Adds fingerprints. One outside the set's range is an error.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_key_set_add(struct heapscan_key_set *set,
                                      const int64_t *fingerprints,
                                      size_t count,
@@ -2364,6 +2581,7 @@ heapscan_status heapscan_key_set_add(struct heapscan_key_set *set,
 
 // Finds those of `rows` whose keys may be in the set. A row with a NULL key is in none, and an undecided one in
 // all. Pass the result to heapscan_scan_retain before other columns are fetched.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_scan_keep_members(struct heapscan_scan *scan,
                                            const struct heapscan_key_set *set,
                                            const heapscan_expr *keys,
@@ -2391,6 +2609,7 @@ typedef struct heapscan_best heapscan_best;
 size_t heapscan_best_size(size_t count);
 
 // Follows the `count` best values: for a query, its LIMIT and its OFFSET together.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_best_init(void *memory,
                                    size_t size,
                                    heapscan_type key_type,
@@ -2401,11 +2620,13 @@ heapscan_status heapscan_best_init(void *memory,
 
 // Notes the key of a row that the sort has been given. One that is not plain, or too long a numeric, is left out,
 // which only makes the bound looser.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_best_add(struct heapscan_best *best,
                                   const struct heapscan_value *key,
                                   struct heapscan_error *error);
 
 // Finds those of `rows` whose key may still be among the best, or is undecided.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_scan_keep_best(struct heapscan_scan *scan,
                                         const struct heapscan_best *best,
                                         heapscan_expr key,
@@ -2446,6 +2667,7 @@ size_t heapscan_groups_size(size_t key_count);
 // Makes an empty table with `state_words` for each group. It keeps `words`, of which it needs 16 and uses up to 2^31.
 //
 // Whoever knows `seed` can choose keys that collide, so it should be random where keys come from others.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_groups_init(void *memory,
                                      size_t size,
                                      const heapscan_type *key_types,
@@ -2459,15 +2681,18 @@ heapscan_status heapscan_groups_init(void *memory,
 
 // Goes on in other words, which start with a copy of the old ones, as realloc leaves them. There must be at least
 // heapscan_groups_words_used. Groups keep their numbers. It takes time in proportion to the groups.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_groups_move(struct heapscan_groups *groups,
                                      uint64_t *words,
                                      size_t count,
                                      struct heapscan_error *error);
 
 // From now on the table adds no group, so rows that were missing once always are.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_groups_close(struct heapscan_groups *groups, struct heapscan_error *error);
 
 // Drops all groups, and opens the table again.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_groups_clear(struct heapscan_groups *groups, struct heapscan_error *error);
 
 // How many groups a table has.
@@ -2481,6 +2706,7 @@ size_t heapscan_groups_words_used(const struct heapscan_groups *groups);
 //
 // `within` is NULL, or the 64 groups of these rows in another table. They are then this table's first key, of
 // HEAPSCAN_TYPE_OID, and `keys` are the rest. The rows that are first are those that a DISTINCT aggregate takes.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_scan_group(struct heapscan_scan *scan,
                                     struct heapscan_groups *groups,
                                     const uint32_t *within,
@@ -2491,6 +2717,7 @@ heapscan_status heapscan_scan_group(struct heapscan_scan *scan,
                                     struct heapscan_error *error);
 
 // Like heapscan_scan_group for one batch of a chunk, with one of its columns for each key.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_chunk_group(const struct heapscan_chunk *chunk,
                                      uint32_t batch,
                                      struct heapscan_groups *groups,
@@ -2503,6 +2730,7 @@ heapscan_status heapscan_chunk_group(const struct heapscan_chunk *chunk,
 
 // Like heapscan_scan_group for one row that the host has settled itself. `group` is HEAPSCAN_NO_GROUP if it is
 // missing. A value that is not plain, or too long a numeric, gives HEAPSCAN_UNDECIDED.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_groups_place(struct heapscan_groups *groups,
                                       const struct heapscan_value *keys,
                                       size_t count,
@@ -2516,6 +2744,7 @@ uint32_t heapscan_groups_next(struct heapscan_groups *groups,
 
 // Gives one of a group's keys, as its first row had it. Bytes and numerics are copied to `buffer`. If that is too
 // small, `value->length` is set to a size that will do.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_groups_key(struct heapscan_groups *groups,
                                     uint32_t group,
                                     uint32_t key,
@@ -2529,6 +2758,9 @@ heapscan_status heapscan_groups_key(struct heapscan_groups *groups,
 //
 // `from` is the first group to merge, and moves past those that were: to HEAPSCAN_NO_GROUP at the end. If `merged`
 // is less than `most` before the end, this table is full.
+//
+// It refuses DISTINCT aggregates, and tables whose rows were grouped `within` another's.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_groups_merge(struct heapscan_groups *groups,
                                       struct heapscan_groups *other,
                                       const struct heapscan_aggregate *const *aggregates,
@@ -2576,6 +2808,7 @@ typedef struct heapscan_control {
 
 // Reads the first 512 or more bytes of the control file of PostgreSQL 13 to 18. That of another version gives
 // HEAPSCAN_LIMIT_EXCEEDED.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_control_read(const void *file,
                                       size_t length,
                                       struct heapscan_control *control,
@@ -2601,11 +2834,19 @@ typedef struct heapscan_cluster heapscan_cluster;
 // For heapscan_cluster_init: read pages whose checksum is wrong.
 #define HEAPSCAN_IGNORE_CHECKSUMS 1
 
+// For heapscan_cluster_init: go on in any state. Rows may then be missing, doubled or of half a transaction.
+#define HEAPSCAN_ALLOW_UNCLEAN 2
+
+// For heapscan_cluster_init: read tables and catalogs that show a sign of lost pages at their end.
+#define HEAPSCAN_ALLOW_SHORT_TABLES 4
+
 // The memory that heapscan_cluster_init needs.
 size_t heapscan_cluster_size(void);
 
-// Reads a cluster's control file, and keeps `read` and `context`. Look at `control->state` before you trust any
-// other answer; a backup that has not been replayed never counts as stopped.
+// Reads a cluster's control file, and keeps `read` and `context`. A cluster that was not stopped cleanly gives
+// HEAPSCAN_UNCLEAN_CLUSTER, and `control` is set all the same. A backup that has not been replayed never counts as
+// stopped.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_cluster_init(void *memory,
                                       size_t size,
                                       heapscan_file_reader read,
@@ -2617,6 +2858,7 @@ heapscan_status heapscan_cluster_init(void *memory,
 
 // Makes a host that answers from the cluster's pg_xact and pg_multixact, for a collector with
 // HEAPSCAN_SNAPSHOT_LATEST. Using that collector uses the cluster.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_cluster_host(struct heapscan_cluster *cluster,
                                       struct heapscan_host *host,
                                       struct heapscan_error *error);
@@ -2629,12 +2871,15 @@ typedef struct heapscan_location {
   uint32_t database;
   // The number that names the files.
   uint32_t file_number;
+  // How many pages they had when the relation was last vacuumed or analyzed, or 0. Fewer are a sign of loss.
+  uint32_t known_blocks;
 } heapscan_location;
 
 // No path that the library makes needs more bytes, its NUL included.
 #define HEAPSCAN_PATH_SIZE 80
 
 // Writes the path of one of a relation's files, relative to the data directory. Segments count from 0.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_cluster_path(const struct heapscan_cluster *cluster,
                                       const struct heapscan_location *location,
                                       uint32_t segment,
@@ -2643,6 +2888,8 @@ heapscan_status heapscan_cluster_path(const struct heapscan_cluster *cluster,
                                       struct heapscan_error *error);
 
 // Reads one page of a relation, and checks that it is a sound heap page. Past the last, `found` is false.
+// In place of that it gives HEAPSCAN_DAMAGED if the relation shows a sign of lost pages: see heapscan_loss.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_cluster_read_block(struct heapscan_cluster *cluster,
                                             const struct heapscan_location *location,
                                             uint32_t block,
@@ -2773,6 +3020,7 @@ typedef struct heapscan_type_info {
 } heapscan_type_info;
 
 // Visits each database.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_cluster_databases(struct heapscan_cluster *cluster,
                                            void (*visit)(void *context,
                                                          const struct heapscan_database *database),
@@ -2780,6 +3028,7 @@ heapscan_status heapscan_cluster_databases(struct heapscan_cluster *cluster,
                                            struct heapscan_error *error);
 
 // Visits each schema.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_cluster_schemas(struct heapscan_cluster *cluster,
                                          const struct heapscan_database *database,
                                          void (*visit)(void *context, uint32_t oid, const char *name),
@@ -2787,6 +3036,7 @@ heapscan_status heapscan_cluster_schemas(struct heapscan_cluster *cluster,
                                          struct heapscan_error *error);
 
 // Visits each relation of any kind.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_cluster_relations(struct heapscan_cluster *cluster,
                                            const struct heapscan_database *database,
                                            void (*visit)(void *context,
@@ -2795,6 +3045,7 @@ heapscan_status heapscan_cluster_relations(struct heapscan_cluster *cluster,
                                            struct heapscan_error *error);
 
 // Finds the relation with this OID.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_cluster_relation(struct heapscan_cluster *cluster,
                                           const struct heapscan_database *database,
                                           uint32_t oid,
@@ -2802,6 +3053,7 @@ heapscan_status heapscan_cluster_relation(struct heapscan_cluster *cluster,
                                           struct heapscan_error *error);
 
 // Finds the relation with exactly these names: they are neither quoted nor folded to lower case.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_cluster_relation_named(struct heapscan_cluster *cluster,
                                                 const struct heapscan_database *database,
                                                 const char *schema,
@@ -2811,6 +3063,7 @@ heapscan_status heapscan_cluster_relation_named(struct heapscan_cluster *cluster
 
 // Visits the OID of each direct partition of a table, or of each table that inherits from it. Their columns have
 // the parent's names, but may stand in another order.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_cluster_children(struct heapscan_cluster *cluster,
                                           const struct heapscan_database *database,
                                           uint32_t parent,
@@ -2820,6 +3073,7 @@ heapscan_status heapscan_cluster_children(struct heapscan_cluster *cluster,
 
 // Visits each column of a relation, dropped ones too, in no particular order. Missing values are decompressed
 // into `scratch`, for which 255 times the page's size is always enough.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_cluster_attributes(struct heapscan_cluster *cluster,
                                             const struct heapscan_database *database,
                                             uint32_t relation,
@@ -2832,6 +3086,7 @@ heapscan_status heapscan_cluster_attributes(struct heapscan_cluster *cluster,
 
 // heapscan_cluster_attributes in one pass for many relations, such as a table's partitions. Their OIDs must ascend.
 // Here it is for the host to check that each of a relation's `column_count` columns came once.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_cluster_attributes_of_many(struct heapscan_cluster *cluster,
                                                     const struct heapscan_database *database,
                                                     const uint32_t *relations,
@@ -2844,6 +3099,7 @@ heapscan_status heapscan_cluster_attributes_of_many(struct heapscan_cluster *clu
                                                     struct heapscan_error *error);
 
 // Finds the type with this OID, or for a domain the type that it rests on.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_cluster_base_type(struct heapscan_cluster *cluster,
                                            const struct heapscan_database *database,
                                            uint32_t oid,
@@ -2859,6 +3115,7 @@ typedef struct heapscan_label {
 } heapscan_label;
 
 // Visits each label of every enum, in no particular order.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_cluster_enum_labels(struct heapscan_cluster *cluster,
                                              const struct heapscan_database *database,
                                              void (*visit)(void *context,
@@ -2866,6 +3123,52 @@ heapscan_status heapscan_cluster_enum_labels(struct heapscan_cluster *cluster,
                                                            const struct heapscan_label *label),
                                              void *context,
                                              struct heapscan_error *error);
+
+/* ========================================================================================================
+ * Signs that a table has lost its last pages
+ * ======================================================================================================== */
+
+// A sign that a table once went on: HEAPSCAN_LOSS_*.
+typedef uint32_t heapscan_loss;
+
+// There is none.
+#define HEAPSCAN_LOSS_NONE 0
+
+// Its visibility map has later pages. That is certain.
+#define HEAPSCAN_LOSS_MAPPED 1
+
+// It ends just where a segment does, and its statistics have more pages.
+#define HEAPSCAN_LOSS_SEGMENT 2
+
+// Its statistics have more pages. They can also be restored from elsewhere, and outlast some kinds of TRUNCATE.
+#define HEAPSCAN_LOSS_STATISTICS 3
+
+// It ends just where a segment does, with a page in use, which is seldom chance.
+#define HEAPSCAN_LOSS_BOUNDARY 4
+
+// Where a table's pages end, and what else is known of its size.
+typedef struct heapscan_table_end {
+  // How many pages its files have.
+  uint32_t blocks;
+  // How many it had when it was last vacuumed or analyzed, or 0.
+  uint32_t known_blocks;
+  // The pages in each of its files but the last.
+  uint32_t segment_blocks;
+} heapscan_table_end;
+
+// Looks for signs of lost pages, for a host that reads a table's files without heapscan_cluster_read_block. The
+// cluster must be stopped: while a server runs, a table's files need not agree.
+//
+// The paths that `read` gets are what follows the name of the table's first file: "", ".1" or "_vm". `page` has the
+// cluster's page size, and is overwritten.
+HEAPSCAN_MUST_CHECK
+heapscan_status heapscan_table_find_loss(const struct heapscan_table_end *end,
+                                         heapscan_file_reader read,
+                                         void *context,
+                                         void *page,
+                                         size_t size,
+                                         heapscan_loss *loss,
+                                         struct heapscan_error *error);
 
 /* ========================================================================================================
  * Values that are stored out of line. Index each page of the TOAST relation, sort all the runs, and then fetch
@@ -2882,6 +3185,7 @@ typedef struct heapscan_toast_run {
 } heapscan_toast_run;
 
 // Writes the runs of one page of a TOAST relation, and says how many they are: at most one for each line.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_toast_index_page(const void *page,
                                           size_t size,
                                           uint32_t block,
@@ -2891,6 +3195,7 @@ heapscan_status heapscan_toast_index_page(const void *page,
                                           struct heapscan_error *error);
 
 // Puts the runs of all pages in the order that heapscan_toast_fetch needs.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_toast_sort(struct heapscan_toast_run *runs,
                                     size_t count,
                                     struct heapscan_error *error);
@@ -2919,6 +3224,7 @@ typedef struct heapscan_toast {
 
 // Fills exactly `size` bytes, as heapscan_varlena_inspect reports them, with the decompressed contents of a value
 // that is stored out of line. A missing chunk is HEAPSCAN_DAMAGED, and a failure of `read` HEAPSCAN_UNDECIDED.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_toast_fetch(const struct heapscan_toast *toast,
                                      heapscan_datum datum,
                                      void *contents,
@@ -2988,6 +3294,7 @@ typedef struct heapscan_printed {
 
 // Checks one field as heapscan_exporter_init does, so that a host can name the column that is refused. A
 // type that can only be exported as hex gives HEAPSCAN_TYPE_MISMATCH.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_field_check(const struct heapscan_field *field, struct heapscan_error *error);
 
 // The memory that heapscan_exporter_init needs.
@@ -2995,6 +3302,7 @@ size_t heapscan_exporter_size(size_t count, size_t decompressed_size);
 
 // Makes an exporter of `count` fields, and keeps their labels. It exports compressed values of up to
 // `decompressed_size` bytes, and leaves larger ones to the host.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_exporter_init(void *memory,
                                        size_t size,
                                        const struct heapscan_field *fields,
@@ -3002,6 +3310,13 @@ heapscan_status heapscan_exporter_init(void *memory,
                                        size_t decompressed_size,
                                        struct heapscan_exporter **exporter,
                                        struct heapscan_error *error);
+
+// Gives the database's encoding, as heapscan_database has it: 6 is UTF-8. Arrow's strings are UTF-8, so without this
+// any text but ASCII is an error there. LATIN1 is converted, and others are not. COPY's text is left as it is.
+HEAPSCAN_MUST_CHECK
+heapscan_status heapscan_exporter_set_encoding(struct heapscan_exporter *exporter,
+                                               uint32_t encoding,
+                                               struct heapscan_error *error);
 
 // Prints some of the rows that are left in the scan's batch as COPY does, in their order and each one whole.
 // The text is that of a server with default settings whose time zone is UTC. No NUL follows it, and the rest
@@ -3011,6 +3326,7 @@ heapscan_status heapscan_exporter_init(void *memory,
 // the host first takes it from heapscan_scan_row, puts the contents in place of each value that is compressed
 // or out of line, and calls heapscan_exporter_print_row. Any other such row is an error once it is the first
 // offered: HEAPSCAN_DAMAGED, or HEAPSCAN_BUFFER_TOO_SMALL, for which the host gives more room.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_scan_print(struct heapscan_scan *scan,
                                     struct heapscan_exporter *exporter,
                                     uint64_t rows,
@@ -3021,6 +3337,7 @@ heapscan_status heapscan_scan_print(struct heapscan_scan *scan,
 
 // Gives the value of each of the exporter's `count` fields in one of the rows that are left, as it is stored.
 // `row` is from 0 to 63. The `bytes` of a HEAPSCAN_VALUE_VARLENA are its datum.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_scan_row(struct heapscan_scan *scan,
                                   const struct heapscan_exporter *exporter,
                                   uint32_t row,
@@ -3029,6 +3346,7 @@ heapscan_status heapscan_scan_row(struct heapscan_scan *scan,
                                   struct heapscan_error *error);
 
 // Prints a row that the host has got itself, with its newline: one value of any size for each field.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_exporter_print_row(struct heapscan_exporter *exporter,
                                             const struct heapscan_value *values,
                                             size_t count,
@@ -3071,6 +3389,7 @@ size_t heapscan_arrow_schema_size(const char *const *names, size_t count);
 // and timestamptz count microseconds from 1970, the latter with the zone UTC, and interval has months, days and
 // nanoseconds. numeric(p,s) is decimal128 if p <= 38 and 0 <= s <= min(p, 36). uuid is arrow.uuid, and bytea
 // and hex are binary. All else, arrays too, is the server's text as utf8.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_arrow_schema(void *memory,
                                       size_t size,
                                       const struct heapscan_exporter *exporter,
@@ -3085,6 +3404,7 @@ heapscan_status heapscan_arrow_schema(void *memory,
 size_t heapscan_arrow_batch_size(const struct heapscan_exporter *exporter, size_t rows, size_t bytes);
 
 // Makes an empty batch for up to `rows` rows, with room for `bytes` bytes in each text or binary column.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_arrow_batch_init(void *memory,
                                           size_t size,
                                           const struct heapscan_exporter *exporter,
@@ -3102,6 +3422,7 @@ heapscan_status heapscan_arrow_batch_init(void *memory,
 // Floats keep NaN and the infinities. Those of other types have no value in Arrow, and nor have the time 24:00,
 // timestamps from 294247-01-10 04:00:54.775808 on and intervals of over 2,562,047 hours. They give
 // HEAPSCAN_LIMIT_EXCEEDED, unless the field has one of the flags HEAPSCAN_FIELD_ARROW_*.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_scan_append_arrow(struct heapscan_scan *scan,
                                            struct heapscan_exporter *exporter,
                                            struct heapscan_arrow_batch *batch,
@@ -3109,16 +3430,17 @@ heapscan_status heapscan_scan_append_arrow(struct heapscan_scan *scan,
                                            struct heapscan_appended *appended,
                                            struct heapscan_error *error);
 
-// Appends a row that the host has got itself: one value for each field. `pushed` is false if the batch is full.
+// Appends a row that the host has got itself: one value for each field. A full batch gives HEAPSCAN_BATCH_FULL.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_arrow_batch_push(struct heapscan_arrow_batch *batch,
                                           struct heapscan_exporter *exporter,
                                           const struct heapscan_value *values,
                                           size_t count,
-                                          bool *pushed,
                                           struct heapscan_error *error);
 
 // Hands a batch over as an array of structs, without copying. That ends the batch, and its memory is the
 // consumer's until `free_memory` is called.
+HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_arrow_batch_finish(struct heapscan_arrow_batch *batch,
                                             heapscan_arrow_free free_memory,
                                             void *context,

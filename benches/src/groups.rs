@@ -1,6 +1,6 @@
 //! GROUP BY and DISTINCT. Each includes fetching its columns.
 
-use heapscan::aggregate::{Aggregate, Function};
+use heapscan::aggregate::{Aggregate, Function, Unfolded};
 use heapscan::expr::NoOperators;
 use heapscan::group::GroupTable;
 use heapscan::simd::Backend;
@@ -40,6 +40,6 @@ fn group<'t>(table: &'t Table, backend: Backend, keys: &[(usize, Type)], call: (
         }
         let placed = page.group(&mut grouped, None, &exprs, rows, &mut groups, &mut NoOperators).unwrap();
         let left = page.fold_rows(&aggregate, grouped.states(0), Some(&groups), argument, rows, &mut NoOperators);
-        assert_eq!((placed.missing, left), (0, Ok(0)));
+        assert_eq!((placed.missing, left), (0, Ok(Unfolded::NONE)));
     })
 }

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use heapscan::export::{Exporter, Field, SqlType};
 use heapscan::expr::{NoOperators, Plan};
 use heapscan::memory::Arena;
-use heapscan::page::{Page, PageBuffer};
+use heapscan::page::{Checksums, Page, PageBuffer};
 use heapscan::scan::Scan;
 use heapscan::simd::Backend;
 use heapscan::tuple::{Column, Layout};
@@ -25,6 +25,11 @@ fn main() -> Result<(), Box<dyn Error>> {
     let Some((pg_xact, files @ [_, ..])) = paths.split_first() else {
         return Err("usage: read_file PG_XACT FILE [FILE.1 ...]".into());
     };
+
+    let next = format!("{}.{}", files[0].display(), files.len());
+    if std::fs::metadata(next).is_ok_and(|next| next.len() > 0) {
+        return Err("the table has a further segment; name them all".into());
+    }
 
     // The library allocates nothing. Each object has a `memory_size`; this is ample for all of them.
     let mut memory = Box::new_uninit_slice(LARGEST_VALUE + 64 * 1024);
@@ -48,11 +53,15 @@ fn main() -> Result<(), Box<dyn Error>> {
     // Escapes may double a value.
     let mut text = vec![0; 3 * LARGEST_VALUE];
     let mut output = BufWriter::new(stdout().lock());
+    // A checksum covers the block's number, which counts on through all the files.
+    let mut block = 0;
     for path in files {
         let mut file = File::open(path)?;
         for _ in 0..file.metadata()?.len().div_ceil(PAGE_SIZE as u64) {
             file.read_exact(&mut buffer)?;
-            let mut page = scan.page(Page::new(&buffer)?, &mut collector, &mut log)?;
+            let checked = Page::from_file(&buffer, block, Checksums::WhereStored)?;
+            block += 1;
+            let mut page = scan.page(checked, &mut collector, &mut log)?;
             while let Some(found) = page.next_batch(&mut NoOperators)? {
                 let mut rows = found.rows;
                 while rows != 0 {

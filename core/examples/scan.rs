@@ -45,8 +45,6 @@ fn main() -> Result<()> {
         let mut page = scan.page(Page::new(buffer)?, &mut collector, &mut HintsOnly)?;
         // A batch is up to 64 rows, each a bit of a mask. `page.column` would give their values.
         while let Some(found) = page.next_batch(&mut NoOperators)? {
-            // A host must settle such rows itself: toasted values, say. This table has none.
-            assert_eq!(found.undecided, 0);
             page.fold(&mut sum, Some(amount), found.rows, &mut NoOperators)?;
         }
     }

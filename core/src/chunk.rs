@@ -127,9 +127,9 @@ impl<'a> Chunk<'a> {
         Ok(Values { ty, asked: first_rows(self.length - batch * BATCH_ROWS), outcome, vector })
     }
 
-    /// Appends a row that the host has settled itself: one plain value for each column. False if the chunk
-    /// is full. A `numeric` that is too long for the kernels needs a column of [`Type::Bytea`].
-    pub fn push<'v>(&mut self, row: impl IntoIterator<Item = Value<'v>, IntoIter: Clone>) -> Result<bool> {
+    /// Appends a row that the host has settled itself: one plain value for each column. A full chunk gives
+    /// [`ErrorKind::BatchFull`]. A `numeric` that is too long for the kernels needs a column of [`Type::Bytea`].
+    pub fn push<'v>(&mut self, row: impl IntoIterator<Item = Value<'v>, IntoIter: Clone>) -> Result<()> {
         let row = row.into_iter();
         let columns = self.columns;
         if row.clone().count() != columns.len() {
@@ -145,14 +145,14 @@ impl<'a> Chunk<'a> {
             return Err(ROW_TOO_LARGE);
         }
         if self.length == self.capacity || size > self.heap.len() - self.heap_used {
-            return Ok(false);
+            return Err(Error::new(ErrorKind::BatchFull, c"the chunk is full"));
         }
         for ((index, column), value) in columns.iter().enumerate().zip(row) {
             let cell = Cell::of_value(column.ty, value)?;
             self.write(index, 1, |_| cell)?;
         }
         self.length += 1;
-        Ok(true)
+        Ok(())
     }
 
     pub(crate) fn expect_types(&self, types: impl ExactSizeIterator<Item = Result<Type>>) -> Result<()> {

@@ -33,6 +33,10 @@ pub enum ErrorKind {
     Overflow = 11,
     /// A TID bitmap's memory cannot hold its pages, even as lossy ones.
     BitmapFull = 13,
+    /// A chunk or an Arrow batch has no room for the row. An empty one would.
+    BatchFull = 14,
+    /// The cluster was not stopped cleanly, so its files may lack changes.
+    UncleanCluster = 15,
 }
 
 /// A failure: its class, its cause in words, and the line of the page where one is to blame.

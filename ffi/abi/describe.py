@@ -47,6 +47,8 @@ def layouts(header: Path, structs: list[tuple[str, str]]) -> str:
 
 def describe(header: Path) -> str:
     text = re.sub(r"/\*.*?\*/|//[^\n]*", "", header.read_text(), flags=re.DOTALL)
+    # An attribute changes nothing in a compiled program.
+    text = re.sub(r"^(#define )?HEAPSCAN_MUST_CHECK.*$", "", text, flags=re.MULTILINE)
     constants = re.findall(r"^#define (\w+) +(\S.*)$", text, flags=re.MULTILINE)
     lines = [f"constant {name}: {value}" for name, value in constants if name not in UNRECORDED]
 

@@ -44,7 +44,12 @@ struct catalog *catalog_open(const struct arguments *arguments) {
     catalog->descriptor = -1;
     catalog->last_path = allocate(strlen(catalog->folder) + sizeof "/" + HEAPSCAN_PATH_SIZE);
     size_t size = heapscan_cluster_size();
-    uint32_t flags = arguments->verify_checksums ? 0 : HEAPSCAN_IGNORE_CHECKSUMS;
+    // check_cluster_state judges the state, since it can tell a running server from a crashed one.
+    uint32_t flags = HEAPSCAN_ALLOW_UNCLEAN;
+    if (!arguments->verify_checksums)
+        flags |= HEAPSCAN_IGNORE_CHECKSUMS;
+    if (arguments->force)
+        flags |= HEAPSCAN_ALLOW_SHORT_TABLES;
     if (heapscan_cluster_init(allocate(size), size, read_file, catalog, flags, &catalog->control, &catalog->cluster,
                               &cause) != HEAPSCAN_OK) {
         if (catalog->last_error && strstr(catalog->last_path, "pg_control"))

@@ -39,20 +39,18 @@ static bool parse_integer(const char *text, int64_t min, int64_t max, heapscan_v
 static bool parse_float(const char *text, bool is_float4, heapscan_value *value) {
     char *end;
     errno = 0;
-    union {
-        double number;
-        int64_t bits;
-    } wide = {is_float4 ? strtof(text, &end) : strtod(text, &end)};
+    double number = is_float4 ? strtof(text, &end) : strtod(text, &end);
     // Subnormal numbers set ERANGE too, but they are fine.
-    if (end == text || *end || (errno && (wide.number == 0 || isinf(wide.number))))
+    if (end == text || *end || (errno && (number == 0 || isinf(number))))
         return false;
-    if (!is_float4)
-        return give_word(value, wide.bits);
-    union {
-        float number;
-        int32_t bits;
-    } narrow = {(float)wide.number};
-    return give_word(value, narrow.bits);
+    *value = is_float4 ? heapscan_value_float4((float)number) : heapscan_value_float8(number);
+    return true;
+}
+
+// With a `scale` of -1 the number keeps the decimals that it has.
+static bool parse_numeric(const char *text, int scale, heapscan_value *value) {
+    size_t length = strlen(text), size = length / 2 + 8;
+    return heapscan_numeric_parse(text, length, scale, allocate(size), size, value, NULL) == HEAPSCAN_OK;
 }
 
 static bool parse_hex(const char *text, const char *separators, heapscan_value *value) {

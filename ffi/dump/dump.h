@@ -113,10 +113,6 @@ bool is_dropped(const struct column *column);
 bool parse_date(char *text, int32_t *days);
 bool parse_timestamp(char *text, bool with_zone, int64_t *microseconds);
 
-// numerics.c
-
-bool parse_numeric(const char *text, int scale, heapscan_value *value);
-
 // constants.c
 
 struct constant {
@@ -204,7 +200,7 @@ uint32_t find_last_segment(const char *base_path, uint32_t first, uint32_t segme
 struct storage {
     size_t page_size;
     uint32_t segment_blocks; // 0 for the usual 1 GB.
-    enum { CHECKSUMS_NEVER, CHECKSUMS_WHERE_STORED, CHECKSUMS_ALWAYS } checksums;
+    heapscan_checksums checksums;
 };
 
 #define SPAN_SIZE (128 << 10)
@@ -227,7 +223,7 @@ struct table_file;
 struct table_file *table_file_open(const char *path, const struct storage *storage);
 uint64_t table_file_end_block(const struct table_file *file);
 const char *table_file_base_path(const struct table_file *file);
-bool table_file_may_go_on(const struct table_file *file); // Whether its last segment is full and has no successor.
+uint32_t table_file_segment_blocks(const struct table_file *file);
 // Gives false after the last page. It neither allocates nor fails, so another thread may call it.
 bool table_file_read(struct table_file *file, struct span *span);
 bool table_file_read_again(struct table_file *file, uint32_t block, void *page);

@@ -102,6 +102,7 @@ uint64_t scan_table(const struct table *table, const struct arguments *arguments
     reader.layout = make_layout(reader.query);
     reader.collector = make_collector(&host, arguments->backend);
     reader.scan = make_scan(make_plan(reader.query, reader.layout, 0), arguments->backend);
+    check(heapscan_scan_hand_back_undecided(reader.scan, &cause));
     check(heapscan_scan_set_fetcher(reader.scan, toast_fetch, reader.toast, &cause));
 
     // Step 5: scan each page.

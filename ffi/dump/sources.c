@@ -71,9 +71,9 @@ static uint64_t dump_relation(const struct arguments *arguments, struct catalog 
     struct table table = {
         .path = path_of(catalog, relation),
         .xact_folder = format_text("%s/pg_xact", catalog->folder),
-        .storage = {control->page_size, control->segment_blocks, verifies ? CHECKSUMS_ALWAYS : CHECKSUMS_NEVER},
-        // A crash empties an unlogged table, and leaves this figure.
-        .known_blocks = relation->persistence == HEAPSCAN_PERSISTENCE_UNLOGGED ? 0 : relation->estimated_blocks,
+        .storage = {control->page_size, control->segment_blocks,
+                    verifies ? HEAPSCAN_CHECKSUMS_ALWAYS : HEAPSCAN_CHECKSUMS_NEVER},
+        .known_blocks = relation->heap.known_blocks,
         .is_in_use = catalog->is_running,
         .query = query,
     };
@@ -129,14 +129,15 @@ uint64_t dump_from_file(const struct arguments *arguments) {
     };
     query_set_columns(&table.query, arguments->request.columns);
     query_complete(&table.query, &arguments->request);
-    table.storage = (struct storage){find_page_size(table.path), arguments->segment_blocks, CHECKSUMS_WHERE_STORED};
+    table.storage =
+        (struct storage){find_page_size(table.path), arguments->segment_blocks, HEAPSCAN_CHECKSUMS_WHERE_STORED};
     if (table.toast_path)
         find_page_size(table.toast_path); // A file that cannot be read is reported before the first row.
     heapscan_control control;
     bool has_control = check_cluster_of_file(arguments, &control, &table.is_in_use);
     // A cluster whose checksums were turned off keeps stale ones in its pages.
     if (!arguments->verify_checksums || (has_control && !control.has_checksums))
-        table.storage.checksums = CHECKSUMS_NEVER;
+        table.storage.checksums = HEAPSCAN_CHECKSUMS_NEVER;
     if (has_control && !arguments->segment_blocks)
         table.storage.segment_blocks = control.segment_blocks;
     for (size_t i = 0; has_control && control.major_version < 17 && i < table.query.column_count; i++)

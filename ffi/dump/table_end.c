@@ -1,39 +1,26 @@
-// A table that has lost its last segment, or its last pages, looks whole. This looks for other signs.
+// What to do about the library's signs that a table has lost its last pages.
 #include "dump.h"
 
+#include <errno.h>
 #include <inttypes.h>
-#include <string.h>
 
-#define PAGE_HEADER_SIZE 24
-#define BLOCKS_PER_MAP_BYTE 4
-
-static bool is_zero(const unsigned char *bytes, size_t size) {
-    return size == 0 || (bytes[0] == 0 && memcmp(bytes, bytes + 1, size - 1) == 0);
+static int64_t read_beside(void *file, const char *suffix, uint64_t offset, void *buffer, size_t size) {
+    ssize_t length = read_file_at(format_text("%s%s", table_file_base_path(file), suffix), offset, buffer, size);
+    if (length < 0)
+        return errno == ENOENT ? HEAPSCAN_FILE_ABSENT : HEAPSCAN_FILE_FAILED;
+    return length;
 }
 
-// The visibility map has two bits for each block, and the server clears them before it shortens a table.
-static bool is_mapped_past_end(const struct table_file *file, size_t page_size) {
-    const char *path = format_text("%s_vm", table_file_base_path(file));
-    uint64_t end_block = table_file_end_block(file), bytes_per_page = page_size - PAGE_HEADER_SIZE;
-    uint64_t map_byte = end_block / BLOCKS_PER_MAP_BYTE;
-    size_t start = PAGE_HEADER_SIZE + map_byte % bytes_per_page;
-    unsigned bits_before_end = 2 * (end_block % BLOCKS_PER_MAP_BYTE);
-    unsigned char *page = allocate(page_size);
-    for (uint64_t number = map_byte / bytes_per_page;; number++) {
-        if (read_file_at(path, number * page_size, page, page_size) != (ssize_t)page_size)
-            return false;
-        page[start] >>= bits_before_end;
-        if (!is_zero(page + start, page_size - start))
-            return true;
-        start = PAGE_HEADER_SIZE;
-        bits_before_end = 0;
-    }
-}
-
-// A server that extends a table by many pages at once often ends on a segment's last, but leaves that one unused.
-static bool ends_in_unused_page(struct table_file *file, size_t page_size) {
-    unsigned char *page = allocate(page_size);
-    return table_file_read_again(file, (uint32_t)table_file_end_block(file) - 1, page) && is_zero(page, page_size);
+static heapscan_loss find_loss(const struct table *table, struct table_file *file) {
+    heapscan_table_end end = {.blocks = (uint32_t)table_file_end_block(file),
+                              .known_blocks = table->known_blocks,
+                              .segment_blocks = table_file_segment_blocks(file)};
+    size_t size = table->storage.page_size;
+    heapscan_loss loss;
+    if (heapscan_table_find_loss(&end, read_beside, file, allocate(size), size, &loss, &cause) == HEAPSCAN_OK)
+        return loss;
+    doubt("cannot tell whether %s is cut short: %s", table->path, cause.message);
+    return HEAPSCAN_LOSS_NONE;
 }
 
 static uint64_t refuse_end(const struct table *table, const struct arguments *arguments, const char *sign) {
@@ -47,23 +34,23 @@ static uint64_t refuse_end(const struct table *table, const struct arguments *ar
 uint64_t check_table_end(const struct table *table, struct table_file *file, const struct arguments *arguments) {
     if (table->is_in_use)
         return 0; // Its files need not agree with each other.
-    uint64_t end_block = table_file_end_block(file);
-    const char *end = format_text("the table ends after %" PRIu64 " pages", end_block);
-    if (is_mapped_past_end(file, table->storage.page_size))
+    const char *end = format_text("the table ends after %" PRIu64 " pages", table_file_end_block(file));
+    const char *statistics = format_text("%s, and its statistics say %" PRIu32, end, table->known_blocks);
+    const char *boundary = format_text("%s, just where a segment does, which is seldom chance", end);
+    switch (find_loss(table, file)) {
+    case HEAPSCAN_LOSS_MAPPED:
         return refuse_end(table, arguments, format_text("%s, and its visibility map has more", end));
-
-    bool may_go_on = table_file_may_go_on(file);
-    if (end_block < table->known_blocks) {
-        const char *sign = format_text("%s, and its statistics say %" PRIu32, end, table->known_blocks);
-        if (may_go_on)
-            return refuse_end(table, arguments, sign);
-        // They are only an estimate: they can be restored from elsewhere, and outlast some kinds of TRUNCATE.
-        doubt("%s may be cut short: %s", table->path, sign);
-    } else if (may_go_on && end_block != table->known_blocks && !ends_in_unused_page(file, table->storage.page_size)) {
-        const char *sign = format_text("%s, just where a segment does, which is seldom chance", end);
+    case HEAPSCAN_LOSS_SEGMENT:
+        return refuse_end(table, arguments, statistics);
+    case HEAPSCAN_LOSS_STATISTICS:
+        doubt("%s may be cut short: %s", table->path, statistics);
+        return 0;
+    case HEAPSCAN_LOSS_BOUNDARY:
         if (table->query.has_names)
-            return refuse_end(table, arguments, sign);
-        doubt("a further segment of %s may be missing: %s", table->path, sign);
+            return refuse_end(table, arguments, boundary);
+        doubt("a further segment of %s may be missing: %s", table->path, boundary);
+        return 0;
+    default:
+        return 0;
     }
-    return 0;
 }

@@ -119,9 +119,8 @@ const char *table_file_base_path(const struct table_file *file) {
     return file->base_path;
 }
 
-bool table_file_may_go_on(const struct table_file *file) {
-    uint32_t next = file->last_segment + 1;
-    return file->end_block == (uint64_t)next * file->storage.segment_blocks && segment_size(file->base_path, next) < 0;
+uint32_t table_file_segment_blocks(const struct table_file *file) {
+    return file->storage.segment_blocks;
 }
 
 // Reads from the segment that has this block. A failure is -1, with its cause in errno.
@@ -143,16 +142,16 @@ bool table_file_read_again(struct table_file *file, uint32_t block, void *page) 
 // If the page cannot be used, this writes why to the span.
 static bool is_sound(const struct storage *storage, const void *page, uint32_t block, struct span *span) {
     size_t size = storage->page_size;
-    heapscan_page_info info = {0};
-    bool has_header = heapscan_page_inspect(page, size, &info, NULL) == HEAPSCAN_OK;
-    bool verifies = storage->checksums == CHECKSUMS_ALWAYS ||
-                    (storage->checksums == CHECKSUMS_WHERE_STORED && has_header && info.checksum != 0);
     heapscan_error error;
-    if (verifies && heapscan_page_verify_checksum(page, size, block, NULL) == HEAPSCAN_CHECKSUM_MISMATCH)
+    heapscan_status status = heapscan_page_from_file(page, size, block, storage->checksums, &error);
+    if (status == HEAPSCAN_CHECKSUM_MISMATCH) {
         strcpy(span->problem, "checksum mismatch; --no-checksums reads the page anyway");
-    else if (heapscan_page_expect_heap(page, size, &error) != HEAPSCAN_OK)
+    } else if (status != HEAPSCAN_OK) {
+        heapscan_page_info info;
+        bool has_header = heapscan_page_inspect(page, size, &info, NULL) == HEAPSCAN_OK;
         snprintf(span->problem, sizeof span->problem, "%s%s", has_header ? "" : "damaged: ", error.message);
-    return !*span->problem;
+    }
+    return status == HEAPSCAN_OK;
 }
 
 // Describes a read that gave no whole page, and gives the block to go on with.

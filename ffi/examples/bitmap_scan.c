@@ -53,7 +53,7 @@ static heapscan_bitmap *write_and_search(const heapscan_layout *layout) {
     return thirds;
 }
 
-// The lossy index's condition is a qual, so every page is rechecked.
+// The lossy index's condition must be tested again on the pages that it found.
 static heapscan_scan *make_scan(const heapscan_layout *layout) {
     heapscan_value bound = {.kind = HEAPSCAN_VALUE_WORD, .word = BOUND};
     heapscan_expr column, constant, qual;
@@ -64,7 +64,7 @@ static heapscan_scan *make_scan(const heapscan_layout *layout) {
     check(heapscan_plan_column(plan, 0, HEAPSCAN_TYPE_INT4, &column, &cause));
     check(heapscan_plan_constant(plan, HEAPSCAN_TYPE_INT4, &bound, &constant, &cause));
     check(heapscan_plan_compare(plan, column, HEAPSCAN_LESS, constant, &qual, &cause));
-    check(heapscan_plan_filter(plan, qual, &cause));
+    check(heapscan_plan_recheck(plan, qual, &cause));
     size = heapscan_scan_size(plan);
     check(heapscan_scan_init(allocate(size), size, plan, HEAPSCAN_BACKEND_AUTO, &scan, &cause));
     return scan;

@@ -25,8 +25,7 @@ int main(void) {
     for (int row = 0; row < ROWS; row++) {
         heapscan_value values[] = {{.kind = HEAPSCAN_VALUE_BYTES, .bytes = trees[row % 4], .length = 3},
                                    {.kind = HEAPSCAN_VALUE_WORD, .word = row}};
-        bool pushed;
-        check(heapscan_chunk_push(chunk, values, COLUMN_COUNT, &pushed, &error));
+        check(heapscan_chunk_push(chunk, values, COLUMN_COUNT, &error));
     }
 
     heapscan_aggregate *sum;

@@ -110,6 +110,22 @@ pub unsafe extern "C" fn heapscan_aggregate_init(
     }
 }
 
+/// Marks an aggregate as a DISTINCT call, to which the host gives each value once. Two states may have seen the same
+/// value, so heapscan_aggregate_merge and heapscan_groups_merge then refuse it. Call this before threads share it.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn heapscan_aggregate_set_distinct(
+    aggregate: *mut heapscan_aggregate,
+    error: *mut heapscan_error,
+) -> heapscan_status {
+    unsafe {
+        call(error, || {
+            let aggregate = &mut arg!(object, aggregate).0;
+            *aggregate = aggregate.distinct();
+            Ok(())
+        })
+    }
+}
+
 /// How many words a state has: one for a count, three for a sum of integers, seven for one of numerics.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn heapscan_aggregate_state_words(aggregate: *const heapscan_aggregate) -> usize {

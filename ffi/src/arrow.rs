@@ -148,20 +148,19 @@ pub unsafe extern "C" fn heapscan_scan_append_arrow(
     }
 }
 
-/// Appends a row that the host has got itself: one value for each field. `pushed` is false if the batch is full.
+/// Appends a row that the host has got itself: one value for each field. A full batch gives HEAPSCAN_BATCH_FULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn heapscan_arrow_batch_push(
     batch: *mut heapscan_arrow_batch,
     exporter: *mut heapscan_exporter,
     values: *const heapscan_value,
     count: usize,
-    pushed: *mut bool,
     error: *mut heapscan_error,
 ) -> heapscan_status {
     unsafe {
         call(error, || {
-            let (pushed, row) = (arg!(output, pushed), heapscan_value::read_all(arg!(inputs, values, count))?);
-            Ok(pushed.write(arg!(object, batch).open()?.push(&mut arg!(object, exporter).0, row)?))
+            let row = heapscan_value::read_all(arg!(inputs, values, count))?;
+            Ok(arg!(object, batch).open()?.push(&mut arg!(object, exporter).0, row)?)
         })
     }
 }

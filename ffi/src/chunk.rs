@@ -96,20 +96,19 @@ pub unsafe extern "C" fn heapscan_scan_append(
     }
 }
 
-/// Appends a row that the host has settled itself: one plain value for each column. `pushed` is false if
-/// the chunk is full. A numeric that is too long gives HEAPSCAN_UNDECIDED, and needs a column of bytea.
+/// Appends a row that the host has settled itself: one plain value for each column. A full chunk gives
+/// HEAPSCAN_BATCH_FULL. A numeric that is too long gives HEAPSCAN_UNDECIDED, and needs a column of bytea.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn heapscan_chunk_push(
     chunk: *mut heapscan_chunk,
     values: *const heapscan_value,
     count: usize,
-    pushed: *mut bool,
     error: *mut heapscan_error,
 ) -> heapscan_status {
     unsafe {
         call(error, || {
-            let (pushed, row) = (arg!(output, pushed), heapscan_value::read_all(arg!(inputs, values, count))?);
-            Ok(pushed.write(arg!(object, chunk).0.push(row)?))
+            let row = heapscan_value::read_all(arg!(inputs, values, count))?;
+            Ok(arg!(object, chunk).0.push(row)?)
         })
     }
 }
@@ -139,7 +138,8 @@ pub unsafe extern "C" fn heapscan_chunk_values(
     }
 }
 
-/// Like heapscan_scan_fold_rows for a column in one batch of a chunk.
+/// Like heapscan_scan_fold_rows for a column in one batch of a chunk. If it stops short, the status is
+/// HEAPSCAN_UNDECIDED, and `left` is set all the same.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn heapscan_chunk_fold_rows(
     chunk: *const heapscan_chunk,
@@ -157,7 +157,9 @@ pub unsafe extern "C" fn heapscan_chunk_fold_rows(
         call(error, || {
             let (values, left) = (arg!(input, chunk).0.values(column as usize, batch as usize)?, arg!(output, left));
             let (aggregate, states) = (&arg!(input, aggregate).0, arg!(outputs, states, count));
-            Ok(left.write(aggregate.fold_rows(states, optional(groups)?, &values, rows)?))
+            let unfolded = aggregate.fold_rows(states, optional(groups)?, &values, rows)?;
+            left.write(unfolded.rows);
+            Ok(unfolded.expect_none()?)
         })
     }
 }

@@ -147,6 +147,22 @@ pub unsafe extern "C" fn heapscan_exporter_init(
     }
 }
 
+/// Gives the database's encoding, as heapscan_database has it: 6 is UTF-8. Arrow's strings are UTF-8, so without this
+/// any text but ASCII is an error there. LATIN1 is converted, and others are not. COPY's text is left as it is.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn heapscan_exporter_set_encoding(
+    exporter: *mut heapscan_exporter,
+    encoding: u32,
+    error: *mut heapscan_error,
+) -> heapscan_status {
+    unsafe {
+        call(error, || {
+            arg!(object, exporter).0.set_encoding(encoding);
+            Ok(())
+        })
+    }
+}
+
 /// Prints some of the rows that are left in the scan's batch as COPY does, in their order and each one whole.
 /// The text is that of a server with default settings whose time zone is UTC. No NUL follows it, and the rest
 /// of the buffer is scratch space.

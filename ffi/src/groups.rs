@@ -271,6 +271,8 @@ pub unsafe extern "C" fn heapscan_groups_key(
 ///
 /// `from` is the first group to merge, and moves past those that were: to HEAPSCAN_NO_GROUP at the end. If `merged`
 /// is less than `most` before the end, this table is full.
+///
+/// It refuses DISTINCT aggregates, and tables whose rows were grouped `within` another's.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn heapscan_groups_merge(
     groups: *mut heapscan_groups,

@@ -17,6 +17,9 @@ pub const HEAPSCAN_COLUMN_BY_VALUE: u32 = 1;
 pub const HEAPSCAN_COLUMN_DROPPED: u32 = 2;
 /// For heapscan_column.flags: STORAGE PLAIN. Forming never gives the values a one-byte header.
 pub const HEAPSCAN_COLUMN_PLAIN: u32 = 4;
+/// For heapscan_column.flags: it is generated when it is read. Tuples hold NULL for it, so plans and deformers
+/// refuse it.
+pub const HEAPSCAN_COLUMN_VIRTUAL: u32 = 8;
 
 /// One column, as pg_attribute describes it.
 #[repr(C)]
@@ -29,19 +32,23 @@ pub struct heapscan_column {
     pub flags: u32,
     /// The value in tuples formed before the column was added (`attmissingval`). It is copied.
     pub missing: heapscan_value,
+    /// `atttypid`, or 0. With it, a plan refuses to read a built-in type as another.
+    pub type_oid: u32,
     /// Zero.
-    pub reserved: [u64; 2],
+    pub reserved: [u64; 1],
 }
 
 impl heapscan_column {
     unsafe fn read<'a>(&self) -> Result<Column<'a>> {
         let has = |flag| self.flags & flag != 0;
-        let known = HEAPSCAN_COLUMN_BY_VALUE | HEAPSCAN_COLUMN_DROPPED | HEAPSCAN_COLUMN_PLAIN;
+        let known =
+            HEAPSCAN_COLUMN_BY_VALUE | HEAPSCAN_COLUMN_DROPPED | HEAPSCAN_COLUMN_PLAIN | HEAPSCAN_COLUMN_VIRTUAL;
         expect_zero(&self.reserved).and(expect_zero(&[(self.flags & !known).into()]))?;
         let column = Column::new(self.length, self.alignment.try_into().unwrap_or(0), has(HEAPSCAN_COLUMN_BY_VALUE));
         let column = if has(HEAPSCAN_COLUMN_DROPPED) { column.dropped() } else { column };
         let column = if has(HEAPSCAN_COLUMN_PLAIN) { column.plain() } else { column };
-        Ok(column.missing(unsafe { self.missing.read() }?))
+        let column = if has(HEAPSCAN_COLUMN_VIRTUAL) { column.virtual_generated() } else { column };
+        Ok(column.of_type(self.type_oid).missing(unsafe { self.missing.read() }?))
     }
 }
 

@@ -3,9 +3,9 @@
 use core::ffi::c_void;
 
 use heapscan_core::mask;
-use heapscan_core::page::{self, Line};
+use heapscan_core::page::{self, Checksums, Line, Page};
 
-use crate::status::{Result, call, heapscan_error, heapscan_status};
+use crate::status::{Result, call, heapscan_error, heapscan_status, variant};
 
 /// The rows in one batch.
 pub const HEAPSCAN_BATCH_ROWS: usize = 64;
@@ -178,6 +178,39 @@ pub unsafe extern "C" fn heapscan_page_verify_checksum(
     error: *mut heapscan_error,
 ) -> heapscan_status {
     unsafe { call(error, || Ok(page::verify_checksum(arg!(bytes, page, size), block)?)) }
+}
+
+/// Which pages of a file have their checksums verified: HEAPSCAN_CHECKSUMS_*.
+pub type heapscan_checksums = u32;
+/// Those whose header holds one, for a host that has no control file to ask.
+pub const HEAPSCAN_CHECKSUMS_WHERE_STORED: heapscan_checksums = 0;
+/// All, as heapscan_control.has_checksums says that the cluster has them.
+pub const HEAPSCAN_CHECKSUMS_ALWAYS: heapscan_checksums = 1;
+/// None. A cluster whose checksums were turned off keeps stale ones.
+pub const HEAPSCAN_CHECKSUMS_NEVER: heapscan_checksums = 2;
+
+const CHECKSUMS: &[(heapscan_checksums, Checksums)] = &[
+    (HEAPSCAN_CHECKSUMS_WHERE_STORED, Checksums::WhereStored),
+    (HEAPSCAN_CHECKSUMS_ALWAYS, Checksums::Always),
+    (HEAPSCAN_CHECKSUMS_NEVER, Checksums::Never),
+];
+
+/// Checks a page that was read from a table's file, before it is scanned: its checksum, its header, and that it is a
+/// heap's. `block` counts within the whole relation, not within its 1 GB segment.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn heapscan_page_from_file(
+    page: *const c_void,
+    size: usize,
+    block: u32,
+    checksums: heapscan_checksums,
+    error: *mut heapscan_error,
+) -> heapscan_status {
+    unsafe {
+        call(error, || {
+            let checksums = variant(CHECKSUMS, checksums, c"unknown choice of checksums")?;
+            Ok(Page::from_file(arg!(bytes, page, size), block, checksums)?)
+        })
+    }
 }
 
 /// Checks and reads the header of an 8-byte aligned tuple.

@@ -136,6 +136,17 @@ pub unsafe extern "C" fn heapscan_plan_filter(
     unsafe { call(error, || Ok(arg!(object, plan).0.filter(Expr::from_number(qual))?)) }
 }
 
+/// Sets the condition of a bitmap's indexes. heapscan_scan_bitmap_page applies it to the pages that ask for a
+/// recheck. A plan has one: join several with heapscan_plan_and.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn heapscan_plan_recheck(
+    plan: *mut heapscan_plan,
+    condition: heapscan_expr,
+    error: *mut heapscan_error,
+) -> heapscan_status {
+    unsafe { call(error, || Ok(arg!(object, plan).0.recheck(Expr::from_number(condition))?)) }
+}
+
 /// Lets scans return a column. Those that expressions use can be returned without this.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn heapscan_plan_select(
@@ -156,7 +167,8 @@ pub(crate) unsafe fn add(
     unsafe { call(error, || Ok(arg!(output, expr).write(node(&mut arg!(object, plan).0)?.number()))) }
 }
 
-/// A column, read as `column_type`, which must fit its length. However often it is used, it is fetched once.
+/// A column, read as `column_type`, which must fit its length, and its `type_oid` if it has one. However often it
+/// is used, it is fetched once.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn heapscan_plan_column(
     plan: *mut heapscan_plan,
@@ -168,7 +180,8 @@ pub unsafe extern "C" fn heapscan_plan_column(
     unsafe { add(plan, expr, error, |plan| Ok(plan.column(column as usize, type_from(column_type)?)?)) }
 }
 
-/// A constant. Its bytes are kept, not copied. Each scan may rebind it.
+/// A constant. Its bytes are kept, not copied. Each scan may rebind it. That of a float type comes
+/// from heapscan_value_float4 or heapscan_value_float8.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn heapscan_plan_constant(
     plan: *mut heapscan_plan,

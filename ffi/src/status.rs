@@ -34,6 +34,10 @@ pub const HEAPSCAN_OVERFLOW: heapscan_status = 11;
 pub const HEAPSCAN_UNSUPPORTED_BACKEND: heapscan_status = 12;
 /// A TID bitmap's memory cannot hold its pages, even as lossy ones. It has lost nothing.
 pub const HEAPSCAN_BITMAP_FULL: heapscan_status = 13;
+/// A chunk or an Arrow batch has no room for the row; an empty one would.
+pub const HEAPSCAN_BATCH_FULL: heapscan_status = 14;
+/// The cluster was not stopped cleanly, so its files may lack changes.
+pub const HEAPSCAN_UNCLEAN_CLUSTER: heapscan_status = 15;
 
 /// The cause of a failure. It is written only when a call fails.
 #[repr(C)]
@@ -123,6 +127,8 @@ pub extern "C" fn heapscan_status_message(status: heapscan_status) -> *const c_c
         HEAPSCAN_OVERFLOW => c"value out of range",
         HEAPSCAN_UNSUPPORTED_BACKEND => c"the CPU lacks this backend",
         HEAPSCAN_BITMAP_FULL => c"the bitmap is full",
+        HEAPSCAN_BATCH_FULL => c"the chunk or the batch is full",
+        HEAPSCAN_UNCLEAN_CLUSTER => c"the cluster was not stopped cleanly",
         _ => c"unknown status",
     }
     .as_ptr()

@@ -16,12 +16,16 @@ pub type heapscan_datum = u64;
 pub type heapscan_value_kind = u32;
 /// SQL's NULL. A zeroed heapscan_value is one.
 pub const HEAPSCAN_VALUE_NULL: heapscan_value_kind = 0;
-/// A by-value type, in `word`.
+/// A by-value type, in `word`. For a constant of a float type it is refused, as it could be an integer.
 pub const HEAPSCAN_VALUE_WORD: heapscan_value_kind = 1;
 /// `length` bytes without a header: a fixed-length type, a C string with its NUL, or a varlena's contents.
 pub const HEAPSCAN_VALUE_BYTES: heapscan_value_kind = 2;
 /// A varlena in any stored form, header included, of which `length` bytes may be read.
 pub const HEAPSCAN_VALUE_VARLENA: heapscan_value_kind = 3;
+/// What heapscan_value_float4 makes: a float's bits in `word`. The library gives floats back as HEAPSCAN_VALUE_WORD.
+pub const HEAPSCAN_VALUE_FLOAT4: heapscan_value_kind = 4;
+/// What heapscan_value_float8 makes, likewise.
+pub const HEAPSCAN_VALUE_FLOAT8: heapscan_value_kind = 5;
 
 /// One value, for constants, for forming tuples and for results.
 #[repr(C)]
@@ -45,6 +49,8 @@ impl heapscan_value {
             HEAPSCAN_VALUE_WORD => Value::Word(self.word),
             HEAPSCAN_VALUE_BYTES => Value::Bytes(unsafe { arg!(bytes, bytes, length) }),
             HEAPSCAN_VALUE_VARLENA => Value::Varlena(Varlena::new(unsafe { arg!(bytes, bytes, length) })?),
+            HEAPSCAN_VALUE_FLOAT4 => Value::Float4(self.word as u32),
+            HEAPSCAN_VALUE_FLOAT8 => Value::Float8(self.word),
             _ => return Err(Failure::invalid(c"unknown kind of value")),
         })
     }
@@ -62,9 +68,23 @@ impl heapscan_value {
             Value::Word(word) => Self { kind: HEAPSCAN_VALUE_WORD, word, ..null },
             Value::Bytes(bytes) => pointing(HEAPSCAN_VALUE_BYTES, bytes),
             Value::Varlena(varlena) => pointing(HEAPSCAN_VALUE_VARLENA, varlena.stored()),
+            Value::Float4(_) => Self { kind: HEAPSCAN_VALUE_FLOAT4, word: value.datum(), ..null },
+            Value::Float8(word) => Self { kind: HEAPSCAN_VALUE_FLOAT8, word, ..null },
             _ => null,
         }
     }
+}
+
+/// A value of float4.
+#[unsafe(no_mangle)]
+pub extern "C" fn heapscan_value_float4(number: f32) -> heapscan_value {
+    heapscan_value::of(number.into())
+}
+
+/// A value of float8.
+#[unsafe(no_mangle)]
+pub extern "C" fn heapscan_value_float8(number: f64) -> heapscan_value {
+    heapscan_value::of(number.into())
 }
 
 /// How an expression's values are read and compared: HEAPSCAN_TYPE_*. A domain has its base's type.
@@ -112,11 +132,17 @@ pub const HEAPSCAN_TYPE_JSONB: heapscan_type = 18;
 /// interval, as an argument of functions. It cannot be compared either.
 pub const HEAPSCAN_TYPE_INTERVAL: heapscan_type = 19;
 
+/// The type for a built-in type's OID, and HEAPSCAN_TYPE_OTHER for any other. Give a domain as its base type.
+#[unsafe(no_mangle)]
+pub extern "C" fn heapscan_type_of_oid(oid: u32) -> heapscan_type {
+    Type::of_oid(oid) as heapscan_type
+}
+
 pub(crate) fn type_from(number: heapscan_type) -> Result<Type> {
     Type::ALL.get(number as usize).copied().ok_or(Failure::invalid(c"unknown type"))
 }
 
-// A table of pairs would cost a firmware its size, so the build checks that each released number still has its type.
+// A table of pairs would cost a firmware its size, so the build checks that each number still has its type.
 static_assertions::const_assert!(matches!(Type::ALL[HEAPSCAN_TYPE_OTHER as usize], Type::Other));
 static_assertions::const_assert!(matches!(Type::ALL[HEAPSCAN_TYPE_BOOL as usize], Type::Bool));
 static_assertions::const_assert!(matches!(Type::ALL[HEAPSCAN_TYPE_CHAR as usize], Type::Char));

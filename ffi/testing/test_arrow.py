@@ -2,6 +2,7 @@
 
 import ctypes
 import json
+import os
 import struct
 from decimal import Decimal
 from pathlib import Path
@@ -12,6 +13,7 @@ from test_export import BUILD, ExportCase
 
 ARRAY, ENUM, HEX, BEFORE_17, AS_TEXT, NULL_IF_UNFIT = 1, 2, 4, 8, 16, 32
 BY_VALUE = 1
+UTF8, LATIN1 = 6, 8
 
 # For a type that is not text in Arrow: pyarrow's name for it, and SQL for the value that it should hold.
 MICROSECONDS = "(v::date - date '1970-01-01') * 86400e6 + extract(epoch FROM v::time) * 1e6"
@@ -56,7 +58,8 @@ class Column(ctypes.Structure):
         ("alignment", ctypes.c_uint16),
         ("flags", ctypes.c_uint32),
         ("missing", Value),
-        ("reserved", ctypes.c_uint64 * 2),
+        ("type_oid", ctypes.c_uint32),
+        ("reserved", ctypes.c_uint64),
     )
 
 
@@ -103,7 +106,7 @@ class Arrow(ExportCase):
     def rows_of(self, query: str) -> list:
         return json.loads(self.sql.run(f"SELECT json_agg(v) FROM ({query}) rows (v)"), parse_float=Decimal)
 
-    def read(self, path: Path, *flags: int):
+    def read(self, path: Path, *flags: int, encoding: int = UTF8):
         """Table t through the stream, described by the catalogs. Columns without an entry in `flags` have none."""
         labels = self.sql.run("SELECT oid, enumlabel FROM pg_enum ORDER BY oid").splitlines()
         labels = (Label * len(labels))(*((int(oid), text.encode()) for oid, text in (row.split("|") for row in labels)))
@@ -118,7 +121,8 @@ class Arrow(ExportCase):
             fields[index] = Field(index, oid, modifier, length, (*flags, *[0] * count)[index], labels, len(labels))
             names[index] = name.encode()
         stream = (ctypes.c_void_p * 5)()
-        if problem := self.open_stream(bytes(path), columns, fields, names, ctypes.c_size_t(count), stream):
+        file = bytes(path)  # It must outlive the stream.
+        if problem := self.open_stream(file, encoding, columns, fields, names, ctypes.c_size_t(count), stream):
             raise OSError(problem.decode())
         table = self.pyarrow.RecordBatchReader._import_from_c(ctypes.addressof(stream)).read_all()
         table.validate(full=True)
@@ -167,6 +171,31 @@ class Arrow(ExportCase):
         self.assertEqual(table.column_names, list(types))
         for name, arrow_type in types.items():
             self.assert_holds(table[name], arrow_type, f'"{name}"')
+
+    def test_latin1_is_converted(self) -> None:
+        self.write("v text", "VALUES (NULL)")
+        self.sql.run("CREATE DATABASE latin ENCODING LATIN1 TEMPLATE template0")
+        rows = "SELECT chr(195) || chr(169) v UNION ALL SELECT 'caf' || chr(233)"
+        steps = [f"CREATE TABLE t AS {rows}", "VACUUM FREEZE t", "CHECKPOINT", "SELECT pg_relation_filepath('t')"]
+        path = self.cluster.data / self.cluster.run(*steps, database="latin")
+        self.assertEqual(self.read(path, encoding=LATIN1)["v"].to_pylist(), ["Ã©", "café"])
+
+    def test_a_changed_page_is_refused(self) -> None:
+        changed = self.cluster.folder / "changed"
+        changed.write_bytes(self.write("v text", "VALUES ('seven')").read_bytes().replace(b"seven", b"eight"))
+        with self.assertRaisesRegex(OSError, "checksum"):
+            self.read(changed)
+
+    def test_later_segments_are_read(self) -> None:
+        page = self.write("v int4", "VALUES (7)").read_bytes()
+        first = self.cluster.folder / "segmented"
+        first.write_bytes(page)
+        # The copy does without a checksum, which would depend on its place.
+        first.with_suffix(".1").write_bytes(page[:8] + bytes(2) + page[10:])
+        with self.assertRaisesRegex(OSError, "does not have 1 GB"):
+            self.read(first)
+        os.truncate(first, 1 << 30)
+        self.assertEqual(self.read(first)["v"].to_pylist(), [7, 7])
 
     def test_enums_arrays_and_other_types(self) -> None:
         self.sql.run("CREATE TYPE mood AS ENUM ('sad', 'so, so', 'NULL')", "ALTER TYPE mood ADD VALUE '' BEFORE 'sad'")

@@ -16,7 +16,7 @@ BUILD = Path(os.environ["HEAPSCAN_BUILD"])
 class ExportCase(unittest.TestCase):
     @classmethod
     def setUpClass(cls) -> None:
-        cls.cluster = Cluster()
+        cls.cluster = Cluster(initdb=("--encoding=UTF8", "--locale=C", "--data-checksums"))
         cls.addClassCleanup(cls.cluster.close)
         cls.sql = cls.cluster.session()
         cls.addClassCleanup(cls.sql.close)
@@ -108,3 +108,16 @@ class Examples(ExportCase):
             self.assert_prints("TABLE t", program, self.cluster.data / "pg_xact", *segments)
             without_log = subprocess.run([program, self.cluster.folder, *segments], capture_output=True, check=False)
             self.assertEqual(without_log.returncode, 1)
+
+    def test_the_file_readers_refuse_a_changed_page_and_a_forgotten_segment(self) -> None:
+        whole = self.write("id int8, placed timestamptz, note text", "VALUES (1, now(), 'seven')").read_bytes()
+        changed, first = self.cluster.folder / "changed", self.cluster.folder / "first"
+        changed.write_bytes(whole.replace(b"seven", b"eight"))
+        first.write_bytes(whole)
+        first.with_suffix(".1").write_bytes(whole)
+        for program in (BUILD / "read-file-c", BUILD / "read-file-rust"):
+            for path, cause in {changed: "checksum", first: "further segment"}.items():
+                command = [program, self.cluster.data / "pg_xact", path]
+                result = subprocess.run(command, capture_output=True, encoding="utf-8", check=False)
+                self.assertEqual((result.returncode, result.stdout), (1, ""))
+                self.assertIn(cause, result.stderr)

@@ -125,6 +125,7 @@ heapscan_scan *scan_of(const heapscan_plan *plan) {
     heapscan_scan *scan;
     size_t size = heapscan_scan_size(plan);
     OK(heapscan_scan_init, allocate(size), size, plan, backend, &scan);
+    OK(heapscan_scan_hand_back_undecided, scan);
     return scan;
 }
 

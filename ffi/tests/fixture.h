@@ -35,7 +35,7 @@ heapscan_plan *table_plan(void);
 heapscan_expr column(heapscan_plan *plan, uint32_t number);
 heapscan_expr constant(heapscan_plan *plan, heapscan_type type, heapscan_value value);
 heapscan_expr compare(heapscan_plan *plan, heapscan_expr left, heapscan_comparison comparison, int64_t right);
-heapscan_scan *scan_of(const heapscan_plan *plan);
+heapscan_scan *scan_of(const heapscan_plan *plan); // It hands undecided rows back.
 heapscan_found first_batch(heapscan_scan *scan, const char *page);
 heapscan_scan *scan_of_all_columns(const char *page); // It is on the page's first batch.
 heapscan_exporter *exporter_of(const heapscan_field *fields, size_t count);

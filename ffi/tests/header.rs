@@ -8,6 +8,15 @@ use std::{env, fs};
 
 use syn::{Item, Type};
 
+/// Each function that returns a status gets this mark.
+const MUST_CHECK: &str = "\
+// The compiler warns of a status that is ignored.
+#if defined(__GNUC__) || defined(__clang__)
+#define HEAPSCAN_MUST_CHECK __attribute__((warn_unused_result))
+#else
+#define HEAPSCAN_MUST_CHECK
+#endif";
+
 /// The names that one module defines, in its order.
 struct Section {
     title: String,
@@ -101,7 +110,8 @@ impl Writer<'_> {
                 }
             }
         }
-        *out += &format!("{}\n\n", declaration.text);
+        let marked = declaration.text.replace("\nheapscan_status ", "\nHEAPSCAN_MUST_CHECK\nheapscan_status ");
+        *out += &format!("{marked}\n\n");
         true
     }
 }
@@ -121,7 +131,7 @@ fn generate(ffi: &Path) -> String {
     let mut sections = Vec::new();
     read_module(&root, &folder, &mut sections);
     let mut writer = Writer { sections: &sections, unwritten: paragraphs.map(Declaration::new).collect() };
-    let mut header = format!("{opening}\n\n#ifdef __cplusplus\nextern \"C\" {{\n#endif\n\n");
+    let mut header = format!("{opening}\n\n{MUST_CHECK}\n\n#ifdef __cplusplus\nextern \"C\" {{\n#endif\n\n");
     for Section { title, names } in &sections {
         let mut text = String::new();
         for name in names {

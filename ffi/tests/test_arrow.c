@@ -20,16 +20,14 @@ TEST(a_scan_fills_arrow_arrays_until_a_column_is_full) {
     heapscan_exporter *exporter = exporter_of(FIELDS, 2);
     heapscan_scan *scan = scan_of_all_columns(table_page(NULL));
     heapscan_arrow_batch *batch = batch_of(exporter, 10, 11);
+    OK(heapscan_exporter_set_encoding, exporter, 6); // UTF-8
     heapscan_appended appended;
     OK(heapscan_scan_append_arrow, scan, exporter, batch, lines(9, 20), &appended);
     CHECK(appended.rows == lines(9, 11) && appended.undecided == 0);
-    bool pushed;
-    OK(heapscan_arrow_batch_push, batch, exporter, (heapscan_value[]){text("ab"), word(1)}, 2, &pushed);
-    CHECK(!pushed);
+    GIVES(HEAPSCAN_BATCH_FULL, heapscan_arrow_batch_push, batch, exporter, (heapscan_value[]){text("ab"), word(1)}, 2);
     GIVES(HEAPSCAN_TYPE_MISMATCH, heapscan_arrow_batch_push, batch, exporter, (heapscan_value[]){text("\xff"), word(1)},
-          2, &pushed);
-    OK(heapscan_arrow_batch_push, batch, exporter, (heapscan_value[]){text("!"), word(-1)}, 2, &pushed);
-    CHECK(pushed);
+          2);
+    OK(heapscan_arrow_batch_push, batch, exporter, (heapscan_value[]){text("!"), word(-1)}, 2);
     GIVES(HEAPSCAN_TYPE_MISMATCH, heapscan_scan_append_arrow, scan, exporter_of(FIELDS, 1), batch, bit(12), &appended);
     GIVES(HEAPSCAN_BUFFER_TOO_SMALL, heapscan_scan_append_arrow, scan, exporter, batch_of(exporter, 10, 3), bit(12),
           &appended);

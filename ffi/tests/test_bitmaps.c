@@ -98,6 +98,14 @@ TEST(a_bitmap_page_leads_to_rows) {
     OK(heapscan_scan_next, scan, &rows);
     CHECK(rows.batch == 1 && rows.rows == bit(70));
 
+    entry.recheck = true;
+    GIVES(HEAPSCAN_INVALID_ARGUMENT, heapscan_scan_bitmap_page, scan, collector, page, PAGE, &entry);
+    OK(heapscan_plan_recheck, plan, compare(plan, column(plan, ID), HEAPSCAN_LESS, 70));
+    scan = scan_of(plan);
+    OK(heapscan_scan_bitmap_page, scan, collector, page, PAGE, &entry);
+    OK(heapscan_scan_next, scan, &rows);
+    CHECK(rows.end);
+
     damage_line(page, 3);
     GIVES(HEAPSCAN_DAMAGED, heapscan_collector_collect_bitmap, collector, page, PAGE, &entry, &found);
     CHECK(error.line == 3);

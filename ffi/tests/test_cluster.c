@@ -109,10 +109,10 @@ static void make_files(void) {
     add_file("pg_xact/0000", PAGE)[1] = 1;
 }
 
-static heapscan_cluster *open_cluster(heapscan_control *control) {
+static heapscan_cluster *open_cluster(uint32_t flags, heapscan_control *control) {
     heapscan_cluster *cluster;
     size_t size = heapscan_cluster_size();
-    OK(heapscan_cluster_init, allocate(size), size, read_file, NULL, 0, control, &cluster);
+    OK(heapscan_cluster_init, allocate(size), size, read_file, NULL, flags, control, &cluster);
     return cluster;
 }
 
@@ -143,7 +143,7 @@ static void keep_label(void *kept, uint32_t enum_type, const heapscan_label *lab
 TEST(catalogs_lead_from_names_to_columns) {
     make_files();
     heapscan_control control;
-    heapscan_cluster *cluster = open_cluster(&control);
+    heapscan_cluster *cluster = open_cluster(0, &control);
     CHECK(control.major_version == 18 && control.state == HEAPSCAN_CLUSTER_STOPPED);
     heapscan_database shop;
     OK(heapscan_cluster_databases, cluster, keep_database, &shop);
@@ -177,9 +177,13 @@ TEST(a_cluster_reads_blocks_and_knows_transactions) {
     make_files();
     add_file("backup_label", 10);
     heapscan_control control;
-    heapscan_cluster *cluster = open_cluster(&control);
+    heapscan_cluster *cluster;
+    size_t size = heapscan_cluster_size();
+    GIVES(HEAPSCAN_UNCLEAN_CLUSTER, heapscan_cluster_init, allocate(size), size, read_file, NULL, 0, &control,
+          &cluster);
     CHECK(control.state == HEAPSCAN_CLUSTER_OPEN);
-    heapscan_location location = {1663, DATABASE, TABLE};
+    cluster = open_cluster(HEAPSCAN_ALLOW_UNCLEAN, &control);
+    heapscan_location location = {1663, DATABASE, TABLE, 0};
     char *page = allocate(PAGE), path[HEAPSCAN_PATH_SIZE];
     bool found;
     OK(heapscan_cluster_read_block, cluster, &location, 0, page, PAGE, &found);
@@ -192,13 +196,36 @@ TEST(a_cluster_reads_blocks_and_knows_transactions) {
     CHECK(!found);
     add_heap("base/5/20000.1");
     GIVES(HEAPSCAN_DAMAGED, heapscan_cluster_read_block, cluster, &location, 1, page, PAGE, &found);
-    heapscan_location far = {UINT32_MAX, UINT32_MAX, UINT32_MAX};
+    heapscan_location far = {UINT32_MAX, UINT32_MAX, UINT32_MAX, 0};
     OK(heapscan_cluster_path, cluster, &far, UINT32_MAX, path, sizeof path);
     CHECK(strcmp(path, "pg_tblspc/4294967295/PG_18_202506291/4294967295/4294967295.4294967295") == 0);
     GIVES(HEAPSCAN_BUFFER_TOO_SMALL, heapscan_cluster_path, cluster, &far, 0, path, 10);
     OK(heapscan_control_read, files[0].bytes, files[0].size, &control);
     files[0].bytes[100]++;
     GIVES(HEAPSCAN_CHECKSUM_MISMATCH, heapscan_control_read, files[0].bytes, files[0].size, &control);
+}
+
+static heapscan_loss loss_after(uint32_t blocks, uint32_t known_blocks) {
+    heapscan_table_end end = {.blocks = blocks, .known_blocks = known_blocks, .segment_blocks = 2};
+    heapscan_loss loss;
+    OK(heapscan_table_find_loss, &end, read_file, NULL, allocate(PAGE), PAGE, &loss);
+    return loss;
+}
+
+TEST(each_sign_of_lost_pages_is_found) {
+    file_count = 0;
+    char *segment = add_file("", 2 * PAGE);
+    CHECK(loss_after(1, 1) == HEAPSCAN_LOSS_NONE && loss_after(1, 2) == HEAPSCAN_LOSS_STATISTICS);
+    CHECK(loss_after(2, 0) == HEAPSCAN_LOSS_NONE && loss_after(2, 3) == HEAPSCAN_LOSS_SEGMENT);
+    memcpy(segment + PAGE, empty_page(), PAGE);
+    CHECK(loss_after(2, 0) == HEAPSCAN_LOSS_BOUNDARY && loss_after(2, 2) == HEAPSCAN_LOSS_NONE);
+    add_file(".1", 1);
+    CHECK(loss_after(2, 0) == HEAPSCAN_LOSS_NONE);
+    // This marks block 1 of those that the map's second page covers.
+    enum { MAPPED = 4 * (PAGE - 24) + 1 };
+    add_file("_vm", 2 * PAGE)[PAGE + 24] = 1 << 2;
+    CHECK(loss_after(3, 0) == HEAPSCAN_LOSS_MAPPED && loss_after(MAPPED, 0) == HEAPSCAN_LOSS_MAPPED);
+    CHECK(loss_after(MAPPED + 1, 0) == HEAPSCAN_LOSS_NONE);
 }
 
 // Multixact 1 has members 1 and 2, of which the second deleted the row.

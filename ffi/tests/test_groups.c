@@ -38,6 +38,17 @@ TEST(a_scan_groups_and_counts_distinct_values) {
     uint32_t odd = heapscan_groups_next(table, HEAPSCAN_NO_GROUP), even = heapscan_groups_next(table, odd);
     CHECK(left == 0 && words[odd] == 1 && words[even] == 2 && heapscan_groups_next(table, even) == HEAPSCAN_NO_GROUP);
 
+    heapscan_aggregate *count = aggregate_of(HEAPSCAN_FUNCTION_COUNT, HEAPSCAN_TYPE_OTHER);
+    const heapscan_aggregate *calls[] = {count};
+    heapscan_groups *other = table_of((heapscan_type[]){HEAPSCAN_TYPE_TEXT}, 1, 1, allocate(WORDS * 8));
+    heapscan_groups *other_seen =
+        table_of((heapscan_type[]){HEAPSCAN_TYPE_OID, HEAPSCAN_TYPE_BOOL}, 2, 0, allocate(WORDS * 8));
+    uint32_t from = odd, first_seen = heapscan_groups_next(seen, HEAPSCAN_NO_GROUP);
+    size_t merged;
+    OK(heapscan_aggregate_set_distinct, count);
+    GIVES(HEAPSCAN_INVALID_ARGUMENT, heapscan_groups_merge, other, table, calls, 1, 9, &from, &merged);
+    GIVES(HEAPSCAN_INVALID_ARGUMENT, heapscan_groups_merge, other_seen, seen, NULL, 0, 9, &first_seen, &merged);
+
     char buffer[4];
     heapscan_value key;
     GIVES(HEAPSCAN_BUFFER_TOO_SMALL, heapscan_groups_key, table, even, 0, buffer, 3, &key);
@@ -83,12 +94,12 @@ TEST(a_fold_of_a_chunk_stops_at_a_value_that_its_state_cannot_hold) {
     const char *texts[] = {"a", "b", memset(longest, 'z', 97), "c"};
     size_t size = heapscan_chunk_size(types, 2, 4, 200);
     heapscan_chunk *chunk;
-    bool pushed;
     OK(heapscan_chunk_init, allocate(size), size, types, 2, 4, 200, &chunk);
     for (int row = 0; row < 4; row++) {
         heapscan_value values[] = {word(row % 2), text(texts[row])};
-        OK(heapscan_chunk_push, chunk, values, 2, &pushed);
+        OK(heapscan_chunk_push, chunk, values, 2);
     }
+    GIVES(HEAPSCAN_BATCH_FULL, heapscan_chunk_push, chunk, (heapscan_value[]){word(0), text("d")}, 2);
     heapscan_aggregate *max = aggregate_of(HEAPSCAN_FUNCTION_MAX, HEAPSCAN_TYPE_TEXT);
     uint64_t *words = allocate(WORDS * 8), left;
     heapscan_groups *table = table_of(types, 1, heapscan_aggregate_state_words(max), words);
@@ -97,7 +108,8 @@ TEST(a_fold_of_a_chunk_stops_at_a_value_that_its_state_cannot_hold) {
     uint32_t key = 0;
     GIVES(HEAPSCAN_INVALID_ARGUMENT, heapscan_chunk_group, chunk, 0, table, NULL, &key, 0, lines(1, 4), &placed);
     OK(heapscan_chunk_group, chunk, 0, table, NULL, &key, 1, lines(1, 4), &placed);
-    OK(heapscan_chunk_fold_rows, chunk, 0, max, words, WORDS, placed.groups, 1, lines(1, 4), &left);
+    GIVES(HEAPSCAN_UNDECIDED, heapscan_chunk_fold_rows, chunk, 0, max, words, WORDS, placed.groups, 1, lines(1, 4),
+          &left);
     OK(heapscan_aggregate_result, max, &words[placed.groups[3]], NULL, 0, &result);
     CHECK(left == lines(3, 4) && result.length == 1 && *(const char *)result.bytes == 'b');
 }

@@ -106,14 +106,13 @@ TEST(a_chunk_gathers_batches_and_is_folded_by_group) {
     size_t size = heapscan_chunk_size(types, 2, 70, 1000);
     GIVES(HEAPSCAN_BUFFER_TOO_SMALL, heapscan_chunk_init, allocate(size), size - 1, types, 2, 70, 1000, &chunk);
     OK(heapscan_chunk_init, allocate(size), size, types, 2, 70, 1000, &chunk);
-    bool pushed;
-    OK(heapscan_chunk_push, chunk, (heapscan_value[]){text("own"), word(7)}, 2, &pushed);
+    OK(heapscan_chunk_push, chunk, (heapscan_value[]){text("own"), word(7)}, 2);
     char *page = table_page(NULL);
     heapscan_found found = first_batch(scan, page);
     OK(heapscan_scan_append, scan, chunk, exprs, 2, found.rows, &appended);
     OK(heapscan_scan_next, scan, &found);
     OK(heapscan_scan_append, scan, chunk, exprs, 2, found.rows, &appended);
-    CHECK(pushed && appended.rows == lines(65, 69) && appended.undecided == 0 && heapscan_chunk_length(chunk) == 70);
+    CHECK(appended.rows == lines(65, 69) && appended.undecided == 0 && heapscan_chunk_length(chunk) == 70);
     memset(page, 0, PAGE);
 
     heapscan_values *values = allocate(sizeof *values);

@@ -75,10 +75,11 @@ fn export(input: &mut Input<'_>, oid: u32, value: Value<'_>) -> Option<Vec<u8>> 
 
     let (memory, field) = (&Bump::new(), Field::new(0, ty));
     let mut exporter = Exporter::new([field], 0, &mut arena(memory, Exporter::memory_size(1, 0))).unwrap();
+    exporter.set_encoding(6); // UTF-8
     let size = ArrowBatch::memory_size(&exporter, 1, AMPLE);
     let mut batch = ArrowBatch::new(&exporter, 1, AMPLE, &mut arena(memory, size)).unwrap();
     let pushed = batch.push(&mut exporter, [value]).map_err(|error| error.kind());
-    assert!(matches!(pushed, Ok(true) | Err(Damaged | TypeMismatch | BufferTooSmall | LimitExceeded)));
+    assert!(matches!(pushed, Ok(()) | Err(Damaged | TypeMismatch | BufferTooSmall | LimitExceeded)));
     let column = batch.column(0).unwrap();
     if column.ty == ArrowType::Utf8 {
         assert_eq!(pushed.ok().map(|_| column.bytes), text.as_deref().ok().filter(|text| str::from_utf8(text).is_ok()));

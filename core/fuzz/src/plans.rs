@@ -79,6 +79,7 @@ impl<'m> Query<'m> {
 
     pub(crate) fn scan(&self, memory: &'m Bump, backend: Backend) -> Scan<'m> {
         let mut scan = Scan::new(&self.plan, backend, &mut arena(memory, Scan::memory_size(&self.plan))).unwrap();
+        scan.hand_back_undecided();
         scan.set_decompression_buffer(memory.alloc_slice_fill_copy(self.decompression_room, 0));
         for (list, items) in &self.lists {
             let room = &mut arena(memory, Scan::list_memory_size(items.len()));

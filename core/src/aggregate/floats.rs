@@ -112,11 +112,11 @@ impl State for FloatAverage {
     }
 
     fn result<'b>(&self, so_far: SoFar, _: &'b mut NumericBuffer) -> Value<'b> {
-        (so_far.count != 0).then(|| self.total / so_far.count as f64).into()
+        Value::of_float8((so_far.count != 0).then(|| self.total / so_far.count as f64))
     }
 
     fn partial<'b>(&self, so_far: SoFar, _: &'b mut NumericBuffer) -> Value<'b> {
-        (so_far.count != 0).then_some(self.total).into()
+        Value::of_float8((so_far.count != 0).then_some(self.total))
     }
 
     fn squared_deviations(&self) -> f64 {

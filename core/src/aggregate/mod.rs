@@ -45,4 +45,4 @@ mod accumulator;
 
 pub use accumulator::Accumulator;
 pub use function::Function;
-pub use operations::{Aggregate, Groups, Partial};
+pub use operations::{Aggregate, Groups, Partial, Unfolded};

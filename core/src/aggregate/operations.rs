@@ -26,6 +26,7 @@ pub struct Aggregate {
     function: Function,
     input: Type,
     state_words: u8,
+    is_distinct: bool,
 }
 
 /// Runs `$body` with `$state` as the aggregate's type of state. It can use the variables that are listed.
@@ -67,6 +68,28 @@ fn open_mut<S: State>(state: &mut [u64]) -> Result<(&mut u64, &mut S)> {
 
 /// For each row of a batch, its group: the number of the word at which that group's states start.
 pub type Groups = [u32; BATCH_ROWS];
+
+/// What [`Aggregate::fold_rows`] has not taken.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[must_use = "these rows are in no state until the host adds them"]
+pub struct Unfolded {
+    /// The row at which it stopped, and the later ones with a value.
+    pub rows: u64,
+}
+
+impl Unfolded {
+    /// All rows were taken.
+    pub const NONE: Self = Self { rows: 0 };
+
+    /// Makes any such row an error, for a host that cannot add them itself.
+    #[inline]
+    pub fn expect_none(self) -> Result<()> {
+        if self.rows != 0 {
+            return Err(Error::new(ErrorKind::Undecided, c"a value is too long for the aggregate, or overflows it"));
+        }
+        Ok(())
+    }
+}
 
 /// What the server's own partial state holds beside the count.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -121,14 +144,28 @@ impl Aggregate {
 
     /// Refuses a type that the function does not take.
     pub fn new(function: Function, input: Type) -> Result<Self> {
-        let state_words = with_state!(&Self { function, input, state_words: 0 }, [], |aggregate, S| -> u8 {
-            debug_assert!(size_of::<S>() / 8 < Aggregate::MAX_STATE_WORDS);
-            if S::gives_numeric(aggregate.input) && !HAS_NUMERIC {
-                return Err(NO_NUMERIC);
-            }
-            Ok(1 + (size_of::<S>() / 8) as u8)
-        })?;
-        Ok(Self { function, input, state_words })
+        let state_words =
+            with_state!(&Self { function, input, state_words: 0, is_distinct: false }, [], |aggregate, S| -> u8 {
+                debug_assert!(size_of::<S>() / 8 < Aggregate::MAX_STATE_WORDS);
+                if S::gives_numeric(aggregate.input) && !HAS_NUMERIC {
+                    return Err(NO_NUMERIC);
+                }
+                Ok(1 + (size_of::<S>() / 8) as u8)
+            })?;
+        Ok(Self { function, input, state_words, is_distinct: false })
+    }
+
+    /// Marks it as a DISTINCT call, to which the host gives each value once. Two states may have seen the same
+    /// value, so they cannot be merged.
+    pub fn distinct(self) -> Self {
+        Self { is_distinct: true, ..self }
+    }
+
+    pub(crate) fn expect_mergeable(&self) -> Result<()> {
+        if self.is_distinct {
+            return Err(Error::invalid(c"merging a DISTINCT aggregate would count values twice"));
+        }
+        Ok(())
     }
 
     /// One for a count, two for most extremes, three for a sum of integers and seven for one of numerics.
@@ -190,18 +227,18 @@ impl Aggregate {
         groups: Option<&Groups>,
         values: &Values<'_>,
         wanted: u64,
-    ) -> Result<u64> {
+    ) -> Result<Unfolded> {
         if values.outcome.undecided & wanted != 0 {
             return Err(UNDECIDED_ARGUMENT);
         }
         self.expect_input(values.ty)?;
         let mut left = values.rows() & wanted;
         if left == 0 || groups.is_none() && self.fold_vector(states, &values.vector, left).is_ok() {
-            return Ok(0);
+            return Ok(Unfolded::NONE);
         }
         match self.fold_each(states, groups.unwrap_or(&[0; BATCH_ROWS]), &values.vector, &mut left) {
             Err(error) if !matches!(error.kind(), ErrorKind::Undecided | ErrorKind::Overflow) => Err(error),
-            _ => Ok(left),
+            _ => Ok(Unfolded { rows: left }),
         }
     }
 
@@ -214,8 +251,9 @@ impl Aggregate {
     }
 
     /// Adds what `other` has seen, as if those values had come later. It is exact but for the rounding of
-    /// floats. After an error the state is as it was.
+    /// floats. After an error the state is as it was. A [DISTINCT](Aggregate::distinct) call is refused.
     pub fn merge(&self, state: &mut [u64], other: &[u64]) -> Result<()> {
+        self.expect_mergeable()?;
         with_state!(self, [state: &'a mut [u64], other: &'b [u64]], |aggregate, S| -> () {
             let (count, state) = open_mut::<S>(state)?;
             let (other_count, other) = open::<S>(other)?;

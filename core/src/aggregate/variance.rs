@@ -46,7 +46,7 @@ impl State for FloatVariance {
 
     fn result<'b>(&self, so_far: SoFar, _: &'b mut NumericBuffer) -> Value<'b> {
         let variance = degrees_of_freedom(so_far).map(|degrees| self.squared_deviations() / degrees.get() as f64);
-        variance.map(|variance| if is_deviation(so_far) { libm::sqrt(variance) } else { variance }).into()
+        Value::of_float8(variance.map(|variance| if is_deviation(so_far) { libm::sqrt(variance) } else { variance }))
     }
 
     fn partial<'b>(&self, so_far: SoFar, buffer: &'b mut NumericBuffer) -> Value<'b> {

@@ -79,7 +79,9 @@ pub struct Attribute<'a> {
 impl<'a> Attribute<'a> {
     /// For a [`Layout`](crate::tuple::Layout).
     pub fn column(&self) -> Column<'a> {
-        let column = Column::new(self.length, self.alignment, self.by_value).missing(self.missing);
+        let column =
+            Column::new(self.length, self.alignment, self.by_value).missing(self.missing).of_type(self.type_oid);
+        let column = if self.is_virtual { column.virtual_generated() } else { column };
         if self.is_dropped { column.dropped() } else { column }
     }
 

@@ -2,7 +2,7 @@
 
 use super::attribute::{Attribute, RELATION_AT};
 use super::control::ControlFile;
-use super::directory::Directory;
+use super::directory::{Directory, Tolerance};
 use super::fields::{Fields, Name};
 use super::files::Files;
 use super::path::{GLOBAL_TABLESPACE, Location, Path};
@@ -46,13 +46,21 @@ pub struct Cluster<'a, F> {
 }
 
 impl<'a, F: Files> Cluster<'a, F> {
-    /// Reads the control file. Look at its [`state`](ControlFile::state) before you trust any other answer.
+    /// Reads the control file. A cluster that was not stopped cleanly gives [`ErrorKind::UncleanCluster`].
     pub fn open(files: F, arena: &mut Arena<'a>) -> Result<Self> {
+        Self::open_with(files, Tolerance::default(), arena)
+    }
+
+    /// Like [`Cluster::open`], for a host that would rather have what is left of a cluster than an error.
+    pub fn open_with(files: F, tolerance: Tolerance, arena: &mut Arena<'a>) -> Result<Self> {
         let mut page = || arena.slice(LARGEST_PAGE_WORDS, 0u64).map(bytemuck::must_cast_slice_mut);
-        let directory = Directory::open(files, page()?)?;
+        let directory = Directory::open(files, tolerance, page()?)?;
         let page = page()?;
         let unknown = Error::limit(c"the cluster's catalogs are not those of PostgreSQL 15 to 18");
         let major_version = directory.control.major_version.ok_or(unknown)?;
+        if !tolerance.unclean {
+            directory.control.state.expect_stopped()?;
+        }
         let collector = Collector::new(Snapshot::LATEST, REMEMBERED_TRANSACTIONS, Backend::detect(), arena)?;
         Ok(Self { directory, major_version, collector, page })
     }
@@ -60,11 +68,6 @@ impl<'a, F: Files> Cluster<'a, F> {
     /// What the control file said. A backup that has not been replayed never counts as stopped.
     pub fn control(&self) -> ControlFile {
         self.directory.control
-    }
-
-    /// From now on, reads pages whose checksum is wrong.
-    pub fn ignore_checksums(&mut self) {
-        self.directory.verifies_checksums = false;
     }
 
     /// Answers a collector from `pg_xact` and `pg_multixact`. It suits [`Snapshot::LATEST`].
@@ -78,6 +81,8 @@ impl<'a, F: Files> Cluster<'a, F> {
     }
 
     /// Reads and checks a heap page, or gives `None` past the last. `page` is 8-byte aligned.
+    ///
+    /// In place of `None` it gives an error if the relation shows a [sign of lost pages](super::Loss).
     pub fn read_block<'p>(&mut self, location: Location, block: u32, page: &'p mut [u8]) -> Result<Option<Page<'p>>> {
         self.directory.read_block(location, block, page)
     }
@@ -86,10 +91,13 @@ impl<'a, F: Files> Cluster<'a, F> {
     pub fn databases(&mut self, mut visit: impl FnMut(Database, &Name)) -> Result<()> {
         let map = self.directory.relation_map(GLOBAL_TABLESPACE, 0)?;
         let file_number = map.file_number(PG_DATABASE).ok_or(NOT_MAPPED)?;
-        self.scan(Location { tablespace: GLOBAL_TABLESPACE, database: 0, file_number }, &mut |_, row| {
-            visit(Database::parse(row)?, &row.name(NAME_AT)?);
-            Ok(())
-        })
+        self.scan(
+            Location { tablespace: GLOBAL_TABLESPACE, database: 0, file_number, known_blocks: 0 },
+            &mut |_, row| {
+                visit(Database::parse(row)?, &row.name(NAME_AT)?);
+                Ok(())
+            },
+        )
     }
 
     /// The database of exactly this name.
@@ -250,7 +258,9 @@ impl<'a, F: Files> Cluster<'a, F> {
             self.locator(database)?.locate(catalog, 0, 0)?
         } else {
             let heap = self.relation(database, catalog)?.and_then(|relation| relation.heap);
-            heap.ok_or(Error::damaged(c"a catalog is not in pg_class"))?
+            let heap = heap.ok_or(Error::damaged(c"a catalog is not in pg_class"))?;
+            // Statistics can be stale, which should not lock a host out of the whole database.
+            Location { known_blocks: 0, ..heap }
         };
         self.scan(location, visit)
     }

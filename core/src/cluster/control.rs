@@ -31,6 +31,19 @@ pub enum State {
     Recovering,
 }
 
+impl State {
+    /// Any state but a clean stop is an error that names it.
+    pub fn expect_stopped(self) -> Result<()> {
+        let cause = match self {
+            Self::Stopped => return Ok(()),
+            Self::StoppedStandby => c"the cluster is a standby, which need not have written all that it had replayed",
+            Self::Open => c"the cluster is running, or has crashed, or was copied while it ran",
+            Self::Recovering => c"the cluster is replaying WAL, or crashed or was copied while it did",
+        };
+        Err(Error::new(ErrorKind::UncleanCluster, cause))
+    }
+}
+
 /// What the control file says.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]

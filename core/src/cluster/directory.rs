@@ -1,22 +1,33 @@
 //! A data directory, read through the host: blocks of relations, relation maps and the transaction logs.
 
+use core::ffi::CStr;
+
 use super::control::{ControlFile, State};
-use super::files::{Files, ReadError};
+use super::files::{Files, ReadError, read_if_any};
 use super::path::{Location, Path};
 use super::relation_map::RelationMap;
-use crate::error::{Error, ErrorKind, Result};
+use super::table_end::TableEnd;
+use crate::error::{Error, Result};
 use crate::invariant::Certain;
-use crate::page::{Page, verify_checksum};
+use crate::page::{Checksums, Page};
 use crate::visibility::{CommitStatus, MultixactFolder, Transactions, XactPosition, multixact_updater};
 
-const FAILED: Error = Error::new(ErrorKind::Undecided, c"a file of the cluster cannot be read");
-const ABSENT: Error = Error::damaged(c"a file of the cluster is missing");
+/// What a host accepts of a cluster, knowing that rows may then be wrong or missing. The default is none of it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Tolerance {
+    /// Any other [`State`] than a clean stop.
+    pub unclean: bool,
+    /// Pages whose checksum is wrong.
+    pub wrong_checksums: bool,
+    /// Tables and catalogs that show a [sign of lost pages](super::Loss) at their end.
+    pub short_tables: bool,
+}
 
 #[derive(Debug)]
 pub(super) struct Directory<'a, F> {
     files: F,
     pub(super) control: ControlFile,
-    pub(super) verifies_checksums: bool,
+    tolerance: Tolerance,
     log_page: &'a mut [u8],
     /// The page of `pg_xact` that is in `log_page`.
     loaded: Option<XactPosition>,
@@ -24,15 +35,15 @@ pub(super) struct Directory<'a, F> {
 
 impl<'a, F: Files> Directory<'a, F> {
     /// `room` holds a page of any size.
-    pub(super) fn open(mut files: F, room: &'a mut [u8]) -> Result<Self> {
+    pub(super) fn open(mut files: F, tolerance: Tolerance, room: &'a mut [u8]) -> Result<Self> {
         let mut buffer = [0; ControlFile::SIZE];
         let mut control = ControlFile::parse(read_front(&mut files, Path::new("global/pg_control"), &mut buffer)?)?;
         // A backup's control file is copied last, and the server may have been stopped by then.
-        if control.state == State::Stopped && read_if_any(&mut files, Path::new("backup_label"), &mut buffer)? != 0 {
+        if control.state == State::Stopped && has_bytes(&mut files, Path::new("backup_label"))? {
             control.state = State::Open;
         }
         let log_page = room.get_mut(..control.page_size).certain()?;
-        Ok(Self { files, control, verifies_checksums: control.has_checksums, log_page, loaded: None })
+        Ok(Self { files, control, tolerance, log_page, loaded: None })
     }
 
     pub(super) fn relation_map(&mut self, tablespace: u32, database: u32) -> Result<RelationMap> {
@@ -54,25 +65,38 @@ impl<'a, F: Files> Directory<'a, F> {
         let length = match self.files.read(path.as_c_str(), offset, page) {
             Ok(length) => length,
             Err(ReadError::Absent) if segment != 0 => 0,
-            Err(cause) => return Err(error_of(cause)),
+            Err(cause) => return Err(cause.error()),
         };
         if length == 0 {
             // Truncation leaves later segments behind, but empty.
             let next = Path::of_segment(&self.control, location, segment.saturating_add(1));
-            return match read_if_any(&mut self.files, next, page)? {
-                0 => Ok(None),
-                _ => Err(Error::damaged(c"a segment is missing or cut short, and the next one has pages")),
-            };
+            if has_bytes(&mut self.files, next)? {
+                return Err(Error::damaged(c"a segment is missing or cut short, and the next one has pages"));
+            }
+            self.expect_whole(location, block, page)?;
+            return Ok(None);
         }
         if length != page_size {
             return Err(Error::damaged(c"the file ends in the middle of a page"));
         }
-        if self.verifies_checksums {
-            verify_checksum(page, block)?;
+        let verifies = self.control.has_checksums && !self.tolerance.wrong_checksums;
+        Page::from_file(page, block, if verifies { Checksums::Always } else { Checksums::Never }).map(Some)
+    }
+
+    /// Refuses a relation that ends after `blocks` pages, and shows a sign of having had more.
+    fn expect_whole(&mut self, location: Location, blocks: u32, page: &mut [u8]) -> Result<()> {
+        // The files of an unclean cluster need not agree with each other, and the host has accepted that.
+        if self.tolerance.short_tables || self.control.state != State::Stopped {
+            return Ok(());
         }
-        let page = Page::new(page)?;
-        page.expect_heap()?;
-        Ok(Some(page))
+        let first = Path::of_segment(&self.control, location, 0);
+        let mut read =
+            |suffix: &CStr, offset, buffer: &mut [u8]| self.files.read(first.suffix(suffix).as_c_str(), offset, buffer);
+        let end = TableEnd { blocks, known_blocks: location.known_blocks, segment_blocks: self.control.segment_blocks };
+        match end.find_loss(&mut read, page)? {
+            Some(loss) => Err(loss.error()),
+            None => Ok(()),
+        }
     }
 }
 
@@ -106,21 +130,11 @@ fn read_log(files: &mut impl Files, folder: &str, position: XactPosition, page: 
 
 /// The start of a file that must exist.
 fn read_front<'b>(files: &mut impl Files, path: Path, buffer: &'b mut [u8]) -> Result<&'b [u8]> {
-    let length = files.read(path.as_c_str(), 0, buffer).map_err(error_of)?;
+    let length = files.read(path.as_c_str(), 0, buffer).map_err(ReadError::error)?;
     buffer.get(..length).ok_or(Error::invalid(c"the host has read more than it was asked to"))
 }
 
-/// Reads from a file that counts as empty if it does not exist.
-fn read_if_any(files: &mut impl Files, path: Path, buffer: &mut [u8]) -> Result<usize> {
-    match files.read(path.as_c_str(), 0, buffer) {
-        Err(ReadError::Absent) => Ok(0),
-        read => read.map_err(error_of),
-    }
-}
-
-fn error_of(cause: ReadError) -> Error {
-    match cause {
-        ReadError::Absent => ABSENT,
-        ReadError::Failed => FAILED,
-    }
+/// A file that does not exist has none.
+fn has_bytes(files: &mut impl Files, path: Path) -> Result<bool> {
+    Ok(read_if_any(files, path, 0, &mut [0])?.is_some_and(|length| length != 0))
 }

@@ -5,7 +5,7 @@
 //!
 //! ```no_run
 //! use std::{fs::File, mem::MaybeUninit, os::unix::fs::FileExt, path::Path};
-//! use heapscan::cluster::{Cluster, ReadError, State};
+//! use heapscan::cluster::{Cluster, ReadError};
 //! use heapscan::memory::Arena;
 //!
 //! let read = |path: &core::ffi::CStr, offset: u64, buffer: &mut [u8]| {
@@ -17,7 +17,6 @@
 //! };
 //! let mut memory = vec![MaybeUninit::uninit(); heapscan::cluster::memory_size()];
 //! let mut cluster = Cluster::open(read, &mut Arena::new(&mut memory))?;
-//! assert_eq!(cluster.control().state, State::Stopped);
 //!
 //! let shop = cluster.database(b"shop")?.expect("no such database");
 //! let orders = cluster.relation_named(&shop, b"public", b"orders")?.expect("no such table");
@@ -34,14 +33,17 @@ mod files;
 mod path;
 mod relation_map;
 mod rows;
+mod table_end;
 pub mod toast;
 mod unique;
 
 pub use attribute::Attribute;
 pub use catalog::{Cluster, memory_size};
 pub use control::{ControlFile, State};
+pub use directory::Tolerance;
 pub use fields::Name;
 pub use files::{Files, ReadError};
 pub use path::{Location, Path};
 pub use relation_map::RelationMap;
 pub use rows::{Database, EnumLabel, Persistence, Relation, RelationKind, Schema, TypeInfo, TypeKind};
+pub use table_end::{Loss, TableEnd};

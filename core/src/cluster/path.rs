@@ -18,6 +18,8 @@ pub struct Location {
     pub database: u32,
     /// The number that names the files.
     pub file_number: u32,
+    /// How many pages they had when the relation was last vacuumed or analyzed, or 0. Fewer are a sign of loss.
+    pub known_blocks: u32,
 }
 
 /// A path relative to the data directory.
@@ -56,8 +58,15 @@ impl Path {
 
     /// One of a relation's files. The first, segment 0, has no suffix.
     pub(super) fn of_segment(control: &ControlFile, location: Location, segment: u32) -> Self {
-        let first = Self::of_folder(control, location.tablespace, location.database).decimal(location.file_number);
-        if segment == 0 { first } else { first.text(".").decimal(segment) }
+        Self::of_folder(control, location.tablespace, location.database).decimal(location.file_number).segment(segment)
+    }
+
+    pub(super) fn segment(self, segment: u32) -> Self {
+        if segment == 0 { self } else { self.text(".").decimal(segment) }
+    }
+
+    pub(super) fn suffix(self, suffix: &CStr) -> Self {
+        suffix.to_bytes().iter().copied().fold(self, Self::byte)
     }
 
     /// A file of `pg_xact` or `pg_multixact`.

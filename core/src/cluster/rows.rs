@@ -116,7 +116,7 @@ impl Locator {
         let map = if tablespace == GLOBAL_TABLESPACE { &self.shared_map } else { &self.own_map };
         let file_number = if file_number == 0 { map.file_number(oid).ok_or(NOT_MAPPED)? } else { file_number };
         let tablespace = if tablespace == 0 { self.database.tablespace } else { tablespace };
-        Ok(Location { tablespace, database: self.database.oid, file_number })
+        Ok(Location { tablespace, database: self.database.oid, file_number, known_blocks: 0 })
     }
 }
 
@@ -161,7 +161,13 @@ impl Relation {
             && kind != RelationKind::PartitionedTable
             && persistence != Persistence::Temporary
             && row.bool(is_populated_at)?;
-        let locate = || locator.locate(oid, row.u32(TABLESPACE_AT)?, row.u32(FILE_NUMBER_AT)?);
+        let estimated_blocks = row.u32(PAGES_AT)?;
+        // A crash empties an unlogged table, and leaves its statistics.
+        let known_blocks = if persistence == Persistence::Unlogged { 0 } else { estimated_blocks };
+        let locate = || {
+            let location = locator.locate(oid, row.u32(TABLESPACE_AT)?, row.u32(FILE_NUMBER_AT)?)?;
+            Ok::<_, Error>(Location { known_blocks, ..location })
+        };
         Ok(Self {
             oid,
             name: row.name(NAME_AT)?,
@@ -171,7 +177,7 @@ impl Relation {
             heap: has_heap.then(locate).transpose()?,
             toast: Some(row.u32(toast_at)?).filter(|&toast| toast != 0),
             column_count: row.i16(column_count_at)? as u16,
-            estimated_blocks: row.u32(PAGES_AT)?,
+            estimated_blocks,
         })
     }
 }

@@ -25,7 +25,7 @@ const LONG_RUN: usize = 8;
 /// column that it passes, and resumes where it stopped.
 #[derive(Debug)]
 pub struct Batch<'s> {
-    pub(super) layout: &'s Layout<'s>,
+    pub(crate) layout: &'s Layout<'s>,
     pub(crate) backend: Backend,
     pub(super) chosen: &'s [u16],
     pub(super) index_of: &'s [u16],

@@ -102,7 +102,7 @@ impl<'a> Deformer<'a> {
         let mut count = 0;
         let mut extent = 0;
         for column in columns {
-            layout.attribute(column)?;
+            layout.stored_attribute(column)?;
             let index = index_of.get_mut(column).certain()?;
             // Only a mark, until all columns are known and can be numbered in order.
             if core::mem::replace(index, 0) == UNCHOSEN {

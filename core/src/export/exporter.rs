@@ -1,10 +1,11 @@
 //! The columns of an export.
 
+use super::encoding::Encoding;
 use super::sql_type::SqlType;
 use crate::error::{Error, ErrorKind, Result};
 use crate::mask::{bit, line_of, rows};
 use crate::memory::{Arena, room_for};
-use crate::tuple::{Form, Value, Varlena};
+use crate::tuple::{Form, Layout, Value, Varlena};
 use crate::vector::Appended;
 
 const FOR_THE_HOST: Error =
@@ -47,6 +48,7 @@ pub struct Exporter<'a> {
     pub(super) fields: &'a [Field<'a>],
     scratch: &'a mut [u8],
     failed_field: Option<usize>,
+    pub(super) encoding: Encoding,
 }
 
 impl<'a> Exporter<'a> {
@@ -64,7 +66,18 @@ impl<'a> Exporter<'a> {
         let fields = fields.into_iter();
         let copies = arena.slice(fields.len(), Field::new(0, SqlType::hex(0)))?;
         copies.iter_mut().zip(fields).for_each(|(copy, field)| *copy = field);
-        Ok(Self { fields: copies, scratch: arena.slice(decompressed_size, 0)?, failed_field: None })
+        Ok(Self {
+            fields: copies,
+            scratch: arena.slice(decompressed_size, 0)?,
+            failed_field: None,
+            encoding: Encoding::Unknown,
+        })
+    }
+
+    /// Gives the database's encoding, by the server's numbers: 6 is UTF-8. Arrow's strings are UTF-8, so without this
+    /// any text but ASCII is an error there. LATIN1 is converted, and others are not. COPY's text is left as it is.
+    pub fn set_encoding(&mut self, encoding: u32) {
+        self.encoding = Encoding::of(encoding);
     }
 
     /// Its fields, in the order of the output.
@@ -79,6 +92,17 @@ impl<'a> Exporter<'a> {
 
     pub(crate) fn begin_call(&mut self) {
         self.failed_field = None;
+    }
+
+    /// A field of another width than its column would export other bits than the value's.
+    pub(crate) fn expect_fit(&mut self, layout: &Layout<'_>) -> Result<()> {
+        for (index, field) in self.fields.iter().enumerate() {
+            if !field.ty.fits(layout.attribute(field.column)?) {
+                self.failed_field = Some(index);
+                return Err(Error::mismatch(c"a field's type does not fit its column's length"));
+            }
+        }
+        Ok(())
     }
 
     pub(super) fn begin_row_of(&mut self, count: usize) -> Result<()> {

@@ -9,6 +9,7 @@
 #[cfg(target_has_atomic = "ptr")]
 pub mod arrow;
 mod copy;
+mod encoding;
 mod exporter;
 mod sql_type;
 mod text;

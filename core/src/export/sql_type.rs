@@ -1,7 +1,7 @@
 //! The types that can be exported, by their OIDs.
 
 use crate::error::{Error, Result};
-use crate::tuple::Value;
+use crate::tuple::{Attribute, Storage, Value};
 
 pub(super) const WRONG_VALUE: Error = Error::mismatch(c"the value does not fit the type that it is exported as");
 
@@ -161,6 +161,20 @@ impl<'a> SqlType<'a> {
     /// The type as servers before version 17 have it: their largest and smallest interval are no infinities.
     pub fn before_17(self) -> Self {
         Self { has_infinite_intervals: false, ..self }
+    }
+
+    /// Whether a column is stored as values of this type are.
+    #[inline]
+    pub(super) fn fits(&self, column: &Attribute) -> bool {
+        if self.scalar == Scalar::Hex {
+            return column.storage != Storage::Word || column.length == self.word_length.into();
+        }
+        let length = column.length as usize;
+        match if self.is_array { Element::Varlena } else { self.scalar.element() } {
+            Element::Word(own) => column.storage == Storage::Word && length == own,
+            Element::Fixed { length: own, .. } => column.storage == Storage::Fixed && length == own,
+            Element::Varlena => column.storage == Storage::Varlena,
+        }
     }
 
     /// The bytes of a word that a column of this type stores, for [`Scalar::Hex`].

@@ -100,6 +100,6 @@ pub(super) fn length_of(value: Value<'_>) -> Result<usize> {
             Form::Compressed { size, .. } => size,
             Form::External(pointer) => pointer.size,
         }),
-        Value::Null | Value::Word(_) => Err(broken()),
+        Value::Null | Value::Word(_) | Value::Float4(_) | Value::Float8(_) => Err(broken()),
     }
 }

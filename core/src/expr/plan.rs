@@ -27,6 +27,7 @@ pub struct Plan<'a> {
     /// The operands of the nodes that may have any number.
     pub(super) links: Stack<'a, Expr>,
     pub(super) quals: Stack<'a, Expr>,
+    pub(crate) recheck: Option<Expr>,
     used_columns: &'a mut [bool],
     pub(super) registers: StoreSize,
     pub(super) call_count: u16,
@@ -49,6 +50,7 @@ impl<'a> Plan<'a> {
             nodes: arena.stack(nodes)?,
             links: arena.stack(2 * nodes)?,
             quals: arena.stack(nodes)?,
+            recheck: None,
             used_columns: arena.slice(layout.column_count(), false)?,
             registers: StoreSize::default(),
             call_count: 0,
@@ -61,17 +63,32 @@ impl<'a> Plan<'a> {
         push(&mut self.quals, qual)
     }
 
+    /// Sets the condition of a bitmap's indexes. [`Scan::bitmap_page`](crate::scan::Scan::bitmap_page) applies it to
+    /// the pages that ask for a recheck. A plan has one: join several with [`Plan::and`].
+    pub fn recheck(&mut self, condition: Expr) -> Result<()> {
+        self.expect_boolean(condition)?;
+        if self.recheck.is_some() {
+            return Err(Error::invalid(c"the plan already has a recheck condition"));
+        }
+        self.recheck = Some(condition);
+        Ok(())
+    }
+
     /// Lets the scan return a column. Those that expressions use can be returned without this.
     pub fn select(&mut self, column: usize) -> Result<()> {
-        self.layout.attribute(column)?;
+        self.layout.stored_attribute(column)?;
         *self.used_columns.get_mut(column).certain()? = true;
         Ok(())
     }
 
     /// A column, counting from 0. However often it is used, it is fetched once.
     pub fn column(&mut self, column: usize, ty: Type) -> Result<Expr> {
-        if !ty.fits(self.live_attribute(column)?) {
+        let attribute = self.live_attribute(column)?;
+        if !ty.fits(attribute) {
             return Err(Error::mismatch(c"the type does not fit the column's length"));
+        }
+        if !ty.may_read(Type::of_oid(attribute.type_oid.into())) {
+            return Err(Error::mismatch(c"the column has another type, by its OID"));
         }
         let same = |node: &Node<'_>| node.ty == ty && matches!(node.op, Op::Column(other) if other == column);
         if let Some(index) = self.nodes.iter().position(same) {
@@ -81,9 +98,9 @@ impl<'a> Plan<'a> {
         self.select(column).map(|()| expr)
     }
 
-    /// A constant. Each scan may rebind it.
+    /// A constant. Each scan may rebind it. A `float8` takes an `f64`, and a `float4` an `f32`.
     pub fn constant(&mut self, ty: Type, value: Value<'a>) -> Result<Expr> {
-        let value = ty.accept(value)?;
+        let value = ty.accept_constant(value)?;
         if let Some(contents) = value.bytes().filter(|_| HAS_NUMERIC && ty == Type::Numeric) {
             Numeric::decode(contents)?;
         }
@@ -171,7 +188,7 @@ impl<'a> Plan<'a> {
     }
 
     fn live_attribute(&self, column: usize) -> Result<&'a Attribute> {
-        let attribute = self.layout.attribute(column)?;
+        let attribute = self.layout.stored_attribute(column)?;
         if attribute.dropped { Err(Error::mismatch(c"the column is dropped")) } else { Ok(attribute) }
     }
 

@@ -86,7 +86,7 @@ impl<'a> Program<'a> {
             (Op::Member(member), Some(Value::Null)) => Op::Member(Member { list: Binding::NullArray, ..member }),
             (Op::Constant(_), None) => Op::Constant(None),
             (Op::Constant(_), Some(value)) => {
-                let value = node.ty.accept(value)?;
+                let value = node.ty.accept_constant(value)?;
                 outcome = self.spread(&node, value)?;
                 Op::Constant(Some(value))
             }

@@ -2,8 +2,8 @@
 //!
 //! A group is the number of the word, in the table's memory, at which its states start. What those are is the
 //! caller's choice: it lays out any [`Aggregate`](crate::aggregate::Aggregate)s there, and folds each over the
-//! rows that pass its FILTER. For a DISTINCT call it keeps a second table of groups and values, and folds only the
-//! rows that are new to that.
+//! rows that pass its FILTER. For a [DISTINCT](crate::aggregate::Aggregate::distinct) call it keeps a second table
+//! of groups and values, and folds only the rows that are new to that.
 //!
 //! ```
 //! use core::mem::MaybeUninit;
@@ -28,7 +28,7 @@
 //! let mut groups = [0; 64];
 //! let placed = table.place(None, |_| chunk.values(0, 0), 0b111, &mut groups)?;
 //! assert_eq!((placed.new, placed.missing), (0b011, 0));
-//! sum.fold_rows(table.states(0), Some(&groups), &chunk.values(1, 0)?, 0b111)?;
+//! sum.fold_rows(table.states(0), Some(&groups), &chunk.values(1, 0)?, 0b111)?.expect_none()?;
 //!
 //! let oak = table.groups().next().unwrap();
 //! assert_eq!(table.key(oak, 0, &mut [0; 8])?, "oak".into());

@@ -91,6 +91,7 @@ impl GroupTable<'_> {
         groups: &mut Groups,
     ) -> Result<Placed> {
         let Some(within) = within else { return self.place_values(&key, wanted, groups) };
+        self.is_within = true;
         let vector = Vector::Words(&PerRow(within.map(u64::from)));
         let first = Values { ty: Type::Oid, asked: wanted, outcome: Outcome::NONE, vector };
         self.place_values(&|number| if number == 0 { Ok(first) } else { key(number - 1) }, wanted, groups)

@@ -28,6 +28,8 @@ pub struct GroupTable<'a> {
     pub(super) words: &'a mut [PerRow<u64>],
     pub(super) seed: u64,
     pub(super) is_closed: bool,
+    /// Whether its first key holds groups of another table, whose numbers mean nothing in a third.
+    pub(super) is_within: bool,
 }
 
 impl<'a> GroupTable<'a> {
@@ -48,7 +50,7 @@ impl<'a> GroupTable<'a> {
     ) -> Result<Self> {
         let layout = Layout::new(keys.into_iter(), state_words, arena)?;
         let words = arena.slice(layout.compared_words, PerRow::filled(0))?;
-        Ok(Self { store: Store::new(layout, memory)?, words, seed, is_closed: false })
+        Ok(Self { store: Store::new(layout, memory)?, words, seed, is_closed: false, is_within: false })
     }
 
     /// How many groups it has.
@@ -198,6 +200,8 @@ impl<'a> GroupTable<'a> {
     ///
     /// Returns how many it has merged, and moves `from` past them: to `None` at the end. If it stops short of both,
     /// this table is full. After an aggregate's error, the group at `from` may be merged in part.
+    ///
+    /// It refuses [DISTINCT](Aggregate::distinct) calls, and tables whose rows were placed within another's groups.
     pub fn merge<'g>(
         &mut self,
         other: &GroupTable<'_>,
@@ -205,6 +209,10 @@ impl<'a> GroupTable<'a> {
         from: &mut Option<u32>,
         most: usize,
     ) -> Result<usize> {
+        aggregates.clone().into_iter().try_for_each(Aggregate::expect_mergeable)?;
+        if self.is_within || other.is_within {
+            return Err(Error::invalid(c"a table of values within another table's groups cannot be merged"));
+        }
         if aggregates.clone().into_iter().map(Aggregate::state_words).sum::<usize>() > self.store.layout.state_words {
             return Err(Error::too_small(c"a group has fewer words than its aggregates need"));
         }

@@ -34,6 +34,37 @@ pub fn verify_checksum(page: &[u8], block: u32) -> Result<()> {
     }
 }
 
+/// Which pages of a file have their checksums verified.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Checksums {
+    /// Those whose header holds one, for a host that has no control file to ask.
+    #[default]
+    WhereStored,
+    /// All, as the control file says that the cluster has them.
+    Always,
+    /// None. A cluster whose checksums were turned off keeps stale ones.
+    Never,
+}
+
+impl<'a> Page<'a> {
+    /// Views a page that was read from a table's file. It verifies the checksum, and refuses any but a heap's page.
+    /// `block` counts within the whole relation, not its segment.
+    pub fn from_file(bytes: &'a [u8], block: u32, checksums: Checksums) -> Result<Self> {
+        let page = Self::new(bytes);
+        let verifies = match checksums {
+            Checksums::WhereStored => page.is_ok_and(|page| page.stored_checksum() != 0),
+            Checksums::Always => true,
+            Checksums::Never => false,
+        };
+        if verifies {
+            verify_checksum(bytes, block)?;
+        }
+        let page = page?;
+        page.expect_heap()?;
+        Ok(page)
+    }
+}
+
 /// The compiler vectorizes the plain loop, but x86-64 can multiply 32-bit lanes only with a later instruction set.
 pub(super) fn compute(page: &[u8], block: u32) -> u16 {
     with_lanes!(Backend::detect(), |_isa| fold(page, block))

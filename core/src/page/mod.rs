@@ -26,7 +26,7 @@ mod view;
 mod writer;
 
 pub use buffer::PageBuffer;
-pub use checksum::{checksum, verify_checksum};
+pub use checksum::{Checksums, checksum, verify_checksum};
 pub use fit::Fit;
 pub use line::Line;
 pub(crate) use line::{BAD_LINE, LinePointers, NO_LINE, NO_TUPLE};

@@ -24,6 +24,8 @@ pub struct Page<'a> {
 impl<'a> Page<'a> {
     /// Views a page of 1 to 32 kB that starts on an 8-byte boundary, as a
     /// [`PageBuffer`](super::PageBuffer) does. A page of zeros is valid, and has no lines.
+    ///
+    /// It verifies no checksum: a page from a file goes to [`Page::from_file`].
     #[inline]
     pub fn new(bytes: &'a [u8]) -> Result<Self> {
         Self::check(SharedBytes::new(bytes)?)

@@ -15,6 +15,7 @@ impl<'s> PageScan<'s> {
     /// other two are errors once they are the first row offered.
     pub fn print(&mut self, exporter: &mut Exporter<'_>, rows: u64, buffer: &mut [u8]) -> Result<Printed> {
         exporter.begin_call();
+        exporter.expect_fit(self.evaluator.batch.layout)?;
         self.fetch_fields(exporter, rows)?;
         exporter.print_batch(self.evaluator.batch.index(), rows, |column, row| self.stored(column, row), buffer)
     }
@@ -32,6 +33,7 @@ impl<'s> PageScan<'s> {
         rows: u64,
     ) -> Result<crate::vector::Appended> {
         exporter.begin_call();
+        exporter.expect_fit(self.evaluator.batch.layout)?;
         self.fetch_fields(exporter, rows)?;
         batch.append(exporter, self.evaluator.batch.index(), rows, |column, row| self.stored(column, row))
     }

@@ -1,7 +1,7 @@
 //! Grouping the rows of a batch where they lie, without copying them to a chunk.
 
 use super::PageScan;
-use crate::aggregate::{Aggregate, Groups};
+use crate::aggregate::{Aggregate, Groups, Unfolded};
 use crate::error::{Error, Result};
 use crate::expr::{Expr, Operators};
 use crate::group::{GroupTable, Placed};
@@ -41,6 +41,8 @@ impl PageScan<'_> {
     }
 
     /// [`Aggregate::fold_rows`] for some of the rows that are left. Without an argument it is `count(*)`.
+    ///
+    /// A row that it does not take is an error, unless the scan [hands such rows back](super::Scan::hand_back_undecided).
     pub fn fold_rows(
         &mut self,
         aggregate: &Aggregate,
@@ -49,13 +51,17 @@ impl PageScan<'_> {
         argument: Option<Expr>,
         rows: u64,
         host: &mut dyn Operators,
-    ) -> Result<u64> {
+    ) -> Result<Unfolded> {
         self.begin_call(rows)?;
         self.prefetch_step();
         if rows == 0 {
-            return Ok(0);
+            return Ok(Unfolded::NONE);
         }
         let values = self.argument_values(aggregate, argument, rows, host)?;
-        aggregate.fold_rows(states, groups, &values, rows)
+        let unfolded = aggregate.fold_rows(states, groups, &values, rows)?;
+        if !self.hands_back {
+            unfolded.expect_none()?;
+        }
+        Ok(unfolded)
     }
 }

@@ -30,7 +30,7 @@
 //! let mut scan = Scan::new(&plan, Backend::detect(), arena)?;
 //! let mut page = scan.page(Page::new(&buffer)?, &mut collector, &mut HintsOnly)?;
 //! while let Some(found) = page.next_batch(&mut NoOperators)? {
-//!     assert_eq!((found.rows, found.undecided), (0b100, 0));
+//!     assert_eq!(found.rows, 0b100);
 //!     let names = page.column(1)?;
 //!     for row in mask::rows(found.rows) {
 //!         assert_eq!(names.get(row)?, Some("three"));
@@ -65,6 +65,8 @@ pub struct Scan<'a> {
     deformer: Deformer<'a>,
     program: Program<'a>,
     rows: RowMask,
+    recheck: Option<Expr>,
+    hands_back: bool,
 }
 
 impl<'a> Scan<'a> {
@@ -81,7 +83,14 @@ impl<'a> Scan<'a> {
     /// A scan of the plan as it now stands.
     pub fn new<'p: 'a>(plan: &Plan<'p>, backend: Backend, arena: &mut Arena<'a>) -> Result<Self> {
         let deformer = Deformer::new(plan.layout, plan.used_columns(), backend, arena)?;
-        Ok(Self { deformer, program: Program::new(plan, arena)?, rows: RowMask::EMPTY })
+        let program = Program::new(plan, arena)?;
+        Ok(Self { deformer, program, rows: RowMask::EMPTY, recheck: plan.recheck, hands_back: false })
+    }
+
+    /// Says that the host settles the rows that the scan cannot. They then come back in [`Found::undecided`] and
+    /// from [`PageScan::fold_rows`]. Without this, such a row is an error.
+    pub fn hand_back_undecided(&mut self) {
+        self.hands_back = true;
     }
 
     /// Gives expressions room to decompress values. A row is undecided if the values that one function
@@ -153,8 +162,8 @@ impl<'a> Scan<'a> {
     }
 
     /// Like [`Scan::page`] for the rows that a bitmap has on this page: one step of a bitmap heap scan.
-    /// Where the entry asks for a recheck, the index's condition must be among the quals, or be
-    /// [evaluated](PageScan::evaluate) after them.
+    /// Where the entry asks for a recheck, the plan's [condition](Plan::recheck) runs before its quals. It is an
+    /// error if the plan has none.
     pub fn bitmap_page<'s>(
         &'s mut self,
         page: Page<'s>,
@@ -162,7 +171,12 @@ impl<'a> Scan<'a> {
         collector: &mut Collector<'_>,
         host: &mut dyn Transactions,
     ) -> Result<PageScan<'s>> {
-        self.visible_rows(page, collector.collect_bitmap(page, entry, host)?)
+        const NO_CONDITION: Error = Error::invalid(c"the bitmap's page needs a recheck, and the plan has none");
+        let needs_recheck = entry.recheck || entry.lossy;
+        let recheck = if needs_recheck { Some(self.recheck.ok_or(NO_CONDITION)?) } else { None };
+        let mut scan = self.visible_rows(page, collector.collect_bitmap(page, entry, host)?)?;
+        scan.recheck = recheck;
+        Ok(scan)
     }
 
     #[inline(always)]
@@ -179,7 +193,7 @@ impl<'a> Scan<'a> {
     #[inline]
     pub fn rows<'s>(&'s mut self, page: Page<'s>, rows: &RowMask) -> PageScan<'s> {
         self.rows = *rows;
-        PageScan::new(self.program.evaluator(self.deformer.on_page(page)), &mut self.rows)
+        PageScan::new(self.program.evaluator(self.deformer.on_page(page)), &mut self.rows, self.hands_back)
     }
 
     /// Starts on these visible lines of a page, in this order and side by side: row `r` of batch `b` is

@@ -12,6 +12,11 @@ use crate::types::Type;
 use crate::vector::{Appended, Outcome, Values, Vector};
 use crate::work::Work;
 
+const UNDECIDED_QUAL: Error = Error::new(
+    ErrorKind::Undecided,
+    c"a qual cannot decide the row: it may need a decompression buffer, a fetcher or a bound constant",
+);
+
 /// The rows of one batch that are left after the quals.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[must_use]
@@ -22,6 +27,7 @@ pub struct Found {
     /// The rows that pass every qual.
     pub rows: u64,
     /// The rows for which the host must evaluate the quals itself. None of them is in `rows`.
+    /// There are none without [`Scan::hand_back_undecided`](super::Scan::hand_back_undecided).
     pub undecided: u64,
 }
 
@@ -31,12 +37,15 @@ pub struct PageScan<'s> {
     pub(super) evaluator: Evaluator<'s>,
     rows: &'s mut RowMask,
     next: usize,
+    pub(super) hands_back: bool,
+    /// The index's condition, on a bitmap's page that asks for it.
+    pub(super) recheck: Option<Expr>,
 }
 
 impl<'s> PageScan<'s> {
     #[inline]
-    pub(super) fn new(evaluator: Evaluator<'s>, rows: &'s mut RowMask) -> Self {
-        Self { evaluator, rows, next: 0 }
+    pub(super) fn new(evaluator: Evaluator<'s>, rows: &'s mut RowMask, hands_back: bool) -> Self {
+        Self { evaluator, rows, next: 0, hands_back, recheck: None }
     }
 
     /// Like [`Scan::rows`](super::Scan::rows) for a page that lives as long as this one, and cheaper.
@@ -45,6 +54,7 @@ impl<'s> PageScan<'s> {
         self.evaluator.batch.move_to(page);
         self.rows.copy_from(rows);
         self.next = 0;
+        self.recheck = None;
     }
 
     /// Like [`Scan::lines`](super::Scan::lines) for a page that lives as long as this one, and cheaper.
@@ -82,6 +92,8 @@ impl<'s> PageScan<'s> {
     }
 
     /// Applies the plan's quals to the next batch in which any row is left by them.
+    ///
+    /// A row that they cannot decide is an error, unless the scan [hands such rows back](super::Scan::hand_back_undecided).
     #[inline]
     pub fn next_batch(&mut self, host: &mut dyn Operators) -> Result<Option<Found>> {
         while self.next < self.evaluator.batch.page.batch_count() {
@@ -93,13 +105,18 @@ impl<'s> PageScan<'s> {
         Ok(None)
     }
 
-    /// Applies the plan's quals to any one batch, as a backward scan needs to.
+    /// Like [`PageScan::next_batch`] for any one batch, as a backward scan needs to.
     #[inline]
     pub fn batch(&mut self, batch: usize, host: &mut dyn Operators) -> Result<Found> {
         self.next = batch.saturating_add(1);
         let mut found = Found { batch, rows: self.rows.batch(batch), undecided: 0 };
         self.evaluator.start(batch, found.rows)?;
         self.evaluator.renew_work();
+        if let Some(condition) = self.recheck {
+            let outcome = self.apply_recheck(condition, found.rows, host)?;
+            found.rows = outcome.truth;
+            found.undecided = outcome.undecided;
+        }
         for &qual in self.evaluator.quals {
             if found.rows == 0 {
                 break;
@@ -110,7 +127,18 @@ impl<'s> PageScan<'s> {
             self.retain(found.rows | found.undecided);
             self.prefetch_step();
         }
+        if found.undecided != 0 && !self.hands_back {
+            return Err(UNDECIDED_QUAL.at_line(first_line(batch, found.undecided)));
+        }
         Ok(found)
+    }
+
+    /// Out of line, so that the loop over the quals has the only inlined copy of the evaluator.
+    #[inline(never)]
+    fn apply_recheck(&mut self, condition: Expr, rows: u64, host: &mut dyn Operators) -> Result<Outcome> {
+        let outcome = self.evaluator.evaluate(condition, rows, host)?;
+        self.retain(outcome.truth | outcome.undecided);
+        Ok(outcome)
     }
 
     /// Drops all rows but these, after a test of the host's own, so that later fetches do less.

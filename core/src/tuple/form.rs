@@ -55,6 +55,10 @@ impl<'v> Image<'v> {
             (Storage::Word, Value::Word(head)) if attribute.holds(head) => {
                 Self { head, head_size: length, ..copy(&[]) }
             }
+            (Storage::Word, Value::Float4(bits)) if length == 4 => {
+                Self { head: bits.into(), head_size: 4, ..copy(&[]) }
+            }
+            (Storage::Word, Value::Float8(head)) if length == 8 => Self { head, head_size: 8, ..copy(&[]) },
             (Storage::Fixed, Value::Bytes(bytes)) if bytes.len() == length => copy(bytes),
             (Storage::CString, Value::Bytes(bytes @ [text @ .., 0])) if text.iter().all(|&byte| byte != 0) => {
                 copy(bytes)

@@ -18,6 +18,8 @@ pub struct Column<'a> {
     by_value: bool,
     dropped: bool,
     plain: bool,
+    is_virtual: bool,
+    type_oid: u32,
     missing: Value<'a>,
 }
 
@@ -40,12 +42,32 @@ impl<'a> Column<'a> {
     /// `length` is `attlen`: a size, -1 for a varlena or -2 for a C string. `alignment` is
     /// `attalign` in bytes: 1, 2, 4 or 8.
     pub const fn new(length: i16, alignment: u8, by_value: bool) -> Self {
-        Self { length, alignment, by_value, dropped: false, plain: false, missing: Value::Null }
+        Self {
+            length,
+            alignment,
+            by_value,
+            dropped: false,
+            plain: false,
+            is_virtual: false,
+            type_oid: 0,
+            missing: Value::Null,
+        }
     }
 
     /// Marks the column dropped. Old tuples still hold its bytes, so it keeps its place.
     pub const fn dropped(self) -> Self {
         Self { dropped: true, ..self }
+    }
+
+    /// Marks a generated column that is computed when it is read. Tuples hold NULL for it, so plans and deformers
+    /// refuse it.
+    pub const fn virtual_generated(self) -> Self {
+        Self { is_virtual: true, ..self }
+    }
+
+    /// Gives the column's `atttypid`. A plan then refuses to read a built-in type as another.
+    pub const fn of_type(self, type_oid: u32) -> Self {
+        Self { type_oid, ..self }
     }
 
     /// `STORAGE PLAIN`: forming never gives the column's values a one-byte header.
@@ -98,11 +120,23 @@ pub(crate) struct Attribute {
     pub(crate) run: u16,
     pub(crate) dropped: bool,
     pub(crate) plain: bool,
+    pub(crate) is_virtual: bool,
+    /// 0 if it is not known, or too high for a built-in type. Sixteen bits fit the struct's padding.
+    pub(crate) type_oid: u16,
 }
 
 impl Attribute {
-    const BLANK: Self =
-        Self { storage: Storage::Word, length: 1, alignment: 1, offset: 0, run: 0, dropped: false, plain: false };
+    const BLANK: Self = Self {
+        storage: Storage::Word,
+        length: 1,
+        alignment: 1,
+        offset: 0,
+        run: 0,
+        dropped: false,
+        plain: false,
+        is_virtual: false,
+        type_oid: 0,
+    };
 
     /// A column that has no place in a layout yet.
     #[inline(always)]
@@ -113,6 +147,8 @@ impl Attribute {
             alignment: column.alignment.into(),
             dropped: column.dropped,
             plain: column.plain,
+            is_virtual: column.is_virtual,
+            type_oid: column.type_oid.try_into().unwrap_or(0),
             ..Self::BLANK
         })
     }
@@ -230,7 +266,7 @@ impl<'a> Layout<'a> {
             let bytes = match column.missing {
                 Value::Bytes(bytes) => bytes,
                 Value::Varlena(varlena) => varlena.stored(),
-                Value::Null | Value::Word(_) => continue,
+                Value::Null | Value::Word(_) | Value::Float4(_) | Value::Float8(_) => continue,
             };
             copies = copies.saturating_add(room_for::<u64>(bytes.len() / 8 + 2));
         }
@@ -278,6 +314,15 @@ impl<'a> Layout<'a> {
         self.attributes.get(column).ok_or(Error::invalid(c"the layout has no such column"))
     }
 
+    /// A column whose values can be read from tuples.
+    pub(crate) fn stored_attribute(&self, column: usize) -> Result<&'a Attribute> {
+        let attribute = self.attribute(column)?;
+        if attribute.is_virtual {
+            return Err(Error::mismatch(c"the column is virtual, and the tuples do not hold it"));
+        }
+        Ok(attribute)
+    }
+
     #[inline]
     pub(crate) fn missing(&self, column: usize) -> Value<'a> {
         self.missing.get(column).copied().certain_or(Value::Null)
@@ -296,7 +341,7 @@ fn keep<'a>(attribute: &Attribute, value: Value<'_>, arena: &mut Arena<'a>) -> R
     let Some(image) = Image::of(&Attribute { plain: true, ..*attribute }, value)? else {
         return Ok(Value::Null);
     };
-    if let Value::Word(word) = value {
+    if let Some(word) = value.word() {
         return Ok(Value::Word(sign_extend(word, attribute.length)));
     }
     let words = arena.slice(image.size().div_ceil(8), 0u64)?;

@@ -25,6 +25,7 @@ mod numeric_casts;
 mod numeric_division;
 mod numeric_lanes;
 mod numeric_order;
+mod numeric_parse;
 pub(crate) mod numeric_text;
 mod value;
 pub(crate) mod varlena;

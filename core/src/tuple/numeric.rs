@@ -234,6 +234,8 @@ impl<'a> Stored<'a> {
             (STORED_INFINITY, _) => return Ok(Self::Special(Numeric::INFINITY)),
             (STORED_NEGATIVE_INFINITY, _) => return Ok(Self::Special(Numeric::NEGATIVE_INFINITY)),
             _ if header & KIND == SHORT => (short_header(header), rest),
+            // Zero has no digits, and no weight either. Four bytes of text, such as "50.5", would pass for it.
+            (..SHORT, [weight]) if *weight != [0, 0] => return Err(DAMAGED),
             (..SHORT, [weight, digits @ ..]) => {
                 ((header & LONG_NEGATIVE != 0, (header & !KIND).into(), i16::from_le_bytes(*weight).into()), digits)
             }

@@ -14,7 +14,7 @@ pub(crate) fn sign_extend(word: u64, length: u32) -> Datum {
 }
 
 /// A value that safe code can read.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Eq)]
 #[non_exhaustive]
 pub enum Value<'a> {
     /// SQL's NULL.
@@ -26,13 +26,36 @@ pub enum Value<'a> {
     Bytes(&'a [u8]),
     /// A variable-length value in one of its stored forms.
     Varlena(Varlena<'a>),
+    /// The bits of an `f32`, as `into()` gives them. A constant of `float4` must be this, since a word could be an
+    /// integer. Elsewhere it stands for its word, which is what the library gives back.
+    Float4(u32),
+    /// Likewise for an `f64` and `float8`.
+    Float8(u64),
+}
+
+impl PartialEq for Value<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        match (*self, *other) {
+            (Self::Null, Self::Null) => true,
+            (Self::Bytes(own), Self::Bytes(other)) => own == other,
+            (Self::Varlena(own), Self::Varlena(other)) => own == other,
+            (own, other) => own.word().is_some() && own.word() == other.word(),
+        }
+    }
 }
 
 impl<'a> Value<'a> {
+    /// A result of `float8`. It is a word, like a value that is read from a row.
+    pub(crate) fn of_float8(number: Option<f64>) -> Self {
+        number.map_or(Self::Null, |number| Self::Word(number.to_bits()))
+    }
+
     /// The bits of a by-value type.
+    #[inline]
     pub fn word(self) -> Option<u64> {
         match self {
-            Self::Word(word) => Some(word),
+            Self::Word(word) | Self::Float8(word) => Some(word),
+            Self::Float4(bits) => Some(bits as i32 as Datum),
             _ => None,
         }
     }
@@ -43,7 +66,7 @@ impl<'a> Value<'a> {
         match self {
             Self::Bytes(bytes) => Some(bytes),
             Self::Varlena(varlena) => varlena.contents(),
-            Self::Null | Self::Word(_) => None,
+            Self::Null | Self::Word(_) | Self::Float4(_) | Self::Float8(_) => None,
         }
     }
 
@@ -52,7 +75,8 @@ impl<'a> Value<'a> {
     pub fn datum(self) -> Datum {
         match self {
             Self::Null => 0,
-            Self::Word(word) => word,
+            Self::Word(word) | Self::Float8(word) => word,
+            Self::Float4(bits) => bits as i32 as Datum,
             Self::Bytes(bytes) => bytes.as_ptr().expose_provenance() as Datum,
             Self::Varlena(varlena) => varlena.stored().as_ptr().expose_provenance() as Datum,
         }
@@ -75,8 +99,18 @@ words_from! {
     i32 => |value| value,
     i64 => |value| value,
     u32 => |value| value as i32,
-    f32 => |value| value.to_bits() as i32,
-    f64 => |value| value.to_bits() as i64,
+}
+
+impl From<f32> for Value<'_> {
+    fn from(number: f32) -> Self {
+        Self::Float4(number.to_bits())
+    }
+}
+
+impl From<f64> for Value<'_> {
+    fn from(number: f64) -> Self {
+        Self::Float8(number.to_bits())
+    }
 }
 
 impl<'a> From<&'a str> for Value<'a> {

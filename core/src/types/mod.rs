@@ -122,6 +122,37 @@ pub(crate) enum Class {
 }
 
 impl Type {
+    /// The type for a built-in type's OID, and [`Type::Other`] for any other. Give a domain as its base type.
+    pub const fn of_oid(oid: u32) -> Self {
+        match oid {
+            16 => Self::Bool,
+            17 => Self::Bytea,
+            18 => Self::Char,
+            19 => Self::Name,
+            20 => Self::Int8,
+            21 => Self::Int2,
+            23 => Self::Int4,
+            25 | 1043 => Self::Text,
+            26 => Self::Oid,
+            700 => Self::Float4,
+            701 => Self::Float8,
+            1042 => Self::Bpchar,
+            1082 => Self::Date,
+            1083 => Self::Time,
+            1114 | 1184 => Self::Timestamp,
+            1186 => Self::Interval,
+            1700 => Self::Numeric,
+            2950 => Self::Uuid,
+            3802 => Self::Jsonb,
+            _ => Self::Other,
+        }
+    }
+
+    /// Whether a column of type `declared` may be read as this one. As `bytea`, any varlena gives its stored bytes.
+    pub(crate) fn may_read(self, declared: Self) -> bool {
+        self == declared || declared == Self::Other || matches!(self, Self::Other | Self::Bytea)
+    }
+
     pub(crate) const fn family(self) -> Family {
         self.traits().family
     }
@@ -170,6 +201,8 @@ impl Type {
         let length = self.length();
         let accepted = match (self.class(), value) {
             (_, Value::Null) | (Class::Opaque, _) => Some(value),
+            (_, Value::Float4(_)) => (self == Self::Float4).then_some(Value::Word(value.datum())),
+            (_, Value::Float8(bits)) => (self == Self::Float8).then_some(Value::Word(bits)),
             (Class::Bool, Value::Word(word)) => (word <= 1).then_some(value),
             (Class::Word(key), Value::Word(word)) => {
                 let extended = sign_extend(word, length);
@@ -185,6 +218,15 @@ impl Type {
             (_, Value::Varlena(_)) => (length == 0).then_some(value),
         };
         accepted.ok_or(Error::mismatch(c"a value does not fit its type"))
+    }
+
+    /// Like [`Type::accept`] for a value that the host has written, and not read from a row. A bare word is no float
+    /// here: the integer 50 would pass for 2.5e-322.
+    pub(crate) fn accept_constant(self, value: Value<'_>) -> Result<Value<'_>> {
+        if self.family() == Family::Float && matches!(value, Value::Word(_)) {
+            return Err(Error::mismatch(c"a constant of a float type must be given as a float, and not as a word"));
+        }
+        self.accept(value)
     }
 
     /// An integer as a datum of this type; `None` if it is out of the type's range.

@@ -1,7 +1,7 @@
 //! Gathering the rows of many batches.
 
 use fastrand::Rng;
-use heapscan::ErrorKind::{BufferTooSmall, InvalidArgument, TypeMismatch, Undecided};
+use heapscan::ErrorKind::{BatchFull, BufferTooSmall, InvalidArgument, TypeMismatch, Undecided};
 use heapscan::chunk::Chunk;
 use heapscan::expr::NoOperators;
 use heapscan::mask::rows;
@@ -65,7 +65,7 @@ fn rows_come_out_in_order_however_often_the_chunk_fills() {
                 left &= !appended.rows;
                 let at = 64 * batch.batch + appended.undecided.trailing_zeros() as usize;
                 let settled = || [columns[0][at], "fetched".into(), columns[2][at], columns[3][at]];
-                if appended.undecided != 0 && chunk.push(settled()).unwrap() {
+                if appended.undecided != 0 && chunk.push(settled()).is_ok() {
                     left &= !appended.undecided;
                 } else if left != 0 {
                     drain(&mut chunk, &mut found);
@@ -80,8 +80,8 @@ fn rows_come_out_in_order_however_often_the_chunk_fills() {
 #[test]
 fn what_cannot_go_in_is_refused_and_changes_nothing() {
     let mut chunk = chunk(&[Text, Type::Numeric], 2, 4);
-    assert_eq!(chunk.push(values!["ab", NULL]), Ok(true));
-    assert_eq!(chunk.push(values!["abc", NULL]), Ok(false));
+    assert_eq!(chunk.push(values!["ab", NULL]), Ok(()));
+    assert_eq!(failure(chunk.push(values!["abc", NULL])), Some(BatchFull));
     assert_eq!(failure(chunk.push(values!["abcde", NULL])), Some(BufferTooSmall));
     assert_eq!(failure(chunk.push(values!["a", long_numeric()])), Some(Undecided));
     assert_eq!([failure(chunk.push(values!["a"])), failure(chunk.push(values![1, NULL]))], [Some(TypeMismatch); 2]);

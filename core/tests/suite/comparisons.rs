@@ -57,7 +57,7 @@ fn nans_are_one_value_above_infinity_and_zeros_are_equal() {
     for table in
         [Table::of(Float8, &floats.map(Value::from)), Table::of(Float4, &floats.map(|float| (float as f32).into()))]
     {
-        assert_eq!(table.compared(Equal, Float8, Value::Word(0xfff0_0000_0000_0001)), "TTFFFF");
+        assert_eq!(table.compared(Equal, Float8, Value::Float8(0xfff0_0000_0000_0001)), "TTFFFF");
         assert_eq!(table.compared(Less, Float4, f32::NAN), "FFTTTT");
         assert_eq!(table.compared(Greater, Float8, f64::INFINITY), "TTFFFF");
         assert_eq!(table.compared(Equal, Float8, -0.0), "FFFTTF");

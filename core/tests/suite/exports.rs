@@ -1,7 +1,7 @@
 //! Exporting batches. How each type is spelled is tested against a server, in ffi/testing.
 
 use fastrand::Rng;
-use heapscan::ErrorKind::{BufferTooSmall, Damaged};
+use heapscan::ErrorKind::{BatchFull, BufferTooSmall, Damaged, TypeMismatch};
 use heapscan::export::arrow::ArrowBatch;
 use heapscan::export::{Exporter, Field, SqlType};
 use heapscan::expr::NoOperators;
@@ -81,8 +81,8 @@ fn a_row_that_does_not_fit_leaves_no_trace_in_arrow() {
     let mut exporter = exporter(&[20, 25], 0);
     let mut batch = ArrowBatch::new(&exporter, 9, 2, &mut arena(ArrowBatch::memory_size(&exporter, 9, 2))).unwrap();
     assert_eq!(failure(batch.push(&mut exporter, values![1i64, "abc"])), Some(BufferTooSmall));
-    assert_eq!(batch.push(&mut exporter, values![NULL, "a"]), Ok(true));
-    assert_eq!(batch.push(&mut exporter, values![2i64, "bc"]), Ok(false));
+    assert_eq!(batch.push(&mut exporter, values![NULL, "a"]), Ok(()));
+    assert_eq!(failure(batch.push(&mut exporter, values![2i64, "bc"])), Some(BatchFull));
     assert_eq!((batch.len(), batch.column(0).unwrap().null_count, batch.column(1).unwrap().bytes), (1, 1, &b"a"[..]));
 }
 
@@ -103,4 +103,39 @@ fn the_largest_interval_is_infinite_from_version_17_on() {
     let interval = SqlType::of(1186).unwrap();
     assert_eq!(printed(interval, Value::Bytes(&stored)).unwrap(), "infinity");
     assert!(printed(interval.before_17(), Value::Bytes(&stored)).unwrap().starts_with("178956970 years"));
+}
+
+#[test]
+fn a_field_must_be_as_wide_as_its_column() {
+    let table = Table::new(&[(Int8, &values![1i64]), (Text, &values!["a"])]);
+    let mut scan = scan(&table.plan::<2>().0, Backend::detect());
+    let mut page = table.start(&mut scan);
+    let rows = page.batch(0, &mut NoOperators).unwrap().rows;
+    // int4 for int8, an array of int8 for int8, and uuid for text.
+    for (oids, field) in [([23, 25], 0), ([1016, 25], 0), ([20, 2950], 1)] {
+        let mut exporter = exporter(&oids, 0);
+        assert_eq!(failure(page.print(&mut exporter, rows, &mut [0; 99])), Some(TypeMismatch));
+        assert_eq!(exporter.failed_field(), Some(field));
+        let mut batch = ArrowBatch::new(&exporter, 1, 9, &mut arena(4096)).unwrap();
+        assert_eq!(failure(page.append_arrow(&mut exporter, &mut batch, rows)), Some(TypeMismatch));
+    }
+}
+
+#[test]
+fn arrow_takes_text_beyond_ascii_only_in_a_known_encoding() {
+    let exported = |encoding: Option<u32>, room, stored: &[u8]| {
+        let mut exporter = exporter(&[25], 0);
+        encoding.into_iter().for_each(|encoding| exporter.set_encoding(encoding));
+        let mut batch = ArrowBatch::new(&exporter, 1, room, &mut arena(4096)).unwrap();
+        batch.push(&mut exporter, [Value::Bytes(stored)]).map_err(|error| error.kind())?;
+        Ok(String::from_utf8(batch.column(0).unwrap().bytes.to_vec()).unwrap())
+    };
+    let (utf8, latin1, latin2) = (Some(6), Some(8), Some(9));
+    assert_eq!(exported(None, 9, b"plain"), Ok("plain".into()));
+    assert_eq!(exported(utf8, 9, b"\xc3\xa9"), Ok("é".into()));
+    assert_eq!(exported(latin1, 6, b"a\xc3\xa9z"), Ok("aÃ©z".into()));
+    assert_eq!(exported(latin1, 5, b"a\xc3\xa9z"), Err(BufferTooSmall));
+    for (encoding, stored) in [(None, b"\xc3\xa9"), (latin2, b"\xc3\xa9"), (utf8, b"a\xe9")] {
+        assert_eq!(exported(encoding, 9, stored), Err(TypeMismatch));
+    }
 }

@@ -15,6 +15,7 @@ mod comparisons;
 mod compression;
 mod damage;
 mod deforming;
+mod duties;
 mod exports;
 mod functions;
 mod groups;

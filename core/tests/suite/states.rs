@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use heapscan::ErrorKind::{BufferTooSmall, Overflow, TypeMismatch};
 use heapscan::aggregate::Function::{self, Average, Count, Max, Min, Sum};
-use heapscan::aggregate::{Accumulator, Aggregate};
+use heapscan::aggregate::{Accumulator, Aggregate, Unfolded};
 use heapscan::expr::NoOperators;
 use heapscan::simd::Backend;
 use heapscan::tuple::{Numeric, NumericBuffer, Value};
@@ -66,7 +66,10 @@ fn merged_parts_and_groups_give_what_one_pass_gives() {
 
             let aggregate = Aggregate::new(function, ty).unwrap();
             let mut states = [[0; 8]; 2];
-            assert_eq!(aggregate.fold_rows(states.as_flattened_mut(), Some(&groups), &vector, rows), Ok(0));
+            assert_eq!(
+                aggregate.fold_rows(states.as_flattened_mut(), Some(&groups), &vector, rows),
+                Ok(Unfolded::NONE)
+            );
             let [early, late] = &mut states;
             aggregate.merge(early, late).unwrap();
             assert_eq!(aggregate.result(early, third), Ok(expected), "seed {seed}, {function:?}");

@@ -1,7 +1,8 @@
-// Offers one file of a table as an Arrow C stream, which pyarrow, DuckDB, Polars and others can read.
+// Offers a table, from its first file and the segments after it, as
+// an Arrow C stream, which pyarrow, DuckDB, Polars and others can read.
 //
 // To stay short it reads neither pg_xact nor TOAST, so the table should be vacuumed. A row that needs either is an
-// error. ../read_file/ adds the commit log and further segments.
+// error. ../read_file/ adds the commit log.
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,10 +10,13 @@
 #include "arrow_abi.h"
 #include "heapscan.h"
 
-enum { PAGE_BYTES = 8192, BATCH_ROWS = 8192, BATCH_BYTES = 1 << 20 };
+enum { PAGE_BYTES = 8192, SEGMENT_BLOCKS = 131072, BATCH_ROWS = 8192, BATCH_BYTES = 1 << 20 };
 
 struct table {
-    FILE *file;
+    const char *path;
+    FILE *file; // NULL after the last segment.
+    unsigned segment;
+    uint32_t block; // The next to be read.
     const char *const *names;
     size_t count;
     heapscan_collector *collector;
@@ -29,13 +33,39 @@ static bool refuse(struct table *table, const char *message) {
     return false;
 }
 
+static bool open_next_segment(struct table *table) {
+    char path[4096];
+    snprintf(path, sizeof path, "%s.%u", table->path, ++table->segment);
+    fclose(table->file);
+    table->file = fopen(path, "rb");
+    return table->file || errno == ENOENT || refuse(table, "cannot open a segment");
+}
+
+// Reads and checks the next page. After the last, `file` is NULL.
+static bool read_page(struct table *table) {
+    while (table->file) {
+        size_t length = fread(table->page, 1, PAGE_BYTES, table->file);
+        if (length == PAGE_BYTES && table->block / SEGMENT_BLOCKS != table->segment)
+            return refuse(table, "a segment other than the last does not have 1 GB");
+        if (length == PAGE_BYTES)
+            return !heapscan_page_from_file(table->page, PAGE_BYTES, table->block++, HEAPSCAN_CHECKSUMS_WHERE_STORED,
+                                            &table->cause);
+        if (length != 0 || !feof(table->file))
+            return refuse(table, "cannot read a whole page");
+        if (!open_next_segment(table))
+            return false;
+    }
+    return true;
+}
+
 // Moves on until `found` has rows, or is at the end of the last page.
 static bool find_rows(struct table *table) {
     while (!table->found.rows) {
         if (table->found.end) {
-            size_t length = fread(table->page, 1, PAGE_BYTES, table->file);
-            if (length < PAGE_BYTES)
-                return (length == 0 && feof(table->file)) || refuse(table, "cannot read a whole page");
+            if (!read_page(table))
+                return false;
+            if (!table->file)
+                return true;
             if (heapscan_scan_page(table->scan, table->collector, table->page, PAGE_BYTES, &table->cause))
                 return false;
         }
@@ -105,7 +135,8 @@ static void release(struct ArrowArrayStream *stream) {
 }
 
 // The library refuses a NULL from malloc as it does any other.
-static bool prepare(struct table *table, const heapscan_column *columns, const heapscan_field *fields) {
+static bool prepare(struct table *table, const heapscan_column *columns, const heapscan_field *fields,
+                    uint32_t encoding) {
     heapscan_snapshot snapshot = {.flags = HEAPSCAN_SNAPSHOT_LATEST};
     heapscan_backend backend = HEAPSCAN_BACKEND_AUTO;
     heapscan_error *cause = &table->cause;
@@ -128,18 +159,22 @@ static bool prepare(struct table *table, const heapscan_column *columns, const h
     if (heapscan_collector_init(memory[3] = malloc(size), size, &snapshot, NULL, 1, backend, &table->collector, cause))
         return false;
     size = heapscan_exporter_size(count, BATCH_BYTES);
-    return !heapscan_exporter_init(memory[4] = malloc(size), size, fields, count, BATCH_BYTES, &table->exporter, cause);
+    if (heapscan_exporter_init(memory[4] = malloc(size), size, fields, count, BATCH_BYTES, &table->exporter, cause))
+        return false;
+    return !heapscan_exporter_set_encoding(table->exporter, encoding, cause);
 }
 
-// Each array has an entry for each column, and must outlive the stream. Returns NULL, or the cause of a failure.
-const char *open_table_stream(const char *path, const heapscan_column *columns, const heapscan_field *fields,
-                              const char *const *names, size_t count, struct ArrowArrayStream *stream) {
+// Each array has an entry for each column, and must outlive the stream, as must the path. `encoding` is that of
+// pg_database: 6 is UTF-8. Returns NULL, or the cause of a failure.
+const char *open_table_stream(const char *path, uint32_t encoding, const heapscan_column *columns,
+                              const heapscan_field *fields, const char *const *names, size_t count,
+                              struct ArrowArrayStream *stream) {
     struct table *table = malloc(sizeof *table);
     if (!table)
         return "out of memory";
-    *table = (struct table){.file = fopen(path, "rb"), .names = names, .count = count, .found.end = true};
+    *table = (struct table){.path = path, .file = fopen(path, "rb"), .names = names, .count = count, .found.end = true};
     *stream = (struct ArrowArrayStream){get_schema, get_next, get_last_error, release, table};
-    if (table->file && prepare(table, columns, fields))
+    if (table->file && prepare(table, columns, fields, encoding))
         return NULL;
     const char *cause = table->file ? table->cause.message : "cannot open the file";
     release(stream);

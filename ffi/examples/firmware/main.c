@@ -60,14 +60,6 @@ static heapscan_value integer(int64_t number) {
     return (heapscan_value){.kind = HEAPSCAN_VALUE_WORD, .word = (uint64_t)number};
 }
 
-static heapscan_value real(float number) {
-    union {
-        float number;
-        int32_t bits;
-    } value = {number};
-    return integer(value.bits);
-}
-
 #define TEXT(literal)                                                                                                  \
     { .kind = HEAPSCAN_VALUE_BYTES, .bytes = literal, .length = sizeof literal - 1 }
 
@@ -78,7 +70,8 @@ static void take_reading(int tick, heapscan_value row[COLUMN_COUNT]) {
     row[MILLIVOLTS] = integer(tick * 389 % 3300 - 1200);
     row[PLACE] = PLACES[tick % 3];
     row[TAKEN_AT] = integer(1700000000000 + 250 * tick);
-    row[CELSIUS] = tick % 7 ? real((float)(tick * 37 % 400) / 4) : (heapscan_value){.kind = HEAPSCAN_VALUE_NULL};
+    row[CELSIUS] =
+        tick % 7 ? heapscan_value_float4((float)(tick * 37 % 400) / 4) : (heapscan_value){.kind = HEAPSCAN_VALUE_NULL};
 }
 
 // Gives the number of pages written.
@@ -127,7 +120,7 @@ static void prepare_query(void) {
     size_t size = heapscan_plan_size(layout, PLAN_NODES);
     check(heapscan_plan_init(reserve(size), size, layout, PLAN_NODES, &plan, &cause));
     filter(plan, PLACE, HEAPSCAN_TYPE_TEXT, HEAPSCAN_EQUAL, PLACES[0]);
-    filter(plan, CELSIUS, HEAPSCAN_TYPE_FLOAT4, HEAPSCAN_GREATER, real(60));
+    filter(plan, CELSIUS, HEAPSCAN_TYPE_FLOAT4, HEAPSCAN_GREATER, heapscan_value_float4(60));
     aggregates[0] = aggregate("count", HEAPSCAN_FUNCTION_COUNT, HEAPSCAN_TYPE_OTHER, HEAPSCAN_NO_ARGUMENT);
     aggregates[1] =
         aggregate("sum", HEAPSCAN_FUNCTION_SUM, HEAPSCAN_TYPE_INT2, column(plan, MILLIVOLTS, HEAPSCAN_TYPE_INT2));
@@ -179,8 +172,6 @@ static void query_page(const void *page, size_t size) {
         check(heapscan_scan_next(scan, &found, &cause));
         if (found.end)
             return;
-        if (found.undecided)
-            fail("a place is compressed or stored out of line");
         print_rows(found.rows);
         for (struct aggregate *each = aggregates; each < aggregates + COUNT_OF(aggregates); each++)
             check(heapscan_scan_fold(scan, each->accumulator, each->argument, found.rows, &cause));

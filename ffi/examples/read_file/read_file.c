@@ -54,8 +54,19 @@ static void print_page(heapscan_scan *scan, heapscan_exporter *exporter) {
     }
 }
 
+static bool has_segment(const char *first, int segment) {
+    char path[4096];
+    snprintf(path, sizeof path, "%s.%d", first, segment);
+    FILE *file = fopen(path, "rb");
+    bool has_pages = file && fgetc(file) != EOF;
+    if (file)
+        fclose(file);
+    return has_pages;
+}
+
 int main(int count, char **words) {
     require(count > 2, "usage: read_file PG_XACT FILE [FILE.1 ...]");
+    require(!has_segment(words[2], count - 2), "the table has a further segment; name them all");
     heapscan_snapshot snapshot = {.flags = HEAPSCAN_SNAPSHOT_LATEST};
     heapscan_host host = {.context = words[1], .did_commit = did_commit};
     heapscan_layout *layout;
@@ -74,10 +85,12 @@ int main(int count, char **words) {
     check(heapscan_collector_init(memory[3], size, &snapshot, &host, 256, HEAPSCAN_BACKEND_AUTO, &collector, &cause));
     check(heapscan_exporter_init(room, sizeof room, FIELDS, COUNT, LARGEST_VALUE, &exporter, &cause));
 
+    uint32_t block = 0; // A checksum covers this number, which counts on through all the files.
     for (char **path = words + 2; *path; path++) {
         FILE *file = fopen(*path, "rb");
         require(file, "cannot open the table's file");
         while ((size = fread(page, 1, PAGE_BYTES, file)) == PAGE_BYTES) {
+            check(heapscan_page_from_file(page, PAGE_BYTES, block++, HEAPSCAN_CHECKSUMS_WHERE_STORED, &cause));
             check(heapscan_scan_page(scan, collector, page, PAGE_BYTES, &cause));
             print_page(scan, exporter);
         }

@@ -65,6 +65,18 @@ heapscan_value glue_value(Datum datum, bool is_null, int16 length, bool by_value
                             .length = datumGetSize(datum, false, length)};
 }
 
+heapscan_value glue_constant(Datum datum, bool is_null, heapscan_type type, int16 length, bool by_value) {
+    heapscan_value value = glue_value(datum, is_null, length, by_value);
+
+    if (value.kind != HEAPSCAN_VALUE_WORD)
+        return value;
+    if (type == HEAPSCAN_TYPE_FLOAT4)
+        return heapscan_value_float4(DatumGetFloat4(datum));
+    if (type == HEAPSCAN_TYPE_FLOAT8)
+        return heapscan_value_float8(DatumGetFloat8(datum));
+    return value;
+}
+
 Datum glue_datum(const heapscan_values *values, int row) {
     const heapscan_bytes *bytes = &values->bytes[row];
     char buffer[HEAPSCAN_NUMERIC_SIZE];

@@ -13,6 +13,9 @@ extern heapscan_snapshot glue_snapshot(Snapshot snapshot);
 /* The result points at the datum's bytes. A varlena must not be an in-memory TOAST pointer. */
 extern heapscan_value glue_value(Datum datum, bool is_null, int16 length, bool by_value);
 
+/* Likewise for a constant or a list's item, where the library takes no bare word for a float. */
+extern heapscan_value glue_constant(Datum datum, bool is_null, heapscan_type type, int16 length, bool by_value);
+
 /* The other way, for one of the rows that have a value. Not for an interval. */
 extern Datum glue_datum(const heapscan_values *values, int row);
 

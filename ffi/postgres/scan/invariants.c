@@ -98,7 +98,7 @@ static void bind_list(heapscan_scan *library, const Invariant *invariant) {
 
         CHECK_FOR_INTERRUPTS();
         while (taken < ITEMS_AT_A_TIME && array_iterate(iterator, &item.value, &item.isnull))
-            items[taken++] = glue_value(item.value, item.isnull, length, by_value);
+            items[taken++] = glue_constant(item.value, item.isnull, invariant->item_type, length, by_value);
         CALL(heapscan_list_add, list, items, taken);
     }
     CALL(heapscan_scan_use_list, library, invariant->node, list);
@@ -153,7 +153,7 @@ static void bind_invariant(const Invariants *invariants, Invariant *invariant) {
     } else if (invariant->zone != NO_ZONE && !value->isnull) {
         bind_zone(invariants->library, invariant);
     } else {
-        heapscan_value constant = glue_value(value->value, value->isnull, length, by_value);
+        heapscan_value constant = glue_constant(value->value, value->isnull, invariant->type, length, by_value);
 
         CALL(heapscan_scan_bind, invariants->library, invariant->node, &constant);
     }

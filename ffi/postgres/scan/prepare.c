@@ -76,6 +76,7 @@ void prepare_scan(BatchScan *scan) {
     size_t size = heapscan_scan_size(translator.plan);
 
     CALL(heapscan_scan_init, palloc(size), size, translator.plan, scan->backend, &scan->library);
+    CALL(heapscan_scan_hand_back_undecided, scan->library);
     CALL(heapscan_scan_set_work_limit, scan->library, WORK_PER_CALL);
     scan->evaluation = (Evaluation){.library = scan->library,
                                     .page = &scan->source.page,

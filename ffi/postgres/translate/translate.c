@@ -215,8 +215,12 @@ bool translate_expr(Translator *translator, Expr *expression, heapscan_type type
         translator->reads_varlenas |= type != HEAPSCAN_TYPE_OTHER && !get_typbyval(exprType((Node *)expression));
         return ADD(column, column_of(expression), type, node);
     }
-    if (is_invariant(translator, expression))
-        return ADD(parameter, type, node) && add_invariant(translator, expression, *node);
+    if (is_invariant(translator, expression)) {
+        if (!ADD(parameter, type, node))
+            return false;
+        add_invariant(translator, expression, *node)->type = type;
+        return true;
+    }
     if (IsA(expression, CaseTestExpr))
         return translate_subject(translator, type, node);
     if (is_choice(expression))

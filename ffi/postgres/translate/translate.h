@@ -10,6 +10,7 @@
 typedef struct Invariant {
     Expr *source;
     heapscan_expr node;
+    heapscan_type type; /* Of a plain value. */
     Oid zoned_type;     /* If valid, the value has this type and is bound through `cross_time_zone`. */
     bool is_stable;     /* It is the same only until a setting, the role or the statement's time changes. */
     bool runs_ahead;    /* A row that reaches it in the library may not in the server. */

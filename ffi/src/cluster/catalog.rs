@@ -6,7 +6,7 @@ use heapscan_core::cluster::{Attribute, Database, Name, Relation, TypeInfo, Type
 
 use super::{heapscan_cluster, heapscan_location};
 use crate::exporter::heapscan_label;
-use crate::layout::{HEAPSCAN_COLUMN_BY_VALUE, HEAPSCAN_COLUMN_DROPPED, heapscan_column};
+use crate::layout::{HEAPSCAN_COLUMN_BY_VALUE, HEAPSCAN_COLUMN_DROPPED, HEAPSCAN_COLUMN_VIRTUAL, heapscan_column};
 use crate::status::{Failure, HEAPSCAN_NULL_POINTER, call, heapscan_error, heapscan_status};
 use crate::value::heapscan_value;
 
@@ -107,6 +107,7 @@ impl heapscan_relation {
                 tablespace: heap.tablespace,
                 database: heap.database,
                 file_number: heap.file_number,
+                known_blocks: heap.known_blocks,
             }),
             toast: relation.toast.unwrap_or(0),
             column_count: relation.column_count.into(),
@@ -154,9 +155,11 @@ impl heapscan_attribute {
                 length: attribute.length,
                 alignment: attribute.alignment.into(),
                 flags: flag(attribute.by_value, HEAPSCAN_COLUMN_BY_VALUE)
-                    | flag(attribute.is_dropped, HEAPSCAN_COLUMN_DROPPED),
+                    | flag(attribute.is_dropped, HEAPSCAN_COLUMN_DROPPED)
+                    | flag(attribute.is_virtual, HEAPSCAN_COLUMN_VIRTUAL),
                 missing: heapscan_value::of(attribute.missing),
-                reserved: [0; 2],
+                type_oid: attribute.type_oid,
+                reserved: [0],
             },
             name: c_name(&attribute.name),
             reserved: [0; 2],

@@ -1,11 +1,12 @@
 //! A cluster's files without its server.
 
 mod catalog;
+mod table_end;
 mod toast;
 
 use core::ffi::{CStr, c_char, c_void};
 
-use heapscan_core::cluster::{self, Cluster, ControlFile, Files, Location, Path, ReadError, State};
+use heapscan_core::cluster::{self, Cluster, ControlFile, Files, Location, Path, ReadError, State, Tolerance};
 use heapscan_core::visibility::Transactions;
 
 use crate::collector::heapscan_host;
@@ -14,6 +15,7 @@ use crate::status::{Failure, call, heapscan_error, heapscan_status};
 
 // Their constants are places in enums of the core, and only C names them.
 pub use catalog::*;
+pub use table_end::*;
 
 /// How the server left the files: HEAPSCAN_CLUSTER_*. In any state but the first, some changes may be only in
 /// the WAL or in the server's memory, so that rows are missing, doubled or of half a transaction.
@@ -115,6 +117,11 @@ pub struct heapscan_cluster(Cluster<'static, HostFiles>);
 
 /// For heapscan_cluster_init: read pages whose checksum is wrong.
 pub const HEAPSCAN_IGNORE_CHECKSUMS: u32 = 1;
+/// For heapscan_cluster_init: go on in any state. Rows may then be missing, doubled or of half a transaction.
+pub const HEAPSCAN_ALLOW_UNCLEAN: u32 = 2;
+/// For heapscan_cluster_init: read tables and catalogs that show a sign of lost pages at their end.
+pub const HEAPSCAN_ALLOW_SHORT_TABLES: u32 = 4;
+const KNOWN_FLAGS: u32 = HEAPSCAN_IGNORE_CHECKSUMS | HEAPSCAN_ALLOW_UNCLEAN | HEAPSCAN_ALLOW_SHORT_TABLES;
 
 /// The memory that heapscan_cluster_init needs.
 #[unsafe(no_mangle)]
@@ -122,8 +129,9 @@ pub extern "C" fn heapscan_cluster_size() -> usize {
     size_of_handle::<heapscan_cluster>(cluster::memory_size())
 }
 
-/// Reads a cluster's control file, and keeps `read` and `context`. Look at `control->state` before you trust any
-/// other answer; a backup that has not been replayed never counts as stopped.
+/// Reads a cluster's control file, and keeps `read` and `context`. A cluster that was not stopped cleanly gives
+/// HEAPSCAN_UNCLEAN_CLUSTER, and `control` is set all the same. A backup that has not been replayed never counts as
+/// stopped.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn heapscan_cluster_init(
     memory: *mut c_void,
@@ -138,14 +146,20 @@ pub unsafe extern "C" fn heapscan_cluster_init(
     unsafe {
         call(error, || {
             let (control, cluster) = (arg!(output, control), arg!(output, cluster));
-            crate::status::expect_zero(&[(flags & !HEAPSCAN_IGNORE_CHECKSUMS).into()])?;
+            crate::status::expect_zero(&[(flags & !KNOWN_FLAGS).into()])?;
             read.ok_or(Failure::NULL_READER)?;
+            let tolerance = Tolerance {
+                // The state is refused below, once the host has been told it.
+                unclean: true,
+                wrong_checksums: flags & HEAPSCAN_IGNORE_CHECKSUMS != 0,
+                short_tables: flags & HEAPSCAN_ALLOW_SHORT_TABLES != 0,
+            };
             Ok(cluster.write(build_in(memory, size, heapscan_cluster_size(), |arena| {
-                let mut opened = Cluster::open(HostFiles { read, context }, arena)?;
-                if flags & HEAPSCAN_IGNORE_CHECKSUMS != 0 {
-                    opened.ignore_checksums();
-                }
+                let opened = Cluster::open_with(HostFiles { read, context }, tolerance, arena)?;
                 control.write(heapscan_control::of(opened.control()));
+                if flags & HEAPSCAN_ALLOW_UNCLEAN == 0 {
+                    opened.control().state.expect_stopped()?;
+                }
                 Ok(heapscan_cluster(opened))
             })?))
         })
@@ -195,11 +209,18 @@ pub struct heapscan_location {
     pub database: u32,
     /// The number that names the files.
     pub file_number: u32,
+    /// How many pages they had when the relation was last vacuumed or analyzed, or 0. Fewer are a sign of loss.
+    pub known_blocks: u32,
 }
 
 impl heapscan_location {
     fn read(&self) -> Location {
-        Location { tablespace: self.tablespace, database: self.database, file_number: self.file_number }
+        Location {
+            tablespace: self.tablespace,
+            database: self.database,
+            file_number: self.file_number,
+            known_blocks: self.known_blocks,
+        }
     }
 }
 
@@ -232,6 +253,7 @@ pub unsafe extern "C" fn heapscan_cluster_path(
 }
 
 /// Reads one page of a relation, and checks that it is a sound heap page. Past the last, `found` is false.
+/// In place of that it gives HEAPSCAN_DAMAGED if the relation shows a sign of lost pages: see heapscan_loss.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn heapscan_cluster_read_block(
     cluster: *mut heapscan_cluster,

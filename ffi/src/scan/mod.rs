@@ -123,6 +123,21 @@ pub(crate) unsafe fn change(
     unsafe { call(error, || body(arg!(object, scan).between_pages())) }
 }
 
+/// Says that the host settles the rows that the scan cannot. They then come back in heapscan_found.undecided and
+/// from heapscan_scan_fold_rows. Without this, such a row gives HEAPSCAN_UNDECIDED. It ends the current page.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn heapscan_scan_hand_back_undecided(
+    scan: *mut heapscan_scan,
+    error: *mut heapscan_error,
+) -> heapscan_status {
+    unsafe {
+        change(scan, error, |scan| {
+            scan.hand_back_undecided();
+            Ok(())
+        })
+    }
+}
+
 /// Gives expressions a buffer to decompress values in, which the scan keeps. A row is undecided if the
 /// values that one function needs of it do not fit together, as is every compressed one without this. A
 /// value is decompressed once a batch if all of the batch's fit, for which 255 times the page's size is

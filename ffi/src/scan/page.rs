@@ -26,7 +26,7 @@ pub struct heapscan_found {
     pub rows: u64,
     /// The rows for which the host must evaluate the quals itself. None of them is in `rows`. Causes: a
     /// value out of line, a numeric too long to compute with, an unbound constant, or arithmetic that would
-    /// raise an error.
+    /// raise an error. There are none without heapscan_scan_hand_back_undecided.
     pub undecided: u64,
     /// Which batch of the page this is: row r is line 64 * batch + r + 1.
     pub batch: u32,
@@ -63,6 +63,7 @@ impl heapscan_outcome {
 }
 
 /// Collects a page's visible rows and starts on them. The scan keeps the page until the page ends.
+/// It verifies no checksum: a page from a file goes through heapscan_page_from_file first.
 ///
 /// A row of undecided visibility gives HEAPSCAN_UNDECIDED with its line. A host that can settle such
 /// rows, or has a lock to release, calls heapscan_collector_collect and heapscan_scan_rows instead.
@@ -85,8 +86,8 @@ pub unsafe extern "C" fn heapscan_scan_page(
 }
 
 /// Like heapscan_scan_page for the rows that a bitmap has on this page: one step of a bitmap heap scan.
-/// Where the entry asks for a recheck, the index's condition must be among the plan's quals, or go
-/// through heapscan_scan_evaluate after them.
+/// Where the entry asks for a recheck, the condition of heapscan_plan_recheck runs before the quals. If the
+/// plan has none, that gives HEAPSCAN_INVALID_ARGUMENT.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn heapscan_scan_bitmap_page(
     scan: *mut heapscan_scan,
@@ -207,7 +208,8 @@ pub unsafe extern "C" fn heapscan_scan_prefetch_step(
 }
 
 /// Applies the plan's quals to the page's next batch in which any row is left by them. The functions
-/// below then speak of that batch.
+/// below then speak of that batch. A row that the quals cannot decide gives HEAPSCAN_UNDECIDED with its line,
+/// unless the host has called heapscan_scan_hand_back_undecided.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn heapscan_scan_next(
     scan: *mut heapscan_scan,
@@ -304,8 +306,9 @@ pub unsafe extern "C" fn heapscan_scan_unpack(
 /// has `count` words: it is a table's words, moved on by the aggregate's place among a group's states. If `groups`
 /// is NULL, all rows go to the first state. For FILTER, give only the rows that pass.
 ///
-/// It stops before a value that is undecided for the aggregate or would overflow. `left` gets the rows with a value
-/// from that one on, and heapscan_aggregate_add tells which of the two it is.
+/// It stops before a value that is undecided for the aggregate or would overflow. That gives HEAPSCAN_UNDECIDED.
+/// After heapscan_scan_hand_back_undecided, `left` instead gets the rows with a value from that one on, and
+/// heapscan_aggregate_add tells which of the two it is.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn heapscan_scan_fold_rows(
     scan: *mut heapscan_scan,
@@ -322,14 +325,9 @@ pub unsafe extern "C" fn heapscan_scan_fold_rows(
         call(error, || {
             let ((page, operator), left) = (arg!(object, scan).on_page()?, arg!(output, left));
             let (aggregate, states) = (&arg!(input, aggregate).0, arg!(outputs, states, count));
-            Ok(left.write(page.fold_rows(
-                aggregate,
-                states,
-                optional(groups)?,
-                argument_from(argument),
-                rows,
-                operator,
-            )?))
+            let unfolded =
+                page.fold_rows(aggregate, states, optional(groups)?, argument_from(argument), rows, operator)?;
+            Ok(left.write(unfolded.rows))
         })
     }
 }

@@ -136,6 +136,7 @@ Datum bitmap_scan(PG_FUNCTION_ARGS) {
     CALL(heapscan_plan_column, plan, index->rd_index->indkey.values[0] - 1, HEAPSCAN_TYPE_INT4, &column);
     CALL(heapscan_plan_constant, plan, HEAPSCAN_TYPE_INT4, &bound, &constant);
     CALL(heapscan_plan_compare, plan, column, HEAPSCAN_LESS, constant, &condition);
+    CALL(heapscan_plan_recheck, plan, condition);
     CALL(heapscan_scan_init, palloc(heapscan_scan_size(plan)), heapscan_scan_size(plan), plan, HEAPSCAN_BACKEND_AUTO,
          &scan);
 
@@ -154,11 +155,8 @@ Datum bitmap_scan(PG_FUNCTION_ARGS) {
         LockBuffer(buffer, BUFFER_LOCK_SHARE);
         CALL(heapscan_scan_bitmap_page, scan, collector, BufferGetPage(buffer), BLCKSZ, &entry);
         for (heapscan_found found = {0}; !found.end;) {
-            heapscan_outcome rechecked;
-
             CALL(heapscan_scan_next, scan, &found);
-            CALL(heapscan_scan_evaluate, scan, condition, found.rows, &rechecked);
-            for_each_row (row, entry.recheck ? rechecked.truth : found.rows)
+            for_each_row (row, found.rows)
                 appendStringInfo(rows, "(%u,%u)", entry.block, line_of(found.batch, row));
         }
         UnlockReleaseBuffer(buffer);

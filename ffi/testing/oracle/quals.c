@@ -76,7 +76,8 @@ static heapscan_plan *make_plan(Relation relation, int column, Oid operator, con
     /* The library has functions of jsonb and intervals, and does not compare them. */
     tests->has_native = type != HEAPSCAN_TYPE_OTHER && type != HEAPSCAN_TYPE_JSONB && type != HEAPSCAN_TYPE_INTERVAL;
     if (tests->has_native) {
-        heapscan_value value = glue_value(op->constant, false, get_typlen(types[other]), get_typbyval(types[other]));
+        heapscan_value value = glue_constant(op->constant, false, glue_type(types[other]), get_typlen(types[other]),
+                                             get_typbyval(types[other]));
 
         CALL(heapscan_plan_constant, plan, glue_type(types[other]), &value, &sides[other]);
         CALL(heapscan_plan_compare, plan, sides[0], comparison_named(get_opname(operator)), sides[1], &tests->native);

@@ -67,16 +67,20 @@ impl<'a> ArrowBatch<'a> {
         column.read(self.buffers, self.length).certain()
     }
 
-    /// Appends a row that the host has got itself: one value for each field. False if the batch is full.
+    /// Appends a row that the host has got itself: one value for each field. A full batch gives
+    /// [`ErrorKind::BatchFull`].
     pub fn push<'v>(
         &mut self,
         exporter: &mut Exporter<'_>,
         row: impl IntoIterator<Item = Value<'v>, IntoIter: ExactSizeIterator>,
-    ) -> Result<bool> {
+    ) -> Result<()> {
         let mut values = row.into_iter();
         exporter.begin_row_of(values.len())?;
         self.expect_fields_of(exporter)?;
-        self.put_row(exporter, |_| values.next().unwrap_or(Value::Null))
+        if !self.put_row(exporter, |_| values.next().unwrap_or(Value::Null))? {
+            return Err(Error::new(ErrorKind::BatchFull, c"the Arrow batch is full"));
+        }
+        Ok(())
     }
 
     /// `value_at` takes a column and a row.
@@ -108,8 +112,9 @@ impl<'a> ArrowBatch<'a> {
         if self.length == self.capacity {
             return Ok(false);
         }
+        let encoding = exporter.encoding;
         for (index, (field, column)) in exporter.fields().iter().zip(self.columns).enumerate() {
-            let write = |value: Value<'_>| column.write(self.buffers, self.length, field, value);
+            let write = |value: Value<'_>| column.write(self.buffers, self.length, field, encoding, value);
             match exporter.with_plain(index, value_of(field.column), write) {
                 Err(error) if error.kind() == ErrorKind::BufferTooSmall && self.length > 0 => return Ok(false),
                 written => written?,

@@ -4,6 +4,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::data_type::ArrowType;
 use crate::error::{Error, Result};
+use crate::export::encoding::Encoding;
 use crate::export::exporter::Field;
 use crate::export::sql_type::{Scalar, bytes_of};
 use crate::export::text::Text;
@@ -59,7 +60,14 @@ impl Column {
 
     /// Writes a row's value. If it fails, or a later column does, the next attempt overwrites what this did.
     #[inline(always)]
-    pub(super) fn write(&self, buffers: &mut [u8], row: usize, field: &Field<'_>, value: Value<'_>) -> Result<()> {
+    pub(super) fn write(
+        &self,
+        buffers: &mut [u8],
+        row: usize,
+        field: &Field<'_>,
+        encoding: Encoding,
+        value: Value<'_>,
+    ) -> Result<()> {
         let (front, bytes) = buffers.get_mut(..self.end).certain()?.split_at_mut_checked(self.bytes).certain()?;
         let (front, values) = front.split_at_mut_checked(self.values).certain()?;
         let mut is_valid = !matches!(value, Value::Null);
@@ -68,7 +76,7 @@ impl Column {
             let [start, end] = offsets.get_mut(row..).and_then(|rest| rest.first_chunk_mut()).certain()?;
             let start = u32::from_le_bytes(*start) as usize;
             let room = bytes.get_mut(start..).certain()?;
-            let length = if is_valid { self.write_bytes(field, value, room)? } else { 0 };
+            let length = if is_valid { self.write_bytes(field, encoding, value, room)? } else { 0 };
             *end = ((start + length) as u32).to_le_bytes();
         } else {
             let converted = if is_valid { self.ty.convert(value)? } else { None };
@@ -91,7 +99,7 @@ impl Column {
         Ok(())
     }
 
-    fn write_bytes(&self, field: &Field<'_>, value: Value<'_>, room: &mut [u8]) -> Result<usize> {
+    fn write_bytes(&self, field: &Field<'_>, encoding: Encoding, value: Value<'_>, room: &mut [u8]) -> Result<usize> {
         let mut text = Text::new(room);
         match value {
             _ if self.ty == ArrowType::Utf8 => field.ty.put(value, &mut text)?,
@@ -100,11 +108,9 @@ impl Column {
             }
             _ => text.bytes(bytes_of(value)?),
         }
-        let written = text.since(0);
-        if self.ty == ArrowType::Utf8 && !written.is_ascii() && str::from_utf8(written).is_err() {
-            return Err(Error::mismatch(c"Arrow's strings are UTF-8, and this one is not; export it as a bytea"));
-        }
-        text.finish()
+        let needs_encoding = self.ty == ArrowType::Utf8 && !text.since(0).is_ascii();
+        let length = text.finish()?;
+        if needs_encoding { encoding.make_utf8(room, length) } else { Ok(length) }
     }
 
     pub(super) fn read<'b>(&self, buffers: &'b [u8], rows: usize) -> Option<ArrowColumn<'b>> {

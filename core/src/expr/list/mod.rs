@@ -94,7 +94,7 @@ impl<'a> List<'a> {
 
     /// Adds an item, which may be NULL. Its bytes are kept, not copied.
     pub fn add(&mut self, item: Value<'a>) -> Result<()> {
-        let item = self.item_type.accept(item)?;
+        let item = self.item_type.accept_constant(item)?;
         match (&mut self.items, item.word(), item.bytes()) {
             _ if matches!(item, Value::Null) => self.has_null = true,
             (Items::Keys(set), Some(word), _) => {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::mem::MaybeUninit;
 
-use heapscan::aggregate::{Aggregate, Function};
+use heapscan::aggregate::{Aggregate, Function, Unfolded};
 use heapscan::chunk::Chunk;
 use heapscan::group::GroupTable;
 use heapscan::memory::Arena;
@@ -104,7 +104,7 @@ pub(crate) fn check_groups(choose: Choose<'_>) {
             for place in 0..=choose(64) {
                 number += 1;
                 let row: Vec<_> = types.iter().map(|&ty| Cell::choose(ty, variety, choose)).collect();
-                assert_eq!(chunk.push(row.iter().map(Cell::value).chain([Value::Word(number)])), Ok(true));
+                assert_eq!(chunk.push(row.iter().map(Cell::value).chain([Value::Word(number)])), Ok(()));
                 let meaning: Vec<_> = row.iter().map(|cell| cell.meaning.clone()).collect();
                 new |= u64::from(!model.contains_key(&meaning)) << place;
                 for model in [&mut model, &mut whole] {
@@ -133,7 +133,7 @@ pub(crate) fn check_groups(choose: Choose<'_>) {
             }
             assert_eq!(new, 0, "the rows that are new");
             let numbers = chunk.values(types.len(), 0).unwrap();
-            assert_eq!(sum.fold_rows(table.states(0), Some(&groups), &numbers, wanted), Ok(0));
+            assert_eq!(sum.fold_rows(table.states(0), Some(&groups), &numbers, wanted), Ok(Unfolded::NONE));
         }
         assert_holds(&table, &model);
         table

@@ -32,8 +32,11 @@ pub(crate) fn plan(layout: Layout<'static>, nodes: usize) -> Plan<'static> {
     Plan::new(layout, nodes, &mut arena(Plan::memory_size(&layout, nodes))).unwrap()
 }
 
+/// It hands undecided rows back.
 pub(crate) fn scan(plan: &Plan<'static>, backend: Backend) -> Scan<'static> {
-    Scan::new(plan, backend, &mut arena(Scan::memory_size(plan))).unwrap()
+    let mut scan = Scan::new(plan, backend, &mut arena(Scan::memory_size(plan))).unwrap();
+    scan.hand_back_undecided();
+    scan
 }
 
 pub(crate) fn bind_list(scan: &mut Scan<'static>, list: Expr, items: &[Value<'static>]) -> Result<()> {
