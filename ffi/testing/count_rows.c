@@ -77,7 +77,8 @@ int main(int count, char **words) {
     heapscan_control control;
     heapscan_cluster *cluster;
     heapscan_relation table;
-    check(heapscan_cluster_init(room(), ROOM, read_file, words[1], (uint32_t)atoi(words[3]), &control, &cluster, &cause));
+    check(
+        heapscan_cluster_init(room(), ROOM, read_file, words[1], (uint32_t)atoi(words[3]), &control, &cluster, &cause));
     check(heapscan_cluster_databases(cluster, keep_database, "postgres", &cause));
     check(heapscan_cluster_relation_named(cluster, &database, "public", words[2], &table, &cause));
     check(heapscan_cluster_attributes(cluster, &database, table.oid, room(), ROOM, keep_column, NULL, &cause));

@@ -115,7 +115,7 @@ TEST(impossible_columns_are_refused) {
         {.length = 4, .alignment = 3},
         {.length = 16, .alignment = 8, .flags = HEAPSCAN_COLUMN_BY_VALUE},
         {.length = 4, .alignment = 4, .flags = 1 << 20},
-        {.length = 4, .alignment = 4, .reserved = {0, 1}},
+        {.length = 4, .alignment = 4, .reserved = {1}},
         {.length = 4, .alignment = 4, .missing = {.kind = 99}},
     };
     for (size_t i = 0; i < COUNT_OF(impossible); i++)

@@ -101,8 +101,11 @@ pub unsafe extern "C" fn heapscan_scan_bitmap_page(
         call(error, || {
             let handle = arg!(object, scan);
             let (scan, heapscan_collector { collector, host }) = (handle.between_pages(), arg!(object, collector));
-            handle.page =
-                Some(scan.bitmap_page(arg!(page, page, size), &arg!(input, entry).read(), collector, host)?);
+            let given = arg!(input, entry);
+            let mut entry = given.read();
+            // `read` gives what a collector needs, and an exact page's mark is not among that.
+            entry.recheck = given.recheck;
+            handle.page = Some(scan.bitmap_page(arg!(page, page, size), &entry, collector, host)?);
             Ok(())
         })
     }
