@@ -130,7 +130,10 @@ pub(crate) fn plan(table: &Table) -> Plan<'static> {
 }
 
 pub(crate) fn scan(plan: &Plan<'static>, backend: Backend) -> Scan<'static> {
-    Scan::new(plan, backend, &mut arena(Scan::memory_size(plan))).unwrap()
+    let mut scan = Scan::new(plan, backend, &mut arena(Scan::memory_size(plan))).unwrap();
+    // As in the extension, rows that a kernel cannot decide are set aside.
+    scan.hand_back_undecided();
+    scan
 }
 
 fn compare<'a>(plan: &mut Plan<'a>, column: usize, ty: Type, comparison: Comparison, value: Value<'a>) -> Result<Expr> {
