@@ -30,7 +30,7 @@ impl Exporter<'_> {
         let mut values = row.into_iter();
         self.begin_row_of(values.len())?;
         let mut text = Text::new(buffer);
-        self.put_row(|_| values.next().unwrap_or(Value::Null), &mut text)?;
+        self.put_row(|_| values.next().map_or(Value::Null, Value::as_stored), &mut text)?;
         text.finish()
     }
 

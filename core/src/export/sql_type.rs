@@ -193,9 +193,10 @@ pub(super) fn up_to_nul(name: &[u8]) -> &[u8] {
     name.split(|&byte| byte == 0).next().unwrap_or(name)
 }
 
+/// A host's floats are made words where they come in, so that the loops over a page have one kind to test for.
 #[inline(always)]
 pub(super) fn word_of(value: Value<'_>) -> Result<u64> {
-    value.word().ok_or(WRONG_VALUE)
+    if let Value::Word(word) = value { Ok(word) } else { Err(WRONG_VALUE) }
 }
 
 #[inline(always)]

@@ -50,6 +50,11 @@ impl<'a> Value<'a> {
         number.map_or(Self::Null, |number| Self::Word(number.to_bits()))
     }
 
+    /// The value as a row holds it: a float is a word there.
+    pub(crate) fn as_stored(self) -> Self {
+        self.word().map_or(self, Self::Word)
+    }
+
     /// The bits of a by-value type.
     #[inline]
     pub fn word(self) -> Option<u64> {

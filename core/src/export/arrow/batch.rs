@@ -77,7 +77,7 @@ impl<'a> ArrowBatch<'a> {
         let mut values = row.into_iter();
         exporter.begin_row_of(values.len())?;
         self.expect_fields_of(exporter)?;
-        if !self.put_row(exporter, |_| values.next().unwrap_or(Value::Null))? {
+        if !self.put_row(exporter, |_| values.next().map_or(Value::Null, Value::as_stored))? {
             return Err(Error::new(ErrorKind::BatchFull, c"the Arrow batch is full"));
         }
         Ok(())

@@ -19,7 +19,7 @@ impl SqlType<'_> {
     /// It must not be NULL, compressed or out of line.
     pub fn print(&self, value: Value<'_>, buffer: &mut [u8]) -> Result<usize> {
         let mut text = Text::new(buffer);
-        self.put(value, &mut text)?;
+        self.put(value.as_stored(), &mut text)?;
         text.finish()
     }
 
