@@ -18,7 +18,8 @@ endif
 BARE_METAL = $(findstring -none,$(RUST_TARGET))
 
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
-SONAME := libheapscan.so.$(firstword $(subst ., ,$(VERSION)))
+# The version without its patch number.
+SONAME := libheapscan.so.$(basename $(VERSION))
 TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
 BUILD := $(TARGET)$(addprefix /,$(RUST_TARGET))/c
 RUST_SOURCES := $(shell find core/src ffi/src -name '*.rs') $(wildcard Cargo.* */Cargo.toml .cargo/*)
@@ -61,7 +62,7 @@ demo: export DEMO_ARGS = $(ARGS)
 demo: $(BUILD)/demo ## Scan a table made in memory, or with ARGS="--pgdata ..." a real one
 	@ffi/dump/split-arguments.sh $<
 
-test: test-rust test-c test-released test-install test-server ## Run all tests; PG_CONFIG names the server
+test: test-rust test-c test-stored test-install test-server ## Run all tests; PG_CONFIG names the server
 
 test-rust: ## Run the Rust tests, which need no server
 	$(CARGO) test --locked
@@ -84,6 +85,9 @@ $(BUILD)/example-%: ffi/examples/%.c include/heapscan.h $(BUILD)/libheapscan.a
 # These read a real table's file, so the tests with a server run them.
 FILE_EXAMPLES := $(BUILD)/read-file-c $(BUILD)/read-file-rust $(BUILD)/table_stream.so
 
+$(BUILD)/count-rows: ffi/testing/count_rows.c include/heapscan.h $(BUILD)/libheapscan.a
+	@$(CC) -std=c11 $(CFLAGS) $(WARNINGS) -Iinclude $< $(BUILD)/libheapscan.a $(LDFLAGS) -o $@
+
 $(BUILD)/read-file-c: ffi/examples/read_file/read_file.c include/heapscan.h $(BUILD)/libheapscan.a
 	@$(CC) -std=c11 $(CFLAGS) $(WARNINGS) -Iinclude $< $(BUILD)/libheapscan.a $(LDFLAGS) -o $@
 
@@ -105,7 +109,7 @@ test-c: $(BUILD)/test-static $(BUILD)/test-shared $(EXAMPLES) ## Test the C ABI 
 SERVER_TESTS = $(basename $(notdir $(sort $(wildcard ffi/testing/test_*.py ffi/postgres/tests/test_*.py))))
 
 test-server: PYTHON_FOLDERS := $(PYTHON_FOLDERS):$(CURDIR)/ffi/postgres/tests
-test-server: library $(BUILD)/demo $(FILE_EXAMPLES) ## Run the tests against a real server; TESTS=PATTERN picks some
+test-server: library $(BUILD)/demo $(BUILD)/count-rows $(FILE_EXAMPLES) ## Run the tests against a real server; TESTS=PATTERN picks some
 	$(RUN_PYTHON) -m unittest -v $(if $(TESTS),-k '$(TESTS)') $(SERVER_TESTS)
 
 install-extension: ## Build and install the PostgreSQL extension for the server of PG_CONFIG
@@ -126,6 +130,5 @@ include benches/benches.mk
 include core/fuzz/fuzz.mk
 include ffi/tests/safety.mk
 include ffi/abi/abi.mk
-include ffi/abi/released/released.mk
 include ffi/examples/firmware/firmware.mk
 include ffi/install/install.mk

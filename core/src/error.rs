@@ -33,8 +33,12 @@ pub enum ErrorKind {
     Overflow = 11,
     /// A TID bitmap's memory cannot hold its pages, even as lossy ones.
     BitmapFull = 13,
+    /// A chunk or an Arrow batch has no room for the row. An empty one would.
+    BatchFull = 14,
+    /// The cluster was not stopped cleanly, so its files may lack changes.
+    UncleanCluster = 15,
     /// The host's poll has stopped a call on a TID bitmap.
-    Interrupted = 14,
+    Interrupted = 16,
 }
 
 /// A failure: its class, its cause in words, and the line of the page where one is to blame.

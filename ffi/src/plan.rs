@@ -2,7 +2,7 @@
 
 use core::ffi::c_void;
 
-use heapscan_core::expr::{self, Arithmetic, Comparison, Encoding, Expr, Plan, Quantifier, Test};
+use heapscan_core::expr::{self, Comparison, Expr, Plan, Quantifier, Scalar, Test};
 
 use crate::handle::{build_in, size_of_handle};
 use crate::layout::heapscan_layout;
@@ -81,15 +81,12 @@ const COMPARISONS: &[(heapscan_comparison, Comparison)] = &[
 ];
 const QUANTIFIERS: &[(heapscan_quantifier, Quantifier)] =
     &[(HEAPSCAN_QUANTIFIER_ANY, Quantifier::Any), (HEAPSCAN_QUANTIFIER_ALL, Quantifier::All)];
-const OPERATIONS: &[(heapscan_arithmetic, Arithmetic)] = &[
-    (HEAPSCAN_ADD, Arithmetic::Add),
-    (HEAPSCAN_SUBTRACT, Arithmetic::Subtract),
-    (HEAPSCAN_MULTIPLY, Arithmetic::Multiply),
-];
+const OPERATIONS: &[(heapscan_arithmetic, Scalar)] =
+    &[(HEAPSCAN_ADD, Scalar::ADD), (HEAPSCAN_SUBTRACT, Scalar::SUBTRACT), (HEAPSCAN_MULTIPLY, Scalar::MULTIPLY)];
 const TESTS: &[(heapscan_test, Test)] =
     &[(HEAPSCAN_IS_NULL, Test::Null), (HEAPSCAN_IS_TRUE, Test::True), (HEAPSCAN_IS_FALSE, Test::False)];
-const ENCODINGS: &[(heapscan_encoding, Encoding)] =
-    &[(HEAPSCAN_ENCODING_SINGLE_BYTE, Encoding::SingleByte), (HEAPSCAN_ENCODING_UTF8, Encoding::Utf8)];
+const LIKES: &[(heapscan_encoding, Scalar)] =
+    &[(HEAPSCAN_ENCODING_SINGLE_BYTE, Scalar::LIKE_BYTES), (HEAPSCAN_ENCODING_UTF8, Scalar::LIKE_UTF8)];
 
 fn comparison_from(number: heapscan_comparison) -> Result<Comparison> {
     variant(COMPARISONS, number, c"unknown comparison")
@@ -139,6 +136,17 @@ pub unsafe extern "C" fn heapscan_plan_filter(
     unsafe { call(error, || Ok(arg!(object, plan).0.filter(Expr::from_number(qual))?)) }
 }
 
+/// Sets the condition of a bitmap's indexes. heapscan_scan_bitmap_page applies it to the pages that ask for a
+/// recheck. A plan has one: join several with heapscan_plan_and.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn heapscan_plan_recheck(
+    plan: *mut heapscan_plan,
+    condition: heapscan_expr,
+    error: *mut heapscan_error,
+) -> heapscan_status {
+    unsafe { call(error, || Ok(arg!(object, plan).0.recheck(Expr::from_number(condition))?)) }
+}
+
 /// Lets scans return a column. Those that expressions use can be returned without this.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn heapscan_plan_select(
@@ -159,7 +167,8 @@ pub(crate) unsafe fn add(
     unsafe { call(error, || Ok(arg!(output, expr).write(node(&mut arg!(object, plan).0)?.number()))) }
 }
 
-/// A column, read as `column_type`, which must fit its length. However often it is used, it is fetched once.
+/// A column, read as `column_type`, which must fit its length, and its `type_oid` if it has one. However often it
+/// is used, it is fetched once.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn heapscan_plan_column(
     plan: *mut heapscan_plan,
@@ -171,7 +180,8 @@ pub unsafe extern "C" fn heapscan_plan_column(
     unsafe { add(plan, expr, error, |plan| Ok(plan.column(column as usize, type_from(column_type)?)?)) }
 }
 
-/// A constant. Its bytes are kept, not copied. Each scan may rebind it.
+/// A constant. Its bytes are kept, not copied. Each scan may rebind it. That of a float type comes
+/// from heapscan_value_float4 or heapscan_value_float8.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn heapscan_plan_constant(
     plan: *mut heapscan_plan,
@@ -260,23 +270,10 @@ pub unsafe extern "C" fn heapscan_plan_like(
 ) -> heapscan_status {
     unsafe {
         add(plan, expr, error, |plan| {
-            let encoding = variant(ENCODINGS, encoding, c"unknown encoding")?;
-            Ok(plan.like(Expr::from_number(text), Expr::from_number(pattern), encoding)?)
+            let like = variant(LIKES, encoding, c"unknown encoding")?;
+            Ok(plan.call(like, &[Expr::from_number(text), Expr::from_number(pattern)])?)
         })
     }
-}
-
-/// A strict test of a column of any type, made by the function given to heapscan_scan_set_operator.
-/// `operator_id` is the host's own number for it.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn heapscan_plan_host_test(
-    plan: *mut heapscan_plan,
-    column: u32,
-    operator_id: u32,
-    expr: *mut heapscan_expr,
-    error: *mut heapscan_error,
-) -> heapscan_status {
-    unsafe { add(plan, expr, error, |plan| Ok(plan.host_test(column as usize, operator_id)?)) }
 }
 
 /// IS NULL, IS TRUE or IS FALSE.
@@ -356,7 +353,7 @@ pub unsafe extern "C" fn heapscan_plan_arithmetic(
     unsafe {
         add(plan, expr, error, |plan| {
             let operation = variant(OPERATIONS, operation, c"unknown arithmetic operator")?;
-            Ok(plan.arithmetic(Expr::from_number(left), operation, Expr::from_number(right))?)
+            Ok(plan.call(operation, &[Expr::from_number(left), Expr::from_number(right)])?)
         })
     }
 }

@@ -1,7 +1,7 @@
 //! The types that can be exported, by their OIDs.
 
 use crate::error::{Error, Result};
-use crate::tuple::Value;
+use crate::tuple::{Attribute, Storage, Value};
 
 pub(super) const WRONG_VALUE: Error = Error::mismatch(c"the value does not fit the type that it is exported as");
 
@@ -163,6 +163,20 @@ impl<'a> SqlType<'a> {
         Self { has_infinite_intervals: false, ..self }
     }
 
+    /// Whether a column is stored as values of this type are.
+    #[inline]
+    pub(super) fn fits(&self, column: &Attribute) -> bool {
+        if self.scalar == Scalar::Hex {
+            return column.storage != Storage::Word || column.length == self.word_length.into();
+        }
+        let length = column.length as usize;
+        match if self.is_array { Element::Varlena } else { self.scalar.element() } {
+            Element::Word(own) => column.storage == Storage::Word && length == own,
+            Element::Fixed { length: own, .. } => column.storage == Storage::Fixed && length == own,
+            Element::Varlena => column.storage == Storage::Varlena,
+        }
+    }
+
     /// The bytes of a word that a column of this type stores, for [`Scalar::Hex`].
     pub(super) fn stored_word<'w>(&self, word: &'w [u8; 8]) -> Result<&'w [u8]> {
         word.get(..self.word_length.into()).filter(|stored| !stored.is_empty()).ok_or(WRONG_VALUE)
@@ -179,9 +193,10 @@ pub(super) fn up_to_nul(name: &[u8]) -> &[u8] {
     name.split(|&byte| byte == 0).next().unwrap_or(name)
 }
 
+/// A host's floats are made words where they come in, so that the loops over a page have one kind to test for.
 #[inline(always)]
 pub(super) fn word_of(value: Value<'_>) -> Result<u64> {
-    value.word().ok_or(WRONG_VALUE)
+    if let Value::Word(word) = value { Ok(word) } else { Err(WRONG_VALUE) }
 }
 
 #[inline(always)]

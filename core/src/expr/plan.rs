@@ -1,7 +1,7 @@
 //! Building and checking expressions.
 
 use super::function::{MAX_ARGUMENTS, Scalar, WRONG_ARGUMENTS};
-use super::language::{Arithmetic, Comparison, Encoding, Expr, Quantifier, Test};
+use super::language::{Comparison, Expr, Quantifier, Test};
 use super::node::{Application, Binding, Links, Member, NO_SUCH_EXPR, Node, Op, Place};
 use crate::error::{Error, Result};
 use crate::invariant::Certain;
@@ -27,6 +27,7 @@ pub struct Plan<'a> {
     /// The operands of the nodes that may have any number.
     pub(super) links: Stack<'a, Expr>,
     pub(super) quals: Stack<'a, Expr>,
+    pub(crate) recheck: Option<Expr>,
     used_columns: &'a mut [bool],
     pub(super) registers: StoreSize,
     pub(super) call_count: u16,
@@ -49,6 +50,7 @@ impl<'a> Plan<'a> {
             nodes: arena.stack(nodes)?,
             links: arena.stack(2 * nodes)?,
             quals: arena.stack(nodes)?,
+            recheck: None,
             used_columns: arena.slice(layout.column_count(), false)?,
             registers: StoreSize::default(),
             call_count: 0,
@@ -61,17 +63,32 @@ impl<'a> Plan<'a> {
         push(&mut self.quals, qual)
     }
 
+    /// Sets the condition of a bitmap's indexes. [`Scan::bitmap_page`](crate::scan::Scan::bitmap_page) applies it to
+    /// the pages that ask for a recheck. A plan has one: join several with [`Plan::and`].
+    pub fn recheck(&mut self, condition: Expr) -> Result<()> {
+        self.expect_boolean(condition)?;
+        if self.recheck.is_some() {
+            return Err(Error::invalid(c"the plan already has a recheck condition"));
+        }
+        self.recheck = Some(condition);
+        Ok(())
+    }
+
     /// Lets the scan return a column. Those that expressions use can be returned without this.
     pub fn select(&mut self, column: usize) -> Result<()> {
-        self.layout.attribute(column)?;
+        self.layout.stored_attribute(column)?;
         *self.used_columns.get_mut(column).certain()? = true;
         Ok(())
     }
 
     /// A column, counting from 0. However often it is used, it is fetched once.
     pub fn column(&mut self, column: usize, ty: Type) -> Result<Expr> {
-        if !ty.fits(self.live_attribute(column)?) {
+        let attribute = self.live_attribute(column)?;
+        if !ty.fits(attribute) {
             return Err(Error::mismatch(c"the type does not fit the column's length"));
+        }
+        if !ty.may_read(Type::of_oid(attribute.type_oid.into())) {
+            return Err(Error::mismatch(c"the column has another type, by its OID"));
         }
         let same = |node: &Node<'_>| node.ty == ty && matches!(node.op, Op::Column(other) if other == column);
         if let Some(index) = self.nodes.iter().position(same) {
@@ -81,9 +98,9 @@ impl<'a> Plan<'a> {
         self.select(column).map(|()| expr)
     }
 
-    /// A constant. Each scan may rebind it.
+    /// A constant. Each scan may rebind it. A `float8` takes an `f64`, and a `float4` an `f32`.
     pub fn constant(&mut self, ty: Type, value: Value<'a>) -> Result<Expr> {
-        let value = ty.accept(value)?;
+        let value = ty.accept_constant(value)?;
         if let Some(contents) = value.bytes().filter(|_| HAS_NUMERIC && ty == Type::Numeric) {
             Numeric::decode(contents)?;
         }
@@ -125,19 +142,6 @@ impl<'a> Plan<'a> {
         self.add(Op::Member(member), Type::Bool, &[operand])
     }
 
-    /// `text LIKE pattern`, with the backslash as escape. A `char(n)` keeps its trailing spaces.
-    pub fn like(&mut self, text: Expr, pattern: Expr, encoding: Encoding) -> Result<Expr> {
-        self.call(encoding.like(), &[text, pattern])
-    }
-
-    /// A strict test of a column of any type, which the host's [`Operators`](super::Operators) make.
-    /// `operator` is the host's own number for it.
-    pub fn host_test(&mut self, column: usize, operator: u32) -> Result<Expr> {
-        self.live_attribute(column)?;
-        let expr = self.add(Op::Host { column, operator }, Type::Bool, &[])?;
-        self.select(column).map(|()| expr)
-    }
-
     /// `IS NULL`, `IS TRUE` or `IS FALSE`.
     pub fn is(&mut self, operand: Expr, test: Test) -> Result<Expr> {
         if test != Test::Null {
@@ -162,12 +166,6 @@ impl<'a> Plan<'a> {
         self.junction(true, operands.into_iter())
     }
 
-    /// Arithmetic on two integers, two floats or two numerics. The result has the wider type. A row
-    /// for which the server would raise an error is undecided.
-    pub fn arithmetic(&mut self, left: Expr, operator: Arithmetic, right: Expr) -> Result<Expr> {
-        self.call(operator.scalar(), &[left, right])
-    }
-
     /// A cast that cannot fail: an integer to a wider one, a float or a numeric; or `float4` to `float8`.
     pub fn cast(&mut self, operand: Expr, to: Type) -> Result<Expr> {
         if self.type_of(operand)? == to {
@@ -190,7 +188,7 @@ impl<'a> Plan<'a> {
     }
 
     fn live_attribute(&self, column: usize) -> Result<&'a Attribute> {
-        let attribute = self.layout.attribute(column)?;
+        let attribute = self.layout.stored_attribute(column)?;
         if attribute.dropped { Err(Error::mismatch(c"the column is dropped")) } else { Ok(attribute) }
     }
 

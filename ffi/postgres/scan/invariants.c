@@ -166,7 +166,7 @@ static void bind_invariant(const Invariants *invariants, Invariant *invariant) {
     } else if (invariant->zone != NO_ZONE && !value->isnull) {
         bind_zone(invariants->library, invariant);
     } else {
-        heapscan_value constant = glue_value(value->value, value->isnull, length, by_value);
+        heapscan_value constant = glue_constant(value->value, value->isnull, invariant->type, length, by_value);
 
         CALL(heapscan_scan_bind, invariants->library, invariant->node, &constant);
     }

@@ -87,7 +87,7 @@ void list_hash(HashedList *list, Datum datum) {
 
         CHECK_FOR_INTERRUPTS();
         while (taken < ITEMS_AT_A_TIME && array_iterate(iterator, &item.value, &item.isnull))
-            items[taken++] = glue_value(item.value, item.isnull, length, by_value);
+            items[taken++] = glue_constant(item.value, item.isnull, list->first_user->item_type, length, by_value);
         CALL(heapscan_list_add, list->hashed, items, taken);
     }
 }

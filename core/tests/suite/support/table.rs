@@ -1,11 +1,12 @@
 //! A table of one page, and expressions evaluated over it.
 
 use heapscan::Result;
+use heapscan::expr::{Comparison, Expr, NoOperators, Plan};
 use heapscan::mask::RowMask;
-use heapscan::qual::{Comparison, Expr, NoOperators, Plan, Type};
 use heapscan::scan::{PageScan, Scan};
 use heapscan::simd::Backend;
 use heapscan::tuple::{Column, Layout, Value};
+use heapscan::types::Type;
 
 use super::page::TestPage;
 use super::{arena, layout, on_all_backends};
@@ -31,8 +32,11 @@ pub(crate) fn plan(layout: Layout<'static>, nodes: usize) -> Plan<'static> {
     Plan::new(layout, nodes, &mut arena(Plan::memory_size(&layout, nodes))).unwrap()
 }
 
+/// It hands undecided rows back.
 pub(crate) fn scan(plan: &Plan<'static>, backend: Backend) -> Scan<'static> {
-    Scan::new(plan, backend, &mut arena(Scan::memory_size(plan))).unwrap()
+    let mut scan = Scan::new(plan, backend, &mut arena(Scan::memory_size(plan))).unwrap();
+    scan.hand_back_undecided();
+    scan
 }
 
 pub(crate) fn bind_list(scan: &mut Scan<'static>, list: Expr, items: &[Value<'static>]) -> Result<()> {
