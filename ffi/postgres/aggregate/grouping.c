@@ -133,37 +133,43 @@ void grouping_check_memory(Grouping *grouping) {
 }
 
 /* For a row that no scan has done anything for. */
-static Note note_for_row(Grouping *grouping) {
-    Note note = {0};
-
+static void note_row(Grouping *grouping, Note *note) {
+    *note = (Note){0};
     grouping_check_memory(grouping);
     if (grouping->intake != INTAKE_ALL) {
-        note.is_missing = true;
+        note->is_missing = true;
     } else if (grouping->table != NULL) {
-        place_row(grouping, &note);
+        place_row(grouping, note);
     } else {
-        note.is_first = !grouping->has_rows;
+        note->is_first = !grouping->has_rows;
         grouping->has_rows = true;
     }
-    return note;
+}
+
+static inline bool add_noted_row(Grouping *grouping, const Note *note) {
+    ExprContext *context = grouping->node->ss.ps.ps_ExprContext;
+
+    if (grouping->is_sorted && grouping->distinct_count > 0 && !add_to_deferring_calls(grouping, note, context))
+        return false;
+    for (int i = grouping->key_count; note->is_first && i < grouping->column_count; i++)
+        keep_column(grouping, note->group, i);
+    for (Transition *each = grouping->transitions; each < grouping->transitions + grouping->transition_count; each++) {
+        if (unlikely(each == note->overflowing))
+            float_overflow_error();
+        if (!is_folded(note, each) && !may_defer(each))
+            add_to_transition(each, note->group, context);
+    }
+    return true;
 }
 
 bool grouping_add_row(Grouping *grouping) {
-    ExprContext *context = grouping->node->ss.ps.ps_ExprContext;
-    Note note = grouping->note.is_folded != NULL ? grouping->note : note_for_row(grouping);
+    Note *note = &grouping->note;
 
-    grouping->note.is_folded = NULL;
-    if (note.is_missing)
-        return false;
-    if (grouping->is_sorted && grouping->distinct_count > 0 && !add_to_deferring_calls(grouping, &note, context))
-        return false;
-    for (int i = grouping->key_count; note.is_first && i < grouping->column_count; i++)
-        keep_column(grouping, note.group, i);
-    for (Transition *each = grouping->transitions; each < grouping->transitions + grouping->transition_count; each++) {
-        if (unlikely(each == note.overflowing))
-            float_overflow_error();
-        if (!is_folded(&note, each) && !may_defer(each))
-            add_to_transition(each, note.group, context);
-    }
-    return true;
+    if (note->is_folded == NULL)
+        note_row(grouping, note);
+
+    bool is_added = !note->is_missing && add_noted_row(grouping, note);
+
+    note->is_folded = NULL;
+    return is_added;
 }

@@ -159,12 +159,15 @@ void grouping_start(Grouping *grouping, Intake intake) {
     ListCell *cell;
 
     /* The last eighth is for the rows that the table does not take. */
-    grouping->budget.limit = get_hash_memory_limit() / 8 * 7;
+    if (grouping->budget.tables != NIL)
+        grouping->budget.limit = get_hash_memory_limit() / 8 * 7;
     grouping->intake = intake;
     grouping->checked_extras = 0;
     grouping->has_rows = false;
     grouping->note.is_folded = NULL;
-    ReScanExprContext(grouping->extras_context);
+    /* For deferred rows this comes once a group, and most groups leave nothing there. */
+    if (!grouping->budget.extras->isReset || grouping->extras_context->ecxt_callbacks != NULL)
+        ReScanExprContext(grouping->extras_context);
     foreach (cell, grouping->budget.tables)
         table_start(lfirst(cell));
     if (grouping->table == NULL)

@@ -109,6 +109,8 @@ Novelty value_set_add(ValueSet *set, Datum value, uint32 hash) {
 void value_set_clear(ValueSet *set) {
     MemoryContext memory = set->slots->ctx;
 
+    if (set->slots->members == 0)
+        return;
     MemoryContextReset(set->copies);
     if (set->slots->size <= MOST_SLOTS_PER_VALUE * Max(set->slots->members, FIRST_VALUES)) {
         slots_reset(set->slots);
