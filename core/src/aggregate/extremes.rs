@@ -32,8 +32,7 @@ impl<const GREATEST: bool> State for ExtremeWord<GREATEST> {
     fn add<'v>(&mut self, so_far: SoFar, values: impl Iterator<Item = Self::Element<'v>>) -> Result<()> {
         let key = so_far.input.key_against(so_far.input);
         let loses = |next: i64, best: i64| next.cmp(&best) == losing_side(GREATEST);
-        // A firmware has no room for two loops.
-        self.0 = if key == Key::Signed && !cfg!(target_os = "none") {
+        self.0 = if key == Key::Signed {
             best(self.0, so_far, values, |&next, &best| loses(next as i64, best as i64))
         } else {
             let keyed = |word| (key.of(word), word);

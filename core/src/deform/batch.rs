@@ -169,7 +169,7 @@ impl<'s> Batch<'s> {
         self.index_of.get(column).and_then(|&index| self.scratches.get(usize::from(index))).ok_or(NOT_CHOSEN)
     }
 
-    #[cfg_attr(not(target_os = "none"), inline(always))]
+    #[inline(always)]
     fn open<L: Lanes>(&mut self, isa: L) -> Result<()> {
         if self.headers.opened {
             return Ok(());

@@ -51,7 +51,7 @@ impl<'c> ColumnValues<'c> {
     }
 
     /// One row's value. A row outside the batch gives NULL.
-    #[cfg_attr(not(target_os = "none"), inline(always))]
+    #[inline(always)]
     pub fn value(&self, row: usize) -> Value<'c> {
         if row >= BATCH_ROWS || self.rows & !self.nulls() & bit(row) == 0 {
             Value::Null

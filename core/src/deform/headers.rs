@@ -78,8 +78,8 @@ impl Headers {
         for (pointer, &line) in self.listed.0.iter_mut().zip(lines) {
             *pointer = page.line_word(line);
         }
-        // One batch is much like the last. A firmware has no room for two loops.
-        let is_plain = !cfg!(target_os = "none") && self.irregular == 0 && self.read_plain(isa, page, is_listed);
+        // One batch is much like the last.
+        let is_plain = self.irregular == 0 && self.read_plain(isa, page, is_listed);
         let faults = if is_plain { 0 } else { self.read(isa, page, is_listed) };
         if faults != 0 {
             let line = first_line(self.batch, faults);
@@ -132,7 +132,7 @@ impl Headers {
     }
 
     /// Reads headers of any kind, and returns the rows whose line pointer or header is damaged.
-    #[cfg_attr(not(target_os = "none"), inline(always))]
+    #[inline(always)]
     fn read<L: Lanes>(&mut self, isa: L, page: Page<'_>, is_listed: bool) -> u64 {
         let mut faults = 0;
         let mut irregular = 0;
@@ -169,7 +169,7 @@ impl Headers {
     }
 
     /// A bit for `column` and each one after it in its window, set if some row may lack that column.
-    #[cfg_attr(not(target_os = "none"), inline(always))]
+    #[inline(always)]
     pub(super) fn gaps<L: Lanes>(&mut self, isa: L, page: Page<'_>, column: usize) -> u32 {
         if self.irregular & self.rows == 0 {
             return 0;
@@ -181,7 +181,7 @@ impl Headers {
         union >> (column % WINDOW)
     }
 
-    #[cfg_attr(not(target_os = "none"), inline(always))]
+    #[inline(always)]
     fn read_window<L: Lanes>(&mut self, isa: L, page: Page<'_>, window: usize) -> u32 {
         let mut union = isa.splat(0);
         for first in groups(isa, self.rows) {
@@ -211,7 +211,7 @@ impl Headers {
     }
 
     /// The rows that store no value for `column`.
-    #[cfg_attr(not(target_os = "none"), inline(always))]
+    #[inline(always)]
     pub(super) fn absent_rows<L: Lanes>(&mut self, isa: L, page: Page<'_>, column: usize) -> u64 {
         if self.gaps(isa, page, column) & 1 == 0 {
             return 0;

@@ -82,7 +82,7 @@ impl<'s> Lookahead<'s> {
     }
 
     /// Notes that this span of the data of `rows` was read.
-    #[cfg_attr(not(target_os = "none"), inline(always))]
+    #[inline(always)]
     pub(super) fn note_data(&mut self, rows: u64, from: u32, to: u32) {
         if CAN_PREFETCH && self.are_many(rows) {
             self.footprint.from = self.footprint.from.min(from);
@@ -91,7 +91,7 @@ impl<'s> Lookahead<'s> {
     }
 
     /// What is read in less than a quarter of a batch's rows is not worth prefetching for all of them.
-    #[cfg_attr(not(target_os = "none"), inline(always))]
+    #[inline(always)]
     fn are_many(&self, rows: u64) -> bool {
         rows.count_ones() * 4 >= self.first_rows.count_ones()
     }
@@ -145,7 +145,7 @@ impl<'s> Lookahead<'s> {
     }
 
     /// In the order of use: tuples are stored from the end of the page down.
-    #[cfg_attr(not(target_os = "none"), inline(always))]
+    #[inline(always)]
     fn load_some(&mut self) {
         let page = self.page;
         let before = self.left;

@@ -27,8 +27,7 @@ impl Source<'_> {
     pub(super) fn read_spans(&self, wanted: u64, spans: &mut Spans) -> Result<()> {
         spans.in_page = wanted & with_lanes!(self.backend, |isa| self.read_usual_spans(isa, wanted, spans));
         let others = wanted & !spans.in_page & self.column.stored_varlenas();
-        // A firmware has no room for a second way.
-        if others != 0 && !cfg!(target_os = "none") {
+        if others != 0 {
             spans.in_page |= with_lanes!(self.backend, |isa| self.read_long_spans(isa, others, spans));
         }
         spans.in_buffer = 0;

@@ -61,7 +61,7 @@ impl<'s> Evaluator<'s> {
     }
 
     /// Evaluates `expr` for `rows`, which are among the batch's.
-    #[cfg_attr(not(target_os = "none"), inline(always))]
+    #[inline(always)]
     pub(crate) fn evaluate(&mut self, expr: Expr, rows: u64, host: &mut dyn Operators) -> Result<Outcome> {
         let node = self.node(expr)?;
         let state = *self.registers.states.get(expr.index()).certain()?;
@@ -78,8 +78,7 @@ impl<'s> Evaluator<'s> {
             Op::Call(application) => {
                 let prepared = self.prepared.get(usize::from(application.number)).certain()?;
                 match prepared.shortcut {
-                    // A firmware has no room for a second way.
-                    Shortcut::Range { column, key } if !cfg!(target_os = "none") => {
+                    Shortcut::Range { column, key } => {
                         self.test_column(column.into(), key, prepared.data()?, todo)?
                     }
                     _ => self.call(node, application, todo, host)?,
@@ -231,7 +230,7 @@ impl<'s> Evaluator<'s> {
             Place::Spans => {
                 let spans = store.spans.get_mut(register).certain()?;
                 source.read_spans(all_rows & !nulls, spans)?;
-                if node.ty == Type::Jsonb && spans.in_page != 0 && !cfg!(target_os = "none") {
+                if node.ty == Type::Jsonb && spans.in_page != 0 {
                     let row = spans.in_page.trailing_zeros() as usize;
                     let start = spans.start[row];
                     self.batch.note_contents(row, start, start + spans.length[row].min(JSONB_FRONT));
@@ -277,7 +276,7 @@ impl<'s> Evaluator<'s> {
     #[inline(never)]
     fn run_again(&mut self, task: &Task<'_>, rows: u64, host: &mut dyn Operators) -> Result<Outcome> {
         let mut outcome = Outcome::undecided(rows);
-        if matches!(task.prepared.shortcut, Shortcut::ReadsFront) && !cfg!(target_os = "none") {
+        if matches!(task.prepared.shortcut, Shortcut::ReadsFront) {
             return Ok(outcome);
         }
         let mut waiting = rows & self.unpacker(task.operands).packed_rows()?;

@@ -56,7 +56,7 @@ struct Readable<'r> {
 
 impl<'r> Readable<'r> {
     /// Vectors are large, and returning one would copy it whole whatever its kind.
-    #[cfg_attr(not(target_os = "none"), inline(always))]
+    #[inline(always)]
     fn read(&self, expr: Expr, node: &Node<'r>, batch: &'r Batch<'_>, vector: &mut Vector<'r>) -> Result<()> {
         let register = usize::from(node.register);
         // Words come first, and without a jump table, which is often mispredicted.
@@ -72,7 +72,7 @@ impl<'r> Readable<'r> {
         Ok(())
     }
 
-    #[cfg_attr(not(target_os = "none"), inline(always))]
+    #[inline(always)]
     fn read_other(&self, expr: Expr, node: &Node<'r>, batch: &'r Batch<'_>, vector: &mut Vector<'r>) -> Result<()> {
         if node.place == Place::Nowhere {
             *vector = Vector::Opaque;

@@ -70,7 +70,7 @@ pub(super) fn compute(page: &[u8], block: u32) -> u16 {
     with_lanes!(Backend::detect(), |_isa| fold(page, block))
 }
 
-#[cfg_attr(not(target_os = "none"), inline(always))]
+#[inline(always)]
 fn mix(sums: &mut [u32; 32], words: [u32; 32]) {
     for (sum, word) in sums.iter_mut().zip(words) {
         let mixed = *sum ^ word;

@@ -138,7 +138,7 @@ impl Page<'_> {
     }
 
     /// Whether a normal line pointer's tuple can be where it says.
-    #[cfg_attr(not(target_os = "none"), inline(always))]
+    #[inline(always)]
     fn is_sound(&self, word: u32) -> bool {
         self.split(Portable, Portable.splat(word)).fault.negative_rows(0) == 0
     }

@@ -46,7 +46,7 @@ impl<'a> Page<'a> {
         Self::check(unsafe { SharedBytes::from_raw(start, size) }?)
     }
 
-    #[cfg_attr(not(target_os = "none"), inline(always))]
+    #[inline(always)]
     fn check(bytes: SharedBytes<'a>) -> Result<Self> {
         // One load, as the page may not be locked: an old `lower` beside a new `upper` could look like damage.
         let (lower, upper) = bytes.header_pair::<LOWER_AT>();

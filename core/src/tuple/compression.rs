@@ -62,8 +62,7 @@ trait Output {
 }
 
 /// Most items are short, and a copy of a fixed size needs no call and no branch on the length. It writes
-/// past the item's end, where later items write again. A firmware has no room for these paths.
-const COPIES_BLOCKS: bool = !cfg!(target_os = "none");
+/// past the item's end, where later items write again.
 const LITERAL_BLOCK: usize = 16;
 const MATCH_BLOCK: usize = 32;
 /// A longer match is left to `memcpy`, which has wider stores. No match of pglz is that long.
@@ -77,11 +76,10 @@ impl Output for &mut [u8] {
         self.len()
     }
 
-    #[cfg_attr(not(target_os = "none"), inline(always))]
+    #[inline(always)]
     fn literals(&mut self, at: usize, stream: &[u8], count: usize) -> Option<()> {
         let room = self.get_mut(at..)?;
-        if COPIES_BLOCKS
-            && count <= LITERAL_BLOCK
+        if count <= LITERAL_BLOCK
             && let Some(from) = stream.first_chunk::<LITERAL_BLOCK>()
             && let Some(to) = room.first_chunk_mut()
         {
@@ -92,11 +90,10 @@ impl Output for &mut [u8] {
         Some(())
     }
 
-    #[cfg_attr(not(target_os = "none"), inline(always))]
+    #[inline(always)]
     fn repeat(&mut self, at: usize, distance: usize, count: usize) -> Option<()> {
         let source = at - distance;
-        if COPIES_BLOCKS
-            && count <= distance.min(MATCH_BLOCK)
+        if count <= distance.min(MATCH_BLOCK)
             && let Some(window) = self.get_mut(source..at + MATCH_BLOCK)
         {
             let block: [u8; MATCH_BLOCK] = *window.first_chunk()?;
@@ -104,8 +101,7 @@ impl Output for &mut [u8] {
             return Some(());
         }
         let end = at.checked_add(count)?;
-        if COPIES_BLOCKS
-            && (2..=MATCH_BLOCK).contains(&distance)
+        if (2..=MATCH_BLOCK).contains(&distance)
             && count <= LONGEST_STAMPED
             && let Some(window) = self.get_mut(source..end + MATCH_BLOCK - 1)
         {
@@ -138,7 +134,7 @@ fn stamp_pattern(window: &mut [u8], mut period: usize, count: usize) -> Option<(
 /// Fills `window` with repeats of its first `filled` bytes, of which there is at least one.
 #[inline(always)]
 fn extend_pattern(window: &mut [u8], mut filled: usize) -> Option<()> {
-    if COPIES_BLOCKS && filled == 1 {
+    if filled == 1 {
         let byte = *window.first()?;
         window.fill(byte);
         return Some(());
@@ -247,7 +243,7 @@ fn lz4(mut stream: &[u8], mut output: impl Output) -> Option<()> {
 }
 
 /// If a token's four bits are all set, bytes follow that add to them, up to the first that is not 255.
-#[cfg_attr(not(target_os = "none"), inline(always))]
+#[inline(always)]
 fn lz4_length(nibble: u8, stream: &mut &[u8]) -> Option<usize> {
     let mut length = usize::from(nibble);
     let mut goes_on = nibble == 0x0f;

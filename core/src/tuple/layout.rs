@@ -169,7 +169,7 @@ impl Attribute {
     }
 
     /// The stored bytes of the value at the front of `bytes`.
-    #[cfg_attr(not(target_os = "none"), inline(always))]
+    #[inline(always)]
     pub(crate) fn stored<'t>(&self, bytes: &'t [u8]) -> Result<&'t [u8]> {
         let size = if self.is_fixed() {
             self.length as usize
@@ -219,7 +219,7 @@ impl Attribute {
         })
     }
 
-    #[cfg_attr(not(target_os = "none"), inline(always))]
+    #[inline(always)]
     pub(crate) fn datum(&self, stored: &[u8]) -> Datum {
         if self.storage != Storage::Word {
             return Value::Bytes(stored).datum();
@@ -235,7 +235,7 @@ impl Attribute {
         }
     }
 
-    #[cfg_attr(not(target_os = "none"), inline(always))]
+    #[inline(always)]
     pub(crate) fn value<'t>(&self, stored: &'t [u8]) -> Value<'t> {
         match self.storage {
             Storage::Word => Value::Word(self.datum(stored)),

@@ -156,7 +156,7 @@ impl Numeric {
     }
 
     /// SQL's order: `1.0` equals `1.00`, and NaN equals NaN and is above infinity.
-    #[cfg_attr(not(target_os = "none"), inline(always))]
+    #[inline(always)]
     pub fn compare(self, other: Self) -> Ordering {
         if self.scale == other.scale {
             return self.units.cmp(&other.units);
@@ -186,7 +186,7 @@ impl Numeric {
     }
 
     /// The units at a scale that is not smaller.
-    #[cfg_attr(not(target_os = "none"), inline(always))]
+    #[inline(always)]
     fn units_at(self, scale: u8) -> Option<i128> {
         multiply(self.units, *POWERS_OF_TEN.get(usize::from(scale.wrapping_sub(self.scale)))?)
     }
@@ -254,7 +254,7 @@ fn short_header(header: u16) -> (bool, i32, i32) {
     (header & SHORT_NEGATIVE != 0, i32::from(header >> 7 & 0x3f), i32::from((header << 9) as i16 >> 9))
 }
 
-#[cfg_attr(not(target_os = "none"), inline(always))]
+#[inline(always)]
 fn multiply(a: i128, b: i128) -> Option<i128> {
     match (i64::try_from(a), i64::try_from(b)) {
         (Ok(a), Ok(b)) => Some(i128::from(a) * i128::from(b)),

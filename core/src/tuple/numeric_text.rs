@@ -57,12 +57,12 @@ impl Numeric {
 }
 
 /// A number below 100, with the leading zero that `itoa` cannot give.
-#[cfg_attr(not(target_os = "none"), inline(always))]
+#[inline(always)]
 pub(crate) fn two_digits(number: u32) -> [u8; 2] {
     *DIGIT_PAIRS.get(number as usize).certain_or(b"00")
 }
 
-#[cfg_attr(not(target_os = "none"), inline(always))]
+#[inline(always)]
 fn four_decimals(digit: u16) -> [u8; 4] {
     bytemuck::must_cast([two_digits((digit / 100).into()), two_digits((digit % 100).into())])
 }

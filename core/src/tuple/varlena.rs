@@ -130,7 +130,7 @@ impl<'a> Varlena<'a> {
     }
 
     /// The size of the value that starts with `header`, header included.
-    #[cfg_attr(not(target_os = "none"), inline(always))]
+    #[inline(always)]
     pub fn stored_size(header: &[u8]) -> Result<usize> {
         match *header {
             [first, ..] if is_short(first) => Ok(short_size(first) as usize),
@@ -152,7 +152,7 @@ impl<'a> Varlena<'a> {
     }
 
     /// The contents, if they are neither compressed nor out of line.
-    #[cfg_attr(not(target_os = "none"), inline(always))]
+    #[inline(always)]
     pub fn contents(self) -> Option<&'a [u8]> {
         match self.0 {
             [first, contents @ ..] if is_short(*first) => Some(contents),

@@ -21,7 +21,7 @@ pub(crate) enum Key {
 }
 
 impl Key {
-    #[cfg_attr(not(target_os = "none"), inline(always))]
+    #[inline(always)]
     pub(crate) fn of(self, datum: Datum) -> i64 {
         match self {
             Self::Signed => datum as i64,
@@ -38,7 +38,7 @@ impl Key {
     }
 
     /// The keys of `rows`, made in `room` unless the datums already are keys.
-    #[cfg_attr(not(target_os = "none"), inline(always))]
+    #[inline(always)]
     pub(crate) fn of_rows<'k, L: Lanes>(
         self,
         isa: L,
@@ -46,10 +46,9 @@ impl Key {
         rows: u64,
         room: &'k mut PerRow<u64>,
     ) -> &'k PerRow<u64> {
-        // Naming each kind makes its loop a separate, vectorized one. A firmware has room for one loop.
+        // Naming each kind makes its loop a separate, vectorized one.
         match self {
             Self::Signed => return datums,
-            _ if cfg!(target_os = "none") => self.convert(isa, datums, rows, room),
             Self::Unsigned => Self::Unsigned.convert(isa, datums, rows, room),
             Self::Float4 => Self::Float4.convert(isa, datums, rows, room),
             Self::Float8 => Self::Float8.convert(isa, datums, rows, room),

@@ -9,7 +9,7 @@ pub(crate) enum Padding {
 }
 
 impl Padding {
-    #[cfg_attr(not(target_os = "none"), inline(always))]
+    #[inline(always)]
     pub(crate) fn strip(self, mut bytes: &[u8]) -> &[u8] {
         match self {
             Self::None => bytes,

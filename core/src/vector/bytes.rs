@@ -56,7 +56,7 @@ impl<'v> Bytes<'v> {
     }
 
     /// A row's contents, if they are at hand.
-    #[cfg_attr(not(target_os = "none"), inline(always))]
+    #[inline(always)]
     pub(crate) fn get(&self, row: usize) -> Option<&'v [u8]> {
         let start = self.spans.start[row];
         let end = start.wrapping_add(self.spans.length[row]);

@@ -11,8 +11,6 @@ use crate::types::Padding;
 use crate::work::Work;
 
 const WORD: u32 = 8;
-/// A firmware has no room for a second way.
-const FINDS_PADDED: bool = !cfg!(target_os = "none");
 
 /// Where a literal must stand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -92,7 +90,7 @@ impl Literal {
         wanted: u64,
         work: &mut Work,
     ) -> Outcome {
-        if padding == Padding::None || !FINDS_PADDED {
+        if padding == Padding::None {
             return self.find(isa, constant, Anchor::Whole, text, wanted, work);
         }
         // No value ends in a space once its padding is gone.
@@ -110,12 +108,12 @@ impl Literal {
 
     /// Whether [`Literal::find_equal`] takes values with this padding.
     pub(crate) fn can_equal(padding: Padding) -> bool {
-        padding == Padding::None || (padding == Padding::Spaces && FINDS_PADDED)
+        padding == Padding::None || padding == Padding::Spaces
     }
 
     /// Those of the rows in the page that have `word` at `offset` within the literal's place. No branch
     /// depends on the data.
-    #[cfg_attr(not(target_os = "none"), inline(always))]
+    #[inline(always)]
     fn rows_with_word(&self, word: u64, offset: u32, anchor: Anchor, text: &Bytes<'_>, in_page: u64) -> u64 {
         let Some(page) = text.page else { return 0 };
         // A literal of less than a word has only so many low bytes.

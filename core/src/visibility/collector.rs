@@ -160,7 +160,7 @@ impl<'a> Collector<'a> {
             let header = page.header_at(position);
             // Neighbours were mostly written by one statement, and then share their verdict.
             let (is_seen, hints) = match last {
-                Some((history, verdict)) if history == header.history() && !cfg!(target_os = "none") => verdict,
+                Some((history, verdict)) if history == header.history() => verdict,
                 _ => {
                     let mut hints = 0;
                     (judge.sees(&header, &mut hints), hints)

@@ -40,13 +40,13 @@ impl<'b> Text<'b> {
         self.buffer.get_mut(start..)?.get_mut(..count)
     }
 
-    #[cfg_attr(not(target_os = "none"), inline(always))]
+    #[inline(always)]
     pub(in crate::export) fn byte(&mut self, byte: u8) {
         self.put(&[byte]);
     }
 
     /// For a few bytes whose number is known when compiling, which need no call of `memcpy`.
-    #[cfg_attr(not(target_os = "none"), inline(always))]
+    #[inline(always)]
     pub(in crate::export) fn put<const N: usize>(&mut self, bytes: &[u8; N]) {
         if let Some(room) = self.room(N).and_then(|room| room.first_chunk_mut()) {
             *room = *bytes;
@@ -54,7 +54,7 @@ impl<'b> Text<'b> {
     }
 
     /// The first `length` of a few bytes. Where there is room it copies them all, which is quicker.
-    #[cfg_attr(not(target_os = "none"), inline(always))]
+    #[inline(always)]
     pub(super) fn put_front<const N: usize>(&mut self, bytes: &[u8; N], length: usize) {
         const { assert!(N <= MOST_SURPLUS) };
         match self.buffer.get_mut(self.length..).and_then(|free| free.first_chunk_mut()) {

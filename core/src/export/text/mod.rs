@@ -28,7 +28,7 @@ impl SqlType<'_> {
         if self.is_array { array::put(self, bytes_of(value)?, text) } else { self.put_scalar(value, text) }
     }
 
-    #[cfg_attr(not(target_os = "none"), inline(always))]
+    #[inline(always)]
     fn put_scalar(&self, value: Value<'_>, text: &mut Text<'_>) -> Result<()> {
         match self.scalar {
             Scalar::Bool => text.byte(if word_of(value)? as u8 != 0 { b't' } else { b'f' }),
