@@ -8,7 +8,8 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::invariant::Certain;
 use crate::mask::{BATCH_ROWS, bit, first_rows, rows};
 use crate::memory::{Arena, room_for};
-use crate::tuple::{Numeric, Value};
+use crate::numeric::Numeric;
+use crate::tuple::Value;
 use crate::types::{Class, HAS_NUMERIC, NO_NUMERIC, Type};
 use crate::vector::{Bytes, BytesWriter, Outcome, Store, StoreSize, Values, Vector};
 

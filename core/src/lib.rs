@@ -36,6 +36,7 @@ pub mod hot;
 mod invariant;
 pub mod mask;
 pub mod memory;
+mod numeric;
 pub mod page;
 pub mod prune;
 #[doc(hidden)]

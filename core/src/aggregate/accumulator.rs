@@ -5,7 +5,8 @@ use super::operations::Aggregate;
 use super::table::HAS_STATISTICS;
 use crate::error::{Error, Result};
 use crate::invariant::Certain;
-use crate::tuple::{NumericBuffer, Value};
+use crate::numeric::NumericBuffer;
+use crate::tuple::Value;
 use crate::types::{Family, Type};
 
 /// The running state of one aggregate. Floats are added in the order given, as the server adds them.

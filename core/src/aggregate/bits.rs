@@ -4,7 +4,8 @@ use bytemuck::{Pod, Zeroable};
 
 use super::state::{SoFar, State};
 use crate::error::Result;
-use crate::tuple::{Datum, NumericBuffer, Value};
+use crate::numeric::NumericBuffer;
+use crate::tuple::{Datum, Value};
 use crate::vector::Vector;
 
 /// Whether a value has been seen that decides the result: a true one for OR, a false one for AND.

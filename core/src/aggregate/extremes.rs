@@ -7,7 +7,8 @@ use bytemuck::{Pod, Zeroable};
 
 use super::state::{Int128, SoFar, State};
 use crate::error::Result;
-use crate::tuple::{Datum, Numeric, NumericBuffer, Value};
+use crate::numeric::{Numeric, NumericBuffer};
+use crate::tuple::{Datum, Value};
 use crate::types::Key;
 
 /// The best of `values` and, unless there has been no value, of `held`.

@@ -7,7 +7,8 @@ use bytemuck::{Pod, Zeroable};
 
 use super::state::{SoFar, State};
 use crate::error::{Error, ErrorKind, Result};
-use crate::tuple::{Datum, NumericBuffer, Value};
+use crate::numeric::NumericBuffer;
+use crate::tuple::{Datum, Value};
 use crate::types::Type;
 
 const OVERFLOW: Error = Error::new(ErrorKind::Overflow, c"value out of range: overflow");

@@ -6,7 +6,8 @@ use bytemuck::{Pod, Zeroable};
 
 use super::state::{Int128, SoFar, State};
 use crate::error::Result;
-use crate::tuple::{Datum, Decimal, NumericBuffer, Value};
+use crate::numeric::{Decimal, NumericBuffer};
+use crate::tuple::{Datum, Value};
 use crate::types::{HAS_NUMERIC, Type};
 
 /// Every state counts its values, so this one has nothing to add.

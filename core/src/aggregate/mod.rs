@@ -25,7 +25,6 @@
 mod function;
 
 mod state;
-mod wide;
 
 mod bits;
 mod extremes;

@@ -5,10 +5,10 @@ use core::num::NonZeroU64;
 use bytemuck::{Pod, Zeroable};
 
 use super::state::{SoFar, State};
-use super::wide::Wide;
 use crate::error::Result;
 use crate::mask::{BATCH_ROWS, PerRow, rows};
-use crate::tuple::{Digits, Numeric, NumericBuffer, Value};
+use crate::numeric::{Decimal, Numeric, NumericBuffer, Wide};
+use crate::tuple::Value;
 use crate::vector::Vector;
 
 const SEEN_INFINITY: u32 = 1;
@@ -48,21 +48,14 @@ impl Total {
     }
 
     fn encode<'b>(&self, divisor: Option<NonZeroU64>, buffer: &'b mut NumericBuffer) -> &'b [u8] {
+        let sum = Decimal::of_wide(self.units, self.scale);
         match (self.seen, divisor) {
-            (0, Some(divisor)) => self.digits().divided_by(divisor).encode(buffer),
-            (0, None) => self.digits().encode(buffer),
+            (0, Some(divisor)) => sum.divided_by(&[divisor]).encode(buffer),
+            (0, None) => sum.encode(buffer),
             (SEEN_INFINITY, _) => Numeric::INFINITY.encode(buffer),
             (SEEN_NEGATIVE_INFINITY, _) => Numeric::NEGATIVE_INFINITY.encode(buffer),
             _ => Numeric::NAN.encode(buffer),
         }
-    }
-
-    fn digits(&self) -> Digits {
-        let is_negative = self.units.is_negative();
-        let magnitude = if is_negative { self.units.negated() } else { self.units };
-        // A digit is four decimal places, so the last one is filled up with zeros.
-        let mut rest = magnitude.times_power_of_ten(self.scale.next_multiple_of(4) - self.scale);
-        Digits::from_least_significant(is_negative, self.scale as u8, || rest.divide::<10_000>())
     }
 }
 

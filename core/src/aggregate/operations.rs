@@ -9,7 +9,8 @@ use super::texts::TEXT_CAPACITY;
 use crate::error::{Error, ErrorKind, Result};
 use crate::invariant::Certain;
 use crate::mask::{BATCH_ROWS, bit, first_rows, rows};
-use crate::tuple::{NumericBuffer, Value};
+use crate::numeric::NumericBuffer;
+use crate::tuple::Value;
 use crate::types::{Family, HAS_NUMERIC, NO_NUMERIC, Type};
 use crate::vector::{Values, Vector};
 

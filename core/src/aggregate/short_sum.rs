@@ -8,7 +8,8 @@ use bytemuck::{Pod, Zeroable};
 use super::function::Function;
 use super::state::{Int128, SoFar, State};
 use crate::error::{Error, ErrorKind, Result};
-use crate::tuple::{Decimal, Numeric, NumericBuffer, Value};
+use crate::numeric::{Decimal, Numeric, NumericBuffer};
+use crate::tuple::Value;
 
 const NO_ROOM: Error = Error::new(ErrorKind::Undecided, c"the value is not finite, or the sum would pass 128 bits");
 

@@ -6,7 +6,8 @@ use super::function::Function;
 use crate::error::{Error, ErrorKind, Result};
 use crate::invariant::Certain;
 use crate::mask::{bit, rows};
-use crate::tuple::{Datum, Numeric, NumericBuffer, Value};
+use crate::numeric::{Numeric, NumericBuffer};
+use crate::tuple::{Datum, Value};
 use crate::types::Type;
 use crate::vector::Vector;
 

@@ -10,7 +10,8 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::invariant::Certain;
 use crate::mask::rows;
 use crate::memory::copy_front;
-use crate::tuple::{NumericBuffer, Value};
+use crate::numeric::NumericBuffer;
+use crate::tuple::Value;
 use crate::types::Padding;
 use crate::vector::Vector;
 

@@ -7,10 +7,10 @@ use bytemuck::{Pod, Zeroable};
 use super::floats::FloatAverage;
 use super::function::Function;
 use super::state::{SoFar, State};
-use super::wide::Wide;
 use crate::error::{Error, ErrorKind, Result};
 use crate::mask::rows;
-use crate::tuple::{Datum, Decimal, Numeric, NumericBuffer, Value};
+use crate::numeric::{Decimal, Numeric, NumericBuffer, Wide};
+use crate::tuple::{Datum, Value};
 use crate::types::Type;
 use crate::vector::Vector;
 
@@ -111,8 +111,9 @@ impl Moments {
         if self.not_finite != 0 {
             return Value::Bytes(Numeric::NAN.encode(buffer));
         }
-        let squares = self.squares.decimal(2 * self.scale);
-        let spread = squares.units.multiply_add(count.get(), 0).minus(self.sum.decimal(self.scale).units.squared());
+        let squares = Decimal::of_wide(self.squares, 2 * self.scale);
+        let spread =
+            squares.units.multiply_add(count.get(), 0).minus(Decimal::of_wide(self.sum, self.scale).units.squared());
         // The server's zero has no decimals here.
         let Some(units) = spread.filter(|&units| units != 0.into()) else {
             return Value::Bytes(Decimal::new(0, 0).encode(buffer));
@@ -124,7 +125,7 @@ impl Moments {
     fn sum<'b>(&self, so_far: SoFar, buffer: &'b mut NumericBuffer) -> Value<'b> {
         match (so_far.count, self.not_finite) {
             (0, _) => Value::Null,
-            (_, 0) => Value::Bytes(self.sum.decimal(self.scale).encode(buffer)),
+            (_, 0) => Value::Bytes(Decimal::of_wide(self.sum, self.scale).encode(buffer)),
             _ => Value::Bytes(Numeric::NAN.encode(buffer)),
         }
     }
@@ -147,7 +148,7 @@ macro_rules! exact_results {
         }
 
         fn squares<'b>(&self, buffer: &'b mut NumericBuffer) -> Value<'b> {
-            Value::Bytes(self.0.squares.decimal(2 * self.0.scale).encode(buffer))
+            Value::Bytes(Decimal::of_wide(self.0.squares, 2 * self.0.scale).encode(buffer))
         }
 
         fn gives_numeric(_: Type) -> bool {

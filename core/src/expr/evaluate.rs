@@ -78,9 +78,7 @@ impl<'s> Evaluator<'s> {
             Op::Call(application) => {
                 let prepared = self.prepared.get(usize::from(application.number)).certain()?;
                 match prepared.shortcut {
-                    Shortcut::Range { column, key } => {
-                        self.test_column(column.into(), key, prepared.data()?, todo)?
-                    }
+                    Shortcut::Range { column, key } => self.test_column(column.into(), key, prepared.data()?, todo)?,
                     _ => self.call(node, application, todo, host)?,
                 }
             }

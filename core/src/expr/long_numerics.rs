@@ -10,7 +10,8 @@ use super::unpack::unpack;
 use crate::error::Result;
 use crate::invariant::Certain;
 use crate::mask::{bit, line_of, rows};
-use crate::tuple::{Numeric, NumericBuffer, Value};
+use crate::numeric::{Numeric, NumericBuffer};
+use crate::tuple::Value;
 use crate::vector::Outcome;
 use crate::work::Work;
 

@@ -5,9 +5,10 @@ use super::columns::{Source, length_of};
 use crate::error::{ErrorKind, Result};
 use crate::invariant::Certain;
 use crate::mask::{PerRow, bit, line_of, rows};
+use crate::numeric::{Numeric, ScaledReader};
 use crate::simd::{Lanes, groups, with_lanes};
+use crate::tuple::Value;
 use crate::tuple::varlena::short_size;
-use crate::tuple::{Numeric, ScaledReader, Value};
 use crate::vector::{Numerics, Spans, is_sparse};
 use crate::work::Work;
 

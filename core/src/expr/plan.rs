@@ -6,7 +6,8 @@ use super::node::{Application, Binding, Links, Member, NO_SUCH_EXPR, Node, Op, P
 use crate::error::{Error, Result};
 use crate::invariant::Certain;
 use crate::memory::{Arena, Stack, room_for};
-use crate::tuple::{Attribute, Layout, Numeric, Value};
+use crate::numeric::Numeric;
+use crate::tuple::{Attribute, Layout, Value};
 use crate::types::{Class, HAS_NUMERIC, NO_NUMERIC, Type};
 use crate::vector::StoreSize;
 

@@ -8,7 +8,8 @@ use super::registers::Registers;
 use crate::error::{Error, Result};
 use crate::invariant::Certain;
 use crate::mask::{bit, rows};
-use crate::tuple::{Numeric, Value};
+use crate::numeric::Numeric;
+use crate::tuple::Value;
 use crate::types::{Class, HAS_NUMERIC, Type};
 use crate::vector::Outcome;
 

@@ -15,7 +15,8 @@ use crate::error::{Error, Result};
 use crate::invariant::Certain;
 use crate::mask::{PerRow, bit, rows};
 use crate::memory::copy_front;
-use crate::tuple::{Numeric, NumericBuffer, Value, sign_extend};
+use crate::numeric::{Numeric, NumericBuffer};
+use crate::tuple::{Value, sign_extend};
 use crate::types::{Class, Family, HAS_NUMERIC, NO_NUMERIC, Padding, Type};
 use crate::vector::{Bytes, Values, Vector};
 

@@ -4,8 +4,9 @@ use crate::error::{Error, Result};
 use crate::invariant::Certain;
 use crate::mask::{PerRow, rows};
 use crate::memory::{Arena, Stack, copy_front, room_for};
+use crate::numeric::Numeric;
 use crate::simd::Lanes;
-use crate::tuple::{Numeric, Value};
+use crate::tuple::Value;
 use crate::types::{Class, HAS_NUMERIC, NO_NUMERIC, Type};
 use crate::vector::{KeyRange, Numerics, Values, Vector};
 

@@ -6,7 +6,8 @@ use foldhash::fast::FixedState;
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::mask::{PerRow, bit, rows};
-use crate::tuple::{Numeric, Value};
+use crate::numeric::Numeric;
+use crate::tuple::Value;
 use crate::types::{Class, HAS_NUMERIC, Type};
 use crate::vector::{Values, Vector};
 use crate::work::Work;

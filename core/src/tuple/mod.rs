@@ -14,33 +14,18 @@
 //! ```
 
 mod compression;
-mod decimal;
-mod digits;
 mod form;
 pub(crate) mod header;
 pub(crate) mod jsonb;
 mod layout;
-mod numeric;
-mod numeric_casts;
-mod numeric_division;
-mod numeric_lanes;
-mod numeric_order;
-mod numeric_parse;
-pub(crate) mod numeric_text;
 mod value;
 pub(crate) mod varlena;
 
-pub(crate) use decimal::{Decimal, Natural};
-pub(crate) use digits::Digits;
-pub use digits::NumericBuffer;
+pub use crate::numeric::{Numeric, NumericBuffer};
 pub use form::Origin;
 pub use header::Header;
 pub(crate) use layout::{Attribute, Storage};
 pub use layout::{Column, Layout, MAX_COLUMNS};
-pub use numeric::Numeric;
-pub(crate) use numeric_casts::parse_integer;
-pub(crate) use numeric_division::Rounding;
-pub(crate) use numeric_lanes::ScaledReader;
 pub(crate) use value::sign_extend;
 pub use value::{Datum, Value};
 pub use varlena::{Compression, Form, ToastPointer, Varlena};

@@ -2,8 +2,8 @@
 
 use super::range::KeyRange;
 use crate::mask::{PerRow, bit, rows};
+use crate::numeric::Numeric;
 use crate::simd::Lanes;
-use crate::tuple::Numeric;
 
 /// Narrow units are smaller than two to this power in magnitude, so a batch's sum fits 64 bits.
 pub(crate) const NARROW_BITS: u32 = 56;

@@ -5,7 +5,8 @@ use super::store::Vector;
 use crate::error::{Error, ErrorKind, Result};
 use crate::invariant::Certain;
 use crate::mask::{BATCH_ROWS, bit};
-use crate::tuple::{Datum, Numeric, Value};
+use crate::numeric::Numeric;
+use crate::tuple::{Datum, Value};
 use crate::types::Type;
 
 const WRONG_TYPE: Error = Error::mismatch(c"the values do not fit the type that they are read as");

@@ -4,7 +4,8 @@ use crate::error::{Error, Result};
 use crate::export::exporter::Field;
 use crate::export::sql_type::{Scalar, WRONG_VALUE, bytes_of, fixed_of, word_of};
 use crate::invariant::broken;
-use crate::tuple::{Numeric, Value};
+use crate::numeric::Numeric;
+use crate::tuple::Value;
 use crate::types::calendar::Interval;
 
 /// From Arrow's epoch, 1970-01-01, to the server's, 2000-01-01.

@@ -2,7 +2,7 @@
 
 use super::Text;
 use crate::error::{Error, Result};
-use crate::tuple::numeric_text::two_digits;
+use crate::numeric::text::two_digits;
 use crate::types::calendar::{DATES, DAY, Day, Interval};
 
 const SECOND: u64 = 1_000_000;

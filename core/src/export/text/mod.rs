@@ -11,7 +11,8 @@ pub(super) use buffer::Text;
 
 use super::sql_type::{Scalar, SqlType, bytes_of, fixed_of, up_to_nul, word_of};
 use crate::error::{Error, Result};
-use crate::tuple::{Numeric, Value};
+use crate::numeric::Numeric;
+use crate::tuple::Value;
 
 impl SqlType<'_> {
     /// Prints a value as a client would receive it, without COPY's escapes, and returns its length.

@@ -5,8 +5,9 @@ use crate::error::{Error, Result};
 use crate::expr::function::{Call, Inputs, Kernel, Prepared, Scalar, each, each_numeric};
 use crate::expr::language::Arithmetic;
 use crate::mask::{bit, rows};
+use crate::numeric::Numeric;
 use crate::simd::with_lanes;
-use crate::tuple::{Datum, Numeric, sign_extend};
+use crate::tuple::{Datum, sign_extend};
 use crate::types::{Family, HAS_NUMERIC, Type};
 use crate::vector::{Outcome, is_sparse};
 

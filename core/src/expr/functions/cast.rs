@@ -2,7 +2,8 @@
 
 use crate::error::{Error, Result};
 use crate::expr::function::{Call, Inputs, Prepared, Scalar, each, each_numeric};
-use crate::tuple::{Datum, Numeric};
+use crate::numeric::Numeric;
+use crate::tuple::Datum;
 use crate::types::{Family, HAS_NUMERIC, Type};
 use crate::vector::Outcome;
 

@@ -3,8 +3,8 @@
 use super::jsonb::{field, finder_for};
 use crate::error::{Error, Result};
 use crate::expr::function::{Call, Prepared, Scalar};
+use crate::numeric::Numeric;
 use crate::simd::with_lanes;
-use crate::tuple::Numeric;
 use crate::tuple::jsonb::{ARRAY, BARE_SCALAR, CONTAINER, Container, Item, NUMERIC, OBJECT, STRING};
 use crate::types::Type::{Bool, Jsonb, Text};
 use crate::vector::{Bytes, Outcome};

@@ -3,8 +3,9 @@
 use super::cast::{widen, widened};
 use crate::error::{Error, Result};
 use crate::expr::function::{Call, Inputs, Kernel, Prepared, Scalar, each, each_numeric};
+use crate::numeric::{Numeric, parse_integer};
+use crate::tuple::Datum;
 use crate::tuple::jsonb::{FALSE, Item, NUMERIC, TRUE};
-use crate::tuple::{Datum, Numeric, parse_integer};
 use crate::types::{Family, Type};
 use crate::vector::{Bytes, Outcome, Output};
 

@@ -6,11 +6,11 @@ use crate::error::{Error, Result};
 use crate::expr::function::{Call, Inputs, Prepared, Scalar, each_numeric};
 use crate::mask::bit;
 use crate::memory::copy_front;
+use crate::numeric::{Numeric, parse_integer};
 use crate::simd::with_lanes;
 use crate::tuple::jsonb::{
     CONTAINER, Container, END_STRIDE, FALSE, Finder, Item, Key, NULL, NUMERIC, OBJECT, STRING, TRUE,
 };
-use crate::tuple::{Numeric, parse_integer};
 use crate::types::Type::{self, Bytea, Int4, Jsonb, Text};
 use crate::vector::{Bytes, BytesWriter, Outcome};
 use crate::work::Work;

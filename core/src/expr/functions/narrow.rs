@@ -1,8 +1,8 @@
 //! Arithmetic in lanes on the narrow rows of numerics. Rows that might leave 64 bits are left to the general loops.
 
 use crate::mask::PerRow;
+use crate::numeric::Numeric;
 use crate::simd::{Lanes, groups};
-use crate::tuple::Numeric;
 use crate::vector::{NARROW_BITS, Numerics, within_bits};
 
 /// Results in lanes are below two to this power, and may still be too large to be narrow.

@@ -2,7 +2,7 @@
 
 use crate::error::{Error, Result};
 use crate::expr::function::{Call, Prepared, Scalar, each, each_numeric};
-use crate::tuple::Rounding;
+use crate::numeric::Rounding;
 use crate::types::{Family, Type};
 use crate::vector::Outcome;
 

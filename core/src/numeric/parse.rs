@@ -1,7 +1,7 @@
 //! Text to stored numerics of any length.
 
 use super::NumericBuffer;
-use super::numeric::{LONG_NEGATIVE, Numeric, SHORT, SHORT_NEGATIVE};
+use super::value::{LONG_NEGATIVE, Numeric, SHORT, SHORT_NEGATIVE};
 use crate::error::{Error, Result};
 use crate::memory::copy_front;
 

@@ -3,7 +3,7 @@
 use core::cmp::Ordering;
 
 use super::Numeric;
-use super::numeric::Stored;
+use super::value::Stored;
 use crate::error::Result;
 
 impl Numeric {

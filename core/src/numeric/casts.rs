@@ -3,8 +3,8 @@
 //! The server goes through `strtod` and `printf`. Their results are correctly rounded, so integer arithmetic
 //! gives the same. The parser of `core` would too, but it links a panic.
 
-use super::numeric::Numeric;
-use super::numeric_division::{Decimal, Rounding, divide, power_of_ten};
+use super::division::{Finite, Rounding, divide, power_of_ten};
+use super::value::Numeric;
 
 /// The bits of a double's fraction, and the stored exponent of 1.0.
 const FRACTION_BITS: i32 = 52;
@@ -28,13 +28,13 @@ fn shifted(value: u128, bits: i32) -> Option<u128> {
 impl Numeric {
     #[inline(always)]
     pub(crate) fn to_integer(self) -> Option<i64> {
-        Decimal::of(self)?.rounded(0, Rounding::Nearest)?.numeric()?.parts().0.try_into().ok()
+        Finite::of(self)?.rounded(0, Rounding::Nearest)?.numeric()?.parts().0.try_into().ok()
     }
 
     /// The nearest double, or with `is_single` the nearest single.
     #[inline(always)]
     pub(crate) fn to_float(self, is_single: bool) -> Option<f64> {
-        let Decimal { is_negative, magnitude, scale } = Decimal::of(self)?;
+        let Finite { is_negative, magnitude, scale } = Finite::of(self)?;
         let value = if !is_single && magnitude >> f64::MANTISSA_DIGITS == 0 && scale <= MOST_TENS {
             // Both are doubles as they stand, so only the division rounds.
             magnitude as i64 as f64 / power_of_ten(scale)? as i64 as f64
@@ -71,7 +71,7 @@ impl Numeric {
             magnitude /= 10;
             scale -= 1;
         }
-        Decimal { is_negative: value < 0.0, magnitude: magnitude.into(), scale }.numeric()
+        Finite { is_negative: value < 0.0, magnitude: magnitude.into(), scale }.numeric()
     }
 
     /// Reads the likes of `-12`, `1.50`, `.5` and `1e-3`, which every version of the server reads alike.
@@ -79,7 +79,7 @@ impl Numeric {
     pub(crate) fn parse(text: &[u8]) -> Option<Self> {
         let (is_negative, text) = sign_of(text);
         let (whole, whole_digits, mut rest) = digits_of(text)?;
-        let mut decimal = Decimal { is_negative, magnitude: whole.into(), scale: 0 };
+        let mut decimal = Finite { is_negative, magnitude: whole.into(), scale: 0 };
         if let [b'.', after @ ..] = rest {
             let fraction;
             (fraction, decimal.scale, rest) = digits_of(after)?;

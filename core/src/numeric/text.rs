@@ -1,6 +1,6 @@
 //! Stored numerics of any length as text.
 
-use super::numeric::{Numeric, Stored};
+use super::value::{Numeric, Stored};
 use crate::error::Result;
 use crate::invariant::Certain;
 

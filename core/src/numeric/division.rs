@@ -1,9 +1,7 @@
 //! Dividing and rounding numerics. Each gives `None` where the server fails, or 128 bits are too few.
 
-use super::numeric::{Numeric, POWERS_OF_TEN};
-
-/// The server gives a quotient at least this many significant decimal places.
-const QUOTIENT_PRECISION: i32 = 16;
+use super::quotient_scale;
+use super::value::{Numeric, POWERS_OF_TEN};
 
 /// Which way a number goes that lies between two results.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,14 +30,14 @@ pub(super) fn divide(dividend: u128, divisor: u128) -> Option<(u128, u128)> {
 
 /// A finite number, taken apart.
 #[derive(Clone, Copy)]
-pub(super) struct Decimal {
+pub(super) struct Finite {
     pub(super) is_negative: bool,
     pub(super) magnitude: u128,
     /// It may be negative, and then stands for zeros before the point.
     pub(super) scale: i32,
 }
 
-impl Decimal {
+impl Finite {
     #[inline(always)]
     pub(super) fn of(numeric: Numeric) -> Option<Self> {
         let (units, scale) = numeric.finite()?;
@@ -99,20 +97,18 @@ impl Numeric {
     /// To the scale that the server chooses.
     #[inline(always)]
     pub(crate) fn over(self, divisor: Self) -> Option<Self> {
-        let (a, b) = (Decimal::of(self)?, Decimal::of(divisor)?);
-        let ((a_weight, a_first), (b_weight, b_first)) = (a.leading()?, b.leading()?);
-        let weight = a_weight - b_weight - i32::from(a_first <= b_first);
-        let scale = (QUOTIENT_PRECISION - 4 * weight).max(a.scale).max(b.scale);
+        let (a, b) = (Finite::of(self)?, Finite::of(divisor)?);
+        let scale = quotient_scale(a.leading()?, b.leading()?).max(a.scale).max(b.scale);
         let magnitude = a.rounded(scale + b.scale, Rounding::Nearest)?.divided(b.magnitude, Rounding::Nearest)?;
-        Decimal { is_negative: a.is_negative != b.is_negative, magnitude, scale }.numeric()
+        Finite { is_negative: a.is_negative != b.is_negative, magnitude, scale }.numeric()
     }
 
     #[inline(always)]
     pub(crate) fn modulo(self, divisor: Self) -> Option<Self> {
-        let (a, b) = (Decimal::of(self)?, Decimal::of(divisor)?);
+        let (a, b) = (Finite::of(self)?, Finite::of(divisor)?);
         let scale = a.scale.max(b.scale);
         let (_, magnitude) = divide(a.magnitude_at(scale)?, b.magnitude_at(scale)?)?;
-        Decimal { magnitude, scale, ..a }.numeric()
+        Finite { magnitude, scale, ..a }.numeric()
     }
 
     #[inline(always)]
@@ -124,7 +120,7 @@ impl Numeric {
     /// To so many decimals, which may be more than it has, or fewer than none.
     #[inline(always)]
     pub(crate) fn rounded(self, decimals: i32, rounding: Rounding) -> Option<Self> {
-        let Some(decimal) = Decimal::of(self) else { return Some(self) };
+        let Some(decimal) = Finite::of(self) else { return Some(self) };
         decimal.rounded(decimals, rounding)?.numeric()
     }
 
@@ -134,7 +130,7 @@ impl Numeric {
         if self == Self::NAN {
             return Some(self);
         }
-        let rounded = Decimal::of(self)?.rounded(scale, Rounding::Nearest)?;
+        let rounded = Finite::of(self)?.rounded(scale, Rounding::Nearest)?;
         let fits = power_of_ten(precision).is_none_or(|limit| rounded.magnitude < limit);
         rounded.numeric().filter(|_| fits)
     }

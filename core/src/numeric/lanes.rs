@@ -1,6 +1,6 @@
 //! Reading short numerics of a known scale by arithmetic that vectorizes: no branch, table or division.
 
-use super::numeric::{BASE, SHORT, SHORT_NEGATIVE};
+use super::value::{BASE, SHORT, SHORT_NEGATIVE};
 
 /// What [`ScaledReader::units`] gives for a value that it cannot read. No short numeric comes near it.
 const UNREAD: u64 = 1 << 62;
