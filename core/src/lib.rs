@@ -34,6 +34,7 @@ pub mod expr;
 pub mod group;
 pub mod hot;
 mod invariant;
+mod keys;
 pub mod mask;
 pub mod memory;
 mod numeric;

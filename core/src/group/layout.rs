@@ -1,8 +1,8 @@
 //! Where the parts of a group's record lie: compared words, spellings, states, and then tails.
 
-use super::key::Key;
 use crate::error::{Error, Result};
 use crate::invariant::Certain;
+use crate::keys::Key;
 use crate::memory::Arena;
 use crate::types::Type;
 

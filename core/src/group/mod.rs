@@ -37,8 +37,6 @@
 //! ```
 
 // Each imports only from those above it here.
-mod key;
-
 mod layout;
 
 mod store;

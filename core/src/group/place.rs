@@ -4,7 +4,6 @@ use core::hash::{BuildHasher, Hasher};
 
 use foldhash::quality::FixedState;
 
-use super::key::Key;
 use super::layout::{HASH_SHIFT, Layout};
 use super::store::Reader;
 use super::table::GroupTable;
@@ -12,6 +11,7 @@ use crate::aggregate::Groups;
 use crate::chunk::Cell;
 use crate::error::{Error, ErrorKind, Result};
 use crate::invariant::Certain;
+use crate::keys::{Key, add_bytes};
 use crate::mask::{BATCH_ROWS, PerRow, bit, rows};
 use crate::memory::copy_front;
 use crate::tuple::Value;
@@ -267,20 +267,8 @@ fn add_hashes<'c>(
     }
     for row in rows(offer.tailed) {
         let mut hasher = state.build_hasher();
-        offer.each_tail(layout, row, |_, tail| hash_bytes(&mut hasher, tail));
+        offer.each_tail(layout, row, |_, tail| add_bytes(&mut hasher, tail));
         first[row] ^= hasher.finish() << HASH_SHIFT;
     }
     Ok(())
-}
-
-/// `Hasher::write` would link a panic into a library that is optimized for size. The length is hashed elsewhere.
-#[inline(always)]
-fn hash_bytes(hasher: &mut impl Hasher, bytes: &[u8]) {
-    let (words, rest) = bytes.as_chunks();
-    words.iter().for_each(|&word| hasher.write_u64(u64::from_le_bytes(word)));
-    // The last eight bytes include the rest.
-    hasher.write_u64(match bytes.last_chunk() {
-        Some(&last) => u64::from_le_bytes(last),
-        None => rest.iter().fold(0, |word, &byte| word << 8 | u64::from(byte)),
-    });
 }

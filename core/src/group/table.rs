@@ -2,12 +2,12 @@
 
 use core::iter;
 
-use super::key::Key;
 use super::layout::Layout;
 use super::store::Store;
 use crate::aggregate::Aggregate;
 use crate::error::{Error, Result};
 use crate::invariant::Certain;
+use crate::keys::Key;
 use crate::mask::PerRow;
 use crate::memory::{Arena, prefetch, room_for};
 use crate::tuple::Value;

@@ -17,10 +17,7 @@
 //! ```
 
 mod best;
-mod fingerprint;
-mod key_set;
 
 pub use best::{Best, Order};
-pub use fingerprint::fingerprint;
-pub(crate) use fingerprint::{Fingerprints, hash_of_bytes, hash_of_numeric};
-pub use key_set::KeySet;
+
+pub use crate::keys::{KeySet, fingerprint};

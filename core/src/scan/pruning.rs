@@ -3,8 +3,9 @@
 use super::PageScan;
 use crate::error::{Error, Result};
 use crate::expr::{Expr, Operators};
+use crate::keys::{Fingerprints, KeySet};
 use crate::mask::PerRow;
-use crate::prune::{Best, Fingerprints, KeySet};
+use crate::prune::Best;
 use crate::simd::with_lanes;
 use crate::types::{Class, Key};
 

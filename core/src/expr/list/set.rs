@@ -8,9 +8,9 @@ use foldhash::fast::FixedState;
 use crate::error::{Error, Result};
 use crate::expr::language::Comparison;
 use crate::invariant::Certain;
+use crate::keys::{hash_of_bytes, hash_of_numeric};
 use crate::memory::{Arena, Stack, room_for};
 use crate::numeric::Numeric;
-use crate::prune::{hash_of_bytes, hash_of_numeric};
 use crate::work::Work;
 
 /// Adding an item looks this far along its chain for an equal one. A set that misses one is only larger.

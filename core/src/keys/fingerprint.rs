@@ -1,9 +1,6 @@
 //! One word for a row's keys, which is the same for keys that are equal in SQL.
 
-use core::hash::{BuildHasher, Hasher};
-
-use foldhash::fast::FixedState;
-
+use super::hash::{combine, hash_of_bytes, hash_of_numeric};
 use crate::error::{Error, ErrorKind, Result};
 use crate::mask::{PerRow, bit, rows};
 use crate::numeric::Numeric;
@@ -34,29 +31,6 @@ pub fn fingerprint<'v>(keys: impl IntoIterator<Item = (Type, Value<'v>)>) -> Res
         combined = Some(combined.map_or(own, |earlier| combine(earlier, own)));
     }
     Ok(Some(combined.ok_or(Error::invalid(c"there must be at least one key"))? as i64))
-}
-
-#[inline(always)]
-fn combine(earlier: u64, own: u64) -> u64 {
-    FixedState::default().hash_one((earlier, own))
-}
-
-/// Equal numbers have equal units at the finest scale, and so also where those wrap around.
-#[inline(always)]
-pub(crate) fn hash_of_numeric(numeric: Numeric) -> u64 {
-    const FINEST_SCALE: u32 = 36;
-    let (units, scale) = numeric.finite().unwrap_or((0, 0));
-    FixedState::default().hash_one(units.wrapping_mul(10i128.wrapping_pow(FINEST_SCALE - u32::from(scale))))
-}
-
-/// A word at a time, as the hasher's own way with bytes links a panic when it is built for size.
-#[inline(always)]
-pub(crate) fn hash_of_bytes(bytes: &[u8]) -> u64 {
-    let mut hasher = FixedState::with_seed(bytes.len() as u64).build_hasher();
-    let (words, rest) = bytes.as_chunks::<8>();
-    words.iter().for_each(|&word| hasher.write_u64(u64::from_le_bytes(word)));
-    hasher.write_u64(rest.iter().fold(0, |word, &byte| word << 8 | u64::from(byte)));
-    hasher.finish()
 }
 
 /// [`fingerprint`] for a batch, key by key.

@@ -28,14 +28,14 @@ const SHORT_BUFFER: Error = Error::too_small(c"the buffer is shorter than the ke
 
 /// A key's type, and its places among the words of a row's keys.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Key {
-    pub(super) ty: Type,
-    pub(super) is_bytes: bool,
-    pub(super) tag_word: usize,
-    pub(super) tag_shift: u32,
+pub(crate) struct Key {
+    pub(crate) ty: Type,
+    pub(crate) is_bytes: bool,
+    pub(crate) tag_word: usize,
+    pub(crate) tag_shift: u32,
     /// After the tag's.
-    pub(super) own_word: usize,
-    pub(super) spelling_word: usize,
+    pub(crate) own_word: usize,
+    pub(crate) spelling_word: usize,
 }
 
 /// The columns of words that one key writes to.
@@ -119,13 +119,13 @@ fn head_of(bytes: &[u8]) -> u128 {
 
 impl Key {
     /// It has no places yet.
-    pub(super) fn new(ty: Type) -> Self {
+    pub(crate) fn new(ty: Type) -> Self {
         let is_bytes = matches!(ty.class(), Class::Bytes(_));
         Self { ty, is_bytes, tag_word: 0, tag_shift: 0, own_word: 0, spelling_word: 0 }
     }
 
     /// Refuses a type whose equality is not known to be that of its words or bytes.
-    pub(super) fn expect_groupable(ty: Type) -> Result<()> {
+    pub(crate) fn expect_groupable(ty: Type) -> Result<()> {
         match ty.class() {
             Class::Numeric if !HAS_NUMERIC => Err(NO_NUMERIC),
             Class::Bool | Class::Word(_) | Class::Numeric => Ok(()),
@@ -140,7 +140,7 @@ impl Key {
     }
 
     #[inline(always)]
-    pub(super) fn tag_bits(&self) -> u32 {
+    pub(crate) fn tag_bits(&self) -> u32 {
         match self.ty.class() {
             Class::Numeric => SCALE_BITS,
             Class::Bytes(_) => LENGTH_BITS,
@@ -148,7 +148,7 @@ impl Key {
         }
     }
 
-    pub(super) fn own_words(&self) -> usize {
+    pub(crate) fn own_words(&self) -> usize {
         match self.ty.class() {
             Class::Numeric | Class::Bytes(_) => 2,
             _ => (self.value_bits() / 64) as usize,
@@ -156,7 +156,7 @@ impl Key {
     }
 
     #[inline(always)]
-    pub(super) fn has_spelling(&self) -> bool {
+    pub(crate) fn has_spelling(&self) -> bool {
         matches!(self.ty, Type::Float4 | Type::Float8 | Type::Numeric | Type::Bpchar)
     }
 
@@ -183,7 +183,7 @@ impl Key {
     }
 
     /// Writes one value into row 0. Returns that row if it has a tail.
-    pub(super) fn write_cell(&self, words: &mut [PerRow<u64>], cell: Cell<'_>) -> Result<u64> {
+    pub(crate) fn write_cell(&self, words: &mut [PerRow<u64>], cell: Cell<'_>) -> Result<u64> {
         let mut columns = self.columns(words)?;
         match cell {
             Cell::Null => self.write_nulls(&mut columns, 1),
@@ -197,7 +197,7 @@ impl Key {
     }
 
     /// Writes `wanted`, none of which is undecided. Returns those that have a tail.
-    pub(super) fn write(&self, words: &mut [PerRow<u64>], values: &Values<'_>, wanted: u64) -> Result<u64> {
+    pub(crate) fn write(&self, words: &mut [PerRow<u64>], values: &Values<'_>, wanted: u64) -> Result<u64> {
         let mut columns = self.columns(words)?;
         self.write_nulls(&mut columns, wanted & values.outcome.nulls);
         let valued = wanted & !values.outcome.nulls;
@@ -257,12 +257,12 @@ impl Key {
     }
 
     #[inline(always)]
-    pub(super) fn tail_of<'c>(&self, cell: Cell<'c>) -> &'c [u8] {
+    pub(crate) fn tail_of<'c>(&self, cell: Cell<'c>) -> &'c [u8] {
         let Cell::Bytes(bytes) = cell else { return &[] };
         self.ty.padding().strip(bytes).get(HEAD_BYTES..).unwrap_or_default()
     }
 
-    pub(super) fn spelling_of(cell: Cell<'_>) -> u64 {
+    pub(crate) fn spelling_of(cell: Cell<'_>) -> u64 {
         match cell {
             Cell::Null => 0,
             Cell::Word(word) => word,
@@ -279,13 +279,13 @@ impl Key {
 
     /// The length of a key of bytes' tail, from the word that holds its tag.
     #[inline(always)]
-    pub(super) fn tail_length(&self, word: u64) -> usize {
+    pub(crate) fn tail_length(&self, word: u64) -> usize {
         ((word >> (self.tag_shift % 64) & !(u64::MAX << LENGTH_BITS)) as usize).saturating_sub(1 + HEAD_BYTES)
     }
 
     /// The room that [`Key::read`] needs.
     #[inline(always)]
-    pub(super) fn size_in(&self, record: &[u64]) -> usize {
+    pub(crate) fn size_in(&self, record: &[u64]) -> usize {
         let word = |index: usize| record.get(index).copied().certain_or(0);
         match self.ty.class() {
             Class::Numeric => size_of::<NumericBuffer>(),
@@ -297,7 +297,7 @@ impl Key {
 
     /// The value as its group's first row had it.
     #[inline]
-    pub(super) fn read<'b>(&self, record: &[u64], tail: &[u8], buffer: &'b mut [u8]) -> Result<Value<'b>> {
+    pub(crate) fn read<'b>(&self, record: &[u64], tail: &[u8], buffer: &'b mut [u8]) -> Result<Value<'b>> {
         let word = |index: usize| record.get(index).copied().certain();
         let wide = || Ok(u128::from(word(self.own_word + 1)?) << 64 | u128::from(word(self.own_word)?));
         let tag = self.tag_in(word(self.tag_word)?);
