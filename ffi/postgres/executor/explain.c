@@ -101,7 +101,7 @@ void explain_scan(CustomScanState *node, List *ancestors, ExplainState *state) {
     if (!state->analyze || counts == NULL)
         return;
     ExplainPropertyFloat("Pages", NULL, counts->PAGES_READ, 0, state);
-    if (outerPlanState(node) != NULL) {
+    if (scan_choices(node->ss.ps.plan).kind == SCAN_BITMAP) {
         ExplainPropertyUInteger("Lossy Pages", NULL, scan->counts[LOSSY_PAGES], state);
         ExplainPropertyUInteger("Index Pages Batched", NULL, scan->counts[LEAF_PAGES], state);
         ExplainPropertyFloat("Rows Removed by Index Recheck", NULL,

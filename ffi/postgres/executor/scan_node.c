@@ -33,6 +33,7 @@ static void begin(CustomScanState *node, EState *estate, int flags) {
     estate->es_jit_flags = jit_flags;
     scan->jit = start_late_jit(estate, !setting_adaptive);
     node->ss.ps.ps_ExprContext->ecxt_scantuple = node->ss.ss_ScanTupleSlot;
+    source_init(&scan->source, choices.kind);
     scan->slot.slot = node->ss.ss_ScanTupleSlot;
     scan->statement = join_statement(estate);
     scan->statement->needs_links |= choices.is_below_offset || choices.is_below_top_n || choices.is_below_hash_join;
@@ -81,7 +82,9 @@ static void *shared_source(SharedScan *shared) {
 }
 
 static Size estimate_shared(CustomScanState *node, ParallelContext *context pg_attribute_unused()) {
-    return shared_head_size((BatchScan *)node) + source_shared_size(&node->ss);
+    const BatchScan *scan = (BatchScan *)node;
+
+    return shared_head_size(scan) + scan->source.methods->shared_size(&node->ss);
 }
 
 static void begin_sharing(BatchScan *scan, SharedScan *shared) {
@@ -107,7 +110,7 @@ static void create_shared(CustomScanState *node, ParallelContext *context pg_att
     for (int i = 0; i < OWN_COUNTS; i++)
         pg_atomic_init_u64(&shared->counts[i], 0);
     create_shared_pruners(scan->prunings, shared->pruners);
-    source_share(&node->ss, shared_source(shared), false);
+    scan->source.methods->share(&node->ss, shared_source(shared), false);
     begin_sharing(scan, shared);
 }
 
@@ -125,7 +128,7 @@ static void reset_shared(CustomScanState *node, ParallelContext *context pg_attr
 
     scan->shared_counts = shared->counts;
     reset_shared_pruners(scan->prunings);
-    source_share(&node->ss, shared_source(shared), true);
+    scan->source.methods->share(&node->ss, shared_source(shared), true);
 }
 
 /* A worker gets here before the leader sees the end of its rows. The leader's shared memory goes right afterwards. */

@@ -23,23 +23,28 @@ bool is_batch_scan(const Plan *plan) {
 
 /* A plan is copied, and sent to workers, so its choices must be nodes. These two alone know their order. */
 static List *pack_choices(ScanChoices choices) {
-    return list_make3(choices.outputs,
-                      list_make5_int(choices.reach, choices.is_below_offset, choices.settings_hold,
-                                     choices.is_below_top_n, choices.is_below_hash_join),
-                      choices.fixed_parameters);
+    return list_make4(choices.outputs, choices.fixed_parameters, list_make2_int(choices.kind, choices.reach),
+                      list_make4_int(choices.is_below_offset, choices.settings_hold, choices.is_below_top_n,
+                                     choices.is_below_hash_join));
 }
 
 ScanChoices scan_choices(const Plan *plan) {
     List *packed = ((const CustomScan *)plan)->custom_private;
-    List *numbers = lsecond(packed);
+    List *enumerations = lthird(packed), *flags = lfourth(packed);
 
-    return (ScanChoices){linitial(packed),     linitial_int(numbers),    lsecond_int(numbers), lthird_int(numbers),
-                         lfourth_int(numbers), list_nth_int(numbers, 4), lthird(packed)};
+    return (ScanChoices){.outputs = linitial(packed),
+                         .fixed_parameters = lsecond(packed),
+                         .kind = linitial_int(enumerations),
+                         .reach = lsecond_int(enumerations),
+                         .is_below_offset = linitial_int(flags),
+                         .settings_hold = lsecond_int(flags),
+                         .is_below_top_n = lthird_int(flags),
+                         .is_below_hash_join = lfourth_int(flags)};
 }
 
 Plan *make_scan_plan(const Scan *scan, ScanChoices choices) {
     CustomScan *plan = make_custom_plan(&scan->plan, SCAN_NAME);
-    bool is_bitmap = IsA(scan, BitmapHeapScan);
+    bool is_bitmap = choices.kind == SCAN_BITMAP;
 
     plan->scan.scanrelid = scan->scanrelid;
     plan->scan.plan.qual = NIL;
@@ -56,7 +61,7 @@ List *scan_rechecks(const Plan *plan) {
 }
 
 static Plan *replaced_scan(const Plan *plan) {
-    bool is_bitmap = plan->lefttree != NULL;
+    bool is_bitmap = scan_choices(plan).kind == SCAN_BITMAP;
     Scan *scan = is_bitmap ? &makeNode(BitmapHeapScan)->scan : &makeNode(SeqScan)->scan;
     NodeTag tag = nodeTag(scan);
 

@@ -16,7 +16,13 @@ typedef enum Reach {
     REACH_UNKNOWN,
 } Reach;
 
+typedef enum ScanKind {
+    SCAN_SEQUENTIAL,
+    SCAN_BITMAP, /* It keeps its index nodes below it. */
+} ScanKind;
+
 typedef struct ScanChoices {
+    ScanKind kind;
     List *outputs; /* The positions in the target list, from 1, whose values the parent reads. */
     Reach reach;
     bool is_below_offset;
@@ -25,7 +31,6 @@ typedef struct ScanChoices {
     List *fixed_parameters;                  /* The results of subqueries that run once in the statement. */
 } ScanChoices;
 
-/* Of a sequential or a bitmap heap scan. The second keeps its index nodes below it. */
 extern Plan *make_scan_plan(const Scan *scan, ScanChoices choices);
 extern ScanChoices scan_choices(const Plan *plan);
 extern bool is_batch_scan(const Plan *plan);

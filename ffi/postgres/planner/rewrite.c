@@ -52,7 +52,7 @@ static BlockNumber pages_of(Relation relation) {
 static bool is_small_bitmap(const Plan *scan, double share) {
     const Plan *indexes = scan->lefttree;
 
-    return indexes != NULL && bms_is_empty(indexes->extParam) &&
+    return IsA(scan, BitmapHeapScan) && bms_is_empty(indexes->extParam) &&
            indexes->plan_rows * share < (double)setting_min_pages * BITMAP_ROWS_PER_PAGE;
 }
 
@@ -109,7 +109,8 @@ static Plan *rewrite_scan(Rewrite *rewrite, const Plan *parent, Scan *scan, Dema
 
     bool is_below_offset = parent && IsA(parent, Limit) && ((const Limit *)parent)->limitOffset;
 
-    return make_scan_plan(scan, (ScanChoices){.outputs = outputs_read(parent, &scan->plan),
+    return make_scan_plan(scan, (ScanChoices){.kind = IsA(scan, BitmapHeapScan) ? SCAN_BITMAP : SCAN_SEQUENTIAL,
+                                              .outputs = outputs_read(parent, &scan->plan),
                                               .reach = demand.reach,
                                               .is_below_offset = is_below_offset,
                                               .settings_hold = settings_hold(rewrite),

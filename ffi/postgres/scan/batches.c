@@ -15,7 +15,7 @@ static void start(BatchScan *scan) {
     MemoryContext caller = MemoryContextSwitchTo(node->ps.state->es_query_cxt);
     Reach reach = scan_choices(node->ps.plan).reach;
     bool may_stop = reach == REACH_UNKNOWN || (reach == REACH_AS_ASKED && scan->statement->is_counted);
-    bool is_first = !scan->source.has_begun;
+    bool is_first = !source_has_begun(&scan->source);
 
     /* A parallel-aware node runs alone when it got no shared state. */
     if (is_first)
@@ -24,7 +24,7 @@ static void start(BatchScan *scan) {
         visibility_init(&scan->visibility, scan->source.page.snapshot, scan->backend);
     MemoryContextSwitchTo(caller);
     /* However large its table, a bitmap may turn out to have too few rows to pay for the library's plan. */
-    if (may_stop || (is_first && scan->source.bitmap != NULL))
+    if (may_stop || (is_first && !scan->source.methods->is_sequential))
         pace_warm_up(&scan->pace);
     else
         source_expect_end(&scan->source);

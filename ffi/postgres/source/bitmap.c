@@ -1,13 +1,17 @@
 /*
+ * The blocks of a bitmap heap scan, in ascending order, and what the bitmap has of each.
+ *
  * With a few rows a page, a scan mostly waits for memory: for the buffer's header, the line pointers and the tuples,
  * one after another. So entries are queued some pages before their turn. Where the reader can guess their buffers,
  * the first two are prefetched then, and the tuples a little later.
  */
-#include "source/bitmap.h"
+#include "source/methods.h"
 
 #include "storage/buf_internals.h"
 #include "utils/spccache.h"
 
+#include "index/matches.h"
+#include "index/shared_pages.h"
 #include "source/prefetch.h"
 
 #define FIRST_CAPACITY 16
@@ -15,13 +19,33 @@
 #define HEADER_DISTANCE 6
 #define ROW_DISTANCE 3
 
-BitmapOrder *bitmap_begin(ScanState *node, const Reader *reader, SharedPages *shared, uint64 *leaf_pages) {
-    BitmapOrder *order = palloc0(sizeof(BitmapOrder));
+typedef struct BitmapOrder {
+    ScanState *node;
+    const Reader *reader;
+    Matches matches;
+    SharedPages *shared; /* NULL in a serial scan. */
+    SharedCursor cursor;
+    bool has_searched, is_exhausted;
+    BlockNumber table_blocks; /* At least so many. */
+    int io_depth;
 
-    order->node = node;
+    /* A ring of entries that were read ahead. The counts only grow, and each is at most the next. */
+    heapscan_bitmap_page *queue;
+    uint64 capacity; /* A power of two. */
+    uint64 arrived, claimed, queued;
+    uint64 announced, prefetched; /* How many were named to the operating system, and had their rows prefetched. */
+} BitmapOrder;
+
+static void *begin(SourceStart *start) {
+    BitmapOrder *order = palloc0(sizeof(BitmapOrder));
+    Reader *reader = start->reader;
+
+    order->node = start->node;
     order->reader = reader;
-    order->shared = shared;
-    matches_init(&order->matches, node, leaf_pages);
+    /* A parallel plan that got no shared segment has no workers, and no area for the pages. */
+    order->shared = start->node->ps.state->es_query_dsa ? start->shared : NULL;
+    matches_init(&order->matches, start->node, start->leaf_pages);
+    places_expect(&reader->places, reader->relation, PAGES_UNKNOWN);
     if (!can_stream(reader))
         order->io_depth = get_tablespace_io_concurrency(reader->relation->rd_rel->reltablespace);
     order->capacity = FIRST_CAPACITY;
@@ -91,7 +115,7 @@ static void queue_next(BitmapOrder *order) {
     }
 }
 
-BlockNumber bitmap_claim(void *bitmap) {
+static BlockNumber claim(void *bitmap) {
     BitmapOrder *order = bitmap;
 
     if (unlikely(!order->has_searched))
@@ -115,7 +139,9 @@ BlockNumber bitmap_claim(void *bitmap) {
     return block;
 }
 
-void bitmap_arrive(BitmapOrder *order, PinnedPage *page) {
+/* The page's entry lasts until the next claim. */
+static void arrive(void *bitmap, PinnedPage *page) {
+    BitmapOrder *order = bitmap;
     const heapscan_bitmap_page *following = entry_at(order, order->arrived + FOLLOWING_DISTANCE);
 
     page->entry = entry_at(order, order->arrived++);
@@ -134,7 +160,9 @@ void bitmap_arrive(BitmapOrder *order, PinnedPage *page) {
     page->following = NULL;
 }
 
-void bitmap_restart(BitmapOrder *order) {
+static void restart(void *bitmap, Reader *reader pg_attribute_unused()) {
+    BitmapOrder *order = bitmap;
+
     matches_forget(&order->matches);
     order->has_searched = false;
     order->is_exhausted = false;
@@ -142,8 +170,28 @@ void bitmap_restart(BitmapOrder *order) {
     order->announced = order->prefetched = 0;
 }
 
-void bitmap_end(BitmapOrder *order) {
+static void end(void *bitmap) {
+    BitmapOrder *order = bitmap;
+
     matches_release(&order->matches);
     pfree(order->queue);
     pfree(order);
 }
+
+static Size shared_size(ScanState *node pg_attribute_unused()) {
+    return shared_pages_size();
+}
+
+static void share(ScanState *node, void *shared, bool is_again) {
+    shared_pages_prepare(shared, node->ps.state->es_query_dsa, is_again);
+}
+
+const SourceMethods bitmap_methods = {
+    .begin = begin,
+    .claim = claim,
+    .restart = restart,
+    .end = end,
+    .shared_size = shared_size,
+    .share = share,
+    .arrive = arrive,
+};

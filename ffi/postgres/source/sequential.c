@@ -1,8 +1,17 @@
-#include "source/sequential.h"
+/* The blocks of a sequential scan, in the server's order. */
+#include "source/methods.h"
 
+#include "access/heapam.h"
 #include "access/syncscan.h"
 #include "access/tableam.h"
+#include "optimizer/cost.h"
 #include "pgstat.h"
+
+typedef struct Sequential {
+    HeapScanDesc scan;
+    BlockNumber last; /* The last block that was claimed; invalid before the first and after the last. */
+    bool exhausted;   /* Going forward, no block is left to claim. */
+} Sequential;
 
 /*
  * The server's own start gives the predicate lock, the ring buffer and a synchronized start. A sample scan's gives
@@ -13,10 +22,16 @@ static TableScanDesc begin_serial(Relation relation, Snapshot snapshot) {
     return table_beginscan_sampling(relation, snapshot, 0, NULL, true, true, true);
 }
 
-void sequential_begin(Sequential *order, Relation relation, Snapshot snapshot, ParallelTableScanDesc parallel) {
-    TableScanDesc scan = parallel ? table_beginscan_parallel(relation, parallel) : begin_serial(relation, snapshot);
+static void *begin(SourceStart *start) {
+    Relation relation = start->node->ss_currentRelation;
+    Sequential *order = palloc(sizeof(Sequential));
+    TableScanDesc scan =
+        start->shared ? table_beginscan_parallel(relation, start->shared) : begin_serial(relation, start->snapshot);
 
     *order = (Sequential){.scan = (HeapScanDesc)scan, .last = InvalidBlockNumber};
+    start->snapshot = scan->rs_snapshot;
+    start->reader->strategy = order->scan->rs_strategy;
+    return order;
 }
 
 /* A synchronized scan starts anywhere and wraps around. */
@@ -42,7 +57,7 @@ static BlockNumber parallel_successor(const Sequential *order) {
     return table_block_parallelscan_nextpage(scan->rs_base.rs_rd, scan->rs_parallelworkerdata, shared);
 }
 
-BlockNumber sequential_forward(void *sequential) {
+static BlockNumber claim(void *sequential) {
     Sequential *order = sequential;
 
     if (order->exhausted)
@@ -52,30 +67,68 @@ BlockNumber sequential_forward(void *sequential) {
     return order->last;
 }
 
-BlockNumber sequential_backward(Sequential *order) {
-    HeapScanDesc scan = order->scan;
-    BlockNumber from = order->last == InvalidBlockNumber ? scan->rs_startblock : order->last;
-
-    scan->rs_base.rs_flags &= ~SO_ALLOW_SYNC;
-    if (scan->rs_nblocks == 0 || order->last == scan->rs_startblock)
-        order->last = InvalidBlockNumber;
-    else
-        order->last = (from == 0 ? scan->rs_nblocks : from) - 1;
-    return order->last;
-}
-
-void sequential_seek(Sequential *order, BlockNumber block) {
+/* Makes the next block a neighbour of this one; with none, an end of the table. */
+static void seek(Sequential *order, BlockNumber block) {
     order->last = block;
     order->exhausted = false;
 }
 
-void sequential_restart(Sequential *order) {
+static BlockNumber claim_before(void *sequential, BlockNumber of) {
+    Sequential *order = sequential;
+    HeapScanDesc scan = order->scan;
+    BlockNumber from = of == InvalidBlockNumber ? scan->rs_startblock : of;
+
+    scan->rs_base.rs_flags &= ~SO_ALLOW_SYNC;
+    if (scan->rs_nblocks == 0 || of == scan->rs_startblock)
+        seek(order, InvalidBlockNumber);
+    else
+        seek(order, (from == 0 ? scan->rs_nblocks : from) - 1);
+    return order->last;
+}
+
+static BlockNumber expected_pages(const void *sequential) {
+    HeapScanDesc scan = ((const Sequential *)sequential)->scan;
+    int processes = scan->rs_base.rs_parallel ? max_parallel_workers_per_gather + 1 : 1;
+
+    return scan->rs_nblocks / processes;
+}
+
+static void restart(void *sequential, Reader *reader) {
+    Sequential *order = sequential;
+
+    /* A rescan may choose another strategy, and a stream keeps the one that it began with. */
+    reader_release(reader);
     if (order->scan->rs_base.rs_parallel == NULL)
         pgstat_count_heap_scan(order->scan->rs_base.rs_rd);
     table_rescan(&order->scan->rs_base, NULL);
-    sequential_seek(order, InvalidBlockNumber);
+    seek(order, InvalidBlockNumber);
+    reader->strategy = order->scan->rs_strategy;
 }
 
-void sequential_end(Sequential *order) {
-    table_endscan(&order->scan->rs_base);
+static void end(void *sequential) {
+    table_endscan(&((Sequential *)sequential)->scan->rs_base);
+    pfree(sequential);
 }
+
+static Size shared_size(ScanState *node) {
+    return table_parallelscan_estimate(node->ss_currentRelation, node->ps.state->es_snapshot);
+}
+
+static void share(ScanState *node, void *shared, bool is_again) {
+    if (is_again)
+        table_parallelscan_reinitialize(node->ss_currentRelation, shared);
+    else
+        table_parallelscan_initialize(node->ss_currentRelation, shared, node->ps.state->es_snapshot);
+}
+
+const SourceMethods sequential_methods = {
+    .is_sequential = true,
+    .begin = begin,
+    .claim = claim,
+    .restart = restart,
+    .end = end,
+    .shared_size = shared_size,
+    .share = share,
+    .claim_before = claim_before,
+    .expected_pages = expected_pages,
+};

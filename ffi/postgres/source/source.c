@@ -1,8 +1,6 @@
 #include "source/source.h"
 
-#include "access/tableam.h"
 #include "miscadmin.h"
-#include "optimizer/cost.h"
 
 #include "source/prefetch.h"
 
@@ -54,47 +52,35 @@ static void release_current(PinnedPage *page) {
     page->lines = NULL;
 }
 
-/* A bitmap scan has the nodes that search its indexes below it. */
-static bool has_bitmap(const ScanState *node) {
-    return outerPlanState(node) != NULL;
+void source_init(Source *source, ScanKind kind) {
+    static const SourceMethods *const methods[] = {
+        [SCAN_SEQUENTIAL] = &sequential_methods, [SCAN_BITMAP] = &bitmap_methods};
+
+    source->methods = methods[kind];
 }
 
 void source_begin(Source *source, ScanState *node, void *shared, uint64 *leaf_pages) {
+    const SourceMethods *methods = source->methods;
     Relation relation = node->ss_currentRelation;
-    Reader *reader = &source->reader;
+    SourceStart start = {node, shared, leaf_pages, &source->reader, node->ps.state->es_snapshot};
 
-    source->page = (PinnedPage){.relation = relation, .block = InvalidBlockNumber};
-    *reader = (Reader){.relation = relation, .memory = CurrentMemoryContext, .is_sequential = !has_bitmap(node)};
-    if (has_bitmap(node)) {
-        /* A parallel plan that got no shared segment has no workers, and no area for the pages. */
-        source->bitmap = bitmap_begin(node, reader, node->ps.state->es_query_dsa ? shared : NULL, leaf_pages);
-        source->page.snapshot = node->ps.state->es_snapshot;
-        reader->claim = bitmap_claim;
-        reader->order = source->bitmap;
-        places_expect(&reader->places, relation, PAGES_UNKNOWN);
-    } else {
-        sequential_begin(&source->sequential, relation, node->ps.state->es_snapshot, shared);
-        source->page.snapshot = source->sequential.scan->rs_base.rs_snapshot;
-        reader->strategy = source->sequential.scan->rs_strategy;
-        reader->claim = sequential_forward;
-        reader->order = &source->sequential;
-    }
+    Assert(!source_has_begun(source));
+    source->reader = (Reader){.relation = relation,
+                              .memory = CurrentMemoryContext,
+                              .is_sequential = methods->is_sequential,
+                              .claim = methods->claim};
+    source->order = methods->begin(&start);
+    source->reader.order = source->order;
+    source->page = (PinnedPage){.relation = relation, .snapshot = start.snapshot, .block = InvalidBlockNumber};
     if (source->on_abort.func == NULL) {
         source->on_abort = (MemoryContextCallback){.func = give_up_pins, .arg = source};
         MemoryContextRegisterResetCallback(CurrentMemoryContext, &source->on_abort);
     }
-    source->has_begun = true;
 }
 
 void source_expect_end(Source *source) {
-    HeapScanDesc scan = source->sequential.scan;
-
-    if (source->bitmap != NULL)
-        return;
-
-    int processes = scan->rs_base.rs_parallel ? max_parallel_workers_per_gather + 1 : 1;
-
-    places_expect(&source->reader.places, source->page.relation, scan->rs_nblocks / processes);
+    if (source->methods->expected_pages != NULL)
+        places_expect(&source->reader.places, source->page.relation, source->methods->expected_pages(source->order));
 }
 
 static void take_next(Source *source) {
@@ -114,11 +100,11 @@ static void take_next(Source *source) {
 
 static void take_previous(Source *source) {
     PinnedPage *page = &source->page;
+    BlockNumber current = page->block;
 
     release_ahead(source);
-    sequential_seek(&source->sequential, page->block);
     release_current(page);
-    page->block = sequential_backward(&source->sequential);
+    page->block = source->methods->claim_before(source->order, current);
     if (page->block != InvalidBlockNumber)
         page->buffer = read_block(&source->reader, page->block);
 }
@@ -144,7 +130,7 @@ static Page look_ahead(Source *source) {
         ask_for_pins(source);
     if (source->may_pin_ahead)
         return pin_ahead(source);
-    if (!BufferIsLocal(current) || source->bitmap != NULL || source->pages_read <= PAGES_BEFORE_READING_AHEAD)
+    if (!BufferIsLocal(current) || !source->methods->is_sequential || source->pages_read <= PAGES_BEFORE_READING_AHEAD)
         return NULL;
     prefetch_header(peek_local_page(current, PAGES_AHEAD));
     return peek_local_page(current, FOLLOWING_DISTANCE);
@@ -160,58 +146,31 @@ bool source_advance(Source *source, bool forward) {
         take_previous(source);
     if (!BufferIsValid(page->buffer)) {
         give_up_pins(source);
-        /*
-         * A finished scan lives on to the end of the query, and a table may have many partitions. A bitmap scan
-         * keeps its stream and places, as it may run again thousands of times.
-         */
-        if (source->bitmap == NULL)
+        /* A finished scan lives on to the end of the query, and a table may have many partitions. */
+        if (source->methods->is_sequential)
             reader_release(&source->reader);
         return false;
     }
     page->following = look_ahead(source);
-    if (source->bitmap != NULL)
-        bitmap_arrive(source->bitmap, page);
+    if (source->methods->arrive != NULL)
+        source->methods->arrive(source->order, page);
     return true;
 }
 
 void source_restart(Source *source) {
-    if (!source->has_begun)
+    if (!source_has_begun(source))
         return;
     release_current(&source->page);
     release_ahead(source);
-    if (source->bitmap != NULL) {
-        bitmap_restart(source->bitmap);
-        return;
-    }
-    /* A rescan may choose another strategy, and a stream keeps the one that it began with. */
-    reader_release(&source->reader);
-    sequential_restart(&source->sequential);
-    source->reader.strategy = source->sequential.scan->rs_strategy;
+    source->methods->restart(source->order, &source->reader);
 }
 
 void source_end(Source *source) {
-    if (!source->has_begun)
+    if (!source_has_begun(source))
         return;
     release_current(&source->page);
     release_ahead(source);
     reader_release(&source->reader);
-    if (source->bitmap != NULL)
-        bitmap_end(source->bitmap);
-    else
-        sequential_end(&source->sequential);
-    source->has_begun = false;
-}
-
-Size source_shared_size(ScanState *node) {
-    return has_bitmap(node) ? shared_pages_size()
-                            : table_parallelscan_estimate(node->ss_currentRelation, node->ps.state->es_snapshot);
-}
-
-void source_share(ScanState *node, void *shared, bool is_again) {
-    if (has_bitmap(node))
-        shared_pages_prepare(shared, node->ps.state->es_query_dsa, is_again);
-    else if (is_again)
-        table_parallelscan_reinitialize(node->ss_currentRelation, shared);
-    else
-        table_parallelscan_initialize(node->ss_currentRelation, shared, node->ps.state->es_snapshot);
+    source->methods->end(source->order);
+    source->order = NULL;
 }
