@@ -30,7 +30,7 @@ static void keep_column(Grouping *grouping, uint32 group, int number) {
 }
 
 /* A numeric that is too long only by its zeros equals a short one. Any other equals none in the table. */
-static void place_long_numerics(Grouping *grouping, Note *note) {
+static void place_long_numerics(Grouping *grouping, FoldedRow *note) {
     const heapscan_type *types = grouping->table->types;
 
     for (int i = 0; i < grouping->key_count; i++) {
@@ -69,7 +69,7 @@ static bool has_long_key(const Grouping *grouping) {
     return false;
 }
 
-static void place_row(Grouping *grouping, Note *note) {
+static void place_row(Grouping *grouping, FoldedRow *note) {
     note->is_missing = has_long_key(grouping);
     if (note->is_missing)
         return;
@@ -112,12 +112,12 @@ static inline bool add_to_transition(Transition *transition, uint32 group, ExprC
     return true;
 }
 
-static inline bool is_folded(const Note *note, const Transition *transition) {
+static inline bool is_folded(const FoldedRow *note, const Transition *transition) {
     return note->is_folded != NULL && note->is_folded[transition->number];
 }
 
 /* They come before a row's other calls, since only they can take a deferred row a second time. */
-static bool add_to_deferring_calls(Grouping *grouping, const Note *note, ExprContext *context) {
+static bool add_to_deferring_calls(Grouping *grouping, const FoldedRow *note, ExprContext *context) {
     for (Transition *each = grouping->transitions; each < grouping->transitions + grouping->transition_count; each++)
         if (may_defer(each) && !is_folded(note, each) && !add_to_transition(each, note->group, context))
             return false;
@@ -133,8 +133,8 @@ void grouping_check_memory(Grouping *grouping) {
 }
 
 /* For a row that no scan has done anything for. */
-static void note_row(Grouping *grouping, Note *note) {
-    *note = (Note){0};
+static void note_row(Grouping *grouping, FoldedRow *note) {
+    *note = (FoldedRow){0};
     grouping_check_memory(grouping);
     if (grouping->intake != INTAKE_ALL) {
         note->is_missing = true;
@@ -146,7 +146,7 @@ static void note_row(Grouping *grouping, Note *note) {
     }
 }
 
-static inline bool add_noted_row(Grouping *grouping, const Note *note) {
+static inline bool add_noted_row(Grouping *grouping, const FoldedRow *note) {
     ExprContext *context = grouping->node->ss.ps.ps_ExprContext;
 
     if (grouping->is_sorted && grouping->distinct_count > 0 && !add_to_deferring_calls(grouping, note, context))
@@ -163,7 +163,7 @@ static inline bool add_noted_row(Grouping *grouping, const Note *note) {
 }
 
 bool grouping_add_row(Grouping *grouping) {
-    Note *note = &grouping->note;
+    FoldedRow *note = &grouping->note;
 
     if (note->is_folded == NULL)
         note_row(grouping, note);

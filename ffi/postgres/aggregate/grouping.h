@@ -50,13 +50,13 @@ typedef struct Output {
 } Output;
 
 /* What a scan has done already for the row that it returns. */
-typedef struct Note {
+typedef struct FoldedRow {
     const bool *is_folded; /* For each transition. NULL if nothing has been done. */
     bool is_missing;       /* It is not added. */
     bool is_first;
     uint32 group;
     const Transition *overflowing;
-} Note;
+} FoldedRow;
 
 /* Which rows are added to the groups. The others go to the replaced nodes. */
 typedef enum Intake {
@@ -88,10 +88,10 @@ struct Grouping {
     bool has_rows;       /* Kept only without a table. */
     heapscan_value *keys;
     bool may_have_huge_floats; /* Until then no sum can overflow. */
-    Note note;
+    FoldedRow note;
 };
 
-extern void grouping_init(Grouping *grouping, CustomScanState *node, AggregateChoices choices, AggState *server);
+extern void grouping_init(Grouping *grouping, CustomScanState *node, AggregateOptions options, AggState *server);
 
 /* A grouping of one group at a time, with the calls of `whole`. It is for deferred rows, in the Sort's order. */
 extern Grouping *make_single_grouping(const Grouping *whole);

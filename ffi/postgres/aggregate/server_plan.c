@@ -78,14 +78,14 @@ static bool note_columns(Node *node, void *columns) {
 }
 
 /* Those of the input that the replaced nodes read, from 0. The planner gives a Sort no others. */
-static Bitmapset *columns_read(const Plan *plan, AggregateChoices choices) {
+static Bitmapset *columns_read(const Plan *plan, AggregateOptions options) {
     Bitmapset *columns = NULL;
 
-    if (choices.sort != NULL)
+    if (options.sort != NULL)
         return bms_add_range(NULL, 0, list_length(plan->lefttree->targetlist) - 1);
     note_columns((Node *)((const CustomScan *)plan)->custom_scan_tlist, &columns);
-    for (int i = 0; i < choices.aggregate->numCols; i++)
-        columns = bms_add_member(columns, choices.aggregate->grpColIdx[i] - 1);
+    for (int i = 0; i < options.aggregate->numCols; i++)
+        columns = bms_add_member(columns, options.aggregate->grpColIdx[i] - 1);
     return columns;
 }
 
@@ -147,16 +147,16 @@ static PlanState *start_with_small_table(Agg *aggregate, EState *estate, int fla
     return state;
 }
 
-AggState *start_replaced_aggregate(CustomScanState *node, AggregateChoices choices, Feed feed, int flags) {
+AggState *start_replaced_aggregate(CustomScanState *node, AggregateOptions options, Feed feed, int flags) {
     const Plan *plan = node->ss.ps.plan;
-    Bitmapset *columns = columns_read(plan, choices);
-    Agg *aggregate = bare_aggregate(plan, choices.aggregate, columns);
+    Bitmapset *columns = columns_read(plan, options);
+    Agg *aggregate = bare_aggregate(plan, options.aggregate, columns);
 
-    if (choices.sort != NULL)
-        aggregate->plan.lefttree = sort_above(aggregate->plan.lefttree, choices.sort);
+    if (options.sort != NULL)
+        aggregate->plan.lefttree = sort_above(aggregate->plan.lefttree, options.sort);
 
     PlanState *state = start_with_small_table(aggregate, node->ss.ps.state, flags);
-    Feeder *feeder = (Feeder *)outerPlanState(choices.sort != NULL ? outerPlanState(state) : state);
+    Feeder *feeder = (Feeder *)outerPlanState(options.sort != NULL ? outerPlanState(state) : state);
 
     feeder->feed = feed;
     feeder->columns = palloc(bms_num_members(columns) * sizeof(int));

@@ -16,7 +16,7 @@ typedef struct Feed {
  * Sort's like those of `node`'s input. Starting it checks the rights that the server would, and looks up the calls'
  * functions, so it is started with `node` even if it never runs.
  */
-extern AggState *start_replaced_aggregate(CustomScanState *node, AggregateChoices choices, Feed feed, int flags);
+extern AggState *start_replaced_aggregate(CustomScanState *node, AggregateOptions options, Feed feed, int flags);
 
 /* Has the Sort below a replaced aggregate compare only the first so many of its columns in its next run. */
 extern void set_sorted_columns(AggState *aggregate, int count);

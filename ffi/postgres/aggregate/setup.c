@@ -73,16 +73,16 @@ static void make_budget(Grouping *grouping) {
         (Budget){.query = CurrentMemoryContext, .extras = grouping->extras_context->ecxt_per_tuple_memory};
 }
 
-void grouping_init(Grouping *grouping, CustomScanState *node, AggregateChoices choices, AggState *server) {
+void grouping_init(Grouping *grouping, CustomScanState *node, AggregateOptions options, AggState *server) {
     List *entries = ((CustomScan *)node->ss.ps.plan)->custom_scan_tlist;
-    const Agg *aggregate = choices.aggregate;
-    bool is_grouped = has_groups(choices);
+    const Agg *aggregate = options.aggregate;
+    bool is_grouped = has_groups(options);
     heapscan_type *key_types = palloc(aggregate->numCols * sizeof(heapscan_type));
     bool may_have_extras = false;
     ListCell *cell;
 
     *grouping = (Grouping){.node = node,
-                           .is_sorted = is_grouped && choices.sort != NULL,
+                           .is_sorted = is_grouped && options.sort != NULL,
                            .key_count = is_grouped ? aggregate->numCols : 0,
                            .extras_word = -1,
                            .server = server};
@@ -105,7 +105,7 @@ void grouping_init(Grouping *grouping, CustomScanState *node, AggregateChoices c
             continue;
         }
         output->call = castNode(Aggref, expression);
-        if (list_member_int(choices.native_transitions, output->call->aggtransno)) {
+        if (list_member_int(options.native_transitions, output->call->aggtransno)) {
             output->native = find_native_aggregate(output->call);
             output->aggregate = make_aggregate(output->native, is_grouped);
             may_have_extras |= may_be_too_long(output->native->type);
@@ -131,7 +131,7 @@ Grouping *make_single_grouping(const Grouping *whole) {
 
     single->is_sorted = false;
     single->table = NULL;
-    single->note = (Note){0};
+    single->note = (FoldedRow){0};
     /* Its caller keeps the group's first row. */
     single->key_count = single->column_count = 0;
     make_budget(single);

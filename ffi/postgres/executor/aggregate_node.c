@@ -44,7 +44,7 @@ static Operands operands_of(const BatchAggregate *aggregate) {
     Operands operands = {0};
 
     if (grouping->table != NULL)
-        operands.keys = key_operands(aggregate->choices.aggregate, outerPlan(aggregate->node.ss.ps.plan));
+        operands.keys = key_operands(aggregate->options.aggregate, outerPlan(aggregate->node.ss.ps.plan));
     for (Transition *each = grouping->transitions; each < grouping->transitions + grouping->transition_count; each++)
         if (each->native != NULL)
             operands.calls = lappend(operands.calls, call_operand(each->call, each->native, each->number));
@@ -70,22 +70,22 @@ static void choose_tested_outputs(BatchAggregate *aggregate) {
 static void begin(CustomScanState *node, EState *estate, int flags) {
     BatchAggregate *aggregate = (BatchAggregate *)node;
     Grouping *grouping = &aggregate->grouping;
-    AggregateChoices choices = aggregate_choices(node->ss.ps.plan);
-    bool is_hashed = choices.aggregate->aggstrategy == AGG_HASHED;
+    AggregateOptions options = aggregate_options(node->ss.ps.plan);
+    bool is_hashed = options.aggregate->aggstrategy == AGG_HASHED;
     Feed feed = {next_row_for_server, aggregate};
     int jit_flags = suspend_jit(estate);
 
-    aggregate->choices = choices;
+    aggregate->options = options;
     aggregate->jit = start_late_jit(estate, !setting_adaptive);
-    aggregate->keeps_groups = is_hashed || (choices.sort != NULL && (flags & EXEC_FLAG_REWIND));
+    aggregate->keeps_groups = is_hashed || (options.sort != NULL && (flags & EXEC_FLAG_REWIND));
     outerPlanState(node) =
         ExecInitNode(outerPlan(node->ss.ps.plan), estate, aggregate->keeps_groups ? flags & ~EXEC_FLAG_REWIND : flags);
     /* The calls' arguments are run over the Sort's rows too, which are in another kind of slot. */
-    node->ss.ps.outeropsset = choices.sort != NULL;
-    grouping_init(grouping, node, choices, start_replaced_aggregate(node, choices, feed, flags));
-    order_init(&aggregate->order, grouping, choices.sort);
+    node->ss.ps.outeropsset = options.sort != NULL;
+    grouping_init(grouping, node, options, start_replaced_aggregate(node, options, feed, flags));
+    order_init(&aggregate->order, grouping, options.sort);
     if (grouping->is_sorted)
-        deferred_init(&aggregate->deferred, grouping, choices.aggregate);
+        deferred_init(&aggregate->deferred, grouping, options.aggregate);
     estate->es_jit_flags = jit_flags;
     choose_tested_outputs(aggregate);
     attach_sinks(grouping, outerPlanState(node), operands_of(aggregate), NIL);
@@ -102,7 +102,7 @@ static void start_output(BatchAggregate *aggregate) {
     /* Only an aggregate without GROUP BY has a group of no rows. */
     if (grouping->table == NULL && !grouping->has_rows)
         aggregate->order.has_group =
-            aggregate->choices.aggregate->aggstrategy == AGG_PLAIN && aggregate->rest == REST_NONE;
+            aggregate->options.aggregate->aggstrategy == AGG_PLAIN && aggregate->rest == REST_NONE;
     aggregate->has_started_output = true;
 }
 
@@ -206,7 +206,7 @@ static void rescan(CustomScanState *node) {
     PlanState *input = outerPlanState(node);
     /* The planner lists the calls' parameters for a hashed aggregate, with those that their subqueries read. */
     bool is_same =
-        input->chgParam == NULL && !bms_overlap(node->ss.ps.chgParam, aggregate->choices.aggregate->aggParams);
+        input->chgParam == NULL && !bms_overlap(node->ss.ps.chgParam, aggregate->options.aggregate->aggParams);
 
     aggregate->has_started_output = false;
     if (aggregate->has_gathered && aggregate->keeps_groups && is_same && !server_has_spilled(aggregate)) {
@@ -215,7 +215,7 @@ static void rescan(CustomScanState *node) {
         return;
     }
     aggregate->has_gathered = false;
-    /* Otherwise it is rescanned at its next row. Either way the scans evaluate our invariants again. */
+    /* Otherwise it is rescanned at its next row. Either way the scans evaluate our run-time constants again. */
     if (input->chgParam == NULL)
         ExecReScan(input);
 }

@@ -15,7 +15,7 @@ typedef enum Rest {
 
 typedef struct BatchAggregate {
     CustomScanState node;
-    AggregateChoices choices;
+    AggregateOptions options;
     Grouping grouping;
     GroupOrder order;
     Deferred deferred;

@@ -101,7 +101,7 @@ void explain_scan(CustomScanState *node, List *ancestors, ExplainState *state) {
     if (!state->analyze || counts == NULL)
         return;
     ExplainPropertyFloat("Pages", NULL, counts->PAGES_READ, 0, state);
-    if (scan_choices(node->ss.ps.plan).kind == SCAN_BITMAP) {
+    if (scan_options(node->ss.ps.plan).kind == SCAN_BITMAP) {
         ExplainPropertyUInteger("Lossy Pages", NULL, scan->counts[LOSSY_PAGES], state);
         ExplainPropertyUInteger("Index Pages Batched", NULL, scan->counts[LEAF_PAGES], state);
         ExplainPropertyFloat("Rows Removed by Index Recheck", NULL,
@@ -112,8 +112,8 @@ void explain_scan(CustomScanState *node, List *ancestors, ExplainState *state) {
     ExplainPropertyFloat("Rows Handed Back", NULL, counts->ROWS_HANDED_BACK, 0, state);
     if (scan->counts[BUCKETS_PREFETCHED] > 0)
         ExplainPropertyUInteger("Buckets Prefetched", NULL, scan->counts[BUCKETS_PREFETCHED], state);
-    if (scan->source.reader.places.passes > 0)
-        ExplainPropertyInteger("Passes over Buffer Headers", NULL, scan->source.reader.places.passes, state);
+    if (scan->source.reader.buffer_map.passes > 0)
+        ExplainPropertyInteger("Passes over Buffer Headers", NULL, scan->source.reader.buffer_map.passes, state);
     if (scan->counts[ROWS_UNBATCHED] > 0 || state->format != EXPLAIN_FORMAT_TEXT)
         ExplainPropertyUInteger("Rows Not Batched", NULL, scan->counts[ROWS_UNBATCHED], state);
 }

@@ -49,19 +49,19 @@ TupleTableSlot *next_row_for_server(void *state) {
 
 /* The server's sorted plan computes a group each time that it is read, and only then. */
 static Intake choose_intake(const BatchAggregate *aggregate) {
-    const AggregateChoices *choices = &aggregate->choices;
+    const AggregateOptions *options = &aggregate->options;
     const EState *estate = aggregate->node.ss.ps.state;
     const Statement *statement = find_statement(estate);
     bool may_pause = statement == NULL || statement->is_counted || (estate->es_top_eflags & EXEC_FLAG_REWIND);
     bool is_read_later = aggregate->grouping.is_sorted || aggregate->keeps_groups;
 
-    if (choices->sort == NULL)
+    if (options->sort == NULL)
         return INTAKE_ALL;
-    if (is_read_later && choices->calls_are_stable && (may_pause || !choices->settings_hold))
+    if (is_read_later && options->calls_are_stable && (may_pause || !options->settings_hold))
         return INTAKE_NONE;
-    if (aggregate->keeps_groups && choices->calls_have_parameters)
+    if (aggregate->keeps_groups && options->calls_have_parameters)
         return INTAKE_NONE;
-    if (choices->reach == REACH_END || (choices->reach == REACH_AS_ASKED && !may_pause))
+    if (options->extent == EXTENT_END || (options->extent == EXTENT_AS_ASKED && !may_pause))
         return INTAKE_ALL;
     return aggregate->grouping.has_server_calls ? INTAKE_NONE : INTAKE_FOLDED;
 }
@@ -94,9 +94,9 @@ static void prepare_server_for_rows(BatchAggregate *aggregate) {
     Size taken = Min(memory_in_use(&grouping->budget), grouping->budget.limit);
 
     if (aggregate->rest == REST_DEFERRED)
-        deferred_choose_order(&aggregate->deferred, aggregate->choices.sort, aggregate->order.count);
+        deferred_choose_order(&aggregate->deferred, aggregate->options.sort, aggregate->order.count);
     else if (grouping->is_sorted)
-        set_sorted_columns(grouping->server, aggregate->choices.sort->numCols);
+        set_sorted_columns(grouping->server, aggregate->options.sort->numCols);
     note_new_input(grouping->server);
     ExecReScan(&grouping->server->ss.ps);
     /* This holds for its first pass. It sets the whole limit for the later ones, when our table has gone. */

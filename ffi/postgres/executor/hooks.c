@@ -19,7 +19,7 @@ static ExecutorRun_hook_type next_run;
 static bool link_nodes(PlanState *node, void *context) {
     const Plan *input = outerPlan(node->plan);
 
-    if (IsA(node, LimitState) && is_batch_scan(input) && scan_choices(input).is_below_offset)
+    if (IsA(node, LimitState) && is_batch_scan(input) && scan_options(input).is_below_offset)
         attach_sink((BatchScan *)outerPlanState(node), make_offset_sink((LimitState *)node));
     link_pruners(node);
     return planstate_tree_walker(node, link_nodes, context);

@@ -6,14 +6,14 @@
 
 #include "executor/explain.h"
 #include "executor/recheck.h"
-#include "prune/watch.h"
+#include "prune/observer.h"
 #include "settings.h"
 #include "sink/rows.h"
 
 /* A statement may stop at its first row, so this does little more than the server's scan. */
 static void begin(CustomScanState *node, EState *estate, int flags) {
     BatchScan *scan = (BatchScan *)node;
-    ScanChoices choices = scan_choices(node->ss.ps.plan);
+    BatchScanOptions options = scan_options(node->ss.ps.plan);
 
     if (estate->es_epq_active != NULL) {
         begin_recheck(node, flags);
@@ -33,10 +33,10 @@ static void begin(CustomScanState *node, EState *estate, int flags) {
     estate->es_jit_flags = jit_flags;
     scan->jit = start_late_jit(estate, !setting_adaptive);
     node->ss.ps.ps_ExprContext->ecxt_scantuple = node->ss.ss_ScanTupleSlot;
-    source_init(&scan->source, choices.kind);
+    source_init(&scan->source, options.kind);
     scan->slot.slot = node->ss.ss_ScanTupleSlot;
     scan->statement = join_statement(estate);
-    scan->statement->needs_links |= choices.is_below_offset || choices.is_below_top_n || choices.is_below_hash_join;
+    scan->statement->needs_links |= options.is_below_offset || options.is_below_top_n || options.is_below_hash_join;
     scan->user = GetUserId();
     scan->backend =
         setting_backend == HEAPSCAN_BACKEND_AUTO ? heapscan_backend_detect() : (heapscan_backend)setting_backend;
@@ -91,7 +91,7 @@ static void begin_sharing(BatchScan *scan, SharedScan *shared) {
     ScanState *node = &scan->node.ss;
     MemoryContext caller = MemoryContextSwitchTo(node->ps.state->es_query_cxt);
 
-    renew_watches(node->ps.state);
+    renew_observers(node->ps.state);
     scan->shared_counts = shared->counts;
     source_end(&scan->source);
     source_begin(&scan->source, node, shared_source(shared), &scan->counts[LEAF_PAGES]);

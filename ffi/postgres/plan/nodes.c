@@ -22,35 +22,35 @@ bool is_batch_scan(const Plan *plan) {
 }
 
 /* A plan is copied, and sent to workers, so its choices must be nodes. These two alone know their order. */
-static List *pack_choices(ScanChoices choices) {
-    return list_make4(choices.outputs, choices.fixed_parameters, list_make2_int(choices.kind, choices.reach),
-                      list_make4_int(choices.is_below_offset, choices.settings_hold, choices.is_below_top_n,
-                                     choices.is_below_hash_join));
+static List *pack_options(BatchScanOptions options) {
+    return list_make4(options.outputs, options.fixed_parameters, list_make2_int(options.kind, options.extent),
+                      list_make4_int(options.is_below_offset, options.settings_hold, options.is_below_top_n,
+                                     options.is_below_hash_join));
 }
 
-ScanChoices scan_choices(const Plan *plan) {
+BatchScanOptions scan_options(const Plan *plan) {
     List *packed = ((const CustomScan *)plan)->custom_private;
     List *enumerations = lthird(packed), *flags = lfourth(packed);
 
-    return (ScanChoices){.outputs = linitial(packed),
-                         .fixed_parameters = lsecond(packed),
-                         .kind = linitial_int(enumerations),
-                         .reach = lsecond_int(enumerations),
-                         .is_below_offset = linitial_int(flags),
-                         .settings_hold = lsecond_int(flags),
-                         .is_below_top_n = lthird_int(flags),
-                         .is_below_hash_join = lfourth_int(flags)};
+    return (BatchScanOptions){.outputs = linitial(packed),
+                              .fixed_parameters = lsecond(packed),
+                              .kind = linitial_int(enumerations),
+                              .extent = lsecond_int(enumerations),
+                              .is_below_offset = linitial_int(flags),
+                              .settings_hold = lsecond_int(flags),
+                              .is_below_top_n = lthird_int(flags),
+                              .is_below_hash_join = lfourth_int(flags)};
 }
 
-Plan *make_scan_plan(const Scan *scan, ScanChoices choices) {
+Plan *make_scan_plan(const Scan *scan, BatchScanOptions options) {
     CustomScan *plan = make_custom_plan(&scan->plan, SCAN_NAME);
-    bool is_bitmap = choices.kind == SCAN_BITMAP;
+    bool is_bitmap = options.kind == SCAN_BITMAP;
 
     plan->scan.scanrelid = scan->scanrelid;
     plan->scan.plan.qual = NIL;
     plan->custom_exprs = scan->plan.qual;
     plan->custom_private =
-        lappend(pack_choices(choices), is_bitmap ? ((const BitmapHeapScan *)scan)->bitmapqualorig : NIL);
+        lappend(pack_options(options), is_bitmap ? ((const BitmapHeapScan *)scan)->bitmapqualorig : NIL);
     plan->custom_relids = bms_make_singleton(scan->scanrelid);
     plan->flags = is_bitmap ? 0 : CUSTOMPATH_SUPPORT_BACKWARD_SCAN;
     return &plan->scan.plan;
@@ -61,7 +61,7 @@ List *scan_rechecks(const Plan *plan) {
 }
 
 static Plan *replaced_scan(const Plan *plan) {
-    bool is_bitmap = scan_choices(plan).kind == SCAN_BITMAP;
+    bool is_bitmap = scan_options(plan).kind == SCAN_BITMAP;
     Scan *scan = is_bitmap ? &makeNode(BitmapHeapScan)->scan : &makeNode(SeqScan)->scan;
     NodeTag tag = nodeTag(scan);
 
@@ -168,27 +168,27 @@ static Plan *without_input(const Plan *plan) {
     return copy;
 }
 
-Plan *make_aggregate_plan(const Plan *replaced, AggregateChoices choices) {
+Plan *make_aggregate_plan(const Plan *replaced, AggregateOptions options) {
     CustomScan *plan = make_custom_plan(replaced, AGGREGATE_NAME);
-    Plan *input = choices.sort ? choices.sort->plan.lefttree : replaced->lefttree;
+    Plan *input = options.sort ? options.sort->plan.lefttree : replaced->lefttree;
     List *results = NIL;
     ListCell *cell;
 
-    for (int i = 0; has_groups(choices) && i < choices.aggregate->numCols; i++) {
-        TargetEntry *key = list_nth(input->targetlist, choices.aggregate->grpColIdx[i] - 1);
+    for (int i = 0; has_groups(options) && i < options.aggregate->numCols; i++) {
+        TargetEntry *key = list_nth(input->targetlist, options.aggregate->grpColIdx[i] - 1);
 
         results = append_result(results, makeVarFromTargetEntry(OUTER_VAR, key));
     }
     gather_columns((Node *)list_make2(replaced->targetlist, replaced->qual), &results);
-    foreach (cell, calls_of(choices.aggregate))
+    foreach (cell, calls_of(options.aggregate))
         results = append_result(results, lfirst(cell));
     plan->scan.plan.targetlist = (List *)refer_to_results((Node *)replaced->targetlist, results);
     plan->scan.plan.qual = (List *)refer_to_results((Node *)replaced->qual, results);
     plan->scan.plan.lefttree = input;
     plan->custom_scan_tlist = results;
     plan->custom_private = list_make4(
-        without_input(replaced), choices.sort ? without_input(&choices.sort->plan) : NULL, choices.native_transitions,
-        list_make4_int(choices.reach, choices.calls_are_stable, choices.calls_have_parameters, choices.settings_hold));
+        without_input(replaced), options.sort ? without_input(&options.sort->plan) : NULL, options.native_transitions,
+        list_make4_int(options.extent, options.calls_are_stable, options.calls_have_parameters, options.settings_hold));
 #if PG_VERSION_NUM >= 180000
     /* EXPLAIN calls a custom node disabled if it counts more disabled nodes than its custom plans do. */
     Result *stand_in = makeNode(Result);
@@ -199,11 +199,11 @@ Plan *make_aggregate_plan(const Plan *replaced, AggregateChoices choices) {
     return &plan->scan.plan;
 }
 
-AggregateChoices aggregate_choices(const Plan *plan) {
+AggregateOptions aggregate_options(const Plan *plan) {
     List *packed = ((const CustomScan *)plan)->custom_private;
     List *numbers = lfourth(packed);
 
-    return (AggregateChoices){
+    return (AggregateOptions){
         as_aggregate(linitial(packed)), lsecond(packed),     lthird(packed),      linitial_int(numbers),
         lsecond_int(numbers),           lthird_int(numbers), lfourth_int(numbers)};
 }

@@ -10,29 +10,29 @@
 #define AGGREGATE_NAME "HeapBatchAggregate"
 
 /* How far the nodes above a node will read it. */
-typedef enum Reach {
-    REACH_END,
-    REACH_AS_ASKED, /* To its end, unless the statement is run for so many rows only. */
-    REACH_UNKNOWN,
-} Reach;
+typedef enum ReadExtent {
+    EXTENT_END,
+    EXTENT_AS_ASKED, /* To its end, unless the statement is run for so many rows only. */
+    EXTENT_UNKNOWN,
+} ReadExtent;
 
 typedef enum ScanKind {
     SCAN_SEQUENTIAL,
     SCAN_BITMAP, /* It keeps its index nodes below it. */
 } ScanKind;
 
-typedef struct ScanChoices {
+typedef struct BatchScanOptions {
     ScanKind kind;
     List *outputs; /* The positions in the target list, from 1, whose values the parent reads. */
-    Reach reach;
+    ReadExtent extent;
     bool is_below_offset;
     bool settings_hold;                      /* Nothing in the statement can change what a stable function returns. */
     bool is_below_top_n, is_below_hash_join; /* However far. */
     List *fixed_parameters;                  /* The results of subqueries that run once in the statement. */
-} ScanChoices;
+} BatchScanOptions;
 
-extern Plan *make_scan_plan(const Scan *scan, ScanChoices choices);
-extern ScanChoices scan_choices(const Plan *plan);
+extern Plan *make_scan_plan(const Scan *scan, BatchScanOptions options);
+extern BatchScanOptions scan_options(const Plan *plan);
 extern bool is_batch_scan(const Plan *plan);
 
 static inline List *scan_quals(const Plan *plan) {
@@ -46,19 +46,19 @@ static inline List *all_scan_quals(const Plan *plan) {
     return list_concat_copy(scan_rechecks(plan), scan_quals(plan));
 }
 
-typedef struct AggregateChoices {
+typedef struct AggregateOptions {
     const Agg *aggregate;     /* The replaced node, or the Aggregate that does the same. */
     const Sort *sort;         /* The one below it, if that is replaced too. */
     List *native_transitions; /* The `aggtransno` of each state that the library keeps. */
 
     /* The rest matters only if a Sort is replaced, as the server then computes a group when it is read. */
-    Reach reach; /* How far a group's error is sure to be met. REACH_END if no call can fail. */
+    ReadExtent extent; /* How far a group's error is sure to be met. EXTENT_END if no call can fail. */
     bool calls_are_stable, calls_have_parameters, settings_hold;
-} AggregateChoices;
+} AggregateOptions;
 
 /* Whether there can be several groups. A sorted aggregate above an unsorted scan has keys that the quals fix. */
-static inline bool has_groups(AggregateChoices choices) {
-    return choices.aggregate->aggstrategy == AGG_HASHED || (choices.sort != NULL && choices.aggregate->numCols > 0);
+static inline bool has_groups(AggregateOptions options) {
+    return options.aggregate->aggstrategy == AGG_HASHED || (options.sort != NULL && options.aggregate->numCols > 0);
 }
 
 /* An Aggregate as it is, or one that does what a Unique or a Group does. */
@@ -68,8 +68,8 @@ extern const Agg *as_aggregate(const Plan *plan);
 extern List *calls_of(const Agg *aggregate);
 
 /* The node's scan tuple has the keys, then the other columns that it reads of a group's first row, then the calls. */
-extern Plan *make_aggregate_plan(const Plan *replaced, AggregateChoices choices);
-extern AggregateChoices aggregate_choices(const Plan *plan);
+extern Plan *make_aggregate_plan(const Plan *replaced, AggregateOptions options);
+extern AggregateOptions aggregate_options(const Plan *plan);
 
 /* The node that one of these two has replaced, with the same children. Any other is returned as it is. */
 extern Plan *replaced_plan(Plan *plan);

@@ -53,7 +53,7 @@ static bool ask_scans(Plan *plan, Operands operands, List *range_table, List **n
 
     Relation relation = table_open(rt_fetch(((Scan *)plan)->scanrelid, range_table)->relid, NoLock);
     Translator translator =
-        start_translation(RelationGetDescr(relation), expressions_of(operands), scan_choices(plan).settings_hold);
+        start_translation(RelationGetDescr(relation), expressions_of(operands), scan_options(plan).settings_hold);
 
     bool can = translate_operands(&translator, &operands);
     table_close(relation, NoLock);
@@ -72,7 +72,7 @@ static bool has_row_quals(const Plan *plan, List *range_table) {
 
     Relation relation = table_open(rt_fetch(((const Scan *)plan)->scanrelid, range_table)->relid, NoLock);
     Translator translator =
-        start_translation(RelationGetDescr(relation), scan_quals(plan), scan_choices(plan).settings_hold);
+        start_translation(RelationGetDescr(relation), scan_quals(plan), scan_options(plan).settings_hold);
     bool are_batched = true;
     heapscan_expr node;
 
@@ -151,7 +151,7 @@ static bool drives_join(const Plan *parent, const Plan *plan, List *calls) {
 }
 
 const char *aggregate_refusal(const Plan *parent, Plan *plan, bool has_effects, List *range_table,
-                              AggregateChoices *choices) {
+                              AggregateOptions *options) {
     const Agg *aggregate = as_aggregate(plan);
     bool is_sorted = aggregate->aggstrategy != AGG_HASHED && IsA(plan->lefttree, Sort);
     Plan *input = is_sorted ? plan->lefttree->lefttree : plan->lefttree;
@@ -159,17 +159,17 @@ const char *aggregate_refusal(const Plan *parent, Plan *plan, bool has_effects, 
     Operands operands = {0};
     ListCell *cell;
 
-    choices->aggregate = aggregate;
-    choices->sort = is_sorted ? (Sort *)plan->lefttree : NULL;
+    options->aggregate = aggregate;
+    options->sort = is_sorted ? (Sort *)plan->lefttree : NULL;
 
-    bool is_grouped = has_groups(*choices);
+    bool is_grouped = has_groups(*options);
 
     if (aggregate->groupingSets != NIL)
         return "it has grouping sets";
     /* A batched scan has no order, so it counts as sorted only by keys that its quals fix. */
     if (aggregate->aggstrategy == AGG_SORTED && !is_sorted && !has_batch_scan(input))
         return "its input is sorted already";
-    if (fixed_keys_may_differ(aggregate, choices->sort, input))
+    if (fixed_keys_may_differ(aggregate, options->sort, input))
         return "its input is sorted already";
     if (drives_join(parent, plan, calls))
         return "its order is that of a join's rows";
@@ -197,29 +197,29 @@ const char *aggregate_refusal(const Plan *parent, Plan *plan, bool has_effects, 
             distinct_transitions = lappend_int(distinct_transitions, call->aggtransno);
     }
 
-    const char *refusal = is_sorted ? sort_refusal(plan, calls, has_effects, choices) : NULL;
+    const char *refusal = is_sorted ? sort_refusal(plan, calls, has_effects, options) : NULL;
 
     if (refusal != NULL)
         return refusal;
     if (!is_grouped && operands.calls == NIL)
         return "no function has a kernel";
-    if (!ask_scans(input, operands, range_table, &choices->native_transitions) ||
-        (!is_grouped && choices->native_transitions == NIL))
+    if (!ask_scans(input, operands, range_table, &options->native_transitions) ||
+        (!is_grouped && options->native_transitions == NIL))
         return "no batched scan directly below it can compute its arguments";
     if (setting_adaptive && is_sorted && would_sort_most_rows(plan, input, operands))
         return "it sorts far more groups than would fit in memory";
 
-    int row_calls = list_length(transitions) - list_length(choices->native_transitions);
+    int row_calls = list_length(transitions) - list_length(options->native_transitions);
 
-    if (is_sorted && choices->reach == REACH_UNKNOWN && row_calls > 0)
+    if (is_sorted && options->extent == EXTENT_UNKNOWN && row_calls > 0)
         return "a call without a kernel could fail for a sorted group that is never read";
 
     /* Between a qual and a call of the server's, each row finds its group alone. That gains nothing, and costs. */
     bool places_singly = is_grouped && !is_sorted && row_calls > 0 && has_row_quals(input, range_table);
 
     if ((!is_grouped || places_singly) && distinct_transitions == NIL &&
-        !is_worth_batching(operands.calls, choices->native_transitions, row_calls + (places_singly ? PLACING_COST : 0)))
+        !is_worth_batching(operands.calls, options->native_transitions, row_calls + (places_singly ? PLACING_COST : 0)))
         return "too few of its calls can be batched";
-    choices->native_transitions = list_concat_unique_int(choices->native_transitions, distinct_transitions);
+    options->native_transitions = list_concat_unique_int(options->native_transitions, distinct_transitions);
     return NULL;
 }

@@ -8,10 +8,10 @@
 extern bool is_grouping_node(const Plan *plan);
 
 /*
- * Why such a node must stay the server's, or else NULL. Its input has been rewritten. `choices` comes with the reach
+ * Why such a node must stay the server's, or else NULL. Its input has been rewritten. `options` comes with the extent
  * and `settings_hold`, and gets the rest. `has_effects` says that the statement may have volatile calls somewhere.
  */
 extern const char *aggregate_refusal(const Plan *parent, Plan *plan, bool has_effects, List *range_table,
-                                     AggregateChoices *choices);
+                                     AggregateOptions *options);
 
 #endif

@@ -30,8 +30,8 @@ typedef struct Rewrite {
 /* How much of a node's output the nodes above will read. */
 typedef struct Demand {
     double share;                         /* By the planner's estimate. */
-    Reach reach;                          /* A guess that only costs time if it is wrong. */
-    Reach sure_reach;                     /* What the node's errors can rely on. */
+    ReadExtent extent;                    /* A guess that only costs time if it is wrong. */
+    ReadExtent sure_extent;               /* What the node's errors can rely on. */
     bool is_limited, is_top_n, is_probed; /* Some node above is a Limit, a Sort below one, or a Hash Join. */
 } Demand;
 
@@ -109,26 +109,26 @@ static Plan *rewrite_scan(Rewrite *rewrite, const Plan *parent, Scan *scan, Dema
 
     bool is_below_offset = parent && IsA(parent, Limit) && ((const Limit *)parent)->limitOffset;
 
-    return make_scan_plan(scan, (ScanChoices){.kind = IsA(scan, BitmapHeapScan) ? SCAN_BITMAP : SCAN_SEQUENTIAL,
-                                              .outputs = outputs_read(parent, &scan->plan),
-                                              .reach = demand.reach,
-                                              .is_below_offset = is_below_offset,
-                                              .settings_hold = settings_hold(rewrite),
-                                              .is_below_top_n = demand.is_top_n,
-                                              .is_below_hash_join = demand.is_probed,
-                                              .fixed_parameters = list_copy(rewrite->fixed_parameters)});
+    return make_scan_plan(scan, (BatchScanOptions){.kind = IsA(scan, BitmapHeapScan) ? SCAN_BITMAP : SCAN_SEQUENTIAL,
+                                                   .outputs = outputs_read(parent, &scan->plan),
+                                                   .extent = demand.extent,
+                                                   .is_below_offset = is_below_offset,
+                                                   .settings_hold = settings_hold(rewrite),
+                                                   .is_below_top_n = demand.is_top_n,
+                                                   .is_below_hash_join = demand.is_probed,
+                                                   .fixed_parameters = list_copy(rewrite->fixed_parameters)});
 }
 
-static Plan *rewrite_aggregate(Rewrite *rewrite, const Plan *parent, Plan *plan, Reach reach) {
+static Plan *rewrite_aggregate(Rewrite *rewrite, const Plan *parent, Plan *plan, ReadExtent extent) {
     if (!setting_enabled && !rewrite->reports)
         return plan;
 
-    AggregateChoices choices = {.reach = reach, .settings_hold = settings_hold(rewrite)};
+    AggregateOptions options = {.extent = extent, .settings_hold = settings_hold(rewrite)};
     const char *refusal =
-        aggregate_refusal(parent, plan, rewrite->effects != EFFECTS_NONE, rewrite->statement->rtable, &choices);
+        aggregate_refusal(parent, plan, rewrite->effects != EFFECTS_NONE, rewrite->statement->rtable, &options);
 
     report(rewrite, NULL, refusal);
-    return refusal ? plan : make_aggregate_plan(plan, choices);
+    return refusal ? plan : make_aggregate_plan(plan, options);
 }
 
 /* How much of its outer input a node is expected to read, if `share` of its own output is read. */
@@ -152,41 +152,41 @@ static double share_of_input(const Plan *plan, double share) {
     }
 }
 
-static Reach reach_of_outer(const Plan *plan, Reach reach) {
+static ReadExtent extent_of_outer(const Plan *plan, ReadExtent extent) {
     switch (nodeTag(plan)) {
     case T_Hash:
     case T_ModifyTable:
     case T_Sort:
-        return REACH_END;
+        return EXTENT_END;
     case T_Agg:
         return ((const Agg *)plan)->aggstrategy == AGG_PLAIN || ((const Agg *)plan)->aggstrategy == AGG_HASHED
-                   ? REACH_END
-                   : reach;
+                   ? EXTENT_END
+                   : extent;
     case T_Limit:
-        return ((const Limit *)plan)->limitCount ? REACH_UNKNOWN : reach;
+        return ((const Limit *)plan)->limitCount ? EXTENT_UNKNOWN : extent;
     case T_MergeJoin:
-        return REACH_UNKNOWN;
+        return EXTENT_UNKNOWN;
     case T_SetOp:
-        return ((const SetOp *)plan)->strategy == SETOP_SORTED ? REACH_UNKNOWN : reach;
+        return ((const SetOp *)plan)->strategy == SETOP_SORTED ? EXTENT_UNKNOWN : extent;
     case T_WindowAgg:
-        return ((const WindowAgg *)plan)->runCondition != NIL ? REACH_UNKNOWN : reach;
+        return ((const WindowAgg *)plan)->runCondition != NIL ? EXTENT_UNKNOWN : extent;
     default:
-        return reach;
+        return extent;
     }
 }
 
-static Reach reach_of_inner(const Plan *plan, Reach reach) {
+static ReadExtent extent_of_inner(const Plan *plan, ReadExtent extent) {
     if (!IsA(plan, NestLoop))
-        return reach_of_outer(plan, reach);
+        return extent_of_outer(plan, extent);
 
     const Join *join = (const Join *)plan;
     bool stops_at_match = join->jointype == JOIN_SEMI || join->jointype == JOIN_ANTI || join->inner_unique;
 
-    return stops_at_match ? REACH_UNKNOWN : reach;
+    return stops_at_match ? EXTENT_UNKNOWN : extent;
 }
 
 /* Any node that is not listed may leave rows unread. A hash join does if it finds its table empty, for example. */
-static Reach sure_reach_of_outer(const Plan *plan, Reach reach) {
+static ReadExtent sure_extent_of_outer(const Plan *plan, ReadExtent extent) {
     switch (nodeTag(plan)) {
     case T_Agg:
     case T_Append:
@@ -206,9 +206,9 @@ static Reach sure_reach_of_outer(const Plan *plan, Reach reach) {
     case T_SubqueryScan:
     case T_Unique:
     case T_WindowAgg:
-        return reach_of_outer(plan, reach);
+        return extent_of_outer(plan, extent);
     default:
-        return REACH_UNKNOWN;
+        return EXTENT_UNKNOWN;
     }
 }
 
@@ -242,14 +242,14 @@ static Plan *rewrite_plan(Rewrite *rewrite, const Plan *parent, Plan *plan, Dema
 
     /* A Limit's bound reaches no Sort below a node that reads all of its input. */
     Demand of_outer = {.share = share_of_input(plan, demand.share),
-                       .reach = reach_of_outer(plan, demand.reach),
-                       .sure_reach = sure_reach_of_outer(plan, demand.sure_reach),
+                       .extent = extent_of_outer(plan, demand.extent),
+                       .sure_extent = sure_extent_of_outer(plan, demand.sure_extent),
                        .is_limited = IsA(plan, Limit) || (demand.is_limited && !IsA(plan, Sort) && !IsA(plan, Agg)),
                        .is_top_n = IsA(plan, Sort) ? demand.is_limited : demand.is_top_n,
                        .is_probed = demand.is_probed || IsA(plan, HashJoin)};
     Demand of_inner = {.share = 1,
-                       .reach = reach_of_inner(plan, demand.reach),
-                       .sure_reach = IsA(plan, NestLoop) ? reach_of_inner(plan, demand.sure_reach) : REACH_UNKNOWN};
+                       .extent = extent_of_inner(plan, demand.extent),
+                       .sure_extent = IsA(plan, NestLoop) ? extent_of_inner(plan, demand.sure_extent) : EXTENT_UNKNOWN};
 
     if (IsA(plan, Append))
         children = ((Append *)plan)->appendplans;
@@ -265,7 +265,7 @@ static Plan *rewrite_plan(Rewrite *rewrite, const Plan *parent, Plan *plan, Dema
         plan->righttree = replaced_plan(plan->righttree);
     plan->righttree = rewrite_plan(rewrite, plan, plan->righttree, of_inner);
 
-    return is_grouping_node(plan) ? rewrite_aggregate(rewrite, parent, plan, demand.sure_reach) : plan;
+    return is_grouping_node(plan) ? rewrite_aggregate(rewrite, parent, plan, demand.sure_extent) : plan;
 }
 
 static void note_write(Rewrite *rewrite, Plan *plan) {
@@ -275,9 +275,9 @@ static void note_write(Rewrite *rewrite, Plan *plan) {
 
 bool rewrite_statement(PlannedStmt *statement, Effects effects, bool reports) {
     Rewrite rewrite = {.statement = statement, .reports = reports, .effects = effects};
-    Demand of_client = {.share = 1, .reach = REACH_AS_ASKED, .sure_reach = REACH_AS_ASKED};
+    Demand of_client = {.share = 1, .extent = EXTENT_AS_ASKED, .sure_extent = EXTENT_AS_ASKED};
     /* EXISTS stops at its first row, and a CTE is read only as far as it is needed. */
-    Demand of_subquery = {.share = 1, .reach = REACH_UNKNOWN, .sure_reach = REACH_UNKNOWN};
+    Demand of_subquery = {.share = 1, .extent = EXTENT_UNKNOWN, .sure_extent = EXTENT_UNKNOWN};
     ListCell *cell;
 
     note_write(&rewrite, statement->planTree);

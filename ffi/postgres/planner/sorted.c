@@ -118,9 +118,9 @@ static bool has_parameters(Node *node, void *context) {
     return expression_tree_walker(node, has_parameters, context);
 }
 
-const char *sort_refusal(const Plan *plan, List *calls, bool has_effects, AggregateChoices *choices) {
-    const Agg *aggregate = choices->aggregate;
-    const Sort *sort = choices->sort;
+const char *sort_refusal(const Plan *plan, List *calls, bool has_effects, AggregateOptions *options) {
+    const Agg *aggregate = options->aggregate;
+    const Sort *sort = options->sort;
     /* Processes that share a scan get its rows by chance, so the server's own sums differ from run to run. */
     bool is_order_by_chance = sort->plan.lefttree->parallel_aware;
     bool orders_within_groups = sort->numCols > aggregate->numCols;
@@ -143,13 +143,13 @@ const char *sort_refusal(const Plan *plan, List *calls, bool has_effects, Aggreg
     if (orders_within_groups && shows_ties((Node *)list_make2(plan->targetlist, plan->qual), NULL))
         return "a call may depend on the order of the sort below it";
     /* The server makes its volatile calls for all rows, and for the earlier groups, before a group fails. */
-    if (can_fail && has_effects && !has_groups(*choices) && input_may_be_volatile(sort->plan.lefttree))
+    if (can_fail && has_effects && !has_groups(*options) && input_may_be_volatile(sort->plan.lefttree))
         return "a call may depend on the order of the sort below it";
-    if (!can_fail || !has_groups(*choices))
-        choices->reach = REACH_END;
+    if (!can_fail || !has_groups(*options))
+        options->extent = EXTENT_END;
     else if (has_effects)
-        choices->reach = REACH_UNKNOWN;
-    choices->calls_are_stable = contain_mutable_functions((Node *)calls);
-    choices->calls_have_parameters = has_parameters((Node *)calls, NULL);
+        options->extent = EXTENT_UNKNOWN;
+    options->calls_are_stable = contain_mutable_functions((Node *)calls);
+    options->calls_have_parameters = has_parameters((Node *)calls, NULL);
     return NULL;
 }

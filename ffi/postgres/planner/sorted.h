@@ -4,8 +4,8 @@
 
 #include "plan/nodes.h"
 
-/* NULL if it can. `choices` has the nodes, the reach and `settings_hold`, and gets the rest of what is for a Sort. */
-extern const char *sort_refusal(const Plan *plan, List *calls, bool has_effects, AggregateChoices *choices);
+/* NULL if it can. `options` has the nodes, the extent and `settings_hold`, and gets the rest of what is for a Sort. */
+extern const char *sort_refusal(const Plan *plan, List *calls, bool has_effects, AggregateOptions *options);
 
 /* In a statement that has volatile calls, any subquery may be the one that makes them. */
 extern bool may_be_volatile(Node *expression);

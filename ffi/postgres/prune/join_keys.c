@@ -15,7 +15,7 @@
 
 #include "prune/buckets.h"
 #include "translate/harmless.h"
-#include "prune/watch.h"
+#include "prune/observer.h"
 #include "translate/functions.h"
 
 #define FIRST_CAPACITY 256
@@ -40,7 +40,7 @@ typedef struct InnerKey {
 
 typedef struct JoinKeys {
     Pruner pruner;
-    Watch watch;
+    RowObserver observer;
     HashJoinState *join;
     int key_count;
     InnerKey *keys;
@@ -58,8 +58,8 @@ typedef struct JoinKeys {
     heapscan_key_set *set;
 } JoinKeys;
 
-static JoinKeys *keys_of(Watch *watch) {
-    return (JoinKeys *)((char *)watch - offsetof(JoinKeys, watch));
+static JoinKeys *keys_of(RowObserver *observer) {
+    return (JoinKeys *)((char *)observer - offsetof(JoinKeys, observer));
 }
 
 static bool find_equality(const HashJoin *join, int key, NativeFunction *native) {
@@ -96,8 +96,8 @@ static Size piece_size(size_t count) {
     return offsetof(Piece, fingerprints) + count * sizeof(int64_t);
 }
 
-static void start(Watch *watch) {
-    JoinKeys *keys = keys_of(watch);
+static void start(RowObserver *observer) {
+    JoinKeys *keys = keys_of(observer);
 
     forget(keys);
     keys->capacity = FIRST_CAPACITY;
@@ -139,8 +139,8 @@ static pg_noinline int64_t compute_fingerprint(JoinKeys *keys, TupleTableSlot *r
     return fingerprint;
 }
 
-static void see(Watch *watch, TupleTableSlot *row) {
-    JoinKeys *keys = keys_of(watch);
+static void see(RowObserver *observer, TupleTableSlot *row) {
+    JoinKeys *keys = keys_of(observer);
     int64_t fingerprint;
     bool has_null;
 
@@ -164,8 +164,8 @@ static void see(Watch *watch, TupleTableSlot *row) {
     own->greatest = Max(own->greatest, fingerprint);
 }
 
-static void publish(Watch *watch) {
-    JoinKeys *keys = keys_of(watch);
+static void publish(RowObserver *observer) {
+    JoinKeys *keys = keys_of(observer);
     SharedPruner *shared = keys->pruner.shared;
     const HashState *hash = hash_of(keys);
     bool is_parallel = hash->parallel_state != NULL;
@@ -174,7 +174,7 @@ static void publish(Watch *watch) {
     if (!is_parallel || shared == NULL)
         return;
 
-    dsa_area *area = watch->node->state->es_query_dsa;
+    dsa_area *area = observer->node->state->es_query_dsa;
     Size size = piece_size(keys->own->count);
     dsa_pointer place = keys->is_void ? InvalidDsaPointer : dsa_allocate_extended(area, size, DSA_ALLOC_NO_OOM);
 
@@ -190,7 +190,7 @@ static void publish(Watch *watch) {
 
 static void start_sharing(Pruner *pruner, bool is_again) {
     JoinKeys *keys = (JoinKeys *)pruner;
-    dsa_area *area = keys->watch.node->state->es_query_dsa;
+    dsa_area *area = keys->observer.node->state->es_query_dsa;
     dsa_pointer next;
 
     for (dsa_pointer place = is_again ? dsa_pointer_atomic_read(&pruner->shared->pieces) : InvalidDsaPointer;
@@ -214,7 +214,7 @@ static bool find_pieces(JoinKeys *keys, List **pieces) {
         return false;
     for (dsa_pointer place = dsa_pointer_atomic_read(&shared->pieces); DsaPointerIsValid(place);
          place = ((Piece *)llast(*pieces))->next)
-        *pieces = lappend(*pieces, dsa_get_address(keys->watch.node->state->es_query_dsa, place));
+        *pieces = lappend(*pieces, dsa_get_address(keys->observer.node->state->es_query_dsa, place));
     return true;
 }
 
@@ -230,7 +230,7 @@ static bool make_set(JoinKeys *keys, List *pieces) {
         whole.least = Min(whole.least, piece->least);
         whole.greatest = Max(whole.greatest, piece->greatest);
     }
-    /* Each row of the table must be vouched for. A process that has lost its watch, or a key, has left no piece. */
+    /* Each row of the table must be vouched for. A process that has lost its observer, or a key, has left no piece. */
     if (whole.table_rows != keys->join->hj_HashTable->totalTuples)
         return false;
 
@@ -346,7 +346,7 @@ Pruner *make_join_pruner(HashJoinState *join, List *numbers) {
         keys->pruner.start_sharing = start_sharing;
     else if (keys->is_one_number && list_length(plan->hashkeys) == 1)
         keys->pruner.prefetch = prefetch_for_join;
-    keys->watch = (Watch){.start = start, .see = see, .finish = publish};
-    attach_watch(&keys->watch, outerPlanState(hash_of(keys)));
+    keys->observer = (RowObserver){.start = start, .see = see, .finish = publish};
+    attach_observer(&keys->observer, outerPlanState(hash_of(keys)));
     return &keys->pruner;
 }

@@ -11,18 +11,18 @@
 #include "translate/harmless.h"
 #include "prune/join_keys.h"
 #include "prune/top_n.h"
-#include "prune/watch.h"
+#include "prune/observer.h"
 #include "scan/scan.h"
 
 /* A way down from the node that wants rows dropped. Its expressions are over the outputs of the node that it has come
  * to. */
-typedef struct Way {
+typedef struct PushdownPath {
     List *keys;
     List *numbers; /* Which of the first node's keys those are. */
     List *guards;
     List *joins;
     BatchScan *scan; /* Where it ends. The expressions are then over the table. */
-} Way;
+} PushdownPath;
 
 static bool reads_inner_side(Node *node, void *context) {
     if (node != NULL && IsA(node, Var))
@@ -31,8 +31,8 @@ static bool reads_inner_side(Node *node, void *context) {
 }
 
 /* Restates a way in terms of what a node reads. Keys from the inner side of a join stay behind. */
-static Way way_below(Way above, const Plan *plan) {
-    Way below = {.guards = (List *)substitute_outputs((Node *)above.guards, plan), .joins = above.joins};
+static PushdownPath path_below(PushdownPath above, const Plan *plan) {
+    PushdownPath below = {.guards = (List *)substitute_outputs((Node *)above.guards, plan), .joins = above.joins};
     ListCell *cell;
 
     foreach (cell, above.keys) {
@@ -68,50 +68,51 @@ static bool can_pass(const HashJoin *join) {
 }
 
 /* Appends each way that ends at a scan. */
-static List *follow(List *ends, Way above, PlanState *node) {
+static List *follow(List *ends, PushdownPath above, PlanState *node) {
     const Plan *plan = node->plan;
     bool is_join = IsA(plan, HashJoin) && can_pass((const HashJoin *)plan);
 
     if (!is_join && !is_batch_scan(plan) && !passes_rows_through(plan))
         return ends;
 
-    Way way = way_below(above, plan);
+    PushdownPath path = path_below(above, plan);
 
-    if (way.keys == NIL || reads_inner_side((Node *)way.guards, NULL))
+    if (path.keys == NIL || reads_inner_side((Node *)path.guards, NULL))
         return ends;
     if (is_batch_scan(plan)) {
-        way.scan = (BatchScan *)node;
-        way.guards = add_guards(way.guards, plan->targetlist);
-        return lappend(ends, memcpy(palloc(sizeof(Way)), &way, sizeof(Way)));
+        path.scan = (BatchScan *)node;
+        path.guards = add_guards(path.guards, plan->targetlist);
+        return lappend(ends, memcpy(palloc(sizeof(PushdownPath)), &path, sizeof(PushdownPath)));
     }
     if (is_join)
-        way.joins = lappend(list_copy(way.joins), node);
+        path.joins = lappend(list_copy(path.joins), node);
     if (!IsA(node, AppendState))
-        return follow(ends, way, outerPlanState(node));
+        return follow(ends, path, outerPlanState(node));
     for (int i = 0; i < ((AppendState *)node)->as_nplans; i++)
-        ends = follow(ends, way, ((AppendState *)node)->appendplans[i]);
+        ends = follow(ends, path, ((AppendState *)node)->appendplans[i]);
     return ends;
 }
 
-static void attach(const Way *way, Pruner *pruner) {
+static void attach(const PushdownPath *path, Pruner *pruner) {
     Pruning *pruning = palloc0(sizeof(Pruning));
 
-    *pruning = (Pruning){.pruner = pruner, .keys = way->keys, .guards = way->guards, .joins = way->joins};
-    if (pruner->start_sharing != NULL && !pruner->has_host && way->scan->node.ss.ps.plan->parallel_aware) {
+    *pruning = (Pruning){.pruner = pruner, .keys = path->keys, .guards = path->guards, .joins = path->joins};
+    if (pruner->start_sharing != NULL && !pruner->has_host && path->scan->node.ss.ps.plan->parallel_aware) {
         pruning->hosts_shared = true;
         pruner->has_host = true;
     }
     /* Nodes are linked from the top down, and their filters are tried in the order in which a row would meet them. */
-    way->scan->prunings = lcons(pruning, way->scan->prunings);
+    path->scan->prunings = lcons(pruning, path->scan->prunings);
 }
 
 static void link_sort(SortState *sort) {
     const Sort *plan = (const Sort *)sort->ss.ps.plan;
     Var *key = makeVarFromTargetEntry(OUTER_VAR, list_nth(outerPlan(plan)->targetlist, plan->sortColIdx[0] - 1));
-    List *ends = follow(NIL, (Way){.keys = list_make1(key), .numbers = list_make1_int(0)}, outerPlanState(sort));
+    List *ends =
+        follow(NIL, (PushdownPath){.keys = list_make1(key), .numbers = list_make1_int(0)}, outerPlanState(sort));
     ListCell *cell;
 
-    if (ends == NIL || !scan_choices(((Way *)linitial(ends))->scan->node.ss.ps.plan).is_below_top_n ||
+    if (ends == NIL || !scan_options(((PushdownPath *)linitial(ends))->scan->node.ss.ps.plan).is_below_top_n ||
         !can_bound_sort(plan))
         return;
 
@@ -135,28 +136,28 @@ static bool drops_unmatched_outer_rows(JoinType type) {
 
 static void link_join(HashJoinState *join) {
     const HashJoin *plan = (const HashJoin *)join->js.ps.plan;
-    Way way = {.guards = add_guards(NIL, plan->hashkeys)};
+    PushdownPath path = {.guards = add_guards(NIL, plan->hashkeys)};
     ListCell *cell;
 
     for (int key = 0; key < list_length(plan->hashkeys); key++) {
         if (can_filter_by_key(plan, key)) {
-            way.keys = lappend(way.keys, list_nth(plan->hashkeys, key));
-            way.numbers = lappend_int(way.numbers, key);
+            path.keys = lappend(path.keys, list_nth(plan->hashkeys, key));
+            path.numbers = lappend_int(path.numbers, key);
         } else if (!is_harmless_function(get_opcode(list_nth_oid(plan->hashoperators, key)),
                                          list_nth_oid(plan->hashcollations, key))) {
             return;
         }
     }
 
-    List *ends = way.keys != NIL ? follow(NIL, way, outerPlanState(join)) : NIL;
+    List *ends = path.keys != NIL ? follow(NIL, path, outerPlanState(join)) : NIL;
     double outer_rows = 0;
 
     foreach (cell, ends)
-        outer_rows += ((Way *)lfirst(cell))->scan->node.ss.ps.plan->plan_rows;
+        outer_rows += ((PushdownPath *)lfirst(cell))->scan->node.ss.ps.plan->plan_rows;
     if (ends == NIL)
         return;
 
-    List *numbers = ((Way *)linitial(ends))->numbers;
+    List *numbers = ((PushdownPath *)linitial(ends))->numbers;
 
     if (setting_adaptive && !is_worth_gathering(plan, numbers, outer_rows))
         return;
@@ -164,15 +165,15 @@ static void link_join(HashJoinState *join) {
     Pruner *pruner = make_join_pruner(join, numbers);
 
     foreach (cell, ends)
-        if (equal(((Way *)lfirst(cell))->numbers, numbers))
+        if (equal(((PushdownPath *)lfirst(cell))->numbers, numbers))
             attach(lfirst(cell), pruner);
 }
 
 /* A subplan that two expressions share is come to twice. */
 void link_pruners(PlanState *node) {
-    if (IsA(node, SortState) && !is_watched(outerPlanState(node)))
+    if (IsA(node, SortState) && !is_observed(outerPlanState(node)))
         link_sort((SortState *)node);
     else if (IsA(node, HashJoinState) && drops_unmatched_outer_rows(((const Join *)node->plan)->jointype) &&
-             !is_watched(outerPlanState(innerPlanState(node))))
+             !is_observed(outerPlanState(innerPlanState(node))))
         link_join((HashJoinState *)node);
 }

@@ -9,7 +9,7 @@
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
-#include "prune/watch.h"
+#include "prune/observer.h"
 #include "translate/functions.h"
 
 /* What the sort needs for a row beyond its data: a header, an array entry and the allocator's share. */
@@ -19,7 +19,7 @@
 
 typedef struct TopN {
     Pruner pruner;
-    Watch watch;
+    RowObserver observer;
     SortState *sort;
     heapscan_type type;
     heapscan_order order;
@@ -35,8 +35,8 @@ typedef struct TopN {
     bool has_paused;
 } TopN;
 
-static TopN *top_n_of(Watch *watch) {
-    return (TopN *)((char *)watch - offsetof(TopN, watch));
+static TopN *top_n_of(RowObserver *observer) {
+    return (TopN *)((char *)observer - offsetof(TopN, observer));
 }
 
 static bool find_order(const Sort *sort, NativeFunction *native) {
@@ -51,8 +51,8 @@ bool can_bound_sort(const Sort *sort) {
     return find_order(sort, &native);
 }
 
-static void start(Watch *watch) {
-    TopN *top = top_n_of(watch);
+static void start(RowObserver *observer) {
+    TopN *top = top_n_of(observer);
     int64 count = top->sort->bound;
 
     if (top->memory != NULL)
@@ -67,7 +67,7 @@ static void start(Watch *watch) {
 
     size_t size = heapscan_best_size(count);
 
-    top->memory = MemoryContextAlloc(watch->node->state->es_query_cxt, size);
+    top->memory = MemoryContextAlloc(observer->node->state->es_query_cxt, size);
     CALL(heapscan_best_init, top->memory, size, top->type, top->order, count, &top->best);
 }
 
@@ -86,8 +86,8 @@ static void charge(TopN *top, TupleTableSlot *row) {
         top->best = NULL;
 }
 
-static void see(Watch *watch, TupleTableSlot *row) {
-    TopN *top = top_n_of(watch);
+static void see(RowObserver *observer, TupleTableSlot *row) {
+    TopN *top = top_n_of(observer);
     bool is_null;
 
     if (unlikely(top->seen++ <= top->sort->bound) && top->best != NULL)
@@ -113,16 +113,16 @@ static void set_idle(Pruner *pruner, bool is_idle) {
     if (is_idle && top->seen <= top->sort->bound)
         top->best = NULL;
     top->has_paused |= is_idle;
-    pause_watch(&top->watch, is_idle);
+    pause_observer(&top->observer, is_idle);
 }
 
-/* A watch that has paused may take the next run for more of the last one. That run then goes without a bound. */
+/* An observer that has paused may take the next run for more of the last one. That run then goes without a bound. */
 static void restart(Pruner *pruner) {
     TopN *top = (TopN *)pruner;
 
     if (top->has_paused)
         top->best = NULL;
-    pause_watch(&top->watch, false);
+    pause_observer(&top->observer, false);
 }
 
 static bool is_ready(Pruner *pruner) {
@@ -152,7 +152,7 @@ Pruner *make_top_n_pruner(SortState *sort) {
                            .keep = keep,
                            .set_idle = set_idle,
                            .restart = restart};
-    top->watch = (Watch){.start = start, .see = see};
+    top->observer = (RowObserver){.start = start, .see = see};
     top->sort = sort;
     top->type = native.arguments[0];
     top->order = (native.scalar == HEAPSCAN_SCALAR_GREATER ? HEAPSCAN_ORDER_DESCENDING : 0) |
@@ -163,6 +163,6 @@ Pruner *make_top_n_pruner(SortState *sort) {
     const TargetEntry *key = list_nth(outerPlan(plan)->targetlist, top->column - 1);
 
     get_typlenbyval(exprType((Node *)key->expr), &top->length, &top->by_value);
-    attach_watch(&top->watch, outerPlanState(sort));
+    attach_observer(&top->observer, outerPlanState(sort));
     return &top->pruner;
 }

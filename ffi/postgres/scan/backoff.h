@@ -28,7 +28,7 @@ static inline void backoff_note(Backoff *backoff, bool has_failed) {
         backoff->rest = BACKOFF_FIRST_REST << (backoff->failures - BACKOFF_PATIENCE);
 }
 
-/* For a failure so dear that patience would cost more than it could gain. */
+/* For a failure so expensive that patience would cost more than it could gain. */
 static inline void backoff_give_up(Backoff *backoff) {
     backoff->failures = BACKOFF_PATIENCE + BACKOFF_MAX_DOUBLINGS;
     backoff_note(backoff, true);

@@ -13,8 +13,8 @@
 static void start(BatchScan *scan) {
     ScanState *node = &scan->node.ss;
     MemoryContext caller = MemoryContextSwitchTo(node->ps.state->es_query_cxt);
-    Reach reach = scan_choices(node->ps.plan).reach;
-    bool may_stop = reach == REACH_UNKNOWN || (reach == REACH_AS_ASKED && scan->statement->is_counted);
+    ReadExtent extent = scan_options(node->ps.plan).extent;
+    bool may_stop = extent == EXTENT_UNKNOWN || (extent == EXTENT_AS_ASKED && scan->statement->is_counted);
     bool is_first = !source_has_begun(&scan->source);
 
     /* A parallel-aware node runs alone when it got no shared state. */
@@ -25,14 +25,14 @@ static void start(BatchScan *scan) {
     MemoryContextSwitchTo(caller);
     /* However large its table, a bitmap may turn out to have too few rows to pay for the library's plan. */
     if (may_stop || (is_first && !scan->source.methods->is_sequential))
-        pace_warm_up(&scan->pace);
+        policy_warm_up(&scan->policy);
     else
         source_expect_end(&scan->source);
     scan->has_started = true;
 }
 
 static void unbind(BatchScan *scan, bool parameters_too) {
-    unbind_invariants(&scan->invariants, parameters_too);
+    unbind_constants(&scan->constants, parameters_too);
     scan->is_on_page = false;
 }
 
@@ -66,8 +66,8 @@ static bool next_page(BatchScan *scan, bool forward) {
     slot_clear(&scan->slot);
     scan->visibility.batch_count = 0;
     scan->batch.number = 0;
-    /* A cursor that turns may have left a row that awaits an invariant, and the server never evaluated it. */
-    if (unlikely(!forward) && !scan->invariants.are_settled)
+    /* A cursor that turns may have left a row that awaits a run-time constant, and the server never evaluated it. */
+    if (unlikely(!forward) && !scan->constants.are_settled)
         unbind(scan, false);
     prefetch_step(scan);
     if (!source_advance(&scan->source, forward)) {
@@ -106,11 +106,11 @@ static bool is_sparse(const BatchScan *scan, int rows) {
 static bool is_worth_batching(BatchScan *scan) {
     int rows = pg_popcount64(scan->batch.visible);
 
-    if (pace_is_warming_up(&scan->pace, rows))
+    if (policy_is_warming_up(&scan->policy, rows))
         return false;
     if (unlikely(scan->library == NULL) && !prepare_scan(scan))
         return false;
-    return pace_allows_batch(&scan->pace, rows, is_sparse(scan, rows));
+    return policy_allows_batch(&scan->policy, rows, is_sparse(scan, rows));
 }
 
 static void give_page(BatchScan *scan) {
@@ -128,7 +128,7 @@ static void give_page(BatchScan *scan) {
 
 /* Gives the library what it is given only once rows have needed it. True if there was anything. */
 static bool supply_library(BatchScan *scan) {
-    if (bind_awaited_lists(&scan->invariants, pg_popcount64(scan->batch.undecided | scan->filter.left)))
+    if (bind_awaited_lists(&scan->constants, pg_popcount64(scan->batch.undecided | scan->filter.left)))
         return true;
     if (scan->decompression_buffer != NULL || !scan->reads_varlenas)
         return false;
@@ -158,9 +158,9 @@ static void run_batch(BatchScan *scan) {
     Batch *batch = &scan->batch;
 
     if (!scan->is_on_page) {
-        if (unlikely(!scan->invariants.are_settled))
-            bind_invariants(&scan->invariants,
-                            needs_recheck(&scan->source.page) ? 0 : scan->filter.invariants_of_first_row);
+        if (unlikely(!scan->constants.are_settled))
+            bind_constants(&scan->constants,
+                           needs_recheck(&scan->source.page) ? 0 : scan->filter.constants_of_first_row);
         scan->has_bound_since_resuming = true;
         give_page(scan);
     }
@@ -244,7 +244,7 @@ bool next_batch(BatchScan *scan, bool forward) {
         if (!is_worth_batching(scan)) {
             leave_batch_to_server(scan);
             scan->counts[ROWS_UNBATCHED] += pg_popcount64(batch->visible);
-            if (scan->pace.warm_up <= 0)
+            if (scan->policy.warm_up <= 0)
                 prefetch_tuples(scan);
             break;
         }
@@ -259,10 +259,10 @@ bool next_batch(BatchScan *scan, bool forward) {
 
 void resume_scan(BatchScan *scan) {
     scan->last_run = scan->statement->runs;
-    if (!scan->invariants.have_stable)
+    if (!scan->constants.have_stable)
         return;
     /* The next fetch may be as short as the last. */
-    pace_warm_up(&scan->pace);
+    policy_warm_up(&scan->policy);
     if (scan->has_bound_since_resuming)
         unbind(scan, false);
     scan->has_bound_since_resuming = false;

@@ -6,9 +6,9 @@
 
 /* Running ahead of the server is in vain if it passes less than this share of the rows. */
 #define LEAST_SURVIVORS 0.17
-#define LEAST_SURVIVORS_IF_DEAR 0.75
+#define LEAST_SURVIVORS_IF_EXPENSIVE 0.75
 #define ROWS_JUDGED 32
-/* The work that may be in vain stays below what the server's step costs anyway. Dearer rows are left to it. */
+/* The work that may be in vain stays below what the server's step costs anyway. More expensive rows are left to it. */
 #define WORK_AHEAD_PER_ROW 128
 
 static inline heapscan_outcome run_step(const Step *step, const Evaluation *evaluation, uint64 rows) {
@@ -26,7 +26,7 @@ static heapscan_outcome run_step_ahead(const Step *step, const Evaluation *evalu
 }
 
 static bool should_run_ahead(Filter *filter) {
-    double least = filter->is_dear_ahead ? LEAST_SURVIVORS_IF_DEAR : LEAST_SURVIVORS;
+    double least = filter->is_expensive_ahead ? LEAST_SURVIVORS_IF_EXPENSIVE : LEAST_SURVIVORS;
 
     if (filter->has_run_ahead && filter->left != 0) {
         filter->waited += pg_popcount64(filter->left);
@@ -119,8 +119,8 @@ bool passes_left_steps(Filter *filter, int row, ExprContext *context) {
 
         bool passes = ExecQual(step->by_row, context);
 
-        foreach (each, step->invariants)
-            ((Invariant *)lfirst(each))->has_succeeded = true;
+        foreach (each, step->constants)
+            ((RuntimeConstant *)lfirst(each))->has_succeeded = true;
         if (!passes)
             return false;
     }

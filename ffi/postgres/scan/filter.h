@@ -21,8 +21,8 @@ typedef struct Step {
 
     /* From the first step on that needs the server. */
     ExprState *by_row;
-    List *invariants; /* Those that any evaluation of `by_row` evaluates. */
-    uint64 left;      /* The rows of the current batch that are left to `by_row`. */
+    List *constants; /* Those that any evaluation of `by_row` evaluates. */
+    uint64 left;     /* The rows of the current batch that are left to `by_row`. */
 } Step;
 
 typedef struct Filter {
@@ -37,11 +37,11 @@ typedef struct Filter {
     /* From `filter_prepare` on. The quals that are partly native are among `row_quals` too. */
     List *native_quals, *scalar_quals, *partial_quals, *row_quals;
     List *slot_quals; /* All that the server may evaluate for a row that has passed the batch. */
-    int invariants_of_first_row;
+    int constants_of_first_row;
 
     /* The library runs its plan's own quals. Then come the steps that decide, and those that may leave rows. */
     List *deciding_steps, *leaving_steps;
-    bool is_dear_ahead;
+    bool is_expensive_ahead;
 
     /* Where a page asks for them, these come first. Unless they are all, the rows that pass them are undecided. */
     List *recheck_steps, *native_rechecks;

@@ -10,27 +10,27 @@
 typedef struct Translated {
     Expr *qual;
     heapscan_expr node; /* HEAPSCAN_NO_ARGUMENT if nothing has. */
-    bool has_gaps, is_dear;
-    List *invariants, *host_calls;
+    bool has_gaps, is_expensive;
+    List *constants, *host_calls;
 } Translated;
 
 static Translated translate_qual(Translator *translator, Expr *qual) {
-    int invariant_count = list_length(translator->invariants);
+    int constant_count = list_length(translator->constants);
     int host_call_count = list_length(translator->host_calls);
     Translated result = {.qual = qual};
 
     translator->allows_gaps = true;
     translator->gap_count = 0;
-    translator->dear_calls = 0;
+    translator->expensive_calls = 0;
     if (!translate_expr(translator, qual, HEAPSCAN_TYPE_BOOL, &result.node)) {
         result.node = HEAPSCAN_NO_ARGUMENT;
-        forget_invariants(translator, invariant_count);
+        forget_constants(translator, constant_count);
         translator->host_calls = list_truncate(translator->host_calls, host_call_count);
     }
     translator->allows_gaps = false;
-    result.is_dear = result.node != HEAPSCAN_NO_ARGUMENT && translator->dear_calls > 0;
+    result.is_expensive = result.node != HEAPSCAN_NO_ARGUMENT && translator->expensive_calls > 0;
     result.has_gaps = translator->gap_count > 0;
-    result.invariants = list_copy_tail(translator->invariants, invariant_count);
+    result.constants = list_copy_tail(translator->constants, constant_count);
     result.host_calls = list_copy_tail(translator->host_calls, host_call_count);
     return result;
 }
@@ -47,7 +47,7 @@ static int translate_quals(Translator *translator, List *quals, int count, Trans
     return batched;
 }
 
-/* Whether a qual compares a plain column with an invariant, which any row therefore needs. */
+/* Whether a qual compares a plain column with a run-time constant, which any row therefore needs. */
 static bool is_plain_test(const Translator *translator, Expr *qual) {
     List *sides = IsA(qual, OpExpr)              ? ((OpExpr *)qual)->args
                   : IsA(qual, ScalarArrayOpExpr) ? ((ScalarArrayOpExpr *)qual)->args
@@ -55,8 +55,8 @@ static bool is_plain_test(const Translator *translator, Expr *qual) {
 
     if (list_length(sides) != 2)
         return false;
-    return (column_of(linitial(sides)) >= 0 && is_invariant(translator, lsecond(sides))) ||
-           (column_of(lsecond(sides)) >= 0 && is_invariant(translator, linitial(sides)));
+    return (column_of(linitial(sides)) >= 0 && is_runtime_constant(translator, lsecond(sides))) ||
+           (column_of(lsecond(sides)) >= 0 && is_runtime_constant(translator, linitial(sides)));
 }
 
 static List *part_of(List *quals, int from, int to) {
@@ -103,11 +103,11 @@ static void add_leaving_qual(Filter *filter, ScanState *node, const Translator *
     Step *step = make_step(qual);
     ListCell *cell;
 
-    foreach (cell, qual->invariants)
-        ((Invariant *)lfirst(cell))->runs_ahead = filter->leaving_steps != NIL;
-    filter->is_dear_ahead |= qual->is_dear && filter->leaving_steps != NIL;
+    foreach (cell, qual->constants)
+        ((RuntimeConstant *)lfirst(cell))->runs_ahead = filter->leaving_steps != NIL;
+    filter->is_expensive_ahead |= qual->is_expensive && filter->leaving_steps != NIL;
     if (is_plain_test(translator, qual->qual))
-        step->invariants = qual->invariants;
+        step->constants = qual->constants;
     step->by_row = ExecInitQual(list_make1(qual->qual), &node->ps);
     filter->leaving_steps = lappend(filter->leaving_steps, step);
     filter->slot_quals = lappend(filter->slot_quals, qual->qual);
@@ -149,7 +149,7 @@ void filter_prepare(Filter *filter, ScanState *node, Translator *translator) {
     List *rest = list_copy_tail(quals, batched);
 
     if (batched > 0 && is_plain_test(translator, linitial(quals)))
-        filter->invariants_of_first_row = list_length(translated[0].invariants);
+        filter->constants_of_first_row = list_length(translated[0].constants);
     for (const Translated *qual = translated; qual < translated + batched; qual++) {
         classify(filter, qual);
         if (filter->row_quals == NIL)

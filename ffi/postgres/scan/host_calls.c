@@ -21,7 +21,7 @@ typedef struct Operands {
     Operand varying[FUNC_MAX_ARGS];
 } Operands;
 
-/* Returns those of `rows` in which all arguments have a value. The invariants among them are bound. */
+/* Returns those of `rows` in which all arguments have a value. The run-time constants among them are bound. */
 static uint64 fetch_operands(const Evaluation *evaluation, const HostCall *call, uint64 rows, Operands *operands) {
     operands->count = 0;
     for (int i = 0; i < call->call->nargs; i++) {
@@ -29,9 +29,9 @@ static uint64 fetch_operands(const Evaluation *evaluation, const HostCall *call,
         Operand operand = {.argument = &call->call->args[i].value};
         heapscan_vector vector;
 
-        if (argument->invariant != NULL) {
-            *operand.argument = argument->invariant->value.value;
-            rows = argument->invariant->value.isnull ? 0 : rows;
+        if (argument->constant != NULL) {
+            *operand.argument = argument->constant->value.value;
+            rows = argument->constant->value.isnull ? 0 : rows;
             continue;
         }
         if (argument->column >= 0) {
@@ -118,7 +118,7 @@ bool supply_host_calls(const Evaluation *evaluation) {
 
 static bool has_unbound_argument(const HostCall *call) {
     for (int i = 0; i < call->call->nargs; i++)
-        if (call->arguments[i].invariant != NULL && call->arguments[i].invariant->status != INVARIANT_BOUND)
+        if (call->arguments[i].constant != NULL && call->arguments[i].constant->status != CONSTANT_BOUND)
             return true;
     return false;
 }

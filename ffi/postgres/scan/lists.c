@@ -16,23 +16,23 @@
 /* Each scan compares its arrays with all of these. */
 #define MOST_SHARED_LISTS 64
 
-static bool is_same_list(const Invariant *one, const Invariant *other) {
+static bool is_same_list(const RuntimeConstant *one, const RuntimeConstant *other) {
     return one->operand_type == other->operand_type && one->item_type == other->item_type &&
            equal(one->source, other->source);
 }
 
-HashedList *find_list(EState *estate, const Invariant *invariant) {
+HashedList *find_list(EState *estate, const RuntimeConstant *constant) {
     Statement *statement = find_statement(estate);
     ListCell *cell;
 
-    foreach (cell, invariant->is_fixed ? statement->fixed_lists : NIL)
-        if (is_same_list(((HashedList *)lfirst(cell))->first_user, invariant))
+    foreach (cell, constant->is_fixed ? statement->fixed_lists : NIL)
+        if (is_same_list(((HashedList *)lfirst(cell))->first_user, constant))
             return lfirst(cell);
 
     HashedList *list = palloc(sizeof(HashedList));
 
-    *list = (HashedList){.first_user = invariant};
-    if (invariant->is_fixed && list_length(statement->fixed_lists) < MOST_SHARED_LISTS)
+    *list = (HashedList){.first_user = constant};
+    if (constant->is_fixed && list_length(statement->fixed_lists) < MOST_SHARED_LISTS)
         statement->fixed_lists = lappend(statement->fixed_lists, list);
     return list;
 }

@@ -12,7 +12,7 @@
 #include "portability/instr_time.h"
 
 typedef struct HashedList {
-    const Invariant *first_user;
+    const RuntimeConstant *first_user;
     bool is_made;
     heapscan_list *hashed; /* NULL even then if the array is too long. The server evaluates each row that reaches it. */
 
@@ -24,7 +24,7 @@ typedef struct HashedList {
 } HashedList;
 
 /* All scans of a statement get the same one for an array that is fixed, as those of a table's partitions do. */
-extern HashedList *find_list(EState *estate, const Invariant *invariant);
+extern HashedList *find_list(EState *estate, const RuntimeConstant *constant);
 
 extern void list_set_due_time(HashedList *list, NullableDatum array);
 extern bool list_is_due(const HashedList *list);

@@ -17,7 +17,7 @@ void attach_sink(BatchScan *scan, const Sink *sink) {
 
 /* A plain column that the parent does not read is only there to save a projection. */
 static List *outputs_in_use(const Plan *plan) {
-    List *wanted = scan_choices(plan).outputs;
+    List *wanted = scan_options(plan).outputs;
     ListCell *next_wanted = list_head(wanted);
     List *outputs = NIL;
     ListCell *cell;
@@ -79,16 +79,16 @@ static bool has_rights_still(const BatchScan *scan, List *expressions) {
 static void make_library(BatchScan *scan, List *expressions) {
     ScanState *node = &scan->node.ss;
     Translator translator = start_translation(RelationGetDescr(node->ss_currentRelation), expressions,
-                                              scan_choices(node->ps.plan).settings_hold);
+                                              scan_options(node->ps.plan).settings_hold);
 
     filter_prepare(&scan->filter, node, &translator);
     prepare_prunings(scan->prunings, &translator);
 
-    int invariants_of_quals = list_length(translator.invariants);
+    int constants_of_quals = list_length(translator.constants);
 
     scan->sink_works = scan->sink->prepare != NULL && scan->sink->prepare(scan, &translator);
     if (!scan->sink_works)
-        forget_invariants(&translator, invariants_of_quals);
+        forget_constants(&translator, constants_of_quals);
     choose_columns(scan, translator.plan);
     choose_way_out(scan);
     scan->reads_varlenas = translator.reads_varlenas;
@@ -102,7 +102,7 @@ static void make_library(BatchScan *scan, List *expressions) {
                                     .page = &scan->source.page,
                                     .host_calls = translator.host_calls,
                                     .scratch = node->ps.ps_ExprContext->ecxt_per_tuple_memory};
-    invariants_init(&scan->invariants, translator.invariants, scan->library, &node->ps);
+    constants_init(&scan->constants, translator.constants, scan->library, &node->ps);
 }
 
 bool prepare_scan(BatchScan *scan) {

@@ -52,15 +52,15 @@ void prepare_prunings(List *prunings, Translator *translator) {
 
     foreach (cell, prunings) {
         Pruning *pruning = lfirst(cell);
-        int first_own = list_length(translator->invariants);
+        int first_own = list_length(translator->constants);
 
         pruning->works = translate_pruning(pruning, translator);
         if (!pruning->works) {
             set_idle(pruning->pruner, true);
-            forget_invariants(translator, first_own);
+            forget_constants(translator, first_own);
         }
         /* The server need not evaluate a key for a row that is kept, as a join in between may drop it first. */
-        mark_invariants_ahead(translator, first_own);
+        mark_constants_ahead(translator, first_own);
     }
 }
 

@@ -10,8 +10,8 @@
 #include "plan/nodes.h"
 #include "scan/counts.h"
 #include "scan/filter.h"
-#include "scan/invariants.h"
-#include "scan/pace.h"
+#include "scan/runtime_constants.h"
+#include "scan/policy.h"
 #include "scan/projection.h"
 #include "scan/pruning.h"
 #include "scan/slot.h"
@@ -65,7 +65,7 @@ struct BatchScan {
     bool has_started; /* Since the last rescan. */
     Page contents;
     Batch batch;
-    Pace pace;
+    BatchingPolicy policy;
     ScanSlot slot;
     uint64 counts[OWN_COUNTS];
     pg_atomic_uint64 *shared_counts; /* While workers may add to them. */
@@ -81,7 +81,7 @@ struct BatchScan {
     bool has_direct_rows; /* Neither a qual nor the projection is left to the server. */
     Depth batched_depth;
     Projection projection;
-    Invariants invariants;
+    RuntimeConstants constants;
     void *decompression_buffer;
 };
 
@@ -110,7 +110,7 @@ extern void resume_scan(BatchScan *scan);
 extern void restart_scan(BatchScan *scan);
 
 static inline void note_hand_back(BatchScan *scan) {
-    scan->pace.handed_back++;
+    scan->policy.handed_back++;
     COUNT(scan, ROWS_HANDED_BACK, 1);
 }
 

@@ -20,7 +20,7 @@ Statement *find_statement(const EState *estate) {
 
     if (mark == NULL)
         return NULL;
-    /* Each scan that starts puts a callback in front, and a watch asks for every row. Ours may run in any order. */
+    /* Each scan that starts puts a callback in front, and an observer asks for every row. Ours may run in any order. */
     if (link != first) {
         *link = mark->next;
         mark->next = *first;

@@ -13,7 +13,7 @@
 
 #define REMEMBERED_TRANSACTIONS 16
 /* Judging pays while a page has at least this many rows for each that needs the server. */
-#define ROWS_PER_DEAR_ROW 6
+#define ROWS_PER_EXPENSIVE_ROW 6
 
 static bool is_current(void *visibility, uint32_t xid, bool *answer) {
     ((Visibility *)visibility)->questions++;
@@ -137,12 +137,12 @@ static void choose_skimming(Visibility *visibility) {
 
 /* A row that the collector asks about, or judges to no end, costs more than one that it leaves at once. */
 static void note_cost_of_judging(Visibility *visibility) {
-    int dear_rows = visibility->questions + visibility->handed_back;
+    int expensive_rows = visibility->questions + visibility->handed_back;
 
     if (unlikely(visibility->questions > 2 * REMEMBERED_TRANSACTIONS))
         backoff_give_up(&visibility->judging);
     else
-        backoff_note(&visibility->judging, ROWS_PER_DEAR_ROW * dear_rows > visibility->visible_count);
+        backoff_note(&visibility->judging, ROWS_PER_EXPENSIVE_ROW * expensive_rows > visibility->visible_count);
 }
 
 static void collect(Visibility *visibility, const PinnedPage *page, Page contents) {

@@ -41,16 +41,16 @@ static bool has_all_distinct_calls(const Grouping *grouping, List *calls) {
 static bool prepare(BatchScan *scan, Translator *translator) {
     FoldSink *sink = (FoldSink *)scan->sink;
     const Grouping *grouping = sink->grouping;
-    int first_own = list_length(translator->invariants);
+    int first_own = list_length(translator->constants);
     ListCell *cell;
 
     if (!translate_operands(translator, &sink->operands) || (grouping->table == NULL && sink->operands.calls == NIL))
         return false;
     /* They are evaluated for rows that a row-by-row qual may keep the server from bringing to them. */
     if (scan->filter.row_quals != NIL)
-        mark_invariants_ahead(translator, first_own);
+        mark_constants_ahead(translator, first_own);
     if (grouping->intake != INTAKE_ALL)
-        mark_conditional_invariants_ahead(translator, &sink->operands);
+        mark_conditional_constants_ahead(translator, &sink->operands);
     /* Any DISTINCT call may defer a row, which no other call must have had by then. */
     if (grouping->table != NULL && !has_all_distinct_calls(grouping, sink->operands.calls))
         sink->operands.calls = NIL;
@@ -150,7 +150,7 @@ static pg_noinline void hand_over_values(BatchScan *scan, const Operand *call, u
     COUNT(scan, ROWS_HANDED_BACK, pg_popcount64(values.rows));
     /* A value that a state refuses has been decoded and encoded in vain. */
     if (!are_put_off)
-        scan->pace.handed_back += pg_popcount64(values.rows);
+        scan->policy.handed_back += pg_popcount64(values.rows);
     MemoryContextSwitchTo(caller);
     MemoryContextReset(scratch);
 }
@@ -316,11 +316,11 @@ static inline TupleTableSlot *hand_over_noted(BatchScan *scan) {
         slot_fill(&scan->slot, scan->library, page, row);
     else
         slot_leave_to_server(&scan->slot, scan->library, page);
-    sink->grouping->note = (Note){.is_folded = sink->is_folded,
-                                  .is_missing = sink->placed.missing >> row & 1,
-                                  .is_first = sink->placed.first >> row & 1,
-                                  .group = sink->placed.groups[row],
-                                  .overflowing = sink->overflowing_row == ROW_BIT(row) ? sink->overflowing : NULL};
+    sink->grouping->note = (FoldedRow){.is_folded = sink->is_folded,
+                                       .is_missing = sink->placed.missing >> row & 1,
+                                       .is_first = sink->placed.first >> row & 1,
+                                       .group = sink->placed.groups[row],
+                                       .overflowing = sink->overflowing_row == ROW_BIT(row) ? sink->overflowing : NULL};
     return project_row(scan);
 }
 

@@ -110,14 +110,14 @@ bool translate_operands(Translator *translator, Operands *operands) {
     foreach (cell, list_concat_copy(operands->keys, operands->outputs))
         if (!translate_value(translator, lfirst(cell)))
             return false;
-    operands->invariants_before_calls = list_length(translator->invariants);
+    operands->constants_before_calls = list_length(translator->constants);
     foreach (cell, operands->calls) {
-        int invariant_count = list_length(translator->invariants);
+        int constant_count = list_length(translator->constants);
 
         if (translate_value(translator, lfirst(cell)))
             translated = lappend(translated, lfirst(cell));
         else
-            forget_invariants(translator, invariant_count);
+            forget_constants(translator, constant_count);
     }
     operands->calls = translated;
     return true;
@@ -146,20 +146,20 @@ static bool always_evaluates(Expr *expression, const Expr *part) {
     return expression == part;
 }
 
-void mark_conditional_invariants_ahead(Translator *translator, const Operands *operands) {
+void mark_conditional_constants_ahead(Translator *translator, const Operands *operands) {
     ListCell *each, *cell;
 
-    for_each_from (each, translator->invariants, operands->invariants_before_calls) {
-        Invariant *invariant = lfirst(each);
+    for_each_from (each, translator->constants, operands->constants_before_calls) {
+        RuntimeConstant *constant = lfirst(each);
         bool is_certain = false;
 
         foreach (cell, operands->calls) {
             const Operand *call = lfirst(cell);
 
             is_certain =
-                is_certain || always_evaluates(call->condition ? call->condition : call->expression, invariant->source);
+                is_certain || always_evaluates(call->condition ? call->condition : call->expression, constant->source);
         }
-        invariant->runs_ahead |= !is_certain;
+        constant->runs_ahead |= !is_certain;
     }
 }
 

@@ -20,8 +20,8 @@ typedef struct Operand {
 typedef struct Operands {
     List *keys;
     List *calls;
-    List *outputs;               /* What else the scan computes for each row, which could raise an error. */
-    int invariants_before_calls; /* How many the translator had by then. */
+    List *outputs;              /* What else the scan computes for each row, which could raise an error. */
+    int constants_before_calls; /* How many the translator had by then. */
 } Operands;
 
 /* Over the aggregate's input. */
@@ -36,8 +36,8 @@ extern List *expressions_of(Operands operands);
 /* Drops the calls that the library cannot compute. False if it cannot compute a key or another output. */
 extern bool translate_operands(Translator *translator, Operands *operands);
 
-/* For groups that may never be read. Whichever is read first evaluates the other invariants of the calls. */
-extern void mark_conditional_invariants_ahead(Translator *translator, const Operands *operands);
+/* For groups that may never be read. Whichever is read first evaluates the other run-time constants of the calls. */
+extern void mark_conditional_constants_ahead(Translator *translator, const Operands *operands);
 
 /* Evaluates them for some rows of the batch, and returns those that are undecided. */
 extern uint64 evaluate_operands(BatchScan *scan, const Operands *operands, uint64 rows);

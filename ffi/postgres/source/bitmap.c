@@ -45,7 +45,7 @@ static void *begin(SourceStart *start) {
     /* A parallel plan that got no shared segment has no workers, and no area for the pages. */
     order->shared = start->node->ps.state->es_query_dsa ? start->shared : NULL;
     matches_init(&order->matches, start->node, start->leaf_pages);
-    places_expect(&reader->places, reader->relation, PAGES_UNKNOWN);
+    buffer_map_expect(&reader->buffer_map, reader->relation, PAGES_UNKNOWN);
     if (!can_stream(reader))
         order->io_depth = get_tablespace_io_concurrency(reader->relation->rd_rel->reltablespace);
     order->capacity = FIRST_CAPACITY;

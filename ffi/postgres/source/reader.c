@@ -1,5 +1,5 @@
 /*
- * For a cached table the dearest part of a page is finding it: the lookup in the buffer table misses
+ * For a cached table the most expensive part of a page is finding it: the lookup in the buffer table misses
  * the CPU's caches several times. Blocks that were read in together lie in neighbouring buffers, so
  * the buffer that is as far from the last one as its block is gets tried first. Where that keeps failing,
  * blocks come from a read stream, in ever longer stretches. A long scan of a cached table finds all their places.
@@ -13,7 +13,7 @@
 
 #include "source/prefetch.h"
 
-#define PLACES_AHEAD 4
+#define BUFFERS_AHEAD 4
 #define FIRST_STRETCH 32
 #define MAX_STRETCH_DOUBLINGS 9
 
@@ -147,16 +147,17 @@ static void prefetch_place(const Reader *reader, BlockNumber block) {
 
 Buffer read_next(Reader *reader, BlockNumber *block) {
     Buffer buffer = find_next(reader);
-    Places *places = &reader->places;
+    BufferMap *buffer_map = &reader->buffer_map;
 
     if (!BufferIsValid(buffer))
         return InvalidBuffer;
     *block = BufferGetBlockNumber(buffer);
     reader->previous = buffer;
     reader->previous_block = *block;
-    if (unlikely(places->buffers != NULL && reader->is_sequential))
-        prefetch_place(reader, *block + PLACES_AHEAD);
-    else if (places->is_watching && places_note(places, reader->misses > 0, reader->relation, reader->memory))
+    if (unlikely(buffer_map->buffers != NULL && reader->is_sequential))
+        prefetch_place(reader, *block + BUFFERS_AHEAD);
+    else if (buffer_map->is_watching &&
+             buffer_map_note(buffer_map, reader->misses > 0, reader->relation, reader->memory))
         reader->stream_quota = 0;
     return buffer;
 }
@@ -169,7 +170,7 @@ void reader_stop(Reader *reader) {
 }
 
 void reader_release(Reader *reader) {
-    places_forget(&reader->places);
+    buffer_map_forget(&reader->buffer_map);
 #if PG_VERSION_NUM >= 170000
     if (reader->stream)
         read_stream_end(reader->stream);

@@ -10,7 +10,7 @@
 #include "storage/read_stream.h"
 #endif
 
-#include "source/places.h"
+#include "source/buffer_map.h"
 
 #define MISSES_BEFORE_STREAMING 3
 
@@ -25,7 +25,7 @@ typedef struct Reader {
     Buffer previous; /* Where the last block was found. It is not pinned here. */
     BlockNumber previous_block;
     int misses; /* How often in a row a block was not where it was guessed. */
-    Places places;
+    BufferMap buffer_map;
 
 #if PG_VERSION_NUM >= 170000
     ReadStream *stream;
@@ -43,8 +43,8 @@ extern Buffer read_block(const Reader *reader, BlockNumber block);
 
 /* Where a block was seen, or else where it is if it was read in with the last one. Invalid for no shared buffer. */
 static inline Buffer guess_buffer(const Reader *reader, BlockNumber block) {
-    if (unlikely(reader->places.buffers != NULL))
-        return block < reader->places.block_count ? reader->places.buffers[block] : InvalidBuffer;
+    if (unlikely(reader->buffer_map.buffers != NULL))
+        return block < reader->buffer_map.block_count ? reader->buffer_map.buffers[block] : InvalidBuffer;
 
     int64 guess = (int64)reader->previous + block - reader->previous_block;
 

@@ -80,7 +80,8 @@ void source_begin(Source *source, ScanState *node, void *shared, uint64 *leaf_pa
 
 void source_expect_end(Source *source) {
     if (source->methods->expected_pages != NULL)
-        places_expect(&source->reader.places, source->page.relation, source->methods->expected_pages(source->order));
+        buffer_map_expect(&source->reader.buffer_map, source->page.relation,
+                          source->methods->expected_pages(source->order));
 }
 
 static void take_next(Source *source) {

@@ -45,37 +45,37 @@ static bool translate_argument(Translator *translator, const NativeFunction *nat
                                heapscan_expr *node) {
     heapscan_type type = native->arguments[index];
 
-    if (index == 0 && (native->flags & NATIVE_UNIT_FIRST) && !is_invariant(translator, argument))
+    if (index == 0 && (native->flags & NATIVE_UNIT_FIRST) && !is_runtime_constant(translator, argument))
         return false;
     if (index == 1 && (native->flags & NATIVE_PATH_LAST) && (argument = steps_of(argument)) == NULL)
         return false;
     if (comparison_of(native))
         argument = without_text_cast(argument, &type);
-    if (!(native->flags & NATIVE_ZONED) || !is_invariant(translator, argument))
+    if (!(native->flags & NATIVE_ZONED) || !is_runtime_constant(translator, argument))
         return translate_expr(translator, argument, type, node);
     if (!ADD(parameter, HEAPSCAN_TYPE_TIMESTAMP, node))
         return false;
 
-    Invariant *invariant = add_invariant(translator, argument, *node);
+    RuntimeConstant *constant = add_runtime_constant(translator, argument, *node);
 
-    invariant->zoned_type = getBaseType(exprType((Node *)argument));
-    invariant->is_stable = true;
+    constant->zoned_type = getBaseType(exprType((Node *)argument));
+    constant->is_stable = true;
     return true;
 }
 
-/* Exactly one side must cross the time zone. Only an invariant can, and only while the zone holds. */
+/* Exactly one side must cross the time zone. Only a run-time constant can, and only while the zone holds. */
 static bool can_cross_zone(const Translator *translator, List *sides) {
     return translator->settings_hold &&
-           is_invariant(translator, linitial(sides)) != is_invariant(translator, lsecond(sides));
+           is_runtime_constant(translator, linitial(sides)) != is_runtime_constant(translator, lsecond(sides));
 }
 
 /* Without a name it is the session's. Even a name is only stable, as it may be an abbreviation. */
 static bool translate_zone(Translator *translator, Expr *name, heapscan_expr *node) {
-    if (!translator->settings_hold || (name != NULL && !is_invariant(translator, name)) ||
+    if (!translator->settings_hold || (name != NULL && !is_runtime_constant(translator, name)) ||
         !ADD(parameter, HEAPSCAN_TYPE_BYTEA, node))
         return false;
 
-    Invariant *zone = add_invariant(translator, name ? name : (Expr *)makeBoolConst(true, false), *node);
+    RuntimeConstant *zone = add_runtime_constant(translator, name ? name : (Expr *)makeBoolConst(true, false), *node);
 
     zone->zone = name ? ZONE_BY_NAME : ZONE_OF_SESSION;
     zone->is_stable = true;
@@ -123,7 +123,7 @@ static bool translate_input(Translator *translator, CoerceViaIO *cast, heapscan_
 
     /* A number in a jsonb need not be printed to be read again. */
     if (cast->resulttype == NUMERICOID && IsA(field, OpExpr) && field->opfuncid == F_JSONB_OBJECT_FIELD_TEXT &&
-        is_invariant(translator, lsecond(field->args)))
+        is_runtime_constant(translator, lsecond(field->args)))
         return translate_native(translator, (Expr *)cast, &native, field->args, node);
     return is_text(cast->arg) && find_native_input(cast->resulttype, &native) &&
            translate_native(translator, (Expr *)cast, &native, list_make1(cast->arg), node);

@@ -10,7 +10,7 @@ enum {
     NATIVE_IN_SESSION_ZONE = 4, /* The library's function takes the session's zone after these arguments. */
     NATIVE_ZONE_FIRST = 8,      /* The server's first argument names a zone, which the library takes last. */
     NATIVE_ZONE_LAST = 16,      /* Its last argument does. */
-    NATIVE_UNIT_FIRST = 32,     /* The first argument names a unit, and must be an invariant. */
+    NATIVE_UNIT_FIRST = 32,     /* The first argument names a unit, and must be a run-time constant. */
     NATIVE_PATH_LAST = 64,      /* The last argument is an array of the steps into a jsonb. */
 };
 

@@ -15,7 +15,7 @@ extern bool is_harmless_function(Oid function, Oid collation);
 /* Whether it depends on its row alone, through the server's own immutable functions. */
 extern bool can_evaluate_again(Expr *expression);
 
-/* Whether an invariant only computes a date or a time from constants and the clock, with the server's own functions. */
+/* Whether it only computes a date or a time from constants and the clock, with the server's own functions. */
 extern bool is_time_arithmetic(Expr *expression);
 
 #endif

@@ -15,10 +15,10 @@ static bool translate_argument(Translator *translator, Expr *source, HostCall *c
     argument->column = column_of(source);
     if (argument->column >= 0)
         return translate_expr(translator, source, HEAPSCAN_TYPE_OTHER, &argument->node);
-    if (is_invariant(translator, source)) {
+    if (is_runtime_constant(translator, source)) {
         if (!ADD(parameter, HEAPSCAN_TYPE_OTHER, &argument->node))
             return false;
-        argument->invariant = add_invariant(translator, source, argument->node);
+        argument->constant = add_runtime_constant(translator, source, argument->node);
         return true;
     }
     /* A computed value is made a datum again, which is written for words and varlenas. */

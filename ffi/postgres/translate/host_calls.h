@@ -6,8 +6,8 @@
 
 typedef struct HostArgument {
     heapscan_expr node;
-    int column;           /* -1 unless it is a plain column. */
-    Invariant *invariant; /* NULL unless it is one. */
+    int column;                /* -1 unless it is a plain column. */
+    RuntimeConstant *constant; /* NULL unless it is one. */
 
     /* For any other: room for its values. */
     heapscan_values *values;

@@ -8,7 +8,7 @@
 #include "utils/lsyscache.h"
 
 #include "translate/calls.h"
-#include "translate/choices.h"
+#include "translate/conditionals.h"
 #include "translate/functions.h"
 #include "translate/host_calls.h"
 
@@ -76,28 +76,28 @@ static bool is_stable(Expr *expression) {
     return function != F_NOW && function != F_TRANSACTION_TIMESTAMP && contain_mutable_functions((Node *)expression);
 }
 
-bool is_invariant(const Translator *translator, Expr *expression) {
+bool is_runtime_constant(const Translator *translator, Expr *expression) {
     return !varies_by_row((Node *)expression, NULL) && !contain_volatile_functions((Node *)expression) &&
            (translator->settings_hold || !is_stable(expression));
 }
 
-Invariant *add_invariant(Translator *translator, Expr *source, heapscan_expr node) {
-    Invariant *invariant = palloc0(sizeof(Invariant));
+RuntimeConstant *add_runtime_constant(Translator *translator, Expr *source, heapscan_expr node) {
+    RuntimeConstant *constant = palloc0(sizeof(RuntimeConstant));
 
-    invariant->source = without_relabeling(source);
-    invariant->node = node;
-    invariant->is_stable = is_stable(invariant->source);
-    translator->invariants = lappend(translator->invariants, invariant);
-    return invariant;
+    constant->source = without_relabeling(source);
+    constant->node = node;
+    constant->is_stable = is_stable(constant->source);
+    translator->constants = lappend(translator->constants, constant);
+    return constant;
 }
 
-void forget_invariants(Translator *translator, int kept) {
-    translator->invariants = list_truncate(translator->invariants, kept);
+void forget_constants(Translator *translator, int kept) {
+    translator->constants = list_truncate(translator->constants, kept);
 }
 
-void mark_invariants_ahead(Translator *translator, int first) {
-    for (int i = first; i < list_length(translator->invariants); i++)
-        ((Invariant *)list_nth(translator->invariants, i))->runs_ahead = true;
+void mark_constants_ahead(Translator *translator, int first) {
+    for (int i = first; i < list_length(translator->constants); i++)
+        ((RuntimeConstant *)list_nth(translator->constants, i))->runs_ahead = true;
 }
 
 bool negate_if(Translator *translator, bool negated, heapscan_expr *node) {
@@ -118,7 +118,7 @@ static bool translate_quantified(Translator *translator, ScalarArrayOpExpr *test
     Expr *array = lsecond(test->args);
 
     if (!find_native_function(test->opfuncid, test->inputcollid, &native) || !comparison_of(&native) ||
-        (native.flags & NATIVE_ZONED) || !is_invariant(translator, array) || is_overlong_list(array))
+        (native.flags & NATIVE_ZONED) || !is_runtime_constant(translator, array) || is_overlong_list(array))
         return false;
 
     heapscan_type operand_type = native.arguments[0], item_type = native.arguments[1];
@@ -129,7 +129,7 @@ static bool translate_quantified(Translator *translator, ScalarArrayOpExpr *test
         !ADD(quantified, *node, comparison_of(&native), quantifier, item_type, node))
         return false;
 
-    Invariant *list = add_invariant(translator, array, *node);
+    RuntimeConstant *list = add_runtime_constant(translator, array, *node);
 
     list->is_list = true;
     list->operand_type = operand_type;
@@ -163,23 +163,23 @@ static bool translate_function(Translator *translator, Expr *call, Oid function,
     NativeFunction native;
 
     if (!find_native_function(function, exprInputCollation((Node *)call), &native)) {
-        translator->dear_calls++;
+        translator->expensive_calls++;
         return translate_host_call(translator, call, node);
     }
     if (native.scalar == HEAPSCAN_SCALAR_DIVIDE || native.scalar == HEAPSCAN_SCALAR_MODULO)
-        translator->dear_calls += native.arguments[0] == HEAPSCAN_TYPE_NUMERIC;
+        translator->expensive_calls += native.arguments[0] == HEAPSCAN_TYPE_NUMERIC;
     return translate_call(translator, call, node);
 }
 
-static bool translate_subject(Translator *translator, heapscan_type type, heapscan_expr *node) {
-    const Subject *subject = translator->subject;
+static bool translate_case_operand(Translator *translator, heapscan_type type, heapscan_expr *node) {
+    const CaseOperand *case_operand = translator->case_operand;
 
-    if (subject == NULL)
+    if (case_operand == NULL)
         return false;
-    if (subject->column != NULL)
-        return translate_expr(translator, subject->column, type, node);
-    *node = subject->node;
-    return type == subject->type || type == HEAPSCAN_TYPE_OTHER;
+    if (case_operand->column != NULL)
+        return translate_expr(translator, case_operand->column, type, node);
+    *node = case_operand->node;
+    return type == case_operand->type || type == HEAPSCAN_TYPE_OTHER;
 }
 
 static bool translate_computed(Translator *translator, Expr *expression, heapscan_expr *node) {
@@ -215,30 +215,30 @@ bool translate_expr(Translator *translator, Expr *expression, heapscan_type type
         translator->reads_varlenas |= type != HEAPSCAN_TYPE_OTHER && !get_typbyval(exprType((Node *)expression));
         return ADD(column, column_of(expression), type, node);
     }
-    if (is_invariant(translator, expression)) {
+    if (is_runtime_constant(translator, expression)) {
         if (!ADD(parameter, type, node))
             return false;
-        add_invariant(translator, expression, *node)->type = type;
+        add_runtime_constant(translator, expression, *node)->type = type;
         return true;
     }
     if (IsA(expression, CaseTestExpr))
-        return translate_subject(translator, type, node);
-    if (is_choice(expression))
-        return translate_choice(translator, expression, type, node);
+        return translate_case_operand(translator, type, node);
+    if (is_conditional(expression))
+        return translate_conditional(translator, expression, type, node);
     /* A column can be read as any type that it was relabeled to. A computed value has its own. */
     return (type == HEAPSCAN_TYPE_OTHER || type == glue_type(exprType((Node *)expression))) &&
            translate_computed(translator, expression, node);
 }
 
 bool translate_operand(Translator *translator, int index, Expr *operand, heapscan_type type, heapscan_expr *node) {
-    int invariant_count = list_length(translator->invariants);
+    int constant_count = list_length(translator->constants);
     int host_call_count = list_length(translator->host_calls);
 
     if (translate_expr(translator, operand, type, node))
         return true;
     if (index == 0 || !translator->allows_gaps)
         return false;
-    forget_invariants(translator, invariant_count);
+    forget_constants(translator, constant_count);
     translator->host_calls = list_truncate(translator->host_calls, host_call_count);
     translator->gap_count++;
     /* A parameter that is never bound. */

@@ -7,7 +7,7 @@
 #include "nodes/execnodes.h"
 
 /* A part of an expression that is the same for every row, and is bound when the scan runs. */
-typedef struct Invariant {
+typedef struct RuntimeConstant {
     Expr *source;
     heapscan_expr node;
     heapscan_type type; /* Of a plain value. */
@@ -23,9 +23,9 @@ typedef struct Invariant {
     heapscan_type operand_type, item_type;
 
     enum {
-        INVARIANT_UNBOUND,
-        INVARIANT_ALLOWED, /* A list that is safe to evaluate, once enough rows need it. */
-        INVARIANT_BOUND,
+        CONSTANT_UNBOUND,
+        CONSTANT_ALLOWED, /* A list that is safe to evaluate, once enough rows need it. */
+        CONSTANT_BOUND,
     } status;
     bool is_fixed; /* It is the same for the whole statement, and is kept for so long. */
     bool was_tried;
@@ -33,23 +33,23 @@ typedef struct Invariant {
     ExprState *state;
     NullableDatum value;
     MemoryContext memory; /* For a value that may be unbound. */
-} Invariant;
+} RuntimeConstant;
 
 /* The x of a `CASE x WHEN`: a column, which may be read as any type that it is relabeled to, or else a node. */
-typedef struct Subject {
+typedef struct CaseOperand {
     Expr *column;
     heapscan_expr node;
     heapscan_type type;
-} Subject;
+} CaseOperand;
 
 typedef struct Translator {
     heapscan_plan *plan;
-    bool settings_hold; /* Otherwise nothing stable is an invariant. */
-    List *invariants;
+    bool settings_hold; /* Otherwise nothing stable is a run-time constant. */
+    List *constants;
     List *host_calls;
     bool reads_varlenas;
-    int dear_calls;         /* Those that cost the library nearly what they cost the server. */
-    const Subject *subject; /* While the tests of such a CASE are translated. */
+    int expensive_calls;             /* Those that cost the library nearly what they cost the server. */
+    const CaseOperand *case_operand; /* While the tests of such a CASE are translated. */
 
     /* A gap is an operand that stays untranslated, so that the rows which reach it are undecided. */
     bool allows_gaps;
@@ -73,15 +73,15 @@ extern bool translate_operand(Translator *translator, int index, Expr *operand, 
                               heapscan_expr *node);
 
 /* Constants, parameters, and functions of those that are not volatile. */
-extern bool is_invariant(const Translator *translator, Expr *expression);
+extern bool is_runtime_constant(const Translator *translator, Expr *expression);
 
-extern Invariant *add_invariant(Translator *translator, Expr *source, heapscan_expr node);
+extern RuntimeConstant *add_runtime_constant(Translator *translator, Expr *source, heapscan_expr node);
 
 /* Drops all but the first so many, after a translation has failed. */
-extern void forget_invariants(Translator *translator, int kept);
+extern void forget_constants(Translator *translator, int kept);
 
 /* Notes that all from this one on may be reached by rows that the server would not bring to them. */
-extern void mark_invariants_ahead(Translator *translator, int first);
+extern void mark_constants_ahead(Translator *translator, int first);
 
 extern bool negate_if(Translator *translator, bool negated, heapscan_expr *node);
 

@@ -1,6 +1,6 @@
 /*
  * Comparing a timestamptz with a date or a timestamp, as in `created > now() - interval '1 day'`.
- * The server converts between local time and instants for each row. Here the invariant side is converted once.
+ * The server converts between local time and instants for each row. Here the run-time constant side is converted once.
  */
 #ifndef HEAPSCAN_ZONES_H
 #define HEAPSCAN_ZONES_H

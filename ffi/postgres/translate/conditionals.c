@@ -1,4 +1,4 @@
-#include "translate/choices.h"
+#include "translate/conditionals.h"
 
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
@@ -18,7 +18,7 @@ static heapscan_type own_type(Expr *expression) {
 }
 
 /* Whether the first thing that a WHEN evaluates is the subject of its CASE. */
-static bool starts_with_subject(Expr *test) {
+static bool starts_with_case_operand(Expr *test) {
     for (;;) {
         test = without_relabeling(test);
 
@@ -33,20 +33,20 @@ static bool starts_with_subject(Expr *test) {
     }
 }
 
-static bool translate_arms(Translator *translator, CaseExpr *choice, const Subject *subject, heapscan_type type,
-                           heapscan_expr *operands) {
-    const Subject *outer = translator->subject;
+static bool translate_arms(Translator *translator, CaseExpr *choice, const CaseOperand *case_operand,
+                           heapscan_type type, heapscan_expr *operands) {
+    const CaseOperand *outer = translator->case_operand;
     ListCell *cell;
 
     foreach (cell, choice->args) {
         CaseWhen *arm = lfirst_node(CaseWhen, cell);
         int index = foreach_current_index(cell);
 
-        translator->subject = subject;
+        translator->case_operand = case_operand;
 
         bool has_test = translate_operand(translator, index, arm->expr, HEAPSCAN_TYPE_BOOL, &operands[2 * index]);
 
-        translator->subject = outer;
+        translator->case_operand = outer;
         if (!has_test || !translate_operand(translator, index + 1, arm->result, type, &operands[2 * index + 1]))
             return false;
     }
@@ -56,16 +56,16 @@ static bool translate_arms(Translator *translator, CaseExpr *choice, const Subje
 static bool translate_case(Translator *translator, CaseExpr *choice, heapscan_type type, heapscan_expr *node) {
     int count = 2 * list_length(choice->args) + 1;
     heapscan_expr *operands = palloc(count * sizeof(*operands));
-    Subject subject = {.column = choice->arg && column_of(choice->arg) >= 0 ? choice->arg : NULL};
+    CaseOperand case_operand = {.column = choice->arg && column_of(choice->arg) >= 0 ? choice->arg : NULL};
 
-    if (choice->arg != NULL && subject.column == NULL) {
+    if (choice->arg != NULL && case_operand.column == NULL) {
         /* The server evaluates the subject first, which may fail. The library does when a test needs it. */
-        subject.type = own_type(choice->arg);
-        if (!starts_with_subject(linitial_node(CaseWhen, choice->args)->expr) ||
-            !translate_expr(translator, choice->arg, subject.type, &subject.node))
+        case_operand.type = own_type(choice->arg);
+        if (!starts_with_case_operand(linitial_node(CaseWhen, choice->args)->expr) ||
+            !translate_expr(translator, choice->arg, case_operand.type, &case_operand.node))
             return false;
     }
-    return translate_arms(translator, choice, choice->arg ? &subject : NULL, type, operands) &&
+    return translate_arms(translator, choice, choice->arg ? &case_operand : NULL, type, operands) &&
            translate_operand(translator, count, choice->defresult, type, &operands[count - 1]) &&
            ADD(case, operands, count, node);
 }
@@ -130,7 +130,7 @@ static bool has_stored_results(Expr *expression) {
     return IsA(expression, Const) || column_of(expression) >= 0;
 }
 
-bool translate_choice(Translator *translator, Expr *choice, heapscan_type type, heapscan_expr *node) {
+bool translate_conditional(Translator *translator, Expr *choice, heapscan_type type, heapscan_expr *node) {
     if (type == HEAPSCAN_TYPE_OTHER && !has_stored_results(choice))
         type = own_type(choice);
     translator->reads_varlenas |= type != HEAPSCAN_TYPE_OTHER && !get_typbyval(exprType((Node *)choice));

@@ -2,14 +2,14 @@
  * The buffer of each block of a table that lies scattered in the buffers. One pass over all buffers' headers finds
  * them, which memory can stream. That beats a lookup for each block, with its cache misses one after another.
  */
-#ifndef HEAPSCAN_SOURCE_PLACES_H
-#define HEAPSCAN_SOURCE_PLACES_H
+#ifndef HEAPSCAN_SOURCE_BUFFER_MAP_H
+#define HEAPSCAN_SOURCE_BUFFER_MAP_H
 
 #include "glue/glue.h"
 
 #include "storage/buf.h"
 
-typedef struct Places {
+typedef struct BufferMap {
     Buffer *buffers; /* NULL until they are found. Each is a guess, as no lock is taken. */
     BlockNumber block_count;
     int passes; /* For EXPLAIN. */
@@ -20,16 +20,16 @@ typedef struct Places {
     /* The pages since it was last judged whether finding them would pay. */
     int pages, lookups;
     int64 reads_before;
-} Places;
+} BufferMap;
 
 #define PAGES_UNKNOWN PG_INT64_MAX
 
 /* Starts to watch a scan that will read so many pages. A temporary table has no shared buffers to find. */
-extern void places_expect(Places *places, Relation relation, int64 pages_to_come);
+extern void buffer_map_expect(BufferMap *buffer_map, Relation relation, int64 pages_to_come);
 
 /* Notes that a page was read, with or without a lookup. True if it has now found the places, in `memory`. */
-extern bool places_note(Places *places, bool was_looked_up, Relation relation, MemoryContext memory);
+extern bool buffer_map_note(BufferMap *buffer_map, bool was_looked_up, Relation relation, MemoryContext memory);
 
-extern void places_forget(Places *places);
+extern void buffer_map_forget(BufferMap *buffer_map);
 
 #endif

@@ -4,8 +4,8 @@
  * The second way costs what the server's own scan does. So wherever a batch may be work done in vain, or costs
  * more than it saves, that way is taken, and the scan does not lose.
  */
-#ifndef HEAPSCAN_SCAN_PACE_H
-#define HEAPSCAN_SCAN_PACE_H
+#ifndef HEAPSCAN_SCAN_POLICY_H
+#define HEAPSCAN_SCAN_POLICY_H
 
 #include "scan/backoff.h"
 
@@ -14,39 +14,39 @@
 /* A page's last batch is often short, and says nothing about the table. */
 #define SPARSE_BATCHES_TOLERATED 4
 
-typedef struct Pace {
+typedef struct BatchingPolicy {
     int warm_up; /* How many more rows go to the server first. */
     int sparse_batches;
     Backoff batching;
     int batch_rows;  /* The rows of the last batch, if it went through the library; else 0. */
     int handed_back; /* How many of them came back. */
-} Pace;
+} BatchingPolicy;
 
-static inline void pace_warm_up(Pace *pace) {
-    pace->warm_up = setting_adaptive ? WARM_UP_ROWS : 0;
+static inline void policy_warm_up(BatchingPolicy *policy) {
+    policy->warm_up = setting_adaptive ? WARM_UP_ROWS : 0;
 }
 
-static inline bool pace_is_warming_up(Pace *pace, int rows) {
-    if (pace->warm_up <= 0)
+static inline bool policy_is_warming_up(BatchingPolicy *policy, int rows) {
+    if (policy->warm_up <= 0)
         return false;
-    pace->warm_up -= rows;
+    policy->warm_up -= rows;
     return true;
 }
 
 /* `is_sparse` says that the batch has too few rows to pay for its fixed cost. */
-static inline bool pace_allows_batch(Pace *pace, int rows, bool is_sparse) {
-    if (pace->batch_rows > 0)
-        backoff_note(&pace->batching, 2 * pace->handed_back > pace->batch_rows);
-    pace->batch_rows = 0;
-    pace->handed_back = 0;
-    pace->sparse_batches = is_sparse && setting_adaptive ? pace->sparse_batches + 1 : 0;
-    if (pace->sparse_batches > SPARSE_BATCHES_TOLERATED) {
-        pace->sparse_batches = SPARSE_BATCHES_TOLERATED;
+static inline bool policy_allows_batch(BatchingPolicy *policy, int rows, bool is_sparse) {
+    if (policy->batch_rows > 0)
+        backoff_note(&policy->batching, 2 * policy->handed_back > policy->batch_rows);
+    policy->batch_rows = 0;
+    policy->handed_back = 0;
+    policy->sparse_batches = is_sparse && setting_adaptive ? policy->sparse_batches + 1 : 0;
+    if (policy->sparse_batches > SPARSE_BATCHES_TOLERATED) {
+        policy->sparse_batches = SPARSE_BATCHES_TOLERATED;
         return false;
     }
-    if (backoff_sits_out(&pace->batching))
+    if (backoff_sits_out(&policy->batching))
         return false;
-    pace->batch_rows = rows;
+    policy->batch_rows = rows;
     return true;
 }
 

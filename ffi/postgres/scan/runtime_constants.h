@@ -1,29 +1,29 @@
 /* Giving the library the values that are the same for every row. */
-#ifndef HEAPSCAN_SCAN_INVARIANTS_H
-#define HEAPSCAN_SCAN_INVARIANTS_H
+#ifndef HEAPSCAN_SCAN_RUNTIME_CONSTANTS_H
+#define HEAPSCAN_SCAN_RUNTIME_CONSTANTS_H
 
 #include "translate/translate.h"
 
-typedef struct Invariants {
+typedef struct RuntimeConstants {
     List *all;
     bool are_settled; /* None is waiting to become safe. */
     bool have_stable;
     heapscan_scan *library;
     PlanState *node;
-} Invariants;
+} RuntimeConstants;
 
-extern void invariants_init(Invariants *invariants, List *all, heapscan_scan *library, PlanState *node);
+extern void constants_init(RuntimeConstants *constants, List *all, heapscan_scan *library, PlanState *node);
 
 /*
  * Before a page's first batch: binds what can now be evaluated, which includes the first so many that its first row
  * is sure to need. Like the two below, it ends the library's page.
  */
-extern void bind_invariants(Invariants *invariants, int needed_at_once);
+extern void bind_constants(RuntimeConstants *constants, int needed_at_once);
 
 /* After a batch with so many undecided rows: binds the lists that enough rows have needed. True if there was one. */
-extern bool bind_awaited_lists(Invariants *invariants, int undecided_count);
+extern bool bind_awaited_lists(RuntimeConstants *constants, int undecided_count);
 
 /* Forgets the values that may have changed, and which were awaited. Parameters change only with a rescan. */
-extern void unbind_invariants(Invariants *invariants, bool parameters_too);
+extern void unbind_constants(RuntimeConstants *constants, bool parameters_too);
 
 #endif
