@@ -112,6 +112,9 @@ test-server: PYTHON_FOLDERS := $(PYTHON_FOLDERS):$(CURDIR)/ffi/postgres/tests
 test-server: library $(BUILD)/demo $(BUILD)/count-rows $(FILE_EXAMPLES) ## Run the tests against a real server; TESTS=PATTERN picks some
 	$(RUN_PYTHON) -m unittest -v $(if $(TESTS),-k '$(TESTS)') $(SERVER_TESTS)
 
+test-assertions: ## Run the server tests on a PostgreSQL with assertions, which it builds from Debian's source
+	@PG_CONFIG=$$($(RUN_PYTHON) -m harness.servers assertions) && export PG_CONFIG && $(MAKE) --no-print-directory test-server
+
 install-extension: ## Build and install the PostgreSQL extension for the server of PG_CONFIG
 	@$(MAKE) --no-print-directory install-module MODULE=ffi/postgres
 

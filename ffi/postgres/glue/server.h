@@ -21,6 +21,10 @@
  * - That an interpreted expression can still be compiled (glue/jit.c).
  * - Which rows a hash join's table counts (prune/join_keys.c).
  * - Which leakproof functions can fail (translate/harmless.c).
+ * - The position of a B-tree scan (index/btree.c), and of a heap scan (source/sequential.c).
+ * - A hash join's buckets (prune/buckets.c), a Sort's bound (prune/top_n.c) and a Limit's position (sink/offset.c).
+ * - How a node's function is called and replaced (prune/observer.c).
+ * - The descriptors of buffers (source/buffer_map.c).
  * - The lock under which hint bits may be set, and what ReadRecentBuffer does to a usage count.
  */
 #if PG_VERSION_NUM < 150000 || PG_VERSION_NUM >= 190000

@@ -1,12 +1,14 @@
 """Finds a PostgreSQL installation with server headers, or fetches one into the tools folder.
 
 Run as a program it prints the path of that pg_config. An argument names the installation to fetch:
-a major version from conda-forge, or "debian". Nothing outside the tools folder is changed.
+a major version from conda-forge, "debian", or "assertions" for a build of Debian's source with
+assertions. Nothing outside the tools folder is changed.
 """
 
 import getpass
 import glob
 import os
+import platform
 import re
 import shutil
 import subprocess
@@ -70,6 +72,46 @@ def from_conda_forge(version: int) -> Server:
     return Server(prefix / "bin/pg_config")
 
 
+def private_apt(work: Path, *options: str) -> list[str]:
+    """Fetches package lists into `work`, and returns the options that make apt use them."""
+    work.chmod(0o755)
+    (work / "lists/partial").mkdir(parents=True)
+    private = ["-o", f"Dir::State::Lists={work}/lists", "-o", f"Dir::Cache={work}", "-qq", *options]
+    private += ["-o", f"APT::Sandbox::User={getpass.getuser()}"]
+    output("apt-get", *private, "update")
+    return private
+
+
+def debian_version(private: list[str]) -> str:
+    return str(re.findall(r"postgresql-(\d+)", output("apt-cache", *private, "depends", "postgresql"))[0])
+
+
+def with_assertions() -> Server:
+    """Such a server also overwrites freed memory, and so shows its use."""
+    prefix = tools_folder() / "postgresql-assertions"
+    if not (prefix / "share/extension/amcheck.control").exists():
+        print(f"Building PostgreSQL with assertions in {prefix}", file=sys.stderr)
+        with tempfile.TemporaryDirectory(dir=tools_folder()) as name:
+            binaries, sources = Path(name, "binaries"), Path(name, "sources")
+            binaries.mkdir()
+            sources.mkdir()
+            private = private_apt(binaries)
+            # The source of the release itself will do, from the archive that this machine takes its packages from.
+            release = platform.freedesktop_os_release()["VERSION_CODENAME"]
+            form = ["--format", "deb-src $(REPO_URI) $(RELEASE) main"]
+            listed = output("apt-get", *private, "indextargets", *form, f"Release: {release}")
+            (sources / "own.list").write_text(listed.splitlines()[0])
+            only_these = ["-o", f"Dir::Etc::SourceList={sources}/own.list", "-o", "Dir::Etc::SourceParts=-"]
+            package = f"postgresql-{debian_version(private)}"
+            output("apt-get", *private_apt(sources, *only_these), "source", "--download-only", package, cwd=sources)
+            output("tar", "-xf", next(sources.glob("*.orig.tar.*")), "--strip-components=1", "-C", name)
+            lean = ["--without-readline", "--without-zlib", "--without-icu"]
+            output("./configure", f"--prefix={prefix}", "--enable-cassert", "CFLAGS=-Og -g", *lean, cwd=Path(name))
+            # The server's makefiles generate their headers only when no other make has called them.
+            output("env", "-u", "MAKELEVEL", "make", f"-j{os.cpu_count()}", "install-world-bin", cwd=Path(name))
+    return Server(prefix / "bin/pg_config")
+
+
 def from_debian() -> Server:
     """Unpacks the packages instead of installing them, which would upgrade or restart a user's server."""
     root = tools_folder() / "postgresql-debian"
@@ -77,12 +119,8 @@ def from_debian() -> Server:
         print(f"Fetching Debian's PostgreSQL into {root}", file=sys.stderr)
         with tempfile.TemporaryDirectory(dir=tools_folder()) as name:
             work = Path(name)
-            work.chmod(0o755)
-            (work / "lists/partial").mkdir(parents=True)
-            private = ["-o", f"Dir::State::Lists={work}/lists", "-o", f"Dir::Cache={work}", "-qq"]
-            private += ["-o", f"APT::Sandbox::User={getpass.getuser()}"]
-            output("apt-get", *private, "update")
-            version = re.findall(r"postgresql-(\d+)", output("apt-cache", *private, "depends", "postgresql"))[0]
+            private = private_apt(work)
+            version = debian_version(private)
             own = [f"postgresql{part}-{version}" for part in ("", "-client", "-server-dev")] + ["libpq5"]
             trial = output("apt-get", *private, "--simulate", "--no-install-recommends", "install", own[0])
             libraries = re.findall(r"^Inst (lib\S+)", trial, re.MULTILINE)
@@ -122,5 +160,7 @@ if __name__ == "__main__":
             print(find().pg_config)
         case ["debian"]:
             print(from_debian().pg_config)
+        case ["assertions"]:
+            print(with_assertions().pg_config)
         case [version]:
             print(from_conda_forge(int(version)).pg_config)
