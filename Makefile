@@ -23,7 +23,7 @@ SONAME := libheapscan.so.$(basename $(VERSION))
 TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
 BUILD := $(TARGET)$(addprefix /,$(RUST_TARGET))/c
 RUST_SOURCES := $(shell find core/src ffi/src -name '*.rs') $(wildcard Cargo.* */Cargo.toml .cargo/*)
-PYTHON_FOLDERS = $(CURDIR)/ffi/testing
+PYTHON_FOLDERS = $(CURDIR)/ffi/tests/server
 RUN_PYTHON = PYTHONPATH=$(PYTHON_FOLDERS) HEAPSCAN_BUILD=$(BUILD) $(PYTHON)
 
 .DELETE_ON_ERROR:
@@ -85,7 +85,7 @@ $(BUILD)/example-%: ffi/examples/%.c include/heapscan.h $(BUILD)/libheapscan.a
 # These read a real table's file, so the tests with a server run them.
 FILE_EXAMPLES := $(BUILD)/read-file-c $(BUILD)/read-file-rust $(BUILD)/table_stream.so
 
-$(BUILD)/count-rows: ffi/testing/count_rows.c include/heapscan.h $(BUILD)/libheapscan.a
+$(BUILD)/count-rows: ffi/tests/server/count_rows.c include/heapscan.h $(BUILD)/libheapscan.a
 	@$(CC) -std=c11 $(CFLAGS) $(WARNINGS) -Iinclude $< $(BUILD)/libheapscan.a $(LDFLAGS) -o $@
 
 $(BUILD)/read-file-c: ffi/examples/read_file/read_file.c include/heapscan.h $(BUILD)/libheapscan.a
@@ -106,9 +106,9 @@ test-c: $(BUILD)/test-static $(BUILD)/test-shared $(EXAMPLES) ## Test the C ABI 
 	for example in $(EXAMPLES); do $(EMULATOR) $$example || exit; done
 
 # The tests of both folders run as one suite, so that a pattern need not match in each. Their names must differ.
-SERVER_TESTS = $(basename $(notdir $(sort $(wildcard ffi/testing/test_*.py ffi/postgres/tests/test_*.py))))
+SERVER_TESTS = $(basename $(notdir $(sort $(wildcard ffi/tests/server/test_*.py ffi/tests/extension/test_*.py))))
 
-test-server: PYTHON_FOLDERS := $(PYTHON_FOLDERS):$(CURDIR)/ffi/postgres/tests
+test-server: PYTHON_FOLDERS := $(PYTHON_FOLDERS):$(CURDIR)/ffi/tests/extension
 test-server: library $(BUILD)/demo $(BUILD)/count-rows $(FILE_EXAMPLES) ## Run the tests against a real server; TESTS=PATTERN picks some
 	$(RUN_PYTHON) -m unittest -v $(if $(TESTS),-k '$(TESTS)') $(SERVER_TESTS)
 

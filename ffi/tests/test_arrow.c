@@ -1,4 +1,4 @@
-// Rows as Arrow arrays, and who holds their memory. pyarrow checks every type, in ffi/testing.
+// Rows as Arrow arrays, and who holds their memory. pyarrow checks every type, in ffi/tests/server.
 #include "fixture.h"
 
 #include "../examples/arrow/arrow_abi.h"

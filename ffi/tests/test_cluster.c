@@ -1,4 +1,4 @@
-// A cluster of PostgreSQL 18 in memory, with one table. Real ones are read by ffi/testing/test_dump.py.
+// A cluster of PostgreSQL 18 in memory, with one table. Real ones are read by ffi/tests/server/test_dump.py.
 #include "fixture.h"
 
 enum { DATABASE = 5, SCHEMA = 2200, TABLE = 20000, CHILD = 20001, MOOD = 30000, FEELING = 30001, ROW_SIZE = 136 };

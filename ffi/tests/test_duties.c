@@ -1,4 +1,4 @@
-// A host that forgets a duty gets an error. ffi/testing/test_readers.py shows the same on a real server's files.
+// A host that forgets a duty gets an error. ffi/tests/server/test_readers.py shows the same on a real server's files.
 #include "fixture.h"
 
 TEST(an_undecided_row_fails_a_scan_that_was_not_told_to_hand_it_back) {

@@ -1,4 +1,4 @@
-// Rows as the text of COPY. How each type is spelled is tested against a server, in ffi/testing.
+// Rows as the text of COPY. How each type is spelled is tested against a server, in ffi/tests/server.
 #include "fixture.h"
 
 enum { INT4_OID = 23, INT8_OID = 20, TEXT_OID = 25, POINT_OID = 600, INT4_ARRAY_OID = 1007, JSONB_OID = 3802 };

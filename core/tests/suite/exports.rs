@@ -1,4 +1,4 @@
-//! Exporting batches. How each type is spelled is tested against a server, in ffi/testing.
+//! Exporting batches. How each type is spelled is tested against a server, in ffi/tests/server.
 
 use fastrand::Rng;
 use heapscan::ErrorKind::{BatchFull, BufferTooSmall, Damaged, TypeMismatch};

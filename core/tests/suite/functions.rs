@@ -1,4 +1,4 @@
-//! The strict functions. A server checks far more values, in `ffi/postgres/tests/test_functions.py`.
+//! The strict functions. A server checks far more values, in `ffi/tests/extension/test_functions.py`.
 
 use fastrand::Rng;
 use heapscan::ErrorKind::TypeMismatch;

@@ -1,4 +1,4 @@
-//! The HOT-update decision. `ffi/testing/test_hot.py` compares it with a server.
+//! The HOT-update decision. `ffi/tests/server/test_hot.py` compares it with a server.
 
 use heapscan::ErrorKind::{Damaged, InvalidArgument};
 use heapscan::hot::Change::{Changed, NotCompared, SameImage, Unchanged};

@@ -179,6 +179,7 @@ static TupleTableSlot *execute(CustomScanState *node) {
     for (;;) {
         bool is_own = aggregate->order.has_group || aggregate->deferred.next != NULL;
 
+        Assert(aggregate->has_gathered && (aggregate->deferred.next == NULL || aggregate->rest == REST_DEFERRED));
         CHECK_FOR_INTERRUPTS();
         if (!context->ecxt_per_tuple_memory->isReset)
             ResetExprContext(context);

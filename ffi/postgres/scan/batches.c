@@ -227,6 +227,20 @@ static pg_noinline void compile_if_due(BatchScan *scan) {
             lappend(filter_expressions(&scan->filter), node->ps_ProjInfo ? &node->ps_ProjInfo->pi_state : NULL));
 }
 
+static inline bool is_within(uint64 rows, uint64 others) {
+    return (rows & ~others) == 0;
+}
+
+/* The rules between the masks of a batch that is about to go to the sink. */
+static inline void check_masks(const Batch *batch pg_attribute_unused()) {
+    Assert(batch->ahead != 0);
+    Assert(is_within(batch->ahead, batch->passed | batch->undecided));
+    Assert(is_within(batch->passed | batch->undecided, batch->visible));
+    Assert(is_within(batch->awaits_pruning, batch->passed));
+    Assert(is_within(batch->pruned, batch->awaits_pruning));
+    Assert(!batch->is_unbatched || (batch->passed == 0 && batch->undecided == batch->visible));
+}
+
 bool next_batch(BatchScan *scan, bool forward) {
     Batch *batch = &scan->batch;
 
@@ -252,6 +266,7 @@ bool next_batch(BatchScan *scan, bool forward) {
         if (batch->ahead != 0)
             break;
     }
+    check_masks(batch);
     if (unlikely(scan->jit.rows_left != 0))
         compile_if_due(scan);
     return true;

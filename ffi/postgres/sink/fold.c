@@ -243,6 +243,7 @@ static void take_rows(BatchScan *scan, uint64 rows) {
     FoldSink *sink = (FoldSink *)scan->sink;
     Grouping *grouping = sink->grouping;
 
+    Assert(sink->noted == 0 && (rows & sink->unfolded) == 0 && (rows & scan->batch.undecided) == 0);
     if (rows == 0)
         return;
     if (grouping->table == NULL) {

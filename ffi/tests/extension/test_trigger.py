@@ -25,7 +25,7 @@ class TriggerTest(unittest.TestCase):
 
     @classmethod
     def setUpClass(cls):
-        cls.cluster = Cluster("ffi/postgres", "ffi/testing/hot_oracle", settings={"wal_level": cls.WAL_LEVEL})
+        cls.cluster = Cluster("ffi/postgres", "ffi/tests/server/hot_oracle", settings={"wal_level": cls.WAL_LEVEL})
         cls.addClassCleanup(cls.cluster.close)
         cls.is_extension = create_extension(cls.cluster)
         cls.cluster.run(*sql_types.SETUP, "CREATE EXTENSION amcheck")

@@ -14,7 +14,7 @@ from generator.tables import Table
 from harness.cluster import Cluster
 from support import fastest_backend, seeds
 
-ORACLE = "ffi/testing/oracle"
+ORACLE = "ffi/tests/server/oracle"
 
 
 def prepare(cluster):

@@ -129,7 +129,7 @@ class OneRow:
 class HotDecision(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
-        cls.cluster = Cluster("ffi/testing/hot_oracle", settings={"wal_level": "logical"})
+        cls.cluster = Cluster("ffi/tests/server/hot_oracle", settings={"wal_level": "logical"})
         cls.addClassCleanup(cls.cluster.close)
         cls.session = cls.cluster.session()
         cls.addClassCleanup(cls.session.close)

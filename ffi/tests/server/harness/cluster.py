@@ -11,7 +11,7 @@ from types import TracebackType
 from .servers import Server, find
 from .session import Session
 
-PROJECT = Path(__file__).resolve().parents[3]
+PROJECT = Path(__file__).resolve().parents[4]
 NOBODY = 65534
 
 DEFAULT_SETTINGS = {
