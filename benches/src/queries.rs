@@ -133,6 +133,8 @@ pub(crate) fn scan(plan: &Plan<'static>, backend: Backend) -> Scan<'static> {
     let mut scan = Scan::new(plan, backend, &mut arena(Scan::memory_size(plan))).unwrap();
     // As in the extension, rows that a kernel cannot decide are set aside.
     scan.hand_back_undecided();
+    // A function that makes text, such as `upper`, would leave every row undecided without this.
+    scan.set_decompression_buffer(vec![0; 64 * 1024].leak());
     scan
 }
 
