@@ -136,8 +136,8 @@ pub unsafe extern "C" fn heapscan_plan_filter(
     unsafe { call(error, || Ok(arg!(object, plan).0.filter(Expr::from_number(qual))?)) }
 }
 
-/// Sets the condition of a bitmap's indexes. heapscan_scan_bitmap_page applies it to the pages that ask for a
-/// recheck. A plan has one: join several with heapscan_plan_and.
+/// Sets the condition of a bitmap's indexes. It runs before the quals on every page, but for one that
+/// heapscan_scan_bitmap_page knows to be exact. A plan has one: join several with heapscan_plan_and.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn heapscan_plan_recheck(
     plan: *mut heapscan_plan,

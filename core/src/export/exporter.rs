@@ -99,7 +99,7 @@ impl<'a> Exporter<'a> {
         for (index, field) in self.fields.iter().enumerate() {
             if !field.ty.fits(layout.attribute(field.column)?) {
                 self.failed_field = Some(index);
-                return Err(Error::mismatch(c"a field's type does not fit its column's length"));
+                return Err(Error::mismatch(c"a field's type does not fit its column's length or type"));
             }
         }
         Ok(())

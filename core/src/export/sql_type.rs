@@ -163,11 +163,15 @@ impl<'a> SqlType<'a> {
         Self { has_infinite_intervals: false, ..self }
     }
 
-    /// Whether a column is stored as values of this type are.
+    /// Whether a column is stored as values of this type are, and is not known to be of another.
     #[inline]
     pub(super) fn fits(&self, column: &Attribute) -> bool {
         if self.scalar == Scalar::Hex {
             return column.storage != Storage::Word || column.length == self.word_length.into();
+        }
+        if Self::of(column.type_oid.into()).is_ok_and(|own| (own.scalar, own.is_array) != (self.scalar, self.is_array))
+        {
+            return false;
         }
         let length = column.length as usize;
         match if self.is_array { Element::Varlena } else { self.scalar.element() } {

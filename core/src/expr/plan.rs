@@ -64,8 +64,9 @@ impl<'a> Plan<'a> {
         push(&mut self.quals, qual)
     }
 
-    /// Sets the condition of a bitmap's indexes. [`Scan::bitmap_page`](crate::scan::Scan::bitmap_page) applies it to
-    /// the pages that ask for a recheck. A plan has one: join several with [`Plan::and`].
+    /// Sets the condition of a bitmap's indexes. It runs before the quals on every page, but for one that
+    /// [`Scan::bitmap_page`](crate::scan::Scan::bitmap_page) knows to be exact. A plan has one: join several with
+    /// [`Plan::and`].
     pub fn recheck(&mut self, condition: Expr) -> Result<()> {
         self.expect_boolean(condition)?;
         if self.recheck.is_some() {

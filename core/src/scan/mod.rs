@@ -162,8 +162,8 @@ impl<'a> Scan<'a> {
     }
 
     /// Like [`Scan::page`] for the rows that a bitmap has on this page: one step of a bitmap heap scan.
-    /// Where the entry asks for a recheck, the plan's [condition](Plan::recheck) runs before its quals. It is an
-    /// error if the plan has none.
+    /// The plan's [recheck](Plan::recheck) is skipped if the entry does not ask for one. If it does, it is an error
+    /// that the plan has none.
     pub fn bitmap_page<'s>(
         &'s mut self,
         page: Page<'s>,
@@ -173,9 +173,11 @@ impl<'a> Scan<'a> {
     ) -> Result<PageScan<'s>> {
         const NO_CONDITION: Error = Error::invalid(c"the bitmap's page needs a recheck, and the plan has none");
         let needs_recheck = entry.recheck || entry.lossy;
-        let recheck = if needs_recheck { Some(self.recheck.ok_or(NO_CONDITION)?) } else { None };
+        if needs_recheck && self.recheck.is_none() {
+            return Err(NO_CONDITION);
+        }
         let mut scan = self.visible_rows(page, collector.collect_bitmap(page, entry, host)?)?;
-        scan.recheck = recheck;
+        scan.is_exact = !needs_recheck;
         Ok(scan)
     }
 
@@ -193,7 +195,12 @@ impl<'a> Scan<'a> {
     #[inline]
     pub fn rows<'s>(&'s mut self, page: Page<'s>, rows: &RowMask) -> PageScan<'s> {
         self.rows = *rows;
-        PageScan::new(self.program.evaluator(self.deformer.on_page(page)), &mut self.rows, self.hands_back)
+        PageScan::new(
+            self.program.evaluator(self.deformer.on_page(page)),
+            &mut self.rows,
+            self.hands_back,
+            self.recheck,
+        )
     }
 
     /// Starts on these visible lines of a page, in this order and side by side: row `r` of batch `b` is

@@ -26,7 +26,8 @@ pub struct Found {
     pub batch: usize,
     /// The rows that pass every qual.
     pub rows: u64,
-    /// The rows for which the host must evaluate the quals itself. None of them is in `rows`.
+    /// The rows for which the host must evaluate any recheck, and then the quals, itself.
+    /// None of them is in `rows`.
     /// There are none without [`Scan::hand_back_undecided`](super::Scan::hand_back_undecided).
     pub undecided: u64,
 }
@@ -38,14 +39,20 @@ pub struct PageScan<'s> {
     rows: &'s mut RowMask,
     next: usize,
     pub(super) hands_back: bool,
-    /// The index's condition, on a bitmap's page that asks for it.
-    pub(super) recheck: Option<Expr>,
+    /// The index's condition. It applies to every page that is not known to be exact.
+    recheck: Option<Expr>,
+    pub(super) is_exact: bool,
 }
 
 impl<'s> PageScan<'s> {
     #[inline]
-    pub(super) fn new(evaluator: Evaluator<'s>, rows: &'s mut RowMask, hands_back: bool) -> Self {
-        Self { evaluator, rows, next: 0, hands_back, recheck: None }
+    pub(super) fn new(
+        evaluator: Evaluator<'s>,
+        rows: &'s mut RowMask,
+        hands_back: bool,
+        recheck: Option<Expr>,
+    ) -> Self {
+        Self { evaluator, rows, next: 0, hands_back, recheck, is_exact: false }
     }
 
     /// Like [`Scan::rows`](super::Scan::rows) for a page that lives as long as this one, and cheaper.
@@ -54,7 +61,7 @@ impl<'s> PageScan<'s> {
         self.evaluator.batch.move_to(page);
         self.rows.copy_from(rows);
         self.next = 0;
-        self.recheck = None;
+        self.is_exact = false;
     }
 
     /// Like [`Scan::lines`](super::Scan::lines) for a page that lives as long as this one, and cheaper.
@@ -112,7 +119,9 @@ impl<'s> PageScan<'s> {
         let mut found = Found { batch, rows: self.rows.batch(batch), undecided: 0 };
         self.evaluator.start(batch, found.rows)?;
         self.evaluator.renew_work();
-        if let Some(condition) = self.recheck {
+        if let Some(condition) = self.recheck
+            && !self.is_exact
+        {
             let outcome = self.apply_recheck(condition, found.rows, host)?;
             found.rows = outcome.truth;
             found.undecided = outcome.undecided;

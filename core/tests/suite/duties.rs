@@ -70,8 +70,6 @@ fn a_bitmaps_page_is_rechecked_where_it_asks() {
         let (mut scan, mut collector) = (default_scan(plan), collector(Snapshot::LATEST, 16, Backend::detect()));
         let mut page = scan.bitmap_page(table.page.view(), entry, &mut collector, &mut HintsOnly)?;
         let rows = page.batch(0, &mut NoOperators)?.rows;
-        page.move_to(table.page.view(), &all);
-        assert_eq!(page.batch(0, &mut NoOperators)?.rows, 0b1110, "the next page has not asked");
         Ok(rows)
     };
     for entry in [marked, BitmapPage::lossy(0)] {
@@ -84,6 +82,15 @@ fn a_bitmaps_page_is_rechecked_where_it_asks() {
         [exact, marked, BitmapPage::lossy(0)].map(|entry| rows(&plan, &entry)),
         [0b1110, 0b0110, 0b0110].map(Ok)
     );
+
+    // A host that collects the rows itself does not say whether their page is exact.
+    let (mut scan, mut collector) = (default_scan(&plan), collector(Snapshot::LATEST, 16, Backend::detect()));
+    let (view, host) = (table.page.view(), &mut NoOperators);
+    assert_eq!(scan.rows(view, &all).batch(0, host).unwrap().rows, 0b0110);
+    assert_eq!(scan.lines(view, &[4, 3]).unwrap().batch(0, host).unwrap().rows, 0b10);
+    let mut page = scan.bitmap_page(view, &exact, &mut collector, &mut HintsOnly).unwrap();
+    page.move_to(view, &all);
+    assert_eq!(page.batch(0, host).unwrap().rows, 0b0110);
 }
 
 #[test]

@@ -6,12 +6,12 @@ use heapscan::export::arrow::ArrowBatch;
 use heapscan::export::{Exporter, Field, SqlType};
 use heapscan::expr::NoOperators;
 use heapscan::simd::Backend;
-use heapscan::tuple::Value;
+use heapscan::tuple::{Column, Value};
 use heapscan::types::Type::{Int8, Text};
 
 use crate::support::table::{Table, scan};
 use crate::support::values::{NULL, bytes, compressed_text, toasted, values};
-use crate::support::{arena, blame, failure};
+use crate::support::{arena, blame, failure, layout};
 
 fn exporter(oids: &[u32], decompressed_size: usize) -> Exporter<'static> {
     let fields = oids.iter().enumerate().map(|(column, &oid)| Field::new(column, SqlType::of(oid).unwrap()));
@@ -103,6 +103,18 @@ fn the_largest_interval_is_infinite_from_version_17_on() {
     let interval = SqlType::of(1186).unwrap();
     assert_eq!(printed(interval, Value::Bytes(&stored)).unwrap(), "infinity");
     assert!(printed(interval.before_17(), Value::Bytes(&stored)).unwrap().starts_with("178956970 years"));
+}
+
+#[test]
+fn a_field_must_be_of_the_type_that_its_column_names() {
+    let mut table = Table::of(Int8, &values![1i64]);
+    table.layout = layout(&[Column::INT8.of_type(20)]);
+    let mut scan = scan(&table.plan::<1>().0, Backend::detect());
+    let mut page = table.start(&mut scan);
+    let rows = page.batch(0, &mut NoOperators).unwrap().rows;
+    // int8 itself, float8 and timestamp.
+    let failures = [20, 701, 1114].map(|oid| failure(page.print(&mut exporter(&[oid], 0), rows, &mut [0; 99])));
+    assert_eq!(failures, [None, Some(TypeMismatch), Some(TypeMismatch)]);
 }
 
 #[test]

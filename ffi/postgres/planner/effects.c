@@ -89,7 +89,7 @@ static bool function_may_change(Oid function, void *context) {
     place->has_volatile_calls |= volatility == PROVOLATILE_VOLATILE;
     if (volatility == PROVOLATILE_VOLATILE)
         return !is_harmless(function);
-    if (reads_own_transaction_id(function))
+    if (is_unsteady_built_in(function))
         return true;
     if (is_users && is_aggregate)
         return aggregate_may_change(function, place);

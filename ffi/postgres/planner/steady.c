@@ -35,8 +35,20 @@ typedef struct Search {
 static bool function_is_unsteady(Oid function, void *search);
 static bool relation_is_unsteady(Oid relation, Search *search);
 
-bool reads_own_transaction_id(Oid function) {
-    return function == F_TXID_CURRENT_IF_ASSIGNED || function == F_PG_CURRENT_XACT_ID_IF_ASSIGNED;
+bool is_unsteady_built_in(Oid function) {
+    switch (function) {
+    case F_TXID_CURRENT_IF_ASSIGNED:
+    case F_PG_CURRENT_XACT_ID_IF_ASSIGNED:
+    case F_TABLE_TO_XML:
+    case F_TABLE_TO_XML_AND_XMLSCHEMA:
+    case F_SCHEMA_TO_XML:
+    case F_SCHEMA_TO_XML_AND_XMLSCHEMA:
+    case F_DATABASE_TO_XML:
+    case F_DATABASE_TO_XML_AND_XMLSCHEMA:
+        return true;
+    default:
+        return false;
+    }
 }
 
 static bool tree_is_unsteady(Node *node, void *search) {
@@ -74,10 +86,13 @@ static bool relation_is_unsteady(Oid oid, Search *search) {
     bool hides_expressions = (form->relkind == RELKIND_VIEW && !is_standard) || form->relrowsecurity;
 
     ReleaseSysCache(row);
-    if (!hides_expressions || list_member_oid(search->relations, oid))
+    if (list_member_oid(search->relations, oid))
         return ignores_snapshot;
     search->relations = lappend_oid(search->relations, oid);
+    /* A plain table may yet get a policy, or give way to a view. */
     search->level->glob->relationOids = lappend_oid(search->level->glob->relationOids, oid);
+    if (!hides_expressions)
+        return ignores_snapshot;
     /* The word may be only a column's name, which is not worth waiting for a lock. */
     if (!ConditionalLockRelationOid(oid, AccessShareLock))
         return true;
@@ -143,8 +158,9 @@ static bool is_word_character(char character) {
 }
 
 static bool text_is_unsteady(const char *text, Search *search) {
+    char before = ' '; /* The last character that is no space. */
+
     for (const char *at = text; *at != '\0';) {
-        char before = at > text ? at[-1] : ' ';
         int symbols = strspn(at, OPERATOR_CHARACTERS);
         const char *end = at;
 
@@ -162,6 +178,7 @@ static bool text_is_unsteady(const char *text, Search *search) {
         if (closing != NULL && closing - at <= NAMEDATALEN &&
             word_is_unsteady(pnstrdup(at + 1, closing - at - 1), before, closing + 1, search))
             return true;
+        before = isspace((unsigned char)*at) ? before : *at;
         at = Max(end, at + Max(symbols, 1));
     }
     return false;
@@ -205,7 +222,7 @@ static bool function_is_unsteady(Oid function, void *context) {
         return true;
 
     Form_pg_proc form = (Form_pg_proc)GETSTRUCT(row);
-    bool is_unsteady = form->provolatile == PROVOLATILE_VOLATILE || reads_own_transaction_id(function);
+    bool is_unsteady = form->provolatile == PROVOLATILE_VOLATILE || is_unsteady_built_in(function);
 
     record_plan_function_dependency(search->level, function);
     if (!is_unsteady && function >= FirstNormalObjectId) {

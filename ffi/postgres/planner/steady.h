@@ -9,8 +9,8 @@
 
 #include "nodes/pathnodes.h"
 
-/* Of the server's own stable functions, those that the statement's first write changes. */
-extern bool reads_own_transaction_id(Oid function);
+/* Of the server's own stable functions, those that a first write changes, or that read any view or sequence. */
+extern bool is_unsteady_built_in(Oid function);
 
 /* Whether nothing that a user's function names is volatile, however indirectly. The plan then depends on all that. */
 extern bool has_steady_body(Oid function, PlannerInfo *level);

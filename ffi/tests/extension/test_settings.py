@@ -170,6 +170,15 @@ class ChangingSettings(ExtensionTest):
         self.assertIn("Native Filter", self.node("EXECUTE p"))
         self.assertEqual(self.sql(inner.format("nextval('numbers')"), "EXECUTE p"), "3000")
 
+    def test_a_table_that_a_steady_function_reads_gives_way_to_a_view(self):
+        body = "BEGIN RETURN (SELECT n FROM source); END"
+        self.sql("CREATE TEMP SEQUENCE numbers", "CREATE TEMP TABLE source AS SELECT 1::int8 AS n")
+        self.sql(f"CREATE FUNCTION pg_temp.next() RETURNS int8 LANGUAGE plpgsql STABLE AS '{body}'")
+        self.sql("PREPARE p AS SELECT count(*) FROM doc WHERE id <= pg_temp.next()")
+        self.assertIn("Native Filter", self.node("EXECUTE p"))
+        self.sql("DROP TABLE source", "CREATE TEMP VIEW source AS SELECT nextval('numbers') AS n")
+        self.assertEqual(self.sql("EXECUTE p"), "3000")
+
     def test_a_write_gives_the_transaction_its_id(self):
         self.sql("CREATE TEMP TABLE doc AS TABLE doc")
         for function in ("txid_current_if_assigned", "pg_current_xact_id_if_assigned"):

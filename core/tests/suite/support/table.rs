@@ -45,7 +45,7 @@ pub(crate) fn bind_list(scan: &mut Scan<'static>, list: Expr, items: &[Value<'st
 
 pub(crate) struct Table {
     types: Vec<Type>,
-    layout: Layout<'static>,
+    pub(crate) layout: Layout<'static>,
     pub(crate) page: TestPage,
 }
 
