@@ -1310,8 +1310,8 @@ heapscan_status heapscan_plan_filter(struct heapscan_plan *plan,
                                      heapscan_expr qual,
                                      struct heapscan_error *error);
 
-// Sets the condition of a bitmap's indexes. heapscan_scan_bitmap_page applies it to the pages that ask for a
-// recheck. A plan has one: join several with heapscan_plan_and.
+// Sets the condition of a bitmap's indexes. It runs before the quals on every page, but for one that
+// heapscan_scan_bitmap_page knows to be exact. A plan has one: join several with heapscan_plan_and.
 HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_plan_recheck(struct heapscan_plan *plan,
                                       heapscan_expr condition,
