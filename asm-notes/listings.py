@@ -34,7 +34,7 @@ def collector(all_visible: bool, serializable: bool) -> str:
     return rf"with_avx2.*choose<{str(serializable).lower()}.*closure#{1 if all_visible else 3}"
 
 
-FETCH = r"with_avx2.*Batch>::fetch::"
+FETCH = r"with_avx2.*PageInput as .*Input>::fetch::"
 KEEP_MEMBERS = r"with_avx2.*keep_members"
 LOOPS = {
     "collect_dense": Loop(r"with_avx2.*Collector>::collect::", "vpminud", "16 rows", function_lacks=CALL),

@@ -1744,7 +1744,7 @@ heapscan_status heapscan_scan_awaits(const struct heapscan_scan *scan,
                                      struct heapscan_error *error);
 
 /* ========================================================================================================
- * A scan at work on one page
+ * A scan at work on one batch, of a page or of any other input
  * ======================================================================================================== */
 
 // The rows of one batch that are left after the quals.
@@ -1772,70 +1772,7 @@ typedef struct heapscan_outcome {
   uint64_t undecided;
 } heapscan_outcome;
 
-// Collects a page's visible rows and starts on them. The scan keeps the page until the page ends.
-// It verifies no checksum: a page from a file goes through heapscan_page_from_file first.
-//
-// A row of undecided visibility gives HEAPSCAN_UNDECIDED with its line. A host that can settle such
-// rows, or has a lock to release, calls heapscan_collector_collect and heapscan_scan_rows instead.
-HEAPSCAN_MUST_CHECK
-heapscan_status heapscan_scan_page(struct heapscan_scan *scan,
-                                   struct heapscan_collector *collector,
-                                   const void *page,
-                                   size_t size,
-                                   struct heapscan_error *error);
-
-// Like heapscan_scan_page for the rows that a bitmap has on this page: one step of a bitmap heap scan.
-// Where the entry asks for a recheck, the condition of heapscan_plan_recheck runs before the quals. If the
-// plan has none, that gives HEAPSCAN_INVALID_ARGUMENT.
-HEAPSCAN_MUST_CHECK
-heapscan_status heapscan_scan_bitmap_page(struct heapscan_scan *scan,
-                                          struct heapscan_collector *collector,
-                                          const void *page,
-                                          size_t size,
-                                          const struct heapscan_bitmap_page *entry,
-                                          struct heapscan_error *error);
-
-// Starts on these rows of a page, which the host knows to be visible. The scan copies the rows, and
-// keeps the page until the page ends. Batches past the page's last are never visited.
-HEAPSCAN_MUST_CHECK
-heapscan_status heapscan_scan_rows(struct heapscan_scan *scan,
-                                   const void *page,
-                                   size_t size,
-                                   const struct heapscan_rows *rows,
-                                   struct heapscan_error *error);
-
-// Starts on these visible lines of a page, in this order and side by side: row r of batch b is
-// `lines[64 * b + r]`. A few scattered rows then cost no more than as many neighbours. The scan keeps the page
-// and the lines until the page ends. Until then, the line that an error names is a place in `lines`, from 1.
-HEAPSCAN_MUST_CHECK
-heapscan_status heapscan_scan_lines(struct heapscan_scan *scan,
-                                    const void *page,
-                                    size_t size,
-                                    const uint16_t *lines,
-                                    size_t count,
-                                    struct heapscan_error *error);
-
-// Ends the current page, if there is one: the scan then reads neither it nor the page named for
-// prefetching. Starting on another page ends it too, but reaching its last batch does not.
-HEAPSCAN_MUST_CHECK
-heapscan_status heapscan_scan_end_page(struct heapscan_scan *scan, struct heapscan_error *error);
-
-// Names a page that comes soon, so that its rows are on their way into the cache while the current one
-// is scanned. Call it just after starting on a page. The named page must stay readable until the current
-// one ends. It changes no result, so it need not be locked, and damage is ignored here.
-HEAPSCAN_MUST_CHECK
-heapscan_status heapscan_scan_prefetch(struct heapscan_scan *scan,
-                                       const void *next_page,
-                                       size_t size,
-                                       struct heapscan_error *error);
-
-// Loads a little more of the page that heapscan_scan_prefetch named, if there is one. The scan does so
-// between its own passes. A host that has work of its own for each page, such as pinning and locking,
-// keeps memory busy by calling this every 100 ns or so. It does not read the current page.
-HEAPSCAN_MUST_CHECK
-heapscan_status heapscan_scan_prefetch_step(struct heapscan_scan *scan, struct heapscan_error *error);
-
-// Applies the plan's quals to the page's next batch in which any row is left by them. The functions
+// Applies the plan's quals to the input's next batch in which any row is left by them. The functions
 // below then speak of that batch. A row that the quals cannot decide gives HEAPSCAN_UNDECIDED with its line,
 // unless the host has called heapscan_scan_hand_back_undecided.
 HEAPSCAN_MUST_CHECK
@@ -1843,7 +1780,7 @@ heapscan_status heapscan_scan_next(struct heapscan_scan *scan,
                                    struct heapscan_found *found,
                                    struct heapscan_error *error);
 
-// Like heapscan_scan_next for any one batch of the page, as a backward scan needs it.
+// Like heapscan_scan_next for any one batch of the input, as a backward scan needs it.
 HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_scan_batch(struct heapscan_scan *scan,
                                     uint32_t batch,
@@ -1904,6 +1841,123 @@ heapscan_status heapscan_scan_fold_rows(struct heapscan_scan *scan,
                                         uint64_t rows,
                                         uint64_t *left,
                                         struct heapscan_error *error);
+
+/* ========================================================================================================
+ * Starting a scan on rows that do not lie in a page
+ * ======================================================================================================== */
+
+// Starts on one batch of the host's own, in place of a page: these `rows` of `count` vectors, one for each column
+// of the plan's layout. Go on with heapscan_scan_next, as for a page.
+//
+// The scan keeps the vectors until its input ends, and reads one when a row first needs that column. A varlena may
+// be in any form that a tuple can store.
+//
+// It copies the by-reference values that it reads to `area`, each with up to 11 bytes more. That is 8-byte aligned
+// and has at least 1 kB, of which as much is used as makes a power of two. The scan keeps it too. Values that do not
+// fit give HEAPSCAN_BUFFER_TOO_SMALL.
+HEAPSCAN_MUST_CHECK
+heapscan_status heapscan_scan_vectors(struct heapscan_scan *scan,
+                                      const struct heapscan_vector *vectors,
+                                      size_t count,
+                                      uint64_t rows,
+                                      void *area,
+                                      size_t size,
+                                      struct heapscan_error *error);
+
+// Columns of typed values, in batches of 64 rows of which only the last may be short. It owns their bytes,
+// so the pages can go, and none of its rows is undecided.
+typedef struct heapscan_chunk heapscan_chunk;
+
+// Like heapscan_scan_vectors for the batches of a chunk, whose columns are those of the plan's layout. The chunk
+// must stay as it is until the scan's input ends.
+HEAPSCAN_MUST_CHECK
+heapscan_status heapscan_scan_chunk(struct heapscan_scan *scan,
+                                    const struct heapscan_chunk *chunk,
+                                    void *area,
+                                    size_t size,
+                                    struct heapscan_error *error);
+
+// Like heapscan_scan_vectors for rows of another scan's batch, in any order and any number of times: row r is row
+// `picks[r]` of `from`. There are up to 64 picks, among the rows that are left there, and the scan keeps them.
+//
+// A column is fetched from `from`, whose plan must select it, when a row first needs it here. That is an error once
+// `from` has left its batch.
+HEAPSCAN_MUST_CHECK
+heapscan_status heapscan_scan_gather(struct heapscan_scan *scan,
+                                     struct heapscan_scan *from,
+                                     const uint8_t *picks,
+                                     size_t count,
+                                     void *area,
+                                     size_t size,
+                                     struct heapscan_error *error);
+
+/* ========================================================================================================
+ * Starting a scan on a page
+ * ======================================================================================================== */
+
+// Collects a page's visible rows and starts on them. The scan keeps the page until the page ends.
+// It verifies no checksum: a page from a file goes through heapscan_page_from_file first.
+//
+// A row of undecided visibility gives HEAPSCAN_UNDECIDED with its line. A host that can settle such
+// rows, or has a lock to release, calls heapscan_collector_collect and heapscan_scan_rows instead.
+HEAPSCAN_MUST_CHECK
+heapscan_status heapscan_scan_page(struct heapscan_scan *scan,
+                                   struct heapscan_collector *collector,
+                                   const void *page,
+                                   size_t size,
+                                   struct heapscan_error *error);
+
+// Like heapscan_scan_page for the rows that a bitmap has on this page: one step of a bitmap heap scan.
+// Where the entry asks for a recheck, the condition of heapscan_plan_recheck runs before the quals. If the
+// plan has none, that gives HEAPSCAN_INVALID_ARGUMENT.
+HEAPSCAN_MUST_CHECK
+heapscan_status heapscan_scan_bitmap_page(struct heapscan_scan *scan,
+                                          struct heapscan_collector *collector,
+                                          const void *page,
+                                          size_t size,
+                                          const struct heapscan_bitmap_page *entry,
+                                          struct heapscan_error *error);
+
+// Starts on these rows of a page, which the host knows to be visible. The scan copies the rows, and
+// keeps the page until the page ends. Batches past the page's last are never visited.
+HEAPSCAN_MUST_CHECK
+heapscan_status heapscan_scan_rows(struct heapscan_scan *scan,
+                                   const void *page,
+                                   size_t size,
+                                   const struct heapscan_rows *rows,
+                                   struct heapscan_error *error);
+
+// Starts on these visible lines of a page, in this order and side by side: row r of batch b is
+// `lines[64 * b + r]`. A few scattered rows then cost no more than as many neighbours. The scan keeps the page
+// and the lines until the page ends. Until then, the line that an error names is a place in `lines`, from 1.
+HEAPSCAN_MUST_CHECK
+heapscan_status heapscan_scan_lines(struct heapscan_scan *scan,
+                                    const void *page,
+                                    size_t size,
+                                    const uint16_t *lines,
+                                    size_t count,
+                                    struct heapscan_error *error);
+
+// Ends the current page or other input, if there is one: the scan then reads neither it nor the page named for
+// prefetching. Starting on another page ends it too, but reaching its last batch does not.
+HEAPSCAN_MUST_CHECK
+heapscan_status heapscan_scan_end_page(struct heapscan_scan *scan,
+                                       struct heapscan_error *error);
+
+// Names a page that comes soon, so that its rows are on their way into the cache while the current one
+// is scanned. Call it just after starting on a page. The named page must stay readable until the current
+// one ends. It changes no result, so it need not be locked, and damage is ignored here.
+HEAPSCAN_MUST_CHECK
+heapscan_status heapscan_scan_prefetch(struct heapscan_scan *scan,
+                                       const void *next_page,
+                                       size_t size,
+                                       struct heapscan_error *error);
+
+// Loads a little more of the page that heapscan_scan_prefetch named, if there is one. The scan does so
+// between its own passes. A host that has work of its own for each page, such as pinning and locking,
+// keeps memory busy by calling this every 100 ns or so. It does not read the current page.
+HEAPSCAN_MUST_CHECK
+heapscan_status heapscan_scan_prefetch_step(struct heapscan_scan *scan, struct heapscan_error *error);
 
 /* ========================================================================================================
  * CASE and its kin
@@ -2267,10 +2321,6 @@ heapscan_status heapscan_accumulator_result(struct heapscan_accumulator *accumul
 /* ========================================================================================================
  * Chunks: the rows that are left of many pages, side by side
  * ======================================================================================================== */
-
-// Columns of typed values, in batches of 64 rows of which only the last may be short. It owns their bytes,
-// so the pages can go, and none of its rows is undecided.
-typedef struct heapscan_chunk heapscan_chunk;
 
 // How far appending got, to a chunk or to an Arrow batch.
 typedef struct heapscan_appended {

@@ -2,13 +2,15 @@
 //!
 //! A batch stays within one page, and may have a single row left. A [`Chunk`] gathers such rows into full
 //! batches, for consumers that want many at once. It owns their bytes, so the pages can go, and none of
-//! its rows is undecided. [`PageScan::append`](crate::scan::PageScan::append) fills it.
+//! its rows is undecided. [`Frame::append`](crate::frame::Frame::append) fills it, and a reference to it is an
+//! [`Input`] for a scan.
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::invariant::Certain;
+use crate::input::{Columns, Input};
+use crate::invariant::Invariant;
 use crate::mask::{BATCH_ROWS, bit, first_rows, rows};
 use crate::memory::{Arena, room_for};
-use crate::numeric::Numeric;
+use crate::numeric::{Numeric, NumericBuffer};
 use crate::tuple::Value;
 use crate::types::{Class, HAS_NUMERIC, NO_NUMERIC, Type};
 use crate::vector::{Bytes, BytesWriter, Outcome, Store, StoreSize, Values, Vector};
@@ -113,15 +115,15 @@ impl<'a> Chunk<'a> {
     pub fn values(&self, column: usize, batch: usize) -> Result<Values<'_>> {
         let known = self.columns.get(column).filter(|_| batch < self.batch_count());
         let &Column { ty, first_vector } = known.ok_or(Error::invalid(c"the chunk has no such column or batch"))?;
-        let outcome = *self.outcomes.get(self.outcome_index(column, batch)).certain()?;
+        let outcome = *self.outcomes.get(self.outcome_index(column, batch)).or_internal_error()?;
         let index = first_vector + batch;
         let vector = match ty.class() {
             Class::Opaque => Vector::Opaque,
             Class::Bool => Vector::Bools(outcome.truth),
-            Class::Word(_) => Vector::Words(self.store.words.get(index).certain()?),
-            Class::Numeric => Vector::Numerics(self.store.numerics.get(index).certain()?),
+            Class::Word(_) => Vector::Words(self.store.words.get(index).or_internal_error()?),
+            Class::Numeric => Vector::Numerics(self.store.numerics.get(index).or_internal_error()?),
             Class::Bytes(_) => {
-                let spans = self.store.spans.get(index).certain()?;
+                let spans = self.store.spans.get(index).or_internal_error()?;
                 Vector::Bytes(Bytes { spans, page: None, buffer: self.heap, shared: &[] })
             }
         };
@@ -184,7 +186,7 @@ impl<'a> Chunk<'a> {
                     self.write(index, taken, |row| or_null(row, Cell::Numeric(numerics.get(row))))
                 }
                 Vector::Bytes(bytes) => self.write(index, taken, |row| match nulls & bit(row) {
-                    0 => Cell::Bytes(bytes.get(row).certain_or(&[])),
+                    0 => Cell::Bytes(bytes.get(row).or_fallback(&[])),
                     _ => Cell::Null,
                 }),
             }?;
@@ -218,28 +220,28 @@ impl<'a> Chunk<'a> {
     /// Writes one column's cell of each of `from`, after the chunk's last row. They are known to fit.
     #[inline(always)]
     fn write<'c>(&mut self, column: usize, from: u64, cell_of: impl Fn(usize) -> Cell<'c>) -> Result<()> {
-        let &Column { ty, first_vector } = self.columns.get(column).certain()?;
+        let &Column { ty, first_vector } = self.columns.get(column).or_internal_error()?;
         let first_outcome = self.outcome_index(column, 0);
         for (at, source) in (self.length..).zip(rows(from)) {
             let (batch, row) = (at / BATCH_ROWS, at % BATCH_ROWS);
-            let outcome = self.outcomes.get_mut(first_outcome + batch).certain()?;
+            let outcome = self.outcomes.get_mut(first_outcome + batch).or_internal_error()?;
             let index = first_vector + batch;
             match cell_of(source) {
                 Cell::Null => outcome.nulls |= bit(row),
                 Cell::Word(_) if ty == Type::Other => {}
                 Cell::Word(word) if ty == Type::Bool => outcome.truth |= word << row,
-                Cell::Word(word) => self.store.words.get_mut(index).certain()?[row] = word,
+                Cell::Word(word) => self.store.words.get_mut(index).or_internal_error()?[row] = word,
                 Cell::Numeric(numeric) => {
-                    let numerics = self.store.numerics.get_mut(index).certain()?;
+                    let numerics = self.store.numerics.get_mut(index).or_internal_error()?;
                     if row == 0 {
                         numerics.use_scale_of(numeric);
                     }
                     numerics.set(row, numeric);
                 }
                 Cell::Bytes(bytes) => {
-                    let spans = self.store.spans.get_mut(index).certain()?;
-                    let free = self.heap.get_mut(self.heap_used..).certain()?;
-                    BytesWriter { spans, free, at: &mut self.heap_used }.push(row, bytes).certain()?;
+                    let spans = self.store.spans.get_mut(index).or_internal_error()?;
+                    let free = self.heap.get_mut(self.heap_used..).or_internal_error()?;
+                    BytesWriter { spans, free, at: &mut self.heap_used }.push(row, bytes).or_internal_error()?;
                 }
             }
         }
@@ -248,6 +250,39 @@ impl<'a> Chunk<'a> {
 
     fn outcome_index(&self, column: usize, batch: usize) -> usize {
         column * self.capacity.div_ceil(BATCH_ROWS) + batch
+    }
+}
+
+impl Input for &Chunk<'_> {
+    fn batch_count(&self) -> usize {
+        Chunk::batch_count(self)
+    }
+
+    fn start(&mut self, batch: usize) -> Result<u64> {
+        Ok(first_rows(self.length.saturating_sub(batch.saturating_mul(BATCH_ROWS))))
+    }
+
+    fn fetch(&mut self, column: usize, into: &mut Columns<'_>) -> Result<()> {
+        let values = self.values(column, into.batch)?;
+        let attribute = into.layout.attribute(column)?;
+        if values.ty == Type::Other || !values.ty.fits(attribute) {
+            return Err(Error::mismatch(c"the chunk's column has no values of the type that the layout gives it"));
+        }
+        // The rows are asked for in their order, and each takes the next of these.
+        let mut buffers = [NumericBuffer::default(); BATCH_ROWS];
+        let mut buffers = buffers.iter_mut();
+        into.fill(column, |row| {
+            Ok(match Cell::of_row(&values, row) {
+                Cell::Null => Value::Null,
+                Cell::Word(word) => Value::Word(word),
+                Cell::Numeric(numeric) => Value::Bytes(numeric.encode(buffers.next().or_internal_error()?)),
+                Cell::Bytes(bytes) => Value::Bytes(bytes),
+            })
+        })
+    }
+
+    fn nulls(&mut self, column: usize, columns: &Columns<'_>) -> Result<Option<u64>> {
+        Ok(Some(self.values(column, columns.batch)?.outcome.nulls))
     }
 }
 

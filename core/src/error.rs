@@ -63,7 +63,8 @@ impl Error {
         Self { kind_and_line: kind as u32, message: message.as_ptr() }
     }
 
-    pub(crate) const fn invalid(message: &'static CStr) -> Self {
+    /// An [`ErrorKind::InvalidArgument`], which is also how a host's own [`Input`](crate::input::Input) fails.
+    pub const fn invalid(message: &'static CStr) -> Self {
         Self::new(ErrorKind::InvalidArgument, message)
     }
 

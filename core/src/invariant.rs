@@ -21,18 +21,18 @@ pub(crate) fn impossible<T>(fallback: T) -> T {
 }
 
 /// For an `Option` that is always `Some`, such as `get` of an index that is known to be in range.
-pub(crate) trait Certain<T> {
+pub(crate) trait Invariant<T> {
     /// The value, or [`broken`].
-    fn certain(self) -> Result<T, Error>;
+    fn or_internal_error(self) -> Result<T, Error>;
 
     /// The value, or [`impossible`] with this fallback.
-    fn certain_or(self, fallback: T) -> T;
+    fn or_fallback(self, fallback: T) -> T;
 }
 
-impl<T> Certain<T> for Option<T> {
+impl<T> Invariant<T> for Option<T> {
     #[inline(always)]
     #[cfg_attr(debug_assertions, track_caller)]
-    fn certain(self) -> Result<T, Error> {
+    fn or_internal_error(self) -> Result<T, Error> {
         match self {
             Some(value) => Ok(value),
             None => Err(broken()),
@@ -41,7 +41,7 @@ impl<T> Certain<T> for Option<T> {
 
     #[inline(always)]
     #[cfg_attr(debug_assertions, track_caller)]
-    fn certain_or(self, fallback: T) -> T {
+    fn or_fallback(self, fallback: T) -> T {
         match self {
             Some(value) => value,
             None => impossible(fallback),

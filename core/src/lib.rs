@@ -9,10 +9,10 @@
 //!
 //! | Layer | Modules |
 //! |---|---|
-//! | consumers | [`scan`], [`chunk`], [`aggregate`], [`group`], [`export`], [`cluster`] |
+//! | consumers | [`scan`], [`frame`], [`aggregate`], [`group`], [`export`], [`cluster`] |
 //! | expressions | [`expr`] |
 //! | kernels | [`hot`], [`deform`], [`visibility`], [`tidbitmap`] |
-//! | values | [`types`], [`vector`], [`prune`] |
+//! | values | [`types`], [`vector`], [`input`], [`chunk`], [`prune`] |
 //! | formats | [`page`], [`mod@tuple`] |
 //! | ground | [`mask`], [`memory`], [`simd`] |
 //!
@@ -31,8 +31,10 @@ pub mod deform;
 mod error;
 pub mod export;
 pub mod expr;
+pub mod frame;
 pub mod group;
 pub mod hot;
+pub mod input;
 mod invariant;
 mod keys;
 pub mod mask;

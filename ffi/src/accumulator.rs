@@ -62,8 +62,8 @@ pub unsafe extern "C" fn heapscan_scan_fold(
     let argument = argument_from(argument);
     unsafe {
         call(error, || {
-            let (page, operator) = arg!(object, scan).on_page()?;
-            Ok(page.fold(&mut arg!(object, accumulator).accumulator, argument, rows, operator)?)
+            let (frame, operator) = arg!(object, scan).frame()?;
+            Ok(frame.fold(&mut arg!(object, accumulator).accumulator, argument, rows, operator)?)
         })
     }
 }

@@ -145,10 +145,10 @@ pub unsafe extern "C" fn heapscan_scan_fold_state(
 ) -> heapscan_status {
     unsafe {
         call(error, || {
-            let (page, operator) = arg!(object, scan).on_page()?;
+            let (frame, operator) = arg!(object, scan).frame()?;
             let aggregate = &arg!(input, aggregate).0;
             let state = arg!(outputs, state, aggregate.state_words());
-            Ok(page.fold_state(aggregate, state, argument_from(argument), rows, operator)?)
+            Ok(frame.fold_state(aggregate, state, argument_from(argument), rows, operator)?)
         })
     }
 }

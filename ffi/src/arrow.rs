@@ -141,8 +141,8 @@ pub unsafe extern "C" fn heapscan_scan_append_arrow(
 ) -> heapscan_status {
     unsafe {
         call(error, || {
-            let ((page, _), appended) = (arg!(object, scan).on_page()?, arg!(output, appended));
-            let done = page.append_arrow(&mut arg!(object, exporter).0, arg!(object, batch).open()?, rows)?;
+            let ((frame, _), appended) = (arg!(object, scan).frame()?, arg!(output, appended));
+            let done = frame.append_arrow(&mut arg!(object, exporter).0, arg!(object, batch).open()?, rows)?;
             Ok(appended.write(heapscan_appended { rows: done.rows, undecided: done.undecided }))
         })
     }

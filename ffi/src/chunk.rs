@@ -89,8 +89,8 @@ pub unsafe extern "C" fn heapscan_scan_append(
     let exprs = exprs.cast::<Expr>();
     unsafe {
         call(error, || {
-            let ((page, operator), appended) = (arg!(object, scan).on_page()?, arg!(output, appended));
-            let done = page.append(&mut arg!(object, chunk).0, arg!(inputs, exprs, count), rows, operator)?;
+            let ((frame, operator), appended) = (arg!(object, scan).frame()?, arg!(output, appended));
+            let done = frame.append(&mut arg!(object, chunk).0, arg!(inputs, exprs, count), rows, operator)?;
             Ok(appended.write(heapscan_appended { rows: done.rows, undecided: done.undecided }))
         })
     }

@@ -183,8 +183,8 @@ pub unsafe extern "C" fn heapscan_scan_print(
 ) -> heapscan_status {
     unsafe {
         call(error, || {
-            let ((page, _), printed) = (arg!(object, scan).on_page()?, arg!(output, printed));
-            let done = page.print(&mut arg!(object, exporter).0, rows, arg!(buffer, buffer, size))?;
+            let ((frame, _), printed) = (arg!(object, scan).frame()?, arg!(output, printed));
+            let done = frame.print(&mut arg!(object, exporter).0, rows, arg!(buffer, buffer, size))?;
             Ok(printed.write(heapscan_printed { rows: done.rows, undecided: done.undecided, length: done.length }))
         })
     }
@@ -204,8 +204,8 @@ pub unsafe extern "C" fn heapscan_scan_row(
     let values = values.cast::<MaybeUninit<heapscan_value>>();
     unsafe {
         call(error, || {
-            let ((page, _), places) = (arg!(object, scan).on_page()?, arg!(outputs, values, count));
-            let row = page.row(&arg!(input, exporter).0, row as usize)?;
+            let ((frame, _), places) = (arg!(object, scan).frame()?, arg!(outputs, values, count));
+            let row = frame.row(&arg!(input, exporter).0, row as usize)?;
             if row.len() != count {
                 return Err(Failure::invalid(c"`count` is not the number of the exporter's fields"));
             }

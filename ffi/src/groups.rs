@@ -172,9 +172,9 @@ pub unsafe extern "C" fn heapscan_scan_group(
     let keys = keys.cast::<Expr>();
     unsafe {
         call(error, || {
-            let ((page, operator), placed) = (arg!(object, scan).on_page()?, arg!(object, placed));
+            let ((frame, operator), placed) = (arg!(object, scan).frame()?, arg!(object, placed));
             let (table, keys) = (arg!(object, groups).table()?, arg!(inputs, keys, count));
-            let done = page.group(table, optional(within)?, keys, rows, &mut placed.groups, operator)?;
+            let done = frame.group(table, optional(within)?, keys, rows, &mut placed.groups, operator)?;
             placed.note(done);
             Ok(())
         })

@@ -41,8 +41,8 @@ pub unsafe extern "C" fn heapscan_scan_wanted(
 ) -> heapscan_status {
     unsafe {
         call(error, || {
-            let ((page, _), rows) = (arg!(object, scan).on_page()?, arg!(output, rows));
-            Ok(rows.write(page.wanted(Expr::from_number(host_call))?))
+            let ((frame, _), rows) = (arg!(object, scan).frame()?, arg!(output, rows));
+            Ok(rows.write(frame.wanted(Expr::from_number(host_call))?))
         })
     }
 }
@@ -62,12 +62,12 @@ pub unsafe extern "C" fn heapscan_scan_supply(
 ) -> heapscan_status {
     unsafe {
         call(error, || {
-            let (page, _) = arg!(object, scan).on_page()?;
+            let (frame, _) = arg!(object, scan).frame()?;
             let mut by_row = [Value::Null; BATCH_ROWS];
             for (row, value) in rows(given).zip(arg!(inputs, values, given.count_ones() as usize)) {
                 by_row[row % BATCH_ROWS] = value.read()?;
             }
-            Ok(page.supply(Expr::from_number(host_call), given, |row| by_row[row % BATCH_ROWS])?)
+            Ok(frame.supply(Expr::from_number(host_call), given, |row| by_row[row % BATCH_ROWS])?)
         })
     }
 }

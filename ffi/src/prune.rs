@@ -98,8 +98,8 @@ pub unsafe extern "C" fn heapscan_scan_keep_members(
     let keys = keys.cast::<Expr>();
     unsafe {
         call(error, || {
-            let ((page, operator), kept) = (arg!(object, scan).on_page()?, arg!(output, kept));
-            Ok(kept.write(page.keep_members(&arg!(input, set).0, arg!(inputs, keys, count), rows, operator)?))
+            let ((frame, operator), kept) = (arg!(object, scan).frame()?, arg!(output, kept));
+            Ok(kept.write(frame.keep_members(&arg!(input, set).0, arg!(inputs, keys, count), rows, operator)?))
         })
     }
 }
@@ -172,8 +172,8 @@ pub unsafe extern "C" fn heapscan_scan_keep_best(
 ) -> heapscan_status {
     unsafe {
         call(error, || {
-            let ((page, operator), kept) = (arg!(object, scan).on_page()?, arg!(output, kept));
-            Ok(kept.write(page.keep_best(&arg!(input, best).0, Expr::from_number(key), rows, operator)?))
+            let ((frame, operator), kept) = (arg!(object, scan).frame()?, arg!(output, kept));
+            Ok(kept.write(frame.keep_best(&arg!(input, best).0, Expr::from_number(key), rows, operator)?))
         })
     }
 }

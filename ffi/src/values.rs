@@ -95,8 +95,8 @@ pub unsafe extern "C" fn heapscan_scan_values(
 ) -> heapscan_status {
     unsafe {
         call(error, || {
-            let ((page, operator), place) = (arg!(object, scan).on_page()?, arg!(checked, values));
-            let [values] = page.values([Expr::from_number(expr)], rows, operator)?;
+            let ((frame, operator), place) = (arg!(object, scan).frame()?, arg!(checked, values));
+            let [values] = frame.values([Expr::from_number(expr)], rows, operator)?;
             heapscan_values::write(place.as_ptr(), &values)
         })
     }

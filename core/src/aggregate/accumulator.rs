@@ -4,7 +4,7 @@ use super::function::Function;
 use super::operations::Aggregate;
 use super::table::HAS_STATISTICS;
 use crate::error::{Error, Result};
-use crate::invariant::Certain;
+use crate::invariant::Invariant;
 use crate::numeric::NumericBuffer;
 use crate::tuple::Value;
 use crate::types::{Family, Type};
@@ -45,6 +45,6 @@ impl Accumulator {
 
     /// The aggregate's result. A `numeric` is made in `buffer`.
     pub fn result<'b>(&self, buffer: &'b mut NumericBuffer) -> Value<'b> {
-        self.aggregate.made_result(&self.state, buffer).ok().certain_or(Value::Null)
+        self.aggregate.made_result(&self.state, buffer).ok().or_fallback(Value::Null)
     }
 }

@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::state::{SoFar, State};
+use super::state::{State, StateContext};
 use crate::error::Result;
 use crate::numeric::NumericBuffer;
 use crate::tuple::{Datum, Value};
@@ -17,25 +17,25 @@ impl<const DECIDING: bool> State for Logic<DECIDING> {
     type Element<'v> = bool;
 
     #[inline(always)]
-    fn add<'v>(&mut self, _: SoFar, values: impl Iterator<Item = Self::Element<'v>>) -> Result<()> {
+    fn add<'v>(&mut self, _: StateContext, values: impl Iterator<Item = Self::Element<'v>>) -> Result<()> {
         values.for_each(|value| self.0 |= u64::from(value == DECIDING));
         Ok(())
     }
 
     #[inline(always)]
-    fn add_vector(&mut self, _: SoFar, vector: &Vector<'_>, wanted: u64) -> Result<()> {
+    fn add_vector(&mut self, _: StateContext, vector: &Vector<'_>, wanted: u64) -> Result<()> {
         let deciding = if DECIDING { vector.bools()? } else { !vector.bools()? };
         self.0 |= u64::from(deciding & wanted != 0);
         Ok(())
     }
 
-    fn merge(&mut self, _: SoFar, other: &Self, _: u64) -> Result<()> {
+    fn merge(&mut self, _: StateContext, other: &Self, _: u64) -> Result<()> {
         self.0 |= other.0;
         Ok(())
     }
 
-    fn result<'b>(&self, so_far: SoFar, _: &'b mut NumericBuffer) -> Value<'b> {
-        (so_far.count != 0).then_some((self.0 != 0) == DECIDING).into()
+    fn result<'b>(&self, context: StateContext, _: &'b mut NumericBuffer) -> Value<'b> {
+        (context.count != 0).then_some((self.0 != 0) == DECIDING).into()
     }
 }
 
@@ -48,17 +48,17 @@ impl<const SET: bool> State for SeenBits<SET> {
     type Element<'v> = Datum;
 
     #[inline(always)]
-    fn add<'v>(&mut self, _: SoFar, values: impl Iterator<Item = Self::Element<'v>>) -> Result<()> {
+    fn add<'v>(&mut self, _: StateContext, values: impl Iterator<Item = Self::Element<'v>>) -> Result<()> {
         self.0 = values.fold(self.0, |seen, word| seen | if SET { word } else { !word });
         Ok(())
     }
 
-    fn merge(&mut self, _: SoFar, other: &Self, _: u64) -> Result<()> {
+    fn merge(&mut self, _: StateContext, other: &Self, _: u64) -> Result<()> {
         self.0 |= other.0;
         Ok(())
     }
 
-    fn result<'b>(&self, so_far: SoFar, _: &'b mut NumericBuffer) -> Value<'b> {
-        if so_far.count == 0 { Value::Null } else { Value::Word(if SET { self.0 } else { !self.0 }) }
+    fn result<'b>(&self, context: StateContext, _: &'b mut NumericBuffer) -> Value<'b> {
+        if context.count == 0 { Value::Null } else { Value::Word(if SET { self.0 } else { !self.0 }) }
     }
 }

@@ -5,7 +5,7 @@ use core::ops::Add;
 
 use bytemuck::{Pod, Zeroable};
 
-use super::state::{SoFar, State};
+use super::state::{State, StateContext};
 use crate::error::{Error, ErrorKind, Result};
 use crate::numeric::NumericBuffer;
 use crate::tuple::{Datum, Value};
@@ -22,10 +22,10 @@ impl State for FloatSum {
     type Element<'v> = Datum;
 
     #[inline(always)]
-    fn add<'v>(&mut self, so_far: SoFar, mut values: impl Iterator<Item = Self::Element<'v>>) -> Result<()> {
+    fn add<'v>(&mut self, context: StateContext, mut values: impl Iterator<Item = Self::Element<'v>>) -> Result<()> {
         // The sum starts as its first value, and not from zero, so a lone -0 stays.
-        let start = if so_far.count == 0 { values.next().unwrap_or(self.0) } else { self.0 };
-        self.0 = if so_far.input == Type::Float4 {
+        let start = if context.count == 0 { values.next().unwrap_or(self.0) } else { self.0 };
+        self.0 = if context.input == Type::Float4 {
             let single = |datum| f32::from_bits(datum as u32);
             sum(single(start), values.map(single), f32::is_infinite)?.to_bits() as i32 as Datum
         } else {
@@ -34,12 +34,12 @@ impl State for FloatSum {
         Ok(())
     }
 
-    fn merge(&mut self, so_far: SoFar, other: &Self, _: u64) -> Result<()> {
-        self.add(so_far, iter::once(other.0))
+    fn merge(&mut self, context: StateContext, other: &Self, _: u64) -> Result<()> {
+        self.add(context, iter::once(other.0))
     }
 
-    fn result<'b>(&self, so_far: SoFar, _: &'b mut NumericBuffer) -> Value<'b> {
-        if so_far.count == 0 { Value::Null } else { Value::Word(self.0) }
+    fn result<'b>(&self, context: StateContext, _: &'b mut NumericBuffer) -> Value<'b> {
+        if context.count == 0 { Value::Null } else { Value::Word(self.0) }
     }
 }
 
@@ -72,10 +72,10 @@ impl State for FloatAverage {
 
     /// The update of Youngs and Cramer, which the server uses.
     #[inline(always)]
-    fn add<'v>(&mut self, so_far: SoFar, values: impl Iterator<Item = Self::Element<'v>>) -> Result<()> {
+    fn add<'v>(&mut self, context: StateContext, values: impl Iterator<Item = Self::Element<'v>>) -> Result<()> {
         let Self { mut total, squared_deviations: mut squares } = *self;
-        let mut count = so_far.count as f64;
-        for value in values.map(|datum| so_far.input.float(datum)) {
+        let mut count = context.count as f64;
+        for value in values.map(|datum| context.input.float(datum)) {
             let next_total = total + value;
             let next_count = count + 1.0;
             if count > 0.0 {
@@ -98,8 +98,8 @@ impl State for FloatAverage {
     }
 
     /// The deviations of both parts, and those that come from the distance between their means.
-    fn merge(&mut self, so_far: SoFar, other: &Self, count: u64) -> Result<()> {
-        let (own_count, other_count) = (so_far.count as f64, count as f64);
+    fn merge(&mut self, context: StateContext, other: &Self, count: u64) -> Result<()> {
+        let (own_count, other_count) = (context.count as f64, count as f64);
         let total = sum(self.total, iter::once(other.total), f64::is_infinite)?;
         let distance = self.total / own_count - other.total / other_count;
         let between = own_count * other_count * distance * distance / (own_count + other_count);
@@ -112,12 +112,12 @@ impl State for FloatAverage {
         Ok(())
     }
 
-    fn result<'b>(&self, so_far: SoFar, _: &'b mut NumericBuffer) -> Value<'b> {
-        Value::of_float8((so_far.count != 0).then(|| self.total / so_far.count as f64))
+    fn result<'b>(&self, context: StateContext, _: &'b mut NumericBuffer) -> Value<'b> {
+        Value::of_float8((context.count != 0).then(|| self.total / context.count as f64))
     }
 
-    fn partial<'b>(&self, so_far: SoFar, _: &'b mut NumericBuffer) -> Value<'b> {
-        Value::of_float8((so_far.count != 0).then_some(self.total))
+    fn partial<'b>(&self, context: StateContext, _: &'b mut NumericBuffer) -> Value<'b> {
+        Value::of_float8((context.count != 0).then_some(self.total))
     }
 
     fn squared_deviations(&self) -> f64 {

@@ -4,7 +4,7 @@ use core::num::NonZeroU64;
 
 use bytemuck::{Pod, Zeroable};
 
-use super::state::{Int128, SoFar, State};
+use super::state::{Int128, State, StateContext};
 use crate::error::Result;
 use crate::numeric::{Decimal, NumericBuffer};
 use crate::tuple::{Datum, Value};
@@ -19,16 +19,16 @@ impl State for Count {
     type Element<'v> = ();
 
     #[inline(always)]
-    fn add<'v>(&mut self, _: SoFar, _: impl Iterator<Item = Self::Element<'v>>) -> Result<()> {
+    fn add<'v>(&mut self, _: StateContext, _: impl Iterator<Item = Self::Element<'v>>) -> Result<()> {
         Ok(())
     }
 
-    fn merge(&mut self, _: SoFar, _: &Self, _: u64) -> Result<()> {
+    fn merge(&mut self, _: StateContext, _: &Self, _: u64) -> Result<()> {
         Ok(())
     }
 
-    fn result<'b>(&self, so_far: SoFar, _: &'b mut NumericBuffer) -> Value<'b> {
-        Value::Word(so_far.count)
+    fn result<'b>(&self, context: StateContext, _: &'b mut NumericBuffer) -> Value<'b> {
+        Value::Word(context.count)
     }
 
     fn gives_numeric(_: Type) -> bool {
@@ -45,29 +45,29 @@ impl<const AVERAGE: bool> State for IntegerSum<AVERAGE> {
     type Element<'v> = Datum;
 
     #[inline(always)]
-    fn add<'v>(&mut self, _: SoFar, values: impl Iterator<Item = Self::Element<'v>>) -> Result<()> {
+    fn add<'v>(&mut self, _: StateContext, values: impl Iterator<Item = Self::Element<'v>>) -> Result<()> {
         self.0.set(values.fold(self.0.get(), |sum, word| sum.wrapping_add((word as i64).into())));
         Ok(())
     }
 
-    fn merge(&mut self, _: SoFar, other: &Self, _: u64) -> Result<()> {
+    fn merge(&mut self, _: StateContext, other: &Self, _: u64) -> Result<()> {
         self.0.set(self.0.get().wrapping_add(other.0.get()));
         Ok(())
     }
 
-    fn result<'b>(&self, so_far: SoFar, buffer: &'b mut NumericBuffer) -> Value<'b> {
-        match NonZeroU64::new(so_far.count) {
+    fn result<'b>(&self, context: StateContext, buffer: &'b mut NumericBuffer) -> Value<'b> {
+        match NonZeroU64::new(context.count) {
             Some(count) if AVERAGE && HAS_NUMERIC => {
                 Value::Bytes(Decimal::new(self.0.get(), 0).divided_by(&[count]).encode(buffer))
             }
-            _ => self.partial(so_far, buffer),
+            _ => self.partial(context, buffer),
         }
     }
 
-    fn partial<'b>(&self, so_far: SoFar, buffer: &'b mut NumericBuffer) -> Value<'b> {
-        if so_far.count == 0 {
+    fn partial<'b>(&self, context: StateContext, buffer: &'b mut NumericBuffer) -> Value<'b> {
+        if context.count == 0 {
             Value::Null
-        } else if HAS_NUMERIC && so_far.input == Type::Int8 {
+        } else if HAS_NUMERIC && context.input == Type::Int8 {
             Value::Bytes(Decimal::new(self.0.get(), 0).encode(buffer))
         } else {
             // The server lets this sum wrap.

@@ -4,7 +4,7 @@ use core::num::NonZeroU64;
 
 use bytemuck::{Pod, Zeroable};
 
-use super::state::{SoFar, State};
+use super::state::{State, StateContext};
 use crate::error::Result;
 use crate::mask::{BATCH_ROWS, PerRow, rows};
 use crate::numeric::{Decimal, Numeric, NumericBuffer, Wide};
@@ -75,7 +75,7 @@ impl<const AVERAGE: bool> State for NumericSum<AVERAGE> {
 
     /// Values add up in 128 bits until those overflow, and only then in the wide total.
     #[inline(always)]
-    fn add<'v>(&mut self, _: SoFar, mut values: impl Iterator<Item = Self::Element<'v>>) -> Result<()> {
+    fn add<'v>(&mut self, _: StateContext, mut values: impl Iterator<Item = Self::Element<'v>>) -> Result<()> {
         let Some(mut recent) = values.next() else { return Ok(()) };
         for value in values {
             recent = recent.plus(value).unwrap_or_else(|| {
@@ -88,27 +88,27 @@ impl<const AVERAGE: bool> State for NumericSum<AVERAGE> {
     }
 
     #[inline(always)]
-    fn add_vector(&mut self, so_far: SoFar, vector: &Vector<'_>, wanted: u64) -> Result<()> {
+    fn add_vector(&mut self, context: StateContext, vector: &Vector<'_>, wanted: u64) -> Result<()> {
         let numerics = vector.numerics()?;
         let narrow = wanted & numerics.narrow;
         if narrow != 0 {
             self.0.add_units(i128::from(sum_of_narrow(&numerics.units, narrow)).into(), numerics.scale().into());
         }
-        self.add(so_far, rows(wanted & !narrow).map(|row| numerics.get(row)))
+        self.add(context, rows(wanted & !narrow).map(|row| numerics.get(row)))
     }
 
-    fn merge(&mut self, _: SoFar, other: &Self, _: u64) -> Result<()> {
+    fn merge(&mut self, _: StateContext, other: &Self, _: u64) -> Result<()> {
         self.0.add_units(other.0.units, other.0.scale);
         self.0.seen |= other.0.seen;
         Ok(())
     }
 
-    fn result<'b>(&self, so_far: SoFar, buffer: &'b mut NumericBuffer) -> Value<'b> {
-        let Some(count) = NonZeroU64::new(so_far.count) else { return Value::Null };
+    fn result<'b>(&self, context: StateContext, buffer: &'b mut NumericBuffer) -> Value<'b> {
+        let Some(count) = NonZeroU64::new(context.count) else { return Value::Null };
         Value::Bytes(self.0.encode(AVERAGE.then_some(count), buffer))
     }
 
-    fn partial<'b>(&self, so_far: SoFar, buffer: &'b mut NumericBuffer) -> Value<'b> {
-        if so_far.count == 0 { Value::Null } else { Value::Bytes(self.0.encode(None, buffer)) }
+    fn partial<'b>(&self, context: StateContext, buffer: &'b mut NumericBuffer) -> Value<'b> {
+        if context.count == 0 { Value::Null } else { Value::Bytes(self.0.encode(None, buffer)) }
     }
 }

@@ -3,11 +3,11 @@
 use core::iter;
 
 use super::function::Function;
-use super::state::{Element, SoFar, State};
+use super::state::{Element, State, StateContext};
 use super::table::{HAS_STATISTICS, Operation};
 use super::texts::TEXT_CAPACITY;
 use crate::error::{Error, ErrorKind, Result};
-use crate::invariant::Certain;
+use crate::invariant::Invariant;
 use crate::mask::{BATCH_ROWS, bit, first_rows, rows};
 use crate::numeric::NumericBuffer;
 use crate::tuple::Value;
@@ -57,14 +57,14 @@ macro_rules! with_state {
 fn open<S: State>(state: &[u64]) -> Result<(u64, &S)> {
     let (count, rest) = state.split_first().ok_or(SHORT_STATE)?;
     let words = rest.get(..size_of::<S>() / 8).ok_or(SHORT_STATE)?;
-    Ok((*count, bytemuck::try_from_bytes(bytemuck::must_cast_slice(words)).ok().certain()?))
+    Ok((*count, bytemuck::try_from_bytes(bytemuck::must_cast_slice(words)).ok().or_internal_error()?))
 }
 
 #[inline(always)]
 fn open_mut<S: State>(state: &mut [u64]) -> Result<(&mut u64, &mut S)> {
     let (count, rest) = state.split_first_mut().ok_or(SHORT_STATE)?;
     let words = rest.get_mut(..size_of::<S>() / 8).ok_or(SHORT_STATE)?;
-    Ok((count, bytemuck::try_from_bytes_mut(bytemuck::must_cast_slice_mut(words)).ok().certain()?))
+    Ok((count, bytemuck::try_from_bytes_mut(bytemuck::must_cast_slice_mut(words)).ok().or_internal_error()?))
 }
 
 /// For each row of a batch, its group: the number of the word at which that group's states start.
@@ -107,7 +107,7 @@ pub struct Partial<'r> {
 #[inline(always)]
 fn add_one<S: State>(aggregate: Aggregate, state: &mut [u64], value: S::Element<'_>) -> Result<()> {
     let (count, state) = open_mut::<S>(state)?;
-    state.add(aggregate.so_far(*count), iter::once(value))?;
+    state.add(aggregate.context(*count), iter::once(value))?;
     *count = count.wrapping_add(1);
     Ok(())
 }
@@ -211,7 +211,7 @@ impl Aggregate {
         }
         with_state!(self, [state: &'a mut [u64], vector: &'a Vector<'b>, wanted: u64], |aggregate, S| -> () {
             let (count, state) = open_mut::<S>(state)?;
-            state.add_vector(aggregate.so_far(*count), vector, wanted)?;
+            state.add_vector(aggregate.context(*count), vector, wanted)?;
             *count = count.wrapping_add(wanted.count_ones().into());
             Ok(())
         })
@@ -261,7 +261,7 @@ impl Aggregate {
             if *count == 0 {
                 *state = *other;
             } else if other_count != 0 {
-                state.merge(aggregate.so_far(*count), other, other_count)?;
+                state.merge(aggregate.context(*count), other, other_count)?;
             }
             *count = count.wrapping_add(other_count);
             Ok(())
@@ -273,7 +273,7 @@ impl Aggregate {
         with_state!(self, [state: &'b [u64], buffer: &'b mut NumericBuffer], |aggregate, S| -> Value<'b> {
             let (count, state) = open::<S>(state)?;
             let is_held = S::RESULT_IS_HELD && count != 0;
-            Ok(if is_held { Value::Bytes(state.held()) } else { state.result(aggregate.so_far(count), buffer) })
+            Ok(if is_held { Value::Bytes(state.held()) } else { state.result(aggregate.context(count), buffer) })
         })
     }
 
@@ -281,7 +281,7 @@ impl Aggregate {
     pub(super) fn made_result<'r>(&self, state: &[u64], buffer: &'r mut NumericBuffer) -> Result<Value<'r>> {
         with_state!(self, [state: &'a [u64], buffer: &'b mut NumericBuffer], |aggregate, S| -> Value<'b> {
             let (count, state) = open::<S>(state)?;
-            Ok(state.result(aggregate.so_far(count), buffer))
+            Ok(state.result(aggregate.context(count), buffer))
         })
     }
 
@@ -291,13 +291,13 @@ impl Aggregate {
             let (count, state) = open::<S>(state)?;
             let [first, second] = buffers;
             let is_held = S::RESULT_IS_HELD && count != 0;
-            let value = if is_held { Value::Bytes(state.held()) } else { state.partial(aggregate.so_far(count), first) };
+            let value = if is_held { Value::Bytes(state.held()) } else { state.partial(aggregate.context(count), first) };
             Ok(Partial { value, squares: state.squares(second), squared_deviations: state.squared_deviations() })
         })
     }
 
     #[inline(always)]
-    fn so_far(self, count: u64) -> SoFar {
-        SoFar { function: self.function, input: self.input, count }
+    fn context(self, count: u64) -> StateContext {
+        StateContext { function: self.function, input: self.input, count }
     }
 }

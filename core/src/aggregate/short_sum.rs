@@ -6,7 +6,7 @@ use core::num::NonZeroU64;
 use bytemuck::{Pod, Zeroable};
 
 use super::function::Function;
-use super::state::{Int128, SoFar, State};
+use super::state::{Int128, State, StateContext};
 use crate::error::{Error, ErrorKind, Result};
 use crate::numeric::{Decimal, Numeric, NumericBuffer};
 use crate::tuple::Value;
@@ -35,7 +35,7 @@ impl State for ShortSum {
     type Element<'v> = Numeric;
 
     #[inline(always)]
-    fn add<'v>(&mut self, _: SoFar, mut values: impl Iterator<Item = Self::Element<'v>>) -> Result<()> {
+    fn add<'v>(&mut self, _: StateContext, mut values: impl Iterator<Item = Self::Element<'v>>) -> Result<()> {
         let (units, scale) = values.try_fold(self.get(), Numeric::plus).ok_or(NO_ROOM)?.parts();
         self.units.set(units);
         self.scale = scale.into();
@@ -51,20 +51,20 @@ impl State for ShortSum {
         true
     }
 
-    fn merge(&mut self, so_far: SoFar, other: &Self, _: u64) -> Result<()> {
-        self.add(so_far, iter::once(other.get()))
+    fn merge(&mut self, context: StateContext, other: &Self, _: u64) -> Result<()> {
+        self.add(context, iter::once(other.get()))
     }
 
-    fn result<'b>(&self, so_far: SoFar, buffer: &'b mut NumericBuffer) -> Value<'b> {
-        match NonZeroU64::new(so_far.count) {
-            Some(count) if so_far.function == Function::ShortAverage => {
+    fn result<'b>(&self, context: StateContext, buffer: &'b mut NumericBuffer) -> Value<'b> {
+        match NonZeroU64::new(context.count) {
+            Some(count) if context.function == Function::ShortAverage => {
                 Value::Bytes(self.decimal().divided_by(&[count]).encode(buffer))
             }
-            _ => self.partial(so_far, buffer),
+            _ => self.partial(context, buffer),
         }
     }
 
-    fn partial<'b>(&self, so_far: SoFar, buffer: &'b mut NumericBuffer) -> Value<'b> {
-        if so_far.count == 0 { Value::Null } else { Value::Bytes(self.decimal().encode(buffer)) }
+    fn partial<'b>(&self, context: StateContext, buffer: &'b mut NumericBuffer) -> Value<'b> {
+        if context.count == 0 { Value::Null } else { Value::Bytes(self.decimal().encode(buffer)) }
     }
 }

@@ -4,7 +4,7 @@ use bytemuck::Pod;
 
 use super::function::Function;
 use crate::error::{Error, ErrorKind, Result};
-use crate::invariant::Certain;
+use crate::invariant::Invariant;
 use crate::mask::{bit, rows};
 use crate::numeric::{Numeric, NumericBuffer};
 use crate::tuple::{Datum, Value};
@@ -18,12 +18,12 @@ pub(super) trait State: Pod {
     const RESULT_IS_HELD: bool = false;
 
     /// Adds one or more values. After an error the state is as it was.
-    fn add<'v>(&mut self, so_far: SoFar, values: impl Iterator<Item = Self::Element<'v>>) -> Result<()>;
+    fn add<'v>(&mut self, context: StateContext, values: impl Iterator<Item = Self::Element<'v>>) -> Result<()>;
 
     /// Likewise for one or more rows of a vector.
     #[inline(always)]
-    fn add_vector(&mut self, so_far: SoFar, vector: &Vector<'_>, wanted: u64) -> Result<()> {
-        self.add(so_far, rows(wanted).map(Self::Element::reader(vector)?))
+    fn add_vector(&mut self, context: StateContext, vector: &Vector<'_>, wanted: u64) -> Result<()> {
+        self.add(context, rows(wanted).map(Self::Element::reader(vector)?))
     }
 
     /// A shorter way to add a narrow row of numerics. False if the value must go the ordinary way.
@@ -33,13 +33,13 @@ pub(super) trait State: Pod {
     }
 
     /// Adds a state of `count` later values. Neither is empty.
-    fn merge(&mut self, so_far: SoFar, other: &Self, count: u64) -> Result<()>;
+    fn merge(&mut self, context: StateContext, other: &Self, count: u64) -> Result<()>;
 
-    fn result<'b>(&self, so_far: SoFar, buffer: &'b mut NumericBuffer) -> Value<'b>;
+    fn result<'b>(&self, context: StateContext, buffer: &'b mut NumericBuffer) -> Value<'b>;
 
     /// What the server's own partial state holds, where that is not the result.
-    fn partial<'b>(&self, so_far: SoFar, buffer: &'b mut NumericBuffer) -> Value<'b> {
-        self.result(so_far, buffer)
+    fn partial<'b>(&self, context: StateContext, buffer: &'b mut NumericBuffer) -> Value<'b> {
+        self.result(context, buffer)
     }
 
     fn gives_numeric(input: Type) -> bool {
@@ -63,7 +63,7 @@ pub(super) trait State: Pod {
 
 /// What a state does not hold itself.
 #[derive(Clone, Copy)]
-pub(super) struct SoFar {
+pub(super) struct StateContext {
     pub(super) function: Function,
     pub(super) input: Type,
     pub(super) count: u64,
@@ -100,7 +100,7 @@ impl<'v> Element<'v> for Datum {
     }
 
     fn of(value: Value<'_>) -> Result<Self> {
-        value.word().certain()
+        value.word().or_internal_error()
     }
 }
 
@@ -127,7 +127,7 @@ impl<'v> Element<'v> for bool {
     }
 
     fn of(value: Value<'_>) -> Result<Self> {
-        Ok(value.word().certain()? != 0)
+        Ok(value.word().or_internal_error()? != 0)
     }
 }
 

@@ -5,9 +5,9 @@ use core::iter;
 
 use bytemuck::{Pod, Zeroable};
 
-use super::state::{Element, SoFar, State};
+use super::state::{Element, State, StateContext};
 use crate::error::{Error, ErrorKind, Result};
-use crate::invariant::Certain;
+use crate::invariant::Invariant;
 use crate::mask::rows;
 use crate::memory::copy_front;
 use crate::numeric::NumericBuffer;
@@ -48,12 +48,12 @@ impl<const GREATEST: bool> State for ExtremeText<GREATEST> {
 
     /// A long text is refused only if it is the best.
     #[inline(always)]
-    fn add<'v>(&mut self, so_far: SoFar, values: impl Iterator<Item = Self::Element<'v>>) -> Result<()> {
-        let padding = so_far.input.padding();
+    fn add<'v>(&mut self, context: StateContext, values: impl Iterator<Item = Self::Element<'v>>) -> Result<()> {
+        let padding = context.input.padding();
         let winning_side = if GREATEST { Ordering::Greater } else { Ordering::Less };
         let wins = |next, best| compare(padding.strip(next), padding.strip(best)) == winning_side;
         let Some(best) = values.reduce(|best, next| if wins(next, best) { next } else { best }) else { return Ok(()) };
-        if so_far.count != 0 && !wins(best, self.held()) {
+        if context.count != 0 && !wins(best, self.held()) {
             return Ok(());
         }
         if best.len() > TEXT_CAPACITY {
@@ -66,10 +66,10 @@ impl<const GREATEST: bool> State for ExtremeText<GREATEST> {
 
     /// Most rows lose by their first eight bytes, or are the very text that is held. No branch is spent on those.
     #[inline(always)]
-    fn add_vector(&mut self, so_far: SoFar, vector: &Vector<'_>, wanted: u64) -> Result<()> {
+    fn add_vector(&mut self, context: StateContext, vector: &Vector<'_>, wanted: u64) -> Result<()> {
         let bytes = vector.bytes()?;
         let mut losers = 0;
-        if let Some(page) = bytes.page.filter(|_| so_far.count != 0 && so_far.input.padding() == Padding::None) {
+        if let Some(page) = bytes.page.filter(|_| context.count != 0 && context.input.padding() == Padding::None) {
             let held_length = self.0.length as usize;
             let held = prefix(self.0.bytes.first_chunk().map_or(0, |&word| u64::from_le_bytes(word)), held_length);
             for row in rows(wanted & bytes.spans.in_page) {
@@ -80,19 +80,19 @@ impl<const GREATEST: bool> State for ExtremeText<GREATEST> {
                 losers |= u64::from(loses | is_same) << row;
             }
         }
-        self.add(so_far, rows(wanted & !losers).map(<&[u8]>::reader(vector)?))
+        self.add(context, rows(wanted & !losers).map(<&[u8]>::reader(vector)?))
     }
 
-    fn merge(&mut self, so_far: SoFar, other: &Self, _: u64) -> Result<()> {
-        self.add(so_far, iter::once(other.held()))
+    fn merge(&mut self, context: StateContext, other: &Self, _: u64) -> Result<()> {
+        self.add(context, iter::once(other.held()))
     }
 
-    fn result<'b>(&self, _: SoFar, _: &'b mut NumericBuffer) -> Value<'b> {
+    fn result<'b>(&self, _: StateContext, _: &'b mut NumericBuffer) -> Value<'b> {
         Value::Null
     }
 
     #[inline(always)]
     fn held(&self) -> &[u8] {
-        self.0.bytes.get(..self.0.length as usize).certain_or(&[])
+        self.0.bytes.get(..self.0.length as usize).or_fallback(&[])
     }
 }

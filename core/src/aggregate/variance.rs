@@ -6,7 +6,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::floats::FloatAverage;
 use super::function::Function;
-use super::state::{SoFar, State};
+use super::state::{State, StateContext};
 use crate::error::{Error, ErrorKind, Result};
 use crate::mask::rows;
 use crate::numeric::{Decimal, Numeric, NumericBuffer, Wide};
@@ -19,13 +19,13 @@ const FINEST_SCALE: u8 = 18;
 const TOO_LONG: Error = Error::new(ErrorKind::Undecided, c"a variance takes numerics of 64 bits and 18 decimals");
 
 /// What the squared deviations are divided by. `None` if the result is NULL.
-fn degrees_of_freedom(so_far: SoFar) -> Option<NonZeroU64> {
-    let is_sample = matches!(so_far.function, Function::SampleVariance | Function::SampleDeviation);
-    NonZeroU64::new(so_far.count.saturating_sub(is_sample.into()))
+fn degrees_of_freedom(context: StateContext) -> Option<NonZeroU64> {
+    let is_sample = matches!(context.function, Function::SampleVariance | Function::SampleDeviation);
+    NonZeroU64::new(context.count.saturating_sub(is_sample.into()))
 }
 
-fn is_deviation(so_far: SoFar) -> bool {
-    matches!(so_far.function, Function::SampleDeviation | Function::PopulationDeviation)
+fn is_deviation(context: StateContext) -> bool {
+    matches!(context.function, Function::SampleDeviation | Function::PopulationDeviation)
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -36,21 +36,21 @@ impl State for FloatVariance {
     type Element<'v> = Datum;
 
     #[inline(always)]
-    fn add<'v>(&mut self, so_far: SoFar, values: impl Iterator<Item = Self::Element<'v>>) -> Result<()> {
-        self.0.add(so_far, values)
+    fn add<'v>(&mut self, context: StateContext, values: impl Iterator<Item = Self::Element<'v>>) -> Result<()> {
+        self.0.add(context, values)
     }
 
-    fn merge(&mut self, so_far: SoFar, other: &Self, count: u64) -> Result<()> {
-        self.0.merge(so_far, &other.0, count)
+    fn merge(&mut self, context: StateContext, other: &Self, count: u64) -> Result<()> {
+        self.0.merge(context, &other.0, count)
     }
 
-    fn result<'b>(&self, so_far: SoFar, _: &'b mut NumericBuffer) -> Value<'b> {
-        let variance = degrees_of_freedom(so_far).map(|degrees| self.squared_deviations() / degrees.get() as f64);
-        Value::of_float8(variance.map(|variance| if is_deviation(so_far) { libm::sqrt(variance) } else { variance }))
+    fn result<'b>(&self, context: StateContext, _: &'b mut NumericBuffer) -> Value<'b> {
+        let variance = degrees_of_freedom(context).map(|degrees| self.squared_deviations() / degrees.get() as f64);
+        Value::of_float8(variance.map(|variance| if is_deviation(context) { libm::sqrt(variance) } else { variance }))
     }
 
-    fn partial<'b>(&self, so_far: SoFar, buffer: &'b mut NumericBuffer) -> Value<'b> {
-        self.0.partial(so_far, buffer)
+    fn partial<'b>(&self, context: StateContext, buffer: &'b mut NumericBuffer) -> Value<'b> {
+        self.0.partial(context, buffer)
     }
 
     fn squared_deviations(&self) -> f64 {
@@ -104,8 +104,8 @@ impl Moments {
     }
 
     /// `(count * squares - sum^2) / (count * degrees of freedom)`, and for a deviation the root of that.
-    fn result<'b>(&self, so_far: SoFar, buffer: &'b mut NumericBuffer) -> Value<'b> {
-        let (Some(count), Some(degrees)) = (NonZeroU64::new(so_far.count), degrees_of_freedom(so_far)) else {
+    fn result<'b>(&self, context: StateContext, buffer: &'b mut NumericBuffer) -> Value<'b> {
+        let (Some(count), Some(degrees)) = (NonZeroU64::new(context.count), degrees_of_freedom(context)) else {
             return Value::Null;
         };
         if self.not_finite != 0 {
@@ -119,11 +119,11 @@ impl Moments {
             return Value::Bytes(Decimal::new(0, 0).encode(buffer));
         };
         let variance = Decimal { units, ..squares }.divided_by(&[count, degrees]);
-        Value::Bytes(if is_deviation(so_far) { variance.square_root() } else { variance }.encode(buffer))
+        Value::Bytes(if is_deviation(context) { variance.square_root() } else { variance }.encode(buffer))
     }
 
-    fn sum<'b>(&self, so_far: SoFar, buffer: &'b mut NumericBuffer) -> Value<'b> {
-        match (so_far.count, self.not_finite) {
+    fn sum<'b>(&self, context: StateContext, buffer: &'b mut NumericBuffer) -> Value<'b> {
+        match (context.count, self.not_finite) {
             (0, _) => Value::Null,
             (_, 0) => Value::Bytes(Decimal::of_wide(self.sum, self.scale).encode(buffer)),
             _ => Value::Bytes(Numeric::NAN.encode(buffer)),
@@ -134,17 +134,17 @@ impl Moments {
 /// What the states of integers and of numerics do alike.
 macro_rules! exact_results {
     () => {
-        fn merge(&mut self, _: SoFar, other: &Self, _: u64) -> Result<()> {
+        fn merge(&mut self, _: StateContext, other: &Self, _: u64) -> Result<()> {
             self.0.add(other.0);
             Ok(())
         }
 
-        fn result<'b>(&self, so_far: SoFar, buffer: &'b mut NumericBuffer) -> Value<'b> {
-            self.0.result(so_far, buffer)
+        fn result<'b>(&self, context: StateContext, buffer: &'b mut NumericBuffer) -> Value<'b> {
+            self.0.result(context, buffer)
         }
 
-        fn partial<'b>(&self, so_far: SoFar, buffer: &'b mut NumericBuffer) -> Value<'b> {
-            self.0.sum(so_far, buffer)
+        fn partial<'b>(&self, context: StateContext, buffer: &'b mut NumericBuffer) -> Value<'b> {
+            self.0.sum(context, buffer)
         }
 
         fn squares<'b>(&self, buffer: &'b mut NumericBuffer) -> Value<'b> {
@@ -165,7 +165,7 @@ impl State for IntegerVariance {
     type Element<'v> = Datum;
 
     #[inline(always)]
-    fn add<'v>(&mut self, _: SoFar, values: impl Iterator<Item = Self::Element<'v>>) -> Result<()> {
+    fn add<'v>(&mut self, _: StateContext, values: impl Iterator<Item = Self::Element<'v>>) -> Result<()> {
         values.for_each(|word| self.0.add(Moments::of_one(word as i64, 0)));
         Ok(())
     }
@@ -181,7 +181,7 @@ impl State for NumericVariance {
     type Element<'v> = Numeric;
 
     #[inline(always)]
-    fn add<'v>(&mut self, _: SoFar, values: impl Iterator<Item = Self::Element<'v>>) -> Result<()> {
+    fn add<'v>(&mut self, _: StateContext, values: impl Iterator<Item = Self::Element<'v>>) -> Result<()> {
         let mut moments = self.0;
         for value in values {
             match value.finite().map(|(units, scale)| (i64::try_from(units), scale)) {
@@ -196,11 +196,11 @@ impl State for NumericVariance {
 
     /// A batch's narrow values add up in 64 bits, and their squares in 128.
     #[inline(always)]
-    fn add_vector(&mut self, so_far: SoFar, vector: &Vector<'_>, wanted: u64) -> Result<()> {
+    fn add_vector(&mut self, context: StateContext, vector: &Vector<'_>, wanted: u64) -> Result<()> {
         let numerics = vector.numerics()?;
         let narrow = if numerics.scale() <= FINEST_SCALE { wanted & numerics.narrow } else { 0 };
         if narrow != wanted {
-            self.add(so_far, rows(wanted & !narrow).map(|row| numerics.get(row)))?;
+            self.add(context, rows(wanted & !narrow).map(|row| numerics.get(row)))?;
         }
         if narrow != 0 {
             let units = rows(narrow).map(|row| numerics.units[row] as i64);

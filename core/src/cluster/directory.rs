@@ -8,7 +8,7 @@ use super::path::{Location, Path};
 use super::relation_map::RelationMap;
 use super::table_end::TableEnd;
 use crate::error::{Error, Result};
-use crate::invariant::Certain;
+use crate::invariant::Invariant;
 use crate::page::{Checksums, Page};
 use crate::visibility::{CommitStatus, MultixactFolder, Transactions, XactPosition, multixact_updater};
 
@@ -42,7 +42,7 @@ impl<'a, F: Files> Directory<'a, F> {
         if control.state == State::Stopped && has_bytes(&mut files, Path::new("backup_label"))? {
             control.state = State::Open;
         }
-        let log_page = room.get_mut(..control.page_size).certain()?;
+        let log_page = room.get_mut(..control.page_size).or_internal_error()?;
         Ok(Self { files, control, tolerance, log_page, loaded: None })
     }
 
@@ -59,7 +59,7 @@ impl<'a, F: Files> Directory<'a, F> {
     ) -> Result<Option<Page<'p>>> {
         let ControlFile { page_size, segment_blocks, .. } = self.control;
         let page = page.get_mut(..page_size).ok_or(Error::too_small(c"the buffer is shorter than a page"))?;
-        let segment = block.checked_div(segment_blocks).certain()?;
+        let segment = block.checked_div(segment_blocks).or_internal_error()?;
         let offset = u64::from(block - segment * segment_blocks) * page_size as u64;
         let path = Path::of_segment(&self.control, location, segment);
         let length = match self.files.read(path.as_c_str(), offset, page) {

@@ -3,7 +3,7 @@
 use core::ffi::CStr;
 
 use super::control::ControlFile;
-use crate::invariant::{Certain, impossible};
+use crate::invariant::{Invariant, impossible};
 
 pub(super) const DEFAULT_TABLESPACE: u32 = 1663;
 /// It holds the catalogs that all databases share.
@@ -35,7 +35,7 @@ impl Path {
 
     /// For the host to open.
     pub fn as_c_str(&self) -> &CStr {
-        CStr::from_bytes_until_nul(&self.bytes).ok().certain_or(c"")
+        CStr::from_bytes_until_nul(&self.bytes).ok().or_fallback(c"")
     }
 
     pub(super) fn new(start: &str) -> Self {

@@ -2,7 +2,7 @@
 
 use super::fields::Fields;
 use crate::error::{Error, ErrorKind, Result};
-use crate::invariant::Certain;
+use crate::invariant::Invariant;
 
 const MAGIC: u32 = 0x0059_2717;
 const COUNT_AT: usize = 4;
@@ -35,7 +35,7 @@ impl RelationMap {
             return Err(Error::new(ErrorKind::ChecksumMismatch, c"the relation map's CRC does not match its contents"));
         }
         let mut map = Self([[0; 2]; MAX_SLOTS]);
-        let stored = bytes.get(PAIRS_AT..).certain()?.as_chunks::<8>().0;
+        let stored = bytes.get(PAIRS_AT..).or_internal_error()?.as_chunks::<8>().0;
         for (pair, &stored) in map.0.iter_mut().zip(stored).take(count) {
             *pair = bytemuck::cast(stored);
         }

@@ -3,7 +3,7 @@
 use super::files::{Files, read_if_any};
 use super::path::Path;
 use crate::error::{Error, Result};
-use crate::invariant::Certain;
+use crate::invariant::Invariant;
 use crate::memory::check_page_size;
 use crate::page::HEADER_SIZE;
 
@@ -66,11 +66,11 @@ impl TableEnd {
     /// The visibility map has two bits for each block, and the server clears them before it shortens a table.
     fn is_mapped_past_end(&self, files: &mut impl Files, page: &mut [u8]) -> Result<bool> {
         let blocks_per_page = (page.len() - HEADER_SIZE as usize) * BLOCKS_PER_MAP_BYTE;
-        let mut number = (self.blocks as usize).checked_div(blocks_per_page).certain()? as u64;
-        let mut blocks_before_end = (self.blocks as usize).checked_rem(blocks_per_page).certain()?;
+        let mut number = (self.blocks as usize).checked_div(blocks_per_page).or_internal_error()? as u64;
+        let mut blocks_before_end = (self.blocks as usize).checked_rem(blocks_per_page).or_internal_error()?;
         while read_if_any(files, Path::new("_vm"), number * page.len() as u64, page)? == Some(page.len()) {
             let start = HEADER_SIZE as usize + blocks_before_end / BLOCKS_PER_MAP_BYTE;
-            let (first, rest) = page.get(start..).and_then(<[u8]>::split_first).certain()?;
+            let (first, rest) = page.get(start..).and_then(<[u8]>::split_first).or_internal_error()?;
             if first >> (2 * (blocks_before_end % BLOCKS_PER_MAP_BYTE)) != 0 || !is_zero(rest) {
                 return Ok(true);
             }

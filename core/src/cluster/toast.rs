@@ -7,7 +7,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::fields::Fields;
 use crate::error::{Error, ErrorKind, Result};
-use crate::invariant::Certain;
+use crate::invariant::Invariant;
 use crate::page::{Line, Page};
 use crate::tuple::header::{XMIN_FROZEN, XMIN_INVALID};
 use crate::tuple::{ToastPointer, Varlena};
@@ -81,7 +81,7 @@ pub fn sort(runs: &mut [Run]) {
     let mut heap = runs;
     while let [greatest, .., last] = heap {
         core::mem::swap(greatest, last);
-        heap = heap.split_last_mut().map(|(_, rest)| rest).certain_or(&mut []);
+        heap = heap.split_last_mut().map(|(_, rest)| rest).or_fallback(&mut []);
         sink(heap, 0);
     }
 }
@@ -142,7 +142,7 @@ fn join(
     const MISSING: Error = Error::damaged(c"a chunk of the value is missing from its TOAST relation");
     const DOUBLED: Error = Error::damaged(c"a chunk of the value is in its TOAST relation twice");
     const TOO_LONG: Error = Error::damaged(c"the chunks of the value are longer than its pointer says");
-    let later_runs = runs.get(runs.partition_point(|run| run.value < value)..).certain()?;
+    let later_runs = runs.get(runs.partition_point(|run| run.value < value)..).or_internal_error()?;
     let mut sequence = 0;
     for run in later_runs.iter().take_while(|run| run.value == value) {
         if run.sequence != sequence {

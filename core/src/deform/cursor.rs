@@ -4,7 +4,7 @@ use super::headers::Headers;
 use crate::error::Result;
 use crate::mask::{PerRow, first_line, line_of, rows};
 use crate::memory::SharedBytes;
-use crate::simd::{Group, Lanes, groups};
+use crate::simd::{LaneVector, Lanes, groups};
 use crate::tuple::Attribute;
 use crate::tuple::varlena::{
     BAD_VARLENA, COMPRESSED, EXTERNAL, EXTERNAL_SIZE, LONG_SIZE_SHIFT, NOT_LONG, ON_DISK_TAG, OVERRUN, SHORT_SIZE_SHIFT,
@@ -40,7 +40,14 @@ impl Cursor {
 
     /// Moves the `live` cursors of a group past a value, and returns the rows that it overruns.
     #[inline(always)]
-    fn advance<L: Lanes>(&mut self, isa: L, headers: &Headers, first: usize, live: Group<L>, end: Group<L>) -> u64 {
+    fn advance<L: Lanes>(
+        &mut self,
+        isa: L,
+        headers: &Headers,
+        first: usize,
+        live: LaneVector<L>,
+        end: LaneVector<L>,
+    ) -> u64 {
         // A cursor never moves back, so this selects, and with one instruction less.
         (end & live).max(isa.load(&self.at, first)).store(&mut self.at, first);
         (isa.load(&headers.end, first) - end).negative_rows(first)

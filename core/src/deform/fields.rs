@@ -1,7 +1,7 @@
 //! Reading one tuple's columns in any order.
 
 use crate::error::Result;
-use crate::invariant::Certain;
+use crate::invariant::Invariant;
 use crate::tuple::varlena::OVERRUN;
 use crate::tuple::{Attribute, Layout, Tuple, Value, marks_null};
 
@@ -55,7 +55,7 @@ impl<'a> Fields<'a> {
             self.next = self.cached;
             self.offset = self.layout.end_before(self.cached) as usize;
         }
-        for passed in self.layout.attributes.get(self.next..column).certain_or(&[]) {
+        for passed in self.layout.attributes.get(self.next..column).or_fallback(&[]) {
             self.step(passed)?;
         }
         self.step(attribute)

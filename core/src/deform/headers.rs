@@ -14,10 +14,8 @@ pub(super) const WINDOW: usize = 32;
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Headers {
     pub(super) batch: usize,
-    /// The rows still wanted. It only shrinks, so what was worked out for it earlier stays valid.
+    /// The rows that were left at the last fetch.
     pub(super) rows: u64,
-    /// Counts batches, so that starting one need not visit each column's scratch.
-    pub(super) epoch: u64,
     pub(super) opened: bool,
     /// No column from this one on will be asked for. The deformer sets it once.
     pub(super) extent: u32,
@@ -47,7 +45,6 @@ impl Headers {
     pub(super) const EMPTY: Self = Self {
         batch: 0,
         rows: 0,
-        epoch: 0,
         opened: false,
         extent: 0,
         irregular: 0,
@@ -67,7 +64,6 @@ impl Headers {
         self.batch = batch;
         self.rows = rows;
         self.opened = false;
-        self.epoch += 1;
     }
 
     /// Reads and checks the headers. Unless `lines` is empty, it has the line of each row of the page's batches.

@@ -2,7 +2,7 @@
 
 use super::{Deformer, Fields};
 use crate::error::{Error, Result};
-use crate::invariant::{Certain, impossible};
+use crate::invariant::{Invariant, impossible};
 use crate::tuple::varlena::OVERRUN;
 use crate::tuple::{Attribute, Datum, Layout, Tuple, Value};
 
@@ -27,7 +27,7 @@ impl Deformer<'_> {
     /// `nulls` is of `bool`, or of `u8` where the array may hold any bytes before the call.
     #[inline]
     pub fn tuple<N: From<bool>>(&self, tuple: &Tuple<'_>, datums: &mut [Datum], nulls: &mut [N]) -> Result<()> {
-        let extent = self.index_of.len();
+        let extent = self.store.index_of.len();
         let (Some(datums), Some(nulls)) = (datums.get_mut(..extent), nulls.get_mut(..extent)) else {
             return Err(Error::too_small(c"the arrays do not reach the last chosen column"));
         };
@@ -36,16 +36,16 @@ impl Deformer<'_> {
 
     #[cold]
     fn missing<N: From<bool>>(&self, column: usize) -> (Datum, N) {
-        let missing = self.layout.missing(column);
+        let missing = self.store.layout.missing(column);
         (missing.datum(), (missing == Value::Null).into())
     }
 
     #[inline(always)]
     fn selective<N: From<bool>>(&self, tuple: &Tuple<'_>, datums: &mut [Datum], nulls: &mut [N]) -> Result<()> {
-        let mut fields = Fields::new(self.layout, tuple);
+        let mut fields = Fields::new(self.store.layout, tuple);
         for column in self.columns() {
             if let (Some(datum), Some(null)) = (datums.get_mut(column), nulls.get_mut(column)) {
-                let attribute = self.layout.attribute(column)?;
+                let attribute = self.store.layout.attribute(column)?;
                 (*datum, *null) = if column < fields.count {
                     entry(attribute, fields.stored(column, attribute)?)
                 } else {
@@ -60,19 +60,19 @@ impl Deformer<'_> {
 
     #[inline(always)]
     fn full<N: From<bool>>(&self, tuple: &Tuple<'_>, datums: &mut [Datum], nulls: &mut [N]) -> Result<()> {
-        let mut cached = self.layout.fixed_columns.min(datums.len());
+        let mut cached = self.store.layout.fixed_columns.min(datums.len());
         cached = if cached < LONG_PREFIX { 0 } else { cached.min(tuple.leading_values()) };
         if cached != 0 {
             // The compiler vectorizes the runs. Doing that for each backend measured no faster.
-            let prefix = datums.get_mut(..cached).certain_or(&mut []);
-            read_cached(self.layout.attributes, tuple.data(), prefix)?;
-            nulls.get_mut(..cached).certain_or(&mut []).fill_with(|| false.into());
+            let prefix = datums.get_mut(..cached).or_fallback(&mut []);
+            read_cached(self.store.layout.attributes, tuple.data(), prefix)?;
+            nulls.get_mut(..cached).or_fallback(&mut []).fill_with(|| false.into());
         }
         let stored = tuple.header().column_count().min(datums.len());
         let walked = cached..stored;
-        let mut offset = self.layout.end_before(cached) as usize;
+        let mut offset = self.store.layout.end_before(cached) as usize;
         if let (Some(attributes), Some(datums), Some(nulls)) =
-            (self.layout.attributes.get(walked.clone()), datums.get_mut(walked.clone()), nulls.get_mut(walked))
+            (self.store.layout.attributes.get(walked.clone()), datums.get_mut(walked.clone()), nulls.get_mut(walked))
         {
             for (index, (attribute, (datum, null))) in attributes.iter().zip(datums.iter_mut().zip(nulls)).enumerate() {
                 (*datum, *null) = match tuple.is_null(cached + index) {
@@ -101,7 +101,7 @@ fn read_cached(mut attributes: &[Attribute], data: &[u8], mut datums: &mut [Datu
         let Some(attribute) = attributes.first() else { return impossible(Ok(())) };
         let (run, rest) = datums.split_at_mut(usize::from(attribute.run).max(1).min(datums.len()));
         let bytes = data.get(attribute.offset as usize..).ok_or(OVERRUN)?;
-        attributes = attributes.get(run.len()..).certain_or(&[]);
+        attributes = attributes.get(run.len()..).or_fallback(&[]);
         datums = rest;
         match (attribute.length, run) {
             (_, [only]) => *only = attribute.datum(attribute.stored(bytes)?),

@@ -3,33 +3,34 @@
 //! The walk goes column by column over all rows of the batch, not tuple by tuple. The loads of one
 //! step do not depend on each other, and a NULL is a lane that stands still, not a branch.
 
+use super::PageInput;
 use super::headers::WINDOW;
-use super::{Batch, UNCHOSEN};
 use crate::error::Result;
+use crate::input::{Columns, Input, UNCHOSEN};
 use crate::mask::PerRow;
 use crate::simd::Lanes;
 use crate::tuple::{Attribute, Storage};
 
-impl Batch<'_> {
+impl PageInput<'_> {
     /// Walks until `target` is passed, noting the positions of the chosen columns on the way.
     #[inline(always)]
-    pub(super) fn walk_through<L: Lanes>(&mut self, isa: L, target: usize) -> Result<()> {
+    pub(super) fn walk_through<L: Lanes>(&mut self, isa: L, columns: &mut Columns<'_>, target: usize) -> Result<()> {
         let page = self.page;
         // An error leaves the cursors in the middle of a step, so a later call starts over.
         let mut column = match self.cursor.column.take() {
             Some(column) => column,
             None => {
-                self.cursor.start(isa, self.headers, self.layout.end_before(self.headers.cached));
+                self.cursor.start(isa, self.headers, columns.layout.end_before(self.headers.cached));
                 self.headers.cached
             }
         };
         let mut unchosen = PerRow::filled(0);
         while column <= target {
-            let attribute = self.layout.attribute(column)?;
+            let attribute = columns.layout.attribute(column)?;
             let absent = self.headers.absent_rows(isa, page, column);
             let present = self.headers.rows & !absent;
-            let (length, next) = self.run_from(isa, column, attribute, absent, target);
-            let scratch = self.index_of.get(column).and_then(|&index| self.scratches.get_mut(usize::from(index)));
+            let (length, next) = self.run_from(isa, columns, column, attribute, absent, target);
+            let scratch = columns.index_of.get(column).and_then(|&index| columns.scratches.get_mut(usize::from(index)));
             let positions = match scratch {
                 Some(scratch) => {
                     scratch.absent = absent;
@@ -49,9 +50,9 @@ impl Batch<'_> {
                 Storage::CString => self.cursor.step_string(self.headers, page.bytes, attribute, present, positions),
             }?;
             if let Some(scratch) =
-                self.index_of.get(column).and_then(|&index| self.scratches.get_mut(usize::from(index)))
+                columns.index_of.get(column).and_then(|&index| columns.scratches.get_mut(usize::from(index)))
             {
-                scratch.located = self.headers.epoch;
+                scratch.located = *columns.epoch;
             }
             column = next;
             self.prefetch_step();
@@ -69,6 +70,7 @@ impl Batch<'_> {
     fn run_from<L: Lanes>(
         &mut self,
         isa: L,
+        columns: &Columns<'_>,
         column: usize,
         first: &Attribute,
         absent: u64,
@@ -80,8 +82,8 @@ impl Batch<'_> {
             let gaps = self.headers.gaps(isa, self.page, column);
             let limit = target.min((column / WINDOW + 1) * WINDOW).min(column + gaps.trailing_zeros() as usize);
             while next < limit
-                && let Some(attribute) = self.layout.attributes.get(next)
-                && let Some(&index) = self.index_of.get(next)
+                && let Some(attribute) = columns.layout.attributes.get(next)
+                && let Some(&index) = columns.index_of.get(next)
             {
                 if index != UNCHOSEN || !attribute.is_fixed() || attribute.alignment > first.alignment {
                     break;

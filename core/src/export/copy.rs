@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::tuple::Value;
 use crate::vector::Appended;
 
-/// How far [`PageScan::print`](crate::scan::PageScan::print) got.
+/// How far [`Frame::print`](crate::frame::Frame::print) got.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[must_use]
 #[non_exhaustive]

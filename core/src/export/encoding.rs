@@ -1,7 +1,7 @@
 //! From a database's encoding to UTF-8.
 
 use crate::error::{Error, Result};
-use crate::invariant::Certain;
+use crate::invariant::Invariant;
 
 /// As much as an export knows of the database's encoding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,7 +25,7 @@ impl Encoding {
     /// Makes UTF-8 of the first `length` bytes of `room`, which are not all ASCII, and returns their new length.
     pub(super) fn make_utf8(self, room: &mut [u8], length: usize) -> Result<usize> {
         let cause = match self {
-            Self::Utf8 if str::from_utf8(room.get(..length).certain()?).is_ok() => return Ok(length),
+            Self::Utf8 if str::from_utf8(room.get(..length).or_internal_error()?).is_ok() => return Ok(length),
             Self::Latin1 => return widen_latin1(room, length),
             Self::Utf8 => c"Arrow's strings are UTF-8, and this one is not; export it as a bytea",
             Self::Unknown => c"the text is not ASCII, and the exporter has not been given the database's encoding",
@@ -42,11 +42,11 @@ fn widen_latin1(room: &mut [u8], length: usize) -> Result<usize> {
     let mut end = widened;
     // From the back, so that no byte is overwritten before it is read.
     for at in (0..length).rev() {
-        let byte = *room.get(at).certain()?;
+        let byte = *room.get(at).or_internal_error()?;
         let backward: &[u8] = if byte.is_ascii() { &[byte] } else { &[0x80 | byte & 0x3f, 0xc0 | byte >> 6] };
         for &part in backward {
             end -= 1;
-            *room.get_mut(end).certain()? = part;
+            *room.get_mut(end).or_internal_error()? = part;
         }
     }
     Ok(widened)

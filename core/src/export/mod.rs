@@ -1,7 +1,7 @@
 //! Rows as the text of `COPY ... TO`, or as [`arrow`] arrays.
 //!
 //! An [`SqlType`], chosen by its OID, prints one value. An [`Exporter`] has a [`Field`] for each column of the
-//! output, and [`PageScan::print`](crate::scan::PageScan::print) prints a batch of rows with it.
+//! output, and [`Frame::print`](crate::frame::Frame::print) prints a batch of rows with it.
 //!
 //! The text is that of a server with default settings whose time zone is UTC, in the database's encoding.
 

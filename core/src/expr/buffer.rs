@@ -3,7 +3,7 @@
 //! So a value is decompressed once a batch, however many expressions read it. Only if the batch's values
 //! do not fit together are earlier ones dropped, to be decompressed again should they be needed.
 
-use crate::invariant::Certain;
+use crate::invariant::Invariant;
 use crate::mask::{bit, rows};
 use crate::vector::{BytesWriter, Spans};
 
@@ -42,12 +42,12 @@ impl Buffer<'_> {
 
     /// Room that the next writer overwrites.
     pub(super) fn free(&mut self) -> &mut [u8] {
-        self.bytes.get_mut(self.fill.used..).certain_or(&mut [])
+        self.bytes.get_mut(self.fill.used..).or_fallback(&mut [])
     }
 
     /// What is filled, and a writer of the rest.
     pub(super) fn split<'s>(&'s mut self, spans: &'s mut Spans) -> (&'s [u8], BytesWriter<'s>) {
-        let (filled, free) = self.bytes.split_at_mut_checked(self.fill.used).certain_or(Default::default());
+        let (filled, free) = self.bytes.split_at_mut_checked(self.fill.used).or_fallback(Default::default());
         (filled, BytesWriter { spans, free, at: &mut self.fill.used })
     }
 

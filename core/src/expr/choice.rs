@@ -97,7 +97,7 @@ fn copy(call: &mut Call<'_>, rows: u64) -> Result<Outcome> {
     match (&call.arguments[0].vector, &mut call.output) {
         (Vector::Bools(truth), _) => return Ok(Outcome::truth(truth & rows)),
         (Vector::Bytes(from), Output::Bytes(to)) => {
-            pass_on_packed(from.spans, to.spans, rows & !from.spans.at_hand(), *call.prepared.data()?);
+            pass_on_packed(from.spans, to.spans, rows & !from.spans.available(), *call.prepared.data()?);
             return Ok(copy_bytes(from, to, rows, call.work));
         }
         (Vector::Words(from), Output::Words(to)) => with_lanes!(call.backend, |isa| to.copy_rows(isa, from, rows)),
@@ -149,5 +149,5 @@ fn copy_bytes(from: &Bytes<'_>, to: &mut BytesWriter<'_>, wanted: u64, work: &mu
     }
     to.spans.in_page = (to.spans.in_page & !wanted) | in_page;
     to.spans.in_buffer = (to.spans.in_buffer & !wanted) | in_buffer | shared;
-    Outcome::undecided(wanted & from.spans.at_hand() & !to.spans.at_hand())
+    Outcome::undecided(wanted & from.spans.available() & !to.spans.available())
 }

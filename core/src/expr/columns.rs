@@ -1,7 +1,7 @@
-//! From a fetched column to a vector. Words need no work, and are read where the deformer left them.
+//! From a fetched column to a vector. Words need no work, and are read where they were fetched to.
 
-use crate::deform::ColumnValues;
 use crate::error::Result;
+use crate::input::ColumnValues;
 use crate::invariant::broken;
 use crate::mask::{bit, line_of, rows};
 use crate::memory::copy_front;
@@ -90,7 +90,7 @@ impl Source<'_> {
     }
 }
 
-/// The length of a value's contents, whether or not they are at hand.
+/// The length of a value's contents, whether or not they are available.
 pub(super) fn length_of(value: Value<'_>) -> Result<usize> {
     match value {
         Value::Bytes(bytes) => Ok(bytes.len()),

@@ -10,35 +10,51 @@ use super::node::{Application, Binding, Member, NO_SUCH_EXPR, Node, Op, Place};
 use super::operators::Operators;
 use super::registers::{Registers, Task};
 use super::unpack::Unpacker;
-use crate::deform::Batch;
 use crate::error::Result;
-use crate::invariant::{Certain, broken};
+use crate::input::{Columns, Input};
+use crate::invariant::{Invariant, broken};
 use crate::simd::with_lanes;
-use crate::types::{HAS_NUMERIC, Key, Type};
+use crate::types::{HAS_NUMERIC, SortKey, Type};
 use crate::vector::{KeyRange, Outcome, Values, Vector};
 use crate::work::Work;
 
 /// Finding a key reads the entries and the keys of a `jsonb`, which come first. So much of it is prefetched.
 const JSONB_FRONT: u32 = 160;
 
-/// A program at work on one page.
+/// A program at work on one input. It is made for a known kind, and has its methods for any, so their code exists once.
 #[derive(Debug)]
-pub(crate) struct Evaluator<'s> {
+pub(crate) struct Evaluator<'s, I: ?Sized = dyn Input + 's> {
     pub(super) nodes: &'s [Node<'s>],
     pub(super) links: &'s [Expr],
     pub(super) prepared: &'s [Prepared],
     pub(crate) quals: &'s [Expr],
     pub(super) registers: Registers<'s>,
     pub(crate) work_limit: &'s mut Work,
-    pub(crate) batch: Batch<'s>,
+    pub(crate) columns: Columns<'s>,
+    pub(crate) progress: Progress,
+    /// It must be last, and a field of no inner struct: otherwise each access would ask for its alignment.
+    pub(crate) input: I,
+}
+
+/// How a scan steps through its input.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Progress {
+    pub(crate) next_batch: usize,
+    pub(crate) hands_back: bool,
+    /// An index's condition. It applies to all rows that are not known to be exact.
+    pub(crate) recheck: Option<Expr>,
+    pub(crate) is_exact: bool,
 }
 
 impl<'s> Evaluator<'s> {
-    #[inline]
-    pub(crate) fn start(&mut self, batch: usize, rows: u64) -> Result<()> {
+    /// Moves to a batch, and returns its rows.
+    #[inline(always)]
+    pub(crate) fn start(&mut self, batch: usize) -> Result<u64> {
         self.registers.states.iter_mut().for_each(|state| state.done = 0);
         self.registers.buffer.clear(self.registers.store.spans);
-        self.batch.start(batch, rows)
+        self.columns.start(batch, 0);
+        self.columns.rows = self.input.start(batch)?;
+        Ok(self.columns.rows)
     }
 
     /// Each call of the host's starts with this.
@@ -64,19 +80,19 @@ impl<'s> Evaluator<'s> {
     #[inline(always)]
     pub(crate) fn evaluate(&mut self, expr: Expr, rows: u64, host: &mut dyn Operators) -> Result<Outcome> {
         let node = self.node(expr)?;
-        let state = *self.registers.states.get(expr.index()).certain()?;
+        let state = *self.registers.states.get(expr.index()).or_internal_error()?;
         let todo = rows & !state.done;
         if todo == 0 || matches!(node.op, Op::Constant(Some(_))) {
             return Ok(state.outcome & rows);
         }
         // The usual kinds of node are spared the jump table of `compute`, which is often mispredicted.
         let computed = match &node.op {
-            &Op::Column(column) if node.place == Place::Deformer => {
-                Outcome::null(self.batch.datums_and_nulls(column)?.1 & todo)
+            &Op::Column(column) if node.place == Place::Fetched => {
+                Outcome::null(self.columns.datums_and_nulls(&mut self.input, column)?.1 & todo)
             }
             &Op::Column(column) => self.column(expr, node, column, todo)?,
             Op::Call(application) => {
-                let prepared = self.prepared.get(usize::from(application.number)).certain()?;
+                let prepared = self.prepared.get(usize::from(application.number)).or_internal_error()?;
                 match prepared.shortcut {
                     Shortcut::Range { column, key } => self.test_column(column.into(), key, prepared.data()?, todo)?,
                     _ => self.call(node, application, todo, host)?,
@@ -85,7 +101,7 @@ impl<'s> Evaluator<'s> {
             _ => self.compute(expr, node, todo, host)?,
         };
         let outcome = (state.outcome & state.done) | computed;
-        let state = self.registers.states.get_mut(expr.index()).certain()?;
+        let state = self.registers.states.get_mut(expr.index()).or_internal_error()?;
         state.done |= todo;
         state.outcome = outcome;
         Ok(outcome & rows)
@@ -94,18 +110,18 @@ impl<'s> Evaluator<'s> {
     /// Like [`Self::evaluate`] where only NULLs matter, which for a column takes no data.
     pub(crate) fn evaluate_nulls(&mut self, expr: Expr, rows: u64, host: &mut dyn Operators) -> Result<Outcome> {
         match self.node(expr)?.op {
-            Op::Column(column) if rows != 0 => Ok(Outcome::null(self.batch.nulls(column)? & rows)),
+            Op::Column(column) if rows != 0 => Ok(Outcome::null(self.columns.nulls(&mut self.input, column)? & rows)),
             _ => self.evaluate(expr, rows, host),
         }
     }
 
-    /// Like [`Self::evaluate`], and puts the contents of bytes at hand for the rest of the batch.
+    /// Like [`Self::evaluate`], and makes the contents of bytes available for the rest of the batch.
     pub(crate) fn evaluate_whole(&mut self, expr: Expr, rows: u64, host: &mut dyn Operators) -> Result<Outcome> {
         let outcome = self.evaluate(expr, rows, host)?;
         let operands = &[expr];
         let mut unpacker = self.unpacker(operands);
         let mut waiting = outcome.valued(rows) & unpacker.packed_rows()?;
-        if unpacker.nodes.get(expr.index()).certain()?.place == Place::Spans {
+        if unpacker.nodes.get(expr.index()).or_internal_error()?.place == Place::Spans {
             // Making room could drop rows of this very expression, unless they are kept first.
             unpacker.registers.buffer.keep_all();
             while waiting != 0 {
@@ -120,7 +136,7 @@ impl<'s> Evaluator<'s> {
     #[inline(always)]
     pub(crate) fn values(&self, expr: Expr, rows: u64, outcome: Outcome) -> Result<Values<'_>> {
         let node = self.node(expr)?;
-        let vector = self.registers.vector(expr, node, &self.batch)?;
+        let vector = self.registers.vector(expr, node, &self.columns)?;
         Ok(Values { ty: node.ty, asked: rows, outcome, vector })
     }
 
@@ -129,17 +145,17 @@ impl<'s> Evaluator<'s> {
         let outcome = self.registers.states.get(expr.index()).ok_or(NO_SUCH_EXPR)?.outcome & rows;
         let mut values = self.values(expr, rows, outcome)?;
         if let Vector::Bytes(bytes) = &values.vector {
-            values.outcome.undecided |= values.rows() & !bytes.spans.at_hand();
+            values.outcome.undecided |= values.rows() & !bytes.spans.available();
         }
         Ok(values)
     }
 
     #[inline(always)]
-    fn test_column(&mut self, column: usize, key: Key, range: &KeyRange, rows: u64) -> Result<Outcome> {
-        let (backend, room) = (self.batch.backend, &mut self.registers.room[0]);
-        let (datums, nulls) = self.batch.datums_and_nulls(column)?;
+    fn test_column(&mut self, column: usize, key: SortKey, range: &KeyRange, rows: u64) -> Result<Outcome> {
+        let (backend, scratch) = (self.columns.backend, &mut self.registers.scratch[0]);
+        let (datums, nulls) = self.columns.datums_and_nulls(&mut self.input, column)?;
         let valued = rows & !nulls;
-        let truth = with_lanes!(backend, |isa| range.find(isa, key.of_rows(isa, datums, valued, room), valued));
+        let truth = with_lanes!(backend, |isa| range.find(isa, key.of_rows(isa, datums, valued, scratch), valued));
         Ok(Outcome { truth, nulls: rows & nulls, undecided: 0 })
     }
 
@@ -151,7 +167,7 @@ impl<'s> Evaluator<'s> {
         rows: u64,
         host: &mut dyn Operators,
     ) -> Result<Outcome> {
-        let settled = self.prepared.get(usize::from(application.number)).certain()?.settled;
+        let settled = self.prepared.get(usize::from(application.number)).or_internal_error()?.settled;
         let mut gaps = Outcome::NONE;
         // A row that is undecided goes no further: the server may never get to its next argument.
         for (index, &argument) in application.arguments().iter().enumerate() {
@@ -200,38 +216,39 @@ impl<'s> Evaluator<'s> {
     }
 
     fn await_binding(&mut self, expr: Expr, rows: u64) -> Result<Outcome> {
-        self.registers.states.get_mut(expr.index()).certain()?.awaited |= rows != 0;
+        self.registers.states.get_mut(expr.index()).or_internal_error()?.awaited |= rows != 0;
         Ok(Outcome::undecided(rows))
     }
 
     #[inline(never)]
     fn column(&mut self, expr: Expr, node: &Node<'_>, column: usize, wanted: u64) -> Result<Outcome> {
         if node.place == Place::Nowhere {
-            return Ok(Outcome::null(self.batch.nulls(column)? & wanted));
+            return Ok(Outcome::null(self.columns.nulls(&mut self.input, column)? & wanted));
         }
-        let (backend, batch, all_rows) = (self.batch.backend, self.batch.index(), self.batch.rows());
-        let source = Source { column: self.batch.column(column)?, backend, batch };
+        let Columns { backend, batch, rows: all_rows, .. } = self.columns;
+        let source = Source { column: self.columns.get(&mut self.input, column)?, backend, batch };
         let nulls = source.column.nulls();
         let mut outcome = Outcome::null(nulls & wanted);
-        let Registers { states, store, buffer, room, work } = &mut self.registers;
+        let Registers { states, store, buffer, scratch, work } = &mut self.registers;
         let register = usize::from(node.register);
         match node.place {
-            Place::Nowhere | Place::Deformer | Place::Words => {}
+            Place::Nowhere | Place::Fetched | Place::Words => {}
             Place::Outcome => outcome.truth = source.read_bools(wanted & !nulls),
             Place::Numerics if !HAS_NUMERIC => return Err(broken()),
             Place::Numerics => {
-                let numerics = store.numerics.get_mut(register).certain()?;
-                outcome.undecided = source.read_numerics(wanted & !nulls, numerics, room, buffer, store.spans, work)?;
+                let numerics = store.numerics.get_mut(register).or_internal_error()?;
+                outcome.undecided =
+                    source.read_numerics(wanted & !nulls, numerics, scratch, buffer, store.spans, work)?;
             }
             // Lanes write whole groups, which would spoil rows that were read before. So all are read at once.
-            Place::Spans if states.get(expr.index()).certain()?.done != 0 => {}
+            Place::Spans if states.get(expr.index()).or_internal_error()?.done != 0 => {}
             Place::Spans => {
-                let spans = store.spans.get_mut(register).certain()?;
+                let spans = store.spans.get_mut(register).or_internal_error()?;
                 source.read_spans(all_rows & !nulls, spans)?;
                 if node.ty == Type::Jsonb && spans.in_page != 0 {
                     let row = spans.in_page.trailing_zeros() as usize;
                     let start = spans.start[row];
-                    self.batch.note_contents(row, start, start + spans.length[row].min(JSONB_FRONT));
+                    self.input.note_contents(all_rows, row, start, start + spans.length[row].min(JSONB_FRONT));
                 }
             }
         }
@@ -247,7 +264,7 @@ impl<'s> Evaluator<'s> {
         rows: u64,
         host: &mut dyn Operators,
     ) -> Result<Outcome> {
-        let prepared = self.prepared.get(usize::from(application.number)).certain()?;
+        let prepared = self.prepared.get(usize::from(application.number)).or_internal_error()?;
         self.run(
             &Task { nodes: self.nodes, node, operands: application.arguments(), prepared, search: None },
             rows,
@@ -261,7 +278,7 @@ impl<'s> Evaluator<'s> {
             return Ok(Outcome::NONE);
         }
         // Passing the outcome on whole would copy it in wider pieces than it was stored in, which stalls.
-        let Outcome { truth, nulls, undecided } = self.registers.run(task, &self.batch, rows)?;
+        let Outcome { truth, nulls, undecided } = self.registers.run(task, &self.columns, rows)?;
         let decided = Outcome { truth, nulls, undecided: 0 };
         if undecided == 0 {
             return Ok(decided);
@@ -281,7 +298,7 @@ impl<'s> Evaluator<'s> {
         while waiting != 0 {
             let ready = self.unpacker(task.operands).unpack(&mut waiting, host)?;
             if ready != 0 {
-                outcome = (outcome & !ready) | self.registers.run(task, &self.batch, ready)?;
+                outcome = (outcome & !ready) | self.registers.run(task, &self.columns, ready)?;
             }
         }
         Ok(outcome)
@@ -289,7 +306,13 @@ impl<'s> Evaluator<'s> {
 
     #[inline(always)]
     fn unpacker<'u>(&'u mut self, operands: &'u [Expr]) -> Unpacker<'u, 's> {
-        Unpacker { nodes: self.nodes, operands, batch: &self.batch, registers: &mut self.registers }
+        Unpacker {
+            nodes: self.nodes,
+            operands,
+            columns: &self.columns,
+            input: &self.input,
+            registers: &mut self.registers,
+        }
     }
 
     fn member(
@@ -367,6 +390,6 @@ impl Alternatives for Choosing<'_, '_> {
         }
         let prepared = &Prepared::with(kernel, origin(operand, self.evaluator.node(operand)?));
         let task = Task { nodes: self.evaluator.nodes, node: self.node, operands: &[operand], prepared, search: None };
-        self.evaluator.registers.run(&task, &self.evaluator.batch, rows)
+        self.evaluator.registers.run(&task, &self.evaluator.columns, rows)
     }
 }

@@ -2,19 +2,19 @@
 //!
 //! A loop knows vectors, and nothing of the evaluator. It is never given a row in which an argument
 //! is NULL or undecided. It returns as undecided each row for which the server would raise an error,
-//! and each whose contents are not at hand: the evaluator then decompresses those, and calls it again.
+//! and each whose contents are not available: the evaluator then decompresses those, and calls it again.
 
 use bytemuck::Pod;
 
 use super::language::Comparison;
 use crate::error::{Error, Result};
-use crate::invariant::{Certain, broken};
+use crate::invariant::{Invariant, broken};
 use crate::mask::{PerRow, bit, rows};
 use crate::memory::copy_front;
 use crate::numeric::Numeric;
 use crate::simd::Backend;
 use crate::tuple::Value;
-use crate::types::{Key, Type};
+use crate::types::{SortKey, Type};
 use crate::vector::{Numerics, Outcome, Output, Vector};
 use crate::work::Work;
 
@@ -35,7 +35,7 @@ pub struct Scalar {
 
 /// What is known of an argument before any row.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Input<'a> {
+pub(super) struct ArgumentInfo<'a> {
     pub(super) ty: Type,
     /// Its value if it is a bound constant, and otherwise NULL.
     pub(super) constant: Value<'a>,
@@ -44,7 +44,7 @@ pub(super) struct Input<'a> {
 }
 
 /// Those past the function's last argument are of [`Type::Other`].
-pub(super) type Inputs<'a> = [Input<'a>; MAX_ARGUMENTS];
+pub(super) type Inputs<'a> = [ArgumentInfo<'a>; MAX_ARGUMENTS];
 
 pub(super) type Kernel = fn(&mut Call<'_>, u64) -> Result<Outcome>;
 
@@ -67,7 +67,7 @@ pub(super) enum Shortcut {
     /// The commonest qual: the keys of a by-value column lie in the `KeyRange` that the prepared data starts with.
     Range {
         column: u16,
-        key: Key,
+        key: SortKey,
     },
     /// For numerics that are too long for a vector.
     NumericComparison(Comparison),
@@ -99,7 +99,7 @@ impl Prepared {
     #[inline(always)]
     pub(super) fn data<T: Pod>(&self) -> Result<&T> {
         let bytes: &[u8] = bytemuck::must_cast_slice(&self.data);
-        bytes.get(..size_of::<T>()).and_then(|bytes| bytemuck::try_from_bytes(bytes).ok()).certain()
+        bytes.get(..size_of::<T>()).and_then(|bytes| bytemuck::try_from_bytes(bytes).ok()).or_internal_error()
     }
 }
 
@@ -119,7 +119,7 @@ pub(super) struct Call<'c> {
     pub(super) backend: Backend,
     pub(super) work: &'c mut Work,
     /// Words to use as it likes.
-    pub(super) room: &'c mut [PerRow<u64>; 2],
+    pub(super) scratch: &'c mut [PerRow<u64>; 2],
 }
 
 impl<'c> Call<'c> {

@@ -8,14 +8,14 @@ use super::node::{Application, Op};
 use super::operators::Operators;
 use super::unpack::unpack;
 use crate::error::Result;
-use crate::invariant::Certain;
+use crate::invariant::Invariant;
 use crate::mask::{bit, line_of, rows};
 use crate::numeric::{Numeric, NumericBuffer};
 use crate::tuple::Value;
 use crate::vector::Outcome;
 use crate::work::Work;
 
-impl Evaluator<'_> {
+impl<'s> Evaluator<'s> {
     /// Decides what it can of the rows that a call has left undecided, if it compares numerics.
     #[cold]
     #[inline(never)]
@@ -25,7 +25,7 @@ impl Evaluator<'_> {
         undecided: u64,
         host: &mut dyn Operators,
     ) -> Result<Outcome> {
-        let prepared = self.prepared.get(usize::from(application.number)).certain()?;
+        let prepared = self.prepared.get(usize::from(application.number)).or_internal_error()?;
         let Shortcut::NumericComparison(comparison) = prepared.shortcut else {
             return Ok(Outcome::undecided(undecided));
         };
@@ -35,7 +35,7 @@ impl Evaluator<'_> {
         let mut outcome = Outcome::strict(left_gaps, right_gaps);
         for row in rows(outcome.valued(undecided)) {
             let holds = self.compare_row([left, right], comparison, row, host);
-            match holds.map_err(|error| error.at_line(line_of(self.batch.index(), row)))? {
+            match holds.map_err(|error| error.at_line(line_of(self.columns.batch, row)))? {
                 Some(truth) => outcome.truth |= u64::from(truth) << row,
                 None => outcome.undecided |= bit(row),
             }
@@ -46,7 +46,8 @@ impl Evaluator<'_> {
     /// A column or a constant has stored digits, however long. What is computed must fit a vector.
     fn evaluate_stored(&mut self, expr: Expr, rows: u64, host: &mut dyn Operators) -> Result<Outcome> {
         let outcome = self.evaluate(expr, rows, host)?;
-        let is_stored = matches!(self.nodes.get(expr.index()).certain()?.op, Op::Column(_) | Op::Constant(Some(_)));
+        let is_stored =
+            matches!(self.nodes.get(expr.index()).or_internal_error()?.op, Op::Column(_) | Op::Constant(Some(_)));
         Ok(if is_stored { Outcome::null(outcome.nulls) } else { outcome })
     }
 
@@ -61,11 +62,13 @@ impl Evaluator<'_> {
         let mut values = [Value::Null; 2];
         let mut packed_size = 0usize;
         for ((expr, value), encoded) in operands.into_iter().zip(&mut values).zip(&mut encoded) {
-            let node = self.nodes.get(expr.index()).certain()?;
+            let node = self.nodes.get(expr.index()).or_internal_error()?;
             *value = match node.op {
-                Op::Column(column) => self.batch.fetched(column).certain()?.value(row),
-                Op::Constant(constant) => constant.certain()?,
-                _ => Value::Bytes(self.registers.vector(expr, node, &self.batch)?.numerics()?.get(row).encode(encoded)),
+                Op::Column(column) => self.columns.fetched(&self.input, column).or_internal_error()?.value(row),
+                Op::Constant(constant) => constant.or_internal_error()?,
+                _ => {
+                    Value::Bytes(self.registers.vector(expr, node, &self.columns)?.numerics()?.get(row).encode(encoded))
+                }
             };
             if value.bytes().is_none() {
                 packed_size = packed_size.saturating_add(length_of(*value)?);
@@ -93,5 +96,5 @@ fn contents<'v>(
         return Ok(work.spend(contents.len()).map(|()| contents));
     }
     let Some(size) = unpack(value, free, work, host)? else { return Ok(None) };
-    Ok(Some(free.split_off_mut(..size).certain()?))
+    Ok(Some(free.split_off_mut(..size).or_internal_error()?))
 }

@@ -52,7 +52,7 @@ mod long_numerics;
 mod program;
 mod supply;
 
-pub(crate) use evaluate::Evaluator;
+pub(crate) use evaluate::{Evaluator, Progress};
 pub use function::Scalar;
 pub use language::{Comparison, Expr, Quantifier, Test};
 pub use list::{List, MAX_LIST_LENGTH};

@@ -5,7 +5,7 @@ use super::function::{MAX_ARGUMENTS, Scalar};
 use super::language::{Comparison, Expr, Quantifier, Test};
 use super::list::Membership;
 use crate::error::{Error, Result};
-use crate::invariant::Certain;
+use crate::invariant::Invariant;
 use crate::tuple::Value;
 use crate::types::Type;
 
@@ -30,7 +30,7 @@ pub(super) enum Place {
     /// A boolean's values are a mask of its outcome.
     Outcome,
     /// A by-value column's stay where they were fetched to. Its register is the column.
-    Deformer,
+    Fetched,
     Words,
     Numerics,
     Spans,
@@ -72,7 +72,7 @@ pub(super) struct Links {
 impl Links {
     #[inline(always)]
     pub(super) fn of(self, links: &[Expr]) -> Result<&[Expr]> {
-        links.get(self.first as usize..self.end as usize).certain()
+        links.get(self.first as usize..self.end as usize).or_internal_error()
     }
 }
 

@@ -3,7 +3,7 @@
 use super::buffer::Buffer;
 use super::columns::{Source, length_of};
 use crate::error::{ErrorKind, Result};
-use crate::invariant::Certain;
+use crate::invariant::Invariant;
 use crate::mask::{PerRow, bit, line_of, rows};
 use crate::numeric::{Numeric, ScaledReader};
 use crate::simd::{Lanes, groups, with_lanes};
@@ -24,14 +24,14 @@ impl Source<'_> {
         &self,
         wanted: u64,
         numerics: &mut Numerics,
-        room: &mut [PerRow<u64>; 2],
+        scratch: &mut [PerRow<u64>; 2],
         buffer: &mut Buffer<'_>,
         all_spans: &mut [Spans],
         work: &mut Work,
     ) -> Result<u64> {
         let stored = wanted & self.column.stored_varlenas();
         let unusual = with_lanes!(self.backend, |isa| {
-            let narrow = self.read_narrow_numerics(isa, stored, numerics, room);
+            let narrow = self.read_narrow_numerics(isa, stored, numerics, scratch);
             self.read_usual_numerics(stored & !narrow, numerics)
         });
         let mut undecided = 0;
@@ -114,7 +114,7 @@ pub(super) fn read_numeric(
     if work.spend(length).is_none() {
         return Ok(None);
     }
-    let Value::Varlena(varlena) = value else { return Numeric::decode(value.bytes().certain()?) };
+    let Value::Varlena(varlena) = value else { return Numeric::decode(value.bytes().or_internal_error()?) };
     if varlena.contents().is_none() && length >= TOO_LONG {
         return Ok(None);
     }

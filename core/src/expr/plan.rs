@@ -4,7 +4,7 @@ use super::function::{MAX_ARGUMENTS, Scalar, WRONG_ARGUMENTS};
 use super::language::{Comparison, Expr, Quantifier, Test};
 use super::node::{Application, Binding, Links, Member, NO_SUCH_EXPR, Node, Op, Place};
 use crate::error::{Error, Result};
-use crate::invariant::Certain;
+use crate::invariant::Invariant;
 use crate::memory::{Arena, Stack, room_for};
 use crate::numeric::Numeric;
 use crate::tuple::{Attribute, Layout, Value};
@@ -79,7 +79,7 @@ impl<'a> Plan<'a> {
     /// Lets the scan return a column. Those that expressions use can be returned without this.
     pub fn select(&mut self, column: usize) -> Result<()> {
         self.layout.stored_attribute(column)?;
-        *self.used_columns.get_mut(column).certain()? = true;
+        *self.used_columns.get_mut(column).or_internal_error()? = true;
         Ok(())
     }
 
@@ -260,7 +260,7 @@ impl<'a> Plan<'a> {
         let (place, register) = match (ty.class(), op) {
             (Class::Opaque, _) => (Place::Nowhere, 0),
             (Class::Bool, _) => (Place::Outcome, 0),
-            (Class::Word(_), Op::Column(column)) => (Place::Deformer, column),
+            (Class::Word(_), Op::Column(column)) => (Place::Fetched, column),
             (class @ Class::Word(_), _) => (Place::Words, registers.reserve(class, 1)),
             (class @ Class::Numeric, _) => (Place::Numerics, registers.reserve(class, 1)),
             (class @ Class::Bytes(_), _) => (Place::Spans, registers.reserve(class, 1)),
@@ -269,7 +269,7 @@ impl<'a> Plan<'a> {
         push(&mut self.nodes, Node { op, ty, depth, place, register: register as u16, last_user: index })?;
         self.registers = registers;
         for operand in operands {
-            self.nodes.get_mut(operand.index()).certain()?.last_user = index;
+            self.nodes.get_mut(operand.index()).or_internal_error()?.last_user = index;
         }
         Ok(Expr(index.into()))
     }

@@ -2,17 +2,17 @@
 
 use super::buffer::{Buffer, Fill};
 use super::columns::length_of;
-use super::evaluate::Evaluator;
-use super::function::{Input, MAX_ARGUMENTS, Prepared};
+use super::evaluate::{Evaluator, Progress};
+use super::function::{ArgumentInfo, MAX_ARGUMENTS, Prepared};
 use super::language::Expr;
 use super::list::List;
 use super::node::{Binding, Member, NO_SUCH_EXPR, Node, Op, Place};
 use super::numeric_column::read_numeric;
 use super::plan::Plan;
 use super::registers::{Registers, State};
-use crate::deform::Batch;
 use crate::error::{Error, Result};
-use crate::invariant::{Certain, broken};
+use crate::input::Columns;
+use crate::invariant::{Invariant, broken};
 use crate::mask::PerRow;
 use crate::memory::{Arena, room_for};
 use crate::tuple::Value;
@@ -55,14 +55,14 @@ impl<'a> Program<'a> {
                 states: arena.slice(nodes.len(), State { done: 0, outcome: Outcome::NONE, awaited: false })?,
                 store: Store::new(&plan.registers, arena)?,
                 buffer: Buffer { bytes: &mut [], fill: arena.one(Fill::EMPTY)? },
-                room: arena.one(const { [PerRow::filled(0); 2] })?,
+                scratch: arena.one(const { [PerRow::filled(0); 2] })?,
                 work: UNLIMITED,
             },
             work_limit: UNLIMITED,
         };
         for (index, node) in nodes.iter().enumerate() {
             if let Op::Constant(Some(value)) = node.op {
-                program.registers.states.get_mut(index).certain()?.outcome = program.spread(node, value)?;
+                program.registers.states.get_mut(index).or_internal_error()?.outcome = program.spread(node, value)?;
             }
             program.prepare(index)?;
         }
@@ -74,7 +74,7 @@ impl<'a> Program<'a> {
         buffer.clear(store.spans);
         // Spans count in 32 bits.
         let size = bytes.len().min(u32::MAX as usize);
-        buffer.bytes = bytes.get_mut(..size).certain_or(&mut []);
+        buffer.bytes = bytes.get_mut(..size).or_fallback(&mut []);
     }
 
     /// Binds a constant, makes a list NULL, or with `None` unbinds either.
@@ -92,8 +92,8 @@ impl<'a> Program<'a> {
             }
             _ => return Err(Error::invalid(c"the expression is not a constant")),
         };
-        *self.nodes.get_mut(expr.index()).certain()? = node;
-        *self.registers.states.get_mut(expr.index()).certain()? = State { done: 0, outcome, awaited: false };
+        *self.nodes.get_mut(expr.index()).or_internal_error()? = node;
+        *self.registers.states.get_mut(expr.index()).or_internal_error()? = State { done: 0, outcome, awaited: false };
         for user in expr.index()..=node.last_user.into() {
             if let Some(Node { op: Op::Call(call) | Op::Distinct(call), .. }) = self.nodes.get(user)
                 && call.arguments().contains(&expr)
@@ -112,17 +112,19 @@ impl<'a> Program<'a> {
             (_, Value::Null) => return Ok(Outcome::null(u64::MAX)),
             (Class::Bool, Value::Word(1)) => return Ok(Outcome::truth(u64::MAX)),
             (Class::Opaque | Class::Bool, _) => {}
-            (Class::Word(_), _) => store.words.get_mut(register).certain()?.0.fill(value.word().certain()?),
+            (Class::Word(_), _) => {
+                store.words.get_mut(register).or_internal_error()?.0.fill(value.word().or_internal_error()?)
+            }
             (Class::Numeric, _) if !HAS_NUMERIC => return Err(broken()),
             (Class::Numeric, _) => {
                 buffer.clear(store.spans);
                 let Some(numeric) = read_numeric(value, buffer, store.spans, &mut { UNLIMITED })? else {
                     return Ok(Outcome::undecided(u64::MAX));
                 };
-                store.numerics.get_mut(register).certain()?.fill(numeric);
+                store.numerics.get_mut(register).or_internal_error()?.fill(numeric);
             }
             (Class::Bytes(_), _) => {
-                let spans = store.spans.get_mut(register).certain()?;
+                let spans = store.spans.get_mut(register).or_internal_error()?;
                 spans.length.0.fill(length_of(value)? as u32);
                 spans.in_buffer = 0;
                 spans.shared = if value.bytes().is_some() { u64::MAX } else { 0 };
@@ -133,20 +135,22 @@ impl<'a> Program<'a> {
 
     /// Picks the loop of a node that is a call, for its constants as they now are.
     fn prepare(&mut self, index: usize) -> Result<()> {
-        let (Op::Call(call) | Op::Distinct(call)) = &self.nodes.get(index).certain()?.op else { return Ok(()) };
-        let mut inputs = [Input { ty: Type::Other, constant: Value::Null, column: None }; MAX_ARGUMENTS];
+        let (Op::Call(call) | Op::Distinct(call)) = &self.nodes.get(index).or_internal_error()?.op else {
+            return Ok(());
+        };
+        let mut inputs = [ArgumentInfo { ty: Type::Other, constant: Value::Null, column: None }; MAX_ARGUMENTS];
         let mut settled = 0;
         for (index, (input, argument)) in inputs.iter_mut().zip(call.arguments()).enumerate() {
-            let node = self.nodes.get(argument.index()).certain()?;
+            let node = self.nodes.get(argument.index()).or_internal_error()?;
             input.ty = node.ty;
-            input.column = (node.place == Place::Deformer).then_some(node.register);
+            input.column = (node.place == Place::Fetched).then_some(node.register);
             if let Op::Constant(Some(value)) = node.op {
                 input.constant = value;
-                let has_value = self.registers.states.get(argument.index()).certain()?.outcome.valued(1) != 0;
+                let has_value = self.registers.states.get(argument.index()).or_internal_error()?.outcome.valued(1) != 0;
                 settled |= u8::from(has_value) << index;
             }
         }
-        let prepared = self.prepared.get_mut(usize::from(call.number)).certain()?;
+        let prepared = self.prepared.get_mut(usize::from(call.number)).or_internal_error()?;
         *prepared = (call.function.prepare)(&inputs);
         prepared.settled = settled;
         Ok(())
@@ -157,7 +161,7 @@ impl<'a> Program<'a> {
         let Op::Member(member) = self.nodes.get(expr.index()).ok_or(NO_SUCH_EXPR)?.op else {
             return Err(Error::invalid(c"the expression has no list"));
         };
-        Ok((self.nodes.get(member.operand.index()).certain()?.ty, member.item_type))
+        Ok((self.nodes.get(member.operand.index()).or_internal_error()?.ty, member.item_type))
     }
 
     pub(crate) fn set_list(&mut self, expr: Expr, list: &'a List<'_>) -> Result<()> {
@@ -165,7 +169,9 @@ impl<'a> Program<'a> {
             return Err(Error::mismatch(c"the list was made for other types than the expression has"));
         }
         self.set_constant(expr, None)?;
-        let Op::Member(member) = &mut self.nodes.get_mut(expr.index()).certain()?.op else { return Err(broken()) };
+        let Op::Member(member) = &mut self.nodes.get_mut(expr.index()).or_internal_error()?.op else {
+            return Err(broken());
+        };
         member.list = Binding::List(list);
         Ok(())
     }
@@ -175,7 +181,12 @@ impl<'a> Program<'a> {
     }
 
     #[inline]
-    pub(crate) fn evaluator<'s>(&'s mut self, batch: Batch<'s>) -> Evaluator<'s> {
+    pub(crate) fn evaluator<'s, I>(
+        &'s mut self,
+        columns: Columns<'s>,
+        progress: Progress,
+        input: I,
+    ) -> Evaluator<'s, I> {
         Evaluator {
             nodes: self.nodes,
             links: self.links,
@@ -183,7 +194,9 @@ impl<'a> Program<'a> {
             quals: self.quals,
             registers: self.registers.reborrow(),
             work_limit: &mut self.work_limit,
-            batch,
+            columns,
+            progress,
+            input,
         }
     }
 }

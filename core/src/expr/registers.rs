@@ -4,9 +4,9 @@ use super::buffer::Buffer;
 use super::function::{Argument, Call, MAX_ARGUMENTS, Prepared};
 use super::language::Expr;
 use super::node::{Node, Op, Place};
-use crate::deform::Batch;
 use crate::error::Result;
-use crate::invariant::{Certain, impossible};
+use crate::input::Columns;
+use crate::invariant::{Invariant, impossible};
 use crate::mask::PerRow;
 use crate::tuple::{Datum, Value};
 use crate::types::{HAS_NUMERIC, Type};
@@ -29,7 +29,7 @@ pub(super) struct Registers<'a> {
     pub(super) states: &'a mut [State],
     pub(super) store: Store<'a>,
     pub(super) buffer: Buffer<'a>,
-    pub(super) room: &'a mut [PerRow<u64>; 2],
+    pub(super) scratch: &'a mut [PerRow<u64>; 2],
     pub(super) work: Work,
 }
 
@@ -57,39 +57,39 @@ struct Readable<'r> {
 impl<'r> Readable<'r> {
     /// Vectors are large, and returning one would copy it whole whatever its kind.
     #[inline(always)]
-    fn read(&self, expr: Expr, node: &Node<'r>, batch: &'r Batch<'_>, vector: &mut Vector<'r>) -> Result<()> {
+    fn read(&self, expr: Expr, node: &Node<'r>, columns: &'r Columns<'_>, vector: &mut Vector<'r>) -> Result<()> {
         let register = usize::from(node.register);
         // Words come first, and without a jump table, which is often mispredicted.
-        if node.place == Place::Deformer {
-            *vector = Vector::Words(batch.words(register).certain()?);
+        if node.place == Place::Fetched {
+            *vector = Vector::Words(columns.words(register).or_internal_error()?);
         } else if node.place == Place::Words {
-            *vector = Vector::Words(self.words.get(register).certain()?);
+            *vector = Vector::Words(self.words.get(register).or_internal_error()?);
         } else if node.place == Place::Numerics {
-            *vector = Vector::Numerics(self.numerics.get(register).certain()?);
+            *vector = Vector::Numerics(self.numerics.get(register).or_internal_error()?);
         } else {
-            self.read_other(expr, node, batch, vector)?;
+            self.read_other(expr, node, columns, vector)?;
         }
         Ok(())
     }
 
     #[inline(always)]
-    fn read_other(&self, expr: Expr, node: &Node<'r>, batch: &'r Batch<'_>, vector: &mut Vector<'r>) -> Result<()> {
+    fn read_other(&self, expr: Expr, node: &Node<'r>, columns: &'r Columns<'_>, vector: &mut Vector<'r>) -> Result<()> {
         if node.place == Place::Nowhere {
             *vector = Vector::Opaque;
             return Ok(());
         }
         if node.place == Place::Outcome {
-            *vector = Vector::Bools(self.states.get(expr.index()).certain()?.outcome.truth);
+            *vector = Vector::Bools(self.states.get(expr.index()).or_internal_error()?.outcome.truth);
             return Ok(());
         }
-        let spans = self.spans.get(usize::from(node.register)).certain()?;
+        let spans = self.spans.get(usize::from(node.register)).or_internal_error()?;
         let shared = match node.op {
             _ if spans.shared == 0 => None,
-            Op::Column(column) => batch.missing(column).bytes(),
+            Op::Column(column) => columns.layout.missing(column).bytes(),
             Op::Constant(value) => value.and_then(Value::bytes),
             _ => impossible(None),
         };
-        let page = Some(batch.page.bytes);
+        let page = Some(columns.area.bytes());
         *vector = Vector::Bytes(Bytes { spans, page, buffer: self.buffer, shared: shared.unwrap_or(&[]) });
         Ok(())
     }
@@ -98,15 +98,15 @@ impl<'r> Readable<'r> {
 /// The registers before `own`, and that one.
 #[inline(always)]
 fn split<T>(registers: &mut [T], own: u16) -> Result<(&[T], &mut T)> {
-    let (earlier, rest) = registers.split_at_mut_checked(own.into()).certain()?;
-    Ok((earlier, rest.first_mut().certain()?))
+    let (earlier, rest) = registers.split_at_mut_checked(own.into()).or_internal_error()?;
+    Ok((earlier, rest.first_mut().or_internal_error()?))
 }
 
 impl Registers<'_> {
     #[inline(always)]
     pub(super) fn reborrow(&mut self) -> Registers<'_> {
         let (store, buffer) = (self.store.reborrow(), self.buffer.reborrow());
-        Registers { states: self.states, store, buffer, room: self.room, work: self.work }
+        Registers { states: self.states, store, buffer, scratch: self.scratch, work: self.work }
     }
 
     pub(super) fn is_awaited(&self, expr: Expr) -> bool {
@@ -115,17 +115,17 @@ impl Registers<'_> {
 
     /// The vector of a node that has been evaluated.
     #[inline(always)]
-    pub(super) fn vector<'r>(&'r self, expr: Expr, node: &Node<'r>, batch: &'r Batch<'_>) -> Result<Vector<'r>> {
+    pub(super) fn vector<'r>(&'r self, expr: Expr, node: &Node<'r>, columns: &'r Columns<'_>) -> Result<Vector<'r>> {
         let Store { words, numerics, spans } = &self.store;
         let readable = Readable { states: self.states, words, numerics, spans, buffer: self.buffer.bytes };
         let mut vector = Vector::Opaque;
-        readable.read(expr, node, batch, &mut vector)?;
+        readable.read(expr, node, columns, &mut vector)?;
         Ok(vector)
     }
 
     /// Runs the loop of `node` for `rows`. Its operands have been evaluated.
     #[inline(never)]
-    pub(super) fn run(&mut self, task: &Task<'_>, batch: &Batch<'_>, rows: u64) -> Result<Outcome> {
+    pub(super) fn run(&mut self, task: &Task<'_>, columns: &Columns<'_>, rows: u64) -> Result<Outcome> {
         let Store { words, numerics, spans } = &mut self.store;
         let states = &*self.states;
         let own = task.node.register;
@@ -149,14 +149,14 @@ impl Registers<'_> {
             result: task.node.ty,
             output,
             prepared: task.prepared,
-            backend: batch.backend,
+            backend: columns.backend,
             work: &mut self.work,
-            room: self.room,
+            scratch: self.scratch,
         };
         for (argument, &expr) in call.arguments.iter_mut().zip(task.operands) {
-            let operand = task.nodes.get(expr.index()).certain()?;
+            let operand = task.nodes.get(expr.index()).or_internal_error()?;
             argument.ty = operand.ty;
-            readable.read(expr, operand, batch, &mut argument.vector)?;
+            readable.read(expr, operand, columns, &mut argument.vector)?;
         }
         let outcome = match task.search {
             Some(search) => search(&mut call, rows),

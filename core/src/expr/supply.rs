@@ -6,7 +6,7 @@ use super::node::{NO_SUCH_EXPR, Node, Op};
 use super::plan::Plan;
 use super::registers::Registers;
 use crate::error::{Error, Result};
-use crate::invariant::Certain;
+use crate::invariant::Invariant;
 use crate::mask::{bit, rows};
 use crate::numeric::Numeric;
 use crate::tuple::Value;
@@ -15,7 +15,7 @@ use crate::vector::Outcome;
 
 impl Plan<'_> {
     /// A strict function of the host's own, which gives `ty`. Rows that reach it are undecided until the host has
-    /// [supplied](crate::scan::PageScan::supply) their values, so it belongs in a qual that is not the plan's own.
+    /// [supplied](crate::frame::Frame::supply) their values, so it belongs in a qual that is not the plan's own.
     /// An argument of [`Type::Other`] is only tested for NULL.
     pub fn host_call(&mut self, ty: Type, arguments: &[Expr]) -> Result<Expr> {
         self.add_linked(Op::Supplied, ty, arguments.iter().copied())
@@ -34,16 +34,16 @@ impl<'s> Evaluator<'s> {
     /// The rows that have reached a call with a value in each argument, if any has since the last supply.
     pub(crate) fn wanted(&self, call: Expr) -> Result<u64> {
         let (_, arguments) = self.host_call(call)?;
-        let state_of = |expr: Expr| self.registers.states.get(expr.index()).certain();
+        let state_of = |expr: Expr| self.registers.states.get(expr.index()).or_internal_error();
         let own = state_of(call)?;
         if !own.awaited {
             return Ok(0);
         }
-        let mut wanted = own.done & own.outcome.undecided & self.batch.rows();
+        let mut wanted = own.done & own.outcome.undecided & self.columns.rows;
         for &argument in arguments {
             let state = state_of(argument)?;
             wanted = state.outcome.valued(wanted);
-            if !matches!(self.nodes.get(argument.index()).certain()?.op, Op::Constant(Some(_))) {
+            if !matches!(self.nodes.get(argument.index()).or_internal_error()?.op, Op::Constant(Some(_))) {
                 wanted &= state.done;
             }
         }
@@ -64,7 +64,8 @@ impl<'s> Evaluator<'s> {
         for row in rows(given) {
             supplied = supplied | self.store(node, row, node.ty.accept(value_of(row))?)?;
         }
-        let (own, later) = self.registers.states.get_mut(call.index()..).and_then(<[_]>::split_first_mut).certain()?;
+        let (own, later) =
+            self.registers.states.get_mut(call.index()..).and_then(<[_]>::split_first_mut).or_internal_error()?;
         own.outcome = (own.outcome & !given) | supplied;
         own.awaited = false;
         // Whatever uses the call stands after it, and gets another try at the rows that now have an answer.
@@ -83,13 +84,13 @@ impl<'s> Evaluator<'s> {
             (_, Value::Null, _) => return Ok(Outcome::null(bit(row))),
             (Class::Opaque, ..) => {}
             (Class::Bool, Value::Word(word), _) => return Ok(Outcome::truth(word << row)),
-            (Class::Word(_), Value::Word(word), _) => store.words.get_mut(register).certain()?[row] = word,
+            (Class::Word(_), Value::Word(word), _) => store.words.get_mut(register).or_internal_error()?[row] = word,
             (Class::Numeric, _, Some(contents)) if HAS_NUMERIC => {
                 let Some(numeric) = Numeric::decode(contents)? else { return Ok(undecided) };
-                store.numerics.get_mut(register).certain()?.set(row, numeric);
+                store.numerics.get_mut(register).or_internal_error()?.set(row, numeric);
             }
             (Class::Bytes(_), _, Some(contents)) => {
-                let spans = store.spans.get_mut(register).certain()?;
+                let spans = store.spans.get_mut(register).or_internal_error()?;
                 let Some(()) = buffer.split(spans).1.push(row, contents) else { return Ok(undecided) };
                 buffer.keep_all();
             }

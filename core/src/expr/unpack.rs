@@ -4,9 +4,9 @@ use super::language::Expr;
 use super::node::{Node, Op, Place};
 use super::operators::Operators;
 use super::registers::Registers;
-use crate::deform::Batch;
 use crate::error::Result;
-use crate::invariant::Certain;
+use crate::input::{Columns, Input};
+use crate::invariant::Invariant;
 use crate::mask::{bit, line_of, rows};
 use crate::tuple::{Form, Value};
 use crate::vector::Spans;
@@ -16,16 +16,17 @@ use crate::work::Work;
 pub(super) struct Unpacker<'u, 's> {
     pub(super) nodes: &'s [Node<'s>],
     pub(super) operands: &'u [Expr],
-    pub(super) batch: &'u Batch<'s>,
+    pub(super) columns: &'u Columns<'s>,
+    pub(super) input: &'u dyn Input,
     pub(super) registers: &'u mut Registers<'s>,
 }
 
 impl Unpacker<'_, '_> {
-    /// The rows in which some operand's contents are not at hand.
+    /// The rows in which some operand's contents are not available.
     pub(super) fn packed_rows(&self) -> Result<u64> {
         let mut packed = 0;
         for operand in self.operands {
-            packed |= self.packed_rows_of(self.nodes.get(operand.index()).certain()?)?;
+            packed |= self.packed_rows_of(self.nodes.get(operand.index()).or_internal_error()?)?;
         }
         Ok(packed)
     }
@@ -34,11 +35,11 @@ impl Unpacker<'_, '_> {
         if node.place != Place::Spans {
             return Ok(0);
         }
-        Ok(!self.registers.store.spans.get(usize::from(node.register)).certain()?.at_hand())
+        Ok(!self.registers.store.spans.get(usize::from(node.register)).or_internal_error()?.available())
     }
 
     /// Takes rows from the front of `waiting` until the buffer is full, and returns those of them whose
-    /// contents are now at hand. The others are not to be had, too large, or more than the call can afford.
+    /// contents are now available. The others are not to be had, too large, or more than the call can afford.
     pub(super) fn unpack(&mut self, waiting: &mut u64, host: &mut dyn Operators) -> Result<u64> {
         let mut ready = 0;
         for row in rows(*waiting) {
@@ -51,7 +52,7 @@ impl Unpacker<'_, '_> {
                 self.registers.buffer.make_room(self.registers.store.spans);
             }
             *waiting &= !bit(row);
-            if self.unpack_row(row, host).map_err(|error| error.at_line(line_of(self.batch.index(), row)))? {
+            if self.unpack_row(row, host).map_err(|error| error.at_line(line_of(self.columns.batch, row)))? {
                 ready |= bit(row);
             }
         }
@@ -61,9 +62,9 @@ impl Unpacker<'_, '_> {
     fn missing_size(&self, row: usize) -> Result<usize> {
         let mut size = 0usize;
         for operand in self.operands {
-            let node = self.nodes.get(operand.index()).certain()?;
+            let node = self.nodes.get(operand.index()).or_internal_error()?;
             if self.packed_rows_of(node)? & bit(row) != 0 {
-                let spans = self.registers.store.spans.get(usize::from(node.register)).certain()?;
+                let spans = self.registers.store.spans.get(usize::from(node.register)).or_internal_error()?;
                 size = size.saturating_add(spans.length[row] as usize);
             }
         }
@@ -72,7 +73,7 @@ impl Unpacker<'_, '_> {
 
     fn unpack_row(&mut self, row: usize, host: &mut dyn Operators) -> Result<bool> {
         for operand in self.operands {
-            let node = self.nodes.get(operand.index()).certain()?;
+            let node = self.nodes.get(operand.index()).or_internal_error()?;
             if self.packed_rows_of(node)? & bit(row) == 0 {
                 continue;
             }
@@ -90,7 +91,7 @@ impl Unpacker<'_, '_> {
     /// A choice shares the contents of the column or constant that it has passed on.
     fn unpack_chosen(&mut self, choice: &Node<'_>, row: usize, host: &mut dyn Operators) -> Result<bool> {
         let origin = self.spans_of(choice)?.start[row];
-        let origin = self.nodes.get(origin as usize).certain()?;
+        let origin = self.nodes.get(origin as usize).or_internal_error()?;
         if self.packed_rows_of(origin)? & bit(row) != 0 && !self.unpack_stored(origin, row, host)? {
             return Ok(false);
         }
@@ -105,20 +106,20 @@ impl Unpacker<'_, '_> {
 
     fn unpack_stored(&mut self, node: &Node<'_>, row: usize, host: &mut dyn Operators) -> Result<bool> {
         let stored = match node.op {
-            Op::Column(column) => self.batch.fetched(column).map(|column| column.value(row)),
+            Op::Column(column) => self.columns.fetched(self.input, column).map(|column| column.value(row)),
             Op::Constant(value) => value,
             _ => None,
         };
         // What was computed is never dropped, so only a column or a constant can be packed.
         let Registers { store, buffer, work, .. } = self.registers;
-        let Some(size) = unpack(stored.certain()?, buffer.free(), work, host)? else { return Ok(false) };
-        let spans = store.spans.get_mut(usize::from(node.register)).certain()?;
-        buffer.split(spans).1.room(row, size).certain()?;
+        let Some(size) = unpack(stored.or_internal_error()?, buffer.free(), work, host)? else { return Ok(false) };
+        let spans = store.spans.get_mut(usize::from(node.register)).or_internal_error()?;
+        buffer.split(spans).1.room(row, size).or_internal_error()?;
         Ok(true)
     }
 
     fn spans_of(&mut self, node: &Node<'_>) -> Result<&mut Spans> {
-        self.registers.store.spans.get_mut(usize::from(node.register)).certain()
+        self.registers.store.spans.get_mut(usize::from(node.register)).or_internal_error()
     }
 }
 

@@ -1,7 +1,7 @@
 //! Where the parts of a group's record lie: compared words, spellings, states, and then tails.
 
 use crate::error::{Error, Result};
-use crate::invariant::Certain;
+use crate::invariant::Invariant;
 use crate::keys::Key;
 use crate::memory::Arena;
 use crate::types::Type;
@@ -12,7 +12,7 @@ pub(super) const HASH_SHIFT: u32 = 33;
 const DIRECT_BITS: u32 = 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Layout<'a> {
+pub(super) struct RecordLayout<'a> {
     pub(super) keys: &'a [Key],
     pub(super) compared_words: usize,
     /// Those and the spellings.
@@ -23,7 +23,7 @@ pub(super) struct Layout<'a> {
     pub(super) first_bits: u32,
 }
 
-impl<'a> Layout<'a> {
+impl<'a> RecordLayout<'a> {
     /// The most compared words that so many keys have.
     pub(super) fn most_words(keys: usize) -> usize {
         keys.saturating_mul(3).saturating_add(1)
@@ -85,7 +85,7 @@ impl<'a> Layout<'a> {
         let mut words = 0;
         for key in self.keys.get(..keys).filter(|_| self.has_bytes).unwrap_or_default() {
             if key.is_bytes {
-                words += key.tail_length(word(key.tag_word).certain_or(0)).div_ceil(8);
+                words += key.tail_length(word(key.tag_word).or_fallback(0)).div_ceil(8);
             }
         }
         words

@@ -4,13 +4,13 @@ use core::hash::{BuildHasher, Hasher};
 
 use foldhash::quality::FixedState;
 
-use super::layout::{HASH_SHIFT, Layout};
+use super::layout::{HASH_SHIFT, RecordLayout};
 use super::store::Reader;
 use super::table::GroupTable;
 use crate::aggregate::Groups;
 use crate::chunk::Cell;
 use crate::error::{Error, ErrorKind, Result};
-use crate::invariant::Certain;
+use crate::invariant::Invariant;
 use crate::keys::{Key, add_bytes};
 use crate::mask::{BATCH_ROWS, PerRow, bit, rows};
 use crate::memory::copy_front;
@@ -19,7 +19,7 @@ use crate::types::Type;
 use crate::vector::{Outcome, Values, Vector};
 
 const WRONG_KEYS: Error = Error::mismatch(c"there must be one value of the right type for each key of the table");
-/// The values of so many keys are kept at hand while a batch is placed. Those of others are asked for again.
+/// The values of so many keys are kept while a batch is placed. Those of others are asked for again.
 const KEPT_KEYS: usize = 4;
 
 /// What became of the rows that were offered to a table.
@@ -44,17 +44,17 @@ struct Offer<C> {
 impl<'c, C: Fn(usize, usize) -> Result<Cell<'c>>> Offer<C> {
     /// Calls `visit` with each of a row's tails, and the word at which a record has it.
     #[inline(always)]
-    fn each_tail(&self, layout: &Layout<'_>, row: usize, mut visit: impl FnMut(usize, &[u8])) {
+    fn each_tail(&self, layout: &RecordLayout<'_>, row: usize, mut visit: impl FnMut(usize, &[u8])) {
         let mut start = layout.fixed_words();
         for (number, key) in layout.keys.iter().enumerate().filter(|(_, key)| key.is_bytes) {
-            let tail = key.tail_of((self.cell)(number, row).ok().certain_or(Cell::Null));
+            let tail = key.tail_of((self.cell)(number, row).ok().or_fallback(Cell::Null));
             visit(start, tail);
             start += tail.len().div_ceil(8);
         }
     }
 
     #[inline(never)]
-    fn has_tails(&self, layout: &Layout<'_>, row: usize, record: &[u64]) -> bool {
+    fn has_tails(&self, layout: &RecordLayout<'_>, row: usize, record: &[u64]) -> bool {
         let mut are_equal = true;
         self.each_tail(layout, row, |start, tail| {
             let stored: &[u8] = bytemuck::must_cast_slice(record.get(start..).unwrap_or_default());
@@ -64,7 +64,7 @@ impl<'c, C: Fn(usize, usize) -> Result<Cell<'c>>> Offer<C> {
     }
 
     #[inline(always)]
-    fn find(&self, layout: &Layout<'_>, reader: &Reader<'_>, words: &[PerRow<u64>], row: usize) -> Option<u32> {
+    fn find(&self, layout: &RecordLayout<'_>, reader: &Reader<'_>, words: &[PerRow<u64>], row: usize) -> Option<u32> {
         reader.find(
             words.first()?[row],
             #[inline(always)]
@@ -149,8 +149,9 @@ impl GroupTable<'_> {
         for (key, value) in keys.iter().zip(row.clone()) {
             tailed |= key.write_cell(self.words, Cell::of_value(key.ty, value)?)?;
         }
-        let cell =
-            |number: usize, _| Cell::of_value(keys.get(number).certain()?.ty, row.clone().nth(number).certain()?);
+        let cell = |number: usize, _| {
+            Cell::of_value(keys.get(number).or_internal_error()?.ty, row.clone().nth(number).or_internal_error()?)
+        };
         let mut groups = [0; BATCH_ROWS];
         let placed = self.place_words(self.words.len(), &Offer { wanted: 1, tailed, cell }, &mut groups)?;
         Ok((placed.missing == 0).then_some((groups[0], placed.new != 0)))
@@ -164,19 +165,19 @@ impl GroupTable<'_> {
         groups: &mut Groups,
     ) -> Result<Placed> {
         let layout = self.store.layout;
-        let words = self.words.get_mut(..count).certain()?;
+        let words = self.words.get_mut(..count).or_internal_error()?;
         add_hashes(&layout, self.seed, words, offer)?;
 
         let reader = self.store.reader();
         if self.store.is_large() {
-            let first_words = words.first().certain()?;
+            let first_words = words.first().or_internal_error()?;
             rows(offer.wanted).for_each(|row| reader.prefetch_slot(first_words[row]));
             rows(offer.wanted).for_each(|row| reader.prefetch_record(first_words[row], layout.state_words));
         }
         // Most rows are in the first slot that is tried. Without a branch on that, their loads overlap.
         let mut found = 0;
         for row in rows(offer.wanted & !offer.tailed) {
-            let Some((group, record)) = reader.likely(words.first().certain()?[row], count) else { continue };
+            let Some((group, record)) = reader.likely(words.first().or_internal_error()?[row], count) else { continue };
             let differences = record.iter().zip(&*words).fold(0, |bits, (word, column)| bits | word ^ column[row]);
             groups[row % BATCH_ROWS] = group;
             found |= u64::from((differences == 0) & (group != 0)) << row;
@@ -187,7 +188,7 @@ impl GroupTable<'_> {
             return self.find_rest(offer, placed, groups);
         }
         for row in rows(placed.missing) {
-            let words = self.words.get(..count).certain()?;
+            let words = self.words.get(..count).or_internal_error()?;
             let mut group = offer.find(&layout, &self.store.reader(), words, row);
             if group.is_none() {
                 group = self.add_group(count, offer, row)?;
@@ -225,14 +226,14 @@ impl GroupTable<'_> {
         row: usize,
     ) -> Result<Option<u32>> {
         let layout = self.store.layout;
-        let words = self.words.get(..count).certain()?;
+        let words = self.words.get(..count).or_internal_error()?;
         let word = |index: usize| words.get(index).map(|column| column[row]);
         let length = layout.fixed_words() + layout.tail_words(layout.keys.len(), word);
-        let Some((group, record)) = self.store.add(word(0).certain()?, length) else { return Ok(None) };
+        let Some((group, record)) = self.store.add(word(0).or_internal_error()?, length) else { return Ok(None) };
         record.iter_mut().zip(words).for_each(|(to, column)| *to = column[row]);
         if layout.key_words != count {
             for (number, key) in layout.keys.iter().enumerate().filter(|(_, key)| key.has_spelling()) {
-                *record.get_mut(key.spelling_word).certain()? = Key::spelling_of((offer.cell)(number, row)?);
+                *record.get_mut(key.spelling_word).or_internal_error()? = Key::spelling_of((offer.cell)(number, row)?);
             }
         }
         if offer.tailed & bit(row) != 0 {
@@ -247,12 +248,12 @@ impl GroupTable<'_> {
 /// Puts each row's hash into the top of its first word. All of a key goes into it, however long.
 #[inline(always)]
 fn add_hashes<'c>(
-    layout: &Layout<'_>,
+    layout: &RecordLayout<'_>,
     seed: u64,
     words: &mut [PerRow<u64>],
     offer: &Offer<impl Fn(usize, usize) -> Result<Cell<'c>>>,
 ) -> Result<()> {
-    let (first, others) = words.split_first_mut().certain()?;
+    let (first, others) = words.split_first_mut().or_internal_error()?;
     let tags = !(u64::MAX << (layout.first_bits % 64));
     if layout.is_direct() {
         rows(offer.wanted).for_each(|row| first[row] = first[row] & tags | (first[row] & tags) << HASH_SHIFT);

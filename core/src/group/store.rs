@@ -5,9 +5,9 @@
 
 use core::hint::select_unpredictable;
 
-use super::layout::{HASH_SHIFT, Layout};
+use super::layout::{HASH_SHIFT, RecordLayout};
 use crate::error::{Error, Result};
-use crate::invariant::Certain;
+use crate::invariant::Invariant;
 use crate::memory::prefetch;
 
 const FEWEST_SLOTS: usize = 16;
@@ -23,7 +23,7 @@ const RECORDS_AHEAD: usize = 16;
 
 #[derive(Debug)]
 pub(super) struct Store<'a> {
-    pub(super) layout: Layout<'a>,
+    pub(super) layout: RecordLayout<'a>,
     pub(super) memory: &'a mut [u64],
     /// The words that records take.
     pub(super) used: usize,
@@ -113,7 +113,7 @@ fn slot_for(first_word: u64, group: usize) -> u64 {
 }
 
 impl<'a> Store<'a> {
-    pub(super) fn new(layout: Layout<'a>, memory: &'a mut [u64]) -> Result<Self> {
+    pub(super) fn new(layout: RecordLayout<'a>, memory: &'a mut [u64]) -> Result<Self> {
         let mut store = Self { layout, memory: &mut [], used: 0, count: 0, slots: FEWEST_SLOTS };
         store.use_memory(memory)?;
         Ok(store)
@@ -125,7 +125,7 @@ impl<'a> Store<'a> {
         if self.used + self.slots > length {
             return Err(Error::too_small(c"the memory is smaller than the table's groups and their index"));
         }
-        self.memory = memory.get_mut(..length).certain()?;
+        self.memory = memory.get_mut(..length).or_internal_error()?;
         // It is made again anyway, so it may as well grow a little early.
         let slots = self.larger_index(self.count + self.count / 2, 0).unwrap_or(self.slots);
         self.make_index(slots);
@@ -142,7 +142,7 @@ impl<'a> Store<'a> {
     #[inline(always)]
     pub(super) fn reader(&self) -> Reader<'_> {
         let parts = self.memory.split_at_checked(self.memory.len().wrapping_sub(self.slots));
-        let (records, index) = parts.certain_or(Default::default());
+        let (records, index) = parts.or_fallback(Default::default());
         Reader { records, index, key_words: self.layout.key_words }
     }
 
@@ -176,7 +176,7 @@ impl<'a> Store<'a> {
     fn make_index(&mut self, slots: usize) {
         self.slots = slots;
         let parts = self.memory.split_at_mut_checked(self.memory.len().wrapping_sub(slots));
-        let (records, index) = parts.certain_or(Default::default());
+        let (records, index) = parts.or_fallback(Default::default());
         index.fill(0);
         let mut waiting = [0; RECORDS_AHEAD];
         let mut start = 0;

@@ -2,11 +2,11 @@
 
 use core::iter;
 
-use super::layout::Layout;
+use super::layout::RecordLayout;
 use super::store::Store;
 use crate::aggregate::Aggregate;
 use crate::error::{Error, Result};
-use crate::invariant::Certain;
+use crate::invariant::Invariant;
 use crate::keys::Key;
 use crate::mask::PerRow;
 use crate::memory::{Arena, prefetch, room_for};
@@ -35,7 +35,7 @@ pub struct GroupTable<'a> {
 impl<'a> GroupTable<'a> {
     /// The most that [`GroupTable::new`] takes from its arena.
     pub fn memory_size(keys: usize) -> usize {
-        room_for::<Key>(keys).saturating_add(room_for::<PerRow<u64>>(Layout::most_words(keys)))
+        room_for::<Key>(keys).saturating_add(room_for::<PerRow<u64>>(RecordLayout::most_words(keys)))
     }
 
     /// An empty table that keeps its groups in `memory`, of which it needs 16 words and uses up to 2^31.
@@ -48,7 +48,7 @@ impl<'a> GroupTable<'a> {
         memory: &'a mut [u64],
         arena: &mut Arena<'a>,
     ) -> Result<Self> {
-        let layout = Layout::new(keys.into_iter(), state_words, arena)?;
+        let layout = RecordLayout::new(keys.into_iter(), state_words, arena)?;
         let words = arena.slice(layout.compared_words, PerRow::filled(0))?;
         Ok(Self { store: Store::new(layout, memory)?, words, seed, is_closed: false, is_within: false })
     }
@@ -138,7 +138,7 @@ impl<'a> GroupTable<'a> {
     #[inline]
     pub fn state(&self, group: u32) -> Result<&[u64]> {
         let layout = &self.store.layout;
-        self.record(group)?.get(layout.key_words..layout.fixed_words()).certain()
+        self.record(group)?.get(layout.key_words..layout.fixed_words()).or_internal_error()
     }
 
     /// Likewise, to add to them.
@@ -146,7 +146,7 @@ impl<'a> GroupTable<'a> {
     pub fn state_mut(&mut self, group: u32) -> Result<&mut [u64]> {
         self.record(group)?;
         let start = group as usize;
-        self.store.memory.get_mut(start..start + self.store.layout.state_words).certain()
+        self.store.memory.get_mut(start..start + self.store.layout.state_words).or_internal_error()
     }
 
     /// One of a group's keys, as its first row had it. Bytes and numerics are copied to `buffer`.
@@ -181,7 +181,7 @@ impl<'a> GroupTable<'a> {
         }
         let record = other.record(group)?;
         let record = record.get(..layout.record_words(record)).ok_or(NO_SUCH_GROUP)?;
-        let first_word = *record.first().certain()?;
+        let first_word = *record.first().or_internal_error()?;
         let states = layout.key_words..layout.fixed_words();
         let parts = [0..layout.compared_words, states.end..record.len()];
         let matches = |own: &[u64]| parts.iter().all(|part| own.get(part.clone()) == record.get(part.clone()));
@@ -191,7 +191,7 @@ impl<'a> GroupTable<'a> {
         }
         let Some((group, copy)) = self.store.add(first_word, record.len()) else { return Ok(None) };
         copy.iter_mut().zip(record).for_each(|(to, from)| *to = *from);
-        copy.get_mut(states).certain()?.fill(0);
+        copy.get_mut(states).or_internal_error()?.fill(0);
         Ok(Some(group))
     }
 
@@ -221,8 +221,8 @@ impl<'a> GroupTable<'a> {
             let Some(target) = self.adopt(other, source)? else { return Ok(merged) };
             let mut first = 0;
             for aggregate in aggregates.clone() {
-                let state = self.state_mut(target)?.get_mut(first..).certain()?;
-                aggregate.merge(state, other.state(source)?.get(first..).certain()?)?;
+                let state = self.state_mut(target)?.get_mut(first..).or_internal_error()?;
+                aggregate.merge(state, other.state(source)?.get(first..).or_internal_error()?)?;
                 first += aggregate.state_words();
             }
             *from = other.next_group(Some(source));

@@ -7,7 +7,7 @@ use super::image::same_image;
 use super::{Change, Index, Mode, Options, Question};
 use crate::deform::Fields;
 use crate::error::Result;
-use crate::invariant::{Certain, impossible};
+use crate::invariant::{Invariant, impossible};
 use crate::memory::{Arena, room_for};
 use crate::tuple::varlena::OVERRUN;
 use crate::tuple::{Layout, Storage, Tuple, Value};
@@ -72,7 +72,7 @@ impl<'a> Columns<'a> {
             role.by_image = options.mode == Mode::Expanded && role.effects & (CHANGES_KEY | LOGS_IDENTITY) == 0;
         }
         let extent = roles.iter().rposition(|role| role.watched).map_or(0, |last| last + 1);
-        let roles = roles.get(..extent).certain_or(&[]);
+        let roles = roles.get(..extent).or_fallback(&[]);
         Ok(Self {
             layout,
             roles,
@@ -163,7 +163,7 @@ impl<'a> Columns<'a> {
 
     #[inline(always)]
     pub(super) fn question(&self) -> Option<Question> {
-        self.images.questions.get(self.images.answered..self.images.asked).certain_or(&[]).first().copied()?
+        self.images.questions.get(self.images.answered..self.images.asked).or_fallback(&[]).first().copied()?
     }
 
     /// Closes the open question, which is about `column`, and returns the effects of the answer.
@@ -174,7 +174,7 @@ impl<'a> Columns<'a> {
                 *change = Change::SameImage;
                 0
             }
-            _ => self.roles.get(column).map(|role| role.effects).certain_or(BLOCKS_HOT),
+            _ => self.roles.get(column).map(|role| role.effects).or_fallback(BLOCKS_HOT),
         }
     }
 }

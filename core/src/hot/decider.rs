@@ -4,7 +4,7 @@ use super::columns::{BLOCKS_HOT, CHANGES_KEY, Columns, Effects, LOGS_IDENTITY, T
 use super::narrowing::{Finding, Narrowing};
 use super::{Decision, Index, Mode, Options, Question, WHOLE_ROW};
 use crate::error::{Error, Result};
-use crate::invariant::{Certain, impossible};
+use crate::invariant::{Invariant, impossible};
 use crate::memory::{Arena, room_for};
 use crate::tuple::{Layout, Tuple};
 
@@ -144,7 +144,7 @@ impl<'a> Decider<'a> {
 
     /// Returns whether to go on with the next index.
     fn record(&mut self, number: usize, finding: Finding) -> bool {
-        let summarizing = self.indexes.get(number).map(|index| index.summarizing).certain_or(false);
+        let summarizing = self.indexes.get(number).map(|index| index.summarizing).or_fallback(false);
         match finding {
             Finding::Depends(question) => self.question = Some(question),
             Finding::Affected if !summarizing => self.effects |= BLOCKS_HOT,

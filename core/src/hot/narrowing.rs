@@ -1,7 +1,7 @@
 //! Whether an update affects one index, given the columns that changed.
 
 use super::{Change, EXPRESSION, Index, Mode, Question, WHOLE_ROW};
-use crate::invariant::Certain;
+use crate::invariant::Invariant;
 
 /// How far the matter of one index has got.
 #[derive(Clone, Copy, Debug)]
@@ -70,7 +70,7 @@ impl Narrowing<'_> {
         match column {
             EXPRESSION => false,
             WHOLE_ROW => true,
-            _ => self.changes.get(column as usize).map(|&change| change == Change::Changed).certain_or(false),
+            _ => self.changes.get(column as usize).map(|&change| change == Change::Changed).or_fallback(false),
         }
     }
 

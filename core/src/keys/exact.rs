@@ -12,7 +12,7 @@
 
 use crate::chunk::Cell;
 use crate::error::{Error, Result};
-use crate::invariant::Certain;
+use crate::invariant::Invariant;
 use crate::mask::{PerRow, bit, rows};
 use crate::memory::copy_front;
 use crate::numeric::{Numeric, NumericBuffer};
@@ -162,8 +162,8 @@ impl Key {
 
     #[inline(always)]
     fn columns<'c>(&self, words: &'c mut [PerRow<u64>]) -> Result<Columns<'c>> {
-        let (before, own) = words.split_at_mut_checked(self.own_word).certain()?;
-        Ok(Columns { tags: before.get_mut(self.tag_word).certain()?, shift: self.tag_shift % 64, own })
+        let (before, own) = words.split_at_mut_checked(self.own_word).or_internal_error()?;
+        Ok(Columns { tags: before.get_mut(self.tag_word).or_internal_error()?, shift: self.tag_shift % 64, own })
     }
 
     /// Both zeros become one float, and so do all NaNs.
@@ -227,7 +227,7 @@ impl Key {
     /// Heads are read whole wherever there is more to read, so no branch depends on a length.
     #[inline(always)]
     fn write_bytes(&self, mut columns: Columns<'_>, bytes: &Bytes<'_>, valued: u64) -> Result<u64> {
-        columns.own = columns.own.get_mut(..2).certain()?;
+        columns.own = columns.own.get_mut(..2).or_internal_error()?;
         let padding = self.ty.padding();
         let length_of = |row| match padding {
             Padding::None => bytes.length(row),
@@ -286,7 +286,7 @@ impl Key {
     /// The room that [`Key::read`] needs.
     #[inline(always)]
     pub(crate) fn size_in(&self, record: &[u64]) -> usize {
-        let word = |index: usize| record.get(index).copied().certain_or(0);
+        let word = |index: usize| record.get(index).copied().or_fallback(0);
         match self.ty.class() {
             Class::Numeric => size_of::<NumericBuffer>(),
             Class::Bytes(Padding::Spaces) => word(self.spelling_word) as usize,
@@ -298,7 +298,7 @@ impl Key {
     /// The value as its group's first row had it.
     #[inline]
     pub(crate) fn read<'b>(&self, record: &[u64], tail: &[u8], buffer: &'b mut [u8]) -> Result<Value<'b>> {
-        let word = |index: usize| record.get(index).copied().certain();
+        let word = |index: usize| record.get(index).copied().or_internal_error();
         let wide = || Ok(u128::from(word(self.own_word + 1)?) << 64 | u128::from(word(self.own_word)?));
         let tag = self.tag_in(word(self.tag_word)?);
         Ok(match self.ty.class() {

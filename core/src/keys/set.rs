@@ -6,7 +6,7 @@ use core::ops::RangeInclusive;
 use foldhash::quality::FixedState;
 
 use crate::error::{Error, Result};
-use crate::invariant::Certain;
+use crate::invariant::Invariant;
 use crate::mask::{PerRow, rows};
 use crate::memory::{Arena, room_for};
 use crate::simd::Lanes;
@@ -61,10 +61,10 @@ impl<'a> KeySet<'a> {
     pub(crate) fn in_words(range: RangeInclusive<i64>, words: &'a mut [u64]) -> Result<Self> {
         let span = span_of(&range);
         let is_exact = span / 64 < words.len() as u64;
-        let most = words.len().checked_ilog2().certain()?;
+        let most = words.len().checked_ilog2().or_internal_error()?;
         // Hashes choose a word by a mask.
         let used = if is_exact { words.len() } else { 1 << most };
-        Ok(Self { least: *range.start(), span, words: words.get_mut(..used).certain()?, is_exact, count: 0 })
+        Ok(Self { least: *range.start(), span, words: words.get_mut(..used).or_internal_error()?, is_exact, count: 0 })
     }
 
     /// Adds fingerprints. One outside the set's range is an error.
@@ -74,7 +74,7 @@ impl<'a> KeySet<'a> {
                 return Err(Error::invalid(c"a fingerprint lies outside the range of its key set"));
             }
             let (index, bits) = self.place_of(fingerprint);
-            let word = self.words.get_mut(index).certain()?;
+            let word = self.words.get_mut(index).or_internal_error()?;
             self.count += u64::from(*word & bits == 0);
             *word |= bits;
         }
@@ -116,7 +116,7 @@ impl<'a> KeySet<'a> {
 
     #[inline(always)]
     fn has_bits(&self, (index, bits): (usize, u64)) -> bool {
-        self.words.get(index).copied().certain_or(u64::MAX) & bits == bits
+        self.words.get(index).copied().or_fallback(u64::MAX) & bits == bits
     }
 
     #[inline(always)]

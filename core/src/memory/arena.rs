@@ -2,7 +2,7 @@ use core::mem::{self, MaybeUninit};
 
 use super::Stack;
 use crate::error::{Error, Result};
-use crate::invariant::Certain;
+use crate::invariant::Invariant;
 
 /// A block of the caller's memory, handed out from the front.
 ///
@@ -66,6 +66,6 @@ impl<'a> Arena<'a> {
     }
 
     pub(crate) fn one<T: Copy>(&mut self, value: T) -> Result<&'a mut T> {
-        self.slice(1, value)?.first_mut().certain()
+        self.slice(1, value)?.first_mut().or_internal_error()
     }
 }

@@ -19,7 +19,7 @@ mod stack;
 
 pub use arena::Arena;
 pub(crate) use arena::room_for;
-pub(crate) use shared::{SharedBytes, check_page_size, prefetch, shared_words};
+pub(crate) use shared::{SharedBytes, ValueArea, check_page_size, prefetch, shared_words};
 pub(crate) use stack::Stack;
 
 /// Copies as many bytes as both slices have, without the panic that `copy_from_slice` may link.

@@ -12,7 +12,7 @@ use core::sync::atomic::{self, Ordering::Relaxed};
 
 use crate::error::{Error, ErrorKind, Result};
 
-/// The bytes of one page: 8-byte aligned, and a power of two from 1 to 32 kB in size.
+/// The bytes of one page or [`ValueArea`]: 8-byte aligned, and a power of two of at least 1 kB in size.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct SharedBytes<'a> {
     start: NonNull<u8>,
@@ -157,6 +157,47 @@ impl<'a> SharedBytes<'a> {
     #[inline(always)]
     pub(crate) fn prefetch(self, at: u32) {
         prefetch(self.start().wrapping_add(at as usize));
+    }
+}
+
+/// Where a batch's by-reference values lie: a page, or memory of the caller's that they are copied to.
+#[derive(Debug)]
+pub(crate) struct ValueArea<'a> {
+    bytes: SharedBytes<'a>,
+    /// If so, `bytes` was made from a `&'a mut`, and no copy of it outlives a borrow of this.
+    is_writable: bool,
+}
+
+impl<'a> ValueArea<'a> {
+    /// Positions must stay positive as `i32`s.
+    const MOST_BYTES: usize = 1 << 30;
+
+    #[inline(always)]
+    pub(crate) fn of_page(bytes: SharedBytes<'a>) -> Self {
+        Self { bytes, is_writable: false }
+    }
+
+    /// It uses as many bytes as make a power of two.
+    pub(crate) fn of_words(words: &'a mut [u64]) -> Result<Self> {
+        let size = size_of_val(words).min(Self::MOST_BYTES);
+        let start = NonNull::from(words).cast::<u8>();
+        if size < 1024 || !start.addr().get().is_multiple_of(8) {
+            return Err(Error::too_small(c"an area for values has at least 1 kB, and is 8-byte aligned"));
+        }
+        Ok(Self { bytes: SharedBytes { start, size: 1 << size.ilog2(), borrow: PhantomData }, is_writable: true })
+    }
+
+    #[inline(always)]
+    pub(crate) fn bytes(&self) -> SharedBytes<'_> {
+        self.bytes
+    }
+
+    /// Nothing, for a page.
+    #[inline(always)]
+    pub(crate) fn writable(&mut self) -> &mut [u8] {
+        let size = if self.is_writable { self.bytes.size as usize } else { 0 };
+        // SAFETY: any bytes are the caller's `&mut`, and each view of them has ended with its borrow of `self`.
+        unsafe { core::slice::from_raw_parts_mut(self.bytes.start.as_ptr(), size) }
     }
 }
 

@@ -1,7 +1,7 @@
 use core::mem::MaybeUninit;
 use core::ops::{Deref, DerefMut};
 
-use crate::invariant::Certain;
+use crate::invariant::Invariant;
 
 /// A slice that grows within memory which is not touched before it is used.
 #[derive(Debug)]
@@ -23,7 +23,7 @@ impl<'a, T: Copy> Stack<'a, T> {
     /// Adds `count` copies of a value. The caller has checked that they fit.
     #[inline(always)]
     pub(crate) fn grow(&mut self, count: usize, value: T) {
-        let room = self.room.get_mut(self.length..).certain_or(&mut []);
+        let room = self.room.get_mut(self.length..).or_fallback(&mut []);
         debug_assert!(count <= room.len());
         self.length += room.iter_mut().take(count).map(|place| place.write(value)).count();
     }

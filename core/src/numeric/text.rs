@@ -2,7 +2,7 @@
 
 use super::value::{Numeric, Stored};
 use crate::error::Result;
-use crate::invariant::Certain;
+use crate::invariant::Invariant;
 
 static DIGIT_PAIRS: [[u8; 2]; 100] = {
     let mut pairs = [[0; 2]; 100];
@@ -59,7 +59,7 @@ impl Numeric {
 /// A number below 100, with the leading zero that `itoa` cannot give.
 #[inline(always)]
 pub(crate) fn two_digits(number: u32) -> [u8; 2] {
-    *DIGIT_PAIRS.get(number as usize).certain_or(b"00")
+    *DIGIT_PAIRS.get(number as usize).or_fallback(b"00")
 }
 
 #[inline(always)]

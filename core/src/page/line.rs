@@ -4,7 +4,7 @@ use super::{HEADER_SIZE, Page};
 use crate::error::{Error, Result};
 use crate::mask::BATCH_ROWS;
 use crate::memory::SharedBytes;
-use crate::simd::{Group, Lanes, Portable};
+use crate::simd::{LaneVector, Lanes, Portable};
 use crate::tuple::header;
 
 const POSITION: u32 = 0x7fff;
@@ -39,11 +39,11 @@ pub enum Line {
 /// The line pointers of one group of rows, taken apart.
 pub(crate) struct LinePointers<L: Lanes> {
     /// All ones where the line has a tuple.
-    pub(crate) normal: Group<L>,
+    pub(crate) normal: LaneVector<L>,
     /// Negative where such a tuple would be misaligned, too short or outside the tuple space.
-    pub(crate) fault: Group<L>,
-    pub(crate) position: Group<L>,
-    pub(crate) length: Group<L>,
+    pub(crate) fault: LaneVector<L>,
+    pub(crate) position: LaneVector<L>,
+    pub(crate) length: LaneVector<L>,
 }
 
 pub(super) fn pointer_to(position: u32, length: u32) -> u32 {
@@ -79,7 +79,7 @@ impl Page<'_> {
     }
 
     #[inline(always)]
-    pub(crate) fn line_words<L: Lanes>(&self, isa: L, batch: usize, first: usize) -> Group<L> {
+    pub(crate) fn line_words<L: Lanes>(&self, isa: L, batch: usize, first: usize) -> LaneVector<L> {
         isa.page_words(self.bytes, pointer_at(batch * BATCH_ROWS + first))
     }
 
@@ -144,7 +144,7 @@ impl Page<'_> {
     }
 
     #[inline(always)]
-    pub(crate) fn split<L: Lanes>(&self, isa: L, words: Group<L>) -> LinePointers<L> {
+    pub(crate) fn split<L: Lanes>(&self, isa: L, words: LaneVector<L>) -> LinePointers<L> {
         let position = words & POSITION;
         let length = words >> LENGTH_SHIFT;
         // A tuple lies between `upper` and `special`, holds at least a header, and starts at a multiple of 8.

@@ -6,7 +6,7 @@ use super::{
     UPPER_AT, checksum, max_lines,
 };
 use crate::error::{Error, ErrorKind, Result};
-use crate::invariant::{Certain, impossible};
+use crate::invariant::{Invariant, impossible};
 use crate::memory::SharedBytes;
 use crate::tuple::{Layout, Origin, Tuple, Value, header};
 
@@ -103,7 +103,7 @@ impl<'a> PageWriter<'a> {
 
     fn field(&self, at: u32) -> u32 {
         let bytes = self.bytes.get(at as usize..).and_then(<[u8]>::first_chunk);
-        bytes.map(|bytes| u16::from_le_bytes(*bytes).into()).certain_or(0)
+        bytes.map(|bytes| u16::from_le_bytes(*bytes).into()).or_fallback(0)
     }
 
     fn put_field(&mut self, at: u32, value: u32) {

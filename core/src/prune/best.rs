@@ -1,7 +1,7 @@
 //! The N best values of a sort key, of which the worst is a bound on the rows that can still make it.
 
 use crate::error::{Error, Result};
-use crate::invariant::Certain;
+use crate::invariant::Invariant;
 use crate::mask::{PerRow, rows};
 use crate::memory::{Arena, Stack, copy_front, room_for};
 use crate::numeric::Numeric;
@@ -76,7 +76,7 @@ impl<'a> Best<'a> {
             Some(worst) if rank < *worst => self.replace_worst(rank),
             Some(_) => Some(()),
         }
-        .certain()
+        .or_internal_error()
     }
 
     /// The rank of the last of the best, once there are enough of them.
@@ -143,7 +143,7 @@ impl<'a> Best<'a> {
 
     /// Those of the rows that may still be among the best.
     #[inline(always)]
-    pub(crate) fn find<L: Lanes>(&self, isa: L, values: &Values<'_>, room: &mut PerRow<u64>) -> Result<u64> {
+    pub(crate) fn find<L: Lanes>(&self, isa: L, values: &Values<'_>, scratch: &mut PerRow<u64>) -> Result<u64> {
         if values.ty != self.ty {
             return Err(Error::mismatch(c"the key's type is not that of the best values"));
         }
@@ -154,7 +154,7 @@ impl<'a> Best<'a> {
         let valued = values.rows();
         let found = match &values.vector {
             Vector::Words(words) if *bound != self.rank_of_null() => {
-                let keys = self.ty.key_against(self.ty).of_rows(isa, words, valued, room);
+                let keys = self.ty.key_against(self.ty).of_rows(isa, words, valued, scratch);
                 let [last, ..] = self.directed(*bound);
                 self.keys_up_to((last ^ SIGN) as i64, drops_ties).map_or(0, |range| range.find(isa, keys, valued))
             }
@@ -209,5 +209,5 @@ fn power_of_ten(exponent: u8) -> i128 {
 
 /// Drops up to 18 decimal places, rounding down.
 fn divided(units: i128, places: u8) -> i128 {
-    units.checked_div_euclid(power_of_ten(places)).certain_or(units)
+    units.checked_div_euclid(power_of_ten(places)).or_fallback(units)
 }

@@ -39,19 +39,19 @@
 //! # Ok::<(), heapscan::Error>(())
 //! ```
 
-mod export;
-mod groups;
-mod page_scan;
-mod pruning;
-mod supply;
+mod input_scan;
 
-pub use page_scan::{Found, PageScan};
+pub use input_scan::{InputScan, PageScan};
+
+pub use crate::frame::Found;
 
 use crate::deform::Deformer;
 use crate::error::{Error, ErrorKind, Result};
-use crate::expr::{Expr, List, Plan, Program};
+use crate::expr::{Expr, List, Plan, Program, Progress};
+use crate::frame::Frame;
+use crate::input::Input;
 use crate::mask::RowMask;
-use crate::memory::Arena;
+use crate::memory::{Arena, ValueArea};
 use crate::page::Page;
 use crate::simd::Backend;
 use crate::tidbitmap::BitmapPage;
@@ -64,9 +64,8 @@ use crate::work::Work;
 pub struct Scan<'a> {
     deformer: Deformer<'a>,
     program: Program<'a>,
-    rows: RowMask,
-    recheck: Option<Expr>,
-    hands_back: bool,
+    /// What each input starts with.
+    progress: Progress,
 }
 
 impl<'a> Scan<'a> {
@@ -84,13 +83,14 @@ impl<'a> Scan<'a> {
     pub fn new<'p: 'a>(plan: &Plan<'p>, backend: Backend, arena: &mut Arena<'a>) -> Result<Self> {
         let deformer = Deformer::new(plan.layout, plan.used_columns(), backend, arena)?;
         let program = Program::new(plan, arena)?;
-        Ok(Self { deformer, program, rows: RowMask::EMPTY, recheck: plan.recheck, hands_back: false })
+        let progress = Progress { next_batch: 0, hands_back: false, recheck: plan.recheck, is_exact: false };
+        Ok(Self { deformer, program, progress })
     }
 
     /// Says that the host settles the rows that the scan cannot. They then come back in [`Found::undecided`] and
-    /// from [`PageScan::fold_rows`]. Without this, such a row is an error.
+    /// from [`Frame::fold_rows`]. Without this, such a row is an error.
     pub fn hand_back_undecided(&mut self) {
-        self.hands_back = true;
+        self.progress.hands_back = true;
     }
 
     /// Gives expressions room to decompress values. A row is undecided if the values that one function
@@ -173,11 +173,11 @@ impl<'a> Scan<'a> {
     ) -> Result<PageScan<'s>> {
         const NO_CONDITION: Error = Error::invalid(c"the bitmap's page needs a recheck, and the plan has none");
         let needs_recheck = entry.recheck || entry.lossy;
-        if needs_recheck && self.recheck.is_none() {
+        if needs_recheck && self.progress.recheck.is_none() {
             return Err(NO_CONDITION);
         }
         let mut scan = self.visible_rows(page, collector.collect_bitmap(page, entry, host)?)?;
-        scan.is_exact = !needs_recheck;
+        scan.0.evaluator.progress.is_exact = !needs_recheck;
         Ok(scan)
     }
 
@@ -194,13 +194,18 @@ impl<'a> Scan<'a> {
     /// Starts on these rows of a page, which the host knows to be visible.
     #[inline]
     pub fn rows<'s>(&'s mut self, page: Page<'s>, rows: &RowMask) -> PageScan<'s> {
-        self.rows = *rows;
-        PageScan::new(
-            self.program.evaluator(self.deformer.on_page(page)),
-            &mut self.rows,
-            self.hands_back,
-            self.recheck,
-        )
+        let (columns, input) = self.deformer.on_page(page);
+        *input.rows = *rows;
+        InputScan(Frame { evaluator: self.program.evaluator(columns, self.progress, input) })
+    }
+
+    /// Starts on any other input, whose columns are those of the plan's layout.
+    ///
+    /// The by-reference values that a batch needs are copied to `area`, each with up to 11 bytes more. It has at least
+    /// 1 kB, of which as much is used as makes a power of two. Values that do not fit are an error.
+    pub fn input<'s, I: Input + 's>(&'s mut self, input: I, area: &'s mut [u64]) -> Result<InputScan<'s, I>> {
+        let columns = self.deformer.store.open(ValueArea::of_words(area)?);
+        Ok(InputScan(Frame { evaluator: self.program.evaluator(columns, self.progress, input) }))
     }
 
     /// Starts on these visible lines of a page, in this order and side by side: row `r` of batch `b` is

@@ -27,7 +27,7 @@ pub(crate) trait Lanes: Copy {
 
     #[inline(always)]
     fn raw_gather_bytes(self, page: SharedBytes<'_>, at: Self::Raw) -> Self::Raw {
-        let at = Group(self, at);
+        let at = LaneVector(self, at);
         ((at.gather(page) >> ((at & 3) << 3)) & 0xff).1
     }
 
@@ -67,24 +67,24 @@ pub(crate) trait Lanes: Copy {
     fn find_byte(self, page: SharedBytes<'_>, at: u32, mask: u8, byte: u8) -> u32;
 
     #[inline(always)]
-    fn splat(self, value: u32) -> Group<Self> {
-        Group(self, self.raw_splat(value))
+    fn splat(self, value: u32) -> LaneVector<Self> {
+        LaneVector(self, self.raw_splat(value))
     }
 
     #[inline(always)]
-    fn load(self, from: &PerRow<u32>, first: usize) -> Group<Self> {
-        Group(self, self.raw_load(from, first))
+    fn load(self, from: &PerRow<u32>, first: usize) -> LaneVector<Self> {
+        LaneVector(self, self.raw_load(from, first))
     }
 
     /// All ones in the lanes of a group that belong to `rows`.
     #[inline(always)]
-    fn lanes_of(self, rows: u64, first: usize) -> Group<Self> {
-        Group(self, self.raw_mask(rows >> (first % BATCH_ROWS)))
+    fn lanes_of(self, rows: u64, first: usize) -> LaneVector<Self> {
+        LaneVector(self, self.raw_mask(rows >> (first % BATCH_ROWS)))
     }
 
     #[inline(always)]
-    fn page_words(self, page: SharedBytes<'_>, at: u32) -> Group<Self> {
-        Group(self, self.raw_page_words(page, at))
+    fn page_words(self, page: SharedBytes<'_>, at: u32) -> LaneVector<Self> {
+        LaneVector(self, self.raw_page_words(page, at))
     }
 }
 
@@ -120,9 +120,9 @@ impl PerRow<u64> {
 
 /// A group's lanes, with operators. Arithmetic wraps. A `u32` operand stands for itself in all lanes.
 #[derive(Clone, Copy)]
-pub(crate) struct Group<L: Lanes>(L, L::Raw);
+pub(crate) struct LaneVector<L: Lanes>(L, L::Raw);
 
-impl<L: Lanes> Group<L> {
+impl<L: Lanes> LaneVector<L> {
     #[inline(always)]
     pub(crate) fn store(self, to: &mut PerRow<u32>, first: usize) {
         self.0.raw_store(self.1, to, first);
@@ -222,7 +222,7 @@ impl<L: Lanes> Group<L> {
 
 macro_rules! operators {
     ($($operator:ident $method:ident $lanes:ident,)*) => {$(
-        impl<L: Lanes> $operator for Group<L> {
+        impl<L: Lanes> $operator for LaneVector<L> {
             type Output = Self;
 
             #[inline(always)]
@@ -231,7 +231,7 @@ macro_rules! operators {
             }
         }
 
-        impl<L: Lanes> $operator<u32> for Group<L> {
+        impl<L: Lanes> $operator<u32> for LaneVector<L> {
             type Output = Self;
 
             #[inline(always)]
@@ -251,7 +251,7 @@ operators! {
     Shr shr shr,
 }
 
-impl<L: Lanes> Not for Group<L> {
+impl<L: Lanes> Not for LaneVector<L> {
     type Output = Self;
 
     #[inline(always)]

@@ -35,7 +35,7 @@ mod lanes;
 mod neon;
 mod portable;
 
-pub(crate) use lanes::{Group, Lanes, groups};
+pub(crate) use lanes::{LaneVector, Lanes, groups};
 #[cfg(all(target_arch = "aarch64", target_feature = "neon"))]
 pub(crate) use neon::Neon;
 pub(crate) use portable::Portable;

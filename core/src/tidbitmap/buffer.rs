@@ -7,7 +7,7 @@ use super::insert::{BAD_OFFSET, split};
 use super::poll::Pace;
 use super::{Bitmap, Tid};
 use crate::error::Result;
-use crate::invariant::Certain;
+use crate::invariant::Invariant;
 
 const BATCH: usize = 64;
 
@@ -28,7 +28,7 @@ impl Buffer {
 
     fn batch(&self, recheck: bool) -> &[Tid] {
         let kind = usize::from(recheck);
-        self.tids[kind].get(..self.counts[kind]).certain_or(&[])
+        self.tids[kind].get(..self.counts[kind]).or_fallback(&[])
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::poll::Pace;
 use crate::error::Result;
-use crate::invariant::{Certain, impossible};
+use crate::invariant::{Invariant, impossible};
 use crate::memory::{Stack, prefetch};
 
 /// A block number. With [`LOSSY`], the number of a chunk of blocks, so that chunks sort after all exact pages.
@@ -42,12 +42,12 @@ impl<'a> Entries<'a> {
 
     #[inline(always)]
     pub(super) fn bits(&self, entry: usize) -> &[u64] {
-        self.words.get(entry * self.stride + 1..(entry + 1) * self.stride).certain_or(&[])
+        self.words.get(entry * self.stride + 1..(entry + 1) * self.stride).or_fallback(&[])
     }
 
     #[inline(always)]
     pub(super) fn bits_mut(&mut self, entry: usize) -> &mut [u64] {
-        self.words.get_mut(entry * self.stride + 1..(entry + 1) * self.stride).certain_or(&mut [])
+        self.words.get_mut(entry * self.stride + 1..(entry + 1) * self.stride).or_fallback(&mut [])
     }
 
     /// Any entry number will do.
@@ -87,7 +87,7 @@ impl<'a> Entries<'a> {
 
     /// Makes an entry one of this key, without bits.
     pub(super) fn reset(&mut self, entry: usize, key: Key) {
-        self.words.get_mut(entry * self.stride..(entry + 1) * self.stride).certain_or(&mut []).fill(0);
+        self.words.get_mut(entry * self.stride..(entry + 1) * self.stride).or_fallback(&mut []).fill(0);
         self.set_flags(entry, key);
     }
 

@@ -4,7 +4,7 @@ use super::Bitmap;
 use super::entries::RECHECK;
 use super::poll::Pace;
 use crate::error::Result;
-use crate::invariant::Certain;
+use crate::invariant::Invariant;
 use crate::mask::{BATCH_ROWS, RowMask, first_rows};
 
 /// What a bitmap holds of one heap page.
@@ -45,7 +45,7 @@ impl Bitmap<'_> {
     /// The bitmap may change between calls, at the price of sorting it again.
     #[inline]
     pub fn next_page(&mut self, cursor: &mut u64) -> Option<BitmapPage> {
-        self.put_in_order(Pace::UNPOLLED).ok().certain_or(());
+        self.put_in_order(Pace::UNPOLLED).ok().or_fallback(());
         self.next_in_order(cursor)
     }
 

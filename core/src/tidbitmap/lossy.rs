@@ -4,7 +4,7 @@ use super::Bitmap;
 use super::entries::{Key, LOSSY};
 use super::poll::Pace;
 use crate::error::{Error, ErrorKind, Result};
-use crate::invariant::Certain;
+use crate::invariant::Invariant;
 use crate::mask::{BATCH_ROWS, bit};
 
 const FULL: Error = Error::new(ErrorKind::BitmapFull, c"the bitmap is full even with every page lossy");
@@ -35,7 +35,7 @@ impl Bitmap<'_> {
     #[inline]
     pub(super) fn is_marked(&self, chunk: usize, block: u32) -> bool {
         let place = self.place_in_chunk(block);
-        self.table.entries.bits(chunk).get(place / BATCH_ROWS).copied().certain_or(0) & bit(place) != 0
+        self.table.entries.bits(chunk).get(place / BATCH_ROWS).copied().or_fallback(0) & bit(place) != 0
     }
 
     pub(super) fn chunk_of(&self, block: u32) -> Key {

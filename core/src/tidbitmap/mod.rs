@@ -36,7 +36,7 @@ pub use poll::Poll;
 pub use polled::PolledBitmap;
 
 use crate::error::{Error, Result};
-use crate::invariant::Certain;
+use crate::invariant::Invariant;
 use crate::mask::BATCH_ROWS;
 use crate::memory::{Arena, check_page_size};
 use crate::page::max_lines;
@@ -90,7 +90,7 @@ impl<'a> Bitmap<'a> {
 
     fn with_lines(max_lines: u16, arena: &mut Arena<'a>) -> Result<Self> {
         let words = usize::from(max_lines).div_ceil(BATCH_ROWS);
-        let chunk_shift = (words * BATCH_ROWS).checked_ilog2().certain_or(0);
+        let chunk_shift = (words * BATCH_ROWS).checked_ilog2().or_fallback(0);
         let table = Table::new(words, arena)?;
         Ok(Self {
             table,
@@ -118,7 +118,7 @@ impl<'a> Bitmap<'a> {
         }
         for entry in 0..entries.count() {
             pace.at(entry)?;
-            let place = copy.table.add(entries.key(entry)).certain()?;
+            let place = copy.table.add(entries.key(entry)).or_internal_error()?;
             copy.merge(place, entries, entry);
         }
         copy.buffer = self.buffer.clone();

@@ -3,7 +3,7 @@
 use super::entries::Entries;
 use super::poll::Pace;
 use crate::error::Result;
-use crate::invariant::{Certain, impossible};
+use crate::invariant::{Invariant, impossible};
 
 /// Below this many, counting 256 digits takes longer than comparing.
 const FEW: usize = 48;
@@ -11,7 +11,7 @@ const FEW: usize = 48;
 /// `scratch` has two words for each entry.
 #[inline(never)]
 pub(super) fn sort(entries: &mut Entries<'_>, scratch: &mut [u32], pace: Pace<'_>) -> Result<()> {
-    let (mut order, mut spare) = scratch.split_at_mut_checked(entries.count()).certain()?;
+    let (mut order, mut spare) = scratch.split_at_mut_checked(entries.count()).or_internal_error()?;
     if entries.count() < FEW {
         // Keys differ, so an entry's place is the number of lower keys.
         let keys = (0..entries.count()).map(|entry| entries.key(entry));
@@ -67,7 +67,7 @@ fn arrange(entries: &mut Entries<'_>, order: &mut [u32], pace: Pace<'_>) -> Resu
             pace.at(step)?;
             step += 1;
             // A place that names itself is done, so a later start skips this cycle.
-            let source = core::mem::replace(order.get_mut(place).certain()?, place as u32) as usize;
+            let source = core::mem::replace(order.get_mut(place).or_internal_error()?, place as u32) as usize;
             if source == start {
                 break;
             }

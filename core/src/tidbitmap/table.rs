@@ -7,7 +7,7 @@ use super::entries::{Entries, Key};
 use super::poll::{Pace, STEPS_PER_POLL};
 use super::sort::sort;
 use crate::error::Result;
-use crate::invariant::{Certain, impossible};
+use crate::invariant::{Invariant, impossible};
 use crate::memory::{Arena, Stack};
 
 /// The index is at most half full. Two slots for each entry are also what sorting needs.
@@ -50,7 +50,7 @@ impl<'a> Table<'a> {
     /// Takes all of the arena, for entries with this many words of bits.
     pub(super) fn new(words: usize, arena: &mut Arena<'a>) -> Result<Self> {
         let capacity = arena.remaining().saturating_sub(Self::PADDING).checked_div(Self::entry_size(words));
-        let capacity = capacity.certain_or(0).clamp(1, MAX_ENTRIES);
+        let capacity = capacity.or_fallback(0).clamp(1, MAX_ENTRIES);
         let entries = Entries::new(arena.stack(capacity * (1 + words))?, 1 + words);
         Ok(Self { entries, slots: arena.stack(capacity * SLOTS_PER_ENTRY)?, indexed: 0, above: 0, sorted: true })
     }
@@ -86,7 +86,7 @@ impl<'a> Table<'a> {
     pub(super) fn prefetch(&self, places: impl Iterator<Item = (Key, usize)>) {
         if self.slots.len() >= CACHED_SLOTS {
             for (key, word) in places {
-                let entry = self.slots.get(self.slot_of(key.wrapping_mul(GOLDEN_RATIO))).copied().certain_or(0);
+                let entry = self.slots.get(self.slot_of(key.wrapping_mul(GOLDEN_RATIO))).copied().or_fallback(0);
                 self.entries.prefetch(entry as usize, word);
             }
         }
@@ -194,7 +194,7 @@ impl<'a> Table<'a> {
         let hash = key.wrapping_mul(GOLDEN_RATIO);
         visit(self.slot_of(hash)).unwrap_or_else(|| {
             let second = self.slot_of((hash ^ hash >> 32).wrapping_mul(GOLDEN_RATIO));
-            (second..self.slots.len()).chain(0..second).find_map(visit).certain_or(Err(usize::MAX))
+            (second..self.slots.len()).chain(0..second).find_map(visit).or_fallback(Err(usize::MAX))
         })
     }
 

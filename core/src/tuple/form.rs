@@ -4,7 +4,7 @@ use super::header::{self, FIXED_SIZE};
 use super::varlena::{LONG_CAPACITY, LONG_SIZE_SHIFT, NOT_LONG, SHORT_CAPACITY, SHORT_SIZE_SHIFT};
 use super::{Attribute, Layout, Storage, Value};
 use crate::error::{Error, Result};
-use crate::invariant::Certain;
+use crate::invariant::Invariant;
 use crate::memory::copy_front;
 
 /// Who inserted a tuple, and what its hint bits already say about that.
@@ -36,7 +36,7 @@ impl Origin {
 }
 
 /// A value as it will be stored: up to 8 bytes that we make, then bytes that we copy.
-pub(super) struct Image<'v> {
+pub(crate) struct Image<'v> {
     head: u64,
     head_size: usize,
     tail: &'v [u8],
@@ -46,7 +46,8 @@ pub(super) struct Image<'v> {
 
 impl<'v> Image<'v> {
     /// `None` for a NULL.
-    pub(super) fn of(attribute: &Attribute, value: Value<'v>) -> Result<Option<Self>> {
+    #[inline]
+    pub(crate) fn of(attribute: &Attribute, value: Value<'v>) -> Result<Option<Self>> {
         let length = attribute.length as usize;
         let copy = |tail| Self { head: 0, head_size: 0, tail, aligned: true, flags: 0 };
         let mut image = match (attribute.storage, value) {
@@ -92,16 +93,17 @@ impl<'v> Image<'v> {
         }
     }
 
-    pub(super) fn size(&self) -> usize {
+    pub(crate) fn size(&self) -> usize {
         self.head_size + self.tail.len()
     }
 
-    fn start(&self, attribute: &Attribute, offset: usize) -> usize {
+    pub(crate) fn start(&self, attribute: &Attribute, offset: usize) -> usize {
         if self.aligned { attribute.align(offset) } else { offset }
     }
 
-    pub(super) fn write(&self, to: &mut [u8]) {
-        copy_front(to, self.head.to_le_bytes().get(..self.head_size).certain_or(&[]));
+    #[inline]
+    pub(crate) fn write(&self, to: &mut [u8]) {
+        copy_front(to, self.head.to_le_bytes().get(..self.head_size).or_fallback(&[]));
         // `to` is too short if the caller's iterator gave other values when they were measured.
         copy_front(to.get_mut(self.head_size..).unwrap_or_default(), self.tail);
     }

@@ -4,7 +4,7 @@ use super::form::Image;
 use super::varlena::{BAD_VARLENA, OVERRUN, is_long, is_short, short_size};
 use super::{Datum, Value, Varlena, sign_extend};
 use crate::error::{Error, Result};
-use crate::invariant::Certain;
+use crate::invariant::Invariant;
 use crate::memory::{Arena, room_for};
 
 /// The most columns that a tuple can have.
@@ -231,7 +231,7 @@ impl Attribute {
         } else if let Some(&word) = stored.first_chunk() {
             i16::from_le_bytes(word) as Datum
         } else {
-            stored.first().map(|&byte| byte as i8 as Datum).certain_or(0)
+            stored.first().map(|&byte| byte as i8 as Datum).or_fallback(0)
         }
     }
 
@@ -325,7 +325,7 @@ impl<'a> Layout<'a> {
 
     #[inline]
     pub(crate) fn missing(&self, column: usize) -> Value<'a> {
-        self.missing.get(column).copied().certain_or(Value::Null)
+        self.missing.get(column).copied().or_fallback(Value::Null)
     }
 
     /// Where the data before `column` ends, if those columns are fixed and none is NULL.
@@ -345,7 +345,7 @@ fn keep<'a>(attribute: &Attribute, value: Value<'_>, arena: &mut Arena<'a>) -> R
         return Ok(Value::Word(sign_extend(word, attribute.length)));
     }
     let words = arena.slice(image.size().div_ceil(8), 0u64)?;
-    let bytes = bytemuck::try_cast_slice_mut(words).ok().certain_or(&mut []);
+    let bytes = bytemuck::try_cast_slice_mut(words).ok().or_fallback(&mut []);
     image.write(bytes);
     Ok(attribute.value(attribute.stored(bytes)?))
 }

@@ -22,6 +22,7 @@ mod value;
 pub(crate) mod varlena;
 
 pub use crate::numeric::{Numeric, NumericBuffer};
+pub(crate) use form::Image;
 pub use form::Origin;
 pub use header::Header;
 pub(crate) use layout::{Attribute, Storage};

@@ -9,7 +9,7 @@ const MICROSECONDS_PER_DAY: i64 = 86_400_000_000;
 const TIMESTAMP_END_DAY: i64 = 106_751_983;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Key {
+pub(crate) enum SortKey {
     /// The datum is its own key.
     Signed,
     /// Up to 32 bits. A sign-extended byte keeps its unsigned order.
@@ -20,7 +20,7 @@ pub(crate) enum Key {
     Midnight,
 }
 
-impl Key {
+impl SortKey {
     #[inline(always)]
     pub(crate) fn of(self, datum: Datum) -> i64 {
         match self {
@@ -44,17 +44,17 @@ impl Key {
         isa: L,
         datums: &'k PerRow<Datum>,
         rows: u64,
-        room: &'k mut PerRow<u64>,
+        scratch: &'k mut PerRow<u64>,
     ) -> &'k PerRow<u64> {
         // Naming each kind makes its loop a separate, vectorized one.
         match self {
             Self::Signed => return datums,
-            Self::Unsigned => Self::Unsigned.convert(isa, datums, rows, room),
-            Self::Float4 => Self::Float4.convert(isa, datums, rows, room),
-            Self::Float8 => Self::Float8.convert(isa, datums, rows, room),
-            Self::Midnight => Self::Midnight.convert(isa, datums, rows, room),
+            Self::Unsigned => Self::Unsigned.convert(isa, datums, rows, scratch),
+            Self::Float4 => Self::Float4.convert(isa, datums, rows, scratch),
+            Self::Float8 => Self::Float8.convert(isa, datums, rows, scratch),
+            Self::Midnight => Self::Midnight.convert(isa, datums, rows, scratch),
         }
-        room
+        scratch
     }
 
     #[inline(always)]

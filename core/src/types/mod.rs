@@ -5,7 +5,7 @@ mod key;
 mod padding;
 mod zone;
 
-pub(crate) use key::Key;
+pub(crate) use key::SortKey;
 pub(crate) use padding::Padding;
 pub(crate) use zone::Zone;
 pub use zone::ZoneSpan;
@@ -48,26 +48,26 @@ types! {
     /// `bool`.
     Bool: Bool, Class::Bool, 1;
     /// `"char"`.
-    Char: Char, Class::Word(Key::Unsigned), 1;
+    Char: Char, Class::Word(SortKey::Unsigned), 1;
     /// `int2`.
-    Int2: Integer, Class::Word(Key::Signed), 2;
+    Int2: Integer, Class::Word(SortKey::Signed), 2;
     /// `int4`.
-    Int4: Integer, Class::Word(Key::Signed), 4;
+    Int4: Integer, Class::Word(SortKey::Signed), 4;
     /// `int8`.
-    Int8: Integer, Class::Word(Key::Signed), 8;
+    Int8: Integer, Class::Word(SortKey::Signed), 8;
     /// `oid`, and enums where only equality is asked.
-    Oid: Oid, Class::Word(Key::Unsigned), 4;
+    Oid: Oid, Class::Word(SortKey::Unsigned), 4;
     /// `float4`.
-    Float4: Float, Class::Word(Key::Float4), 4;
+    Float4: Float, Class::Word(SortKey::Float4), 4;
     /// `float8`.
-    Float8: Float, Class::Word(Key::Float8), 8;
+    Float8: Float, Class::Word(SortKey::Float8), 8;
     /// `date`: days since 2000-01-01.
-    Date: Moment, Class::Word(Key::Signed), 4;
+    Date: Moment, Class::Word(SortKey::Signed), 4;
     /// `time`: microseconds since midnight.
-    Time: Time, Class::Word(Key::Signed), 8;
+    Time: Time, Class::Word(SortKey::Signed), 8;
     /// `timestamp` and `timestamptz`: microseconds since 2000-01-01. A date that meets one means
     /// midnight without a time zone, so comparing a date with a `timestamptz` is the host's job.
-    Timestamp: Moment, Class::Word(Key::Signed), 8;
+    Timestamp: Moment, Class::Word(SortKey::Signed), 8;
     /// `numeric`.
     Numeric: Numeric, Class::Numeric, 0;
     /// `text` and `varchar`, compared by their bytes. That is the server's equality under any
@@ -116,7 +116,7 @@ pub(crate) enum Family {
 pub(crate) enum Class {
     Opaque,
     Bool,
-    Word(Key),
+    Word(SortKey),
     Numeric,
     Bytes(Padding),
 }
@@ -172,11 +172,11 @@ impl Type {
 
     /// How this type's words are put in order when they meet those of `other`.
     #[inline]
-    pub(crate) fn key_against(self, other: Self) -> Key {
+    pub(crate) fn key_against(self, other: Self) -> SortKey {
         if self == Self::Date && other == Self::Timestamp {
-            return Key::Midnight;
+            return SortKey::Midnight;
         }
-        if let Class::Word(key) = self.class() { key } else { Key::Signed }
+        if let Class::Word(key) = self.class() { key } else { SortKey::Signed }
     }
 
     pub(crate) fn expect_comparable(self, other: Self) -> Result<()> {
@@ -206,7 +206,7 @@ impl Type {
             (Class::Bool, Value::Word(word)) => (word <= 1).then_some(value),
             (Class::Word(key), Value::Word(word)) => {
                 let extended = sign_extend(word, length);
-                let is_zero_extended = key != Key::Signed && word.unbounded_shr(length * 8) == 0;
+                let is_zero_extended = key != SortKey::Signed && word.unbounded_shr(length * 8) == 0;
                 (extended == word || is_zero_extended).then_some(Value::Word(extended))
             }
             (Class::Bool | Class::Word(_), _) | (_, Value::Word(_)) => None,

@@ -1,6 +1,6 @@
 //! Vectors of text and other bytes: a view for each row, and no copy.
 
-use crate::invariant::Certain;
+use crate::invariant::Invariant;
 use crate::mask::{PerRow, bit};
 use crate::memory::{SharedBytes, copy_front};
 
@@ -26,7 +26,7 @@ impl Spans {
 
     /// The rows whose contents can be read.
     #[inline(always)]
-    pub(crate) fn at_hand(&self) -> u64 {
+    pub(crate) fn available(&self) -> u64 {
         self.in_page | self.in_buffer | self.shared
     }
 
@@ -55,7 +55,7 @@ impl<'v> Bytes<'v> {
         self.spans.length[row] as usize
     }
 
-    /// A row's contents, if they are at hand.
+    /// A row's contents, if they are available.
     #[inline(always)]
     pub(crate) fn get(&self, row: usize) -> Option<&'v [u8]> {
         let start = self.spans.start[row];
@@ -64,7 +64,7 @@ impl<'v> Bytes<'v> {
             // With hint bits being set on a page whose tuples overlap, a length can change after it was checked.
             self.page?.slice(start, end)
         } else if self.spans.in_buffer & bit(row) != 0 {
-            Some(self.buffer.get(start as usize..end as usize).certain_or(&[]))
+            Some(self.buffer.get(start as usize..end as usize).or_fallback(&[]))
         } else {
             (self.spans.shared & bit(row) != 0).then_some(self.shared)
         }

@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::bytes::Bytes;
 use super::outcome::Outcome;
-use crate::invariant::Certain;
+use crate::invariant::Invariant;
 use crate::mask::rows;
 use crate::simd::{Lanes, groups};
 use crate::types::Padding;
@@ -42,7 +42,7 @@ impl Literal {
     }
 
     pub(crate) fn of<'c>(&self, constant: &'c [u8]) -> &'c [u8] {
-        constant.get(self.start as usize..self.start as usize + self.length as usize).certain_or(&[])
+        constant.get(self.start as usize..self.start as usize + self.length as usize).or_fallback(&[])
     }
 
     /// The rows of `text` that have the literal at `anchor`. Their lengths alone decide most.

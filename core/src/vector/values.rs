@@ -3,7 +3,7 @@
 use super::outcome::Outcome;
 use super::store::Vector;
 use crate::error::{Error, ErrorKind, Result};
-use crate::invariant::Certain;
+use crate::invariant::Invariant;
 use crate::mask::{BATCH_ROWS, bit};
 use crate::numeric::Numeric;
 use crate::tuple::{Datum, Value};
@@ -90,7 +90,7 @@ impl<'v> Values<'v> {
             Vector::Bools(truth) => Value::Word(truth >> row & 1),
             Vector::Words(words) => Value::Word(words[row]),
             Vector::Numerics(numerics) => return T::from_numeric(numerics.get(row)).map(Some),
-            Vector::Bytes(bytes) => Value::Bytes(self.ty.padding().hidden().strip(bytes.get(row).certain()?)),
+            Vector::Bytes(bytes) => Value::Bytes(self.ty.padding().hidden().strip(bytes.get(row).or_internal_error()?)),
         };
         T::from_value(value, self.ty.length()).map(Some)
     }

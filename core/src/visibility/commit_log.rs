@@ -5,7 +5,7 @@ use super::multixact::{MultixactFolder, multixact_updater};
 use super::position::XactPosition;
 use super::snapshot::FIRST_NORMAL_XID;
 use crate::error::Result;
-use crate::invariant::Certain;
+use crate::invariant::Invariant;
 use crate::memory::check_page_size;
 
 const STATUSES_PER_BYTE: u32 = 4;
@@ -40,7 +40,7 @@ impl CommitStatus {
     /// The status of `xid`, from the page that [`XactPosition::of`] names.
     pub fn read(page: &[u8], xid: u32) -> Result<Self> {
         let index = xid & (statuses_per_page(page.len())? - 1);
-        let byte = page.get((index / STATUSES_PER_BYTE) as usize).copied().certain_or(0);
+        let byte = page.get((index / STATUSES_PER_BYTE) as usize).copied().or_fallback(0);
         Ok(match byte >> (index % STATUSES_PER_BYTE * 2) & 3 {
             _ if xid == 0 => Self::Aborted,
             _ if xid < FIRST_NORMAL_XID => Self::Committed,

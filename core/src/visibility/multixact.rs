@@ -4,7 +4,7 @@
 //! and `members` has the lists end to end.
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::invariant::Certain;
+use crate::invariant::Invariant;
 use crate::memory::check_page_size;
 
 use super::position::XactPosition;
@@ -87,12 +87,12 @@ impl<R: FnMut(MultixactFolder, XactPosition, &mut [u8]) -> bool> Log<'_, R> {
     /// Both folders are arrays, and no entry crosses the end of a page.
     fn entry<const SIZE: usize>(&mut self, folder: MultixactFolder, index: u32) -> Result<[u8; SIZE]> {
         let per_page = (self.page.len() / SIZE) as u32;
-        let number = index.checked_div(per_page).certain()?;
+        let number = index.checked_div(per_page).or_internal_error()?;
         if self.loaded != Some((folder, number)) {
             let position = XactPosition::of_page(number, self.page.len());
             self.loaded = (self.read_page)(folder, position, self.page).then_some((folder, number));
         }
         self.loaded.ok_or(UNREADABLE)?;
-        self.page.as_chunks().0.get((index - number * per_page) as usize).copied().certain()
+        self.page.as_chunks().0.get((index - number * per_page) as usize).copied().or_internal_error()
     }
 }

@@ -1,5 +1,5 @@
 use crate::error::{Error, Result};
-use crate::simd::{Group, Lanes};
+use crate::simd::{LaneVector, Lanes};
 use crate::tuple::header::{XMAX_INVALID, XMAX_LOCK_ONLY, XMIN_COMMITTED, XMIN_INVALID};
 
 /// Transaction ids below this are the invalid, the bootstrap and the frozen one.
@@ -62,7 +62,7 @@ impl<'a> Snapshot<'a> {
     /// Negative in the lanes of rows that were never deleted, and are frozen or hinted as committed
     /// before the snapshot. `flags` is the word of the infomask.
     #[inline(always)]
-    pub(super) fn plainly_sees<L: Lanes>(&self, xmin: Group<L>, flags: Group<L>) -> Group<L> {
+    pub(super) fn plainly_sees<L: Lanes>(&self, xmin: LaneVector<L>, flags: LaneVector<L>) -> LaneVector<L> {
         let old_enough = flags.flag(XMIN_INVALID) | (xmin - self.xmin) | if self.latest { u32::MAX } else { 0 };
         flags.flag(XMIN_COMMITTED) & old_enough & (flags.flag(XMAX_INVALID) | flags.flag(XMAX_LOCK_ONLY))
     }

@@ -21,6 +21,7 @@ mod functions;
 mod groups;
 mod host_calls;
 mod hot;
+mod inputs;
 mod lists;
 mod logic;
 mod memory;

@@ -1,16 +1,20 @@
 //! A scan and its constants.
 //!
-//! `page` has what it does with a page.
+//! `page` and `inputs` start it on its rows, and `batch` has what it does with those, wherever they come from.
 
+mod batch;
+mod inputs;
 mod page;
 
 use core::ffi::c_void;
 use core::ptr;
 
 use heapscan_core::expr::{Expr, Operators};
-use heapscan_core::scan::{PageScan, Scan};
+use heapscan_core::frame::Frame;
+use heapscan_core::scan::{InputScan, PageScan, Scan};
 use heapscan_core::tuple::{Value, Varlena};
 
+use self::inputs::OtherInput;
 use crate::backend::{self, heapscan_backend};
 use crate::handle::{build_in, size_of_handle};
 use crate::plan::{heapscan_expr, heapscan_plan};
@@ -40,24 +44,46 @@ impl Operators for HostOperator {
 pub struct heapscan_scan {
     /// It lives beside the handle and not in it, so that borrowing the handle leaves `page` valid.
     scan: *mut Scan<'static>,
-    /// Borrows `scan`, which is therefore changed only through [`heapscan_scan::between_pages`].
-    page: Option<PageScan<'static>>,
+    /// Borrows `scan`, which is therefore changed only through [`heapscan_scan::between_inputs`].
+    current: Current,
     operator: HostOperator,
+}
+
+/// What a scan has been started on.
+#[repr(u8)]
+#[allow(clippy::large_enum_variant, reason = "there is one for a scan, and no allocator")]
+enum Current {
+    Nothing,
+    Page(PageScan<'static>),
+    Other(InputScan<'static, OtherInput>),
+}
+
+impl Current {
+    #[inline(always)]
+    fn frame(&mut self) -> Option<&mut Frame<'static>> {
+        match self {
+            Self::Page(page) => Some(page),
+            Self::Other(other) => Some(other),
+            Self::Nothing => None,
+        }
+    }
 }
 
 impl heapscan_scan {
     #[inline(always)]
-    fn between_pages(&mut self) -> &'static mut Scan<'static> {
-        self.page = None;
+    fn between_inputs(&mut self) -> &'static mut Scan<'static> {
+        self.current = Current::Nothing;
         // SAFETY: `heapscan_scan_init` put a scan there, and its only other borrower has just gone.
         unsafe { &mut *self.scan }
     }
 
     #[inline(always)]
-    pub(crate) fn on_page(&mut self) -> Result<(&mut PageScan<'static>, &mut HostOperator)> {
-        Ok((self.page.as_mut().ok_or(Failure::invalid(c"the scan is not on a page"))?, &mut self.operator))
+    pub(crate) fn frame(&mut self) -> Result<(&mut Frame<'static>, &mut HostOperator)> {
+        Ok((self.current.frame().ok_or(NOT_ON_A_PAGE)?, &mut self.operator))
     }
 }
+
+const NOT_ON_A_PAGE: Failure = Failure::invalid(c"the scan is not on a page");
 
 /// The memory that heapscan_scan_init needs for the plan as it now stands.
 #[unsafe(no_mangle)]
@@ -86,7 +112,7 @@ pub unsafe extern "C" fn heapscan_scan_init(
             let needed = heapscan_scan_size(plan);
             let (scan, plan, backend) = (arg!(output, scan), &arg!(input, plan).0, backend::choose(backend)?);
             let operator = HostOperator { fetcher: None, context: ptr::null_mut() };
-            let handle = heapscan_scan { scan: ptr::null_mut(), page: None, operator };
+            let handle = heapscan_scan { scan: ptr::null_mut(), current: Current::Nothing, operator };
             let parts =
                 build_in(memory, size, needed, |arena| Ok(Parts { handle, scan: Scan::new(plan, backend, arena)? }))?;
             (*parts).handle.scan = &raw mut (*parts).scan;
@@ -120,7 +146,7 @@ pub(crate) unsafe fn change(
     error: *mut heapscan_error,
     body: impl FnOnce(&mut Scan<'static>) -> Result<()>,
 ) -> heapscan_status {
-    unsafe { call(error, || body(arg!(object, scan).between_pages())) }
+    unsafe { call(error, || body(arg!(object, scan).between_inputs())) }
 }
 
 /// Says that the host settles the rows that the scan cannot. They then come back in heapscan_found.undecided and
@@ -169,9 +195,9 @@ pub unsafe extern "C" fn heapscan_scan_set_work_limit(
     unsafe {
         call(error, || {
             let handle = arg!(object, scan);
-            match &mut handle.page {
-                Some(page) => page.set_work_limit(steps),
-                None => handle.between_pages().set_work_limit(steps),
+            match handle.current.frame() {
+                Some(frame) => frame.set_work_limit(steps),
+                None => handle.between_inputs().set_work_limit(steps),
             }
             Ok(())
         })
@@ -214,10 +240,11 @@ pub unsafe extern "C" fn heapscan_scan_awaits(
     unsafe {
         call(error, || {
             let (handle, constant) = (arg!(input, scan), Expr::from_number(constant));
-            Ok(arg!(output, awaited).write(match &handle.page {
-                Some(page) => page.awaits(constant),
+            Ok(arg!(output, awaited).write(match &handle.current {
+                Current::Page(page) => page.awaits(constant),
+                Current::Other(other) => other.awaits(constant),
                 // SAFETY: `heapscan_scan_init` put a scan there, and nothing borrows it.
-                None => (*handle.scan).awaits(constant),
+                Current::Nothing => (*handle.scan).awaits(constant),
             }))
         })
     }

@@ -5,7 +5,7 @@ use core::ptr;
 use super::column::ArrowColumn;
 use super::holders::{Family, Head, Node, Owner};
 use crate::error::Result;
-use crate::invariant::Certain;
+use crate::invariant::Invariant;
 use crate::memory::{Arena, room_for};
 
 /// C's `struct ArrowArray`. It is for a consumer to take over and release; dropping it releases nothing.
@@ -66,15 +66,15 @@ impl ArrayRoom<'static> {
         mut columns: impl Iterator<Item = Option<ArrowColumn<'static>>>,
         owner: Owner,
     ) -> Result<ArrowArray> {
-        let (own, of_children) = self.buffers.split_first_mut().certain()?;
+        let (own, of_children) = self.buffers.split_first_mut().or_internal_error()?;
         let head = ArrayHead { length: rows as i64, ..ArrayHead::EMPTY };
         // A struct's one buffer is its validity, which may be NULL since no row is.
         let parent =
             ArrayHead { buffer_count: 1, buffers: own.as_ptr(), child_count: of_children.len() as i64, ..head };
         let mut places = of_children.iter_mut();
         let child = || {
-            let column = columns.next().flatten().certain()?;
-            let buffers = places.next().certain()?;
+            let column = columns.next().flatten().or_internal_error()?;
+            let buffers = places.next().or_internal_error()?;
             *buffers = [column.validity.as_ptr(), column.values.as_ptr(), column.bytes.as_ptr()];
             let buffer_count = if column.ty.has_offsets() { 3 } else { 2 };
             Ok(ArrayHead { null_count: column.null_count as i64, buffer_count, buffers: buffers.as_ptr(), ..head })

@@ -8,14 +8,14 @@ use super::data_type::ArrowType;
 use super::holders::Owner;
 use crate::error::{Error, ErrorKind, Result};
 use crate::export::exporter::{Exporter, Field, export_rows};
-use crate::invariant::Certain;
+use crate::invariant::Invariant;
 use crate::memory::{Arena, room_for};
 use crate::tuple::Value;
 use crate::vector::Appended;
 
 /// Rows of an [`Exporter`]'s fields in Arrow's layout. It owns their bytes, so the pages can go.
 ///
-/// [`PageScan::append_arrow`](crate::scan::PageScan::append_arrow) fills it.
+/// [`Frame::append_arrow`](crate::frame::Frame::append_arrow) fills it.
 #[derive(Debug)]
 pub struct ArrowBatch<'a> {
     columns: &'a [Column],
@@ -64,7 +64,7 @@ impl<'a> ArrowBatch<'a> {
     /// The buffers of one field.
     pub fn column(&self, field: usize) -> Result<ArrowColumn<'_>> {
         let column = self.columns.get(field).ok_or(Error::invalid(c"the batch has no such field"))?;
-        column.read(self.buffers, self.length).certain()
+        column.read(self.buffers, self.length).or_internal_error()
     }
 
     /// Appends a row that the host has got itself: one value for each field. A full batch gives

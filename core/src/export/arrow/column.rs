@@ -8,7 +8,7 @@ use crate::export::encoding::Encoding;
 use crate::export::exporter::Field;
 use crate::export::sql_type::{Scalar, bytes_of};
 use crate::export::text::Text;
-use crate::invariant::Certain;
+use crate::invariant::Invariant;
 use crate::memory::copy_front;
 use crate::tuple::Value;
 
@@ -68,14 +68,15 @@ impl Column {
         encoding: Encoding,
         value: Value<'_>,
     ) -> Result<()> {
-        let (front, bytes) = buffers.get_mut(..self.end).certain()?.split_at_mut_checked(self.bytes).certain()?;
-        let (front, values) = front.split_at_mut_checked(self.values).certain()?;
+        let (front, bytes) =
+            buffers.get_mut(..self.end).or_internal_error()?.split_at_mut_checked(self.bytes).or_internal_error()?;
+        let (front, values) = front.split_at_mut_checked(self.values).or_internal_error()?;
         let mut is_valid = !matches!(value, Value::Null);
         if self.ty.has_offsets() {
             let offsets = values.as_chunks_mut::<4>().0;
-            let [start, end] = offsets.get_mut(row..).and_then(|rest| rest.first_chunk_mut()).certain()?;
+            let [start, end] = offsets.get_mut(row..).and_then(|rest| rest.first_chunk_mut()).or_internal_error()?;
             let start = u32::from_le_bytes(*start) as usize;
-            let room = bytes.get_mut(start..).certain()?;
+            let room = bytes.get_mut(start..).or_internal_error()?;
             let length = if is_valid { self.write_bytes(field, encoding, value, room)? } else { 0 };
             *end = ((start + length) as u32).to_le_bytes();
         } else {
@@ -86,7 +87,7 @@ impl Column {
             is_valid = converted.is_some();
             self.write_fixed(values, row, converted.unwrap_or(0))?;
         }
-        set_bit(front.get_mut(self.validity..).certain()?, row, is_valid)
+        set_bit(front.get_mut(self.validity..).or_internal_error()?, row, is_valid)
     }
 
     #[inline(always)]
@@ -94,7 +95,7 @@ impl Column {
         if self.ty == ArrowType::Bool {
             return set_bit(values, row, value != 0);
         }
-        let place = values.get_mut(self.ty.values_size(row)..self.ty.values_size(row + 1)).certain()?;
+        let place = values.get_mut(self.ty.values_size(row)..self.ty.values_size(row + 1)).or_internal_error()?;
         copy_front(place, &value.to_le_bytes());
         Ok(())
     }
@@ -127,7 +128,7 @@ impl Column {
 
 #[inline(always)]
 fn set_bit(bits: &mut [u8], index: usize, is_set: bool) -> Result<()> {
-    let byte = bits.get_mut(index / 8).certain()?;
+    let byte = bits.get_mut(index / 8).or_internal_error()?;
     *byte = *byte & !(1 << (index % 8)) | u8::from(is_set) << (index % 8);
     Ok(())
 }

@@ -8,7 +8,7 @@ use super::holders::{Family, Head, Node, Owner};
 use crate::error::{Error, Result};
 use crate::export::exporter::Exporter;
 use crate::export::text::Text;
-use crate::invariant::Certain;
+use crate::invariant::Invariant;
 use crate::memory::Arena;
 
 const NULLABLE: i64 = 2;
@@ -65,7 +65,7 @@ impl ArrowSchema {
         let family = Family::new(count, arena)?;
         let mut fields = exporter.fields().iter().zip(names);
         let child = || {
-            let (field, name) = fields.next().certain()?;
+            let (field, name) = fields.next().or_internal_error()?;
             let ty = field.arrow_type();
             if name.to_str().is_err() {
                 return Err(Error::invalid(c"a field's name is not UTF-8"));

@@ -1,7 +1,7 @@
 //! Text in the caller's buffer.
 
 use crate::error::{Error, Result};
-use crate::invariant::Certain;
+use crate::invariant::Invariant;
 use crate::memory::copy_front;
 
 const FULL: Error = Error::too_small(c"the text does not fit the buffer");
@@ -62,7 +62,7 @@ impl<'b> Text<'b> {
                 *room = *bytes;
                 self.length += length;
             }
-            None => self.bytes(bytes.get(..length).certain_or(&[])),
+            None => self.bytes(bytes.get(..length).or_fallback(&[])),
         }
     }
 
@@ -80,7 +80,7 @@ impl<'b> Text<'b> {
 
     pub(super) fn hex(&mut self, bytes: &[u8]) {
         if let Some(room) = self.room(bytes.len().saturating_mul(2)) {
-            base16ct::lower::encode(bytes, room).ok().certain_or(&[]);
+            base16ct::lower::encode(bytes, room).ok().or_fallback(&[]);
         }
     }
 
@@ -118,8 +118,8 @@ impl<'b> Text<'b> {
         let Some(text) = self.buffer.get_mut(start..self.length) else { return };
         let cells = core::cell::Cell::from_mut(text).as_slice_of_cells();
         let mut places = cells.iter().rev();
-        let mut put = |byte| places.next().map(|place| place.set(byte)).certain_or(());
-        for cell in cells.get(..old_length).certain_or(&[]).iter().rev() {
+        let mut put = |byte| places.next().map(|place| place.set(byte)).or_fallback(());
+        for cell in cells.get(..old_length).or_fallback(&[]).iter().rev() {
             match escape(cell.get()) {
                 Some(escaped) => [escaped, b'\\'].into_iter().for_each(&mut put),
                 None => put(cell.get()),

@@ -5,7 +5,7 @@
 //! `9.999999999999999e+22`.
 
 use super::Text;
-use crate::invariant::Certain;
+use crate::invariant::Invariant;
 
 /// `digits` times ten to the power of `exponent`.
 #[derive(Clone, Copy)]
@@ -79,7 +79,7 @@ impl Decimal {
     fn put_with_exponent(self, text: &mut Text<'_>) {
         let mut buffer = itoa::Buffer::new();
         let digits = buffer.format(self.digits).as_bytes();
-        let (&first, rest) = digits.split_first().certain_or((&b'0', &[]));
+        let (&first, rest) = digits.split_first().or_fallback((&b'0', &[]));
         text.byte(first);
         if !rest.is_empty() {
             text.byte(b'.');

@@ -87,7 +87,7 @@ fn numerics(
     operate: impl Fn(Numeric, Numeric) -> Option<Numeric>,
 ) -> Result<Outcome> {
     let (a, b) = (call.arguments[0].vector.numerics()?, call.arguments[1].vector.numerics()?);
-    let (output, units) = (call.output.numerics()?, &mut call.room[0]);
+    let (output, units) = (call.output.numerics()?, &mut call.scratch[0]);
     if is_sparse(wanted) {
         return Ok(each_numeric(wanted, output, |row| operate(a.get(row), b.get(row))));
     }

@@ -6,7 +6,7 @@ use super::narrow;
 use crate::error::Result;
 use crate::expr::function::{Call, Inputs, Kernel, MAX_ARGUMENTS, Prepared, Scalar, Shortcut, WRONG_ARGUMENTS};
 use crate::expr::language::Comparison::{self, Equal, Greater, GreaterOrEqual, Less, LessOrEqual, NotEqual};
-use crate::invariant::Certain;
+use crate::invariant::Invariant;
 use crate::simd::{Lanes, groups, with_lanes};
 use crate::tuple::Value;
 use crate::types::{Class, HAS_NUMERIC, Padding, Type};
@@ -71,7 +71,7 @@ impl Turned {
     #[inline(always)]
     fn comparison(&self) -> Comparison {
         const ALL: [Comparison; 6] = [Less, Equal, LessOrEqual, Greater, NotEqual, GreaterOrEqual];
-        ALL.get(self.comparison.wrapping_sub(Less as u32) as usize).copied().certain_or(Equal)
+        ALL.get(self.comparison.wrapping_sub(Less as u32) as usize).copied().or_fallback(Equal)
     }
 
     #[inline(always)]
@@ -149,10 +149,10 @@ fn words_with_constant(call: &mut Call<'_>, rows: u64) -> Result<Outcome> {
     let (left, right) = turned.sides(&call.arguments);
     let datums = left.vector.words()?;
     let key = left.ty.key_against(right.ty);
-    let room = &mut call.room[0];
+    let scratch = &mut call.scratch[0];
     Ok(Outcome::truth(with_lanes!(call.backend, |isa| turned.range.find(
         isa,
-        key.of_rows(isa, datums, rows, room),
+        key.of_rows(isa, datums, rows, scratch),
         rows
     ))))
 }
@@ -164,7 +164,7 @@ fn words(call: &mut Call<'_>, rows: u64) -> Result<Outcome> {
     let (left, right) = turned.sides(&call.arguments);
     let (left, right) = if matches!(comparison, Less | GreaterOrEqual) { (right, left) } else { (left, right) };
     let (left_datums, right_datums) = (left.vector.words()?, right.vector.words()?);
-    let [left_room, right_room] = &mut *call.room;
+    let [left_room, right_room] = &mut *call.scratch;
     let found = with_lanes!(call.backend, |isa| {
         let a = left.ty.key_against(right.ty).of_rows(isa, left_datums, rows, left_room);
         let b = right.ty.key_against(left.ty).of_rows(isa, right_datums, rows, right_room);
@@ -189,8 +189,8 @@ fn numerics(call: &mut Call<'_>, rows: u64) -> Result<Outcome> {
     let comparison = turned.comparison();
     let (left, right) = turned.sides(&call.arguments);
     let (a, b) = (left.vector.numerics()?, right.vector.numerics()?);
-    let signs = passing_keys(comparison, 0).certain()?;
-    let differences = &mut call.room[0];
+    let signs = passing_keys(comparison, 0).or_internal_error()?;
+    let differences = &mut call.scratch[0];
     Ok(with_lanes!(call.backend, |isa| {
         let narrow = narrow::sum::<_, true>(isa, [a, b], rows, differences).rows;
         let wide = Outcome::of_each(rows & !narrow, |row| Some(comparison.holds(a.get(row).compare(b.get(row)))));

@@ -3,7 +3,7 @@
 use super::local::{find_local_times, infinity, instant_in, zone_of};
 use crate::error::{Error, Result};
 use crate::expr::function::{Call, Inputs, Kernel, Prepared, Scalar, each, each_numeric};
-use crate::invariant::Certain;
+use crate::invariant::Invariant;
 use crate::mask::PerRow;
 use crate::numeric::Numeric;
 use crate::tuple::Datum;
@@ -98,7 +98,7 @@ fn prepare(inputs: &Inputs<'_>, kernel: Kernel, is_allowed: fn(Unit, Type) -> bo
 }
 
 fn unit_of(call: &Call<'_>) -> Result<Unit> {
-    Ok(NAMES.get(*call.prepared::<usize>()?).certain()?.0)
+    Ok(NAMES.get(*call.prepared::<usize>()?).or_internal_error()?.0)
 }
 
 /// The loop for one unit: from the local times in the first room to the second.
@@ -134,31 +134,31 @@ fn thursday_of(local: i64) -> i64 {
 fn find_fields(call: &mut Call<'_>, unit: Unit, rows: u64) -> Result<Outcome> {
     let zone = zone_of(&call.arguments[2], rows)?.filter(|_| unit != Unit::Epoch);
     find_local_times(call, 1, zone, rows)?;
-    let room = &mut *call.room;
+    let scratch = &mut *call.scratch;
     Ok(match unit {
-        Unit::Microsecond | Unit::Millisecond | Unit::Second => fill(room, rows, part_of::<MINUTE>),
-        Unit::Minute => fill(room, rows, |local| part_of::<HOUR>(local) / MINUTE),
-        Unit::Hour => fill(room, rows, |local| part_of::<DAY>(local) / HOUR),
-        Unit::Day => fill(room, rows, |local| day_of(local).day.into()),
-        Unit::Week => fill(room, rows, |local| days_into_year(thursday_of(local)) / 7 + 1),
-        Unit::Month => fill(room, rows, |local| day_of(local).month.into()),
-        Unit::Quarter => fill(room, rows, |local| day_of(local).month.div_ceil(3).into()),
-        Unit::Year => fill(room, rows, |local| year_of(local).into()),
-        Unit::Decade => fill(room, rows, |local| (year_of(local) / 10).into()),
-        Unit::Century => fill(room, rows, |local| ((year_of(local) + 99) / 100).into()),
-        Unit::Millennium => fill(room, rows, |local| ((year_of(local) + 999) / 1000).into()),
-        Unit::DayOfWeek => fill(room, rows, |local| weekday_of(local + DAY)),
-        Unit::IsoDayOfWeek => fill(room, rows, |local| weekday_of(local) + 1),
-        Unit::DayOfYear => fill(room, rows, |local| days_into_year(local) + 1),
-        Unit::IsoYear => fill(room, rows, |local| year_of(thursday_of(local)).into()),
-        Unit::Epoch => fill(room, rows, |instant| instant - UNIX_EPOCH),
+        Unit::Microsecond | Unit::Millisecond | Unit::Second => fill(scratch, rows, part_of::<MINUTE>),
+        Unit::Minute => fill(scratch, rows, |local| part_of::<HOUR>(local) / MINUTE),
+        Unit::Hour => fill(scratch, rows, |local| part_of::<DAY>(local) / HOUR),
+        Unit::Day => fill(scratch, rows, |local| day_of(local).day.into()),
+        Unit::Week => fill(scratch, rows, |local| days_into_year(thursday_of(local)) / 7 + 1),
+        Unit::Month => fill(scratch, rows, |local| day_of(local).month.into()),
+        Unit::Quarter => fill(scratch, rows, |local| day_of(local).month.div_ceil(3).into()),
+        Unit::Year => fill(scratch, rows, |local| year_of(local).into()),
+        Unit::Decade => fill(scratch, rows, |local| (year_of(local) / 10).into()),
+        Unit::Century => fill(scratch, rows, |local| ((year_of(local) + 99) / 100).into()),
+        Unit::Millennium => fill(scratch, rows, |local| ((year_of(local) + 999) / 1000).into()),
+        Unit::DayOfWeek => fill(scratch, rows, |local| weekday_of(local + DAY)),
+        Unit::IsoDayOfWeek => fill(scratch, rows, |local| weekday_of(local) + 1),
+        Unit::DayOfYear => fill(scratch, rows, |local| days_into_year(local) + 1),
+        Unit::IsoYear => fill(scratch, rows, |local| year_of(thursday_of(local)).into()),
+        Unit::Epoch => fill(scratch, rows, |instant| instant - UNIX_EPOCH),
     })
 }
 
 fn extract(call: &mut Call<'_>, rows: u64) -> Result<Outcome> {
     let unit = unit_of(call)?;
     let outcome = find_fields(call, unit, rows)?;
-    let (valued, fields, output) = (outcome.valued(rows), &call.room[1], call.output.numerics()?);
+    let (valued, fields, output) = (outcome.valued(rows), &call.scratch[1], call.output.numerics()?);
     if unit == Unit::Epoch && call.arguments[1].ty == Type::Date {
         return Ok(outcome | each_numeric(valued, output, |row| Some((fields[row] as i64 / SECOND).into())));
     }
@@ -173,7 +173,7 @@ fn extract(call: &mut Call<'_>, rows: u64) -> Result<Outcome> {
 fn date_part(call: &mut Call<'_>, rows: u64) -> Result<Outcome> {
     let unit = unit_of(call)?;
     let outcome = find_fields(call, unit, rows)?;
-    let fields = &call.room[1];
+    let fields = &call.scratch[1];
     let converted = each(outcome.valued(rows), call.output.words()?, |row| {
         let field = fields[row] as i64;
         // The server converts whole seconds and their fraction apart, which rounds differently.
@@ -198,26 +198,28 @@ fn month_start(local: i64, first: impl Fn(Day) -> (i32, u32)) -> i64 {
 fn truncate(call: &mut Call<'_>, rows: u64) -> Result<Outcome> {
     let (unit, zone) = (unit_of(call)?, zone_of(&call.arguments[2], rows)?);
     find_local_times(call, 1, zone, rows)?;
-    let room = &mut *call.room;
+    let scratch = &mut *call.scratch;
     let odd = match unit {
-        Unit::Millisecond => fill(room, rows, |local| local - part_of::<1000>(local)),
-        Unit::Second => fill(room, rows, |local| local - part_of::<SECOND>(local)),
-        Unit::Minute => fill(room, rows, |local| local - part_of::<MINUTE>(local)),
-        Unit::Hour => fill(room, rows, |local| local - part_of::<HOUR>(local)),
-        Unit::Day => fill(room, rows, |local| date_of(local) * DAY),
-        Unit::Week => fill(room, rows, |local| (date_of(local) - weekday_of(local)) * DAY),
-        Unit::Month => fill(room, rows, |local| month_start(local, |day| (day.year, day.month))),
+        Unit::Millisecond => fill(scratch, rows, |local| local - part_of::<1000>(local)),
+        Unit::Second => fill(scratch, rows, |local| local - part_of::<SECOND>(local)),
+        Unit::Minute => fill(scratch, rows, |local| local - part_of::<MINUTE>(local)),
+        Unit::Hour => fill(scratch, rows, |local| local - part_of::<HOUR>(local)),
+        Unit::Day => fill(scratch, rows, |local| date_of(local) * DAY),
+        Unit::Week => fill(scratch, rows, |local| (date_of(local) - weekday_of(local)) * DAY),
+        Unit::Month => fill(scratch, rows, |local| month_start(local, |day| (day.year, day.month))),
         Unit::Quarter => {
-            fill(room, rows, |local| month_start(local, |day| (day.year, day.month - (day.month - 1) % 3)))
+            fill(scratch, rows, |local| month_start(local, |day| (day.year, day.month - (day.month - 1) % 3)))
         }
-        Unit::Year => fill(room, rows, |local| month_start(local, |day| (day.year, 1))),
-        Unit::Decade => fill(room, rows, |local| month_start(local, |day| (day.year / 10 * 10, 1))),
+        Unit::Year => fill(scratch, rows, |local| month_start(local, |day| (day.year, 1))),
+        Unit::Decade => fill(scratch, rows, |local| month_start(local, |day| (day.year / 10 * 10, 1))),
         // These two start with a year that ends in 1.
-        Unit::Century => fill(room, rows, |local| month_start(local, |day| ((day.year - 1) / 100 * 100 + 1, 1))),
-        Unit::Millennium => fill(room, rows, |local| month_start(local, |day| ((day.year - 1) / 1000 * 1000 + 1, 1))),
-        _ => fill(room, rows, |local| local),
+        Unit::Century => fill(scratch, rows, |local| month_start(local, |day| ((day.year - 1) / 100 * 100 + 1, 1))),
+        Unit::Millennium => {
+            fill(scratch, rows, |local| month_start(local, |day| ((day.year - 1) / 1000 * 1000 + 1, 1)))
+        }
+        _ => fill(scratch, rows, |local| local),
     };
-    let (moments, [times, starts]) = (call.arguments[1].vector.words()?, &*call.room);
+    let (moments, [times, starts]) = (call.arguments[1].vector.words()?, &*call.scratch);
     let output = call.output.words()?;
     let valued = odd.valued(rows);
     // A unit of the clock keeps the row's own offset. One of the calendar takes that of its start.

@@ -45,7 +45,7 @@ pub(super) fn infinity(datum: Datum, from: Type, to: Type) -> Option<Datum> {
 #[inline(never)]
 pub(super) fn find_local_times(call: &mut Call<'_>, index: usize, zone: Option<Zone<'_>>, wanted: u64) -> Result<()> {
     let Some(argument) = call.arguments.get(index) else { return Ok(()) };
-    let (words, times) = (argument.vector.words()?, &mut call.room[0]);
+    let (words, times) = (argument.vector.words()?, &mut call.scratch[0]);
     match zone {
         _ if argument.ty == Type::Date => {
             rows(wanted).for_each(|row| times[row] = (words[row] as i64).saturating_mul(DAY) as u64);

@@ -74,7 +74,7 @@ fn prepare<const SIGN: i32>(inputs: &Inputs<'_>) -> Prepared {
 fn from_local(call: &mut Call<'_>, rows: u64, convert: impl Fn(i64) -> i64) -> Result<Outcome> {
     find_local_times(call, 0, zone_of(&call.arguments[1], rows)?, rows)?;
     let (from, to) = (call.arguments[0].ty, call.result);
-    let (words, times) = (call.arguments[0].vector.words()?, &call.room[0]);
+    let (words, times) = (call.arguments[0].vector.words()?, &call.scratch[0]);
     Ok(each(rows, call.output.words()?, |row| match ordinary(times[row] as i64) {
         Some(local) => Some(convert(local) as Datum),
         None => infinity(words[row], from, to).filter(|_| to != Time),
@@ -84,7 +84,7 @@ fn from_local(call: &mut Call<'_>, rows: u64, convert: impl Fn(i64) -> i64) -> R
 fn to_instants(call: &mut Call<'_>, rows: u64) -> Result<Outcome> {
     find_local_times(call, 0, None, rows)?;
     let (from, zone) = (call.arguments[0].ty, zone_of(&call.arguments[1], rows)?);
-    let (words, times) = (call.arguments[0].vector.words()?, &call.room[0]);
+    let (words, times) = (call.arguments[0].vector.words()?, &call.scratch[0]);
     Ok(each(rows, call.output.words()?, |row| match instant_in(zone, times[row] as i64) {
         Some(instant) => Some(instant as Datum),
         None => infinity(words[row], from, Timestamp),
@@ -118,7 +118,7 @@ fn add_intervals(call: &mut Call<'_>, rows: u64, sign: i32) -> Result<Outcome> {
     find_local_times(call, 0, None, rows)?;
     let [moments, intervals, zone, ..] = &call.arguments;
     let (words, intervals, zone) = (moments.vector.words()?, intervals.vector.bytes()?, zone_of(zone, rows)?);
-    let times = &call.room[0];
+    let times = &call.scratch[0];
     Ok(each(rows, call.output.words()?, |row| {
         let interval = interval_at(intervals, row)?;
         let months = interval.months.checked_mul(sign)?;

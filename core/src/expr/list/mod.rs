@@ -157,16 +157,16 @@ impl<'a> List<'a> {
         comparison: Comparison,
         wanted: u64,
     ) -> Result<Outcome> {
-        let [keys_room, datums_room] = &mut *call.room;
+        let [keys_scratch, datums_scratch] = &mut *call.scratch;
         let datums = if let Vector::Bools(truth) = call.arguments[0].vector {
-            rows(wanted).for_each(|row| datums_room[row] = truth >> row & 1);
-            datums_room
+            rows(wanted).for_each(|row| datums_scratch[row] = truth >> row & 1);
+            datums_scratch
         } else {
             call.arguments[0].vector.words()?
         };
         let key = self.operand_type.key_against(self.item_type);
         Ok(with_lanes!(call.backend, |isa| {
-            let keys = key.of_rows(isa, datums, wanted, keys_room);
+            let keys = key.of_rows(isa, datums, wanted, keys_scratch);
             if comparison == Comparison::Equal && set.items.len() <= SHORT_LIST {
                 let mut listed = 0;
                 for first in groups(isa, wanted) {

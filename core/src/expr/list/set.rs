@@ -7,7 +7,7 @@ use foldhash::fast::FixedState;
 
 use crate::error::{Error, Result};
 use crate::expr::language::Comparison;
-use crate::invariant::Certain;
+use crate::invariant::Invariant;
 use crate::keys::{hash_of_bytes, hash_of_numeric};
 use crate::memory::{Arena, Stack, room_for};
 use crate::numeric::Numeric;
@@ -109,7 +109,7 @@ impl<'a, T: Item> Set<'a, T> {
         if self.items.len() == self.items.capacity() {
             return Err(Error::too_small(c"the list has no room for another item"));
         }
-        let first = self.buckets.get_mut(bucket).certain()?;
+        let first = self.buckets.get_mut(bucket).or_internal_error()?;
         self.next.grow(1, *first);
         *first = self.items.len() as u32;
         self.items.grow(1, item);
@@ -163,10 +163,10 @@ impl<'v, T: Item> View<'v, T> {
 
     #[inline(always)]
     fn chain(self, bucket: usize) -> impl Iterator<Item = &'v T> {
-        let mut index = self.buckets.get(bucket).copied().certain_or(END_OF_CHAIN);
+        let mut index = self.buckets.get(bucket).copied().or_fallback(END_OF_CHAIN);
         core::iter::from_fn(move || {
             let item = self.items.get(index as usize)?;
-            index = self.next.get(index as usize).copied().certain_or(END_OF_CHAIN);
+            index = self.next.get(index as usize).copied().or_fallback(END_OF_CHAIN);
             Some(item)
         })
     }

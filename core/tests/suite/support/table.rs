@@ -2,6 +2,7 @@
 
 use heapscan::Result;
 use heapscan::expr::{Comparison, Expr, NoOperators, Plan};
+use heapscan::frame::{Frame, Gather};
 use heapscan::mask::RowMask;
 use heapscan::scan::{PageScan, Scan};
 use heapscan::simd::Backend;
@@ -43,6 +44,19 @@ pub(crate) fn bind_list(scan: &mut Scan<'static>, list: Expr, items: &[Value<'st
     scan.bind_list(list, items.iter().copied(), &mut arena(Scan::list_memory_size(items.len())))
 }
 
+pub(crate) fn letters_of(frame: &mut Frame<'_>, expr: Expr, rows: u64) -> String {
+    let outcome = frame.evaluate(expr, rows, &mut NoOperators).unwrap();
+    assert_eq!((outcome.truth | outcome.nulls | outcome.undecided) & !rows, 0);
+    let letter = |row| match [outcome.truth, outcome.nulls, outcome.undecided].map(|mask| mask >> row & 1) {
+        [0, 0, 0] => 'F',
+        [1, 0, 0] => 'T',
+        [0, 1, 0] => 'N',
+        [0, 0, 1] => '?',
+        _ => panic!("row {row} is in two masks"),
+    };
+    heapscan::mask::rows(rows).map(letter).collect()
+}
+
 pub(crate) struct Table {
     types: Vec<Type>,
     pub(crate) layout: Layout<'static>,
@@ -79,22 +93,24 @@ impl Table {
     pub(crate) fn letters(&self, scan: &mut Scan<'_>, expr: Expr) -> String {
         let (mut page, mut letters) = (self.start(scan), String::new());
         while let Some(found) = page.next_batch(&mut NoOperators).unwrap() {
-            let outcome = page.evaluate(expr, found.rows, &mut NoOperators).unwrap();
-            assert_eq!((outcome.truth | outcome.nulls | outcome.undecided) & !found.rows, 0);
-            letters.extend(heapscan::mask::rows(found.rows).map(|row| {
-                match [outcome.truth, outcome.nulls, outcome.undecided].map(|mask| mask >> row & 1) {
-                    [0, 0, 0] => 'F',
-                    [1, 0, 0] => 'T',
-                    [0, 1, 0] => 'N',
-                    [0, 0, 1] => '?',
-                    _ => panic!("row {row} is in two masks"),
-                }
-            }));
+            letters += &letters_of(&mut page, expr, found.rows);
         }
         letters
     }
 
-    /// The letters that all backends give, after `prepare`.
+    /// The same, with each batch gathered into another scan.
+    fn gathered_letters(&self, from: &mut Scan<'_>, scan: &mut Scan<'_>, expr: Expr) -> String {
+        let (mut page, mut letters, mut area) = (self.start(from), String::new(), vec![0; 8192]);
+        while let Some(found) = page.next_batch(&mut NoOperators).unwrap() {
+            let picks: Vec<_> = heapscan::mask::rows(found.rows).map(|row| row as u8).collect();
+            let mut gathered = scan.input(Gather::new(&mut page, &picks).unwrap(), &mut area).unwrap();
+            let rows = gathered.batch(0, &mut NoOperators).unwrap().rows;
+            letters += &letters_of(&mut gathered, expr, rows);
+        }
+        letters
+    }
+
+    /// The letters that all backends give after `prepare`, for the page and for an input that is not one.
     pub(crate) fn answers_with(
         &self,
         plan: &Plan<'static>,
@@ -102,9 +118,12 @@ impl Table {
         prepare: impl Fn(&mut Scan<'static>),
     ) -> String {
         on_all_backends(|backend| {
-            let mut scan = scan(plan, backend);
-            prepare(&mut scan);
-            self.letters(&mut scan, expr)
+            let mut scans = [scan(plan, backend), scan(plan, backend)];
+            scans.iter_mut().for_each(&prepare);
+            let [of_page, of_gathered] = &mut scans;
+            let letters = self.letters(of_page, expr);
+            assert_eq!(self.gathered_letters(of_page, of_gathered, expr), letters, "gathered");
+            letters
         })
     }
 

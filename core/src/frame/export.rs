@@ -1,28 +1,28 @@
 //! Handing the rows of a batch to an exporter.
 
-use super::PageScan;
+use super::Frame;
 use crate::error::{Error, Result};
 use crate::export::{Exporter, Printed};
-use crate::invariant::Certain;
+use crate::invariant::Invariant;
 use crate::mask::{BATCH_ROWS, bit};
 use crate::tuple::Value;
 
-impl<'s> PageScan<'s> {
+impl<'s> Frame<'s> {
     /// Prints some of the rows that are left as COPY does, in their order and each one whole.
     ///
     /// It stops before a row that does not fit, is damaged or has a value that only the host can get. The host
-    /// takes the last kind from [`PageScan::row`] to [`Exporter::print_row`], and offers the rest again. The
+    /// takes the last kind from [`Frame::row`] to [`Exporter::print_row`], and offers the rest again. The
     /// other two are errors once they are the first row offered.
     pub fn print(&mut self, exporter: &mut Exporter<'_>, rows: u64, buffer: &mut [u8]) -> Result<Printed> {
         exporter.begin_call();
-        exporter.expect_fit(self.evaluator.batch.layout)?;
+        exporter.expect_fit(self.evaluator.columns.layout)?;
         self.fetch_fields(exporter, rows)?;
-        exporter.print_batch(self.evaluator.batch.index(), rows, |column, row| self.stored(column, row), buffer)
+        exporter.print_batch(self.evaluator.columns.batch, rows, |column, row| self.stored(column, row), buffer)
     }
 
     /// Appends some of the rows that are left to an Arrow batch, in their order.
     ///
-    /// It stops as [`PageScan::print`] does. The host [pushes](crate::export::arrow::ArrowBatch::push) a row that
+    /// It stops as [`Frame::print`] does. The host [pushes](crate::export::arrow::ArrowBatch::push) a row that
     /// is undecided, or else hands the batch over and starts a new one, and offers the rest again. A row that does
     /// not fit an empty batch is an error.
     #[cfg(target_has_atomic = "ptr")]
@@ -33,9 +33,9 @@ impl<'s> PageScan<'s> {
         rows: u64,
     ) -> Result<crate::vector::Appended> {
         exporter.begin_call();
-        exporter.expect_fit(self.evaluator.batch.layout)?;
+        exporter.expect_fit(self.evaluator.columns.layout)?;
         self.fetch_fields(exporter, rows)?;
-        batch.append(exporter, self.evaluator.batch.index(), rows, |column, row| self.stored(column, row))
+        batch.append(exporter, self.evaluator.columns.batch, rows, |column, row| self.stored(column, row))
     }
 
     /// The value of each field in one of the rows that are left, as it is stored.
@@ -59,6 +59,6 @@ impl<'s> PageScan<'s> {
 
     #[inline(always)]
     fn stored(&self, column: usize, row: usize) -> Value<'_> {
-        self.fetched(column).map(|values| values.value(row)).certain_or(Value::Null)
+        self.fetched(column).map(|values| values.value(row)).or_fallback(Value::Null)
     }
 }

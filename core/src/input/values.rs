@@ -1,7 +1,7 @@
 //! One column of a batch.
 
 use crate::error::Result;
-use crate::invariant::Certain;
+use crate::invariant::Invariant;
 use crate::mask::{BATCH_ROWS, PerRow, bit};
 use crate::memory::SharedBytes;
 use crate::tuple::{Attribute, Datum, Storage, Value};
@@ -9,31 +9,32 @@ use crate::vector::FromValue;
 
 /// The scratch space of one chosen column.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct ColumnScratch {
+pub(crate) struct ColumnScratch {
     /// The batches, by their epoch, for which `positions` and `datums` were last filled.
-    pub(super) located: u64,
-    pub(super) loaded: u64,
+    pub(crate) located: u64,
+    pub(crate) loaded: u64,
     /// Rows that store no value.
-    pub(super) absent: u64,
+    pub(crate) absent: u64,
     /// Those of them that take the column's missing value; the others are NULL.
-    pub(super) missing: u64,
-    pub(super) positions: PerRow<u32>,
-    pub(super) datums: PerRow<Datum>,
+    pub(crate) missing: u64,
+    pub(crate) positions: PerRow<u32>,
+    pub(crate) datums: PerRow<Datum>,
 }
 
 impl ColumnScratch {
-    pub(super) const EMPTY: Self =
+    pub(crate) const EMPTY: Self =
         Self { located: 0, loaded: 0, absent: 0, missing: 0, positions: PerRow::filled(0), datums: PerRow::filled(0) };
 }
 
 /// One column's values for the rows of a batch.
 #[derive(Clone, Copy, Debug)]
 pub struct ColumnValues<'c> {
-    pub(super) scratch: &'c ColumnScratch,
-    pub(super) attribute: &'c Attribute,
-    pub(super) missing: &'c Value<'c>,
-    pub(super) ends: &'c PerRow<u32>,
-    pub(super) rows: u64,
+    pub(crate) scratch: &'c ColumnScratch,
+    pub(crate) attribute: &'c Attribute,
+    pub(crate) missing: &'c Value<'c>,
+    pub(crate) ends: &'c [u32; BATCH_ROWS],
+    pub(crate) rows: u64,
+    /// The page, or the area that stands in for one.
     pub(crate) page: SharedBytes<'c>,
 }
 
@@ -60,10 +61,11 @@ impl<'c> ColumnValues<'c> {
         } else if self.scratch.missing & bit(row) != 0 {
             *self.missing
         } else {
-            // The walk has checked this value, so reading it again succeeds.
-            let bytes = self.page.slice(self.scratch.positions[row], self.ends[row]).certain_or(&[]);
+            // This value was checked when it was fetched, so reading it again succeeds.
+            let end = self.ends[row].min(self.page.size());
+            let bytes = self.page.slice(self.scratch.positions[row], end).or_fallback(&[]);
             let stored = self.attribute.stored(bytes).ok();
-            stored.map(|stored| self.attribute.value(stored)).certain_or(Value::Null)
+            stored.map(|stored| self.attribute.value(stored)).or_fallback(Value::Null)
         }
     }
 

@@ -1,15 +1,15 @@
 //! Grouping the rows of a batch where they lie, without copying them to a chunk.
 
-use super::PageScan;
+use super::Frame;
 use crate::aggregate::{Aggregate, Groups, Unfolded};
 use crate::error::{Error, Result};
 use crate::expr::{Expr, Operators};
 use crate::group::{GroupTable, Placed};
-use crate::invariant::Certain;
+use crate::invariant::Invariant;
 use crate::vector::{Outcome, Vector};
 
-impl PageScan<'_> {
-    /// Like [`PageScan::evaluate`], and decompresses the values too. A row that is not undecided here is not so as
+impl<'s> Frame<'s> {
+    /// Like [`Frame::evaluate`], and decompresses the values too. A row that is not undecided here is not so as
     /// a key or as an aggregate's argument, for the rest of the batch.
     ///
     /// A value of more than `longest` bytes is undecided, and is neither decompressed nor fetched.
@@ -44,12 +44,17 @@ impl PageScan<'_> {
             let _ = self.evaluator.evaluate_whole(key, rows, host)?;
         }
         self.prefetch_step();
-        table.place(within, |number| self.evaluator.whole_values(*keys.get(number).certain()?, rows), rows, groups)
+        table.place(
+            within,
+            |number| self.evaluator.whole_values(*keys.get(number).or_internal_error()?, rows),
+            rows,
+            groups,
+        )
     }
 
     /// [`Aggregate::fold_rows`] for some of the rows that are left. Without an argument it is `count(*)`.
     ///
-    /// A row that it does not take is an error, unless the scan [hands such rows back](super::Scan::hand_back_undecided).
+    /// A row that it does not take is an error, unless the scan [hands such rows back](crate::scan::Scan::hand_back_undecided).
     pub fn fold_rows(
         &mut self,
         aggregate: &Aggregate,
@@ -66,7 +71,7 @@ impl PageScan<'_> {
         }
         let values = self.argument_values(aggregate, argument, rows, host)?;
         let unfolded = aggregate.fold_rows(states, groups, &values, rows)?;
-        if !self.hands_back {
+        if !self.evaluator.progress.hands_back {
             unfolded.expect_none()?;
         }
         Ok(unfolded)

@@ -1,12 +1,12 @@
 //! A scan's side of the functions that the host computes.
 
-use super::PageScan;
+use super::Frame;
 use crate::error::Result;
 use crate::expr::Expr;
 use crate::tuple::Value;
 
-impl PageScan<'_> {
-    /// The rows that [`PageScan::evaluate`] has left undecided for want of this
+impl<'s> Frame<'s> {
+    /// The rows that [`Frame::evaluate`] has left undecided for want of this
     /// [`Plan::host_call`](crate::expr::Plan::host_call). All its arguments have a value in them.
     #[inline]
     pub fn wanted(&self, call: Expr) -> Result<u64> {

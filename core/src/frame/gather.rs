@@ -1,0 +1,42 @@
+//! Rows of one batch in any order, and any number of times: what a mask cannot say.
+
+use super::Frame;
+use crate::error::{Error, Result};
+use crate::input::{Columns, Input};
+use crate::mask::{BATCH_ROWS, bit, first_rows};
+
+/// An [`Input`] whose row `r` is row `picks[r]` of another frame's batch. Its columns are that frame's.
+///
+/// A join repeats an outer row in this way, once for each partner. A column is fetched from the other frame only if
+/// it is asked for here.
+#[derive(Debug)]
+pub struct Gather<'g, 's> {
+    from: &'g mut Frame<'s>,
+    picks: &'g [u8],
+}
+
+impl<'g, 's> Gather<'g, 's> {
+    /// There are up to 64 picks, each among the rows that are left in `from`.
+    pub fn new(from: &'g mut Frame<'s>, picks: &'g [u8]) -> Result<Self> {
+        let rows = from.evaluator.columns.rows;
+        let is_left = |&pick: &u8| usize::from(pick) < BATCH_ROWS && rows & bit(pick.into()) != 0;
+        if picks.len() > BATCH_ROWS || !picks.iter().all(is_left) {
+            return Err(Error::invalid(c"there are up to 64 picks, each among the rows that are left in the batch"));
+        }
+        Ok(Self { from, picks })
+    }
+}
+
+impl Input for Gather<'_, '_> {
+    fn start(&mut self, batch: usize) -> Result<u64> {
+        Ok(if batch == 0 { first_rows(self.picks.len()) } else { 0 })
+    }
+
+    fn fetch(&mut self, column: usize, into: &mut Columns<'_>) -> Result<()> {
+        if self.from.evaluator.columns.passing(column)? != into.passing(column)? {
+            return Err(Error::mismatch(c"the column has another length where it is gathered from"));
+        }
+        let (values, picks) = (self.from.column(column)?, self.picks);
+        into.fill(column, |row| Ok(values.value(picks.get(row).map_or(BATCH_ROWS, |&pick| pick.into()))))
+    }
+}
