@@ -5,8 +5,8 @@
 #include "utils/guc.h"
 #include "utils/plancache.h"
 
-#include "executor/hooks.h"
-#include "executor/nodes.h"
+#include "nodes/hooks.h"
+#include "nodes/methods.h"
 #include "planner/hooks.h"
 #include "settings.h"
 

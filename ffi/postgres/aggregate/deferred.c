@@ -3,8 +3,8 @@
 #include "executor/executor.h"
 #include "miscadmin.h"
 
-#include "aggregate/server_plan.h"
-#include "glue/slots.h"
+#include "internals/aggregate_node.h"
+#include "internals/slots.h"
 
 /* Two slots of a set, and the header of a copy. */
 #define SET_BYTES_PER_VALUE 48

@@ -8,7 +8,7 @@
 #include "utils/memutils.h"
 
 #include "aggregate/datums.h"
-#include "glue/slots.h"
+#include "internals/slots.h"
 
 static const SortGroupClause *operators_of(const Distinct *distinct) {
     return linitial_node(SortGroupClause, distinct->call->aggdistinct);
@@ -207,8 +207,7 @@ void distinct_finish(Distinct *distinct, MemoryContext scratch, void (*take)(voi
         CHECK_FOR_INTERRUPTS();
         if (differs_from_last(distinct, value))
             take(context, value);
-        if (!scratch->isReset)
-            MemoryContextReset(scratch);
+        reset_if_used(scratch);
     }
     MemoryContextSwitchTo(caller);
     distinct_release(distinct);

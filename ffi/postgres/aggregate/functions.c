@@ -7,6 +7,7 @@
 #include "utils/syscache.h"
 
 #include "translate/functions.h"
+#include "translate/harmless.h"
 
 /* clang-format off */
 #define ROW(name, function, type, partial, may_overflow) \
@@ -76,6 +77,12 @@ const NativeAggregate *shared_native_aggregate(const Aggref *call, List *calls) 
             return NULL;
     }
     return find_native_aggregate(call);
+}
+
+bool call_may_fail(const Aggref *call, List *calls) {
+    const NativeAggregate *native = shared_native_aggregate(call, calls);
+
+    return native == NULL || native->may_overflow || !is_harmless(list_make2(call->args, call->aggfilter));
 }
 
 static FormData_pg_aggregate definition_of(Oid aggregate) {

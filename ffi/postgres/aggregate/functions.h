@@ -34,6 +34,9 @@ extern bool is_original_aggregate(Oid aggregate);
 /* Some of an aggregate's `calls` share a state, and the library has it only if it has them all. */
 extern const NativeAggregate *shared_native_aggregate(const Aggref *call, List *calls);
 
+/* Whether one of `calls` may fail for a row. What the input computes for it is a column here, and does not count. */
+extern bool call_may_fail(const Aggref *call, List *calls);
+
 /* The function that adds one state to another, or InvalidOid. */
 extern Oid combine_function_of(Oid aggregate);
 

@@ -125,9 +125,9 @@ static bool add_to_deferring_calls(Grouping *grouping, const FoldedRow *note, Ex
 }
 
 void grouping_check_memory(Grouping *grouping) {
-    if (likely(!grouping->is_sorted || grouping->budget.extras->mem_allocated == grouping->checked_extras))
+    if (likely(!grouping->is_sorted || memory_allocated(grouping->budget.extras) == grouping->checked_extras))
         return;
-    grouping->checked_extras = grouping->budget.extras->mem_allocated;
+    grouping->checked_extras = memory_allocated(grouping->budget.extras);
     if (memory_in_use(&grouping->budget) > get_hash_memory_limit())
         grouping->intake = INTAKE_NONE;
 }

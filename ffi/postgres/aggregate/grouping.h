@@ -10,7 +10,8 @@
 #include <math.h>
 
 #include "aggregate/distinct.h"
-#include "aggregate/server_state.h"
+#include "aggregate/functions.h"
+#include "internals/aggregate_state.h"
 #include "plan/nodes.h"
 
 typedef struct Grouping Grouping;
@@ -107,6 +108,9 @@ extern void grouping_check_memory(Grouping *grouping);
 
 /* Makes the one group of `single` what a group of `whole` is. That stays as it was, for a rescan. */
 extern void grouping_copy_group(Grouping *single, Grouping *whole, uint32 group);
+
+/* Whether the server's functions have a part in its results, beside those of the calls without a kernel. */
+extern bool group_has_long_values(const Grouping *grouping, uint32 group);
 
 /* The words of all groups. They move when the table grows. */
 static inline uint64 *grouping_words(const Grouping *grouping) {

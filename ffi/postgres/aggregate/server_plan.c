@@ -4,7 +4,7 @@
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 
-#include "glue/slots.h"
+#include "internals/slots.h"
 
 /* The server's hash table starts with room for no more groups than this. */
 #define FIRST_GROUPS 16
@@ -77,8 +77,8 @@ static bool note_columns(Node *node, void *columns) {
     return expression_tree_walker(node, note_columns, columns);
 }
 
-/* Those of the input that the replaced nodes read, from 0. The planner gives a Sort no others. */
-static Bitmapset *columns_read(const Plan *plan, AggregateOptions options) {
+/* The planner gives a Sort no others. */
+Bitmapset *columns_read(const Plan *plan, AggregateOptions options) {
     Bitmapset *columns = NULL;
 
     if (options.sort != NULL)
@@ -163,15 +163,4 @@ AggState *start_replaced_aggregate(CustomScanState *node, AggregateOptions optio
     for (int column = -1; (column = bms_next_member(columns, column)) >= 0;)
         feeder->columns[feeder->column_count++] = column;
     return castNode(AggState, state);
-}
-
-/* The plan is our own copy, and the node reads it whenever it starts to sort. */
-void set_sorted_columns(AggState *aggregate, int count) {
-    castNode(Sort, outerPlanState(aggregate)->plan)->numCols = count;
-}
-
-/* A node takes new rows if a parameter of its input has changed. Which one does not matter. */
-void note_new_input(AggState *aggregate) {
-    for (PlanState *below = outerPlanState(aggregate); below != NULL; below = outerPlanState(below))
-        below->chgParam = bms_add_member(below->chgParam, 0);
 }

@@ -18,10 +18,7 @@ typedef struct Feed {
  */
 extern AggState *start_replaced_aggregate(CustomScanState *node, AggregateOptions options, Feed feed, int flags);
 
-/* Has the Sort below a replaced aggregate compare only the first so many of its columns in its next run. */
-extern void set_sorted_columns(AggState *aggregate, int count);
-
-/* Makes the next run of a replaced aggregate take new rows. Without this, a rescan may return the same groups. */
-extern void note_new_input(AggState *aggregate);
+/* The columns of a batch aggregate's input that it or the replaced nodes read, from 0. */
+extern Bitmapset *columns_read(const Plan *plan, AggregateOptions options);
 
 #endif

@@ -166,7 +166,7 @@ void grouping_start(Grouping *grouping, Intake intake) {
     grouping->has_rows = false;
     grouping->note.is_folded = NULL;
     /* For deferred rows this comes once a group, and most groups leave nothing there. */
-    if (!grouping->budget.extras->isReset || grouping->extras_context->ecxt_callbacks != NULL)
+    if (!memory_is_unused(grouping->budget.extras) || grouping->extras_context->ecxt_callbacks != NULL)
         ReScanExprContext(grouping->extras_context);
     foreach (cell, grouping->budget.tables)
         table_start(lfirst(cell));

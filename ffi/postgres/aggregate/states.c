@@ -1,6 +1,8 @@
 /* Adding values to a group's states, copying them, and taking their results. */
 #include "aggregate/states.h"
 
+#include "catalog/pg_type.h"
+
 #include "aggregate/datums.h"
 
 static const ServerState unset = {.transValueIsNull = true, .noTransValue = true};
@@ -41,7 +43,7 @@ static void pour(AggState *server, const Transition *transition, ServerState *in
     if (form == PARTIAL_RESULT)
         add_in_server(server, transition, into, partial);
     else
-        server_state_combine(server, form, into, partial);
+        server_state_combine(server, form == PARTIAL_NUMERIC_SQUARES, into, partial);
 }
 
 static pg_noinline void add_long_value(Transition *transition, uint32 group, Datum value) {
@@ -58,6 +60,13 @@ static pg_noinline void add_long_value(Transition *transition, uint32 group, Dat
     add_in_server(server, transition, long_values, value);
 }
 
+/* Only a state of type internal needs the function. */
+static void copy_state(AggState *server, const Aggref *call, ServerState *state, const ServerState *other) {
+    bool is_internal = call->aggtranstype == INTERNALOID && !other->transValueIsNull;
+
+    server_state_copy(server, call, is_internal ? combine_function_of(call->aggfnoid) : InvalidOid, state, other);
+}
+
 /* The two states meet in the row's memory. That may decompress a value, which no group must keep. */
 static pg_noinline NullableDatum result_with_long_values(const Output *output, uint32 group) {
     const Transition *transition = output->transition;
@@ -65,8 +74,8 @@ static pg_noinline NullableDatum result_with_long_values(const Output *output, u
     AggState *server = grouping->server;
     ServerState both;
 
-    server->curaggcontext = grouping->node->ss.ps.ps_ExprContext;
-    server_state_copy(server, transition->call, &both, &existing_extras(grouping, group)[transition->number]);
+    keep_states_in(server, grouping->node->ss.ps.ps_ExprContext);
+    copy_state(server, transition->call, &both, &existing_extras(grouping, group)[transition->number]);
     pour(server, transition, &both, state_of(transition, group));
     return server_state_result(server, output->call, &both);
 }
@@ -106,11 +115,18 @@ void grouping_copy_group(Grouping *single, Grouping *whole, uint32 group) {
         Transition *transition = &single->transitions[i];
 
         if (extras != NULL)
-            server_state_copy(server_for(single), transition->call, &extras_of(single, 0)[i], &extras[i]);
+            copy_state(server_for(single), transition->call, &extras_of(single, 0)[i], &extras[i]);
         /* A state starts with its count, and one of no values needs no lookups. */
         if (transition->distinct != NULL && (state_of(transition, 0)[0] != 0 || extras != NULL))
             transition->distinct->earlier_group = group;
     }
+}
+
+bool group_has_long_values(const Grouping *grouping, uint32 group) {
+    for (int i = 0; existing_extras(grouping, group) != NULL && i < grouping->transition_count; i++)
+        if (has_long_values(&grouping->transitions[i], group))
+            return true;
+    return false;
 }
 
 static void make_key_buffer(const Grouping *grouping, Output *output, size_t capacity) {

@@ -4,9 +4,9 @@
 
 #include "aggregate/grouping.h"
 
-/* Its functions keep their states in the memory that it calls current. */
+/* The replaced aggregate, ready to work on this grouping's states. */
 static inline AggState *server_for(const Grouping *grouping) {
-    grouping->server->curaggcontext = grouping->extras_context;
+    keep_states_in(grouping->server, grouping->extras_context);
     return grouping->server;
 }
 

@@ -111,7 +111,7 @@ void table_check_memory(Table *table) {
 
     if (is_small && heapscan_groups_words_used(table->groups) > table->word_count / 4)
         enlarge(table);
-    if (!budget->extras->isReset && memory_in_use(budget) > budget->limit)
+    if (!memory_is_unused(budget->extras) && memory_in_use(budget) > budget->limit)
         table_stop_adding(table);
 }
 

@@ -3,6 +3,7 @@
 #define HEAPSCAN_AGGREGATE_TABLE_H
 
 #include "glue/glue.h"
+#include "internals/memory.h"
 
 typedef struct Budget {
     MemoryContext query;  /* For the tables. */

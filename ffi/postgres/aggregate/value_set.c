@@ -6,6 +6,7 @@
 #include "utils/memutils.h"
 
 #include "aggregate/datums.h"
+#include "internals/memory.h"
 
 #define FIRST_VALUES 8
 /* Clearing a set with many more slots than values would cost more than growing it again. */
@@ -88,7 +89,7 @@ Novelty value_set_add(ValueSet *set, Datum value, uint32 hash) {
     /* Half empty, it is twice as fast as when it is left to grow by itself. */
     bool must_grow = slots->members >= slots->size / 2;
     /* While it doubles, both arrays are there. */
-    Size needed = (must_grow ? 3 : 1) * slots->size * sizeof(Slot) + set->copies->mem_allocated;
+    Size needed = (must_grow ? 3 : 1) * slots->size * sizeof(Slot) + memory_allocated(set->copies);
     bool was_there;
 
     if (unlikely(needed > set->most_bytes))

@@ -10,6 +10,11 @@ extern heapscan_layout *glue_layout(TupleDesc descriptor);
 /* The result points into the snapshot's arrays. */
 extern heapscan_snapshot glue_snapshot(Snapshot snapshot);
 
+/* A pointer to an expanded array, for example. The library knows only the forms that are stored. */
+static inline bool is_in_memory(Datum varlena) {
+    return VARATT_IS_EXTERNAL(DatumGetPointer(varlena)) && !VARATT_IS_EXTERNAL_ONDISK(DatumGetPointer(varlena));
+}
+
 /* The result points at the datum's bytes. A varlena must not be an in-memory TOAST pointer. */
 extern heapscan_value glue_value(Datum datum, bool is_null, int16 length, bool by_value);
 

@@ -13,6 +13,10 @@
 
 #define ROW_BIT(row) (UINT64CONST(1) << (row))
 
+static inline uint64 first_rows(int count) {
+    return count < HEAPSCAN_BATCH_ROWS ? ROW_BIT(count) - 1 : PG_UINT64_MAX;
+}
+
 /* Those of `rows` that come before the first of `others`; all if there is none. */
 static inline uint64 rows_before_first(uint64 rows, uint64 others) {
     /* Subtracting one clears the lowest set bit, and sets all below it. */

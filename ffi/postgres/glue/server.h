@@ -15,17 +15,10 @@
 /*
  * Things that this code relies on can change without a compile error. Check each before admitting another version.
  *
- * - The serial states of aggregates (aggregate/datums.c), and how an Aggregate node calls its functions
- * (server_state.c).
- * - That a Sort reads its plan's columns whenever it starts to sort (aggregate/server_plan.c).
- * - That an interpreted expression can still be compiled (glue/jit.c).
- * - Which rows a hash join's table counts (prune/join_keys.c).
+ * - Every file in internals/, which has all use of the server's private state.
+ * - The serial states of aggregates (aggregate/datums.c).
  * - Which leakproof functions can fail (translate/harmless.c).
- * - The position of a B-tree scan (index/btree.c), and of a heap scan (source/sequential.c).
- * - A hash join's buckets (prune/buckets.c), a Sort's bound (prune/top_n.c) and a Limit's position (sink/offset.c).
- * - How a node's function is called and replaced (prune/observer.c).
- * - The descriptors of buffers (source/buffer_map.c).
- * - The lock under which hint bits may be set, and what ReadRecentBuffer does to a usage count.
+ * - Where each kind of plan node keeps its expressions (planner/inputs.c and outputs.c).
  */
 #if PG_VERSION_NUM < 150000 || PG_VERSION_NUM >= 190000
 #error "heapscan supports PostgreSQL 15 to 18 only"

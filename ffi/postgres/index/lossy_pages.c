@@ -92,7 +92,7 @@ static bool is_rechecked_as_searched(const Plan *node, List *rechecks) {
     }
 
     List *inputs =
-        IsA(node, BitmapAnd) ? ((const BitmapAnd *)node)->bitmapplans : castNode(BitmapOr, node)->bitmapplans;
+        IsA(node, BitmapAnd) ? ((const BitmapAnd *)node)->bitmapplans : ((const BitmapOr *)node)->bitmapplans;
 
     foreach (cell, inputs)
         if (!is_rechecked_as_searched(lfirst(cell), rechecks))
@@ -100,9 +100,13 @@ static bool is_rechecked_as_searched(const Plan *node, List *rechecks) {
     return true;
 }
 
-bool lossy_pages_matter(const Plan *scan) {
+bool lossy_pages_matter(const Plan *scan, bool may_pause) {
     List *rechecks = scan_rechecks(scan);
 
+    /* The indexes are searched for the value that a stable key had then, and a recheck takes the one that it has now.
+     */
+    if ((may_pause || !scan_options(scan).settings_hold) && contain_mutable_functions((Node *)rechecks))
+        return true;
     if (!are_harmless_rechecks(rechecks))
         return true;
     return !is_harmless(scan_quals(scan)) && !is_rechecked_as_searched(outerPlan(scan), rechecks);

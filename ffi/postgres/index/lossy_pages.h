@@ -6,8 +6,11 @@
 
 #include "nodes/plannodes.h"
 
-/* Whether a qual of this batch scan could fail, or have an effect, for a row that it meets on only one kind of page. */
-extern bool lossy_pages_matter(const Plan *scan);
+/*
+ * Whether a qual of this batch scan could fail, have an effect or give another answer for a row that it meets on only
+ * one kind of page. `may_pause` says that other statements may run between its rows, as between a cursor's fetches.
+ */
+extern bool lossy_pages_matter(const Plan *scan, bool may_pause);
 
 /* Whether the table is so small that even the server's bitmap has room for all of its pages. */
 extern bool stays_exact(Relation table);

@@ -11,6 +11,7 @@
 
 #include "index/btree.h"
 #include "index/lossy_pages.h"
+#include "pipeline/statement.h"
 
 /* Room is made for all TIDs of a leaf page before it is known how many of their pages are new. */
 #define SPARE_PAGES 1400
@@ -55,7 +56,7 @@ static bool finds_only_tids(const PlanState *node) {
     return true;
 }
 
-/* The library's bitmap turns other pages lossy than the server's. Where an error could show that, none may be lossy. */
+/* The library's bitmap turns other pages lossy than the server's. Where a query could show that, none may be lossy. */
 static bool can_use_own_bitmap(const Matches *matches) {
     const PlanState *top = outerPlanState(matches->node);
 
@@ -149,8 +150,10 @@ static void add_matches(Matches *matches, TidSet *set, PlanState *node) {
 }
 
 void matches_init(Matches *matches, ScanState *node, uint64 *leaf_pages) {
-    *matches =
-        (Matches){.node = node, .leaf_pages = leaf_pages, .lossy_pages_matter = lossy_pages_matter(node->ps.plan)};
+    bool may_pause = find_statement(node->ps.state)->is_counted;
+
+    *matches = (Matches){
+        .node = node, .leaf_pages = leaf_pages, .lossy_pages_matter = lossy_pages_matter(node->ps.plan, may_pause)};
 }
 
 void matches_find(Matches *matches) {

@@ -21,6 +21,10 @@ bool is_batch_scan(const Plan *plan) {
     return is_named(plan, SCAN_NAME);
 }
 
+bool is_batch_aggregate(const Plan *plan) {
+    return is_named(plan, AGGREGATE_NAME);
+}
+
 /* A plan is copied, and sent to workers, so its choices must be nodes. These two alone know their order. */
 static List *pack_options(BatchScanOptions options) {
     return list_make4(options.outputs, options.fixed_parameters, list_make2_int(options.kind, options.extent),
@@ -186,9 +190,10 @@ Plan *make_aggregate_plan(const Plan *replaced, AggregateOptions options) {
     plan->scan.plan.qual = (List *)refer_to_results((Node *)replaced->qual, results);
     plan->scan.plan.lefttree = input;
     plan->custom_scan_tlist = results;
-    plan->custom_private = list_make4(
-        without_input(replaced), options.sort ? without_input(&options.sort->plan) : NULL, options.native_transitions,
-        list_make4_int(options.extent, options.calls_are_stable, options.calls_have_parameters, options.settings_hold));
+    plan->custom_private = list_make5(without_input(replaced), options.sort ? without_input(&options.sort->plan) : NULL,
+                                      options.native_transitions, list_make2_int(options.input, options.extent),
+                                      list_make4_int(options.settings_hold, options.calls_are_stable,
+                                                     options.calls_have_parameters, options.calls_round));
 #if PG_VERSION_NUM >= 180000
     /* EXPLAIN calls a custom node disabled if it counts more disabled nodes than its custom plans do. */
     Result *stand_in = makeNode(Result);
@@ -201,15 +206,21 @@ Plan *make_aggregate_plan(const Plan *replaced, AggregateOptions options) {
 
 AggregateOptions aggregate_options(const Plan *plan) {
     List *packed = ((const CustomScan *)plan)->custom_private;
-    List *numbers = lfourth(packed);
+    List *enumerations = lfourth(packed), *flags = llast(packed);
 
-    return (AggregateOptions){
-        as_aggregate(linitial(packed)), lsecond(packed),     lthird(packed),      linitial_int(numbers),
-        lsecond_int(numbers),           lthird_int(numbers), lfourth_int(numbers)};
+    return (AggregateOptions){.aggregate = as_aggregate(linitial(packed)),
+                              .sort = lsecond(packed),
+                              .native_transitions = lthird(packed),
+                              .input = linitial_int(enumerations),
+                              .extent = lsecond_int(enumerations),
+                              .settings_hold = linitial_int(flags),
+                              .calls_are_stable = lsecond_int(flags),
+                              .calls_have_parameters = lthird_int(flags),
+                              .calls_round = lfourth_int(flags)};
 }
 
 Plan *replaced_plan(Plan *plan) {
-    if (is_named(plan, AGGREGATE_NAME)) {
+    if (is_batch_aggregate(plan)) {
         Plan *replaced = linitial(((CustomScan *)plan)->custom_private);
         Plan *sort = lsecond(((CustomScan *)plan)->custom_private);
 

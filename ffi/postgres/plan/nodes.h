@@ -46,14 +46,24 @@ static inline List *all_scan_quals(const Plan *plan) {
     return list_concat_copy(scan_rechecks(plan), scan_quals(plan));
 }
 
+/* How an aggregate gets its rows. */
+typedef enum AggregateInput {
+    INPUT_SCANS,         /* The batch scans below it fold them. */
+    INPUT_CHILD,         /* It packs its child's rows into batches. */
+    INPUT_CHILD_IN_TURN, /* Likewise, but its error for a row must come before the child's for a later one. */
+} AggregateInput;
+
 typedef struct AggregateOptions {
     const Agg *aggregate;     /* The replaced node, or the Aggregate that does the same. */
     const Sort *sort;         /* The one below it, if that is replaced too. */
     List *native_transitions; /* The `aggtransno` of each state that the library keeps. */
+    AggregateInput input;
+    bool settings_hold;
 
     /* The rest matters only if a Sort is replaced, as the server then computes a group when it is read. */
     ReadExtent extent; /* How far a group's error is sure to be met. EXTENT_END if no call can fail. */
-    bool calls_are_stable, calls_have_parameters, settings_hold;
+    bool calls_are_stable, calls_have_parameters;
+    bool calls_round; /* Then the order of a group's rows shows, unless parallel workers leave it to chance. */
 } AggregateOptions;
 
 /* Whether there can be several groups. A sorted aggregate above an unsorted scan has keys that the quals fix. */
@@ -70,6 +80,7 @@ extern List *calls_of(const Agg *aggregate);
 /* The node's scan tuple has the keys, then the other columns that it reads of a group's first row, then the calls. */
 extern Plan *make_aggregate_plan(const Plan *replaced, AggregateOptions options);
 extern AggregateOptions aggregate_options(const Plan *plan);
+extern bool is_batch_aggregate(const Plan *plan);
 
 /* The node that one of these two has replaced, with the same children. Any other is returned as it is. */
 extern Plan *replaced_plan(Plan *plan);

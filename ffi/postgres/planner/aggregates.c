@@ -2,15 +2,17 @@
 
 #include "access/table.h"
 #include "catalog/pg_aggregate.h"
-#include "executor/nodeHash.h"
+#include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
 
+#include "aggregate/operands.h"
+#include "planner/inputs.h"
 #include "planner/sorted.h"
 #include "settings.h"
-#include "sink/operands.h"
+#include "translate/harmless.h"
 
 /* In the units of `is_worth_batching`. */
 #define PLACING_COST 3
@@ -18,6 +20,9 @@
 #define SMALL_GROUP_BYTES 32
 /* A table that holds one group in so many saves about as much as the vain lookups of the others cost. */
 #define GROUPS_PER_KEPT_GROUP 4
+/* A child counts as one of heapscan.min_pages for so many of its rows, or so much of its cost. */
+#define CHILD_ROWS_PER_PAGE 256
+#define CHILD_COST_PER_PAGE 64
 
 bool is_grouping_node(const Plan *plan) {
     if (IsA(plan, Unique) || IsA(plan, Group))
@@ -36,6 +41,17 @@ static bool has_batch_scan(const Plan *plan) {
     return false;
 }
 
+static Translator start_translation_for_scan(const Plan *scan, List *expressions, List *range_table) {
+    Index number = ((const Scan *)scan)->scanrelid;
+    Relation relation = table_open(rt_fetch(number, range_table)->relid, NoLock);
+    /* The descriptor is not read again. */
+    Translator translator = start_translation(map_whole_side(number, RelationGetDescr(relation)), expressions,
+                                              scan_options(scan).settings_hold);
+
+    table_close(relation, NoLock);
+    return translator;
+}
+
 /* Whether some scan can compute the keys. `numbers` gets those of the calls that such a scan can compute too. */
 static bool ask_scans(Plan *plan, Operands operands, List *range_table, List **numbers) {
     ListCell *cell;
@@ -51,12 +67,9 @@ static bool ask_scans(Plan *plan, Operands operands, List *range_table, List **n
         return false;
     }
 
-    Relation relation = table_open(rt_fetch(((Scan *)plan)->scanrelid, range_table)->relid, NoLock);
-    Translator translator =
-        start_translation(RelationGetDescr(relation), expressions_of(operands), scan_options(plan).settings_hold);
-
+    Translator translator = start_translation_for_scan(plan, expressions_of(operands), range_table);
     bool can = translate_operands(&translator, &operands);
-    table_close(relation, NoLock);
+
     foreach (cell, can ? operands.calls : NIL)
         *numbers = lappend_int(*numbers, ((Operand *)lfirst(cell))->number);
     return can;
@@ -70,15 +83,12 @@ static bool has_row_quals(const Plan *plan, List *range_table) {
     if (!is_batch_scan(plan))
         return plan->lefttree != NULL && has_row_quals(plan->lefttree, range_table);
 
-    Relation relation = table_open(rt_fetch(((const Scan *)plan)->scanrelid, range_table)->relid, NoLock);
-    Translator translator =
-        start_translation(RelationGetDescr(relation), scan_quals(plan), scan_options(plan).settings_hold);
+    Translator translator = start_translation_for_scan(plan, scan_quals(plan), range_table);
     bool are_batched = true;
     heapscan_expr node;
 
     foreach (cell, scan_quals(plan))
         are_batched = are_batched && translate_expr(&translator, lfirst(cell), HEAPSCAN_TYPE_BOOL, &node);
-    table_close(relation, NoLock);
     return !are_batched;
 }
 
@@ -118,7 +128,7 @@ static bool keys_are_columns(const Plan *plan, Operands operands) {
     if (passes_rows_through(plan) && plan->lefttree != NULL)
         return keys_are_columns(plan->lefttree, operands);
     foreach (cell, operands.keys)
-        if (column_of(((Operand *)lfirst(cell))->expression) < 0)
+        if (!is_column(((Operand *)lfirst(cell))->expression))
             return false;
     return true;
 }
@@ -150,6 +160,50 @@ static bool drives_join(const Plan *parent, const Plan *plan, List *calls) {
            calls == NIL && as_aggregate(plan)->aggstrategy == AGG_HASHED;
 }
 
+static bool is_small_child(const Plan *child) {
+    return child->plan_rows < (double)setting_min_pages * CHILD_ROWS_PER_PAGE &&
+           child->total_cost < (double)setting_min_pages * CHILD_COST_PER_PAGE;
+}
+
+/*
+ * A batch reads rows from the child before the calls have seen the earlier ones. If no call can fail, nobody can tell.
+ * Otherwise the child must make no volatile call ahead of time, and its error must wait for theirs. Nothing but
+ * built-in functions can be run safely while it waits.
+ */
+static const char *reading_ahead_refusal(const Plan *child, List *calls, List *expressions, bool has_effects,
+                                         AggregateOptions *options) {
+    bool can_fail = false;
+    ListCell *cell;
+
+    foreach (cell, calls)
+        can_fail |= call_may_fail(lfirst(cell), calls);
+    /* A Sort reads all of the child's rows first, as a batch does some. */
+    options->input = can_fail && options->sort == NULL ? INPUT_CHILD_IN_TURN : INPUT_CHILD;
+    if (options->input == INPUT_CHILD_IN_TURN && has_effects && input_may_be_volatile(child))
+        return "a call may fail, and its input calls volatile functions";
+    if (options->input == INPUT_CHILD_IN_TURN && !is_built_in(expressions))
+        return "a call above a node that is not batched has a function that is not built in";
+    return NULL;
+}
+
+/* For an input in which no scan can fold the rows. Packing them pays only if the library then does all the work. */
+static const char *child_refusal(const Plan *child, Operands operands, List *calls, int transition_count,
+                                 bool has_effects, AggregateOptions *options) {
+    if (is_small_child(child))
+        return "its input is expected to be too small for heapscan.min_pages";
+
+    List *expressions = expressions_of(operands);
+    Translator translator = start_translation(map_columns_of(expressions), expressions, options->settings_hold);
+    ListCell *cell;
+
+    if (!translate_operands(&translator, &operands) || list_length(operands.calls) < transition_count)
+        return "a call has no kernel, and no batched scan is directly below it";
+    options->native_transitions = NIL;
+    foreach (cell, operands.calls)
+        options->native_transitions = lappend_int(options->native_transitions, ((Operand *)lfirst(cell))->number);
+    return reading_ahead_refusal(child, calls, expressions, has_effects, options);
+}
+
 const char *aggregate_refusal(const Plan *parent, Plan *plan, bool has_effects, List *range_table,
                               AggregateOptions *options) {
     const Agg *aggregate = as_aggregate(plan);
@@ -164,6 +218,8 @@ const char *aggregate_refusal(const Plan *parent, Plan *plan, bool has_effects, 
 
     bool is_grouped = has_groups(*options);
 
+    if (!setting_enabled)
+        return "heapscan.enabled is off";
     if (aggregate->groupingSets != NIL)
         return "it has grouping sets";
     /* A batched scan has no order, so it counts as sorted only by keys that its quals fix. */
@@ -205,7 +261,9 @@ const char *aggregate_refusal(const Plan *parent, Plan *plan, bool has_effects, 
         return "no function has a kernel";
     if (!ask_scans(input, operands, range_table, &options->native_transitions) ||
         (!is_grouped && options->native_transitions == NIL))
-        return "no batched scan directly below it can compute its arguments";
+        refusal = child_refusal(input, operands, calls, list_length(transitions), has_effects, options);
+    if (refusal != NULL)
+        return refusal;
     if (setting_adaptive && is_sorted && would_sort_most_rows(plan, input, operands))
         return "it sorts far more groups than would fit in memory";
 

@@ -6,10 +6,9 @@
 #include "catalog/catalog.h"
 #include "miscadmin.h"
 #include "parser/parsetree.h"
-#include "storage/bufmgr.h"
-#include "storage/smgr.h"
 #include "utils/snapmgr.h"
 
+#include "internals/buffers.h"
 #include "planner/aggregates.h"
 #include "planner/effects.h"
 #include "planner/outputs.h"
@@ -41,13 +40,6 @@ static void report(const Rewrite *rewrite, const char *table, const char *refusa
                                refusal ? "left to the server: " : "batched", refusal ? refusal : ""));
 }
 
-/* The planner has just asked the operating system, and asking again would add a third to its time. */
-static BlockNumber pages_of(Relation relation) {
-    BlockNumber known = RelationGetSmgr(relation)->smgr_cached_nblocks[MAIN_FORKNUM];
-
-    return known != InvalidBlockNumber ? known : RelationGetNumberOfBlocks(relation);
-}
-
 /* One that depends on a parameter is likely to run many times, and to pay for its start only once. */
 static bool is_small_bitmap(const Plan *scan, double share) {
     const Plan *indexes = scan->lefttree;
@@ -73,7 +65,7 @@ static const char *scan_refusal(Relation relation, const Plan *scan, double shar
     if (setting_min_pages == 0)
         return NULL;
 
-    BlockNumber pages = pages_of(relation);
+    BlockNumber pages = planned_pages(relation);
 
     if (pages < (BlockNumber)setting_min_pages)
         return "it is smaller than heapscan.min_pages";
@@ -120,6 +112,7 @@ static Plan *rewrite_scan(Rewrite *rewrite, const Plan *parent, Scan *scan, Dema
 }
 
 static Plan *rewrite_aggregate(Rewrite *rewrite, const Plan *parent, Plan *plan, ReadExtent extent) {
+    rewrite->follows_settings = true;
     if (!setting_enabled && !rewrite->reports)
         return plan;
 

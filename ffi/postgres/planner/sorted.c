@@ -12,25 +12,7 @@
 #include "utils/lsyscache.h"
 
 #include "aggregate/functions.h"
-#include "translate/harmless.h"
-
-static bool input_calls(const Plan *plan, bool (*test)(Node *)) {
-    List *quals = is_batch_scan(plan) ? all_scan_quals(plan) : plan->qual;
-    ListCell *cell;
-
-    foreach (cell, inputs_of(plan))
-        if (input_calls(lfirst(cell), test))
-            return true;
-    return test((Node *)list_make2(quals, plan->targetlist));
-}
-
-bool may_be_volatile(Node *expression) {
-    return contain_volatile_functions(expression) || contain_subplans(expression);
-}
-
-bool input_may_be_volatile(const Plan *plan) {
-    return input_calls(plan, may_be_volatile);
-}
+#include "planner/inputs.h"
 
 static bool is_among(AttrNumber column, const AttrNumber *columns, int count) {
     for (int i = 0; i < count; i++)
@@ -103,13 +85,6 @@ static bool starts_with_keys(const Sort *sort, const Agg *aggregate) {
     return true;
 }
 
-/* What the scan computes for the Sort is a column here, and fails for any row as it would there. */
-static bool may_fail(const Aggref *call, List *calls) {
-    const NativeAggregate *native = shared_native_aggregate(call, calls);
-
-    return native == NULL || native->may_overflow || !is_harmless(list_make2(call->args, call->aggfilter));
-}
-
 static bool has_parameters(Node *node, void *context) {
     if (node == NULL)
         return false;
@@ -133,8 +108,9 @@ const char *sort_refusal(const Plan *plan, List *calls, bool has_effects, Aggreg
         if (!ignores_order(call) || (rounds(call) && !is_order_by_chance) ||
             (has_effects && may_be_volatile((Node *)call)))
             return "a call may depend on the order of the sort below it";
+        options->calls_round |= rounds(call);
         is_sorted_for_call |= is_presorted(call);
-        can_fail |= may_fail(call, calls);
+        can_fail |= call_may_fail(call, calls);
     }
     /* DISTINCT ON keeps the first row of each group, and a subquery may have sorted for reasons of its own. */
     if (!starts_with_keys(sort, aggregate) || (orders_within_groups && !is_sorted_for_call) ||

@@ -1,10 +1,10 @@
 #include "prune/buckets.h"
 
 #include "common/hashfn.h"
-#include "executor/hashjoin.h"
 #include "utils/fmgrprotos.h"
 
-#include "source/prefetch.h"
+#include "glue/prefetch.h"
+#include "internals/nodes.h"
 
 /* A table of fewer rows stays in the second-level cache. */
 #define LEAST_TABLE_ROWS 16384
@@ -15,8 +15,8 @@
 #define ENTRY_PREFETCH_BYTES 56
 
 /* With several batches most rows go to a file. */
-static bool is_worth_prefetching(HashJoinTable table) {
-    return table != NULL && table->nbatch == 1 && table->totalTuples >= LEAST_TABLE_ROWS;
+static bool is_worth_prefetching(const HashJoinState *join) {
+    return has_hash_table(join) && has_one_hash_batch(join) && rows_in_hash_table(join) >= LEAST_TABLE_ROWS;
 }
 
 /* Returns those of the rows whose key has not come lately, and remembers it. A mistake only costs time. */
@@ -37,24 +37,21 @@ static uint64 find_new_keys(uint16 *recent_keys, const heapscan_values *keys) {
 }
 
 /* Equal integers of all widths have the same hash, so that a join may mix them. */
-static inline HashJoinTuple *bucket_of(HashJoinTable table, Datum key) {
+static inline void *const *bucket_of(const HashJoinState *join, Datum key) {
     LOCAL_FCINFO(call, 1);
 
     InitFunctionCallInfoData(*call, NULL, 1, InvalidOid, NULL, NULL);
     call->args[0] = (NullableDatum){.value = key};
 
-    uint32 hash = DatumGetUInt32(hashint8(call));
-
-    /* The number of buckets is a power of two, and the hash's low bits choose one. */
-    return &table->buckets.unshared[hash & (table->nbuckets - 1)];
+    return hash_bucket(join, DatumGetUInt32(hashint8(call)));
 }
 
 /* In two passes, so that the waits for the buckets overlap. */
-static void prefetch_entries(HashJoinTable table, const heapscan_values *keys, uint64 rows) {
-    HashJoinTuple *buckets[HEAPSCAN_BATCH_ROWS];
+static void prefetch_entries(const HashJoinState *join, const heapscan_values *keys, uint64 rows) {
+    void *const *buckets[HEAPSCAN_BATCH_ROWS];
 
     for_each_row (row, rows) {
-        buckets[row] = bucket_of(table, keys->words[row]);
+        buckets[row] = bucket_of(join, keys->words[row]);
         prefetch(buckets[row]);
     }
     for_each_row (row, rows) {
@@ -69,18 +66,17 @@ static void prefetch_entries(HashJoinTable table, const heapscan_values *keys, u
 
 int prefetch_buckets(BucketPrefetch *state, const HashJoinState *join, const Evaluation *evaluation, heapscan_expr key,
                      uint64 rows) {
-    HashJoinTable table = join->hj_HashTable;
     heapscan_values keys;
 
-    if (!is_worth_prefetching(table) || backoff_sits_out(&state->backoff))
+    if (!is_worth_prefetching(join) || backoff_sits_out(&state->backoff))
         return 0;
     if (unlikely(state->recent_keys == NULL))
         state->recent_keys = MemoryContextAllocZero(join->js.ps.state->es_query_cxt, RECENT_KEYS * sizeof(uint16));
-    CALL_ON(evaluation->page, heapscan_scan_values, evaluation->library, key, rows, &keys);
+    CALL_FOR(evaluation, heapscan_scan_values, key, rows, &keys);
 
     uint64 with_new_key = find_new_keys(state->recent_keys, &keys);
 
     backoff_note(&state->backoff, pg_popcount64(with_new_key) * ROWS_PER_NEW_KEY < pg_popcount64(rows));
-    prefetch_entries(table, &keys, with_new_key);
+    prefetch_entries(join, &keys, with_new_key);
     return pg_popcount64(with_new_key);
 }

@@ -10,8 +10,8 @@
 
 #include "nodes/execnodes.h"
 
-#include "scan/backoff.h"
-#include "scan/host_calls.h"
+#include "pipeline/backoff.h"
+#include "pipeline/evaluation.h"
 
 typedef struct BucketPrefetch {
     uint16 *recent_keys; /* Tags of those whose buckets are still in the cache. Made for the first batch. */

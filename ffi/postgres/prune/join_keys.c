@@ -6,17 +6,17 @@
 #include "prune/join_keys.h"
 
 #include "executor/executor.h"
-#include "executor/hashjoin.h"
 #include "executor/nodeHash.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
+#include "internals/nodes.h"
 #include "prune/buckets.h"
-#include "translate/harmless.h"
 #include "prune/observer.h"
 #include "translate/functions.h"
+#include "translate/harmless.h"
 
 #define FIRST_CAPACITY 256
 /* A cancel is honoured after each so many keys. */
@@ -168,10 +168,9 @@ static void publish(RowObserver *observer) {
     JoinKeys *keys = keys_of(observer);
     SharedPruner *shared = keys->pruner.shared;
     const HashState *hash = hash_of(keys);
-    bool is_parallel = hash->parallel_state != NULL;
 
-    keys->own->table_rows = is_parallel ? hash->hashtable->partialTuples : hash->hashtable->totalTuples;
-    if (!is_parallel || shared == NULL)
+    keys->own->table_rows = own_rows_in_hash(hash);
+    if (!is_shared_hash(hash) || shared == NULL)
         return;
 
     dsa_area *area = observer->node->state->es_query_dsa;
@@ -206,7 +205,7 @@ static void start_sharing(Pruner *pruner, bool is_again) {
 static bool find_pieces(JoinKeys *keys, List **pieces) {
     SharedPruner *shared = keys->pruner.shared;
 
-    if (hash_of(keys)->parallel_state == NULL) {
+    if (!is_shared_hash(hash_of(keys))) {
         *pieces = list_make1(keys->own);
         return keys->own != NULL;
     }
@@ -231,7 +230,7 @@ static bool make_set(JoinKeys *keys, List *pieces) {
         whole.greatest = Max(whole.greatest, piece->greatest);
     }
     /* Each row of the table must be vouched for. A process that has lost its observer, or a key, has left no piece. */
-    if (whole.table_rows != keys->join->hj_HashTable->totalTuples)
+    if (whole.table_rows != rows_in_hash_table(keys->join))
         return false;
 
     size_t size = heapscan_key_set_size(whole.count, whole.least, whole.greatest);
@@ -256,7 +255,7 @@ static bool make_set(JoinKeys *keys, List *pieces) {
 static bool is_ready(Pruner *pruner) {
     JoinKeys *keys = (JoinKeys *)pruner;
 
-    if (keys->join->hj_HashTable == NULL || keys->is_void)
+    if (!has_hash_table(keys->join) || keys->is_void)
         return false;
     if (likely(keys->set != NULL))
         return true;
@@ -276,8 +275,7 @@ static uint64 keep(Pruner *pruner, const Evaluation *evaluation, const heapscan_
     const JoinKeys *keys = (JoinKeys *)pruner;
     uint64_t kept;
 
-    CALL_ON(evaluation->page, heapscan_scan_keep_members, evaluation->library, keys->set, nodes, keys->key_count, rows,
-            &kept);
+    CALL_FOR(evaluation, heapscan_scan_keep_members, keys->set, nodes, keys->key_count, rows, &kept);
     return kept;
 }
 

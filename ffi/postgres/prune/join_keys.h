@@ -2,7 +2,7 @@
 #ifndef HEAPSCAN_PRUNE_JOIN_KEYS_H
 #define HEAPSCAN_PRUNE_JOIN_KEYS_H
 
-#include "scan/pruning.h"
+#include "prune/pruning.h"
 
 /* Whether the library finds the same partners by this one of a join's keys, counting from 0. */
 extern bool can_filter_by_key(const HashJoin *join, int key);

@@ -8,11 +8,10 @@
 #include "nodes/nodeFuncs.h"
 #include "utils/lsyscache.h"
 
-#include "translate/harmless.h"
 #include "prune/join_keys.h"
-#include "prune/top_n.h"
 #include "prune/observer.h"
-#include "scan/scan.h"
+#include "prune/top_n.h"
+#include "translate/harmless.h"
 
 /* A way down from the node that wants rows dropped. Its expressions are over the outputs of the node that it has come
  * to. */
@@ -21,7 +20,7 @@ typedef struct PushdownPath {
     List *numbers; /* Which of the first node's keys those are. */
     List *guards;
     List *joins;
-    BatchScan *scan; /* Where it ends. The expressions are then over the table. */
+    Pipeline *pipeline; /* Where it ends. The expressions are then over that one's columns. */
 } PushdownPath;
 
 static bool reads_inner_side(Node *node, void *context) {
@@ -72,15 +71,15 @@ static List *follow(List *ends, PushdownPath above, PlanState *node) {
     const Plan *plan = node->plan;
     bool is_join = IsA(plan, HashJoin) && can_pass((const HashJoin *)plan);
 
-    if (!is_join && !is_batch_scan(plan) && !passes_rows_through(plan))
+    if (!is_join && pipeline_of(node) == NULL && !passes_rows_through(plan))
         return ends;
 
     PushdownPath path = path_below(above, plan);
 
     if (path.keys == NIL || reads_inner_side((Node *)path.guards, NULL))
         return ends;
-    if (is_batch_scan(plan)) {
-        path.scan = (BatchScan *)node;
+    if (pipeline_of(node) != NULL) {
+        path.pipeline = pipeline_of(node);
         path.guards = add_guards(path.guards, plan->targetlist);
         return lappend(ends, memcpy(palloc(sizeof(PushdownPath)), &path, sizeof(PushdownPath)));
     }
@@ -97,12 +96,12 @@ static void attach(const PushdownPath *path, Pruner *pruner) {
     Pruning *pruning = palloc0(sizeof(Pruning));
 
     *pruning = (Pruning){.pruner = pruner, .keys = path->keys, .guards = path->guards, .joins = path->joins};
-    if (pruner->start_sharing != NULL && !pruner->has_host && path->scan->node.ss.ps.plan->parallel_aware) {
+    if (pruner->start_sharing != NULL && !pruner->has_host && path->pipeline->node->plan->parallel_aware) {
         pruning->hosts_shared = true;
         pruner->has_host = true;
     }
     /* Nodes are linked from the top down, and their filters are tried in the order in which a row would meet them. */
-    path->scan->prunings = lcons(pruning, path->scan->prunings);
+    add_pruning(path->pipeline, pruning);
 }
 
 static void link_sort(SortState *sort) {
@@ -112,7 +111,7 @@ static void link_sort(SortState *sort) {
         follow(NIL, (PushdownPath){.keys = list_make1(key), .numbers = list_make1_int(0)}, outerPlanState(sort));
     ListCell *cell;
 
-    if (ends == NIL || !scan_options(((PushdownPath *)linitial(ends))->scan->node.ss.ps.plan).is_below_top_n ||
+    if (ends == NIL || !scan_options(((PushdownPath *)linitial(ends))->pipeline->node->plan).is_below_top_n ||
         !can_bound_sort(plan))
         return;
 
@@ -153,7 +152,7 @@ static void link_join(HashJoinState *join) {
     double outer_rows = 0;
 
     foreach (cell, ends)
-        outer_rows += ((PushdownPath *)lfirst(cell))->scan->node.ss.ps.plan->plan_rows;
+        outer_rows += ((PushdownPath *)lfirst(cell))->pipeline->node->plan->plan_rows;
     if (ends == NIL)
         return;
 

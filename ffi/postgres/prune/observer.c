@@ -2,7 +2,8 @@
 
 #include "executor/executor.h"
 
-#include "scan/statement.h"
+#include "internals/nodes.h"
+#include "pipeline/statement.h"
 
 /* A node has no room for an extension's data, so its observer is found through the statement. */
 static inline RowObserver *observer_of(const PlanState *node) {
@@ -37,14 +38,14 @@ static TupleTableSlot *run_observed(PlanState *node) {
 }
 
 bool is_observed(const PlanState *node) {
-    return node->ExecProcNodeReal == run_observed;
+    return function_of_node(node) == run_observed;
 }
 
 void attach_observer(RowObserver *observer, PlanState *node) {
     Statement *statement = find_statement(node->state);
 
     observer->node = node;
-    observer->run = node->ExecProcNodeReal;
+    observer->run = function_of_node(node);
     statement->observers = lappend(statement->observers, observer);
     ExecSetExecProcNode(node, run_observed);
 }
@@ -52,7 +53,7 @@ void attach_observer(RowObserver *observer, PlanState *node) {
 void pause_observer(RowObserver *observer, bool pauses) {
     if (pauses && is_observed(observer->node))
         ExecSetExecProcNode(observer->node, observer->run);
-    else if (!pauses && observer->node->ExecProcNodeReal == observer->run)
+    else if (!pauses && function_of_node(observer->node) == observer->run)
         ExecSetExecProcNode(observer->node, run_observed);
 }
 
@@ -64,7 +65,7 @@ void renew_observers(const EState *estate) {
 
         if (is_observed(observer->node))
             continue;
-        observer->run = observer->node->ExecProcNodeReal;
+        observer->run = function_of_node(observer->node);
         ExecSetExecProcNode(observer->node, run_observed);
     }
 }

@@ -9,6 +9,8 @@
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
+#include "internals/nodes.h"
+#include "internals/slots.h"
 #include "prune/observer.h"
 #include "translate/functions.h"
 
@@ -53,7 +55,7 @@ bool can_bound_sort(const Sort *sort) {
 
 static void start(RowObserver *observer) {
     TopN *top = top_n_of(observer);
-    int64 count = top->sort->bound;
+    int64 count = bound_of_sort(top->sort);
 
     if (top->memory != NULL)
         pfree(top->memory);
@@ -62,7 +64,7 @@ static void start(RowObserver *observer) {
     top->seen = 0;
     top->has_paused = false;
     top->bytes_left = Min((int64)work_mem * 1024, (int64)MaxAllocSize);
-    if (!top->sort->bounded || count <= 0 || count >= top->bytes_left / SORTED_ROW_OVERHEAD)
+    if (count <= 0 || count >= top->bytes_left / SORTED_ROW_OVERHEAD)
         return;
 
     size_t size = heapscan_best_size(count);
@@ -76,8 +78,7 @@ static void charge(TopN *top, TupleTableSlot *row) {
     slot_getallattrs(row);
 
     Size size = heap_compute_data_size(row->tts_tupleDescriptor, row->tts_values, row->tts_isnull);
-    const HeapTupleData *whole =
-        TTS_IS_HEAPTUPLE(row) || TTS_IS_BUFFERTUPLE(row) ? ((HeapTupleTableSlot *)row)->tuple : NULL;
+    const HeapTupleData *whole = heap_tuple_of(row);
 
     size = Max(size + BITMAPLEN(row->tts_nvalid), whole ? whole->t_len : 0);
     /* An allocator may round a size up to twice as much. */
@@ -90,7 +91,7 @@ static void see(RowObserver *observer, TupleTableSlot *row) {
     TopN *top = top_n_of(observer);
     bool is_null;
 
-    if (unlikely(top->seen++ <= top->sort->bound) && top->best != NULL)
+    if (unlikely(top->seen++ <= bound_of_sort(top->sort)) && top->best != NULL)
         charge(top, row);
     if (top->best == NULL)
         return;
@@ -110,7 +111,7 @@ static void see(RowObserver *observer, TupleTableSlot *row) {
 static void set_idle(Pruner *pruner, bool is_idle) {
     TopN *top = (TopN *)pruner;
 
-    if (is_idle && top->seen <= top->sort->bound)
+    if (is_idle && top->seen <= bound_of_sort(top->sort))
         top->best = NULL;
     top->has_paused |= is_idle;
     pause_observer(&top->observer, is_idle);
@@ -128,14 +129,13 @@ static void restart(Pruner *pruner) {
 static bool is_ready(Pruner *pruner) {
     const TopN *top = (TopN *)pruner;
 
-    return top->best != NULL && top->seen > 2 * top->sort->bound;
+    return top->best != NULL && top->seen > 2 * bound_of_sort(top->sort);
 }
 
 static uint64 keep(Pruner *pruner, const Evaluation *evaluation, const heapscan_expr *keys, uint64 rows) {
     uint64_t kept;
 
-    CALL_ON(evaluation->page, heapscan_scan_keep_best, evaluation->library, ((TopN *)pruner)->best, keys[0], rows,
-            &kept);
+    CALL_FOR(evaluation, heapscan_scan_keep_best, ((TopN *)pruner)->best, keys[0], rows, &kept);
     return kept;
 }
 

@@ -2,7 +2,7 @@
 #ifndef HEAPSCAN_PRUNE_TOP_N_H
 #define HEAPSCAN_PRUNE_TOP_N_H
 
-#include "scan/pruning.h"
+#include "prune/pruning.h"
 
 /* Whether the library orders the first key as the Sort does. */
 extern bool can_bound_sort(const Sort *sort);

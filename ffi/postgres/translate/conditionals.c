@@ -56,7 +56,7 @@ static bool translate_arms(Translator *translator, CaseExpr *choice, const CaseO
 static bool translate_case(Translator *translator, CaseExpr *choice, heapscan_type type, heapscan_expr *node) {
     int count = 2 * list_length(choice->args) + 1;
     heapscan_expr *operands = palloc(count * sizeof(*operands));
-    CaseOperand case_operand = {.column = choice->arg && column_of(choice->arg) >= 0 ? choice->arg : NULL};
+    CaseOperand case_operand = {.column = choice->arg && is_column(choice->arg) ? choice->arg : NULL};
 
     if (choice->arg != NULL && case_operand.column == NULL) {
         /* The server evaluates the subject first, which may fail. The library does when a test needs it. */
@@ -127,7 +127,7 @@ static bool has_stored_results(Expr *expression) {
                 return false;
         return true;
     }
-    return IsA(expression, Const) || column_of(expression) >= 0;
+    return IsA(expression, Const) || is_column(expression);
 }
 
 bool translate_conditional(Translator *translator, Expr *choice, heapscan_type type, heapscan_expr *node) {

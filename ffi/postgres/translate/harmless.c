@@ -99,18 +99,44 @@ static bool is_time(Oid type) {
     return type == DATEOID || type == TIMEOID || type == TIMESTAMPOID || type == TIMESTAMPTZOID || type == INTERVALOID;
 }
 
-static bool is_other_function(Oid function, void *context pg_attribute_unused()) {
+static bool is_built_in_function(Oid function) {
     HeapTuple row = SearchSysCache1(PROCOID, ObjectIdGetDatum(function));
 
     if (!HeapTupleIsValid(row))
-        return true;
+        return false;
 
-    Form_pg_proc form = (Form_pg_proc)GETSTRUCT(row);
-    bool is_built_in = function < FirstGenbkiObjectId && form->prolang == INTERNALlanguageId;
-    bool computes_time = is_built_in && is_time(form->prorettype);
+    bool is_internal = ((Form_pg_proc)GETSTRUCT(row))->prolang == INTERNALlanguageId;
 
     ReleaseSysCache(row);
-    return !computes_time;
+    return is_internal && function < FirstGenbkiObjectId;
+}
+
+/* A stable one may run a query, or a function of a type that it is given, unless it only computes. */
+static bool may_run_other_code(Oid function, void *call) {
+    NativeFunction native;
+
+    if (find_native_function(function, exprInputCollation(call), &native))
+        return false;
+    if (!is_built_in_function(function))
+        return true;
+    return func_volatile(function) != PROVOLATILE_IMMUTABLE && !is_time(get_func_rettype(function));
+}
+
+static bool has_other_code(Node *node, void *context) {
+    if (node == NULL || IsA(node, Param) || IsA(node, SQLValueFunction))
+        return false;
+    if (!is_plain_kind(node) && !IsA(node, MinMaxExpr) && !IsA(node, CoerceViaIO) && !IsA(node, ArrayExpr))
+        return true;
+    return check_functions_in_node(node, may_run_other_code, node) ||
+           expression_tree_walker(node, has_other_code, context);
+}
+
+bool is_built_in(void *expression) {
+    return !has_other_code(expression, NULL);
+}
+
+static bool is_other_function(Oid function, void *context pg_attribute_unused()) {
+    return !is_built_in_function(function) || !is_time(get_func_rettype(function));
 }
 
 static bool is_other_than_time(Node *node, void *context) {

@@ -15,6 +15,9 @@ extern bool is_harmless_function(Oid function, Oid collation);
 /* Whether it depends on its row alone, through the server's own immutable functions. */
 extern bool can_evaluate_again(Expr *expression);
 
+/* Whether an expression, or each of a list, runs nothing but the server's own code in C. It may read parameters. */
+extern bool is_built_in(void *expression);
+
 /* Whether it only computes a date or a time from constants and the clock, with the server's own functions. */
 extern bool is_time_arithmetic(Expr *expression);
 

@@ -12,7 +12,7 @@ static bool translate_argument(Translator *translator, Expr *source, HostCall *c
     /* Without a collation the function would fail for any value. */
     if (type_is_collatable(type) && !OidIsValid(call->call->fncollation))
         return false;
-    argument->column = column_of(source);
+    argument->column = mapped_column(&translator->columns, source);
     if (argument->column >= 0)
         return translate_expr(translator, source, HEAPSCAN_TYPE_OTHER, &argument->node);
     if (is_runtime_constant(translator, source)) {

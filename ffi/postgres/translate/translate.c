@@ -19,9 +19,9 @@ static bool count_nodes(Node *node, void *count) {
     return expression_tree_walker(node, count_nodes, count);
 }
 
-Translator start_translation(TupleDesc descriptor, List *expressions, bool settings_hold) {
-    heapscan_layout *layout = glue_layout(descriptor);
-    Translator translator = {.settings_hold = settings_hold};
+Translator start_translation(ColumnMap columns, List *expressions, bool settings_hold) {
+    heapscan_layout *layout = glue_layout(columns.descriptor);
+    Translator translator = {.columns = columns, .settings_hold = settings_hold};
     size_t nodes = 0;
 
     count_nodes((Node *)expressions, &nodes);
@@ -32,18 +32,6 @@ Translator start_translation(TupleDesc descriptor, List *expressions, bool setti
 
     CALL(heapscan_plan_init, palloc(size), size, layout, nodes, &translator.plan);
     return translator;
-}
-
-Expr *without_relabeling(Expr *expression) {
-    while (IsA(expression, RelabelType))
-        expression = ((RelabelType *)expression)->arg;
-    return expression;
-}
-
-int column_of(Expr *expression) {
-    Var *var = (Var *)without_relabeling(expression);
-
-    return IsA(var, Var) && var->varattno > 0 ? var->varattno - 1 : -1;
 }
 
 /* Inside a CASE or a cast, these two stand for a value that may come from the row. */
@@ -211,9 +199,11 @@ static bool translate_computed(Translator *translator, Expr *expression, heapsca
 bool translate_expr(Translator *translator, Expr *expression, heapscan_type type, heapscan_expr *node) {
     check_stack_depth();
     expression = without_relabeling(expression);
-    if (column_of(expression) >= 0) {
+    if (is_column(expression)) {
+        int column = mapped_column(&translator->columns, expression);
+
         translator->reads_varlenas |= type != HEAPSCAN_TYPE_OTHER && !get_typbyval(exprType((Node *)expression));
-        return ADD(column, column_of(expression), type, node);
+        return column >= 0 && ADD(column, column, type, node);
     }
     if (is_runtime_constant(translator, expression)) {
         if (!ADD(parameter, type, node))

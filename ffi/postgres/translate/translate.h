@@ -1,8 +1,8 @@
-/* From the server's expressions over one table to a plan of the library's. */
+/* From the server's expressions to a plan of the library's. */
 #ifndef HEAPSCAN_TRANSLATE_TRANSLATE_H
 #define HEAPSCAN_TRANSLATE_TRANSLATE_H
 
-#include "glue/glue.h"
+#include "translate/columns.h"
 
 #include "nodes/execnodes.h"
 
@@ -10,11 +10,12 @@
 typedef struct RuntimeConstant {
     Expr *source;
     heapscan_expr node;
-    heapscan_type type; /* Of a plain value. */
-    Oid zoned_type;     /* If valid, the value has this type and is bound through `cross_time_zone`. */
-    bool is_stable;     /* It is the same only until a setting, the role or the statement's time changes. */
-    bool runs_ahead;    /* A row that reaches it in the library may not in the server. */
-    bool has_succeeded; /* The server is known to have evaluated it. */
+    heapscan_type type;    /* Of a plain value. */
+    Oid zoned_type;        /* If valid, the value has this type and is bound through `cross_time_zone`. */
+    bool is_stable;        /* It is the same only until a setting, the role or the statement's time changes. */
+    bool runs_ahead;       /* A row that reaches it in the library may not in the server. */
+    bool is_in_first_test; /* The first qual compares it with a column, so any row needs it. */
+    bool has_succeeded;    /* The server is known to have evaluated it. */
 
     /* Unless NO_ZONE, what is bound is a time zone's spans. */
     enum { NO_ZONE, ZONE_OF_SESSION, ZONE_BY_NAME } zone;
@@ -44,6 +45,7 @@ typedef struct CaseOperand {
 
 typedef struct Translator {
     heapscan_plan *plan;
+    ColumnMap columns;
     bool settings_hold; /* Otherwise nothing stable is a run-time constant. */
     List *constants;
     List *host_calls;
@@ -60,7 +62,7 @@ typedef struct Translator {
 #define ADD(function, ...) (heapscan_plan_##function(translator->plan, __VA_ARGS__, NULL) == HEAPSCAN_OK)
 
 /* Makes a plan with room for these expressions, or for as much of them as a plan can have. */
-extern Translator start_translation(TupleDesc descriptor, List *expressions, bool settings_hold);
+extern Translator start_translation(ColumnMap columns, List *expressions, bool settings_hold);
 
 /*
  * False if the expression has a part that the library lacks, or passes one of its limits.
@@ -84,10 +86,5 @@ extern void forget_constants(Translator *translator, int kept);
 extern void mark_constants_ahead(Translator *translator, int first);
 
 extern bool negate_if(Translator *translator, bool negated, heapscan_expr *node);
-
-extern Expr *without_relabeling(Expr *expression);
-
-/* The column, counting from 0, that an expression is; or -1. */
-extern int column_of(Expr *expression);
 
 #endif

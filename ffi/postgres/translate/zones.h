@@ -2,8 +2,8 @@
  * Comparing a timestamptz with a date or a timestamp, as in `created > now() - interval '1 day'`.
  * The server converts between local time and instants for each row. Here the run-time constant side is converted once.
  */
-#ifndef HEAPSCAN_ZONES_H
-#define HEAPSCAN_ZONES_H
+#ifndef HEAPSCAN_TRANSLATE_ZONES_H
+#define HEAPSCAN_TRANSLATE_ZONES_H
 
 #include "glue/glue.h"
 

@@ -291,3 +291,24 @@ class ScarceResources(ExtensionTest):
         gathers = nodes(explain(self.session, query), "Gather")
         self.assertEqual([bool(nodes(each, "Bitmap Index Scan")) for each in gathers], [False] * 299 + [True])
         self.assertEqual(self.same(query).split(), ["699"] * 300)
+
+    def test_a_cursor_rechecks_the_servers_lossy_pages_with_a_changed_setting(self):
+        self.sql(
+            "CREATE TABLE thin WITH (fillfactor = 10) AS SELECT id, repeat('x', 400) FROM generate_series(1, 1500) id",
+            "CREATE INDEX ON thin (id)",
+            "SET enable_seqscan = off",
+            "SET enable_indexscan = off",
+            "SET enable_indexonlyscan = off",
+            "SET work_mem = '64kB'",
+        )
+        query = "SELECT id FROM thin WHERE id < current_setting('test.bound')::int"
+
+        def fetch():
+            self.sql("BEGIN", "SET LOCAL test.bound = 1400", f"DECLARE c CURSOR FOR {query}")
+            fetched = self.sql("FETCH 70 FROM c"), self.sql("SET LOCAL test.bound = 200", "FETCH ALL FROM c")
+            self.sql("ROLLBACK")
+            return fetched
+
+        stock, batched = self.off_and_on(fetch)
+        self.assertEqual(batched, stock)
+        self.assertLess(len(stock[1].split()), 1300)

@@ -2,7 +2,9 @@
 
 from extension import AGGREGATE, PARALLEL, SCAN, ExtensionTest, explain, nodes
 
-NO_FOLD = "no batched scan directly below it can compute its arguments"
+NO_FOLD = "a call has no kernel, and no batched scan is directly below it"
+VOLATILE_INPUT = "a call may fail, and its input calls volatile functions"
+NOT_BUILT_IN = "a call above a node that is not batched has a function that is not built in"
 SORT_MATTERS = "a call may depend on the order of the sort below it"
 
 
@@ -22,6 +24,7 @@ class Choices(ExtensionTest):
         "CREATE TABLE indexed AS SELECT * FROM t",
         "CREATE INDEX ON indexed (id)",
         "CREATE SEQUENCE counter",
+        "CREATE FUNCTION one() RETURNS int STABLE LANGUAGE internal AS 'pg_backend_pid'",
         "ANALYZE t, u, indexed",
     )
 
@@ -70,6 +73,12 @@ class Choices(ExtensionTest):
         ]:
             self.assertEqual(self.choices(query), ['scan of "t" is batched'])
 
+    def test_aggregates_of_few_rows(self):
+        self.sql("SET heapscan.min_pages = 8")
+        too_small = "aggregate is left to the server: its input is expected to be too small for heapscan.min_pages"
+        self.assertEqual(self.choices("SELECT sum(g) FROM generate_series(1, 2000) g"), [too_small])
+        self.assertEqual(self.choices("SELECT sum(g) FROM generate_series(1, 2100) g"), ["aggregate is batched"])
+
     def test_aggregates(self):
         for query, reason in [
             ("SELECT count(*) FROM t GROUP BY GROUPING SETS ((), ())", "it has grouping sets"),
@@ -83,7 +92,9 @@ class Choices(ExtensionTest):
             ("SELECT count(DISTINCT k), avg(id::float8) FROM (TABLE t ORDER BY k) t", SORT_MATTERS),
             ("SELECT DISTINCT ON (k) k, id FROM t ORDER BY k, id", "the sort below it is for more than its groups"),
             ("SELECT sum(gcd(id, 2)) FROM t", NO_FOLD),
-            ("SELECT count(*) FROM t JOIN u USING (k)", NO_FOLD),
+            ("SELECT count(*), bit_xor(id) FROM t JOIN u USING (k)", NO_FOLD),
+            ("SELECT sum(id / m) FROM t JOIN u USING (k) WHERE random() < 2 AND m > 0", VOLATILE_INPUT),
+            ("SELECT min(id / one()) * 0 FROM t JOIN u USING (k)", NOT_BUILT_IN),
         ]:
             self.assertIn(f"aggregate is left to the server: {reason}", self.choices(query), query)
             self.assertFalse(nodes(explain(self.session, query), AGGREGATE), query)

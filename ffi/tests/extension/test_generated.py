@@ -48,6 +48,8 @@ PLAN_SHARES = {
     r"Folds into Aggregate: true": 0.15,
     r"Groups: [1-9]": 0.05,
     r"Sorts Groups": 0.01,
+    r"Input Rows Batched: [1-9]": 0.03,
+    r"Groups Batched: [1-9]": 0.01,
     r"Row-by-Row Calls": 0.01,
     r"Top-N.*\n *Rows Pruned: [1-9]": 0.01,
     r"Join Keys.*\n *Rows Pruned: [1-9]": 0.005,

@@ -36,8 +36,7 @@ class Projection(ExtensionTest):
 
     def test_all_else_is_projected_by_the_server(self):
         for query in [
-            "SELECT id, k + 1 FROM t",
-            "SELECT id, 1 FROM t",
+            "SELECT id, gcd(k, 6) FROM t",
             "SELECT id, ctid FROM t",
             "SELECT id, t FROM t",
             "SELECT id FROM t WHERE gcd(id, 6) = 3",

@@ -274,5 +274,11 @@ class SortedGroups(ExtensionTest):
                    FROM (SELECT CASE WHEN g IN (5000, 25000) THEN memory() END AS taken,
                                 ARRAY(SELECT DISTINCT tag FROM tag WHERE post > g % 5 ORDER BY 1) AS tags
                          FROM generate_series(1, 25000) g OFFSET 0) s"""
-        self.assertEqual(self.node(query, AGGREGATE)["Actual Loops"], 25000)
+        self.assertEqual(nodes(explain(self.session, query, "ANALYZE"), AGGREGATE)[-1]["Actual Loops"], 25000)
         self.assertLess(int(self.sql(query).split("|")[0]), MEGABYTE // 4)
+
+    def test_floats_keep_the_sorts_order_in_a_parallel_plan_that_can_have_no_workers(self):
+        self.sql(*PARALLEL, "RESET parallel_tuple_cost", "SET max_parallel_workers = 0", "SET enable_hashagg = off")
+        self.sql("CREATE TABLE fifths AS SELECT g % 7 AS k, g / 2.5::float8 AS f FROM generate_series(1, 9000) g")
+        self.sql("ANALYZE fifths")
+        self.same("SELECT k, sum(f) FROM fifths GROUP BY 1 ORDER BY 1", AGGREGATE)

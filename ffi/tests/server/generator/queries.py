@@ -45,6 +45,7 @@ class Queries:
             self.top_n: 8,
             self.star: 9,
             self.snowflake: 4,
+            self.above: 24,
             self.write: 12 * may_write,
         }
         weights = [weight * (4 if shape.__name__ in favoured else 1) for shape, weight in shapes.items()]
@@ -132,16 +133,18 @@ class Queries:
         names = [scope.name(column) for column in columns]
         return [key if scope.ordered or key in names or key.startswith("t.id") else "min(t.id)" for key in keys]
 
-    def _grouped(self, scope, keys, where, more_calls=()):
+    def _grouped(self, scope, keys, where, more_calls=(), source=None):
         shown = self._shown(scope, keys)
-        source = f"{scope.table.name} t WHERE {where}"
+        source = source or f"{scope.table.name} t WHERE {where}"
         if shown == keys and not more_calls and scope.chance(0.15):
             return f"SELECT DISTINCT {', '.join(keys)} FROM {source}"
         # One call that the extension refuses is enough to leave all to the server.
         count = self.rng.choice([0, 0, 0, 1, 2] if more_calls else [0, 1, 1, 2, 4])
         calls = [self._call(scope) for _ in range(count)]
-        outputs = ", ".join([*shown, *calls, *more_calls])
-        having = f" HAVING {self.rng.choice(['count(*) > 1', self._call(scope) + ' IS NOT NULL'])}" * scope.chance(0.2)
+        computed = ["sum(t.id) / count(*)", "round(avg(t.id), 1) * 2", "max(t.id) > 99", "100 / (min(t.id) - 77)"]
+        outputs = ", ".join([*shown, *calls, *more_calls, *[self.rng.choice(computed)] * scope.chance(0.25)])
+        tests = ["count(*) > 1", f"{self._call(scope)} IS NOT NULL", f"avg(t.id) > {scope.some_id()}"]
+        having = f" HAVING {' AND '.join(self.rng.sample(tests, self.rng.choice([1, 1, 2])))}" * scope.chance(0.3)
         return f"SELECT {outputs} FROM {source} GROUP BY {', '.join(keys)}{having}"
 
     def _distinct_calls(self, scope):
@@ -155,7 +158,7 @@ class Queries:
         scope = self._scope()
         query = self._grouped(scope, self._keys(scope), scope.where())
         in_order = f'SELECT g::text COLLATE "C" FROM ({query} OFFSET 0) g ORDER BY 1'
-        return Query("groups", [in_order], dict(HASHED))
+        return Query("groups", [in_order], dict(HASHED), same_error="77)" not in query)
 
     def _late_call(self, scope: Expressions) -> str:
         """A call whose value or error depends on when its group is computed."""
@@ -202,6 +205,37 @@ class Queries:
         scope = self._scope()
         branches = (f"SELECT *, ctid FROM {scope.table.name} t WHERE {scope.where()}" for _ in range(2))
         return Query("union", [self._aggregate(scope, f"({' UNION ALL '.join(branches)}) t")])
+
+    def _child(self, scope: Expressions) -> str:
+        """The rows of the scope's table as `t`, from a node that makes them one by one."""
+        table, where = scope.table.name, scope.where()
+        rows = f"SELECT *, ctid FROM {table} t WHERE {where}"
+        forms = {
+            f"({rows} OFFSET 0) t": 4,
+            f"(WITH c AS MATERIALIZED ({rows}) TABLE c) t": 2,
+            f"({rows} ORDER BY t.id) t": 1,
+            f"{table} t, unnest(ARRAY[1, 2]) u WHERE {where}": 2,
+            f"{table} t {self.rng.choice(['', 'LEFT '])}JOIN {table} u ON u.id = t.id + 1 WHERE {where}": 4,
+            f"{table} t WHERE t.id IN (SELECT id * 2 FROM {table}) AND {where}": 2,
+        }
+        return scope.one_of(forms)
+
+    def above(self) -> Query:
+        """An aggregate of any kind above such a node."""
+        kind = self.rng.choice(["plain", "plain", "hashed", "sorted"])
+        scope = self._scope(ordered=False) if kind == "sorted" else self._scope()
+        source = self._child(scope)
+        settings = {"enable_nestloop": "off"}
+        if kind == "plain":
+            return Query("above", [self._aggregate(scope, source)], settings)
+        keys = self._keys(scope)
+        calls = [self._late_call(scope)] * scope.chance(0.4) + self._distinct_calls(scope) * scope.chance(0.2)
+        query = self._grouped(scope, keys, "", calls * (kind == "sorted"), source)
+        if kind == "hashed":
+            in_order = f'SELECT g::text COLLATE "C" FROM ({query} OFFSET 0) g ORDER BY 1'
+            return Query("above", [in_order], settings | HASHED, same_error="77)" not in query)
+        query += f" ORDER BY {', '.join(keys)}" + self._limit() * (self.terms.ordered and scope.chance(0.3))
+        return Query("above", [query], settings | {"enable_hashagg": "off"}, same_error=False)
 
     def join(self):
         rng, outer, inner = self.rng, self._scope(), self._scope(alias="u")

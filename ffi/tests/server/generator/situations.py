@@ -209,7 +209,7 @@ ABOVE = r"(.*\n)+.*"
 PARTIAL_READS = ("below a limit", "cursor", "changing settings", "definer's cursor")
 # These run a query several times, which takes too long if it is rescanned as well.
 REPEATS = ("prepared", "function")
-PARTIALLY_AGGREGATED = ("aggregate", "groups")
+PARTIALLY_AGGREGATED = ("aggregate", "groups", "above")
 SORTED = ("sorted_groups",)
 SITUATIONS = [
     Situation("long values", 9, Stage.DATA, unchanged, proof=r"HeapBatchScan\) on long_.*\(actual "),

@@ -1,0 +1,208 @@
+#include "aggregate/aggregation.h"
+
+#include "access/parallel.h"
+#include "executor/executor.h"
+#include "miscadmin.h"
+
+#include "aggregate/server_plan.h"
+#include "internals/aggregate_node.h"
+#include "internals/memory.h"
+#include "settings.h"
+
+/* With less, fixed costs spoil the server's estimate of a group's size, and it makes more passes over its files. */
+#define LEAST_SERVER_MEMORY (128 * 1024)
+
+static pg_noinline void compile_row_work(Aggregation *aggregation) {
+    const Grouping *grouping = &aggregation->grouping;
+    List *expressions = list_make2(transitions_of(grouping->server), aggregation->deferred.is_same_group);
+
+    for (Transition *each = grouping->transitions; each < grouping->transitions + grouping->transition_count; each++)
+        expressions = list_concat(lappend(expressions, each->condition), each->arguments);
+    compile_late(&aggregation->jit, aggregation->grouping.node->ss.ps.state, expressions);
+}
+
+/* The replaced nodes' feed. It adds the input's rows up to the next one that the table does not take, and returns that.
+ */
+static TupleTableSlot *next_row_for_server(void *state) {
+    Aggregation *aggregation = state;
+    PlanState *node = &aggregation->grouping.node->ss.ps;
+    ExprContext *context = node->ps_ExprContext;
+    TupleTableSlot *first = aggregation->first_input;
+    bool is_added = true;
+
+    aggregation->first_input = NULL;
+    if (first != NULL)
+        return first;
+    while (is_added) {
+        free_row_garbage(context);
+        context->ecxt_outertuple =
+            aggregation->input != NULL ? run_pipeline(aggregation->input) : ExecProcNode(outerPlanState(node));
+        if (TupIsNull(context->ecxt_outertuple))
+            return NULL;
+        if (is_jit_due(&aggregation->jit, 1))
+            compile_row_work(aggregation);
+
+        MemoryContext caller = MemoryContextSwitchTo(context->ecxt_per_tuple_memory);
+
+        is_added = grouping_add_row(&aggregation->grouping);
+        MemoryContextSwitchTo(caller);
+    }
+    if (node->instrument != NULL)
+        node->instrument->ROWS_TO_SERVER++;
+    return context->ecxt_outertuple;
+}
+
+static bool may_have_workers(const EState *estate) {
+    return IsParallelWorker() || (estate->es_use_parallel_mode && max_parallel_workers > 0);
+}
+
+/* The server's sorted plan computes a group each time that it is read, and only then. */
+static Intake choose_intake(const Aggregation *aggregation) {
+    const AggregateOptions *options = &aggregation->options;
+    const EState *estate = aggregation->grouping.node->ss.ps.state;
+    const Statement *statement = find_statement(estate);
+    bool may_pause = statement->is_counted || (estate->es_top_eflags & EXEC_FLAG_REWIND);
+    bool is_read_later = aggregation->grouping.is_sorted || aggregation->keeps_groups;
+
+    if (options->sort == NULL)
+        return INTAKE_ALL;
+    if (options->calls_round && !may_have_workers(estate))
+        return INTAKE_NONE;
+    if (is_read_later && options->calls_are_stable && (may_pause || !options->settings_hold))
+        return INTAKE_NONE;
+    if (aggregation->keeps_groups && options->calls_have_parameters)
+        return INTAKE_NONE;
+    if (options->extent == EXTENT_END || (options->extent == EXTENT_AS_ASKED && !may_pause))
+        return INTAKE_ALL;
+    return aggregation->grouping.has_server_calls ? INTAKE_NONE : INTAKE_FOLDED;
+}
+
+static void fetch_server_row(Aggregation *aggregation) {
+    aggregation->server_row = next_server_group(aggregation->grouping.server);
+    aggregation->server_has_ended = TupIsNull(aggregation->server_row);
+    aggregation->has_server_row = !aggregation->server_has_ended;
+}
+
+/* Goes to the first of the other groups. After a rescan the replaced nodes may still have them. */
+static void start_rest(Aggregation *aggregation) {
+    aggregation->has_server_row = false;
+    aggregation->server_has_ended = true;
+    aggregation->deferred.next = NULL;
+    if (aggregation->rest == REST_SERVER)
+        fetch_server_row(aggregation);
+    else if (aggregation->rest == REST_DEFERRED)
+        deferred_start(&aggregation->deferred);
+}
+
+static void prepare_server_for_rows(Aggregation *aggregation) {
+    Grouping *grouping = &aggregation->grouping;
+    Size limit = get_hash_memory_limit();
+    Size taken = Min(memory_in_use(&grouping->budget), grouping->budget.limit);
+
+    if (aggregation->rest == REST_DEFERRED)
+        deferred_choose_order(&aggregation->deferred, aggregation->options.sort, aggregation->order.count);
+    else if (grouping->is_sorted)
+        set_sorted_columns(grouping->server, aggregation->options.sort->numCols);
+    rescan_for_new_input(grouping->server);
+    /* That is for its first pass. Our table has gone before the later ones. */
+    limit_hash_memory(grouping->server, Max(limit - Min(taken, limit), Min(limit / 4 * 3, LEAST_SERVER_MEMORY)));
+}
+
+static void gather_groups(Aggregation *aggregation) {
+    PlanState *node = &aggregation->grouping.node->ss.ps;
+    Grouping *grouping = &aggregation->grouping;
+    Intake intake = choose_intake(aggregation);
+
+    grouping_start(grouping, intake);
+    aggregation->first_input = next_row_for_server(aggregation);
+    if (aggregation->first_input == NULL)
+        aggregation->rest = REST_NONE;
+    else
+        aggregation->rest = grouping->is_sorted && intake != INTAKE_NONE ? REST_DEFERRED : REST_SERVER;
+    if (aggregation->rest != REST_NONE)
+        prepare_server_for_rows(aggregation);
+    start_rest(aggregation);
+    grouping_finish(grouping);
+    aggregation->peak_memory = Max(aggregation->peak_memory, memory_in_use(&grouping->budget));
+    if (node->instrument != NULL && grouping->table != NULL)
+        node->instrument->GROUPS_KEPT += heapscan_groups_count(grouping->table->groups);
+    aggregation->has_gathered = true;
+}
+
+void aggregation_init(Aggregation *aggregation, CustomScanState *node, AggregateOptions options, int flags) {
+    Grouping *grouping = &aggregation->grouping;
+    Feed feed = {next_row_for_server, aggregation};
+
+    aggregation->options = options;
+    aggregation->jit = start_late_jit(node->ss.ps.state, !setting_adaptive);
+    aggregation->keeps_groups = keeps_groups(options, flags);
+    grouping_init(grouping, node, options, start_replaced_aggregate(node, options, feed, flags));
+    order_init(&aggregation->order, grouping, options.sort);
+    if (grouping->is_sorted)
+        deferred_init(&aggregation->deferred, grouping, options.aggregate);
+}
+
+void start_groups(Aggregation *aggregation) {
+    const Grouping *grouping = &aggregation->grouping;
+
+    if (aggregation->has_gathered)
+        start_rest(aggregation);
+    else
+        gather_groups(aggregation);
+    order_start(&aggregation->order);
+    /* Only an aggregate without GROUP BY has a group of no rows. */
+    if (grouping->table == NULL && !grouping->has_rows)
+        aggregation->order.has_group =
+            aggregation->options.aggregate->aggstrategy == AGG_PLAIN && aggregation->rest == REST_NONE;
+}
+
+/* Our table then makes room for its later passes, and a rescan must gather again. */
+static bool server_has_spilled(const Aggregation *aggregation) {
+    return aggregation->rest == REST_SERVER && has_spilled(aggregation->grouping.server);
+}
+
+bool has_server_group(Aggregation *aggregation) {
+    if (server_has_spilled(aggregation) && aggregation->grouping.table->words != NULL)
+        grouping_release(&aggregation->grouping);
+    if (!aggregation->has_server_row && !aggregation->server_has_ended)
+        fetch_server_row(aggregation);
+    return aggregation->has_server_row;
+}
+
+/* The table's groups and the deferred rows are both in the Sort's order, and are merged. The server's groups follow. */
+GroupPlace take_next_group(Aggregation *aggregation) {
+    GroupOrder *order = &aggregation->order;
+    TupleTableSlot *deferred_row = aggregation->deferred.next;
+
+    Assert(aggregation->has_gathered && (deferred_row == NULL || aggregation->rest == REST_DEFERRED));
+    if (!order->has_group && deferred_row == NULL) {
+        Assert(aggregation->has_server_row);
+        aggregation->has_server_row = false;
+        return (GroupPlace){.kind = GROUP_OF_SERVER};
+    }
+
+    int sign = deferred_row == NULL ? -1 : order->has_group ? order_compare(order, deferred_row) : 1;
+    bool is_in_table = sign <= 0, is_deferred = sign >= 0;
+    GroupPlace place = {is_deferred ? GROUP_DEFERRED : GROUP_IN_TABLE, is_in_table ? order->group : HEAPSCAN_NO_GROUP};
+
+    if (is_deferred)
+        deferred_take_group(&aggregation->deferred, place.group);
+    if (is_in_table)
+        order_advance(order);
+    return place;
+}
+
+bool keep_groups(Aggregation *aggregation, bool is_input_same) {
+    if (!is_input_same || !aggregation->keeps_groups || server_has_spilled(aggregation))
+        aggregation->has_gathered = false;
+    if (aggregation->has_gathered && aggregation->rest != REST_NONE)
+        ExecReScan(&aggregation->grouping.server->ss.ps);
+    return aggregation->has_gathered;
+}
+
+void aggregation_end(Aggregation *aggregation) {
+    order_end(&aggregation->order);
+    deferred_end(&aggregation->deferred);
+    grouping_release(&aggregation->grouping);
+    ExecEndNode(&aggregation->grouping.server->ss.ps);
+}

@@ -1,0 +1,45 @@
+/* What an aggregate wants a pipeline to compute: its keys, and the arguments and conditions of its calls. */
+#ifndef HEAPSCAN_AGGREGATE_OPERANDS_H
+#define HEAPSCAN_AGGREGATE_OPERANDS_H
+
+#include "aggregate/functions.h"
+#include "pipeline/pipeline.h"
+
+typedef struct Operand {
+    Expr *expression; /* NULL for count(*). */
+    heapscan_type type;
+    Expr *condition; /* A call's FILTER. */
+    int number;      /* The caller's own, for a call. */
+
+    /* Each pipeline has a copy, and fills in the rest. */
+    heapscan_expr node, condition_node; /* Each may be HEAPSCAN_NO_ARGUMENT. */
+    bool may_be_undecided, is_bytes;
+    uint64 rows; /* Those of the current batch that pass the condition. */
+} Operand;
+
+typedef struct Operands {
+    List *keys;
+    List *calls;
+    List *outputs;              /* What else the scan computes for each row, which could raise an error. */
+    int constants_before_calls; /* How many the translator had by then. */
+} Operands;
+
+/* Over the aggregate's input. */
+extern List *key_operands(const Agg *aggregate, const Plan *input);
+extern Operand *call_operand(const Aggref *call, const NativeAggregate *native, int number);
+
+/* Copies operands over `input`'s output, and restates them in terms of what `input` itself reads. */
+extern Operands operands_below(Operands operands, const Plan *input);
+
+extern List *expressions_of(Operands operands);
+
+/* Drops the calls that the library cannot compute. False if it cannot compute a key or another output. */
+extern bool translate_operands(Translator *translator, Operands *operands);
+
+/* For groups that may never be read. Whichever is read first evaluates the other run-time constants of the calls. */
+extern void mark_conditional_constants_ahead(Translator *translator, const Operands *operands);
+
+/* Evaluates them for some rows of the batch, and returns those that are undecided. */
+extern uint64 evaluate_operands(const Evaluation *evaluation, const Operands *operands, uint64 rows);
+
+#endif

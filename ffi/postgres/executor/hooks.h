@@ -1,9 +1,0 @@
-/* What batch scans need to learn of their statement: the nodes above them, and each run. */
-#ifndef HEAPSCAN_EXECUTOR_HOOKS_H
-#define HEAPSCAN_EXECUTOR_HOOKS_H
-
-#include "glue/glue.h"
-
-extern void install_executor_hooks(void);
-
-#endif

@@ -1,0 +1,56 @@
+#include "nodes/hooks.h"
+
+#include "nodes/nodeFuncs.h"
+
+#include "prune/link.h"
+#include "output/offset.h"
+
+/* Version 18 has dropped the last argument. */
+#if PG_VERSION_NUM >= 180000
+#define AND_ONCE(once)
+#else
+#define AND_ONCE(once) , once
+#endif
+
+static ExecutorStart_hook_type next_start;
+static ExecutorRun_hook_type next_run;
+
+/* A scan has no link to its parent, so the server's nodes get their sinks and pruners attached from here. */
+static bool link_nodes(PlanState *node, void *context) {
+    Pipeline *below = IsA(node, LimitState) ? pipeline_of(outerPlanState(node)) : NULL;
+
+    if (below != NULL && scan_options(below->node->plan).is_below_offset)
+        skip_offset_in(below, (LimitState *)node);
+    link_pruners(node);
+    return planstate_tree_walker(node, link_nodes, context);
+}
+
+static void start_executor(QueryDesc *query, int flags) {
+    (next_start ? next_start : standard_ExecutorStart)(query, flags);
+
+    const Statement *statement = find_statement(query->estate);
+
+    if (statement != NULL && statement->needs_links) {
+        MemoryContext caller = MemoryContextSwitchTo(query->estate->es_query_cxt);
+
+        link_nodes(query->planstate, NULL);
+        MemoryContextSwitchTo(caller);
+    }
+}
+
+static void run_executor(QueryDesc *query, ScanDirection direction, uint64 count AND_ONCE(bool once)) {
+    Statement *statement = find_statement(query->estate);
+
+    if (statement != NULL) {
+        statement->runs++;
+        statement->is_counted = count != 0;
+    }
+    (next_run ? next_run : standard_ExecutorRun)(query, direction, count AND_ONCE(once));
+}
+
+void install_executor_hooks(void) {
+    next_start = ExecutorStart_hook;
+    ExecutorStart_hook = start_executor;
+    next_run = ExecutorRun_hook;
+    ExecutorRun_hook = run_executor;
+}

@@ -1,0 +1,42 @@
+/* Evaluating an expression for a batch, with the server computing the functions in it that the library lacks. */
+#ifndef HEAPSCAN_PIPELINE_EVALUATION_H
+#define HEAPSCAN_PIPELINE_EVALUATION_H
+
+#include "internals/memory.h"
+#include "translate/host_calls.h"
+
+/* About 20 ms of the slowest kernel, and several times what a page's values can decompress to. */
+#define WORK_PER_CALL (8 * 1024 * 1024)
+
+typedef struct Evaluation {
+    heapscan_scan *library; /* NULL until the pipeline is prepared. */
+    List *host_calls;
+    MemoryContext scratch; /* Is reset after each call of a function. */
+
+    /* Optional. Raises a failure with the place of the row that it names. */
+    void (*raise)(heapscan_error *failure, const void *place);
+    const void *place;
+} Evaluation;
+
+extern void raise_for_batch(heapscan_error *failure, const Evaluation *evaluation) __attribute__((noreturn));
+
+/* Calls a function of the library's scan, without its first and last arguments, for the current batch. */
+#define CALL_FOR(evaluation, function, ...)                                                                            \
+    CALL_OR(raise_for_batch(&failure_, evaluation), function, (evaluation)->library, __VA_ARGS__)
+
+/* Computes the calls that rows have reached. False if there was none. */
+extern bool supply_host_calls(const Evaluation *evaluation);
+
+static inline heapscan_outcome evaluate_rows(const Evaluation *evaluation, heapscan_expr node, uint64 rows) {
+    heapscan_outcome outcome;
+
+    do
+        CALL_FOR(evaluation, heapscan_scan_evaluate, node, rows, &outcome);
+    while (unlikely(outcome.undecided != 0) && supply_host_calls(evaluation));
+    return outcome;
+}
+
+/* `evaluate_rows` for a qual that is one call without computed arguments, and so needs only its columns. */
+extern heapscan_outcome test_rows(const Evaluation *evaluation, const HostCall *test, uint64 rows);
+
+#endif

@@ -1,0 +1,139 @@
+/* A source, a chain of stages and a sink, and the driver that runs them. The extension's README has its states. */
+#ifndef HEAPSCAN_PIPELINE_PIPELINE_H
+#define HEAPSCAN_PIPELINE_PIPELINE_H
+
+#include "glue/glue.h"
+
+#include "executor/executor.h"
+
+#include "internals/jit.h"
+#include "internals/memory.h"
+#include "pipeline/counts.h"
+#include "pipeline/evaluation.h"
+#include "pipeline/policy.h"
+#include "pipeline/runtime_constants.h"
+#include "pipeline/stage.h"
+#include "pipeline/statement.h"
+#include "plan/nodes.h"
+
+typedef struct PipelineOptions {
+    ReadExtent extent;
+    bool settings_hold;
+    List *fixed_parameters;
+    bool is_output; /* Its rows are the node's own: they take its projection, and count in its instrumentation. */
+} PipelineOptions;
+
+typedef enum PipelineState {
+    PIPELINE_AT_START, /* Also after a rescan. */
+    PIPELINE_RUNNING,
+    PIPELINE_AT_END, /* A cursor may still turn around. */
+} PipelineState;
+
+struct Pipeline {
+    PlanState *node;
+    PipelineOptions options;
+    ExprContext *context;
+    ProjectionInfo *projection;  /* NULL if the source's slot is the result. */
+    Instrumentation *instrument; /* From the first run on; or NULL. */
+    Statement *statement;
+    uint64 last_run; /* Of the statement. */
+    Oid user;        /* Whose rights were checked when it started. */
+    heapscan_backend backend;
+    LateJit jit;
+
+    Source *source;
+    Stage *stages; /* The first of them, or NULL. */
+    Sink *sink;
+
+    PipelineState state;
+    bool has_run;
+    Batch batch;
+    BatchingPolicy policy;
+    uint64 counts[OWN_COUNTS];
+
+    /* The rest is made for the first batch that goes through the library. */
+    List *expressions; /* All that its plan needs room for. */
+    Evaluation evaluation;
+    RuntimeConstants constants;
+    void *decompression_buffer;
+    bool is_loaded; /* The library is on the current batch's input. */
+    bool has_bound_since_resuming;
+    bool reads_varlenas;
+    bool has_row_quals; /* Some stage has to see every row that passes the batch, and may yet drop it. */
+    ColumnUse use;
+};
+
+/* A plan node whose pipeline the nodes above may give their stages and sinks. Its state starts with this. */
+typedef struct PipelineNode {
+    CustomScanState node;
+    Pipeline pipeline;
+} PipelineNode;
+
+/* NULL for any other node, and for one that only rechecks a row that has changed concurrently. */
+static inline Pipeline *pipeline_of(PlanState *node) {
+    return is_batch_scan(node->plan) && node->state->es_epq_active == NULL ? &((PipelineNode *)node)->pipeline : NULL;
+}
+
+/* prepare.c */
+
+/* At the executor's start. It has no stage yet. */
+extern void pipeline_init(Pipeline *pipeline, PlanState *node, PipelineOptions options, Source *source, Sink *sink);
+
+/* These two come before the first row. */
+extern void append_stage(Pipeline *pipeline, Stage *stage);
+extern void attach_sink(Pipeline *pipeline, Sink *sink);
+
+/* Makes the library's plan and scan, unless that has been done. False if the pipeline must do without for now. */
+extern bool prepare_pipeline(Pipeline *pipeline);
+
+/* driver.c */
+
+/* Moves to the next batch that has a row left; false at the end. */
+extern bool next_batch(Pipeline *pipeline, bool forward);
+
+/* For a statement that has been run again since the last row: nothing stable can be relied on. */
+extern void resume_pipeline(Pipeline *pipeline);
+
+extern void restart_pipeline(Pipeline *pipeline);
+
+/* The next row that leaves it, or NULL. */
+static inline TupleTableSlot *run_pipeline(Pipeline *pipeline) {
+    return pipeline->sink->next_row(pipeline);
+}
+
+static inline void note_hand_backs(Pipeline *pipeline, int count) {
+    pipeline->policy.handed_back += count;
+    pipeline->counts[ROWS_HANDED_BACK] += count;
+}
+
+static inline bool store_row(Pipeline *pipeline, int row, RowValues values) {
+    return pipeline->source->methods->store_row(pipeline, row, values);
+}
+
+/* Puts a row of the batch in the slot, and lets each stage decide what it has not decided yet. */
+static pg_attribute_always_inline bool row_qualifies(Pipeline *pipeline, int row) {
+    Batch *batch = &pipeline->batch;
+    bool has_passed = batch->passed & ROW_BIT(row);
+
+    Assert(pipeline->state == PIPELINE_RUNNING && ((batch->passed | batch->undecided) & ROW_BIT(row)));
+    reset_if_used(pipeline->context->ecxt_per_tuple_memory);
+    if (unlikely(!store_row(pipeline, row, has_passed ? VALUES_PLANNED : VALUES_ALL))) {
+        Assert(batch->is_unbatched);
+        batch->ahead = 0;
+        return false;
+    }
+    if (has_passed && !pipeline->has_row_quals)
+        return true;
+    if (!has_passed && !batch->is_unbatched)
+        note_hand_backs(pipeline, 1);
+    for (Stage *stage = pipeline->stages; stage != NULL; stage = stage->next)
+        if (!stage->methods->accepts_row(stage, pipeline, row))
+            return false;
+    return true;
+}
+
+static inline TupleTableSlot *project_row(Pipeline *pipeline) {
+    return pipeline->projection != NULL ? ExecProject(pipeline->projection) : pipeline->source->slot;
+}
+
+#endif

@@ -1,0 +1,20 @@
+/*
+ * The rows of any plan node, packed into batches.
+ *
+ * A batch reads its rows before the first of them reaches the sink. So it serves a sink that reads all of them anyway,
+ * and the planner has seen to it that no volatile call of the child's could tell.
+ */
+#ifndef HEAPSCAN_SOURCE_CHILD_H
+#define HEAPSCAN_SOURCE_CHILD_H
+
+#include "pipeline/pipeline.h"
+
+/*
+ * `columns` are Vars of the outer side: all that anything reads of a row. Its slot is like the child's.
+ *
+ * `fallible` are the expressions that the sink evaluates for a row, if an error of theirs has to come before one that
+ * the child raises for a later row. They call only the server's own functions. Otherwise it is NIL.
+ */
+extern Source *make_child_source(PlanState *child, List *columns, List *fallible);
+
+#endif

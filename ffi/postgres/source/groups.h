@@ -1,0 +1,20 @@
+/*
+ * The groups of an aggregate, as rows like its node's scan tuple.
+ *
+ * A group's results are computed in two parts. Those that HAVING needs come first. The others come in a stage of their
+ * own after it, since a group that it drops never needs them.
+ */
+#ifndef HEAPSCAN_SOURCE_GROUPS_H
+#define HEAPSCAN_SOURCE_GROUPS_H
+
+#include "aggregate/aggregation.h"
+
+extern Source *make_group_source(Aggregation *aggregation);
+
+/* For EXPLAIN: whether the library has a part in HAVING or the select list. It prepares the pipeline. */
+extern bool can_batch_groups(Pipeline *pipeline);
+
+/* The stage that computes the other results. */
+extern Stage *make_results_stage(void);
+
+#endif

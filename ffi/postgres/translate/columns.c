@@ -1,0 +1,57 @@
+#include "translate/columns.h"
+
+#include "nodes/nodeFuncs.h"
+
+Expr *without_relabeling(Expr *expression) {
+    while (IsA(expression, RelabelType))
+        expression = ((RelabelType *)expression)->arg;
+    return expression;
+}
+
+bool is_column(Expr *expression) {
+    const Var *variable = (Var *)without_relabeling(expression);
+
+    return IsA(variable, Var) && variable->varattno > 0;
+}
+
+int mapped_column(const ColumnMap *map, Expr *expression) {
+    const Var *variable = (Var *)without_relabeling(expression);
+    ListCell *cell;
+
+    if (!is_column(expression))
+        return -1;
+    if (variable->varno == map->whole_side)
+        return variable->varattno - 1;
+    foreach (cell, map->variables) {
+        const Var *column = lfirst(cell);
+
+        if (column->varno == variable->varno && column->varattno == variable->varattno)
+            return foreach_current_index(cell);
+    }
+    return -1;
+}
+
+static bool add_columns(Node *node, void *context) {
+    ColumnMap *map = context;
+
+    if (node == NULL)
+        return false;
+    if (IsA(node, Var) && is_column((Expr *)node) && mapped_column(map, (Expr *)node) < 0)
+        map->variables = lappend(map->variables, node);
+    return expression_tree_walker(node, add_columns, map);
+}
+
+ColumnMap map_columns_of(void *expressions) {
+    ColumnMap map = {0};
+    ListCell *cell;
+
+    add_columns(expressions, &map);
+    map.descriptor = CreateTemplateTupleDesc(list_length(map.variables));
+    foreach (cell, map.variables) {
+        const Var *column = lfirst(cell);
+
+        TupleDescInitEntry(map.descriptor, foreach_current_index(cell) + 1, NULL, column->vartype, column->vartypmod,
+                           0);
+    }
+    return map;
+}
