@@ -2,7 +2,7 @@
 
 use super::PageInput;
 use crate::error::Result;
-use crate::input::{ColumnValues, Columns};
+use crate::input::{ColumnValues, Columns, Input};
 
 /// Up to 64 rows of a page, whose columns are fetched when they are first asked for, in any order.
 #[derive(Debug)]
@@ -44,7 +44,7 @@ impl Batch<'_> {
     /// A column that [`Batch::column`] has fetched. Several can be held at once.
     #[inline]
     pub fn fetched(&self, column: usize) -> Option<ColumnValues<'_>> {
-        self.columns.fetched(&self.input, column)
+        self.columns.fetched(self.input.tuple_ends(), column)
     }
 
     /// The rows in which a chosen column is NULL. This reads the null bitmaps, and no data.

@@ -64,7 +64,9 @@ impl<'s> Evaluator<'s> {
         for ((expr, value), encoded) in operands.into_iter().zip(&mut values).zip(&mut encoded) {
             let node = self.nodes.get(expr.index()).or_internal_error()?;
             *value = match node.op {
-                Op::Column(column) => self.columns.fetched(&self.input, column).or_internal_error()?.value(row),
+                Op::Column(column) => {
+                    self.columns.fetched(self.input.tuple_ends(), column).or_internal_error()?.value(row)
+                }
                 Op::Constant(constant) => constant.or_internal_error()?,
                 _ => {
                     Value::Bytes(self.registers.vector(expr, node, &self.columns)?.numerics()?.get(row).encode(encoded))

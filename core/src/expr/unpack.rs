@@ -106,7 +106,7 @@ impl Unpacker<'_, '_> {
 
     fn unpack_stored(&mut self, node: &Node<'_>, row: usize, host: &mut dyn Operators) -> Result<bool> {
         let stored = match node.op {
-            Op::Column(column) => self.columns.fetched(self.input, column).map(|column| column.value(row)),
+            Op::Column(column) => self.columns.fetched(self.input.tuple_ends(), column).map(|column| column.value(row)),
             Op::Constant(value) => value,
             _ => None,
         };

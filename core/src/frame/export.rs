@@ -17,7 +17,8 @@ impl<'s> Frame<'s> {
         exporter.begin_call();
         exporter.expect_fit(self.evaluator.columns.layout)?;
         self.fetch_fields(exporter, rows)?;
-        exporter.print_batch(self.evaluator.columns.batch, rows, |column, row| self.stored(column, row), buffer)
+        let ends = self.evaluator.input.tuple_ends();
+        exporter.print_batch(self.evaluator.columns.batch, rows, |column, row| self.stored(ends, column, row), buffer)
     }
 
     /// Appends some of the rows that are left to an Arrow batch, in their order.
@@ -35,7 +36,8 @@ impl<'s> Frame<'s> {
         exporter.begin_call();
         exporter.expect_fit(self.evaluator.columns.layout)?;
         self.fetch_fields(exporter, rows)?;
-        batch.append(exporter, self.evaluator.columns.batch, rows, |column, row| self.stored(column, row))
+        let ends = self.evaluator.input.tuple_ends();
+        batch.append(exporter, self.evaluator.columns.batch, rows, |column, row| self.stored(ends, column, row))
     }
 
     /// The value of each field in one of the rows that are left, as it is stored.
@@ -48,8 +50,8 @@ impl<'s> Frame<'s> {
             return Err(Error::invalid(c"a batch has 64 rows"));
         }
         self.fetch_fields(exporter, bit(row))?;
-        let scan = &*self;
-        Ok(exporter.fields().iter().map(move |field| scan.stored(field.column(), row)))
+        let (frame, ends) = (&*self, self.evaluator.input.tuple_ends());
+        Ok(exporter.fields().iter().map(move |field| frame.stored(ends, field.column(), row)))
     }
 
     fn fetch_fields(&mut self, exporter: &Exporter<'_>, rows: u64) -> Result<()> {
@@ -57,8 +59,9 @@ impl<'s> Frame<'s> {
         exporter.fields().iter().try_for_each(|field| self.column(field.column()).map(drop))
     }
 
+    /// `ends` is the input's, and is asked for once a call.
     #[inline(always)]
-    fn stored(&self, column: usize, row: usize) -> Value<'_> {
-        self.fetched(column).map(|values| values.value(row)).or_fallback(Value::Null)
+    fn stored<'r>(&'r self, ends: &'r [u32; BATCH_ROWS], column: usize, row: usize) -> Value<'r> {
+        self.evaluator.columns.fetched(ends, column).map(|values| values.value(row)).or_fallback(Value::Null)
     }
 }

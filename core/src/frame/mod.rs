@@ -135,7 +135,7 @@ impl<'s> Frame<'s> {
     /// A column that [`Frame::column`] has fetched.
     #[inline]
     pub fn fetched(&self, column: usize) -> Option<ColumnValues<'_>> {
-        self.evaluator.columns.fetched(&self.evaluator.input, column)
+        self.evaluator.columns.fetched(self.evaluator.input.tuple_ends(), column)
     }
 
     /// Evaluates any expression of the plan for some of the rows that are left: a later qual, an

@@ -3,7 +3,7 @@
 use super::{ColumnScratch, ColumnValues, Input};
 use crate::error::{Error, Result};
 use crate::invariant::Invariant;
-use crate::mask::PerRow;
+use crate::mask::{BATCH_ROWS, PerRow};
 use crate::memory::{Arena, ValueArea, room_for};
 use crate::simd::Backend;
 use crate::tuple::{Datum, Layout};
@@ -135,16 +135,16 @@ impl Columns<'_> {
         column: usize,
     ) -> Result<ColumnValues<'c>> {
         self.load(input, column)?;
-        self.fetched(input, column).or_internal_error()
+        self.fetched(input.tuple_ends(), column).or_internal_error()
     }
 
     #[inline(always)]
-    pub(crate) fn fetched<'c, I: Input + ?Sized>(&'c self, input: &'c I, column: usize) -> Option<ColumnValues<'c>> {
+    pub(crate) fn fetched<'c>(&'c self, ends: &'c [u32; BATCH_ROWS], column: usize) -> Option<ColumnValues<'c>> {
         Some(ColumnValues {
             scratch: self.scratch(column).ok().filter(|scratch| scratch.loaded == *self.epoch)?,
             attribute: self.layout.attributes.get(column)?,
             missing: self.layout.missing.get(column)?,
-            ends: input.tuple_ends(),
+            ends,
             rows: self.rows,
             page: self.area.bytes(),
         })

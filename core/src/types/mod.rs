@@ -157,11 +157,13 @@ impl Type {
         self.traits().family
     }
 
+    #[inline]
     pub(crate) const fn class(self) -> Class {
         self.traits().class
     }
 
     /// The stored length; 0 for a varlena.
+    #[inline]
     pub(crate) const fn length(self) -> u32 {
         self.traits().length as u32
     }

@@ -11,6 +11,7 @@
 
 /* With less, fixed costs spoil the server's estimate of a group's size, and it makes more passes over its files. */
 #define LEAST_SERVER_MEMORY (128 * 1024)
+#define FEWEST_ROWS_JUDGED 8192
 
 static pg_noinline void compile_row_work(Aggregation *aggregation) {
     const Grouping *grouping = &aggregation->grouping;
@@ -108,12 +109,23 @@ static void prepare_server_for_rows(Aggregation *aggregation) {
     limit_hash_memory(grouping->server, Max(limit - Min(taken, limit), Min(limit / 4 * 3, LEAST_SERVER_MEMORY)));
 }
 
+/*
+ * A scan's own gain makes up for a table that saves nothing, and a child has none. If nine tenths of the first
+ * sixteenth of its rows are new groups, a group has less than four rows in all.
+ */
+static double rows_to_judge(const Aggregation *aggregation) {
+    if (aggregation->input == NULL || !aggregation->grouping.is_sorted || !setting_adaptive)
+        return 0;
+    return Max(aggregation->options.sort->plan.plan_rows / 16, FEWEST_ROWS_JUDGED);
+}
+
 static void gather_groups(Aggregation *aggregation) {
     PlanState *node = &aggregation->grouping.node->ss.ps;
     Grouping *grouping = &aggregation->grouping;
     Intake intake = choose_intake(aggregation);
 
     grouping_start(grouping, intake);
+    grouping->rows_to_judge = rows_to_judge(aggregation);
     aggregation->first_input = next_row_for_server(aggregation);
     if (aggregation->first_input == NULL)
         aggregation->rest = REST_NONE;

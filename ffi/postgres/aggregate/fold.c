@@ -123,9 +123,14 @@ static void evaluate(Stage *stage, Pipeline *pipeline) {
     Batch *batch = &pipeline->batch;
 
     grouping_check_memory(grouping);
+    grouping_check_gain(grouping, pg_popcount64(batch->passed));
     sink->is_folding = can_fold(sink);
-    if (!sink->is_folding)
+    if (!sink->is_folding) {
+        /* Unless a stage has had work to do, the batch has been in vain. */
+        if (pipeline->stages == NULL)
+            pipeline->policy.handed_back += pg_popcount64(batch->passed);
         return;
+    }
     batch->undecided |= evaluate_operands(&pipeline->evaluation, &sink->operands, batch->passed);
 
     uint64 decided = batch->passed & ~batch->undecided;
@@ -340,7 +345,7 @@ static inline TupleTableSlot *hand_over_noted(Pipeline *pipeline) {
     return project_row(pipeline);
 }
 
-static TupleTableSlot *next_row(Pipeline *pipeline) {
+static pg_noinline TupleTableSlot *fold_up_to_next_row(Pipeline *pipeline) {
     FoldSink *sink = fold_of(pipeline);
     Batch *batch = &pipeline->batch;
 
@@ -373,6 +378,23 @@ static TupleTableSlot *next_row(Pipeline *pipeline) {
         }
     }
     return hand_over_noted(pipeline);
+}
+
+/* The rows of an unbatched batch should cost little more than they do in the server, so they take a short way. */
+static TupleTableSlot *next_row(Pipeline *pipeline) {
+    Batch *batch = &pipeline->batch;
+
+    while (batch->is_unbatched && batch->ahead != 0) {
+        int row = pg_rightmost_one_pos64(batch->ahead);
+
+        CHECK_FOR_INTERRUPTS();
+        batch->ahead &= ~ROW_BIT(row);
+        if (row_qualifies(pipeline, row)) {
+            fold_of(pipeline)->qualified++;
+            return project_row(pipeline);
+        }
+    }
+    return fold_up_to_next_row(pipeline);
 }
 
 Sink *make_fold_sink(Grouping *grouping, Operands operands, List *passed_nodes) {

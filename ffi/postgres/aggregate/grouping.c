@@ -9,6 +9,8 @@
 
 #include "aggregate/datums.h"
 
+#define MOST_GROUPS_PER_ROW 0.9
+
 static NullableDatum input_of(const Grouping *grouping, int number) {
     NullableDatum datum;
 
@@ -132,7 +134,19 @@ void grouping_check_memory(Grouping *grouping) {
         grouping->intake = INTAKE_NONE;
 }
 
-/* For a row that no scan has done anything for. */
+void grouping_check_gain(Grouping *grouping, int rows) {
+    if (likely(grouping->rows_to_judge == 0))
+        return;
+    if (grouping->rows_offered < grouping->rows_to_judge) {
+        grouping->rows_offered += rows;
+        return;
+    }
+    if (heapscan_groups_count(grouping->table->groups) > MOST_GROUPS_PER_ROW * grouping->rows_offered)
+        grouping->intake = INTAKE_NONE;
+    grouping->rows_to_judge = 0;
+}
+
+/* For a row that no sink has done anything for. */
 static void note_row(Grouping *grouping, FoldedRow *note) {
     *note = (FoldedRow){0};
     grouping_check_memory(grouping);

@@ -85,8 +85,10 @@ struct Grouping {
 
     /* In the current run. */
     Intake intake;
-    Size checked_extras; /* Their size when it was last held against the limit. */
-    bool has_rows;       /* Kept only without a table. */
+    Size checked_extras;  /* Their size when it was last held against the limit. */
+    double rows_to_judge; /* After so many, a table of nearly as many groups ends the intake. 0 for never. */
+    double rows_offered;
+    bool has_rows; /* Kept only without a table. */
     heapscan_value *keys;
     bool may_have_huge_floats; /* Until then no sum can overflow. */
     FoldedRow note;
@@ -105,6 +107,9 @@ extern void grouping_release(Grouping *grouping);
 
 /* States grow with their values. Where rows can be deferred, this ends the intake once they have outgrown memory. */
 extern void grouping_check_memory(Grouping *grouping);
+
+/* Before a batch's rows are added. Deferring rows costs less than finding, and then sorting, a group for each. */
+extern void grouping_check_gain(Grouping *grouping, int rows);
 
 /* Makes the one group of `single` what a group of `whole` is. That stays as it was, for a rescan. */
 extern void grouping_copy_group(Grouping *single, Grouping *whole, uint32 group);

@@ -163,6 +163,7 @@ void grouping_start(Grouping *grouping, Intake intake) {
         grouping->budget.limit = get_hash_memory_limit() / 8 * 7;
     grouping->intake = intake;
     grouping->checked_extras = 0;
+    grouping->rows_offered = 0;
     grouping->has_rows = false;
     grouping->note.is_folded = NULL;
     /* For deferred rows this comes once a group, and most groups leave nothing there. */
