@@ -11,10 +11,13 @@ COLOURS = {
     "grouped": "#b04a6a",
     "pruned": "#2a8fa3",
     "indexed": "#8a7a1f",
+    "joined": "#3d7a2a",
+    "lookups": "#a0522d",
     "no_harm": "#8a8f98",
+    "joins_no_harm": "#8a8f98",
     "worst_cases": "#b8743a",
 }
-WIDTH, LEFT, RIGHT, ROW, TOP = 720, 150, 60, 18, 34
+WIDTH, LEFT, RIGHT, ROW, TOP = 760, 190, 60, 18, 34
 
 
 def text(x: float, y: float, words: str, attributes: str = "") -> str:

@@ -22,6 +22,8 @@ SERIAL = {"jit": "off", "max_parallel_workers_per_gather": "0", "synchronize_seq
 INITDB = ("--encoding=UTF8", "--locale=C.UTF-8")
 QUICK_LOAD = {"wal_level": "minimal", "max_wal_senders": "0", "max_wal_size": "16GB", "checkpoint_timeout": "1d"}
 WORST_CASES = "worst_cases"
+WORKLOADS = ("joins",)
+"""Each is a folder with tables and queries, and gets a database of its own."""
 READ_NO_ROW = ("count", "offset")
 
 
@@ -68,9 +70,23 @@ def race_query(session: Session, query: Query, pairs: int, parallel: bool) -> Re
     return race(query.text, partial(side, False), partial(side, True), pairs)
 
 
-def chosen_queries(only: str) -> list[Query]:
-    queries = [Query(*line.split("\t")) for line in (FOLDER / "queries.tsv").read_text().splitlines()]
+def chosen_queries(folder: Path, only: str) -> list[Query]:
+    queries = [Query(*line.split("\t")) for line in (folder / "queries.tsv").read_text().splitlines()]
     return [query for query in queries if re.search(only, f"{query.group} {query.name}")]
+
+
+def load_tables(cluster: Cluster, folder: Path, rows: int, database: str = "postgres") -> None:
+    variables = ["-v", "ON_ERROR_STOP=1", "-v", f"rows={rows}"]
+    cluster.client("psql", "-X", *variables, "-f", folder / "tables.sql", database=database)
+
+
+def open_workload(cluster: Cluster, name: str, rows: int) -> Session:
+    """Its tables and indexes are read into the buffers, as far as they fit."""
+    cluster.run(f"CREATE DATABASE {name}")
+    load_tables(cluster, FOLDER / name, rows, name)
+    own = "FROM pg_class WHERE relnamespace = 'public'::regnamespace AND relkind IN ('r', 'i')"
+    cluster.run("CREATE EXTENSION pg_prewarm", "CHECKPOINT", f"SELECT pg_prewarm(oid) {own}", database=name)
+    return cluster.session(name)
 
 
 def scatter(cluster: Cluster, tables: set[str]) -> None:
@@ -82,11 +98,11 @@ def scatter(cluster: Cluster, tables: set[str]) -> None:
         cluster.run(f"SELECT sum(pg_prewarm('{table}', 'buffer', 'main', block, block)) FROM ({blocks}) shuffled")
 
 
-def print_races(session: Session, queries: list[Query], pairs: int, parallel: bool) -> None:
+def print_races(session: Session, queries: list[Query], pairs: int, parallel: bool, prewarms: bool) -> None:
     ratios = defaultdict(list)
     for query in queries:
         # Loading goes through a ring buffer, and other tables may have pushed this one out.
-        if query.group != WORST_CASES:
+        if prewarms:
             session.run(*[f"SELECT pg_prewarm('{query.table}')"] * 2)
         result = race_query(session, query, pairs, parallel)
         ratios[query.group].append(result.ratio)
@@ -153,21 +169,20 @@ def main() -> None:
     arguments = parser.parse_args()
     settings = server_settings(arguments.defaults, arguments.shared_buffers)
     is_parallel = arguments.defaults or arguments.workers > 0
+    if not arguments.defaults:
+        settings["max_parallel_workers_per_gather"] = str(arguments.workers)
     settings["heapscan.backend"] = arguments.backend
-    queries = chosen_queries(arguments.only)
+    queries = chosen_queries(FOLDER, arguments.only)
     with Cluster("ffi/postgres", "benches/sql", settings=settings, initdb=INITDB) as cluster, ExitStack() as stack:
         print(cluster.run("SELECT version()"), file=sys.stderr)
         ordinary = [query for query in queries if query.group != WORST_CASES]
         if ordinary:
-            variables = ["-v", "ON_ERROR_STOP=1", "-v", f"rows={arguments.rows}"]
-            cluster.client("psql", "-X", *variables, "-f", FOLDER / "tables.sql")
+            load_tables(cluster, FOLDER, arguments.rows)
         cluster.run("CREATE EXTENSION pg_prewarm", "CHECKPOINT")
         if arguments.scatter:
             scatter(cluster, {query.table for query in ordinary})
         session = stack.enter_context(cluster.session())
-        if not arguments.defaults:
-            session.run(f"SET max_parallel_workers_per_gather = {arguments.workers}")
-        print_races(session, ordinary, arguments.pairs, is_parallel)
+        print_races(session, ordinary, arguments.pairs, is_parallel, prewarms=True)
         if ordinary and not is_parallel:
             print_index_parts(session, [query for query in queries if query.group == "indexed"], arguments.pairs)
             # The floor is that of a cached table.
@@ -176,10 +191,14 @@ def main() -> None:
                 print_floors(session, [query for query in queries if query.group == "headline"], arguments.pairs)
             batched = [query for query in ordinary if query.group != "no_harm"]
             print("peak", "private kB", *(peak_memory(cluster, batched, side) for side in (False, True)), sep="\t")
+        for workload in WORKLOADS:
+            if own := chosen_queries(FOLDER / workload, arguments.only):
+                with open_workload(cluster, workload, arguments.rows) as own_session:
+                    print_races(own_session, own, arguments.pairs, is_parallel, prewarms=False)
         if worst := [query for query in queries if query.group == WORST_CASES]:
             session.run((FOLDER / "worst_cases.sql").read_text(), "CHECKPOINT")
             # These are short and close, so they need more pairs.
-            print_races(session, worst, 2 * arguments.pairs + 1, is_parallel)
+            print_races(session, worst, 2 * arguments.pairs + 1, is_parallel, prewarms=False)
 
 
 if __name__ == "__main__":
