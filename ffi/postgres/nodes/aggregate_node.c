@@ -119,12 +119,15 @@ static void end(CustomScanState *node) {
 static void rescan(CustomScanState *node) {
     BatchAggregate *aggregate = (BatchAggregate *)node;
     Aggregation *aggregation = &aggregate->aggregation;
+    const AggregateOptions *options = &aggregation->options;
     PlanState *child = outerPlanState(node);
     /* The planner lists the calls' parameters for a hashed aggregate, with those that their subqueries read. */
-    bool is_same =
-        child->chgParam == NULL && !bms_overlap(node->ss.ps.chgParam, aggregation->options.aggregate->aggParams);
+    bool is_same = child->chgParam == NULL && !bms_overlap(node->ss.ps.chgParam, options->aggregate->aggParams);
 
     restart_pipeline(&aggregate->output);
+    /* The server's Sort and hashed aggregate leave an input alone that they have not read. A rescan of it may fail. */
+    if (!aggregation->has_gathered && (options->sort != NULL || options->aggregate->aggstrategy == AGG_HASHED))
+        return;
     if (keep_groups(aggregation, is_same))
         return;
     if (aggregation->input != NULL)

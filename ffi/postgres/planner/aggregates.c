@@ -9,7 +9,6 @@
 #include "parser/parsetree.h"
 
 #include "aggregate/operands.h"
-#include "planner/inputs.h"
 #include "planner/sorted.h"
 #include "settings.h"
 #include "translate/harmless.h"
@@ -149,9 +148,9 @@ static bool would_sort_most_rows(const Plan *plan, const Plan *input, Operands o
  * The server evaluates a spilled row's arguments twice, and a rescan reads the input again only after a spill.
  * Our table would be full at another row, or never.
  */
-static bool spill_repeats_volatile_calls(const Plan *plan, List *calls, bool has_effects) {
-    return as_aggregate(plan)->aggstrategy == AGG_HASHED && has_effects &&
-           (may_be_volatile((Node *)calls) || input_may_be_volatile(plan->lefttree));
+static bool spill_repeats_volatile_calls(const Surroundings *around, const Plan *plan, List *calls) {
+    return as_aggregate(plan)->aggstrategy == AGG_HASHED && around->has_effects &&
+           (may_be_volatile((Node *)calls) || input_may_be_volatile(around, plan->lefttree));
 }
 
 /* The planner does this for IN and EXISTS. Such a query groups nothing, and its rows keep the server's order. */
@@ -165,12 +164,16 @@ static bool is_small_child(const Plan *child) {
            child->total_cost < (double)setting_min_pages * CHILD_COST_PER_PAGE;
 }
 
+static bool is_not_built_in(Node *expression) {
+    return !is_built_in(expression);
+}
+
 /*
  * A batch reads rows from the child before the calls have seen the earlier ones. If no call can fail, nobody can tell.
- * Otherwise the child must make no volatile call ahead of time, and its error must wait for theirs. Nothing but
- * built-in functions can be run safely while it waits.
+ * Otherwise the child must have no effect ahead of time, and its error must wait for theirs. That error is caught
+ * without a rollback, which is sound only if both what it leaves and what runs meanwhile merely compute.
  */
-static const char *reading_ahead_refusal(const Plan *child, List *calls, List *expressions, bool has_effects,
+static const char *reading_ahead_refusal(const Surroundings *around, const Plan *child, List *calls, List *expressions,
                                          AggregateOptions *options) {
     bool can_fail = false;
     ListCell *cell;
@@ -179,16 +182,18 @@ static const char *reading_ahead_refusal(const Plan *child, List *calls, List *e
         can_fail |= call_may_fail(lfirst(cell), calls);
     /* A Sort reads all of the child's rows first, as a batch does some. */
     options->input = can_fail && options->sort == NULL ? INPUT_CHILD_IN_TURN : INPUT_CHILD;
-    if (options->input == INPUT_CHILD_IN_TURN && has_effects && input_may_be_volatile(child))
-        return "a call may fail, and its input calls volatile functions";
-    if (options->input == INPUT_CHILD_IN_TURN && !is_built_in(expressions))
+    if (options->input != INPUT_CHILD_IN_TURN)
+        return NULL;
+    if (input_may_be_volatile(around, child) || input_calls(around, child, is_not_built_in))
+        return "a call may fail, and its input does more than compute with built-in functions";
+    if (!is_built_in(expressions))
         return "a call above a node that is not batched has a function that is not built in";
     return NULL;
 }
 
 /* For an input in which no scan can fold the rows. Packing them pays only if the library then does all the work. */
-static const char *child_refusal(const Plan *child, Operands operands, List *calls, int transition_count,
-                                 bool has_effects, AggregateOptions *options) {
+static const char *child_refusal(const Surroundings *around, const Plan *child, Operands operands, List *calls,
+                                 int transition_count, AggregateOptions *options) {
     if (is_small_child(child))
         return "its input is expected to be too small for heapscan.min_pages";
 
@@ -201,11 +206,11 @@ static const char *child_refusal(const Plan *child, Operands operands, List *cal
     options->native_transitions = NIL;
     foreach (cell, operands.calls)
         options->native_transitions = lappend_int(options->native_transitions, ((Operand *)lfirst(cell))->number);
-    return reading_ahead_refusal(child, calls, expressions, has_effects, options);
+    return reading_ahead_refusal(around, child, calls, expressions, options);
 }
 
-const char *aggregate_refusal(const Plan *parent, Plan *plan, bool has_effects, List *range_table,
-                              AggregateOptions *options) {
+const char *aggregate_refusal(const Surroundings *around, const Plan *parent, Plan *plan, AggregateOptions *options) {
+    List *range_table = around->statement->rtable;
     const Agg *aggregate = as_aggregate(plan);
     bool is_sorted = aggregate->aggstrategy != AGG_HASHED && IsA(plan->lefttree, Sort);
     Plan *input = is_sorted ? plan->lefttree->lefttree : plan->lefttree;
@@ -225,11 +230,11 @@ const char *aggregate_refusal(const Plan *parent, Plan *plan, bool has_effects, 
     /* A batched scan has no order, so it counts as sorted only by keys that its quals fix. */
     if (aggregate->aggstrategy == AGG_SORTED && !is_sorted && !has_batch_scan(input))
         return "its input is sorted already";
-    if (fixed_keys_may_differ(aggregate, options->sort, input))
+    if (fixed_keys_may_differ(around, aggregate, options->sort, input))
         return "its input is sorted already";
     if (drives_join(parent, plan, calls))
         return "its order is that of a join's rows";
-    if (spill_repeats_volatile_calls(plan, calls, has_effects))
+    if (spill_repeats_volatile_calls(around, plan, calls))
         return "it hashes rows that call volatile functions";
     operands.keys = is_grouped ? key_operands(aggregate, input) : NIL;
     foreach (cell, operands.keys)
@@ -253,7 +258,7 @@ const char *aggregate_refusal(const Plan *parent, Plan *plan, bool has_effects, 
             distinct_transitions = lappend_int(distinct_transitions, call->aggtransno);
     }
 
-    const char *refusal = is_sorted ? sort_refusal(plan, calls, has_effects, options) : NULL;
+    const char *refusal = is_sorted ? sort_refusal(around, plan, calls, options) : NULL;
 
     if (refusal != NULL)
         return refusal;
@@ -261,7 +266,7 @@ const char *aggregate_refusal(const Plan *parent, Plan *plan, bool has_effects, 
         return "no function has a kernel";
     if (!ask_scans(input, operands, range_table, &options->native_transitions) ||
         (!is_grouped && options->native_transitions == NIL))
-        refusal = child_refusal(input, operands, calls, list_length(transitions), has_effects, options);
+        refusal = child_refusal(around, input, operands, calls, list_length(transitions), options);
     if (refusal != NULL)
         return refusal;
     if (setting_adaptive && is_sorted && would_sort_most_rows(plan, input, operands))

@@ -150,37 +150,38 @@ Effects effects_of_query(PlannerInfo *level) {
     return output.has_volatile_calls || anywhere.has_volatile_calls ? EFFECTS_OF_CALLS : EFFECTS_NONE;
 }
 
-static bool stored_may_change(const char *expression) {
-    return expression != NULL && may_change(stringToNode(expression), &(Place){.follows_scan = true});
+static bool stored_may_change(const char *expression, Place *place) {
+    return expression != NULL && may_change(stringToNode(expression), place);
 }
 
 /* Those that fire afterwards wait for the end of the statement, but their conditions do not. */
-static bool triggers_may_change(const TriggerDesc *triggers) {
+static bool triggers_may_change(const TriggerDesc *triggers, Place *place) {
     if (triggers->trig_insert_before_row || triggers->trig_update_before_row || triggers->trig_delete_before_row ||
         triggers->trig_insert_before_statement || triggers->trig_update_before_statement ||
         triggers->trig_delete_before_statement)
         return true;
     for (int i = 0; i < triggers->numtriggers; i++)
-        if (stored_may_change(triggers->triggers[i].tgqual))
+        if (stored_may_change(triggers->triggers[i].tgqual, place))
             return true;
     return false;
 }
 
-static bool table_may_change(Relation table) {
+static bool table_may_change(Relation table, Place *place) {
     const TupleConstr *constraints = RelationGetDescr(table)->constr;
 
     /* Partitions have triggers of their own, and a view or a foreign table may run anything. */
     if (table->rd_rel->relkind != RELKIND_RELATION)
         return true;
-    if (table->trigdesc && triggers_may_change(table->trigdesc))
+    if (table->trigdesc && triggers_may_change(table->trigdesc, place))
         return true;
     for (int i = 0; constraints && i < constraints->num_check; i++)
-        if (stored_may_change(constraints->check[i].ccbin))
+        if (stored_may_change(constraints->check[i].ccbin, place))
             return true;
     return false;
 }
 
-bool write_may_change_settings(const ModifyTable *write, List *range_table) {
+Effects effects_of_write(const ModifyTable *write, List *range_table) {
+    Place place = {.follows_scan = true};
     /* An update may move a row to any partition, and the parent has triggers of its own. */
     bool may = write->rootRelation != 0;
     ListCell *cell;
@@ -191,8 +192,10 @@ bool write_may_change_settings(const ModifyTable *write, List *range_table) {
 
         Relation table = table_open(rt_fetch(lfirst_int(cell), range_table)->relid, NoLock);
 
-        may = table_may_change(table);
+        may = table_may_change(table, &place);
         table_close(table, NoLock);
     }
-    return may;
+    if (may)
+        return EFFECTS_ON_SETTINGS;
+    return place.has_volatile_calls ? EFFECTS_OF_CALLS : EFFECTS_NONE;
 }

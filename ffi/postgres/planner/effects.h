@@ -21,6 +21,6 @@ typedef enum Effects {
 extern Effects effects_of_query(PlannerInfo *level);
 
 /* By what the table that it writes to runs for each row. */
-extern bool write_may_change_settings(const ModifyTable *write, List *range_table);
+extern Effects effects_of_write(const ModifyTable *write, List *range_table);
 
 #endif

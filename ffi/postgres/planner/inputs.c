@@ -1,15 +1,27 @@
 #include "planner/inputs.h"
 
+#include "access/transam.h"
 #include "miscadmin.h"
-#include "optimizer/clauses.h"
+#include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 
-bool may_be_volatile(Node *expression) {
-    return contain_volatile_functions(expression) || contain_subplans(expression);
+static bool hides_calls(Node *node, void *context) {
+    if (node == NULL)
+        return false;
+    if (IsA(node, SubPlan) || IsA(node, CoerceToDomain))
+        return true;
+    if (IsA(node, Aggref) && ((Aggref *)node)->aggfnoid >= FirstGenbkiObjectId)
+        return true;
+    if (IsA(node, WindowFunc) && ((WindowFunc *)node)->winfnoid >= FirstGenbkiObjectId)
+        return true;
+    return expression_tree_walker(node, hides_calls, context);
 }
 
-/* Those beside its quals and its target list. False for a node that may run what is not below it, as a CTE's scan does.
- */
+bool may_be_volatile(Node *expression) {
+    return contain_volatile_functions(expression) || hides_calls(expression, NULL);
+}
+
+/* Those beside its quals and its target list. False for a node that is not known here. */
 static bool find_own_expressions(const Plan *plan, void **expressions) {
     switch (nodeTag(plan)) {
     case T_BitmapHeapScan:
@@ -48,11 +60,15 @@ static bool find_own_expressions(const Plan *plan, void **expressions) {
     case T_ValuesScan:
         *expressions = ((const ValuesScan *)plan)->values_lists;
         return true;
+    case T_WindowAgg:
+        *expressions = list_make2(((const WindowAgg *)plan)->startOffset, ((const WindowAgg *)plan)->endOffset);
+        return true;
     case T_Agg:
     case T_Append:
     case T_BitmapAnd:
     case T_BitmapIndexScan:
     case T_BitmapOr:
+    case T_CteScan:
     case T_Gather:
     case T_GatherMerge:
     case T_Group:
@@ -60,8 +76,10 @@ static bool find_own_expressions(const Plan *plan, void **expressions) {
     case T_IncrementalSort:
     case T_Material:
     case T_Memoize:
+    case T_MergeAppend:
     case T_ProjectSet:
     case T_SeqScan:
+    case T_SetOp:
     case T_Sort:
     case T_SubqueryScan:
     case T_Unique:
@@ -71,17 +89,49 @@ static bool find_own_expressions(const Plan *plan, void **expressions) {
     }
 }
 
-bool input_calls(const Plan *plan, bool (*test)(Node *)) {
-    void *own = NULL;
+static bool may_run_subquery(Node *node, void *context) {
+    if (node == NULL)
+        return false;
+    if (IsA(node, SubPlan) || (IsA(node, Param) && ((Param *)node)->paramkind == PARAM_EXEC))
+        return true;
+    return expression_tree_walker(node, may_run_subquery, context);
+}
+
+static List *children_of(const Plan *plan) {
+    if (IsA(plan, SubqueryScan))
+        return list_make1(((const SubqueryScan *)plan)->subplan);
+    if (IsA(plan, MergeAppend))
+        return ((const MergeAppend *)plan)->mergeplans;
+    return plan->righttree != NULL ? list_make2(plan->lefttree, plan->righttree) : inputs_of(plan);
+}
+
+static bool any_calls(List *plans, bool (*test)(Node *), bool *runs_subqueries) {
     ListCell *cell;
 
     check_stack_depth();
-    if (!find_own_expressions(plan, &own) || test((Node *)list_make3(plan->qual, plan->targetlist, own)))
-        return true;
-    foreach (cell, inputs_of(plan))
-        if (input_calls(lfirst(cell), test))
+    foreach (cell, plans) {
+        const Plan *plan = lfirst(cell);
+        void *own = NULL;
+
+        /* The planner leaves a gap for a subquery that it has dropped. */
+        if (plan == NULL)
+            continue;
+        if (!find_own_expressions(plan, &own))
             return true;
-    if (IsA(plan, SubqueryScan))
-        return input_calls(((const SubqueryScan *)plan)->subplan, test);
-    return plan->righttree != NULL && input_calls(plan->righttree, test);
+
+        Node *expressions = (Node *)list_make3(plan->qual, plan->targetlist, own);
+
+        *runs_subqueries = *runs_subqueries || IsA(plan, CteScan) || may_run_subquery(expressions, NULL);
+        if (test(expressions) || any_calls(children_of(plan), test, runs_subqueries))
+            return true;
+    }
+    return false;
+}
+
+/* A node that runs one of the statement's subqueries is taken to run them all. */
+bool input_calls(const Surroundings *around, const Plan *plan, bool (*test)(Node *)) {
+    bool runs_subqueries = false;
+
+    return any_calls(list_make1(unconstify(Plan *, plan)), test, &runs_subqueries) ||
+           (runs_subqueries && any_calls(around->statement->subplans, test, &runs_subqueries));
 }

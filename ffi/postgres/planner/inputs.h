@@ -1,17 +1,27 @@
-/* What the nodes below an aggregate evaluate while they make its rows. */
+/* What the nodes below a batch node evaluate while they make its rows. */
 #ifndef HEAPSCAN_PLANNER_INPUTS_H
 #define HEAPSCAN_PLANNER_INPUTS_H
 
 #include "plan/nodes.h"
 
-/* Whether `test` holds for some expression of a node or of any below it. It does for a node that is not known here. */
-extern bool input_calls(const Plan *plan, bool (*test)(Node *));
+/* What is known of the statement that a node is part of. */
+typedef struct Surroundings {
+    const PlannedStmt *statement;
+    bool has_effects;   /* It may have volatile calls somewhere. */
+    bool settings_hold; /* Nothing in it can change what a stable function returns. */
+} Surroundings;
 
-/* In a statement that has volatile calls, any subquery may be the one that makes them. */
+/*
+ * Whether `test` holds for some expression of a node, of any below it, or of a subquery that those may run. It does
+ * for a node that is not known here, and so for one that locks, writes or recurses.
+ */
+extern bool input_calls(const Surroundings *around, const Plan *plan, bool (*test)(Node *));
+
+/* In a statement that has volatile calls, any subquery, domain or aggregate of a user's may be what makes them. */
 extern bool may_be_volatile(Node *expression);
 
-static inline bool input_may_be_volatile(const Plan *plan) {
-    return input_calls(plan, may_be_volatile);
+static inline bool input_may_be_volatile(const Surroundings *around, const Plan *plan) {
+    return around->has_effects && input_calls(around, plan, may_be_volatile);
 }
 
 #endif

@@ -21,7 +21,7 @@ typedef struct Rewrite {
     PlannedStmt *statement;
     bool reports;
     Effects effects;
-    List *unchecked_writes; /* They too may change settings, which is found out only if a scan needs to know. */
+    List *unchecked_writes; /* They too may have effects, which is found out only if a node needs to know. */
     bool follows_settings;
     List *fixed_parameters;
 } Rewrite;
@@ -76,14 +76,18 @@ static const char *scan_refusal(Relation relation, const Plan *scan, double shar
     return NULL;
 }
 
-static bool settings_hold(Rewrite *rewrite) {
+static Surroundings surroundings(Rewrite *rewrite) {
     ListCell *cell;
 
-    foreach (cell, rewrite->unchecked_writes)
-        if (write_may_change_settings(lfirst(cell), rewrite->statement->rtable))
-            rewrite->effects = EFFECTS_ON_SETTINGS;
+    foreach (cell, rewrite->unchecked_writes) {
+        Effects effects = effects_of_write(lfirst(cell), rewrite->statement->rtable);
+
+        rewrite->effects = Max(rewrite->effects, effects);
+    }
     rewrite->unchecked_writes = NIL;
-    return rewrite->effects != EFFECTS_ON_SETTINGS;
+    return (Surroundings){.statement = rewrite->statement,
+                          .has_effects = rewrite->effects != EFFECTS_NONE,
+                          .settings_hold = rewrite->effects != EFFECTS_ON_SETTINGS};
 }
 
 static Plan *rewrite_scan(Rewrite *rewrite, const Plan *parent, Scan *scan, Demand demand) {
@@ -105,7 +109,7 @@ static Plan *rewrite_scan(Rewrite *rewrite, const Plan *parent, Scan *scan, Dema
                                                    .outputs = outputs_read(parent, &scan->plan),
                                                    .extent = demand.extent,
                                                    .is_below_offset = is_below_offset,
-                                                   .settings_hold = settings_hold(rewrite),
+                                                   .settings_hold = surroundings(rewrite).settings_hold,
                                                    .is_below_top_n = demand.is_top_n,
                                                    .is_below_hash_join = demand.is_probed,
                                                    .fixed_parameters = list_copy(rewrite->fixed_parameters)});
@@ -116,9 +120,9 @@ static Plan *rewrite_aggregate(Rewrite *rewrite, const Plan *parent, Plan *plan,
     if (!setting_enabled && !rewrite->reports)
         return plan;
 
-    AggregateOptions options = {.extent = extent, .settings_hold = settings_hold(rewrite)};
-    const char *refusal =
-        aggregate_refusal(parent, plan, rewrite->effects != EFFECTS_NONE, rewrite->statement->rtable, &options);
+    Surroundings around = surroundings(rewrite);
+    AggregateOptions options = {.extent = extent, .settings_hold = around.settings_hold};
+    const char *refusal = aggregate_refusal(&around, parent, plan, &options);
 
     report(rewrite, NULL, refusal);
     return refusal ? plan : make_aggregate_plan(plan, options);

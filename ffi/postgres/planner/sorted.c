@@ -12,7 +12,6 @@
 #include "utils/lsyscache.h"
 
 #include "aggregate/functions.h"
-#include "planner/inputs.h"
 
 static bool is_among(AttrNumber column, const AttrNumber *columns, int count) {
     for (int i = 0; i < count; i++)
@@ -22,14 +21,14 @@ static bool is_among(AttrNumber column, const AttrNumber *columns, int count) {
 }
 
 /* Where the clocks jump, two local times equal one timestamptz. Only such a comparison is not immutable. */
-bool fixed_keys_may_differ(const Agg *aggregate, const Sort *sort, const Plan *input) {
+bool fixed_keys_may_differ(const Surroundings *around, const Agg *aggregate, const Sort *sort, const Plan *input) {
     for (int i = 0; aggregate->aggstrategy == AGG_SORTED && i < aggregate->numCols; i++) {
         AttrNumber key = aggregate->grpColIdx[i];
         Oid type = getBaseType(exprType((Node *)list_nth_node(TargetEntry, input->targetlist, key - 1)->expr));
 
         if ((type == DATEOID || type == TIMESTAMPOID) &&
             (sort == NULL || !is_among(key, sort->sortColIdx, sort->numCols)))
-            return input_calls(input, contain_mutable_functions);
+            return input_calls(around, input, contain_mutable_functions);
     }
     return false;
 }
@@ -93,7 +92,7 @@ static bool has_parameters(Node *node, void *context) {
     return expression_tree_walker(node, has_parameters, context);
 }
 
-const char *sort_refusal(const Plan *plan, List *calls, bool has_effects, AggregateOptions *options) {
+const char *sort_refusal(const Surroundings *around, const Plan *plan, List *calls, AggregateOptions *options) {
     const Agg *aggregate = options->aggregate;
     const Sort *sort = options->sort;
     /* Processes that share a scan get its rows by chance, so the server's own sums differ from run to run. */
@@ -106,7 +105,7 @@ const char *sort_refusal(const Plan *plan, List *calls, bool has_effects, Aggreg
         const Aggref *call = lfirst(cell);
 
         if (!ignores_order(call) || (rounds(call) && !is_order_by_chance) ||
-            (has_effects && may_be_volatile((Node *)call)))
+            (around->has_effects && may_be_volatile((Node *)call)))
             return "a call may depend on the order of the sort below it";
         options->calls_round |= rounds(call);
         is_sorted_for_call |= is_presorted(call);
@@ -119,11 +118,11 @@ const char *sort_refusal(const Plan *plan, List *calls, bool has_effects, Aggreg
     if (orders_within_groups && shows_ties((Node *)list_make2(plan->targetlist, plan->qual), NULL))
         return "a call may depend on the order of the sort below it";
     /* The server makes its volatile calls for all rows, and for the earlier groups, before a group fails. */
-    if (can_fail && has_effects && !has_groups(*options) && input_may_be_volatile(sort->plan.lefttree))
+    if (can_fail && !has_groups(*options) && input_may_be_volatile(around, sort->plan.lefttree))
         return "a call may depend on the order of the sort below it";
     if (!can_fail || !has_groups(*options))
         options->extent = EXTENT_END;
-    else if (has_effects)
+    else if (around->has_effects)
         options->extent = EXTENT_UNKNOWN;
     options->calls_are_stable = contain_mutable_functions((Node *)calls);
     options->calls_have_parameters = has_parameters((Node *)calls, NULL);

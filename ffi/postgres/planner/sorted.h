@@ -2,12 +2,13 @@
 #ifndef HEAPSCAN_PLANNER_SORTED_H
 #define HEAPSCAN_PLANNER_SORTED_H
 
-#include "plan/nodes.h"
+#include "planner/inputs.h"
 
 /* NULL if it can. `options` has the nodes, the extent and `settings_hold`, and gets the rest of what is for a Sort. */
-extern const char *sort_refusal(const Plan *plan, List *calls, bool has_effects, AggregateOptions *options);
+extern const char *sort_refusal(const Surroundings *around, const Plan *plan, List *calls, AggregateOptions *options);
 
 /* Version 15 does not sort by a key that the quals fix, but still compares it. Whether that could find a difference. */
-extern bool fixed_keys_may_differ(const Agg *aggregate, const Sort *sort, const Plan *input);
+extern bool fixed_keys_may_differ(const Surroundings *around, const Agg *aggregate, const Sort *sort,
+                                  const Plan *input);
 
 #endif

@@ -1,5 +1,7 @@
 #include "source/child.h"
 
+#include "access/parallel.h"
+#include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 
 #include "internals/nodes.h"
@@ -111,14 +113,13 @@ static pg_noinline void pack_rows(ChildSource *source) {
     }
 }
 
-/* Whether an error follows from the rows alone. A cancel or a lack of memory could as well have come earlier. */
+/* Whether it is one that built-in functions raise for their arguments, and not a cancel, damage or the like. */
 static bool is_about_rows(int error) {
     switch (ERRCODE_TO_CATEGORY(error)) {
     case ERRCODE_CARDINALITY_VIOLATION:
     case ERRCODE_DATA_EXCEPTION:
     case ERRCODE_FEATURE_NOT_SUPPORTED:
-    case ERRCODE_INTEGRITY_CONSTRAINT_VIOLATION:
-    case ERRCODE_PLPGSQL_ERROR:
+    case ERRCODE_PROGRAM_LIMIT_EXCEEDED:
         return true;
     default:
         return false;
@@ -128,15 +129,19 @@ static bool is_about_rows(int error) {
 /*
  * The server would have given the sink the rows before the one that fails, and one of those may fail too. So the error
  * waits for the end of their batch. Until then only built-in functions run, and no row leaves the node.
+ *
+ * The child names only built-in functions too. But it may have compared values of a user's type, and an error inside a
+ * SECURITY DEFINER function leaves its owner the current user.
  */
 static void pack_rows_up_to_error(ChildSource *source) {
     MemoryContext caller = CurrentMemoryContext;
+    Oid user = GetUserId();
 
     PG_TRY();
     { pack_rows(source); }
     PG_CATCH();
     {
-        if (!is_about_rows(geterrcode()) || source->count == 0)
+        if (!is_about_rows(geterrcode()) || source->count == 0 || GetUserId() != user)
             PG_RE_THROW();
         MemoryContextSwitchTo(source->child->state->es_query_cxt);
         source->deferred_error = CopyErrorData();
@@ -151,7 +156,8 @@ static void load(Pipeline *pipeline) {
     Batch *batch = &pipeline->batch;
 
     if (!source->is_packed) {
-        if (source->defers_errors)
+        /* A leader also raises its workers' errors, which come in no order and must end the workers at once. */
+        if (source->defers_errors && !ParallelContextActive())
             pack_rows_up_to_error(source);
         else
             pack_rows(source);

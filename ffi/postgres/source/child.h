@@ -1,8 +1,8 @@
 /*
  * The rows of any plan node, packed into batches.
  *
- * A batch reads its rows before the first of them reaches the sink. So it serves a sink that reads all of them anyway,
- * and the planner has seen to it that no volatile call of the child's could tell.
+ * A batch reads its rows before the first of them reaches the sink. So it serves a sink that reads all of them anyway.
+ * Where that sink can fail, the planner has seen to it that the child only computes.
  */
 #ifndef HEAPSCAN_SOURCE_CHILD_H
 #define HEAPSCAN_SOURCE_CHILD_H

@@ -182,10 +182,8 @@ Source *make_group_source(Aggregation *aggregation) {
     TupleTableSlot *slot = grouping->node->ss.ss_ScanTupleSlot;
     GroupSource *source = palloc0(sizeof(GroupSource));
 
-    source->source = (Source){.methods = &source_methods,
-                              .columns = map_whole_side(INDEX_VAR, slot->tts_tupleDescriptor),
-                              .slot = slot,
-                              .may_be_short = true};
+    source->source = (Source){
+        .methods = &source_methods, .columns = map_whole_side(INDEX_VAR, slot->tts_tupleDescriptor), .slot = slot};
     source->aggregation = aggregation;
     /* A final function of the server's may fail or have an effect, even for a group that HAVING drops. */
     source->is_tested = palloc(grouping->output_count * sizeof(bool));

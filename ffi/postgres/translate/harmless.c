@@ -122,10 +122,25 @@ static bool may_run_other_code(Oid function, void *call) {
     return func_volatile(function) != PROVOLATILE_IMMUTABLE && !is_time(get_func_rettype(function));
 }
 
+/* It runs nothing but the functions that it names and the expressions below it. */
+static bool only_combines(const Node *node) {
+    switch (nodeTag(node)) {
+    case T_Aggref:
+    case T_ArrayExpr:
+    case T_CoerceViaIO:
+    case T_MinMaxExpr:
+    case T_RangeTblFunction:
+    case T_WindowFunc:
+        return true;
+    default:
+        return false;
+    }
+}
+
 static bool has_other_code(Node *node, void *context) {
     if (node == NULL || IsA(node, Param) || IsA(node, SQLValueFunction))
         return false;
-    if (!is_plain_kind(node) && !IsA(node, MinMaxExpr) && !IsA(node, CoerceViaIO) && !IsA(node, ArrayExpr))
+    if (!is_plain_kind(node) && !only_combines(node))
         return true;
     return check_functions_in_node(node, may_run_other_code, node) ||
            expression_tree_walker(node, has_other_code, context);
