@@ -3,7 +3,7 @@
 from extension import AGGREGATE, PARALLEL, SCAN, ExtensionTest, explain, nodes
 
 NO_FOLD = "a call has no kernel, and no batched scan is directly below it"
-VOLATILE_INPUT = "a call may fail, and its input calls volatile functions"
+VOLATILE_INPUT = "a call may fail, and its input does more than compute with built-in functions"
 NOT_BUILT_IN = "a call above a node that is not batched has a function that is not built in"
 SORT_MATTERS = "a call may depend on the order of the sort below it"
 
