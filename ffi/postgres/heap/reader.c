@@ -96,7 +96,8 @@ static Buffer find_next(Reader *reader) {
     Buffer buffer;
 
 #if PG_VERSION_NUM >= 170000
-    if (reader->streaming && BufferIsValid(buffer = read_stream_next_buffer(reader->stream, NULL)))
+    buffer = reader->streaming ? read_stream_next_buffer(reader->stream, NULL) : InvalidBuffer;
+    if (BufferIsValid(buffer))
         return buffer;
     stop_stretch(reader);
 #endif
@@ -105,7 +106,8 @@ static Buffer find_next(Reader *reader) {
 
     if (block == InvalidBlockNumber)
         return InvalidBuffer;
-    if (BufferIsValid(buffer = pin_guess(reader, block))) {
+    buffer = pin_guess(reader, block);
+    if (BufferIsValid(buffer)) {
         reader->misses = 0;
         return buffer;
     }
