@@ -32,7 +32,7 @@ TREES = [
         "Modules",
         "*.rs",
         r"^[^/\n]*?\bcrate::([a-z_]+)",
-        apart=tuple((module, "page") for module in ("frame", "expr", "aggregate", "group", "prune", "input")),
+        apart=tuple((module, "page") for module in ("frame", "expr", "aggregate", "group", "join", "prune", "input")),
     ),
     # The server's headers have folders of the same names, but none of ours has a file of such a name.
     Tree(
@@ -50,7 +50,7 @@ PRIVATE_HEADERS = "buf_internals|nbtree|hashjoin|nodeAgg|execExpr|smgr"
 PRIVATE_FIELDS = (
     r"hj_\w+|hash_ever_spilled|hash_mem_limit|hash_disk_used|curaggcontext|pertrans|lstate|bounded|parallel_state"
     r"|rs_nblocks|rs_startblock|rs_strategy|ExecProcNodeReal|execPlan|isReset|mem_allocated|reset_cbs|tts_flags"
-    r"|pgstat_info"
+    r"|pgstat_info|hashtab|havenullrows|descRight"
 )
 
 

@@ -55,6 +55,8 @@ LOOPS = {
     "numeric_read": Loop(r"with_avx2.*read_numerics", "vpsllvq", "4 rows"),
     "group_probe": Loop(r"GroupTable>::place_values$", "cmov(.*\n)+sete(.*\n)+setne", "1 row", vector=False),
     "fold_sum": Loop(r"Aggregate>::fold_rows$", "^adc ", "1 row", vector=False),
+    "join_direct": Loop(r"JoinTable>::find_direct$", "^cmov", "1 row", vector=False),
+    "join_slots": Loop(r"JoinTable>::find_hashed$", "sete(.*\n)+setne|setne(.*\n)+sete", "1 row", vector=False),
     "key_set_bits": Loop(KEEP_MEMBERS, "^shrx ", "1 row", vector=False),
     "key_set_hashes": Loop(KEEP_MEMBERS, "^mulx ", "1 row", vector=False),
     "bitmap_insert": Loop(

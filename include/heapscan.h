@@ -929,6 +929,13 @@ heapscan_status heapscan_multixact_updater(uint32_t multixact,
                                            struct heapscan_error *error);
 
 /* ========================================================================================================
+ * Stopping a long call
+ * ======================================================================================================== */
+
+// Returns whether the call in progress is to stop. It must return, and must not use an object of that call.
+typedef bool (*heapscan_poll)(void *context);
+
+/* ========================================================================================================
  * The TID bitmap
  * ======================================================================================================== */
 
@@ -937,9 +944,6 @@ heapscan_status heapscan_multixact_updater(uint32_t multixact,
 
 // A set of TIDs of one relation. When memory runs short it keeps whole pages instead, and drops no TID.
 typedef struct heapscan_bitmap heapscan_bitmap;
-
-// Returns whether the call in progress is to stop. It must return, and must not use a bitmap of that call.
-typedef bool (*heapscan_poll)(void *context);
 
 // What a bitmap holds of one heap page.
 typedef struct heapscan_bitmap_page {
@@ -1846,6 +1850,13 @@ heapscan_status heapscan_scan_fold_rows(struct heapscan_scan *scan,
  * Starting a scan on rows that do not lie in a page
  * ======================================================================================================== */
 
+// Gives a column's vector, of which only `rows` are read, and says whether it could. It must return, and must not
+// use the scan that asks.
+typedef bool (*heapscan_vector_source)(void *context,
+                                       uint32_t column,
+                                       uint64_t rows,
+                                       struct heapscan_vector *vector);
+
 // Starts on one batch of the host's own, in place of a page: these `rows` of `count` vectors, one for each column
 // of the plan's layout. Go on with heapscan_scan_next, as for a page.
 //
@@ -1863,6 +1874,17 @@ heapscan_status heapscan_scan_vectors(struct heapscan_scan *scan,
                                       void *area,
                                       size_t size,
                                       struct heapscan_error *error);
+
+// Like heapscan_scan_vectors for vectors that the host makes only when they are asked for, and only for the rows
+// that are left by then. A join's pairs are such an input. The scan keeps `context`.
+HEAPSCAN_MUST_CHECK
+heapscan_status heapscan_scan_lazy_vectors(struct heapscan_scan *scan,
+                                           heapscan_vector_source source,
+                                           void *context,
+                                           uint64_t rows,
+                                           void *area,
+                                           size_t size,
+                                           struct heapscan_error *error);
 
 // Columns of typed values, in batches of 64 rows of which only the last may be short. It owns their bytes,
 // so the pages can go, and none of its rows is undecided.
@@ -2818,6 +2840,260 @@ heapscan_status heapscan_groups_merge(struct heapscan_groups *groups,
                                       uint32_t *from,
                                       size_t *merged,
                                       struct heapscan_error *error);
+
+/* ========================================================================================================
+ * Hash joins: building the table
+ * ======================================================================================================== */
+
+// The rows of a join's build side, and once they are complete an index of their keys.
+//
+// Keys are equal as in SQL: a NULL has no partner, and integers, floats and kinds of text of any width can meet.
+// The rows and the index lie in two arrays of words of the caller's, and hold no address. Calls that take it as
+// `const` may run in several threads at once.
+typedef struct heapscan_join heapscan_join;
+
+// Which pairs a join gives: a sum of HEAPSCAN_JOIN_*. With none of them it is an inner join.
+typedef uint32_t heapscan_join_rules;
+
+// An outer row without a partner makes a pair with HEAPSCAN_NO_ROW, as in a left or full join.
+#define HEAPSCAN_JOIN_UNMATCHED 1
+
+// Each outer row ends with such a pair. It is for a host with more conditions than the keys, which keeps that pair
+// only if it has rejected all the others.
+#define HEAPSCAN_JOIN_ALWAYS_UNMATCHED 2
+
+// Only the partner that was added last makes a pair, as in a semi join.
+#define HEAPSCAN_JOIN_FIRST_MATCH 4
+
+// No partner makes a pair. With HEAPSCAN_JOIN_UNMATCHED that is an anti join.
+#define HEAPSCAN_JOIN_NO_MATCH 8
+
+// Build rows with a NULL key are kept for heapscan_join_unmarked, as in a right or full join.
+#define HEAPSCAN_JOIN_NULL_KEYS 16
+
+// The memory that heapscan_join_init needs, apart from the rows and their index.
+size_t heapscan_join_size(size_t key_count, const struct heapscan_layout *columns);
+
+// Makes a table without rows, and without room for any until heapscan_join_move. The keys are of types that can be
+// grouped, and the columns of any.
+//
+// Whoever knows `seed` can choose keys that collide, so it should be random where keys come from others.
+HEAPSCAN_MUST_CHECK
+heapscan_status heapscan_join_init(void *memory,
+                                   size_t size,
+                                   const heapscan_type *key_types,
+                                   size_t key_count,
+                                   const struct heapscan_layout *columns,
+                                   heapscan_join_rules rules,
+                                   uint64_t seed,
+                                   struct heapscan_join **join,
+                                   struct heapscan_error *error);
+
+// Goes on in `count` other words, which start with a copy of those that the rows take, as realloc leaves them. It keeps
+// them, and uses up to 2^31. Like any change of the rows, it drops the index.
+HEAPSCAN_MUST_CHECK
+heapscan_status heapscan_join_move(struct heapscan_join *join,
+                                   uint64_t *words,
+                                   size_t count,
+                                   struct heapscan_error *error);
+
+// Drops the rows, and takes those in these words instead. With none, it is empty again.
+//
+// They may come from several tables that were made alike, with one seed: the words of their rows, one after another,
+// are the words of all those rows. `poll` may be NULL.
+HEAPSCAN_MUST_CHECK
+heapscan_status heapscan_join_adopt(struct heapscan_join *join,
+                                    uint64_t *words,
+                                    size_t count,
+                                    heapscan_poll poll,
+                                    void *context,
+                                    struct heapscan_error *error);
+
+// Adds some of the rows that are left in the scan's batch, in their order. There is an expression for each key, and
+// none may be undecided. `columns` names one of the plan's for each of the table's. Their values are kept as they
+// are, even out of line.
+//
+// `left` gets the rows from the first on that has not been added. Offer them again: if none is taken then, the table
+// needs more words. A first row of 64 kB or more gives HEAPSCAN_LIMIT_EXCEEDED.
+HEAPSCAN_MUST_CHECK
+heapscan_status heapscan_scan_build(struct heapscan_scan *scan,
+                                    struct heapscan_join *join,
+                                    const heapscan_expr *keys,
+                                    size_t key_count,
+                                    const uint32_t *columns,
+                                    size_t column_count,
+                                    uint64_t rows,
+                                    uint64_t *left,
+                                    struct heapscan_error *error);
+
+// Like heapscan_scan_build for one row that the host has settled itself. `is_added` is false if the table needs more
+// words. A key that is not plain, or too long a numeric, gives HEAPSCAN_UNDECIDED.
+HEAPSCAN_MUST_CHECK
+heapscan_status heapscan_join_add(struct heapscan_join *join,
+                                  const struct heapscan_value *keys,
+                                  size_t key_count,
+                                  const struct heapscan_value *columns,
+                                  size_t column_count,
+                                  bool *is_added,
+                                  struct heapscan_error *error);
+
+// Makes the index, after the last row. It keeps `words`. With fewer than heapscan_join_info asks for, it makes a
+// denser one, or gives HEAPSCAN_BUFFER_TOO_SMALL. It asks `poll`, which may be NULL, about once for each thousand rows.
+HEAPSCAN_MUST_CHECK
+heapscan_status heapscan_join_index(struct heapscan_join *join,
+                                    uint64_t *words,
+                                    size_t count,
+                                    heapscan_poll poll,
+                                    void *context,
+                                    struct heapscan_error *error);
+
+// Drops its own rows, and reads the rows and the index of a table that was made alike, with the same seed, perhaps in
+// another process. It keeps both arrays, and writes to neither.
+HEAPSCAN_MUST_CHECK
+heapscan_status heapscan_join_open(struct heapscan_join *join,
+                                   const uint64_t *rows,
+                                   size_t row_words,
+                                   const uint64_t *index,
+                                   size_t index_words,
+                                   struct heapscan_error *error);
+
+// What a join table holds.
+typedef struct heapscan_join_contents {
+  // How many rows.
+  size_t rows;
+  // The words that they take.
+  size_t row_words;
+  // Those that the index takes. Before there is one: the most that the best would, of which a part is touched only
+  // if keys repeat.
+  size_t index_words;
+  // Each row's id is less than this, as is that of HEAPSCAN_NO_ROW.
+  size_t id_count;
+  // From the index on: no value of a column has more bytes.
+  size_t longest_row;
+  // A row's number, shifted down by so many bits, is its id. Ids are dense enough to be places in an array.
+  uint32_t id_shift;
+  // From the index on: the keys are their own places in it, and need no hash.
+  bool is_direct;
+  // From the index on: an outer row can have more than one partner.
+  bool has_repeats;
+  // Zero.
+  uint64_t reserved[2];
+} heapscan_join_contents;
+
+// Says what a join table holds.
+HEAPSCAN_MUST_CHECK
+heapscan_status heapscan_join_info(const struct heapscan_join *join,
+                                   struct heapscan_join_contents *contents,
+                                   struct heapscan_error *error);
+
+// Gives up to `*count` fingerprints of some of the keys, by their numbers, for heapscan_key_set_add. Rows with a NULL
+// key have none. `after` starts as HEAPSCAN_NO_ROW, and moves on. `count` becomes smaller only at the end.
+HEAPSCAN_MUST_CHECK
+heapscan_status heapscan_join_fingerprints(const struct heapscan_join *join,
+                                           const uint32_t *keys,
+                                           size_t key_count,
+                                           uint32_t *after,
+                                           int64_t *fingerprints,
+                                           size_t *count,
+                                           struct heapscan_error *error);
+
+/* ========================================================================================================
+ * Hash joins: probing the table, and reading its rows
+ * ======================================================================================================== */
+
+// No build row has this number. All of its columns are NULL.
+#define HEAPSCAN_NO_ROW 0
+
+// What a table has found for a batch of outer rows, and how far its pairs have been listed.
+typedef struct heapscan_probe {
+  // The outer rows that still have pairs to come. No other's columns need be fetched.
+  uint64_t ahead;
+  // The library's.
+  uint64_t state[66];
+} heapscan_probe;
+
+// Up to 64 pairs of an outer row and a build row, in the order of the outer rows. Bit p of a mask is pair p. An outer
+// row's partners come in the opposite order to that in which they were added.
+typedef struct heapscan_pairs {
+  // The pairs that there are.
+  uint64_t rows;
+  // Those that are the first of their outer row.
+  uint64_t starts;
+  // Those whose build row is HEAPSCAN_NO_ROW.
+  uint64_t unmatched;
+  // Each pair's row in the outer batch. It is the pair's own number if the table has no repeats and
+  // HEAPSCAN_JOIN_ALWAYS_UNMATCHED is not among its rules.
+  uint8_t outer[64];
+  // Each pair's build row.
+  uint32_t build[64];
+} heapscan_pairs;
+
+// Looks up some of the rows that are left in the scan's batch. There is an expression for each key, and none may be
+// undecided. Go on with heapscan_join_pairs.
+HEAPSCAN_MUST_CHECK
+heapscan_status heapscan_scan_probe(struct heapscan_scan *scan,
+                                    const struct heapscan_join *join,
+                                    const heapscan_expr *keys,
+                                    size_t count,
+                                    uint64_t rows,
+                                    struct heapscan_probe *probe,
+                                    struct heapscan_error *error);
+
+// Like heapscan_scan_probe for one row that the host has settled itself, which becomes row 0. A key that is not plain,
+// or too long a numeric, gives HEAPSCAN_UNDECIDED.
+HEAPSCAN_MUST_CHECK
+heapscan_status heapscan_join_probe(const struct heapscan_join *join,
+                                    const heapscan_type *types,
+                                    const struct heapscan_value *keys,
+                                    size_t count,
+                                    struct heapscan_probe *probe,
+                                    struct heapscan_error *error);
+
+// Lists a probe's next pairs. There are some as long as `probe->ahead` is not 0.
+HEAPSCAN_MUST_CHECK
+heapscan_status heapscan_join_pairs(const struct heapscan_join *join,
+                                    struct heapscan_probe *probe,
+                                    struct heapscan_pairs *pairs,
+                                    struct heapscan_error *error);
+
+// Leaves out an outer row's pairs that have not been listed yet, as a semi join does after its first match.
+HEAPSCAN_MUST_CHECK
+heapscan_status heapscan_probe_skip(struct heapscan_probe *probe, uint32_t row, struct heapscan_error *error);
+
+// Lists the next build rows whose mark is zero, as pairs without an outer row. A row's mark is at its id, and the host
+// sets it when the row finds a partner. `after` starts as HEAPSCAN_NO_ROW, and moves on until `end` is set. Before
+// that, a call may well give no pair.
+HEAPSCAN_MUST_CHECK
+heapscan_status heapscan_join_unmarked(const struct heapscan_join *join,
+                                       const uint8_t *marks,
+                                       size_t count,
+                                       uint32_t *after,
+                                       struct heapscan_pairs *pairs,
+                                       bool *end,
+                                       struct heapscan_error *error);
+
+// The build row that was added after this one. HEAPSCAN_NO_ROW is before the first and after the last.
+uint32_t heapscan_join_next(const struct heapscan_join *join, uint32_t after);
+
+// Fetches one of the table's columns for some of the pairs, into 64 `datums`. Those of by-reference values point into
+// the table's words. `nulls` gets the pairs in which it is NULL.
+HEAPSCAN_MUST_CHECK
+heapscan_status heapscan_join_column(const struct heapscan_join *join,
+                                     const struct heapscan_pairs *pairs,
+                                     uint64_t rows,
+                                     uint32_t column,
+                                     heapscan_datum *datums,
+                                     uint64_t *nulls,
+                                     struct heapscan_error *error);
+
+// Fetches the first `count` columns of one build row.
+HEAPSCAN_MUST_CHECK
+heapscan_status heapscan_join_row(const struct heapscan_join *join,
+                                  uint32_t row,
+                                  heapscan_datum *datums,
+                                  bool *nulls,
+                                  size_t count,
+                                  struct heapscan_error *error);
 
 /* ========================================================================================================
  * A cluster's files without its server

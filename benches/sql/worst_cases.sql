@@ -79,10 +79,15 @@ CREATE TABLE long_pages AS SELECT g % 10 AS site, repeat(md5(g::text), 2048) AS 
 -- An array in which every row of `sliced` finds its match at once.
 CREATE TABLE visits AS SELECT g % 100 AS k FROM generate_series(1, 500000) g;
 
+-- Keys whose low and middle bits are all alike, and one key that most rows have.
+CREATE TABLE skewed AS
+SELECT g AS id, g::int8 << 44 AS spaced, CASE WHEN g % 1000 = 0 THEN g ELSE 0 END AS k FROM generate_series(1, 500000) g;
+
 -- One row a page. Being larger than temp_buffers, it stands in for a table that is larger than shared_buffers.
 CREATE TEMP TABLE one_row_a_page (id int, k int, pad text);
 ALTER TABLE one_row_a_page ALTER pad SET STORAGE plain;
 INSERT INTO one_row_a_page SELECT g, g % 100, repeat('x', 5000) FROM generate_series(1, 20000) g;
 
 VACUUM (FREEZE, ANALYZE) texts_100, sparse_1600, few_keys, compressed, some_compressed, long_texts, out_of_line, repetitive,
-    long_numerics, outers, items, long_list, keyed, parted, sliced, indexed, clicks, long_pages, visits, one_row_a_page;
+    long_numerics, outers, items, long_list, keyed, parted, sliced, indexed, clicks, long_pages, visits,
+    skewed, one_row_a_page;

@@ -6,6 +6,7 @@ mod functions;
 mod groups;
 mod growth;
 mod index;
+mod joins;
 mod kernels;
 mod pruning;
 mod queries;
@@ -83,6 +84,11 @@ macro_rules! with_workloads {
             groups::group_by_int on Frozen,
             groups::group_by_text on Events,
             groups::group_many on Events,
+            joins::join_build on Events,
+            joins::join_direct on Events,
+            joins::join_hashed on Events,
+            joins::join_by_text on Events,
+            joins::join_repeats on Frozen,
             pruning::members_by_bits on Events,
             pruning::members_by_hashes on Events,
             pruning::best_of_ints on Events,

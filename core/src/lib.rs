@@ -9,7 +9,7 @@
 //!
 //! | Layer | Modules |
 //! |---|---|
-//! | consumers | [`scan`], [`frame`], [`aggregate`], [`group`], [`export`], [`cluster`] |
+//! | consumers | [`scan`], [`frame`], [`aggregate`], [`group`], [`join`], [`export`], [`cluster`] |
 //! | expressions | [`expr`] |
 //! | kernels | [`hot`], [`deform`], [`visibility`], [`tidbitmap`] |
 //! | values | [`types`], [`vector`], [`input`], [`chunk`], [`prune`] |
@@ -36,11 +36,13 @@ pub mod group;
 pub mod hot;
 pub mod input;
 mod invariant;
+pub mod join;
 mod keys;
 pub mod mask;
 pub mod memory;
 mod numeric;
 pub mod page;
+mod poll;
 pub mod prune;
 #[doc(hidden)]
 pub mod qual;

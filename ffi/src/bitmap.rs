@@ -3,10 +3,11 @@
 use core::ffi::c_void;
 
 use heapscan_core::mask::RowMask;
-use heapscan_core::tidbitmap::{Bitmap, BitmapPage, Poll, PolledBitmap, tid};
+use heapscan_core::tidbitmap::{Bitmap, BitmapPage, PolledBitmap, tid};
 
 use crate::handle::{build_in, size_of_handle};
 use crate::page::heapscan_rows;
+use crate::poll::{HostPoll, heapscan_poll};
 use crate::status::{Failure, Result, call, heapscan_error, heapscan_status};
 
 /// The bytes of a TID as index pages store it: the server's ItemPointerData.
@@ -14,26 +15,6 @@ pub const HEAPSCAN_TID_SIZE: usize = 6;
 
 /// A set of TIDs of one relation. When memory runs short it keeps whole pages instead, and drops no TID.
 pub struct heapscan_bitmap(PolledBitmap<'static, HostPoll>);
-
-/// Returns whether the call in progress is to stop. It must return, and must not use a bitmap of that call.
-pub type heapscan_poll = Option<unsafe extern "C" fn(context: *mut c_void) -> bool>;
-
-#[derive(Clone, Copy)]
-struct HostPoll {
-    poll: heapscan_poll,
-    context: *mut c_void,
-}
-
-impl HostPoll {
-    const NONE: Self = Self { poll: None, context: core::ptr::null_mut() };
-}
-
-impl Poll for HostPoll {
-    fn should_stop(&self) -> bool {
-        // SAFETY: the host gave the two together, for as long as the bitmap and its copies last.
-        self.poll.is_some_and(|poll| unsafe { poll(self.context) })
-    }
-}
 
 /// What a bitmap holds of one heap page.
 #[repr(C)]

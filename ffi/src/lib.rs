@@ -35,6 +35,8 @@ mod writer;
 mod collector;
 mod commit_log;
 
+mod poll;
+
 mod bitmap;
 mod chain;
 
@@ -56,6 +58,8 @@ mod decider;
 mod prune;
 
 mod groups;
+mod join;
+mod probe;
 
 mod cluster;
 

@@ -76,6 +76,7 @@ impl AnyBytes for i8 {}
 impl AnyBytes for u8 {}
 impl AnyBytes for u16 {}
 impl AnyBytes for u32 {}
+impl AnyBytes for i64 {}
 impl AnyBytes for u64 {}
 impl<T> AnyBytes for MaybeUninit<T> {}
 

@@ -42,6 +42,7 @@ pub struct heapscan_value {
 }
 
 impl heapscan_value {
+    #[inline]
     pub(crate) unsafe fn read<'a>(&self) -> Result<Value<'a>> {
         let (bytes, length) = (self.bytes, self.length);
         Ok(match self.kind {
@@ -53,6 +54,12 @@ impl heapscan_value {
             HEAPSCAN_VALUE_FLOAT8 => Value::Float8(self.word),
             _ => return Err(Failure::invalid(c"unknown kind of value")),
         })
+    }
+
+    /// For a closure that the core calls.
+    #[inline(always)]
+    pub(crate) unsafe fn read_for_core<'a>(&self) -> heapscan_core::Result<Value<'a>> {
+        unsafe { self.read() }.map_err(|_| heapscan_core::Error::invalid(c"a value has an unknown kind, or bad bytes"))
     }
 
     /// Checks all values first, so that the core can take them as a plain iterator.

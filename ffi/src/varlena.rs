@@ -42,9 +42,14 @@ pub struct heapscan_varlena_info {
 }
 
 /// Reads no byte past the value's end, as a datum comes without a length.
+#[inline(always)]
 pub(crate) unsafe fn varlena_at<'a>(datum: heapscan_datum) -> Result<Varlena<'a>> {
     let datum = ptr::with_exposed_provenance::<c_void>(datum as usize);
-    let header_size = Varlena::header_size(*unsafe { arg!(bytes, datum, 1) }.first().unwrap_or(&0));
+    let first = *unsafe { arg!(bytes, datum, 1) }.first().unwrap_or(&0);
+    let header_size = Varlena::header_size(first);
+    if header_size == 1 {
+        return Ok(Varlena::new(unsafe { arg!(bytes, datum, Varlena::stored_size(&[first])?) })?);
+    }
     let size = Varlena::stored_size(unsafe { arg!(bytes, datum, header_size) })?;
     Ok(Varlena::new(unsafe { arg!(bytes, datum, size) })?)
 }

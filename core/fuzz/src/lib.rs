@@ -21,6 +21,7 @@ pub mod compression;
 pub mod control;
 pub mod export;
 pub mod groups;
+pub mod joins;
 pub mod jsonb;
 pub mod like;
 pub mod multixact;

@@ -7,10 +7,12 @@ mod export;
 mod fold;
 mod gather;
 mod groups;
+mod joins;
 mod pruning;
 mod supply;
 
 pub use gather::Gather;
+pub use joins::Joined;
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::expr::{Evaluator, Expr, Operators};

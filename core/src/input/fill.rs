@@ -5,7 +5,7 @@
 
 use super::{Columns, NOT_CHOSEN};
 use crate::error::{Error, Result};
-use crate::mask::{bit, line_of, rows};
+use crate::mask::{BATCH_ROWS, bit, line_of, rows};
 use crate::tuple::{Datum, Image, Storage, Value, sign_extend};
 
 const AREA_FULL: Error = Error::too_small(c"the batch's values do not fit the area that the scan was given");
@@ -37,6 +37,27 @@ impl Columns<'_> {
         })
     }
 
+    /// [`Columns::fill`] for a by-value column whose datums the input has side by side.
+    #[inline]
+    pub fn fill_words(&mut self, column: usize, datums: &[Datum; BATCH_ROWS], nulls: u64) -> Result<()> {
+        let attribute = self.layout.attribute(column)?;
+        let index = self.index_of.get(column).ok_or(NOT_CHOSEN)?;
+        let scratch = self.scratches.get_mut(usize::from(*index)).ok_or(NOT_CHOSEN)?;
+        if attribute.storage != Storage::Word {
+            return Err(NOT_A_WORD);
+        }
+        // Flipping the sign bit and subtracting it extends the sign. Unlike two shifts, SSE2 can do that in lanes.
+        let sign = 1u64.unbounded_shl((attribute.length * 8).wrapping_sub(1));
+        let low_bits = (sign << 1).wrapping_sub(1);
+        for (to, datum) in scratch.datums.0.iter_mut().zip(datums) {
+            *to = (datum & low_bits ^ sign).wrapping_sub(sign);
+        }
+        scratch.absent = nulls & self.rows;
+        scratch.missing = 0;
+        scratch.loaded = *self.epoch;
+        Ok(())
+    }
+
     /// Takes a column's value for each of the [rows](Self::rows) that are left. A value may be compressed or out of
     /// line. Of a word, only as many bytes count as the column has.
     #[inline]
@@ -55,18 +76,19 @@ impl Columns<'_> {
         } else {
             let base = self.area.bytes().start().expose_provenance() as Datum;
             let area = self.area.writable();
+            let mut used = self.area_used;
             for row in rows(self.rows) {
-                let Some(image) = Image::of(attribute, value_of(row)?)? else {
+                let Some(start) = Image::append(attribute, value_of(row)?, area, &mut used)? else {
                     nulls |= bit(row);
                     continue;
                 };
-                let start = image.start(attribute, self.area_used);
-                let end = start + image.size();
-                image.write(area.get_mut(start..end).ok_or(AREA_FULL.at_line(line_of(self.batch, row)))?);
-                self.area_used = end;
+                if used > area.len() {
+                    return Err(AREA_FULL.at_line(line_of(self.batch, row)));
+                }
                 scratch.positions[row] = start as u32;
                 scratch.datums[row] = base + start as Datum;
             }
+            self.area_used = used;
         }
         scratch.absent = nulls;
         scratch.missing = 0;

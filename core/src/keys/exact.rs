@@ -91,7 +91,7 @@ impl Columns<'_> {
 }
 
 #[inline(always)]
-fn without_trailing_zeros(numeric: Numeric) -> (i128, u8) {
+pub(crate) fn without_trailing_zeros(numeric: Numeric) -> (i128, u8) {
     let Some((mut units, mut scale)) = numeric.finite() else { return numeric.parts() };
     // Dividing 128 bits is a call.
     if let Ok(mut short) = i64::try_from(units) {

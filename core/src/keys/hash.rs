@@ -34,6 +34,6 @@ pub(crate) fn hash_of_numeric(numeric: Numeric) -> u64 {
 }
 
 #[inline(always)]
-pub(super) fn combine(earlier: u64, own: u64) -> u64 {
+pub(crate) fn combine(earlier: u64, own: u64) -> u64 {
     FixedState::default().hash_one((earlier, own))
 }

@@ -1,4 +1,4 @@
-//! Keys, as grouping, pruning and lists compare them.
+//! Keys, as grouping, joins, pruning and lists compare them.
 //!
 //! A key has two forms. The *exact* one is a few words that are equal only for equal values, and takes NULLs for
 //! equal, as `GROUP BY` does. A *fingerprint* is one word that different values may share. As in a join, it lets
@@ -9,8 +9,8 @@ mod fingerprint;
 mod hash;
 mod set;
 
-pub(crate) use exact::Key;
+pub(crate) use exact::{Key, without_trailing_zeros};
 pub(crate) use fingerprint::Fingerprints;
 pub use fingerprint::fingerprint;
-pub(crate) use hash::{add_bytes, hash_of_bytes, hash_of_numeric};
+pub(crate) use hash::{add_bytes, combine, hash_of_bytes, hash_of_numeric};
 pub use set::KeySet;

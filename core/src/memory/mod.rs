@@ -22,6 +22,28 @@ pub(crate) use arena::room_for;
 pub(crate) use shared::{SharedBytes, ValueArea, check_page_size, prefetch, shared_words};
 pub(crate) use stack::Stack;
 
+/// [`copy_front`] for slices of one length, which is mostly small. Two moves that overlap cover any length from the
+/// size of one move to twice that.
+#[inline(always)]
+pub(crate) fn copy_short(to: &mut [u8], from: &[u8]) {
+    #[inline(always)]
+    fn both_ends<const N: usize>(to: &mut [u8], from: &[u8]) -> Option<()> {
+        let (first, last) = (*from.first_chunk::<N>()?, *from.last_chunk::<N>()?);
+        *to.first_chunk_mut()? = first;
+        *to.last_chunk_mut()? = last;
+        Some(())
+    }
+    let copied = match from.len() {
+        4..8 => both_ends::<4>(to, from),
+        8..16 => both_ends::<8>(to, from),
+        16..=32 => both_ends::<16>(to, from),
+        _ => None,
+    };
+    if copied.is_none() {
+        copy_front(to, from);
+    }
+}
+
 /// Copies as many bytes as both slices have, without the panic that `copy_from_slice` may link.
 ///
 /// Only as a function of its own does the compiler know that the two are apart, and make this a `memcpy`.

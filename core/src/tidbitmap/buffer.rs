@@ -4,10 +4,10 @@
 //! cannot run out of room, and reading can do it on the way.
 
 use super::insert::{BAD_OFFSET, split};
-use super::poll::Pace;
 use super::{Bitmap, Tid};
 use crate::error::Result;
 use crate::invariant::Invariant;
+use crate::poll::Pace;
 
 const BATCH: usize = 64;
 

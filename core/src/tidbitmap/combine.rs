@@ -2,9 +2,9 @@
 
 use super::Bitmap;
 use super::entries::{Entries, LOSSY, RECHECK};
-use super::poll::Pace;
 use crate::error::{Error, Result};
 use crate::mask::{BATCH_ROWS, bit, rows};
+use crate::poll::Pace;
 
 impl Bitmap<'_> {
     /// Adds all of `other`. A page that is lossy in either is lossy.

@@ -1,9 +1,9 @@
 //! The bitmap's entries, side by side in the order of their arrival. Each is a head and some words of bits.
 
-use super::poll::Pace;
 use crate::error::Result;
 use crate::invariant::{Invariant, impossible};
 use crate::memory::{Stack, prefetch};
+use crate::poll::Pace;
 
 /// A block number. With [`LOSSY`], the number of a chunk of blocks, so that chunks sort after all exact pages.
 pub(super) type Key = u64;

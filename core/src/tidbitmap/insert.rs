@@ -1,12 +1,12 @@
 //! Adding batches of TIDs.
 
 use super::entries::RECHECK;
-use super::poll::Pace;
 use super::table::LOOK_AHEAD;
 use super::{Bitmap, Tid};
 use crate::error::{Error, Result};
 use crate::invariant::impossible;
 use crate::mask::{BATCH_ROWS, bit};
+use crate::poll::Pace;
 
 pub(super) const BAD_OFFSET: Error = Error::invalid(c"a TID's offset number is 0, or more than a page can have");
 

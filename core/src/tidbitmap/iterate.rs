@@ -2,10 +2,10 @@
 
 use super::Bitmap;
 use super::entries::RECHECK;
-use super::poll::Pace;
 use crate::error::Result;
 use crate::invariant::Invariant;
 use crate::mask::{BATCH_ROWS, RowMask, first_rows};
+use crate::poll::Pace;
 
 /// What a bitmap holds of one heap page.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -2,10 +2,10 @@
 
 use super::Bitmap;
 use super::entries::{Key, LOSSY};
-use super::poll::Pace;
 use crate::error::{Error, ErrorKind, Result};
 use crate::invariant::Invariant;
 use crate::mask::{BATCH_ROWS, bit};
+use crate::poll::Pace;
 
 const FULL: Error = Error::new(ErrorKind::BitmapFull, c"the bitmap is full even with every page lossy");
 

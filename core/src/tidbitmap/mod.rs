@@ -26,13 +26,11 @@ mod entries;
 mod insert;
 mod iterate;
 mod lossy;
-mod poll;
 mod polled;
 mod sort;
 mod table;
 
 pub use iterate::BitmapPage;
-pub use poll::Poll;
 pub use polled::PolledBitmap;
 
 use crate::error::{Error, Result};
@@ -40,8 +38,9 @@ use crate::invariant::Invariant;
 use crate::mask::BATCH_ROWS;
 use crate::memory::{Arena, check_page_size};
 use crate::page::max_lines;
+use crate::poll::Pace;
+pub use crate::poll::Poll;
 use buffer::Buffer;
-use poll::Pace;
 use table::Table;
 
 /// A tuple's place as index pages store it, the server's `ItemPointerData`.

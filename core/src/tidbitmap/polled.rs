@@ -1,9 +1,9 @@
 //! A bitmap whose long calls the host can stop.
 
-use super::poll::{INTERRUPTED, Pace, Poll};
 use super::{Bitmap, BitmapPage, Tid};
 use crate::error::{ErrorKind, Result};
 use crate::memory::Arena;
+use crate::poll::{INTERRUPTED, Pace, Poll};
 
 /// A [`Bitmap`] that polls its host about once for each thousand entries that a call goes over.
 ///

@@ -1,9 +1,9 @@
 //! Putting entries in the order of their keys: their numbers are sorted, and then each entry moves once.
 
 use super::entries::Entries;
-use super::poll::Pace;
 use crate::error::Result;
 use crate::invariant::{Invariant, impossible};
+use crate::poll::Pace;
 
 /// Below this many, counting 256 digits takes longer than comparing.
 const FEW: usize = 48;

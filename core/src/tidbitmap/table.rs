@@ -4,11 +4,11 @@
 //! keys that arrive in order cost no hashing, and an unused budget is never touched.
 
 use super::entries::{Entries, Key};
-use super::poll::{Pace, STEPS_PER_POLL};
 use super::sort::sort;
 use crate::error::Result;
 use crate::invariant::{Invariant, impossible};
 use crate::memory::{Arena, Stack};
+use crate::poll::{Pace, STEPS_PER_POLL};
 
 /// The index is at most half full. Two slots for each entry are also what sorting needs.
 const SLOTS_PER_ENTRY: usize = 2;

@@ -5,7 +5,7 @@ use super::varlena::{LONG_CAPACITY, LONG_SIZE_SHIFT, NOT_LONG, SHORT_CAPACITY, S
 use super::{Attribute, Layout, Storage, Value};
 use crate::error::{Error, Result};
 use crate::invariant::Invariant;
-use crate::memory::copy_front;
+use crate::memory::{copy_front, copy_short};
 
 /// Who inserted a tuple, and what its hint bits already say about that.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,6 +45,35 @@ pub(crate) struct Image<'v> {
 }
 
 impl<'v> Image<'v> {
+    /// Stores a by-reference value in `area`, from `end` on, and moves that past it. Gives its start, and `None` for a
+    /// NULL. If it does not fit, `end` lies past the area and nothing is written.
+    #[inline(always)]
+    pub(crate) fn append(
+        attribute: &Attribute,
+        value: Value<'v>,
+        area: &mut [u8],
+        end: &mut usize,
+    ) -> Result<Option<usize>> {
+        // The usual value has a one-byte header, and so needs neither alignment nor a change.
+        if let Value::Varlena(varlena) = value
+            && attribute.storage == Storage::Varlena
+            && !varlena.has_long_header()
+        {
+            let start = core::mem::replace(end, end.saturating_add(varlena.stored().len()));
+            if let Some(room) = area.get_mut(start..*end) {
+                copy_short(room, varlena.stored());
+            }
+            return Ok(Some(start));
+        }
+        let Some(image) = Self::of(attribute, value)? else { return Ok(None) };
+        let start = image.start(attribute, *end);
+        *end = start.saturating_add(image.size());
+        if let Some(room) = area.get_mut(start..*end) {
+            image.write(room);
+        }
+        Ok(Some(start))
+    }
+
     /// `None` for a NULL.
     #[inline]
     pub(crate) fn of(attribute: &Attribute, value: Value<'v>) -> Result<Option<Self>> {

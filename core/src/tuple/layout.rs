@@ -126,7 +126,7 @@ pub(crate) struct Attribute {
 }
 
 impl Attribute {
-    const BLANK: Self = Self {
+    pub(crate) const BLANK: Self = Self {
         storage: Storage::Word,
         length: 1,
         alignment: 1,

@@ -22,6 +22,7 @@ mod groups;
 mod host_calls;
 mod hot;
 mod inputs;
+mod joins;
 mod lists;
 mod logic;
 mod memory;

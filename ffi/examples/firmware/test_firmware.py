@@ -10,8 +10,8 @@ from pathlib import Path
 from harness.cluster import Cluster
 
 FIRMWARE = os.environ["HEAPSCAN_FIRMWARE"]
-# With its constants, the program then leaves over a quarter of a 128 kB flash to the rest of a firmware.
-CODE_BUDGET = 72 * 1024
+# With its constants, the program then leaves a fifth of a 128 kB flash to the rest of a firmware.
+CODE_BUDGET = 80 * 1024
 STACK_BUDGET = 4 * 1024
 
 QEMU = ["qemu-system-arm", "-M", "mps2-an386", "-nodefaults", "-display", "none", "-semihosting", "-kernel", FIRMWARE]

@@ -143,7 +143,7 @@ static void gather_groups(Aggregation *aggregation) {
 
 void aggregation_init(Aggregation *aggregation, CustomScanState *node, AggregateOptions options, int flags) {
     Grouping *grouping = &aggregation->grouping;
-    Feed feed = {next_row_for_server, aggregation};
+    Feed feed = {.next_row = next_row_for_server, .context = aggregation};
 
     aggregation->options = options;
     aggregation->jit = start_late_jit(node->ss.ps.state, !setting_adaptive);

@@ -15,6 +15,7 @@
 #include "utils/float.h"
 
 #include "aggregate/datums.h"
+#include "aggregate/known_groups.h"
 
 /* Operands are evaluated ahead of row-by-row quals. That is in vain if those pass less than one row in so many. */
 #define ROWS_PER_PASSING_ROW 16
@@ -25,6 +26,7 @@ typedef struct FoldSink {
     Operands operands;
     List *passed_nodes; /* Those between the pipeline's node and the aggregate. */
     heapscan_expr *key_nodes;
+    KnownGroups known;
     bool *is_folded;   /* For each transition. */
     bool has_row_work; /* Some transition is not, so the aggregate must see every row. */
     bool may_overflow;
@@ -76,6 +78,7 @@ static bool prepare(Stage *stage, Pipeline *pipeline, Translator *translator, Co
     sink->key_nodes = palloc(grouping->key_count * sizeof(heapscan_expr));
     foreach (cell, sink->operands.keys)
         sink->key_nodes[foreach_current_index(cell)] = ((Operand *)lfirst(cell))->node;
+    known_groups_init(&sink->known, pipeline, expressions_of((Operands){.keys = sink->operands.keys}));
     sink->is_folded = palloc0(grouping->transition_count * sizeof(bool));
     foreach (cell, sink->operands.calls) {
         int number = ((Operand *)lfirst(cell))->number;
@@ -131,7 +134,9 @@ static void evaluate(Stage *stage, Pipeline *pipeline) {
             pipeline->policy.handed_back += pg_popcount64(batch->passed);
         return;
     }
-    batch->undecided |= evaluate_operands(&pipeline->evaluation, &sink->operands, batch->passed);
+    if (sink->known.origin >= 0)
+        recall_groups(&sink->known, pipeline, grouping->runs, batch->passed, sink->placed.groups);
+    batch->undecided |= evaluate_operands(&pipeline->evaluation, &sink->operands, batch->passed, sink->known.rows);
 
     uint64 decided = batch->passed & ~batch->undecided;
 
@@ -156,6 +161,18 @@ static void place(Pipeline *pipeline, Table *table, const uint32 *within, const 
     placed->first = first;
     if (first != 0)
         table_check_memory(table);
+}
+
+static inline void find_groups(Pipeline *pipeline, uint64 rows) {
+    FoldSink *sink = fold_of(pipeline);
+    uint64 unknown = rows & ~sink->known.rows;
+
+    sink->placed.first = 0;
+    sink->placed.missing = 0;
+    if (unknown == 0)
+        return;
+    place(pipeline, sink->grouping->table, NULL, sink->key_nodes, unknown, &sink->placed);
+    remember_groups(&sink->known, unknown & ~sink->placed.missing, sink->placed.groups);
 }
 
 /* Gives the server the values that a state or a table of the library's has no room for. */
@@ -277,7 +294,7 @@ static void take_rows(Pipeline *pipeline, uint64 rows) {
         sink->placed.first = grouping->has_rows ? 0 : ROW_BIT(pg_rightmost_one_pos64(rows));
         grouping->has_rows = true;
     } else {
-        place(pipeline, grouping->table, NULL, sink->key_nodes, rows, &sink->placed);
+        find_groups(pipeline, rows);
         if (grouping->distinct_count > 0)
             sink->placed.missing |= fold_deferring_calls(pipeline, rows & ~sink->placed.missing);
     }

@@ -119,8 +119,7 @@ List *parts_of_aggregate(Oid aggregate) {
 heapscan_type key_type_of(Oid equality, Oid collation) {
     NativeFunction native;
 
-    if (!find_native_function(get_opcode(equality), collation, &native) || native.scalar != HEAPSCAN_SCALAR_EQUAL ||
-        native.flags != 0 || native.arguments[0] != native.arguments[1] || native.arguments[0] > HEAPSCAN_TYPE_UUID)
+    if (!find_native_equality(equality, collation, &native) || native.arguments[0] != native.arguments[1])
         return HEAPSCAN_TYPE_OTHER;
     return native.arguments[0];
 }

@@ -84,6 +84,7 @@ struct Grouping {
     AggState *server; /* The replaced aggregate, for the functions of the calls. */
 
     /* In the current run. */
+    uint64 runs; /* How many there have been. */
     Intake intake;
     Size checked_extras;  /* Their size when it was last held against the limit. */
     double rows_to_judge; /* After so many, a table of nearly as many groups ends the intake. 0 for never. */

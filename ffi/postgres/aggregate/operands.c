@@ -190,8 +190,9 @@ static uint64 evaluate_list(const Evaluation *evaluation, List *operands, uint32
     return undecided;
 }
 
-uint64 evaluate_operands(const Evaluation *evaluation, const Operands *operands, uint64 rows) {
-    uint64 undecided = evaluate_list(evaluation, operands->keys, LONGEST_VALUE, rows, 0);
+uint64 evaluate_operands(const Evaluation *evaluation, const Operands *operands, uint64 rows, uint64 grouped) {
+    uint64 keyed = rows & ~grouped;
+    uint64 undecided = keyed != 0 ? evaluate_list(evaluation, operands->keys, LONGEST_VALUE, keyed, 0) : 0;
 
     undecided = evaluate_list(evaluation, operands->outputs, PG_UINT32_MAX, rows, undecided);
     return evaluate_list(evaluation, operands->calls, LONGEST_VALUE, rows, undecided);

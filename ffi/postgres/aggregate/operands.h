@@ -39,7 +39,7 @@ extern bool translate_operands(Translator *translator, Operands *operands);
 /* For groups that may never be read. Whichever is read first evaluates the other run-time constants of the calls. */
 extern void mark_conditional_constants_ahead(Translator *translator, const Operands *operands);
 
-/* Evaluates them for some rows of the batch, and returns those that are undecided. */
-extern uint64 evaluate_operands(const Evaluation *evaluation, const Operands *operands, uint64 rows);
+/* Evaluates them for some rows of the batch, and returns those that are undecided. `grouped` need no keys. */
+extern uint64 evaluate_operands(const Evaluation *evaluation, const Operands *operands, uint64 rows, uint64 grouped);
 
 #endif

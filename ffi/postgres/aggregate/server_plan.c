@@ -4,72 +4,8 @@
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 
-#include "internals/slots.h"
-
 /* The server's hash table starts with room for no more groups than this. */
 #define FIRST_GROUPS 16
-
-/* The node at the bottom. It passes on only the columns that are read, so a row is cheap to write to disk. */
-typedef struct Feeder {
-    CustomScanState node;
-    Feed feed;
-    int *columns; /* Of the input: ascending, from 0. */
-    int column_count;
-} Feeder;
-
-static TupleTableSlot *next_row(PlanState *node) {
-    const Feeder *feeder = (Feeder *)node;
-    TupleTableSlot *row = feeder->feed.next_row(feeder->feed.context);
-    TupleTableSlot *slot = node->ps_ResultTupleSlot;
-
-    if (row == NULL)
-        return NULL;
-    if (feeder->column_count > 0)
-        slot_getsomeattrs(row, feeder->columns[feeder->column_count - 1] + 1);
-    reuse_virtual_slot(slot);
-    for (int i = 0; i < feeder->column_count; i++) {
-        slot->tts_values[i] = row->tts_values[feeder->columns[i]];
-        slot->tts_isnull[i] = row->tts_isnull[feeder->columns[i]];
-    }
-    return slot;
-}
-
-static void begin(CustomScanState *node, EState *estate pg_attribute_unused(), int flags pg_attribute_unused()) {
-    node->ss.ps.ExecProcNode = next_row;
-}
-
-static void do_nothing(CustomScanState *node pg_attribute_unused()) {
-}
-
-static const CustomExecMethods exec_methods = {.CustomName = "HeapBatchFeeder",
-                                               .BeginCustomScan = begin,
-                                               .EndCustomScan = do_nothing,
-                                               .ReScanCustomScan = do_nothing};
-
-static Node *create_state(CustomScan *plan pg_attribute_unused()) {
-    CustomScanState *node = (CustomScanState *)newNode(sizeof(Feeder), T_CustomScanState);
-
-    node->methods = &exec_methods;
-    return (Node *)node;
-}
-
-static const CustomScanMethods plan_methods = {.CustomName = "HeapBatchFeeder", .CreateCustomScanState = create_state};
-
-static Plan *make_feeder(const Plan *input, const Bitmapset *columns) {
-    CustomScan *plan = makeNode(CustomScan);
-
-    for (int column = -1; (column = bms_next_member(columns, column)) >= 0;) {
-        Var *passed = makeVarFromTargetEntry(INDEX_VAR, list_nth(input->targetlist, column));
-
-        passed->varattno = list_length(plan->custom_scan_tlist) + 1;
-        plan->custom_scan_tlist =
-            lappend(plan->custom_scan_tlist, makeTargetEntry((Expr *)passed, passed->varattno, NULL, false));
-    }
-    plan->scan.plan.targetlist = plan->custom_scan_tlist;
-    plan->scan.plan.plan_width = input->plan_width;
-    plan->methods = &plan_methods;
-    return &plan->scan.plan;
-}
 
 static bool note_columns(Node *node, void *columns) {
     if (node != NULL && IsA(node, Var))
@@ -119,7 +55,8 @@ static Agg *bare_aggregate(const Plan *plan, const Agg *replaced, Bitmapset *col
         (List *)refer_to_feeder((Node *)((const CustomScan *)plan)->custom_scan_tlist, columns);
     aggregate->plan.qual = NIL;
     aggregate->plan.initPlan = NIL;
-    aggregate->plan.lefttree = make_feeder(plan->lefttree, columns);
+    /* With only the columns that are read, a row is cheap to write to disk. */
+    aggregate->plan.lefttree = make_feeder(plan->lefttree, columns, true);
     return aggregate;
 }
 
@@ -156,11 +93,7 @@ AggState *start_replaced_aggregate(CustomScanState *node, AggregateOptions optio
         aggregate->plan.lefttree = sort_above(aggregate->plan.lefttree, options.sort);
 
     PlanState *state = start_with_small_table(aggregate, node->ss.ps.state, flags);
-    Feeder *feeder = (Feeder *)outerPlanState(options.sort != NULL ? outerPlanState(state) : state);
 
-    feeder->feed = feed;
-    feeder->columns = palloc(bms_num_members(columns) * sizeof(int));
-    for (int column = -1; (column = bms_next_member(columns, column)) >= 0;)
-        feeder->columns[feeder->column_count++] = column;
+    connect_feeder(outerPlanState(options.sort != NULL ? outerPlanState(state) : state), feed);
     return castNode(AggState, state);
 }

@@ -2,14 +2,10 @@
 #ifndef HEAPSCAN_AGGREGATE_SERVER_PLAN_H
 #define HEAPSCAN_AGGREGATE_SERVER_PLAN_H
 
+#include "pipeline/feeder.h"
 #include "plan/nodes.h"
 
 #include "nodes/execnodes.h"
-
-typedef struct Feed {
-    TupleTableSlot *(*next_row)(void *context); /* A row of the batch node's input, or NULL. */
-    void *context;
-} Feed;
 
 /*
  * The aggregate that `node` has replaced, above its Sort if it had one. Its rows are like `node`'s scan tuple, and its

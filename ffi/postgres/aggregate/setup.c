@@ -161,6 +161,7 @@ void grouping_start(Grouping *grouping, Intake intake) {
     /* The last eighth is for the rows that the table does not take. */
     if (grouping->budget.tables != NIL)
         grouping->budget.limit = get_hash_memory_limit() / 8 * 7;
+    grouping->runs++;
     grouping->intake = intake;
     grouping->checked_extras = 0;
     grouping->rows_offered = 0;

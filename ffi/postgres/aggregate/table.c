@@ -1,16 +1,14 @@
 #include "aggregate/table.h"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include "common/pg_prng.h"
 #include "utils/memutils.h"
+
+#include "glue/large_blocks.h"
 
 #define FEWEST_WORDS 32
 #define FIRST_WORDS (64 * 1024 / sizeof(uint64))
 /* A table of fewer words than this grows before it is full, so that its index can stay nearly empty. */
 #define SMALL_WORDS (1024 * 1024 / sizeof(uint64))
-#define HUGE_WORDS (8 * SMALL_WORDS)
 /* The library uses no more. */
 #define MOST_WORDS ((size_t)1 << 31)
 
@@ -71,16 +69,6 @@ static size_t words_unclaimed(const Budget *budget) {
     return claimed < budget->limit ? (budget->limit - claimed) / sizeof(uint64) : 0;
 }
 
-/* A large table is read at random. With small pages, most of that time would go to faults and address translation. */
-static void ask_for_huge_pages(const Table *table pg_attribute_unused()) {
-#ifdef MADV_HUGEPAGE
-    uintptr_t start = TYPEALIGN_DOWN(getpagesize(), table->words);
-
-    if (table->word_count >= HUGE_WORDS)
-        (void)madvise((void *)start, (uintptr_t)(table->words + table->word_count) - start, MADV_HUGEPAGE);
-#endif
-}
-
 /* The operating system moves a large block without copying it, and gives it pages only as they are written. */
 static bool enlarge(Table *table) {
     const Budget *budget = table->budget;
@@ -94,7 +82,7 @@ static bool enlarge(Table *table) {
         return false;
     table->word_count += more;
     table->words = repalloc_huge(table->words, table->word_count * sizeof(uint64));
-    ask_for_huge_pages(table);
+    ask_for_huge_pages(table->words, table->word_count * sizeof(uint64));
     CALL(heapscan_groups_move, table->groups, table->words, table->word_count);
     return true;
 }

@@ -68,10 +68,11 @@ static void run_leaving_steps(Filter *filter, const Evaluation *evaluation, heap
     if (found->rows == (open | filter->left))
         return;
     found->rows = open | filter->left;
-    CALL(heapscan_scan_retain, evaluation->library, found->rows | found->undecided);
+    CALL(heapscan_scan_retain, evaluation->library, found->rows | found->undecided | filter->exempt);
 }
 
-static inline void run_deciding_steps(List *steps, const Evaluation *evaluation, heapscan_found *found) {
+static inline void run_deciding_steps(const Filter *filter, List *steps, const Evaluation *evaluation,
+                                      heapscan_found *found) {
     ListCell *cell;
 
     foreach (cell, steps) {
@@ -82,7 +83,7 @@ static inline void run_deciding_steps(List *steps, const Evaluation *evaluation,
 
         found->rows = outcome.truth;
         found->undecided |= outcome.undecided;
-        CALL(heapscan_scan_retain, evaluation->library, found->rows | found->undecided);
+        CALL(heapscan_scan_retain, evaluation->library, found->rows | found->undecided | filter->exempt);
     }
 }
 
@@ -90,7 +91,7 @@ static inline void run_deciding_steps(List *steps, const Evaluation *evaluation,
 static uint64 recheck(const Filter *filter, const Evaluation *evaluation, heapscan_found *found) {
     uint64 offered = found->rows;
 
-    run_deciding_steps(filter->recheck_steps, evaluation, found);
+    run_deciding_steps(filter, filter->recheck_steps, evaluation, found);
     if (!filter->rechecks_all) {
         found->undecided |= found->rows;
         found->rows = 0;
@@ -102,22 +103,32 @@ static void run(Stage *stage, Pipeline *pipeline) {
     Filter *filter = (Filter *)stage;
     const Evaluation *evaluation = &pipeline->evaluation;
     Batch *batch = &pipeline->batch;
-    heapscan_found found = {.rows = batch->passed, .undecided = batch->undecided};
+    heapscan_found found = {.rows = batch->passed & ~filter->exempt, .undecided = batch->undecided};
+    /* The library may have applied the first stage's quals already. */
+    uint64 entered = filter->is_first ? batch->offered : found.rows;
 
     filter->failed_recheck = batch->needs_recheck ? recheck(filter, evaluation, &found) : 0;
-    run_deciding_steps(filter->deciding_steps, evaluation, &found);
+    run_deciding_steps(filter, filter->deciding_steps, evaluation, &found);
     if (unlikely(filter->leaving_steps != NIL))
         run_leaving_steps(filter, evaluation, &found);
-    batch->passed = found.rows;
+    batch->passed = found.rows | (batch->passed & filter->exempt);
     batch->undecided = found.undecided;
     batch->left = filter->left;
-    filter->removed = batch->offered & ~(found.rows | found.undecided | filter->failed_recheck);
+    filter->removed = entered & ~(found.rows | found.undecided | filter->failed_recheck);
 }
 
-static void count_removed(Stage *stage, Pipeline *pipeline) {
+static inline void count_removed(const Filter *filter, Pipeline *pipeline, int count) {
+    if (filter->is_after_join)
+        COUNT(pipeline, ROWS_REMOVED_AFTER_JOIN, count);
+    else
+        COUNT(pipeline, ROWS_REMOVED, count);
+}
+
+static void finish(Stage *stage, Pipeline *pipeline) {
     const Filter *filter = (Filter *)stage;
 
-    COUNT(pipeline, ROWS_REMOVED, pg_popcount64(filter->removed));
+    if (unlikely(pipeline->instrument != NULL))
+        count_removed(filter, pipeline, pg_popcount64(filter->removed));
     if (filter->failed_recheck != 0)
         pipeline->counts[ROWS_FAILING_RECHECK] += pg_popcount64(filter->failed_recheck);
 }
@@ -143,6 +154,15 @@ static bool passes_left_steps(Filter *filter, int row, ExprContext *context) {
     return !(filter->rejected & ROW_BIT(row));
 }
 
+static inline bool passes_all(List *states, ExprContext *context) {
+    ListCell *cell;
+
+    foreach (cell, states)
+        if (!ExecQual(lfirst(cell), context))
+            return false;
+    return true;
+}
+
 static bool accepts_row(Stage *stage, Pipeline *pipeline, int row) {
     Filter *filter = (Filter *)stage;
     ExprContext *context = pipeline->context;
@@ -156,9 +176,10 @@ static bool accepts_row(Stage *stage, Pipeline *pipeline, int row) {
     bool is_left = has_passed && (filter->left & ROW_BIT(row));
 
     if ((likely(!is_left) || passes_left_steps(filter, row, context)) &&
-        ExecQual(has_passed ? filter->rest_of_head : filter->head, context) && ExecQual(filter->tail, context))
+        ExecQual(has_passed ? filter->rest_of_head : filter->head, context) &&
+        passes_all(has_passed ? filter->rest_of_tail : filter->tail, context))
         return true;
-    COUNT(pipeline, ROWS_REMOVED, 1);
+    count_removed(filter, pipeline, 1);
     return false;
 }
 
@@ -171,18 +192,26 @@ static List *expressions(const Stage *stage, const Pipeline *pipeline pg_attribu
 static bool prepare(Stage *stage, Pipeline *pipeline, Translator *translator, ColumnUse *use) {
     Filter *filter = (Filter *)stage;
 
-    Assert(stage == pipeline->stages);
+    use->all = lappend(use->all, expressions(stage, pipeline));
+    /* An earlier stage must see each row in its turn, so none can be dropped before. */
+    if (pipeline->has_row_quals) {
+        filter->rest_of_head = filter->head;
+        filter->rest_of_tail = filter->tail;
+        use->by_row = lappend(use->by_row, filter->quals);
+        return false;
+    }
+    filter->is_first = stage == pipeline->stages;
     filter_prepare(filter, pipeline->node, translator);
     pipeline->has_row_quals = filter->row_quals != NIL;
-    use->batched = list_concat(list_concat_copy(filter->native_quals, filter->scalar_quals), filter->partial_quals);
-    use->by_row = list_copy(filter->slot_quals);
-    use->all = expressions(stage, pipeline);
+    use->batched = list_concat(list_concat(use->batched, filter->native_quals), filter->scalar_quals);
+    use->batched = list_concat(use->batched, filter->partial_quals);
+    use->by_row = lappend(use->by_row, filter->slot_quals);
     return true;
 }
 
 static List *row_expressions(const Stage *stage) {
     const Filter *filter = (const Filter *)stage;
-    List *states = list_make3(filter->head, filter->tail, filter->recheck);
+    List *states = list_concat(list_make2(filter->head, filter->recheck), filter->tail);
     ListCell *cell;
 
     if (filter->rest_of_head != filter->head)
@@ -196,12 +225,12 @@ static const StageMethods methods = {
     .expressions = expressions,
     .prepare = prepare,
     .run = run,
-    .finish = count_removed,
+    .finish = finish,
     .accepts_row = accepts_row,
     .row_expressions = row_expressions,
 };
 
-/* The head holds all quals that may be batched. They get a second state, which a subplan must not have. */
+/* The quals of the head may get a second state. */
 static int find_head_length(List *quals) {
     int length = 0;
 
@@ -217,7 +246,8 @@ void filter_init(Filter *filter, PlanState *node, List *quals, List *rechecks) {
     filter->head_length = find_head_length(quals);
     /* Compiling a qual also checks the right to call its functions, native ones included. */
     filter->head = start_quals(filter, node, 0, filter->head_length);
-    filter->tail = start_quals(filter, node, filter->head_length, list_length(quals));
+    for (int i = filter->head_length; i < list_length(quals); i++)
+        filter->tail = lappend(filter->tail, start_quals(filter, node, i, i + 1));
     filter->recheck = ExecInitQual(rechecks, node);
 }
 
@@ -226,7 +256,7 @@ void filter_init_from_node(Filter *filter, PlanState *node) {
     filter->quals = node->plan->qual;
     /* Their one state is all head or all tail. */
     if (contain_subplans((Node *)filter->quals)) {
-        filter->tail = node->qual;
+        filter->tail = list_make1(node->qual);
     } else {
         filter->head = node->qual;
         filter->head_length = list_length(filter->quals);

@@ -1,5 +1,5 @@
 /*
- * The stage that applies a node's quals, in the planner's order. It must be the first.
+ * The stage that applies a node's quals, in the planner's order.
  *
  * One that the library cannot evaluate may fail or have effects, so the server evaluates it for each row in the
  * row's turn. The library's quals do neither. So those that follow it can run ahead for the whole batch, and
@@ -24,13 +24,17 @@ typedef struct Step {
 typedef struct Filter {
     Stage stage;
     List *quals, *rechecks;
+    bool is_after_join; /* Its quals are a join's other ones, which EXPLAIN counts apart. */
+    bool is_first;      /* Of the stages, so that every row meets it. */
 
     /*
      * For the server to evaluate. A row that was not batched, or came back undecided, takes `head` and `tail`.
-     * Any other takes the steps that were left for it, `rest_of_head` and `tail`. Each may be NULL.
+     * Any other takes the steps that were left for it, `rest_of_head` and `rest_of_tail`. Each may be NULL.
      */
-    ExprState *head, *rest_of_head, *tail;
+    ExprState *head, *rest_of_head;
     int head_length;
+    List *tail,
+        *rest_of_tail;  /* The quals from the first with a subquery on. Each has one state, as a subquery must. */
     ExprState *recheck; /* The indexes' conditions. In a batch that asks for them, they come before `head`. */
 
     /* From `filter_prepare` on. The quals that are partly native are among `row_quals` too. */
@@ -46,6 +50,7 @@ typedef struct Filter {
     bool rechecks_all;
 
     /* The current batch. */
+    uint64 exempt;   /* The rows that pass without its quals, if it is part of another stage that says so. */
     uint64 left;     /* The rows that some step has left. */
     uint64 rejected; /* Those of them that a later step rejects. */
     uint64 failed_recheck, removed;

@@ -68,19 +68,20 @@ static Step *make_step(const Translated *qual) {
     const HostCall *last = qual->host_calls != NIL ? llast(qual->host_calls) : NULL;
 
     step->node = qual->node;
-    if (last != NULL && last->node == qual->node && !last->has_computed_arguments)
+    if (last != NULL && last->node == qual->node && last->membership == NULL && !last->has_computed_arguments)
         step->test = last;
     return step;
 }
 
 static void add_deciding_qual(Filter *filter, Translator *translator, const Translated *qual) {
     /* The library runs a plan's own quals in one call, which cannot wait for a recheck or the server's functions. */
-    if (filter->recheck != NULL || filter->deciding_steps != NIL || qual->host_calls != NIL ||
+    if (!filter->is_first || filter->recheck != NULL || filter->deciding_steps != NIL || qual->host_calls != NIL ||
         heapscan_plan_filter(translator->plan, qual->node, NULL) != HEAPSCAN_OK)
         filter->deciding_steps = lappend(filter->deciding_steps, make_step(qual));
 }
 
-static void add_leaving_qual(Filter *filter, PlanState *node, const Translator *translator, const Translated *qual) {
+static void add_leaving_qual(Filter *filter, PlanState *node, const Translator *translator, const Translated *qual,
+                             int number) {
     Step *step = make_step(qual);
     ListCell *cell;
 
@@ -89,7 +90,8 @@ static void add_leaving_qual(Filter *filter, PlanState *node, const Translator *
     filter->is_expensive_ahead |= qual->is_expensive && filter->leaving_steps != NIL;
     if (is_plain_test(translator, qual->qual))
         step->constants = qual->constants;
-    step->by_row = ExecInitQual(list_make1(qual->qual), node);
+    step->by_row = number < filter->head_length ? ExecInitQual(list_make1(qual->qual), node)
+                                                : list_nth(filter->tail, number - filter->head_length);
     filter->leaving_steps = lappend(filter->leaving_steps, step);
     filter->slot_quals = lappend(filter->slot_quals, qual->qual);
 }
@@ -125,22 +127,32 @@ static void add_rechecks(Filter *filter, List *conditions, Translator *translato
 
 void filter_prepare(Filter *filter, PlanState *node, Translator *translator) {
     List *quals = filter->quals;
-    Translated *translated = palloc(filter->head_length * sizeof(Translated));
-    int batched = translate_quals(translator, quals, filter->head_length, translated);
+    /* A node's own quals have one state for all, which cannot be taken apart. */
+    int count = filter->head_length + list_length(filter->tail) == list_length(quals) ? list_length(quals) : 0;
+    Translated *translated = palloc(count * sizeof(Translated));
+
+    translator->subqueries = node->subPlan;
+
+    int batched = translate_quals(translator, quals, count, translated);
     List *rest = list_copy_tail(quals, batched);
     ListCell *cell;
 
-    foreach (cell, batched > 0 && is_plain_test(translator, linitial(quals)) ? translated[0].constants : NIL)
+    bool tests_all_rows = filter->is_first && batched > 0 && is_plain_test(translator, linitial(quals));
+
+    foreach (cell, tests_all_rows ? translated[0].constants : NIL)
         ((RuntimeConstant *)lfirst(cell))->is_in_first_test = true;
     for (const Translated *qual = translated; qual < translated + batched; qual++) {
         classify(filter, qual);
         if (filter->row_quals == NIL)
             add_deciding_qual(filter, translator, qual);
         else
-            add_leaving_qual(filter, node, translator, qual);
+            add_leaving_qual(filter, node, translator, qual, qual - translated);
     }
+    translator->subqueries = NIL;
     add_rechecks(filter, filter->rechecks, translator);
     filter->row_quals = list_concat(filter->row_quals, rest);
     filter->slot_quals = list_concat(filter->slot_quals, rest);
-    filter->rest_of_head = batched == 0 ? filter->head : start_quals(filter, node, batched, filter->head_length);
+    filter->rest_of_head =
+        batched == 0 ? filter->head : start_quals(filter, node, Min(batched, filter->head_length), filter->head_length);
+    filter->rest_of_tail = list_copy_tail(filter->tail, Max(batched - filter->head_length, 0));
 }

@@ -3,37 +3,14 @@
 #include "miscadmin.h"
 #include "utils/memutils.h"
 
+#include "glue/poll.h"
+
 /* Memory is touched only as it fills, so a large step costs nothing but spares copies. */
 #define GROWTH 8
 
 static size_t budget(void) {
     return (size_t)work_mem * 1024;
 }
-
-/*
- * The library's poll. Not every interrupt ends the query, so they are served here and the call goes on. But an error
- * must not jump over the library's frames: it is caught, stays the current error, and `raise_failure` throws it again.
- */
-static bool serve_interrupts(void *context pg_attribute_unused()) {
-    volatile bool has_failed = false;
-
-    if (!INTERRUPTS_PENDING_CONDITION())
-        return false;
-    PG_TRY();
-    { CHECK_FOR_INTERRUPTS(); }
-    PG_CATCH();
-    { has_failed = true; }
-    PG_END_TRY();
-    return has_failed;
-}
-
-static void raise_failure(const heapscan_error *failure) {
-    if (failure->status == HEAPSCAN_INTERRUPTED)
-        PG_RE_THROW();
-    glue_raise(failure, NULL, InvalidBlockNumber);
-}
-
-#define CALL_POLLED(function, ...) CALL_OR(raise_failure(&failure_), function, __VA_ARGS__)
 
 void tid_set_clear(TidSet *set, double expected_pages) {
     if (set->memory == NULL) {
@@ -71,7 +48,7 @@ static bool has_fitted(TidSet *set, heapscan_status status, const heapscan_error
     if (status == HEAPSCAN_BITMAP_FULL)
         move_to(set, 2 * set->size);
     else if (status != HEAPSCAN_OK)
-        raise_failure(failure);
+        raise_polled(failure);
     return status == HEAPSCAN_OK;
 }
 

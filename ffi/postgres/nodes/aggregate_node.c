@@ -60,7 +60,7 @@ static Pipeline *make_input_pipeline(PlanState *node, Aggregation *aggregation) 
     List *fallible = options.input == INPUT_CHILD_IN_TURN ? expressions_of(operands) : NIL;
 
     pipeline_init(pipeline, node, (PipelineOptions){.extent = EXTENT_END, .settings_hold = options.settings_hold},
-                  make_child_source(outerPlanState(node), columns, fallible),
+                  make_child_source(outerPlanState(node), columns, fallible, NULL),
                   make_fold_sink(&aggregation->grouping, operands, NIL));
     return pipeline;
 }

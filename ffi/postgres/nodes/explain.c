@@ -12,15 +12,37 @@
 #include "aggregate/fold.h"
 #include "internals/aggregate_node.h"
 #include "nodes/aggregate_node.h"
+#include "nodes/join_node.h"
 #include "nodes/scan_node.h"
 #include "output/offset.h"
 #include "prune/pruning.h"
 #include "source/groups.h"
 
-static void show_quals(const char *label, List *quals, List *context, ExplainState *state) {
+/* How a node's expressions are written. */
+typedef struct Deparsing {
+    List *context;
+    bool has_prefix;
+} Deparsing;
+
+/* Above a scan, a column is named with its table if the query has several. */
+static Deparsing deparsing_of(const PlanState *node, List *ancestors, const ExplainState *state) {
+#if PG_VERSION_NUM >= 180000
+    bool has_several = state->rtable_size > 1;
+#else
+    bool has_several = list_length(state->rtable) > 1;
+#endif
+
+    return (Deparsing){set_deparse_context_plan(state->deparse_cxt, node->plan, ancestors),
+                       state->verbose || (has_several && !is_batch_scan(node->plan))};
+}
+
+static char *deparse(void *expression, Deparsing how) {
+    return deparse_expression(expression, how.context, how.has_prefix, false);
+}
+
+static void show_quals(const char *label, List *quals, Deparsing how, ExplainState *state) {
     if (quals != NIL)
-        ExplainPropertyText(
-            label, deparse_expression((Node *)make_ands_explicit(quals), context, state->verbose, false), state);
+        ExplainPropertyText(label, deparse(make_ands_explicit(quals), how), state);
 }
 
 static void show_flag(const char *label, bool value, ExplainState *state) {
@@ -47,7 +69,7 @@ static void show_projection(const Pipeline *pipeline, ExplainState *state) {
     show_flag("Native Projection", pipeline->projection != NULL && pipeline->use.projects_rows, state);
 }
 
-static void show_prunings(List *prunings, List *context, ExplainState *state) {
+static void show_prunings(List *prunings, Deparsing how, ExplainState *state) {
     ListCell *cell, *key;
 
     if (prunings == NIL)
@@ -57,10 +79,10 @@ static void show_prunings(List *prunings, List *context, ExplainState *state) {
         const Pruning *pruning = lfirst(cell);
         List *keys = NIL;
 
-        if (!pruning->works)
+        if (!is_pruning(pruning))
             continue;
         foreach (key, pruning->keys)
-            keys = lappend(keys, deparse_expression(lfirst(key), context, state->verbose, false));
+            keys = lappend(keys, deparse(lfirst(key), how));
         ExplainOpenGroup("Filter", NULL, true, state);
         ExplainPropertyList(psprintf("Pruned by %s", pruning->pruner->label), keys, state);
         if (state->analyze)
@@ -70,26 +92,31 @@ static void show_prunings(List *prunings, List *context, ExplainState *state) {
     ExplainCloseGroup("Pruning", "Pruning", false, state);
 }
 
-static void show_filter(const Filter *filter, List *context, ExplainState *state) {
+static void show_filter(const char *name, const Filter *filter, Deparsing how, ExplainState *state) {
     List *row_quals = is_at_work(&filter->stage) ? filter->row_quals : filter->quals;
 
-    show_quals("Native Recheck", filter->native_rechecks, context, state);
-    show_quals("Row-by-Row Recheck", list_difference_ptr(filter->rechecks, filter->native_rechecks), context, state);
-    show_quals("Native Filter", filter->native_quals, context, state);
-    show_quals("Scalar Filter", filter->scalar_quals, context, state);
-    show_quals("Partly Native Filter", filter->partial_quals, context, state);
-    show_quals("Row-by-Row Filter", list_difference_ptr(row_quals, filter->partial_quals), context, state);
+    show_quals("Native Recheck", filter->native_rechecks, how, state);
+    show_quals("Row-by-Row Recheck", list_difference_ptr(filter->rechecks, filter->native_rechecks), how, state);
+    show_quals(psprintf("Native %s", name), filter->native_quals, how, state);
+    show_quals(psprintf("Scalar %s", name), filter->scalar_quals, how, state);
+    show_quals(psprintf("Partly Native %s", name), filter->partial_quals, how, state);
+    show_quals(psprintf("Row-by-Row %s", name), list_difference_ptr(row_quals, filter->partial_quals), how, state);
+}
+
+/* Like the server's own, it is an average over the loops. */
+static void show_removed(const char *label, double rows, const Instrumentation *counts, ExplainState *state) {
+    ExplainPropertyFloat(label, NULL, rows / Max(counts->nloops, 1), 0, state);
 }
 
 void explain_scan(CustomScanState *node, List *ancestors, ExplainState *state) {
     BatchScan *scan = (BatchScan *)node;
     Pipeline *pipeline = &scan->base.pipeline;
     const Instrumentation *counts = node->ss.ps.instrument;
-    List *context = set_deparse_context_plan(state->deparse_cxt, node->ss.ps.plan, ancestors);
+    Deparsing how = deparsing_of(&node->ss.ps, ancestors, state);
 
     prepare_pipeline(pipeline);
-    show_filter(&scan->filter, context, state);
-    show_prunings(prunings_of(pipeline), context, state);
+    show_filter("Filter", &scan->filter, how, state);
+    show_prunings(prunings_of(pipeline), how, state);
     if (state->verbose) {
         show_columns(scan, state);
         show_projection(pipeline, state);
@@ -107,27 +134,60 @@ void explain_scan(CustomScanState *node, List *ancestors, ExplainState *state) {
         ExplainPropertyFloat("Rows Removed by Index Recheck", NULL,
                              pipeline->counts[ROWS_FAILING_RECHECK] / Max(counts->nloops, 1), 0, state);
     }
-    /* Like the server's own, this one is an average over the loops. */
-    ExplainPropertyFloat("Rows Removed by Filter", NULL, counts->ROWS_REMOVED / Max(counts->nloops, 1), 0, state);
+    show_removed("Rows Removed by Filter", counts->ROWS_REMOVED, counts, state);
     ExplainPropertyFloat("Rows Handed Back", NULL, counts->ALL_ROWS_HANDED_BACK, 0, state);
-    if (pipeline->counts[BUCKETS_PREFETCHED] > 0)
-        ExplainPropertyUInteger("Buckets Prefetched", NULL, pipeline->counts[BUCKETS_PREFETCHED], state);
     if (scan->heap.pages.reader.buffer_map.passes > 0)
         ExplainPropertyInteger("Passes over Buffer Headers", NULL, scan->heap.pages.reader.buffer_map.passes, state);
     if (pipeline->counts[ROWS_UNBATCHED] > 0 || state->format != EXPLAIN_FORMAT_TEXT)
         ExplainPropertyUInteger("Rows Not Batched", NULL, pipeline->counts[ROWS_UNBATCHED], state);
 }
 
+static void show_table(struct JoinReport report, ExplainState *state) {
+    if (report.has_built) {
+        ExplainPropertyText("Table", report.is_direct ? "direct" : "hashed", state);
+        ExplainPropertyUInteger("Table Rows", NULL, report.rows, state);
+        ExplainPropertyInteger("Peak Memory Usage", "kB", (report.memory + 1023) / 1024, state);
+    }
+    show_flag("Handed Over", report.server_batches > 0, state);
+    if (report.server_batches > 0)
+        ExplainPropertyInteger("Hash Batches", NULL, report.server_batches, state);
+}
+
+void explain_join(CustomScanState *node, List *ancestors, ExplainState *state) {
+    BatchJoin *join = (BatchJoin *)node;
+    Pipeline *pipeline = &join->base.pipeline;
+    const Instrumentation *counts = node->ss.ps.instrument;
+    Deparsing how = deparsing_of(&node->ss.ps, ancestors, state);
+
+    prepare_pipeline(pipeline);
+    ExplainPropertyText("Join Type", join->joining.kind.name, state);
+    show_flag("Replaces Merge Join", join->joining.options.original != NULL, state);
+    show_quals("Hash Cond", join->joining.options.join->hashclauses, how, state);
+    show_filter("Join Filter", &join->match.filter, how, state);
+    show_filter("Filter", &join->output_filter, how, state);
+    show_prunings(prunings_of(pipeline), how, state);
+    if (state->verbose)
+        show_projection(pipeline, state);
+    show_flag("Folds into Aggregate", folds_rows(pipeline), state);
+    if (!state->analyze || counts == NULL)
+        return;
+    report_join(join);
+    show_table(join->report, state);
+    ExplainPropertyFloat("Pairs Batched", NULL, counts->PAIRS_BATCHED, 0, state);
+    if (join->match.filter.quals != NIL)
+        show_removed("Rows Removed by Join Filter", counts->ROWS_REMOVED, counts, state);
+    if (join->output_filter.quals != NIL)
+        show_removed("Rows Removed by Filter", counts->ROWS_REMOVED_AFTER_JOIN, counts, state);
+}
+
 /* The server has shown all of HAVING as the node's filter. */
-static void show_output(BatchAggregate *aggregate, List *context, bool has_prefix, ExplainState *state) {
+static void show_output(BatchAggregate *aggregate, Deparsing how, ExplainState *state) {
     if (!can_batch_groups(&aggregate->output))
         return;
 
     List *native = list_concat_copy(aggregate->having.native_quals, aggregate->having.scalar_quals);
 
-    if (native != NIL)
-        ExplainPropertyText("Native Filter",
-                            deparse_expression((Node *)make_ands_explicit(native), context, has_prefix, false), state);
+    show_quals("Native Filter", native, how, state);
     if (state->verbose)
         show_projection(&aggregate->output, state);
 }
@@ -149,21 +209,16 @@ void explain_aggregate(CustomScanState *node, List *ancestors, ExplainState *sta
     const Aggregation *aggregation = &aggregate->aggregation;
     const Grouping *grouping = &aggregation->grouping;
     const Instrumentation *counts = node->ss.ps.instrument;
-    List *context = set_deparse_context_plan(state->deparse_cxt, node->ss.ps.plan, ancestors);
-#if PG_VERSION_NUM >= 180000
-    bool has_prefix = state->verbose || state->rtable_size > 1;
-#else
-    bool has_prefix = state->verbose || list_length(state->rtable) > 1;
-#endif
+    Deparsing how = deparsing_of(&node->ss.ps, ancestors, state);
     List *keys = NIL, *server_calls = NIL;
 
     for (int i = 0; i < grouping->output_count; i++) {
         Expr *output = list_nth_node(TargetEntry, ((CustomScan *)node->ss.ps.plan)->custom_scan_tlist, i)->expr;
 
         if (i < grouping->key_count)
-            keys = lappend(keys, deparse_expression((Node *)output, context, has_prefix, true));
+            keys = lappend(keys, deparse_expression((Node *)output, how.context, how.has_prefix, true));
         else if (i >= grouping->column_count && grouping->outputs[i].native == NULL)
-            server_calls = lappend(server_calls, deparse_expression((Node *)output, context, has_prefix, false));
+            server_calls = lappend(server_calls, deparse(output, how));
     }
     if (keys != NIL)
         ExplainPropertyList("Group Key", keys, state);
@@ -172,7 +227,7 @@ void explain_aggregate(CustomScanState *node, List *ancestors, ExplainState *sta
     if (server_calls != NIL)
         ExplainPropertyList("Row-by-Row Calls", server_calls, state);
     show_flag("Batches Input", aggregation->input != NULL, state);
-    show_output(aggregate, context, has_prefix, state);
+    show_output(aggregate, how, state);
     if (!state->analyze || counts == NULL)
         return;
     show_batched_rows(aggregate, state);

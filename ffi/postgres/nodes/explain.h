@@ -1,4 +1,4 @@
-/* What EXPLAIN says of the two nodes. */
+/* What EXPLAIN says of the batch nodes. */
 #ifndef HEAPSCAN_NODES_EXPLAIN_H
 #define HEAPSCAN_NODES_EXPLAIN_H
 
@@ -7,6 +7,7 @@
 #include "nodes/extensible.h"
 
 extern void explain_scan(CustomScanState *node, List *ancestors, struct ExplainState *state);
+extern void explain_join(CustomScanState *node, List *ancestors, struct ExplainState *state);
 extern void explain_aggregate(CustomScanState *node, List *ancestors, struct ExplainState *state);
 
 #endif

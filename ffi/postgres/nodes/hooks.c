@@ -2,7 +2,7 @@
 
 #include "nodes/nodeFuncs.h"
 
-#include "prune/link.h"
+#include "nodes/links.h"
 #include "output/offset.h"
 
 /* Version 18 has dropped the last argument. */
@@ -19,7 +19,7 @@ static ExecutorRun_hook_type next_run;
 static bool link_nodes(PlanState *node, void *context) {
     Pipeline *below = IsA(node, LimitState) ? pipeline_of(outerPlanState(node)) : NULL;
 
-    if (below != NULL && scan_options(below->node->plan).is_below_offset)
+    if (below != NULL && is_batch_scan(below->node->plan) && scan_options(below->node->plan).is_below_offset)
         skip_offset_in(below, (LimitState *)node);
     link_pruners(node);
     return planstate_tree_walker(node, link_nodes, context);

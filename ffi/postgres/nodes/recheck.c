@@ -1,5 +1,5 @@
 /*
- * That instance is mostly given one row for each table, so there is nothing to batch. The node starts the scan that it
+ * That instance is mostly given one row for each table, so there is nothing to batch. The node starts the node that it
  * has replaced, and passes on what that returns.
  */
 #include "nodes/recheck.h"
@@ -20,7 +20,7 @@ static void rescan(CustomScanState *node) {
 }
 
 static const CustomExecMethods methods = {
-    .CustomName = SCAN_NAME,
+    .CustomName = "HeapBatchRecheck",
     .ExecCustomScan = execute,
     .EndCustomScan = end,
     .ReScanCustomScan = rescan,

@@ -1,4 +1,5 @@
-/* A batch scan in the second instance of a plan, which the server runs for a row that was updated concurrently. */
+/* A batch scan or join in the second instance of a plan, which the server runs for a row that was updated concurrently.
+ */
 #ifndef HEAPSCAN_NODES_RECHECK_H
 #define HEAPSCAN_NODES_RECHECK_H
 

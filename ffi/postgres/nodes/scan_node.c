@@ -10,7 +10,6 @@
 #include "nodes/explain.h"
 #include "nodes/methods.h"
 #include "nodes/recheck.h"
-#include "prune/observer.h"
 #include "prune/pruning.h"
 
 static TupleTableSlot *next_row(PlanState *node) {
@@ -42,6 +41,8 @@ static void begin(CustomScanState *node, EState *estate, int flags) {
     row_sink_init(&scan->rows);
     pipeline_init(pipeline, &node->ss.ps,
                   (PipelineOptions){.extent = options.extent,
+                                    .sure_extent = EXTENT_UNKNOWN,
+                                    .is_below_top_n = options.is_below_top_n,
                                     .settings_hold = options.settings_hold,
                                     .fixed_parameters = options.fixed_parameters,
                                     .is_output = true},
@@ -51,7 +52,7 @@ static void begin(CustomScanState *node, EState *estate, int flags) {
     if (scan_quals(plan) != NIL || options.kind == SCAN_BITMAP)
         append_stage(pipeline, &scan->filter.stage);
     estate->es_jit_flags = jit_flags;
-    pipeline->statement->needs_links |= options.is_below_offset || options.is_below_top_n || options.is_below_hash_join;
+    pipeline->statement->needs_links |= options.is_below_offset || options.is_below_top_n;
     node->ss.ps.ExecProcNode = next_row;
 }
 
@@ -99,7 +100,6 @@ static Size estimate_shared(CustomScanState *node, ParallelContext *context pg_a
 }
 
 static void begin_sharing(BatchScan *scan, SharedScan *shared) {
-    renew_observers(scan->base.node.ss.ps.state);
     scan->shared_counts = shared->counts;
     heap_source_share(&scan->base.pipeline, shared_source(shared));
 }
@@ -130,7 +130,6 @@ static void reset_shared(CustomScanState *node, ParallelContext *context pg_attr
     SharedScan *shared = memory;
 
     scan->shared_counts = shared->counts;
-    reset_shared_pruners(prunings_of(&scan->base.pipeline));
     scan->heap.pages.methods->share(&node->ss, shared_source(shared), true);
 }
 

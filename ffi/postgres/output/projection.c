@@ -134,7 +134,7 @@ void fetch_projection(Projection *projection, Pipeline *pipeline, uint64 rows) {
         ProjectedColumn *output = &projection->outputs[i];
 
         if (output->column >= 0)
-            output->vector = pipeline->source->methods->vector_of(pipeline, output->column);
+            output->vector = vector_of(pipeline, output->column, rows);
         else if (output->node != HEAPSCAN_NO_ARGUMENT)
             fetch_computed(output, &pipeline->evaluation, rows);
     }

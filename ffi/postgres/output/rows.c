@@ -95,20 +95,31 @@ static inline TupleTableSlot *direct_row(Pipeline *pipeline, int row) {
     return project_from_vectors(projection, row);
 }
 
-TupleTableSlot *next_output_row(Pipeline *pipeline) {
+/* The row that the batch has been moved to, or NULL if it does not qualify. */
+static pg_attribute_always_inline TupleTableSlot *current_row(Pipeline *pipeline) {
     Batch *batch = &pipeline->batch;
+
+    CHECK_FOR_INTERRUPTS();
+    if (unlikely(!batch->has_begun))
+        begin_batch(pipeline);
+    if (batch->direct & ROW_BIT(batch->row))
+        return direct_row(pipeline, batch->row);
+    return row_qualifies(pipeline, batch->row) ? project_row(pipeline) : NULL;
+}
+
+TupleTableSlot *try_output_row(Pipeline *pipeline) {
+    Assert(pipeline->batch.ahead != 0);
+    step_forward(pipeline);
+    return current_row(pipeline);
+}
+
+TupleTableSlot *next_output_row(Pipeline *pipeline) {
     bool is_backward = ScanDirectionIsBackward(pipeline->node->state->es_direction);
+    TupleTableSlot *row = NULL;
 
     if (unlikely(pipeline->last_run != pipeline->statement->runs))
         resume_pipeline(pipeline);
-    do {
-        CHECK_FOR_INTERRUPTS();
-        if (!(unlikely(is_backward) ? step_backward(pipeline) : step_forward(pipeline)))
-            return NULL;
-        if (unlikely(!batch->has_begun))
-            begin_batch(pipeline);
-        if (batch->direct & ROW_BIT(batch->row))
-            return direct_row(pipeline, batch->row);
-    } while (!row_qualifies(pipeline, batch->row));
-    return project_row(pipeline);
+    while (row == NULL && (unlikely(is_backward) ? step_backward(pipeline) : step_forward(pipeline)))
+        row = current_row(pipeline);
+    return row;
 }

@@ -17,6 +17,9 @@ extern const StageMethods row_sink_methods;
 
 extern TupleTableSlot *next_output_row(Pipeline *pipeline);
 
+/* The next row of the current batch, which has one ahead. NULL if that does not qualify. */
+extern TupleTableSlot *try_output_row(Pipeline *pipeline);
+
 static inline void row_sink_init(RowSink *rows) {
     rows->sink = (Sink){.stage = {&row_sink_methods}, .next_row = next_output_row};
 }

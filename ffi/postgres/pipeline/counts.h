@@ -8,6 +8,7 @@
 
 #define ROWS_RETURNED tuplecount
 #define ROWS_REMOVED nfiltered1
+#define ROWS_REMOVED_AFTER_JOIN nfiltered2
 #define COUNT(pipeline, counter, amount)                                                                               \
     do {                                                                                                               \
         if (unlikely((pipeline)->instrument))                                                                          \
@@ -22,7 +23,6 @@ typedef enum OwnCount {
     ROWS_FAILING_RECHECK,
     LOSSY_PAGES,
     LEAF_PAGES,
-    BUCKETS_PREFETCHED,
     OWN_COUNTS
 } OwnCount;
 

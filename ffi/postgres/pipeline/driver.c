@@ -7,6 +7,8 @@
 
 #include "miscadmin.h"
 
+#include "pipeline/membership.h"
+
 /* All that a page's compressed values can expand to, so each is decompressed once a batch. */
 #define DECOMPRESSION_BUFFER_SIZE (255 * BLCKSZ)
 
@@ -43,6 +45,8 @@ static bool is_worth_batching(Pipeline *pipeline) {
     if (pipeline->batch.is_unbatched || policy_is_warming_up(&pipeline->policy, rows))
         return false;
     if (unlikely(pipeline->evaluation.library == NULL) && !prepare_pipeline(pipeline))
+        return false;
+    if (pipeline->source->has_memory && may_go_stale(pipeline))
         return false;
     return policy_allows_batch(&pipeline->policy, pipeline->source->methods->is_sparse(pipeline, rows));
 }
@@ -202,6 +206,9 @@ void restart_pipeline(Pipeline *pipeline) {
     for (Stage *stage = pipeline->stages; stage != NULL; stage = stage->next)
         if (stage->methods->restart != NULL)
             stage->methods->restart(stage);
+    if (pipeline->sink->stage.methods->restart != NULL)
+        pipeline->sink->stage.methods->restart(&pipeline->sink->stage);
+    restart_memberships(&pipeline->evaluation);
     unbind(pipeline, true);
     pipeline->batch = (Batch){0};
     pipeline->state = PIPELINE_AT_START;

@@ -4,6 +4,8 @@
 #include "utils/datum.h"
 #include "utils/memutils.h"
 
+#include "pipeline/membership.h"
+
 /* For a batch's results that are passed by reference. A row whose result does not fit goes to the server. */
 #define RESULTS_SIZE (HEAPSCAN_BATCH_ROWS * 256)
 
@@ -22,7 +24,7 @@ typedef struct Operands {
 } Operands;
 
 void raise_for_batch(heapscan_error *failure, const Evaluation *evaluation) {
-    if (evaluation->raise != NULL)
+    if (evaluation != NULL && evaluation->raise != NULL)
         evaluation->raise(failure, evaluation->place);
     glue_raise(failure, NULL, InvalidBlockNumber);
 }
@@ -102,9 +104,12 @@ bool supply_host_calls(const Evaluation *evaluation) {
         uint64_t wanted;
 
         CALL(heapscan_scan_wanted, evaluation->library, call->node, &wanted);
-        if (wanted == 0)
+        if (wanted == 0 || (call->membership != NULL && call->membership->is_supplying))
             continue;
-        supply(evaluation, call, wanted);
+        if (call->membership != NULL)
+            supply_membership(evaluation, call, wanted);
+        else
+            supply(evaluation, call, wanted);
         has_supplied = true;
     }
     return has_supplied;

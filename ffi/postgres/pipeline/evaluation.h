@@ -18,6 +18,12 @@ typedef struct Evaluation {
     const void *place;
 } Evaluation;
 
+/* One that is raised later, as it has happened in a callback of the library's. */
+typedef struct Failure {
+    heapscan_error error;
+    const Evaluation *evaluation; /* May be NULL. */
+} Failure;
+
 extern void raise_for_batch(heapscan_error *failure, const Evaluation *evaluation) __attribute__((noreturn));
 
 /* Calls a function of the library's scan, without its first and last arguments, for the current batch. */

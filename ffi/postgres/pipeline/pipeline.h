@@ -17,7 +17,9 @@
 #include "plan/nodes.h"
 
 typedef struct PipelineOptions {
-    ReadExtent extent;
+    ReadExtent extent;      /* A guess. */
+    ReadExtent sure_extent; /* What errors can rely on. */
+    bool is_below_top_n;
     bool settings_hold;
     List *fixed_parameters;
     bool is_output; /* Its rows are the node's own: they take its projection, and count in its instrumentation. */
@@ -71,7 +73,7 @@ typedef struct PipelineNode {
 
 /* NULL for any other node, and for one that only rechecks a row that has changed concurrently. */
 static inline Pipeline *pipeline_of(PlanState *node) {
-    return is_batch_scan(node->plan) && node->state->es_epq_active == NULL ? &((PipelineNode *)node)->pipeline : NULL;
+    return has_pipeline(node->plan) && node->state->es_epq_active == NULL ? &((PipelineNode *)node)->pipeline : NULL;
 }
 
 /* prepare.c */
@@ -99,6 +101,29 @@ extern void restart_pipeline(Pipeline *pipeline);
 /* The next row that leaves it, or NULL. */
 static inline TupleTableSlot *run_pipeline(Pipeline *pipeline) {
     return pipeline->sink->next_row(pipeline);
+}
+
+/* Whether all of its rows are sure to be read, unless an error comes first. */
+static inline bool is_drained(const Pipeline *pipeline) {
+    ReadExtent extent = pipeline->options.sure_extent;
+
+    if (pipeline->sink->is_drained != NULL)
+        return *pipeline->sink->is_drained;
+    return extent == EXTENT_END || (extent == EXTENT_AS_ASKED && !pipeline->statement->is_counted);
+}
+
+/* Whether a cursor's next fetch could find other stable values than those that the current batch was decided with. */
+static inline bool may_go_stale(const Pipeline *pipeline) {
+    return pipeline->constants.have_stable && pipeline->statement->is_counted && !is_drained(pipeline);
+}
+
+static inline heapscan_vector vector_of(Pipeline *pipeline, int column, uint64 rows) {
+    heapscan_vector vector;
+    Failure failure;
+
+    if (unlikely(!pipeline->source->methods->fetch_vector(pipeline, column, rows, &vector, &failure)))
+        raise_for_batch(&failure.error, failure.evaluation);
+    return vector;
 }
 
 static inline void note_hand_backs(Pipeline *pipeline, int count) {

@@ -1,12 +1,10 @@
 /* Putting a pipeline together. The library's plan is made late, as a query may stop before it needs one. */
 #include "pipeline/pipeline.h"
 
-#include "catalog/pg_proc.h"
 #include "miscadmin.h"
-#include "nodes/nodeFuncs.h"
-#include "utils/acl.h"
 
 #include "settings.h"
+#include "translate/harmless.h"
 
 void pipeline_init(Pipeline *pipeline, PlanState *node, PipelineOptions options, Source *source, Sink *sink) {
     pipeline->node = node;
@@ -37,25 +35,12 @@ void attach_sink(Pipeline *pipeline, Sink *sink) {
     pipeline->sink = sink;
 }
 
-static bool is_denied(Oid function, void *context pg_attribute_unused()) {
-#if PG_VERSION_NUM >= 160000
-    return object_aclcheck(ProcedureRelationId, function, GetUserId(), ACL_EXECUTE) != ACLCHECK_OK;
-#else
-    return pg_proc_aclcheck(function, GetUserId(), ACL_EXECUTE) != ACLCHECK_OK;
-#endif
-}
-
-static bool has_denied_call(Node *node, void *context) {
-    return node != NULL &&
-           (check_functions_in_node(node, is_denied, NULL) || expression_tree_walker(node, has_denied_call, context));
-}
-
 /*
  * Rights count only at the executor's start, but the server checks them whenever it makes an expression's state. That
  * must not fail here: not for whoever fetches from a definer's cursor, and not after a REVOKE between two fetches.
  */
 static bool has_rights_still(const Pipeline *pipeline) {
-    return GetUserId() == pipeline->user && !has_denied_call((Node *)pipeline->expressions, NULL);
+    return GetUserId() == pipeline->user && !has_denied_call(pipeline->expressions);
 }
 
 static List *all_expressions(const Pipeline *pipeline) {

@@ -3,6 +3,7 @@
 #define HEAPSCAN_PIPELINE_SOURCE_H
 
 #include "pipeline/batch.h"
+#include "pipeline/evaluation.h"
 #include "translate/columns.h"
 
 #include "executor/tuptable.h"
@@ -50,10 +51,17 @@ typedef struct SourceMethods {
 
     void (*restart)(Pipeline *pipeline);
 
-    /* These two are for a sink that returns rows. Whether VALUES_PLANNED come from vectors in this batch: */
+    /* For a sink that returns rows: whether VALUES_PLANNED come from vectors in this batch. */
     bool (*has_vectors)(Pipeline *pipeline);
-    /* And one of those, for the rows that have passed. */
-    heapscan_vector (*vector_of)(Pipeline *pipeline, int column);
+
+    /* A column that the library's plan selects, for rows that are left. It raises no error, but is false after one. */
+    bool (*fetch_vector)(Pipeline *pipeline, int column, uint64 rows, heapscan_vector *vector, Failure *failure);
+
+    /* These two are optional. Which join, counting down from 0, has all of these columns from its build side; or -1. */
+    int (*find_origin)(Pipeline *pipeline, const Bitmapset *columns);
+    /* The ids of that join's build rows, for rows that are left. Returns how many ids there are, and 0 if it has none.
+     */
+    size_t (*identify_rows)(Pipeline *pipeline, int origin, uint64 rows, uint32 *ids);
 } SourceMethods;
 
 typedef struct Source {
@@ -61,6 +69,7 @@ typedef struct Source {
     ColumnMap columns;
     TupleTableSlot *slot; /* Where `store_row` has put its row. */
     bool may_be_short;    /* Whatever was planned, its first run may have too few rows to pay for the library's plan. */
+    bool has_memory;      /* What it offers depends on what became of earlier rows, so no batch can be decided anew. */
 } Source;
 
 #endif

@@ -51,6 +51,7 @@ struct Stage {
 typedef struct Sink {
     Stage stage;
     TupleTableSlot *(*next_row)(Pipeline *pipeline);
+    const bool *is_drained; /* Unless NULL: whether all rows will be read, as far as is known at the moment. */
 } Sink;
 
 static inline bool is_at_work(const Stage *stage) {

@@ -10,7 +10,7 @@ typedef struct Statement {
     MemoryContextCallback mark;
     uint64 runs;      /* A cursor runs it once for each fetch, and anything may happen in between. */
     bool is_counted;  /* The current run is for so many rows only. */
-    bool needs_links; /* One of its scans may work for a node above: an OFFSET, a top-N sort or a hash join. */
+    bool needs_links; /* One of its pipelines may work for a node above: an OFFSET, a top-N sort or a join. */
     List *observers;
     List *fixed_lists; /* Of HashedList. */
 } Statement;

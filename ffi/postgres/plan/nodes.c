@@ -4,7 +4,9 @@
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 
-static CustomScan *make_custom_plan(const Plan *replaced, const char *name) {
+#include "plan/building.h"
+
+CustomScan *make_custom_plan(const Plan *replaced, const char *name) {
     CustomScan *plan = makeNode(CustomScan);
 
     plan->scan.plan = *replaced;
@@ -21,6 +23,10 @@ bool is_batch_scan(const Plan *plan) {
     return is_named(plan, SCAN_NAME);
 }
 
+bool is_batch_join(const Plan *plan) {
+    return is_named(plan, JOIN_NAME);
+}
+
 bool is_batch_aggregate(const Plan *plan) {
     return is_named(plan, AGGREGATE_NAME);
 }
@@ -28,8 +34,7 @@ bool is_batch_aggregate(const Plan *plan) {
 /* A plan is copied, and sent to workers, so its choices must be nodes. These two alone know their order. */
 static List *pack_options(BatchScanOptions options) {
     return list_make4(options.outputs, options.fixed_parameters, list_make2_int(options.kind, options.extent),
-                      list_make4_int(options.is_below_offset, options.settings_hold, options.is_below_top_n,
-                                     options.is_below_hash_join));
+                      list_make3_int(options.is_below_offset, options.settings_hold, options.is_below_top_n));
 }
 
 BatchScanOptions scan_options(const Plan *plan) {
@@ -42,8 +47,7 @@ BatchScanOptions scan_options(const Plan *plan) {
                               .extent = lsecond_int(enumerations),
                               .is_below_offset = linitial_int(flags),
                               .settings_hold = lsecond_int(flags),
-                              .is_below_top_n = lthird_int(flags),
-                              .is_below_hash_join = lfourth_int(flags)};
+                              .is_below_top_n = lthird_int(flags)};
 }
 
 Plan *make_scan_plan(const Scan *scan, BatchScanOptions options) {
@@ -125,11 +129,15 @@ List *calls_of(const Agg *aggregate) {
     return calls;
 }
 
-static List *append_result(List *results, void *expression) {
+List *append_result(List *results, void *expression) {
     return lappend(results, makeTargetEntry(expression, list_length(results) + 1, NULL, false));
 }
 
-/* `node` is a call, or a column of the input. */
+static bool is_same_column(const Var *one, const Var *other) {
+    return one->varno == other->varno && one->varattno == other->varattno;
+}
+
+/* `node` is a call, or a column of an input. */
 static TargetEntry *find_result(List *results, const Node *node) {
     ListCell *cell;
 
@@ -137,14 +145,14 @@ static TargetEntry *find_result(List *results, const Node *node) {
         const Node *result = (Node *)lfirst_node(TargetEntry, cell)->expr;
 
         if (nodeTag(result) == nodeTag(node) &&
-            (IsA(node, Var) ? ((const Var *)result)->varattno == ((const Var *)node)->varattno
+            (IsA(node, Var) ? is_same_column((const Var *)result, (const Var *)node)
                             : ((const Aggref *)result)->aggno == ((const Aggref *)node)->aggno))
             return lfirst(cell);
     }
     return NULL;
 }
 
-static bool gather_columns(Node *node, void *context) {
+bool gather_columns(Node *node, void *context) {
     List **results = context;
 
     if (node == NULL || IsA(node, Aggref))
@@ -155,7 +163,7 @@ static bool gather_columns(Node *node, void *context) {
 }
 
 /* The target list and HAVING are evaluated over the scan tuple. GROUPING() is 0 without grouping sets. */
-static Node *refer_to_results(Node *node, void *results) {
+Node *refer_to_results(Node *node, void *results) {
     if (node != NULL && IsA(node, GroupingFunc))
         return (Node *)makeConst(INT4OID, -1, InvalidOid, sizeof(int32), Int32GetDatum(0), false, true);
     if (node == NULL || !(IsA(node, Aggref) || IsA(node, Var)))
@@ -163,13 +171,27 @@ static Node *refer_to_results(Node *node, void *results) {
     return (Node *)makeVarFromTargetEntry(INDEX_VAR, find_result(results, node));
 }
 
-static Plan *without_input(const Plan *plan) {
-    Plan *input = plan->lefttree, *copy;
+Plan *without_input(const Plan *plan) {
+    Plan *outer = plan->lefttree, *inner = plan->righttree, *copy;
 
     unconstify(Plan *, plan)->lefttree = NULL;
+    unconstify(Plan *, plan)->righttree = NULL;
     copy = copyObjectImpl(plan);
-    unconstify(Plan *, plan)->lefttree = input;
+    unconstify(Plan *, plan)->lefttree = outer;
+    unconstify(Plan *, plan)->righttree = inner;
     return copy;
+}
+
+/* EXPLAIN calls a custom node disabled if it counts more disabled nodes than its custom plans do. */
+void stand_in_for_inputs(CustomScan *plan pg_attribute_unused(), const Plan *replaced pg_attribute_unused()) {
+#if PG_VERSION_NUM >= 180000
+    Result *stand_in = makeNode(Result);
+
+    stand_in->plan.disabled_nodes = replaced->lefttree->disabled_nodes;
+    if (replaced->righttree != NULL)
+        stand_in->plan.disabled_nodes += replaced->righttree->disabled_nodes;
+    plan->custom_plans = list_make1(stand_in);
+#endif
 }
 
 Plan *make_aggregate_plan(const Plan *replaced, AggregateOptions options) {
@@ -194,13 +216,7 @@ Plan *make_aggregate_plan(const Plan *replaced, AggregateOptions options) {
                                       options.native_transitions, list_make2_int(options.input, options.extent),
                                       list_make4_int(options.settings_hold, options.calls_are_stable,
                                                      options.calls_have_parameters, options.calls_round));
-#if PG_VERSION_NUM >= 180000
-    /* EXPLAIN calls a custom node disabled if it counts more disabled nodes than its custom plans do. */
-    Result *stand_in = makeNode(Result);
-
-    stand_in->plan.disabled_nodes = replaced->lefttree->disabled_nodes;
-    plan->custom_plans = list_make1(stand_in);
-#endif
+    stand_in_for_inputs(plan, replaced);
     return &plan->scan.plan;
 }
 
@@ -220,6 +236,8 @@ AggregateOptions aggregate_options(const Plan *plan) {
 }
 
 Plan *replaced_plan(Plan *plan) {
+    if (is_batch_join(plan))
+        return replaced_join(plan);
     if (is_batch_aggregate(plan)) {
         Plan *replaced = linitial(((CustomScan *)plan)->custom_private);
         Plan *sort = lsecond(((CustomScan *)plan)->custom_private);

@@ -1,4 +1,4 @@
-/* The two plan nodes: how they are recognized, and what the planner tells their executors. */
+/* The plan nodes: how they are recognized, and what the planner tells their executors. */
 #ifndef HEAPSCAN_PLAN_NODES_H
 #define HEAPSCAN_PLAN_NODES_H
 
@@ -7,6 +7,7 @@
 #include "nodes/extensible.h"
 
 #define SCAN_NAME "HeapBatchScan"
+#define JOIN_NAME "HeapBatchJoin"
 #define AGGREGATE_NAME "HeapBatchAggregate"
 
 /* How far the nodes above a node will read it. */
@@ -26,9 +27,9 @@ typedef struct BatchScanOptions {
     List *outputs; /* The positions in the target list, from 1, whose values the parent reads. */
     ReadExtent extent;
     bool is_below_offset;
-    bool settings_hold;                      /* Nothing in the statement can change what a stable function returns. */
-    bool is_below_top_n, is_below_hash_join; /* However far. */
-    List *fixed_parameters;                  /* The results of subqueries that run once in the statement. */
+    bool settings_hold;     /* Nothing in the statement can change what a stable function returns. */
+    bool is_below_top_n;    /* However far. */
+    List *fixed_parameters; /* The results of subqueries that run once in the statement. */
 } BatchScanOptions;
 
 extern Plan *make_scan_plan(const Scan *scan, BatchScanOptions options);
@@ -46,9 +47,46 @@ static inline List *all_scan_quals(const Plan *plan) {
     return list_concat_copy(scan_rechecks(plan), scan_quals(plan));
 }
 
+typedef struct JoinOptions {
+    const HashJoin *join; /* The replaced node and its Hash, without their inputs. */
+    /* If that only stands for another kind of join: that one and its Sorts, likewise. */
+    const Plan *original;
+    bool is_flipped; /* Its outer side is the inner one here. */
+    ReadExtent extent, sure_extent;
+    bool settings_hold;
+    bool is_below_top_n;
+    bool is_quiet; /* If its outer rows are made ahead of their turn, only which of two errors comes first can tell. */
+    List *fixed_parameters;
+} JoinOptions;
+
+/*
+ * The node's children are the outer side and the Hash's input. Its scan tuple has the inner columns that its quals and
+ * outputs read, and then the outer ones.
+ */
+extern Plan *make_join_plan(const HashJoin *join, JoinOptions options);
+extern JoinOptions join_options(const Plan *plan);
+extern bool is_batch_join(const Plan *plan);
+
+/* A copy of the replaced node and its Hash, with these inputs. */
+extern HashJoin *hash_join_above(const HashJoin *bare, Plan *outer, Plan *inner);
+
+/* Over the scan tuple: those that decide a match, and those that only filter the output. */
+static inline List *join_quals(const Plan *plan) {
+    return linitial(((const CustomScan *)plan)->custom_exprs);
+}
+
+static inline List *join_output_quals(const Plan *plan) {
+    return lsecond(((const CustomScan *)plan)->custom_exprs);
+}
+
+/* Whether the nodes above it can take its batches. */
+static inline bool has_pipeline(const Plan *plan) {
+    return is_batch_scan(plan) || is_batch_join(plan);
+}
+
 /* How an aggregate gets its rows. */
 typedef enum AggregateInput {
-    INPUT_SCANS,         /* The batch scans below it fold them. */
+    INPUT_SCANS,         /* The batch scans or joins below it fold them. */
     INPUT_CHILD,         /* It packs its child's rows into batches. */
     INPUT_CHILD_IN_TURN, /* Likewise, but its error for a row must come before the child's for a later one. */
 } AggregateInput;
@@ -82,7 +120,7 @@ extern Plan *make_aggregate_plan(const Plan *replaced, AggregateOptions options)
 extern AggregateOptions aggregate_options(const Plan *plan);
 extern bool is_batch_aggregate(const Plan *plan);
 
-/* The node that one of these two has replaced, with the same children. Any other is returned as it is. */
+/* The node that one of these has replaced, with the same children. Any other is returned as it is. */
 extern Plan *replaced_plan(Plan *plan);
 
 /* Restates an expression over a node's outputs in terms of what that node itself reads. */
@@ -90,6 +128,9 @@ extern Node *substitute_outputs(Node *expression, const Plan *input);
 
 /* Whether no one can tell if a node's target list was evaluated for a row. */
 extern bool has_plain_outputs(const Plan *plan);
+
+/* The input of a side's Sort, or else the side itself. */
+extern Plan *without_sorting(const Plan *side);
 
 /* An Append's children, or any other node's outer one. */
 extern List *inputs_of(const Plan *plan);

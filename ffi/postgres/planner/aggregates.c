@@ -19,9 +19,6 @@
 #define SMALL_GROUP_BYTES 32
 /* A table that holds one group in so many saves about as much as the vain lookups of the others cost. */
 #define GROUPS_PER_KEPT_GROUP 4
-/* A child counts as one of heapscan.min_pages for so many of its rows, or so much of its cost. */
-#define CHILD_ROWS_PER_PAGE 256
-#define CHILD_COST_PER_PAGE 64
 
 bool is_grouping_node(const Plan *plan) {
     if (IsA(plan, Unique) || IsA(plan, Group))
@@ -40,7 +37,10 @@ static bool has_batch_scan(const Plan *plan) {
     return false;
 }
 
-static Translator start_translation_for_scan(const Plan *scan, List *expressions, List *range_table) {
+static Translator start_translation_for(const Plan *scan, List *expressions, List *range_table) {
+    if (is_batch_join(scan))
+        return start_translation(map_columns_of(expressions), expressions, join_options(scan).settings_hold);
+
     Index number = ((const Scan *)scan)->scanrelid;
     Relation relation = table_open(rt_fetch(number, range_table)->relid, NoLock);
     /* The descriptor is not read again. */
@@ -51,14 +51,14 @@ static Translator start_translation_for_scan(const Plan *scan, List *expressions
     return translator;
 }
 
-/* Whether some scan can compute the keys. `numbers` gets those of the calls that such a scan can compute too. */
+/* Whether some scan or join can compute the keys. `numbers` gets those of the calls that it can compute too. */
 static bool ask_scans(Plan *plan, Operands operands, List *range_table, List **numbers) {
     ListCell *cell;
 
-    if (!is_batch_scan(plan) && !passes_rows_through(plan))
+    if (!has_pipeline(plan) && !passes_rows_through(plan))
         return false;
     operands = operands_below(operands, plan);
-    if (!is_batch_scan(plan)) {
+    if (!has_pipeline(plan)) {
         /* Partitions are mostly alike, and there may be thousands. */
         foreach (cell, inputs_of(plan))
             if (ask_scans(lfirst(cell), operands, range_table, numbers) && (operands.keys != NIL || *numbers != NIL))
@@ -66,7 +66,7 @@ static bool ask_scans(Plan *plan, Operands operands, List *range_table, List **n
         return false;
     }
 
-    Translator translator = start_translation_for_scan(plan, expressions_of(operands), range_table);
+    Translator translator = start_translation_for(plan, expressions_of(operands), range_table);
     bool can = translate_operands(&translator, &operands);
 
     foreach (cell, can ? operands.calls : NIL)
@@ -79,14 +79,15 @@ static bool has_row_quals(const Plan *plan, List *range_table) {
 
     if (IsA(plan, Append) && ((const Append *)plan)->appendplans != NIL)
         return has_row_quals(linitial(((const Append *)plan)->appendplans), range_table);
-    if (!is_batch_scan(plan))
+    if (!has_pipeline(plan))
         return plan->lefttree != NULL && has_row_quals(plan->lefttree, range_table);
 
-    Translator translator = start_translation_for_scan(plan, scan_quals(plan), range_table);
+    List *quals = is_batch_scan(plan) ? scan_quals(plan) : list_concat_copy(join_quals(plan), join_output_quals(plan));
+    Translator translator = start_translation_for(plan, quals, range_table);
     bool are_batched = true;
     heapscan_expr node;
 
-    foreach (cell, scan_quals(plan))
+    foreach (cell, quals)
         are_batched = are_batched && translate_expr(&translator, lfirst(cell), HEAPSCAN_TYPE_BOOL, &node);
     return !are_batched;
 }
@@ -159,11 +160,6 @@ static bool drives_join(const Plan *parent, const Plan *plan, List *calls) {
            calls == NIL && as_aggregate(plan)->aggstrategy == AGG_HASHED;
 }
 
-static bool is_small_child(const Plan *child) {
-    return child->plan_rows < (double)setting_min_pages * CHILD_ROWS_PER_PAGE &&
-           child->total_cost < (double)setting_min_pages * CHILD_COST_PER_PAGE;
-}
-
 static bool is_not_built_in(Node *expression) {
     return !is_built_in(expression);
 }
@@ -194,7 +190,7 @@ static const char *reading_ahead_refusal(const Surroundings *around, const Plan 
 /* For an input in which no scan can fold the rows. Packing them pays only if the library then does all the work. */
 static const char *child_refusal(const Surroundings *around, const Plan *child, Operands operands, List *calls,
                                  int transition_count, AggregateOptions *options) {
-    if (is_small_child(child))
+    if (is_small(child->plan_rows, child->total_cost))
         return "its input is expected to be too small for heapscan.min_pages";
 
     List *expressions = expressions_of(operands);
@@ -202,7 +198,7 @@ static const char *child_refusal(const Surroundings *around, const Plan *child, 
     ListCell *cell;
 
     if (!translate_operands(&translator, &operands) || list_length(operands.calls) < transition_count)
-        return "a call has no kernel, and no batched scan is directly below it";
+        return "a call has no kernel, and no batched scan or join is directly below it";
     options->native_transitions = NIL;
     foreach (cell, operands.calls)
         options->native_transitions = lappend_int(options->native_transitions, ((Operand *)lfirst(cell))->number);

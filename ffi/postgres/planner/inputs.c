@@ -5,6 +5,16 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 
+#include "settings.h"
+
+/* A node counts as one of heapscan.min_pages for so many of its rows, or so much of its cost. */
+#define ROWS_PER_PAGE 256
+#define COST_PER_PAGE 64
+
+bool is_small(double rows, Cost cost) {
+    return rows < (double)setting_min_pages * ROWS_PER_PAGE && cost < (double)setting_min_pages * COST_PER_PAGE;
+}
+
 static bool hides_calls(Node *node, void *context) {
     if (node == NULL)
         return false;
@@ -30,9 +40,11 @@ static bool find_own_expressions(const Plan *plan, void **expressions) {
     case T_CustomScan:
         if (is_batch_scan(plan))
             *expressions = all_scan_quals(plan);
+        else if (is_batch_join(plan))
+            *expressions = list_make2(((const CustomScan *)plan)->custom_exprs, join_options(plan).join->hashclauses);
         else
             *expressions = ((const CustomScan *)plan)->custom_scan_tlist;
-        return is_batch_scan(plan) || is_batch_aggregate(plan);
+        return has_pipeline(plan) || is_batch_aggregate(plan);
     case T_FunctionScan:
         *expressions = ((const FunctionScan *)plan)->functions;
         return true;

@@ -11,6 +11,9 @@ typedef struct Surroundings {
     bool settings_hold; /* Nothing in it can change what a stable function returns. */
 } Surroundings;
 
+/* Whether a node of so many rows and this cost is too small for heapscan.min_pages. */
+extern bool is_small(double rows, Cost cost);
+
 /*
  * Whether `test` holds for some expression of a node, of any below it, or of a subquery that those may run. It does
  * for a node that is not known here, and so for one that locks, writes or recurses.

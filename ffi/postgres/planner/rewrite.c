@@ -11,6 +11,9 @@
 #include "internals/buffers.h"
 #include "planner/aggregates.h"
 #include "planner/effects.h"
+#include "planner/joins.h"
+#include "planner/merges.h"
+#include "planner/order.h"
 #include "planner/outputs.h"
 #include "settings.h"
 
@@ -28,15 +31,17 @@ typedef struct Rewrite {
 
 /* How much of a node's output the nodes above will read. */
 typedef struct Demand {
-    double share;                         /* By the planner's estimate. */
-    ReadExtent extent;                    /* A guess that only costs time if it is wrong. */
-    ReadExtent sure_extent;               /* What the node's errors can rely on. */
-    bool is_limited, is_top_n, is_probed; /* Some node above is a Limit, a Sort below one, or a Hash Join. */
+    double share;              /* By the planner's estimate. */
+    ReadExtent extent;         /* A guess that only costs time if it is wrong. */
+    ReadExtent sure_extent;    /* What the node's errors can rely on. */
+    bool is_limited, is_top_n; /* Some node above is a Limit, or a Sort below one. */
+    OrderUse order;
 } Demand;
 
-static void report(const Rewrite *rewrite, const char *table, const char *refusal) {
+/* `name` is that of a scan's table. */
+static void report(const Rewrite *rewrite, const char *node, const char *name, const char *refusal) {
     if (rewrite->reports)
-        ereport(NOTICE, errmsg("heapscan: %s is %s%s", table ? psprintf("scan of \"%s\"", table) : "aggregate",
+        ereport(NOTICE, errmsg("heapscan: %s is %s%s", name ? psprintf("%s of \"%s\"", node, name) : node,
                                refusal ? "left to the server: " : "batched", refusal ? refusal : ""));
 }
 
@@ -98,7 +103,7 @@ static Plan *rewrite_scan(Rewrite *rewrite, const Plan *parent, Scan *scan, Dema
     Relation relation = table_open(rt_fetch(scan->scanrelid, rewrite->statement->rtable)->relid, NoLock);
     const char *refusal = scan_refusal(relation, &scan->plan, demand.share);
 
-    report(rewrite, RelationGetRelationName(relation), refusal);
+    report(rewrite, "scan", RelationGetRelationName(relation), refusal);
     table_close(relation, NoLock);
     if (refusal)
         return &scan->plan;
@@ -111,7 +116,6 @@ static Plan *rewrite_scan(Rewrite *rewrite, const Plan *parent, Scan *scan, Dema
                                                    .is_below_offset = is_below_offset,
                                                    .settings_hold = surroundings(rewrite).settings_hold,
                                                    .is_below_top_n = demand.is_top_n,
-                                                   .is_below_hash_join = demand.is_probed,
                                                    .fixed_parameters = list_copy(rewrite->fixed_parameters)});
 }
 
@@ -124,8 +128,32 @@ static Plan *rewrite_aggregate(Rewrite *rewrite, const Plan *parent, Plan *plan,
     AggregateOptions options = {.extent = extent, .settings_hold = around.settings_hold};
     const char *refusal = aggregate_refusal(&around, parent, plan, &options);
 
-    report(rewrite, NULL, refusal);
+    report(rewrite, "aggregate", NULL, refusal);
     return refusal ? plan : make_aggregate_plan(plan, options);
+}
+
+/* Decides before the inputs are rewritten, which a merge join's Sorts are not among. NULL leaves it to the server. */
+static HashJoin *choose_join(Rewrite *rewrite, Plan *plan, Demand demand, JoinOptions *options) {
+    rewrite->follows_settings = true;
+    if (!setting_enabled && !rewrite->reports)
+        return NULL;
+
+    Surroundings around = surroundings(rewrite);
+    HashJoin *join = IsA(plan, HashJoin) ? (HashJoin *)plan : NULL;
+    const char *refusal = "the order of its rows may show";
+
+    *options = (JoinOptions){.original = join == NULL ? plan : NULL,
+                             .extent = demand.extent,
+                             .sure_extent = demand.sure_extent,
+                             .settings_hold = around.settings_hold,
+                             .is_below_top_n = demand.is_top_n,
+                             .fixed_parameters = list_copy(rewrite->fixed_parameters)};
+    if (join == NULL && demand.order == ORDER_FREE)
+        join = as_hash_join(&around, (MergeJoin *)plan, &options->is_flipped, &refusal);
+    if (join != NULL)
+        refusal = join_refusal(&around, join, demand.share, options);
+    report(rewrite, IsA(plan, HashJoin) ? "hash join" : "merge join", NULL, refusal);
+    return refusal == NULL ? join : NULL;
 }
 
 /* How much of its outer input a node is expected to read, if `share` of its own output is read. */
@@ -222,6 +250,16 @@ static void note_fixed_parameters(Rewrite *rewrite, const Plan *plan) {
     }
 }
 
+/* Most statements have no aggregate, and need not be looked at for this. */
+static OrderUse use_of_order(Rewrite *rewrite, const Plan *plan, OrderUse own) {
+    if (!setting_enabled || (own == ORDER_SHOWS && !IsA(plan, Agg) && !IsA(plan, Group) && !IsA(plan, Unique)))
+        return ORDER_SHOWS;
+
+    Surroundings around = surroundings(rewrite);
+
+    return use_of_outer_order(&around, plan, own);
+}
+
 static Plan *rewrite_plan(Rewrite *rewrite, const Plan *parent, Plan *plan, Demand demand) {
     List *children = NIL;
     ListCell *cell;
@@ -237,16 +275,23 @@ static Plan *rewrite_plan(Rewrite *rewrite, const Plan *parent, Plan *plan, Dema
     if (IsA(plan, SeqScan) || IsA(plan, BitmapHeapScan))
         return rewrite_scan(rewrite, parent, (Scan *)plan, demand);
 
+    JoinOptions options;
+    HashJoin *join = IsA(plan, HashJoin) || IsA(plan, MergeJoin) ? choose_join(rewrite, plan, demand, &options) : NULL;
+
+    if (join != NULL)
+        plan = &join->join.plan;
+
     /* A Limit's bound reaches no Sort below a node that reads all of its input. */
     Demand of_outer = {.share = share_of_input(plan, demand.share),
                        .extent = extent_of_outer(plan, demand.extent),
                        .sure_extent = sure_extent_of_outer(plan, demand.sure_extent),
                        .is_limited = IsA(plan, Limit) || (demand.is_limited && !IsA(plan, Sort) && !IsA(plan, Agg)),
                        .is_top_n = IsA(plan, Sort) ? demand.is_limited : demand.is_top_n,
-                       .is_probed = demand.is_probed || IsA(plan, HashJoin)};
+                       .order = use_of_order(rewrite, plan, demand.order)};
     Demand of_inner = {.share = 1,
                        .extent = extent_of_inner(plan, demand.extent),
-                       .sure_extent = IsA(plan, NestLoop) ? extent_of_inner(plan, demand.sure_extent) : EXTENT_UNKNOWN};
+                       .sure_extent = IsA(plan, NestLoop) ? extent_of_inner(plan, demand.sure_extent) : EXTENT_UNKNOWN,
+                       .order = use_of_inner_order(plan, demand.order)};
 
     if (IsA(plan, Append))
         children = ((Append *)plan)->appendplans;
@@ -261,7 +306,8 @@ static Plan *rewrite_plan(Rewrite *rewrite, const Plan *parent, Plan *plan, Dema
     if (plan->righttree != NULL)
         plan->righttree = replaced_plan(plan->righttree);
     plan->righttree = rewrite_plan(rewrite, plan, plan->righttree, of_inner);
-
+    if (join != NULL)
+        return make_join_plan(join, options);
     return is_grouping_node(plan) ? rewrite_aggregate(rewrite, parent, plan, demand.sure_extent) : plan;
 }
 

@@ -8,10 +8,10 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
-#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
 #include "aggregate/functions.h"
+#include "planner/order.h"
 
 static bool is_among(AttrNumber column, const AttrNumber *columns, int count) {
     for (int i = 0; i < count; i++)
@@ -31,49 +31,6 @@ bool fixed_keys_may_differ(const Surroundings *around, const Agg *aggregate, con
             return input_calls(around, input, contain_mutable_functions);
     }
     return false;
-}
-
-/* A built-in aggregate that parallel workers can share gives one result in any order, unless it collects or rounds. */
-static bool ignores_order(const Aggref *call) {
-    Oid function = call->aggfnoid;
-
-    if (function == F_ARRAY_AGG_ANYNONARRAY || function == F_ARRAY_AGG_ANYARRAY || function == F_STRING_AGG_TEXT_TEXT ||
-        function == F_STRING_AGG_BYTEA_BYTEA || !is_original_aggregate(function))
-        return false;
-#if PG_VERSION_NUM >= 160000
-    if (function == F_ANY_VALUE)
-        return false;
-#endif
-    return OidIsValid(combine_function_of(function));
-}
-
-/* A sum of floats is rounded at each row. So are their average, their variance and their correlation. */
-static bool rounds(const Aggref *call) {
-    return call->aggfnoid == F_SUM_FLOAT4 || call->aggfnoid == F_SUM_FLOAT8 || call->aggtranstype == FLOAT8ARRAYOID;
-}
-
-/* Whether two values of an expression can be equal and yet look different, as 1.0 and 1.00 do. */
-static bool has_visible_ties(const Node *expression) {
-    int32 modifier = exprTypmod(expression);
-    Oid type = getBaseTypeAndTypmod(exprType(expression), &modifier);
-    Oid collation = exprCollation(expression);
-
-    if (OidIsValid(collation) && !get_collation_isdeterministic(collation))
-        return true;
-    if (type == NUMERICOID || type == BPCHAROID)
-        return modifier < 0;
-    if (type == FLOAT4OID || type == FLOAT8OID)
-        return true;
-    return !get_typbyval(type) && glue_type(type) == HEAPSCAN_TYPE_OTHER;
-}
-
-/* A group shows the columns of its first row, and the last of its equal extremes. */
-static bool shows_ties(Node *node, void *context) {
-    if (node == NULL)
-        return false;
-    if (IsA(node, Aggref))
-        return is_extreme(((Aggref *)node)->aggfnoid) && has_visible_ties((Node *)first_argument((Aggref *)node));
-    return IsA(node, Var) ? has_visible_ties(node) : expression_tree_walker(node, shows_ties, context);
 }
 
 /* Any key that it leaves out is fixed by the quals. */
@@ -115,7 +72,7 @@ const char *sort_refusal(const Surroundings *around, const Plan *plan, List *cal
     if (!starts_with_keys(sort, aggregate) || (orders_within_groups && !is_sorted_for_call) ||
         (IsA(plan, Unique) && list_length(plan->targetlist) > aggregate->numCols) || sort->plan.initPlan != NIL)
         return "the sort below it is for more than its groups";
-    if (orders_within_groups && shows_ties((Node *)list_make2(plan->targetlist, plan->qual), NULL))
+    if (orders_within_groups && shows_ties(plan))
         return "a call may depend on the order of the sort below it";
     /* The server makes its volatile calls for all rows, and for the earlier groups, before a group fails. */
     if (can_fail && !has_groups(*options) && input_may_be_volatile(around, sort->plan.lefttree))

@@ -10,7 +10,7 @@ static inline RowObserver *observer_of(const PlanState *node) {
     ListCell *first = find_statement(node->state)->observers->elements;
     RowObserver *observer = lfirst(first);
 
-    /* It moves to the front: a partitionwise join has an observer for each partition, and few at work at a time. */
+    /* It moves to the front: each partition may have a sort of its own, and few at work at a time. */
     for (ListCell *cell = first + 1; observer->node != node; cell++) {
         RowObserver *passed = observer;
 
@@ -32,8 +32,6 @@ static TupleTableSlot *run_observed(PlanState *node) {
     observer->is_under_way = !TupIsNull(row);
     if (likely(observer->is_under_way))
         observer->see(observer, row);
-    else if (observer->finish != NULL)
-        observer->finish(observer);
     return row;
 }
 
@@ -55,17 +53,4 @@ void pause_observer(RowObserver *observer, bool pauses) {
         ExecSetExecProcNode(observer->node, observer->run);
     else if (!pauses && function_of_node(observer->node) == observer->run)
         ExecSetExecProcNode(observer->node, run_observed);
-}
-
-void renew_observers(const EState *estate) {
-    ListCell *cell;
-
-    foreach (cell, find_statement(estate)->observers) {
-        RowObserver *observer = lfirst(cell);
-
-        if (is_observed(observer->node))
-            continue;
-        observer->run = function_of_node(observer->node);
-        ExecSetExecProcNode(observer->node, run_observed);
-    }
 }

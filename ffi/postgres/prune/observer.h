@@ -6,13 +6,12 @@
 
 #include "nodes/execnodes.h"
 
-/* The parent must read the node to its end each time, as a Hash and a Sort do. */
+/* The parent must read the node to its end each time, as a Sort does. */
 typedef struct RowObserver RowObserver;
 
 struct RowObserver {
     void (*start)(RowObserver *observer);
     void (*see)(RowObserver *observer, TupleTableSlot *row);
-    void (*finish)(RowObserver *observer); /* Optional. */
 
     /* From `attach_observer` on. */
     PlanState *node;
@@ -21,12 +20,6 @@ struct RowObserver {
 };
 
 extern void attach_observer(RowObserver *observer, PlanState *node);
-
-/*
- * A parallel hash join sets its function when it gets its shared memory, which ends an observer on it. A parallel scan
- * that starts later renews that. There may be none, so an observer must find out for itself if it has missed rows.
- */
-extern void renew_observers(const EState *estate);
 
 /* While it is paused it costs nothing, and may miss the end of a run and the start of the next. */
 extern void pause_observer(RowObserver *observer, bool pauses);

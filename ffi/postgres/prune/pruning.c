@@ -3,8 +3,6 @@
 #include "common/hashfn.h"
 #include "miscadmin.h"
 
-#include "internals/nodes.h"
-
 /* A pruner is judged after so many rows, and has failed if it dropped less than one in so many. */
 #define ROWS_JUDGED 64
 #define ROWS_PER_DROPPED_ROW 12
@@ -80,7 +78,7 @@ static bool have_built(List *joins) {
     ListCell *cell;
 
     foreach (cell, joins)
-        if (!has_hash_table(lfirst(cell)))
+        if (!*(const bool *)lfirst(cell))
             return false;
     return true;
 }
@@ -113,7 +111,7 @@ static uint64 prune_batch(List *prunings, const Evaluation *evaluation, uint64 r
         Pruning *pruning = lfirst(cell);
 
         pruning->asked = 0;
-        pruning->rows = pruning->works && left != 0 ? find_dropped(pruning, evaluation, left) : 0;
+        pruning->rows = is_pruning(pruning) && left != 0 ? find_dropped(pruning, evaluation, left) : 0;
         left &= ~pruning->rows;
     }
     return rows & ~left;
@@ -139,22 +137,6 @@ static void count_pruned(List *prunings, uint64 rows) {
         count(lfirst(cell), rows);
 }
 
-/* For rows that are sure to leave the pipeline. Returns the number of buckets. */
-static int prefetch_for_pruners(List *prunings, const Evaluation *evaluation, uint64 rows) {
-    int count = 0;
-    ListCell *cell;
-
-    foreach (cell, prunings) {
-        const Pruning *pruning = lfirst(cell);
-        Pruner *pruner = pruning->pruner;
-
-        /* A join in between may drop most of the rows, and a key that is an expression would be computed once more. */
-        if (pruning->works && pruner->prefetch != NULL && pruning->joins == NIL && is_column(linitial(pruning->keys)))
-            count += pruner->prefetch(pruner, evaluation, pruning->key_nodes[0], rows);
-    }
-    return count;
-}
-
 /* After a row-by-row qual, a row is dropped only in its turn: the qual must still be evaluated for it. */
 static void run(Stage *stage, Pipeline *pipeline) {
     PruneStage *prune = (PruneStage *)stage;
@@ -170,13 +152,9 @@ static void run(Stage *stage, Pipeline *pipeline) {
 
 static void finish(Stage *stage, Pipeline *pipeline) {
     const PruneStage *prune = (PruneStage *)stage;
-    uint64 passed = pipeline->batch.passed;
 
-    if (pipeline->has_row_quals || prune->asked == 0)
-        return;
-    count_pruned(prune->prunings, prune->asked);
-    if (passed != 0)
-        pipeline->counts[BUCKETS_PREFETCHED] += prefetch_for_pruners(prune->prunings, &pipeline->evaluation, passed);
+    if (!pipeline->has_row_quals && prune->asked != 0)
+        count_pruned(prune->prunings, prune->asked);
 }
 
 /* The row has passed all quals. Only now may it count: row security might have hidden it. */
@@ -249,16 +227,10 @@ void create_shared_pruners(List *prunings, SharedPruner *shared) {
 
     foreach (cell, prunings) {
         Pruning *pruning = lfirst(cell);
-        Pruner *pruner = pruning->pruner;
 
         pruning->shared = &shared[foreach_current_index(cell)];
-        pruning->shared->id = pruner->id;
-        pruning->shared->is_host = pruning->hosts_shared;
+        pruning->shared->id = pruning->pruner->id;
         pg_atomic_init_u64(&pruning->shared->total, 0);
-        if (pruning->hosts_shared) {
-            pruner->shared = pruning->shared;
-            pruner->start_sharing(pruner, false);
-        }
     }
 }
 
@@ -271,18 +243,5 @@ void join_shared_pruners(List *prunings, SharedPruner *shared, int count) {
         for (SharedPruner *each = shared; each < shared + count; each++)
             if (each->id == pruning->pruner->id)
                 pruning->shared = each;
-        if (pruning->shared != NULL && pruning->shared->is_host)
-            pruning->pruner->shared = pruning->shared;
-    }
-}
-
-void reset_shared_pruners(List *prunings) {
-    ListCell *cell;
-
-    foreach (cell, prunings) {
-        const Pruning *pruning = lfirst(cell);
-
-        if (pruning->hosts_shared)
-            pruning->pruner->start_sharing(pruning->pruner, true);
     }
 }

@@ -5,18 +5,12 @@
 #ifndef HEAPSCAN_PRUNE_PRUNING_H
 #define HEAPSCAN_PRUNE_PRUNING_H
 
-#include "glue/glue.h"
-
-#include "utils/dsa.h"
-
 #include "pipeline/pipeline.h"
 
 /* What the processes of a parallel scan share for one of the leader's pruners. */
 typedef struct SharedPruner {
     uint64 id;
-    bool is_host;
     pg_atomic_uint64 total;
-    dsa_pointer_atomic pieces;
 } SharedPruner;
 
 /* What a node above knows of the rows that it wants. Several scans may share one. */
@@ -32,24 +26,16 @@ struct Pruner {
     /* Optional. The scan stops or resumes asking it, or is about to start again from its first page. */
     void (*set_idle)(Pruner *pruner, bool is_idle);
     void (*restart)(Pruner *pruner);
-
-    /* Optional, for one with a single key, idle or not. Fetches what its node will look up, and says how much. */
-    int (*prefetch)(Pruner *pruner, const Evaluation *evaluation, heapscan_expr key, uint64 rows);
-
-    /* Only for one that needs to share. It lives in the memory of one of its parallel scans. */
-    void (*start_sharing)(Pruner *pruner, bool is_again);
-    SharedPruner *shared;
-    bool has_host;
 };
 
-/* A pruner at one scan. */
+/* A pruner at one pipeline. */
 typedef struct Pruning {
     Pruner *pruner;
-    List *keys;   /* Over the scan's table. */
-    List *guards; /* What the server would evaluate for a dropped row, and might fail on. */
-    List *joins;  /* The hash joins in between. */
-    bool hosts_shared;
-    SharedPruner *shared; /* NULL outside a parallel scan, and if the leader has no such pruner. */
+    List *keys;              /* Over the pipeline's columns. */
+    List *guards;            /* What the server would evaluate for a dropped row, and might fail on. */
+    List *joins;             /* For each join in between, a `const bool *` that says whether it has built its table. */
+    const bool *is_needless; /* Unless NULL: whether the node itself drops rows as early, at the moment. */
+    SharedPruner *shared;    /* NULL outside a parallel scan, and if the leader has no such pruner. */
 
     /* From the stage's preparation on. */
     bool works;
@@ -61,6 +47,10 @@ typedef struct Pruning {
     uint64 asked, rows;   /* Of the current batch: those that it was asked about, and those that it has dropped. */
     uint64 total;
 } Pruning;
+
+static inline bool is_pruning(const Pruning *pruning) {
+    return pruning->works && !(pruning->is_needless != NULL && *pruning->is_needless);
+}
 
 /* Gives a pipeline one more, before its first row. It is tried before those that the pipeline has. */
 extern void add_pruning(Pipeline *pipeline, Pruning *pruning);
@@ -74,6 +64,5 @@ extern uint64 pruner_id(const Plan *plan, List *key_numbers);
 /* The leader describes its pruners, one to an element. A worker makes its own, and uses only those that match. */
 extern void create_shared_pruners(List *prunings, SharedPruner *shared);
 extern void join_shared_pruners(List *prunings, SharedPruner *shared, int count);
-extern void reset_shared_pruners(List *prunings);
 
 #endif

@@ -14,6 +14,7 @@
 typedef struct ChildSource {
     Source source;
     PlanState *child;
+    const bool *reads_ahead;
     bool defers_errors;
     List *parameters; /* Those of the fallible expressions that a subquery may set. */
 
@@ -38,7 +39,6 @@ static inline ChildSource *child_of(const Pipeline *pipeline) {
 }
 
 static void start(Pipeline *pipeline, bool may_stop pg_attribute_unused()) {
-    Assert(!may_stop);
     child_of(pipeline)->has_ended = false;
 }
 
@@ -66,7 +66,8 @@ static bool next(Pipeline *pipeline, bool forward pg_attribute_unused()) {
     source->held = NULL;
     pipeline->is_loaded = false;
     pipeline->batch.offered = PG_UINT64_MAX;
-    pipeline->batch.is_unbatched = has_pending_subquery(source);
+    pipeline->batch.is_unbatched =
+        (source->reads_ahead != NULL && !*source->reads_ahead) || has_pending_subquery(source);
     return true;
 }
 
@@ -169,9 +170,11 @@ static void load(Pipeline *pipeline) {
     vectors_load(&source->vectors, &pipeline->evaluation, batch->offered & ~batch->withheld);
 }
 
-static bool store_child_row(Pipeline *pipeline, int row, RowValues values pg_attribute_unused()) {
+static bool store_child_row(Pipeline *pipeline, int row, RowValues values) {
     ChildSource *source = child_of(pipeline);
 
+    if (values == VALUES_NONE)
+        return true;
     if (!source->is_packed) {
         Assert(row == source->count);
         source->source.slot = read_row(source);
@@ -182,6 +185,7 @@ static bool store_child_row(Pipeline *pipeline, int row, RowValues values pg_att
         for (int i = 0; i < source->vectors.count; i++)
             vectors_get(&source->vectors, i, row, source->unpacked, source->slot_columns[i]);
     }
+    pipeline->context->ecxt_scantuple = source->source.slot;
     return source->source.slot != NULL;
 }
 
@@ -208,6 +212,16 @@ static void restart(Pipeline *pipeline pg_attribute_unused()) {
     Assert(child_of(pipeline)->deferred_error == NULL);
 }
 
+static bool has_vectors(Pipeline *pipeline pg_attribute_unused()) {
+    return true;
+}
+
+static bool fetch_vector(Pipeline *pipeline, int column, uint64 rows pg_attribute_unused(), heapscan_vector *vector,
+                         Failure *failure pg_attribute_unused()) {
+    *vector = child_of(pipeline)->vectors.vectors[column];
+    return true;
+}
+
 static const SourceMethods methods = {
     .start = start,
     .next = next,
@@ -216,6 +230,8 @@ static const SourceMethods methods = {
     .store_row = store_child_row,
     .prepare = prepare,
     .restart = restart,
+    .has_vectors = has_vectors,
+    .fetch_vector = fetch_vector,
 };
 
 static bool note_parameters(Node *node, void *parameters) {
@@ -224,11 +240,12 @@ static bool note_parameters(Node *node, void *parameters) {
     return expression_tree_walker(node, note_parameters, parameters);
 }
 
-Source *make_child_source(PlanState *child, List *columns, List *fallible) {
+Source *make_child_source(PlanState *child, List *columns, List *fallible, const bool *reads_ahead) {
     ChildSource *source = palloc0(sizeof(ChildSource));
 
     source->source = (Source){.methods = &methods, .columns = map_columns_of(columns), .may_be_short = true};
     source->child = child;
+    source->reads_ahead = reads_ahead;
     source->defers_errors = fallible != NIL;
     note_parameters((Node *)fallible, &source->parameters);
     return &source->source;

@@ -154,8 +154,10 @@ static bool has_vectors(Pipeline *pipeline pg_attribute_unused()) {
     return true;
 }
 
-static heapscan_vector vector_of(Pipeline *pipeline, int column) {
-    return groups_of(pipeline)->vectors.vectors[column];
+static bool fetch_vector(Pipeline *pipeline, int column, uint64 rows pg_attribute_unused(), heapscan_vector *vector,
+                         Failure *failure pg_attribute_unused()) {
+    *vector = groups_of(pipeline)->vectors.vectors[column];
+    return true;
 }
 
 static const SourceMethods source_methods = {
@@ -167,7 +169,7 @@ static const SourceMethods source_methods = {
     .prepare = prepare,
     .restart = restart,
     .has_vectors = has_vectors,
-    .vector_of = vector_of,
+    .fetch_vector = fetch_vector,
 };
 
 static bool note_tested(Node *node, void *is_tested) {

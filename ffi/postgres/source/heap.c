@@ -174,11 +174,10 @@ static bool has_vectors(Pipeline *pipeline) {
     return heap->slot.is_filled;
 }
 
-static heapscan_vector vector_of(Pipeline *pipeline, int column) {
-    heapscan_vector vector;
-
-    CALL_FOR(&pipeline->evaluation, heapscan_scan_column, column, &vector);
-    return vector;
+static bool fetch_vector(Pipeline *pipeline, int column, uint64 rows pg_attribute_unused(), heapscan_vector *vector,
+                         Failure *failure) {
+    failure->evaluation = &pipeline->evaluation;
+    return heapscan_scan_column(pipeline->evaluation.library, column, vector, &failure->error) == HEAPSCAN_OK;
 }
 
 /* A plain column that the parent does not read is only there to save a projection. */
@@ -228,7 +227,7 @@ static const SourceMethods methods = {
     .prepare = prepare,
     .restart = restart,
     .has_vectors = has_vectors,
-    .vector_of = vector_of,
+    .fetch_vector = fetch_vector,
 };
 
 void heap_source_init(HeapSource *heap, ScanState *node, ScanKind kind) {

@@ -55,3 +55,15 @@ ColumnMap map_columns_of(void *expressions) {
     }
     return map;
 }
+
+Bitmapset *mapped_columns(const ColumnMap *map, void *expressions) {
+    ColumnMap read = {0};
+    Bitmapset *columns = NULL;
+    ListCell *cell;
+
+    add_columns(expressions, &read);
+    foreach (cell, read.variables)
+        if (mapped_column(map, lfirst(cell)) >= 0)
+            columns = bms_add_member(columns, mapped_column(map, lfirst(cell)));
+    return columns;
+}

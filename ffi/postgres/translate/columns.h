@@ -25,6 +25,9 @@ extern ColumnMap map_columns_of(void *expressions);
 /* The library's column, counting from 0, that an expression is; or -1. */
 extern int mapped_column(const ColumnMap *map, Expr *expression);
 
+/* Those that an expression, or a list of them, reads. */
+extern Bitmapset *mapped_columns(const ColumnMap *map, void *expressions);
+
 /* Whether it is a column of some side, and no system column or whole row. */
 extern bool is_column(Expr *expression);
 

@@ -229,3 +229,8 @@ bool find_native_input(Oid type, NativeFunction *native) {
     }
     return false;
 }
+
+bool find_native_equality(Oid operator_id, Oid collation, NativeFunction *native) {
+    return find_native_function(get_opcode(operator_id), collation, native) &&
+           native->scalar == HEAPSCAN_SCALAR_EQUAL && native->flags == 0 && native->arguments[0] <= HEAPSCAN_TYPE_UUID;
+}

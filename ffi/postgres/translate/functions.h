@@ -24,6 +24,9 @@ typedef struct NativeFunction {
 /* False unless the library gives exactly what the function does under this collation. */
 extern bool find_native_function(Oid function, Oid collation, NativeFunction *native);
 
+/* Likewise for an operator that is an equality of values which the library can take as keys. */
+extern bool find_native_equality(Oid operator_id, Oid collation, NativeFunction *native);
+
 /* The cast that reads a text as this type's input function does, if the library has one. */
 extern bool find_native_input(Oid type, NativeFunction *native);
 

@@ -4,7 +4,9 @@
 #include "catalog/pg_language.h"
 #include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
+#include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
+#include "utils/acl.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
@@ -167,4 +169,21 @@ static bool is_other_than_time(Node *node, void *context) {
 
 bool is_time_arithmetic(Expr *expression) {
     return !is_other_than_time((Node *)expression, NULL);
+}
+
+static bool is_denied(Oid function, void *context pg_attribute_unused()) {
+#if PG_VERSION_NUM >= 160000
+    return object_aclcheck(ProcedureRelationId, function, GetUserId(), ACL_EXECUTE) != ACLCHECK_OK;
+#else
+    return pg_proc_aclcheck(function, GetUserId(), ACL_EXECUTE) != ACLCHECK_OK;
+#endif
+}
+
+static bool calls_denied(Node *node, void *context) {
+    return node != NULL &&
+           (check_functions_in_node(node, is_denied, NULL) || expression_tree_walker(node, calls_denied, context));
+}
+
+bool has_denied_call(void *expression) {
+    return calls_denied(expression, NULL);
 }

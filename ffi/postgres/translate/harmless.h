@@ -21,4 +21,7 @@ extern bool is_built_in(void *expression);
 /* Whether it only computes a date or a time from constants and the clock, with the server's own functions. */
 extern bool is_time_arithmetic(Expr *expression);
 
+/* Whether the current user may not call one of its functions. */
+extern bool has_denied_call(void *expression);
+
 #endif

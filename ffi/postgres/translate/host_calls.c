@@ -1,9 +1,11 @@
 #include "translate/host_calls.h"
 
+#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "pgstat.h"
 #include "utils/lsyscache.h"
 
+#include "translate/functions.h"
 #include "translate/harmless.h"
 
 static bool translate_argument(Translator *translator, Expr *source, HostCall *call, HostArgument *argument) {
@@ -57,6 +59,56 @@ bool translate_host_call(Translator *translator, Expr *source, heapscan_expr *no
     call->node = *node;
     get_typlenbyval(type, &call->result_length, &call->result_by_value);
     translator->reads_varlenas |= !call->result_by_value;
+    translator->host_calls = lappend(translator->host_calls, call);
+    return true;
+}
+
+static SubPlanState *state_of(const Translator *translator, const SubPlan *subquery) {
+    ListCell *cell;
+
+    foreach (cell, translator->subqueries)
+        if (lfirst_node(SubPlanState, cell)->subplan == subquery)
+            return lfirst(cell);
+    return NULL;
+}
+
+/* The server's table has the values of the right sides. */
+static bool translate_member_key(Translator *translator, Membership *membership, int number, Expr *test) {
+    const OpExpr *equality = (OpExpr *)test;
+    NativeFunction native;
+
+    if (!IsA(test, OpExpr) || !find_native_equality(equality->opno, equality->inputcollid, &native))
+        return false;
+    membership->row_types[number] = native.arguments[1];
+    return translate_expr(translator, linitial(equality->args), native.arguments[0], &membership->keys[number]);
+}
+
+bool translate_subquery(Translator *translator, SubPlan *subquery, heapscan_expr *node) {
+    SubPlanState *state = subquery->useHashTable ? state_of(translator, subquery) : NULL;
+
+    if (state == NULL)
+        return false;
+
+    List *tests = make_ands_implicit((Expr *)subquery->testexpr);
+    HostCall *call = palloc0(sizeof(HostCall));
+    Membership *membership = palloc(sizeof(Membership));
+    int first_own = list_length(translator->constants);
+    ListCell *cell;
+
+    *membership = (Membership){.subquery = state,
+                               .key_count = list_length(tests),
+                               .keys = palloc(list_length(tests) * sizeof(heapscan_expr)),
+                               .row_types = palloc(list_length(tests) * sizeof(heapscan_type))};
+    foreach (cell, tests)
+        if (!translate_member_key(translator, membership, foreach_current_index(cell), lfirst(cell)))
+            return false;
+    /* The server evaluates no key if the subquery has no rows. */
+    mark_constants_ahead(translator, first_own);
+    /* The keys are no arguments, as a NULL among them need not make the result NULL. */
+    if (!ADD(host_call, HEAPSCAN_TYPE_BOOL, NULL, 0, node))
+        return false;
+    call->node = *node;
+    call->membership = membership;
     translator->host_calls = lappend(translator->host_calls, call);
     return true;
 }

@@ -187,6 +187,8 @@ static bool translate_computed(Translator *translator, Expr *expression, heapsca
     }
     case T_ScalarArrayOpExpr:
         return translate_quantified(translator, (ScalarArrayOpExpr *)expression, node);
+    case T_SubPlan:
+        return translate_subquery(translator, (SubPlan *)expression, node);
     case T_BoolExpr:
         return translate_logic(translator, (BoolExpr *)expression, node);
     case T_BooleanTest:

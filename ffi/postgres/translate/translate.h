@@ -49,6 +49,7 @@ typedef struct Translator {
     bool settings_hold; /* Otherwise nothing stable is a run-time constant. */
     List *constants;
     List *host_calls;
+    List *subqueries; /* The SubPlanStates that the server evaluates the current expression with. */
     bool reads_varlenas;
     int expensive_calls;             /* Those that cost the library nearly what they cost the server. */
     const CaseOperand *case_operand; /* While the tests of such a CASE are translated. */

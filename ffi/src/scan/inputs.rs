@@ -19,12 +19,19 @@ use crate::varlena::varlena_at;
 
 const NO_VECTOR: Error = Error::invalid(c"a column that the plan reads has no vector");
 const BAD_DATUM: Error = Error::invalid(c"a vector has a datum that is no stored value of its column");
+const NOT_GIVEN: Error = Error::invalid(c"the host has not given the vector that it was asked for");
 const MOVED_ON: Error = Error::invalid(c"the scan that the rows are gathered from has left their batch");
+
+/// Gives a column's vector, of which only `rows` are read, and says whether it could. It must return, and must not
+/// use the scan that asks.
+pub type heapscan_vector_source =
+    Option<unsafe extern "C" fn(context: *mut c_void, column: u32, rows: u64, vector: *mut heapscan_vector) -> bool>;
 
 /// It holds pointers and no references, as the host may use what they point to between calls.
 #[derive(Debug)]
 pub(super) enum OtherInput {
     Vectors { vectors: *const [heapscan_vector], rows: u64 },
+    LazyVectors { source: heapscan_vector_source, context: *mut c_void, rows: u64 },
     Chunk(*const Chunk<'static>),
     Gather { from: *mut heapscan_scan, batch_id: u64, picks: *const [u8] },
 }
@@ -46,10 +53,31 @@ unsafe fn fill_from(vector: &heapscan_vector, column: usize, into: &mut Columns<
     let checked = || -> Result<_> { Ok(unsafe { arg!(input, datums) }) };
     let datums = checked().map_err(|_| NO_VECTOR)?;
     let passing = into.passing(column)?;
-    into.fill(column, |row| match vector.nulls >> (row % BATCH_ROWS) & 1 {
+    let value = |row: usize, passing| match vector.nulls >> (row % BATCH_ROWS) & 1 {
         0 => unsafe { value_at(datums[row % BATCH_ROWS], passing) }.map_err(|_| BAD_DATUM),
         _ => Ok(Value::Null),
-    })
+    };
+    // The two usual kinds get loops of their own.
+    match passing {
+        Passing::ByValue => into.fill_words(column, datums, vector.nulls),
+        Passing::Varlena => into.fill(
+            column,
+            #[inline(always)]
+            |row| value(row, Passing::Varlena),
+        ),
+        _ => into.fill(column, |row| value(row, passing)),
+    }
+}
+
+unsafe fn ask(
+    source: heapscan_vector_source,
+    context: *mut c_void,
+    column: usize,
+    rows: u64,
+) -> CoreResult<heapscan_vector> {
+    let mut vector = heapscan_vector { datums: ptr::null(), nulls: 0 };
+    let is_given = source.is_some_and(|source| unsafe { source(context, column as u32, rows, &raw mut vector) });
+    if is_given { Ok(vector) } else { Err(NOT_GIVEN) }
 }
 
 unsafe fn gather<'a>(from: *mut heapscan_scan, batch_id: u64, picks: *const [u8]) -> CoreResult<Gather<'a, 'static>> {
@@ -61,13 +89,13 @@ impl Input for OtherInput {
     fn batch_count(&self) -> usize {
         match *self {
             Self::Chunk(chunk) => Input::batch_count(&unsafe { &*chunk }),
-            Self::Vectors { .. } | Self::Gather { .. } => 1,
+            Self::Vectors { .. } | Self::LazyVectors { .. } | Self::Gather { .. } => 1,
         }
     }
 
     fn start(&mut self, batch: usize) -> CoreResult<u64> {
         match *self {
-            Self::Vectors { rows, .. } => Ok(if batch == 0 { rows } else { 0 }),
+            Self::Vectors { rows, .. } | Self::LazyVectors { rows, .. } => Ok(if batch == 0 { rows } else { 0 }),
             Self::Chunk(chunk) => unsafe { &*chunk }.start(batch),
             Self::Gather { from, batch_id, picks } => unsafe { gather(from, batch_id, picks) }?.start(batch),
         }
@@ -78,6 +106,9 @@ impl Input for OtherInput {
             Self::Vectors { vectors, .. } => unsafe {
                 fill_from((&*vectors).get(column).ok_or(NO_VECTOR)?, column, into)
             },
+            Self::LazyVectors { source, context, .. } => unsafe {
+                fill_from(&ask(source, context, column, into.rows())?, column, into)
+            },
             Self::Chunk(chunk) => unsafe { &*chunk }.fetch(column, into),
             Self::Gather { from, batch_id, picks } => unsafe { gather(from, batch_id, picks) }?.fetch(column, into),
         }
@@ -86,6 +117,9 @@ impl Input for OtherInput {
     fn nulls(&mut self, column: usize, columns: &Columns<'_>) -> CoreResult<Option<u64>> {
         match *self {
             Self::Vectors { vectors, .. } => Ok(Some(unsafe { &*vectors }.get(column).ok_or(NO_VECTOR)?.nulls)),
+            Self::LazyVectors { source, context, .. } => {
+                Ok(Some(unsafe { ask(source, context, column, columns.rows()) }?.nulls))
+            }
             Self::Chunk(chunk) => unsafe { &*chunk }.nulls(column, columns),
             Self::Gather { .. } => Ok(None),
         }
@@ -137,6 +171,21 @@ pub unsafe extern "C" fn heapscan_scan_vectors(
             Ok(OtherInput::Vectors { vectors: if count == 0 { &[] } else { vectors }, rows })
         })
     }
+}
+
+/// Like heapscan_scan_vectors for vectors that the host makes only when they are asked for, and only for the rows
+/// that are left by then. A join's pairs are such an input. The scan keeps `context`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn heapscan_scan_lazy_vectors(
+    scan: *mut heapscan_scan,
+    source: heapscan_vector_source,
+    context: *mut c_void,
+    rows: u64,
+    area: *mut c_void,
+    size: usize,
+    error: *mut heapscan_error,
+) -> heapscan_status {
+    unsafe { start(scan, area, size, error, || Ok(OtherInput::LazyVectors { source, context, rows })) }
 }
 
 /// Like heapscan_scan_vectors for the batches of a chunk, whose columns are those of the plan's layout. The chunk

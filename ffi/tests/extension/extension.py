@@ -31,7 +31,9 @@ PARALLEL = [
 # For sessions that a test does not drive itself: the server's log then has the plan of all that they ran.
 LOG_PLANS = {"session_preload_libraries": "heapscan, auto_explain", "auto_explain.log_min_duration": "0"}
 
-SCAN, AGGREGATE = "HeapBatchScan", "HeapBatchAggregate"
+SCAN, JOIN, AGGREGATE = "HeapBatchScan", "HeapBatchJoin", "HeapBatchAggregate"
+HASH_JOINS = ["SET enable_mergejoin = off", "SET enable_nestloop = off"]
+LITTLE_MEMORY = ["SET work_mem = '64kB'", "SET hash_mem_multiplier = 1"]
 
 
 def start_cluster(settings=None, **options):

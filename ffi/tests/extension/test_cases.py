@@ -3,7 +3,7 @@
 import unittest
 from pathlib import Path
 
-from extension import LOG_PLANS, SCAN, create_database, shared_cluster
+from extension import JOIN, LOG_PLANS, SCAN, create_database, shared_cluster
 
 CASES = sorted((Path(__file__).parent / "cases").glob("*.sql"))
 SERVER_DEFAULTS = {"max_parallel_workers_per_gather": "2", "synchronize_seqscans": "on"}
@@ -24,10 +24,10 @@ def run_script(script, settings):
 class Cases(unittest.TestCase):
     maxDiff = None
 
-    def assert_half_batched(self, plans):
-        batched = sum(plan.count(f"({SCAN})") for plan in plans)
+    def assert_half_batched(self, plans, node=SCAN, replaced="Seq Scan on"):
+        batched = sum(plan.count(f"({node})") for plan in plans)
         self.assertGreater(batched, 0)
-        self.assertGreaterEqual(batched, sum(plan.count("Seq Scan on") for plan in plans))
+        self.assertGreaterEqual(batched, sum(plan.count(replaced) for plan in plans))
 
     def test_scripts_print_the_same(self):
         all_plans = []
@@ -40,4 +40,6 @@ class Cases(unittest.TestCase):
                 # A script that broke down early would print the same too.
                 self.assertEqual(stock.count("ERROR:"), script.read_text().count("-- error expected"))
                 self.assert_half_batched(plans)
+                if script.name.startswith(("hash-join-", "aggregates-above-joins")):
+                    self.assert_half_batched(plans, JOIN, " Hash Join")
         self.assert_half_batched(all_plans)

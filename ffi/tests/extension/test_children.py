@@ -4,7 +4,7 @@ from extension import AGGREGATE, PARALLEL, ExtensionTest, explain, nodes
 
 CALLS = 'count(*), count(s), sum(n * 2), min(s COLLATE "C"), max(id) FILTER (WHERE k > 2), count(DISTINCT k)'
 CHILDREN = {
-    "Hash Join": "t JOIN u USING (k)",
+    "Nested Loop": "t JOIN (SELECT k AS m FROM u) u ON m > k",
     "Index Scan": "(SELECT * FROM t WHERE id BETWEEN 100 AND 400) q",
     "CTE Scan": "c",
     "Function Scan": "unnest(ARRAY[1, 2], ARRAY[5, NULL, 7], ARRAY[1.5, 2.25], ARRAY['a', NULL, 'c']) q(id, k, n, s)",
@@ -51,7 +51,7 @@ class Children(ExtensionTest):
                     self.assertEqual(node["Input Rows Batched"], node["Plans"][-1]["Actual Rows"])
 
     def test_both_sides_of_a_join_keep_their_columns(self):
-        self.batched("SELECT name, sum(t.k * m), sum(u.k - id) FROM t JOIN u ON u.k = t.id % 6 GROUP BY 1 ORDER BY 1")
+        self.batched("SELECT name, sum(t.k * m), sum(u.k - id) FROM t JOIN u ON u.k < t.id % 6 GROUP BY 1 ORDER BY 1")
 
     def test_a_key_that_only_the_server_can_compute(self):
         node = self.batched("SELECT to_char(k, '00'), sum(n) FROM t GROUP BY 1 ORDER BY 1")
@@ -141,7 +141,7 @@ class Children(ExtensionTest):
     def test_rescans_with_changing_parameters(self):
         inner = "SELECT sum(n * p), count(*) FILTER (WHERE id > p) FROM (SELECT * FROM t WHERE k = p LIMIT 3 * p) q"
         self.batched(f"SELECT * FROM generate_series(0, 9) p, LATERAL ({inner}) a")
-        grouped = "SELECT s, sum(n + p) AS total FROM t JOIN u USING (k) GROUP BY s"
+        grouped = "SELECT s, sum(n + p) AS total FROM t JOIN u ON u.k < t.k GROUP BY s"
         self.batched(f"SELECT p, (SELECT max(total) FROM ({grouped}) g) FROM unnest(ARRAY[1, 1, 5]) p")
 
     def test_short_runs_and_long_values_are_not_packed_for_long(self):
@@ -174,7 +174,7 @@ class Children(ExtensionTest):
 
     def test_above_a_parallel_join(self):
         self.sql(*PARALLEL)
-        query = "SELECT name, count(*), sum(n * m) FROM t JOIN u USING (k) GROUP BY 1 ORDER BY 1"
+        query = "SELECT name, count(*), sum(n * m) FROM t JOIN u ON ARRAY[u.k] = ARRAY[t.k] GROUP BY 1 ORDER BY 1"
         self.same(query, AGGREGATE)
         plan = explain(self.session, query, "ANALYZE")
         (gather,) = nodes(plan, "Gather") + nodes(plan, "Gather Merge")

@@ -1,8 +1,8 @@
 """What the extension takes over and what it leaves alone, with the reason that it gives."""
 
-from extension import AGGREGATE, PARALLEL, SCAN, ExtensionTest, explain, nodes
+from extension import AGGREGATE, JOIN, PARALLEL, SCAN, ExtensionTest, explain, nodes
 
-NO_FOLD = "a call has no kernel, and no batched scan is directly below it"
+NO_FOLD = "a call has no kernel, and no batched scan or join is directly below it"
 VOLATILE_INPUT = "a call may fail, and its input does more than compute with built-in functions"
 NOT_BUILT_IN = "a call above a node that is not batched has a function that is not built in"
 SORT_MATTERS = "a call may depend on the order of the sort below it"
@@ -10,10 +10,12 @@ SORT_MATTERS = "a call may depend on the order of the sort below it"
 
 def outline(plan):
     """A plan's nodes with their tables and estimates, under the server's names."""
-    names = {SCAN: "Seq Scan", AGGREGATE: "Aggregate"}
-    kept = ("Alias", "Join Type", "Parent Relationship", "Total Cost", "Plan Rows", "Workers Planned", "Parallel Aware")
+    names = {SCAN: "Seq Scan", JOIN: "Hash Join", AGGREGATE: "Aggregate"}
+    kept = ("Alias", "Join Type", "Total Cost", "Plan Rows", "Workers Planned", "Parallel Aware")
     return [
-        (names.get(node.get("Custom Plan Provider"), node["Node Type"]), *map(node.get, kept)) for node in nodes(plan)
+        (names.get(node.get("Custom Plan Provider"), node["Node Type"]), *map(node.get, kept))
+        for node in nodes(plan)
+        if node["Node Type"] != "Hash"
     ]
 
 
@@ -92,9 +94,9 @@ class Choices(ExtensionTest):
             ("SELECT count(DISTINCT k), avg(id::float8) FROM (TABLE t ORDER BY k) t", SORT_MATTERS),
             ("SELECT DISTINCT ON (k) k, id FROM t ORDER BY k, id", "the sort below it is for more than its groups"),
             ("SELECT sum(gcd(id, 2)) FROM t", NO_FOLD),
-            ("SELECT count(*), bit_xor(id) FROM t JOIN u USING (k)", NO_FOLD),
-            ("SELECT sum(id / m) FROM t JOIN u USING (k) WHERE random() < 2 AND m > 0", VOLATILE_INPUT),
-            ("SELECT min(id / one()) * 0 FROM t JOIN u USING (k)", NOT_BUILT_IN),
+            ("SELECT count(*), bit_xor(id) FROM t JOIN u ON t.k < u.k", NO_FOLD),
+            ("SELECT sum(id / m) FROM t JOIN u ON t.k < u.k WHERE random() < 2 AND m > 0", VOLATILE_INPUT),
+            ("SELECT min(id / one()) * 0 FROM t JOIN u ON t.k < u.k", NOT_BUILT_IN),
         ]:
             self.assertIn(f"aggregate is left to the server: {reason}", self.choices(query), query)
             self.assertFalse(nodes(explain(self.session, query), AGGREGATE), query)
@@ -104,13 +106,23 @@ class Choices(ExtensionTest):
         for query in ["SELECT * FROM t TABLESAMPLE system (10)", "SELECT * FROM indexed WHERE id = 5"]:
             self.assertFalse(nodes(explain(self.session, query), SCAN), query)
 
+    def test_joins(self):
+        self.sql("SET enable_nestloop = off", "SET enable_mergejoin = off")
+        for query, choice in [
+            ("SELECT FROM t JOIN u USING (k)", "hash join is batched"),
+            ("SELECT FROM t JOIN u ON ARRAY[t.k] = ARRAY[u.k]", "server: a key cannot be compared exactly"),
+            ("SELECT FROM t JOIN u USING (k) WHERE random() < m", "server: it hashes rows that call volatile"),
+            ("SELECT FROM t JOIN u ON u.k = (SELECT t.k + 0 * random())", "server: a key may call volatile"),
+        ]:
+            self.assertIn(choice, " ".join(self.choices(query)), query)
+
     def test_join_order_and_methods_stay(self):
         queries = [
             "SELECT t.s, u.m FROM t JOIN u USING (k) JOIN indexed i ON i.id = t.id WHERE u.m = 1 AND t.id < 300",
             "SELECT count(*), sum(a.id) FROM t a LEFT JOIN u ON u.k = a.id WHERE a.k IN (SELECT m FROM u)",
             "SELECT k, (SELECT sum(id) FROM t WHERE t.k = u.k) FROM u WHERE NOT EXISTS (SELECT FROM t WHERE id = -k)",
         ]
-        for settings in [[], ["SET enable_hashjoin = off"], ["SET enable_mergejoin = off"], ["RESET ALL", *PARALLEL]]:
+        for settings in [[], ["SET enable_mergejoin = off"], ["SET enable_hashjoin = off"], ["RESET ALL", *PARALLEL]]:
             self.sql(*settings)
             for query in queries:
                 stock, batched = self.off_and_on(lambda query=query: explain(self.session, query, "COSTS"))

@@ -52,7 +52,18 @@ PLAN_SHARES = {
     r"Groups Batched: [1-9]": 0.01,
     r"Row-by-Row Calls": 0.01,
     r"Top-N.*\n *Rows Pruned: [1-9]": 0.01,
-    r"Join Keys.*\n *Rows Pruned: [1-9]": 0.005,
+    r"Join Keys.*\n *Rows Pruned: [1-9]": 0.002,
+    r"Pairs Batched: [1-9]": 0.05,
+    r"Table: direct": 0.03,
+    r"Table: hashed": 0.03,
+    r"Join Type: Left": 0.01,
+    r"Join Type: Right\n": 0.005,
+    r"Join Type: Full": 0.005,
+    r"Join Type: Semi": 0.003,
+    r"Join Type: Anti": 0.005,
+    r"Native Join Filter": 0.02,
+    r"Row-by-Row Join Filter": 0.005,
+    r"Handed Over: true": 0.002,
     r"(Update|Delete) on(.*\n)+.*HeapBatchScan": 0.005,
     r"Skips Offset: true": 0.005,
     r"Gather(.*\n)+.*HeapBatchAggregate": 0.005,
@@ -173,6 +184,8 @@ class Job:
         outcomes = {enabled: comparison.run(enabled) for enabled in rng.sample(["off", "on"], 2)}
         stock = outcomes["off"]
         difference = comparison.difference(stock, outcomes["on"])
+        if difference and os.environ.get("HEAPSCAN_PLANS"):
+            difference += f"\n{comparison.plan('off')}\n{comparison.plan('on')}"
         names = query.situations or ["plain"]
         met.update(["queries", *((name, "queries") for name in names)])
         met.update((name, "differences") for name in names if difference)

@@ -1,11 +1,9 @@
 """Scans drop the rows that a top-N sort or a hash join above would, and nobody can tell."""
 
-from extension import PARALLEL, SCAN, ExtensionTest, explain, nodes
+from extension import HASH_JOINS, JOIN, LITTLE_MEMORY, PARALLEL, SCAN, ExtensionTest, explain, nodes
 from protocol import Protocol
 
 LARGE = 2**31 - 1
-HASH_JOINS = ["SET enable_mergejoin = off", "SET enable_nestloop = off"]
-LITTLE_MEMORY = ["SET work_mem = '64kB'", "SET hash_mem_multiplier = 1"]
 
 
 class Pruning(ExtensionTest):
@@ -80,15 +78,15 @@ class Pruning(ExtensionTest):
         self.assertTrue(len(counts) == 2 and min(counts) > 0, counts)
 
     def test_several_batches_and_workers(self):
-        query = "SELECT count(*), sum(f.id) FROM facts f JOIN facts x USING (id) WHERE x.k < 300"
+        query = "SELECT count(x.name), count(x.code), sum(f.id) FROM facts f JOIN facts x USING (id) WHERE x.k < 300"
         nested = """SELECT count(*), sum(f.id) FROM facts f
                     JOIN (SELECT x.id FROM facts x JOIN parts y USING (id) WHERE y.k < 99) x USING (id)"""
         for settings in (LITTLE_MEMORY, PARALLEL, ["RESET work_mem"]):
             self.sql(*settings, "SET join_collapse_limit = 1")
             self.assert_mostly_pruned(query)
             self.assert_mostly_pruned(nested)
-            (join, *_) = nodes(explain(self.session, query, "ANALYZE"), "Hash")
-            self.assertEqual(join["Hash Batches"] > 1, settings[0] != "RESET work_mem")
+            (join, *_) = nodes(explain(self.session, query, "ANALYZE"), JOIN)
+            self.assertEqual(join["Handed Over"], settings[0] != "RESET work_mem")
             self.assertEqual(join["Parallel Aware"], settings != LITTLE_MEMORY)
         self.assert_mostly_pruned("SELECT f.id FROM facts f JOIN parts x USING (id) ORDER BY f.wide, f.id LIMIT 3")
 
@@ -100,25 +98,6 @@ class Pruning(ExtensionTest):
         self.sql(*PARALLEL, "RESET enable_nestloop", "SET enable_material = off")
         joined = "SELECT count(*) FROM facts f JOIN parts x USING (id) WHERE x.k < 50"
         self.same(f"SELECT * FROM ({joined}) c RIGHT JOIN (VALUES (1), (2), (3)) v ON true")
-
-    def prefetched(self, query):
-        [scan] = self.scans(query)
-        return scan.get("Buckets Prefetched", 0)
-
-    def test_the_buckets_of_a_large_table_are_prefetched(self):
-        self.sql("CREATE TEMP TABLE many AS SELECT g AS id FROM generate_series(-999, 20000) g", "ANALYZE many")
-        self.sql("SET work_mem = '64MB'")
-        # The planner expects few rows of `many`, so it is the inner side, and its table grows and moves.
-        join = "SELECT sum(f.id) FROM facts f JOIN many m ON m.id = f.{} WHERE (m.id >= {})::int = 1"
-        for adaptive in ("off", "on"):
-            self.sql(f"SET heapscan.adaptive = {adaptive}")
-            self.assertGreater(self.prefetched(join.format("id", -999)), 19000)
-            self.assertIn(self.prefetched(join.format("small", -999)), range(99, 1000))
-            self.assertEqual(self.prefetched(join.format("id", 10000)), 0)
-            self.assertEqual(self.prefetched(join.format("id", -999) + " AND gcd(f.id, 6) > 0"), 0)
-            for varying in [join.format("id", "x"), join.format("id", 0) + " AND f.id >= x"]:
-                rescans = f"SELECT ({varying}) FROM unnest(ARRAY[0, 19000, 30000, 10, 10]) x"
-                self.assertGreater(self.prefetched(rescans), 40000)
 
     def test_a_bound_that_has_rested_is_not_kept_for_the_next_run(self):
         self.sql("SET heapscan.adaptive = on")
@@ -191,7 +170,7 @@ class ParallelPruning(ExtensionTest):
         query = f"SELECT rows FROM runs LEFT JOIN ({joined}) s ON rows > -run WHERE run + 0 > 0"
         plan = explain(self.session, query, "ANALYZE")
         (scan,) = (each for each in nodes(plan, SCAN) if each["Relation Name"] == "fact")
-        outer_join, inner_join = nodes(plan, "Hash Join")
+        outer_join, inner_join = nodes(plan, JOIN)
         self.assertTrue(scan["Pruning"] and outer_join["Parallel Aware"] and inner_join["Parallel Aware"])
         self.assertEqual((nodes(inner_join, SCAN), nodes(plan, "Gather")[-1]["Actual Loops"]), ([], 6))
         self.assertEqual(self.same(query).split(), ["4497"] * 6)

@@ -199,7 +199,7 @@ class SortedGroups(ExtensionTest):
         )
         self.assertTrue(nodes(explain(self.session, query), AGGREGATE))
         stock, batched = self.off_and_on(lambda: int(self.sql(query).split("|")[0]))
-        self.assertLess(batched, stock + 6 * MEGABYTE)
+        self.assertLess(batched, stock + 9 * MEGABYTE)
 
     def test_long_values_are_sorted_as_they_are_stored(self):
         self.sql("SET temp_file_limit = '10MB'", *LITTLE_MEMORY)

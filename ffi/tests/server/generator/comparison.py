@@ -88,6 +88,12 @@ class Comparison:
         theirs, ours = (sum(map(int, re.findall(r"(?:lossy=|Lossy Pages: )(\d+)", plan))) for plan in plans)
         return theirs != ours
 
+    def _is_reordered_by_hash_join(self) -> bool:
+        """Whether a result that may show the order of a join's rows came from one whose order is not ours."""
+        if self.query.shape not in ("join", "star"):
+            return False
+        return bool(re.search(r"Hash (Right|Full) |Batches: ([2-9]|1\d)|originally", self.plan("off")))
+
     def _is_race_of_servers(self, off: Outcome, on: Outcome) -> bool:
         """Whether the server alone both fails and answers.
 
@@ -101,6 +107,8 @@ class Comparison:
         """Empty if the outcomes keep the rule."""
         theirs, ours = off.lines(self.query), on.lines(self.query)
         if theirs == ours or self._is_reordered_by_lossy_page(off, on) or self._is_race_of_servers(off, on):
+            return ""
+        if self._is_reordered_by_hash_join():
             return ""
         # The search for matching lines is quadratic.
         first = next(number for number, pair in enumerate(zip(theirs, ours, strict=False)) if pair[0] != pair[1])

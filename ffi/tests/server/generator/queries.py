@@ -36,18 +36,14 @@ class Queries:
     def __init__(self, rng: Random, tables: list[Sampled], terms: Terms) -> None:
         self.rng, self.tables, self.terms = rng, tables, terms
 
+    def shapes(self, may_write: bool) -> dict:
+        """Each with its weight."""
+        shapes = {self.rows: 36, self.aggregate: 30, self.groups: 18, self.sorted_groups: 20, self.distinct: 7}
+        return shapes | {self.union: 2, self.top_n: 8, self.above: 20, self.write: 12 * may_write}
+
     def draw(self, may_write: bool, favoured: list[str]) -> Query:
         """`favoured` names the shapes to draw more often."""
-        shapes = {self.rows: 36, self.aggregate: 30, self.groups: 18, self.sorted_groups: 20, self.distinct: 7}
-        shapes |= {
-            self.union: 2,
-            self.join: 7,
-            self.top_n: 8,
-            self.star: 9,
-            self.snowflake: 4,
-            self.above: 24,
-            self.write: 12 * may_write,
-        }
+        shapes = self.shapes(may_write)
         weights = [weight * (4 if shape.__name__ in favoured else 1) for shape, weight in shapes.items()]
         query = self.rng.choices(list(shapes), weights)[0]()
         query.settings["heapscan.backend"] = self.rng.choice(["auto", "portable"])
@@ -215,8 +211,6 @@ class Queries:
             f"(WITH c AS MATERIALIZED ({rows}) TABLE c) t": 2,
             f"({rows} ORDER BY t.id) t": 1,
             f"{table} t, unnest(ARRAY[1, 2]) u WHERE {where}": 2,
-            f"{table} t {self.rng.choice(['', 'LEFT '])}JOIN {table} u ON u.id = t.id + 1 WHERE {where}": 4,
-            f"{table} t WHERE t.id IN (SELECT id * 2 FROM {table}) AND {where}": 2,
         }
         return scope.one_of(forms)
 
@@ -236,22 +230,6 @@ class Queries:
             return Query("above", [in_order], settings | HASHED, same_error="77)" not in query)
         query += f" ORDER BY {', '.join(keys)}" + self._limit() * (self.terms.ordered and scope.chance(0.3))
         return Query("above", [query], settings | {"enable_hashagg": "off"}, same_error=False)
-
-    def join(self):
-        rng, outer, inner = self.rng, self._scope(), self._scope(alias="u")
-        method = rng.choice(["nestloop", "hashjoin", "mergejoin"])
-        settings = {f"enable_{each}": each == method for each in ("nestloop", "hashjoin", "mergejoin")}
-        settings["enable_material"] = rng.random() < 0.5
-        # The bound keeps a nested loop short.
-        quals = f"t.id < {12 if method == 'nestloop' else 2000} AND {outer.qual(1)}"
-        matches = f"u.id = t.id + {rng.randrange(3)} AND {inner.qual(1)}"
-        if rng.random() < 0.3:
-            exists = f"{rng.choice(['', 'NOT '])}EXISTS (SELECT FROM {inner.table.name} u WHERE {matches})"
-            query = f"SELECT t.id, {outer.value()} FROM {outer.table.name} t WHERE {quals} AND {exists}"
-        else:
-            source = f"{outer.table.name} t {rng.choice(['', 'LEFT '])}JOIN {inner.table.name} u ON {matches}"
-            query = f"SELECT t.id, {outer.value()}, {inner.value()} FROM {source} WHERE {quals}"
-        return Query("join", [query + self._limit() * (outer.ordered and outer.chance(0.2))], settings=settings)
 
     def _order(self, scope):
         """The first key decides little or much, and without `t.id` ties are left to the sort."""
@@ -287,41 +265,6 @@ class Queries:
             0.2
         )
         return f"{outer.table.name} {alias}", f"{matches} AND {some}"
-
-    def star(self):
-        rng, outer = self.rng, self._scope()
-        source, quals = f"{outer.table.name} t", [outer.qual(0)] * outer.chance(0.3)
-        quals += [outer.table.indexes.condition(outer)] if outer.table.indexes else []
-        for alias in "uvw"[: rng.choice([1, 1, 2, 3])]:
-            table, matches = self._partner(outer, alias)
-            kind = outer.one_of({"": 10, "LEFT": 2, "RIGHT": 2, "FULL": 1, "EXISTS": 4, "NOT EXISTS": 1})
-            if kind.endswith("EXISTS"):
-                quals.append(f"{kind} (SELECT FROM {table} WHERE {matches})")
-            else:
-                source += f" {kind} JOIN {table} ON {matches}"
-        source += f" WHERE {' AND '.join(quals)}" * bool(quals)
-        forms = {f"SELECT count(*), sum(t.id) FROM {source}": 3}
-        if outer.ordered:
-            forms[f"SELECT t.id FROM {source} LIMIT 300"] = 2
-            forms[f"SELECT t.id FROM {source} ORDER BY {self._order(outer)}{self._top()}"] = 2
-        settings = {"enable_nestloop": "off", "enable_mergejoin": "off"}
-        return Query("star", [outer.one_of(forms)], settings=settings)
-
-    def snowflake(self) -> Query:
-        """A hash join whose inner side is a join of a smaller table with itself, and has few keys among many NULLs."""
-        rng, by_size = self.rng, sorted(self.tables, key=lambda each: each[0].pages)
-        outer = Expressions(rng, *by_size[-1], self.terms)
-        table, samples = by_size[0]
-        near, far = (Expressions(rng, table, samples, self.terms, alias) for alias in "uv")
-        inner = f"{table.name} u JOIN {table.name} v ON v.id = u.id + {rng.randrange(3)}"
-        key = f"CASE WHEN u.id % {rng.choice([2, 5, 20])} = 0 THEN u.id END"
-        quals = [f"t.id = {key}", *near.pauses(), *far.pauses()]
-        quals += [scope.qual(0) for scope in (outer, near, far) if scope.chance(0.2)]
-        query = f"SELECT count(*), sum(t.id) FROM {outer.table.name} t JOIN ({inner}) ON {' AND '.join(quals)}"
-        settings = {"enable_nestloop": "off", "enable_mergejoin": "off", "join_collapse_limit": 1}
-        # As with the default setting, the smaller table is then left to the server.
-        settings["heapscan.min_pages"] = (outer.table.pages + table.pages + 1) // 2 * outer.chance(0.7)
-        return Query("snowflake", [query], settings)
 
     def write(self):
         """Only the last table has no writer that this could wait for."""

@@ -8,7 +8,8 @@ from dataclasses import dataclass, replace
 from enum import IntEnum
 from random import Random
 
-from .queries import ZONES, Queries, Query, Sampled
+from .joins import Joins
+from .queries import ZONES, Query, Sampled
 from .sql_types import words
 from .terms import Parameters, Terms
 
@@ -209,7 +210,7 @@ ABOVE = r"(.*\n)+.*"
 PARTIAL_READS = ("below a limit", "cursor", "changing settings", "definer's cursor")
 # These run a query several times, which takes too long if it is rescanned as well.
 REPEATS = ("prepared", "function")
-PARTIALLY_AGGREGATED = ("aggregate", "groups", "above")
+PARTIALLY_AGGREGATED = ("aggregate", "groups", "above", "joined")
 SORTED = ("sorted_groups",)
 SITUATIONS = [
     Situation("long values", 9, Stage.DATA, unchanged, proof=r"HeapBatchScan\) on long_.*\(actual "),
@@ -222,7 +223,7 @@ SITUATIONS = [
         spills=True,
         # A spill makes the server compile its aggregates again, and so check the rights of whoever fetches.
         excludes=("definer's cursor",),
-        favours=("groups", "sorted_groups", "distinct"),
+        favours=("groups", "sorted_groups", "distinct", "joined"),
     ),
     Situation(
         "rescanned",
@@ -263,7 +264,7 @@ SITUATIONS = [
         parameter="(SELECT o.p{number})::{type}",
         shuffles=True,
         excludes=PARTIAL_READS + REPEATS,
-        favours=("star", "snowflake"),
+        favours=("star", "snowflake", "joined"),
     ),
     Situation("below a limit", 9, Stage.READER, below_limit, proof=f"Limit{ABOVE}{RAN}", favours=SORTED),
     Situation("prepared", 3, Stage.STATEMENT, prepared, proof=RAN, parameter="${number}"),
@@ -304,7 +305,7 @@ def draw(rng: Random, tables: list[Sampled], long_table: Sampled) -> Query:
     terms = Terms(read, ordered=ordered, sums_floats=ordered, volatile=volatile, lingers=lingers)
     favoured = [shape for each in chosen for shape in each.favours]
     is_long = any(each.stage is Stage.DATA for each in chosen)
-    query = Queries(rng, [long_table] if is_long else tables, terms).draw(may_write=not chosen, favoured=favoured)
+    query = Joins(rng, [long_table] if is_long else tables, terms).draw(may_write=not chosen, favoured=favoured)
     for situation, own in zip(chosen, parameters, strict=True):
         query = situation.wrap(rng, query, own)
     return replace(query, situations=tuple(each.name for each in chosen))

@@ -2,15 +2,15 @@
  * The way down passes only nodes that would not notice a missing row: they keep none for later, count none, and
  * evaluate nothing for it that could fail.
  */
-#include "prune/link.h"
+#include "nodes/links.h"
 
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
-#include "utils/lsyscache.h"
 
-#include "prune/join_keys.h"
+#include "nodes/join_node.h"
 #include "prune/observer.h"
 #include "prune/top_n.h"
+#include "settings.h"
 #include "translate/harmless.h"
 
 /* A way down from the node that wants rows dropped. Its expressions are over the outputs of the node that it has come
@@ -59,32 +59,47 @@ static List *add_guards(List *guards, List *expressions) {
 
 /* A join that returns its unmatched inner rows would return more of them. */
 static bool can_pass(const HashJoin *join) {
-    JoinType type = join->join.jointype;
-
-    return (type == JOIN_INNER || type == JOIN_SEMI || type == JOIN_LEFT || type == JOIN_ANTI) &&
+    return !marks_inner_rows(kind_of_join(&join->join)) &&
            is_harmless(
                list_make4(join->hashclauses, join->join.joinqual, join->join.plan.qual, join->join.plan.targetlist));
 }
 
-/* Appends each way that ends at a scan. */
+static bool is_passable(PushdownPath path) {
+    return path.keys != NIL && !reads_inner_side((Node *)path.guards, NULL);
+}
+
+static List *follow(List *ends, PushdownPath above, PlanState *node);
+
+static List *follow_outer_side(List *ends, PushdownPath above, BatchJoin *join) {
+    const HashJoin *replaced = join->joining.options.join;
+    PushdownPath path = path_below(above, &replaced->join.plan);
+
+    if (!can_pass(replaced) || !is_passable(path))
+        return ends;
+    path.joins = lappend(list_copy(path.joins), &join->joining.has_built);
+    return follow(ends, path, outerPlanState(join));
+}
+
+/* Appends each way that ends at a pipeline, and goes as far down as it can. */
 static List *follow(List *ends, PushdownPath above, PlanState *node) {
     const Plan *plan = node->plan;
-    bool is_join = IsA(plan, HashJoin) && can_pass((const HashJoin *)plan);
+    Pipeline *pipeline = pipeline_of(node);
+    int count = list_length(ends);
 
-    if (!is_join && pipeline_of(node) == NULL && !passes_rows_through(plan))
+    if (pipeline == NULL && !passes_rows_through(plan))
+        return ends;
+    if (is_batch_join(plan))
+        ends = follow_outer_side(ends, above, (BatchJoin *)node);
+    if (list_length(ends) > count)
         return ends;
 
     PushdownPath path = path_below(above, plan);
 
-    if (path.keys == NIL || reads_inner_side((Node *)path.guards, NULL))
-        return ends;
-    if (pipeline_of(node) != NULL) {
-        path.pipeline = pipeline_of(node);
+    if (pipeline != NULL) {
+        path.pipeline = pipeline;
         path.guards = add_guards(path.guards, plan->targetlist);
         return lappend(ends, memcpy(palloc(sizeof(PushdownPath)), &path, sizeof(PushdownPath)));
     }
-    if (is_join)
-        path.joins = lappend(list_copy(path.joins), node);
     if (!IsA(node, AppendState))
         return follow(ends, path, outerPlanState(node));
     for (int i = 0; i < ((AppendState *)node)->as_nplans; i++)
@@ -92,16 +107,13 @@ static List *follow(List *ends, PushdownPath above, PlanState *node) {
     return ends;
 }
 
-static void attach(const PushdownPath *path, Pruner *pruner) {
+static Pruning *attach(const PushdownPath *path, Pruner *pruner) {
     Pruning *pruning = palloc0(sizeof(Pruning));
 
     *pruning = (Pruning){.pruner = pruner, .keys = path->keys, .guards = path->guards, .joins = path->joins};
-    if (pruner->start_sharing != NULL && !pruner->has_host && path->pipeline->node->plan->parallel_aware) {
-        pruning->hosts_shared = true;
-        pruner->has_host = true;
-    }
     /* Nodes are linked from the top down, and their filters are tried in the order in which a row would meet them. */
     add_pruning(path->pipeline, pruning);
+    return pruning;
 }
 
 static void link_sort(SortState *sort) {
@@ -111,8 +123,7 @@ static void link_sort(SortState *sort) {
         follow(NIL, (PushdownPath){.keys = list_make1(key), .numbers = list_make1_int(0)}, outerPlanState(sort));
     ListCell *cell;
 
-    if (ends == NIL || !scan_options(((PushdownPath *)linitial(ends))->pipeline->node->plan).is_below_top_n ||
-        !can_bound_sort(plan))
+    if (ends == NIL || !((PushdownPath *)linitial(ends))->pipeline->options.is_below_top_n || !can_bound_sort(plan))
         return;
 
     Pruner *pruner = make_top_n_pruner(sort);
@@ -121,58 +132,57 @@ static void link_sort(SortState *sort) {
         attach(lfirst(cell), pruner);
 }
 
-static bool drops_unmatched_outer_rows(JoinType type) {
-#if PG_VERSION_NUM >= 180000
-    if (type == JOIN_RIGHT_SEMI)
-        return true;
-#endif
-#if PG_VERSION_NUM >= 160000
-    if (type == JOIN_RIGHT_ANTI)
-        return true;
-#endif
-    return type == JOIN_INNER || type == JOIN_SEMI || type == JOIN_RIGHT;
+static bool gives_runs_to(const Pipeline *pipeline, const Side *side) {
+    return pipeline->sink->is_drained == &side->is_drained;
 }
 
-static void link_join(HashJoinState *join) {
-    const HashJoin *plan = (const HashJoin *)join->js.ps.plan;
-    PushdownPath path = {.guards = add_guards(NIL, plan->hashkeys)};
+static void link_join(Joining *join) {
+    const HashJoin *plan = join->options.join;
+    PushdownPath path = {.keys = plan->hashkeys, .guards = add_guards(NIL, plan->hashkeys)};
+    double outer_rows = 0;
     ListCell *cell;
 
-    for (int key = 0; key < list_length(plan->hashkeys); key++) {
-        if (can_filter_by_key(plan, key)) {
-            path.keys = lappend(path.keys, list_nth(plan->hashkeys, key));
-            path.numbers = lappend_int(path.numbers, key);
-        } else if (!is_harmless_function(get_opcode(list_nth_oid(plan->hashoperators, key)),
-                                         list_nth_oid(plan->hashcollations, key))) {
-            return;
-        }
-    }
+    if (join->kind.fills_outer || !can_filter_by_keys(plan))
+        return;
+    for (int key = 0; key < list_length(plan->hashkeys); key++)
+        path.numbers = lappend_int(path.numbers, key);
 
-    List *ends = path.keys != NIL ? follow(NIL, path, outerPlanState(join)) : NIL;
-    double outer_rows = 0;
+    List *ends = follow(NIL, path, join->outer.child);
 
-    foreach (cell, ends)
-        outer_rows += ((PushdownPath *)lfirst(cell))->pipeline->node->plan->plan_rows;
     if (ends == NIL)
         return;
+    foreach (cell, ends)
+        outer_rows += ((PushdownPath *)lfirst(cell))->pipeline->node->plan->plan_rows;
 
     List *numbers = ((PushdownPath *)linitial(ends))->numbers;
 
-    if (setting_adaptive && !is_worth_gathering(plan, numbers, outer_rows))
+    if (setting_adaptive && !is_worth_filtering(plan, numbers, outer_rows))
         return;
 
-    Pruner *pruner = make_join_pruner(join, numbers);
+    Pruner *pruner = use_key_filter(&join->key_filter, plan, numbers);
 
-    foreach (cell, ends)
-        if (equal(((PushdownPath *)lfirst(cell))->numbers, numbers))
-            attach(lfirst(cell), pruner);
+    foreach (cell, ends) {
+        const PushdownPath *end = lfirst(cell);
+
+        if (!equal(end->numbers, numbers))
+            continue;
+
+        /* Beside the filters of nodes above, it comes first and spares them rows. */
+        bool is_alone =
+            setting_adaptive && prunings_of(end->pipeline) == NIL && gives_runs_to(end->pipeline, &join->outer);
+
+        attach(end, pruner)->is_needless = is_alone ? &join->probes_as_fast : NULL;
+    }
 }
 
 /* A subplan that two expressions share is come to twice. */
 void link_pruners(PlanState *node) {
+    BatchJoin *join = is_batch_join(node->plan) && pipeline_of(node) != NULL ? (BatchJoin *)node : NULL;
+
     if (IsA(node, SortState) && !is_observed(outerPlanState(node)))
         link_sort((SortState *)node);
-    else if (IsA(node, HashJoinState) && drops_unmatched_outer_rows(((const Join *)node->plan)->jointype) &&
-             !is_observed(outerPlanState(innerPlanState(node))))
-        link_join((HashJoinState *)node);
+    if (join != NULL && !join->is_linked) {
+        join->is_linked = true;
+        link_join(&join->joining);
+    }
 }

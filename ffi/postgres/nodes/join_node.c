@@ -1,0 +1,222 @@
+/*
+ * Custom Scan (HeapBatchJoin), which takes the place of a Hash Join and its Hash.
+ *
+ * A rescan keeps the table if the inner side has not changed, and clears its marks. A shared table is built again. Once
+ * the join has been handed over it stays so, and the server's node decides.
+ */
+#include "nodes/join_node.h"
+
+#include "access/parallel.h"
+#include "executor/nodeHashjoin.h"
+#include "storage/spin.h"
+
+#include "internals/hash_join.h"
+#include "nodes/explain.h"
+#include "nodes/methods.h"
+#include "nodes/recheck.h"
+#include "settings.h"
+
+struct SharedJoin {
+    dsm_handle segment;
+    int processes;
+    bool is_handed_over; /* From the start of this run. */
+    SharedTable table;
+    SharedKeys keys;
+    slock_t report_lock;
+    struct JoinReport report;
+};
+
+static TupleTableSlot *next_row(PlanState *node) {
+    return run_pipeline(&((PipelineNode *)node)->pipeline);
+}
+
+static void begin_pipeline(BatchJoin *join, JoinOptions options) {
+    PlanState *node = &join->base.node.ss.ps;
+    Pipeline *pipeline = &join->base.pipeline;
+
+    row_sink_init(&join->rows);
+    pipeline_init(pipeline, node,
+                  (PipelineOptions){.extent = options.extent,
+                                    .sure_extent = options.sure_extent,
+                                    .is_below_top_n = options.is_below_top_n,
+                                    .settings_hold = options.settings_hold,
+                                    .fixed_parameters = options.fixed_parameters,
+                                    .is_output = true},
+                  &join->joining.source, &join->rows.sink);
+    match_init(&join->match, &join->joining, node, join_quals(node->plan));
+    if (has_matching_work(&join->joining, join_quals(node->plan)))
+        append_stage(pipeline, &join->match.stage);
+    filter_init(&join->output_filter, node, join_output_quals(node->plan), NIL);
+    join->output_filter.is_after_join = true;
+    if (join_output_quals(node->plan) != NIL)
+        append_stage(pipeline, &join->output_filter.stage);
+    pipeline->statement->needs_links = true;
+}
+
+static void begin(CustomScanState *node, EState *estate, int flags) {
+    BatchJoin *join = (BatchJoin *)node;
+    PlanState *own = &node->ss.ps;
+    JoinOptions options = join_options(own->plan);
+
+    if (estate->es_epq_active != NULL) {
+        begin_recheck(node, flags);
+        return;
+    }
+    outerPlanState(own) = ExecInitNode(outerPlan(own->plan), estate, flags);
+    innerPlanState(own) = ExecInitNode(innerPlan(own->plan), estate, flags);
+    /* The keys of both sides are over an outer tuple, which comes in any kind of slot. */
+    own->outeropsset = true;
+    join->joining.handover.jit = start_late_jit(estate, !setting_adaptive);
+
+    int jit_flags = suspend_jit(estate);
+
+    join_init(&join->joining, &join->base.pipeline, own, options, flags);
+    begin_pipeline(join, options);
+    estate->es_jit_flags = jit_flags;
+    join->base.pipeline.jit = join->joining.handover.jit;
+    own->ExecProcNode = next_row;
+}
+
+/* The executor calls the node's own function, set above. This serves whoever goes through the methods. */
+static TupleTableSlot *execute(CustomScanState *node) {
+    return next_row(&node->ss.ps);
+}
+
+static HashJoinState *server_of(CustomScanState *node) {
+    return ((BatchJoin *)node)->joining.handover.server;
+}
+
+static void end(CustomScanState *node) {
+    ExecEndNode(&server_of(node)->js.ps);
+    ExecEndNode(outerPlanState(node));
+    ExecEndNode(innerPlanState(node));
+}
+
+static void merge_reports(struct JoinReport *report, struct JoinReport other) {
+    if (other.has_built && other.rows >= report->rows) {
+        report->rows = other.rows;
+        report->is_direct = other.is_direct;
+    }
+    report->has_built |= other.has_built;
+    report->memory = Max(report->memory, other.memory);
+    report->server_batches = Max(report->server_batches, other.server_batches);
+}
+
+void report_join(BatchJoin *join) {
+    const Joining *joining = &join->joining;
+    const HashJoinState *server = joining->handover.server;
+    Instrumentation *server_counts = server->js.ps.instrument;
+
+    merge_reports(&join->report, (struct JoinReport){.has_built = joining->peak_memory > 0,
+                                                     .is_direct = joining->built.is_direct,
+                                                     .rows = joining->built.rows,
+                                                     .memory = joining->peak_memory,
+                                                     .server_batches = hash_batch_count(server)});
+    if (server_counts == NULL)
+        return;
+    COUNT(&join->base.pipeline, ROWS_REMOVED, server_counts->ROWS_REMOVED);
+    server_counts->ROWS_REMOVED = 0;
+}
+
+static void rescan(CustomScanState *node) {
+    BatchJoin *join = (BatchJoin *)node;
+
+    if (node->ss.ps.instrument != NULL)
+        report_join(join);
+    restart_pipeline(&join->base.pipeline);
+    join_rescan(&join->joining);
+}
+
+static Size estimate_shared(CustomScanState *node, ParallelContext *context) {
+    ExecHashJoinEstimate(server_of(node), context);
+    return sizeof(SharedJoin);
+}
+
+static void begin_sharing(BatchJoin *join, SharedJoin *shared) {
+    join->shared = shared;
+    join->joining.sharing.shared = &shared->table;
+    join->joining.key_filter.shared = &shared->keys;
+    join->joining.is_for_server = shared->is_handed_over;
+}
+
+/* Without a segment there are no workers, and both joins run as if they were not parallel. */
+static void create_shared(CustomScanState *node, ParallelContext *context, void *memory) {
+    BatchJoin *join = (BatchJoin *)node;
+    SharedJoin *shared = memory;
+
+    if (context->seg == NULL)
+        return;
+    *shared = (SharedJoin){.segment = dsm_segment_handle(context->seg),
+                           .processes = context->nworkers + 1,
+                           .is_handed_over = join->joining.phase == JOIN_HANDED_OVER};
+    shared_table_init(&shared->table, shared->processes);
+    shared_keys_init(&shared->keys, NULL);
+    SpinLockInit(&shared->report_lock);
+    join->area = node->ss.ps.state->es_query_dsa;
+    ExecHashJoinInitializeDSM(server_of(node), context);
+    begin_sharing(join, shared);
+}
+
+static void join_shared(CustomScanState *node, shm_toc *toc, void *memory) {
+    SharedJoin *shared = memory;
+
+    ExecHashJoinInitializeWorker(server_of(node), &(ParallelWorkerContext){dsm_find_mapping(shared->segment), toc});
+    begin_sharing((BatchJoin *)node, shared);
+}
+
+static void reset_shared(CustomScanState *node, ParallelContext *context, void *memory) {
+    BatchJoin *join = (BatchJoin *)node;
+    SharedJoin *shared = memory;
+
+    if (context->seg == NULL)
+        return;
+    join_leave(&join->joining);
+    shared->is_handed_over |= pg_atomic_read_u32(&shared->table.handover_phase) != 0;
+    shared_table_init(&shared->table, shared->processes);
+    shared_keys_init(&shared->keys, join->area);
+    ExecHashJoinReInitializeDSM(server_of(node), context);
+    begin_sharing(join, shared);
+}
+
+/* It also comes after each fetch from a cursor, which shares nothing. The leader's shared memory goes right afterwards.
+ */
+static void shut_down(CustomScanState *node) {
+    BatchJoin *join = (BatchJoin *)node;
+    SharedJoin *shared = join->shared;
+
+    report_join(join);
+    ExecShutdownHashJoin(server_of(node));
+    if (shared == NULL)
+        return;
+    join_leave(&join->joining);
+    SpinLockAcquire(&shared->report_lock);
+    merge_reports(&shared->report, join->report);
+    join->report = shared->report;
+    SpinLockRelease(&shared->report_lock);
+    join->shared = NULL;
+    join->joining.sharing.shared = NULL;
+    join->joining.key_filter.shared = NULL;
+}
+
+static const CustomExecMethods exec_methods = {
+    .CustomName = JOIN_NAME,
+    .BeginCustomScan = begin,
+    .ExecCustomScan = execute,
+    .EndCustomScan = end,
+    .ReScanCustomScan = rescan,
+    .EstimateDSMCustomScan = estimate_shared,
+    .InitializeDSMCustomScan = create_shared,
+    .ReInitializeDSMCustomScan = reset_shared,
+    .InitializeWorkerCustomScan = join_shared,
+    .ShutdownCustomScan = shut_down,
+    .ExplainCustomScan = explain_join,
+};
+
+static Node *create_state(CustomScan *plan pg_attribute_unused()) {
+    CustomScanState *node = (CustomScanState *)newNode(sizeof(BatchJoin), T_CustomScanState);
+
+    node->methods = &exec_methods;
+    return (Node *)node;
+}
+
+const CustomScanMethods join_plan_methods = {.CustomName = JOIN_NAME, .CreateCustomScanState = create_state};

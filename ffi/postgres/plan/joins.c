@@ -1,0 +1,104 @@
+#include "plan/nodes.h"
+
+#include "plan/building.h"
+
+static List *append_side(List *results, List *columns, int side) {
+    ListCell *cell;
+
+    foreach (cell, columns)
+        if (((Var *)lfirst_node(TargetEntry, cell)->expr)->varno == side)
+            results = append_result(results, lfirst_node(TargetEntry, cell)->expr);
+    return results;
+}
+
+Plan *without_sorting(const Plan *side) {
+    const Plan *sort = IsA(side, Material) && side->initPlan == NIL ? side->lefttree : side;
+
+    return IsA(sort, Sort) && sort->initPlan == NIL ? sort->lefttree : unconstify(Plan *, side);
+}
+
+/* A copy of the nodes from one side of a merge join down to the input of its Sort. NULL if it has none. */
+static Plan *copy_sorting(const Plan *side, const Plan *input) {
+    Plan *copy = side != input ? without_input(side) : NULL;
+
+    if (copy != NULL)
+        copy->lefttree = copy_sorting(side->lefttree, input);
+    return copy;
+}
+
+static Plan *bare_merge_join(const Plan *merge) {
+    Plan *bare = without_input(merge);
+
+    bare->lefttree = copy_sorting(merge->lefttree, without_sorting(merge->lefttree));
+    bare->righttree = copy_sorting(merge->righttree, without_sorting(merge->righttree));
+    return bare;
+}
+
+static void put_at_bottom(Plan **side, Plan *input) {
+    while (*side != NULL)
+        side = &(*side)->lefttree;
+    *side = input;
+}
+
+Plan *make_join_plan(const HashJoin *join, JoinOptions options) {
+    const Plan *replaced = &join->join.plan;
+    CustomScan *plan = make_custom_plan(replaced, JOIN_NAME);
+    Plan *bare = without_input(replaced);
+    List *quals = list_make2(join->join.joinqual, replaced->qual);
+    List *columns = NIL;
+
+    gather_columns((Node *)list_make2(replaced->targetlist, quals), &columns);
+    columns = append_side(append_side(NIL, columns, INNER_VAR), columns, OUTER_VAR);
+    bare->righttree = without_input(replaced->righttree);
+    plan->scan.plan.targetlist = (List *)refer_to_results((Node *)replaced->targetlist, columns);
+    plan->scan.plan.qual = NIL;
+    plan->scan.plan.righttree = replaced->righttree->lefttree;
+    plan->custom_scan_tlist = columns;
+    plan->custom_exprs = (List *)refer_to_results((Node *)quals, columns);
+    plan->custom_private =
+        list_make5(bare, options.fixed_parameters, list_make2_int(options.extent, options.sure_extent),
+                   list_make4_int(options.settings_hold, options.is_below_top_n, options.is_quiet, options.is_flipped),
+                   options.original != NULL ? bare_merge_join(options.original) : NULL);
+    stand_in_for_inputs(plan, options.original != NULL ? options.original : replaced);
+    return &plan->scan.plan;
+}
+
+JoinOptions join_options(const Plan *plan) {
+    List *packed = ((const CustomScan *)plan)->custom_private;
+    List *extents = lthird(packed), *flags = lfourth(packed);
+
+    return (JoinOptions){.join = linitial(packed),
+                         .fixed_parameters = lsecond(packed),
+                         .extent = linitial_int(extents),
+                         .sure_extent = lsecond_int(extents),
+                         .settings_hold = linitial_int(flags),
+                         .is_below_top_n = lsecond_int(flags),
+                         .is_quiet = lthird_int(flags),
+                         .is_flipped = lfourth_int(flags),
+                         .original = llast(packed)};
+}
+
+HashJoin *hash_join_above(const HashJoin *bare, Plan *outer, Plan *inner) {
+    HashJoin *join = makeNode(HashJoin);
+    Hash *hash = makeNode(Hash);
+
+    *join = *bare;
+    *hash = *(const Hash *)innerPlan(bare);
+    outerPlan(join) = outer;
+    innerPlan(join) = &hash->plan;
+    outerPlan(hash) = inner;
+    return join;
+}
+
+Plan *replaced_join(const Plan *plan) {
+    JoinOptions options = join_options(plan);
+
+    if (options.original == NULL)
+        return &hash_join_above(options.join, plan->lefttree, plan->righttree)->join.plan;
+
+    Plan *merge = copyObjectImpl(options.original);
+
+    put_at_bottom(&merge->lefttree, options.is_flipped ? plan->righttree : plan->lefttree);
+    put_at_bottom(&merge->righttree, options.is_flipped ? plan->lefttree : plan->righttree);
+    return merge;
+}

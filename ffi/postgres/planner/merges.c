@@ -1,0 +1,152 @@
+/*
+ * A merge join and a hash join stop at different places when a side runs out, and so differ in what they evaluate. Both
+ * sides and the keys must therefore be unable to fail.
+ */
+#include "planner/merges.h"
+
+#include "miscadmin.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "utils/lsyscache.h"
+
+#include "plan/join_kinds.h"
+#include "translate/functions.h"
+#include "translate/harmless.h"
+
+/* What a row takes in the table beside its columns, with its part of the index. */
+#define ROW_OVERHEAD 24
+
+static bool may_harm(Node *expression) {
+    return !is_harmless(expression);
+}
+
+static bool can_hash(const MergeJoin *merge) {
+    NativeFunction native;
+    ListCell *cell;
+
+    foreach (cell, merge->mergeclauses) {
+        const OpExpr *clause = lfirst_node(OpExpr, cell);
+
+        if (!op_hashjoinable(clause->opno, exprType(linitial(clause->args))) ||
+            !OidIsValid(get_commutator(clause->opno)) ||
+            !find_native_equality(clause->opno, clause->inputcollid, &native))
+            return false;
+    }
+    return merge->mergeclauses != NIL && !has_denied_call(merge->mergeclauses);
+}
+
+static Node *swap_sides(Node *node, void *context) {
+    Node *copy = expression_tree_mutator(node, swap_sides, context);
+
+    if (copy != NULL && IsA(copy, Var))
+        ((Var *)copy)->varno = ((Var *)copy)->varno == OUTER_VAR ? INNER_VAR : OUTER_VAR;
+    return copy;
+}
+
+static List *commute(List *clauses) {
+    ListCell *cell;
+
+    foreach (cell, clauses) {
+        OpExpr *clause = lfirst_node(OpExpr, cell);
+
+        clause->opno = get_commutator(clause->opno);
+        clause->opfuncid = get_opcode(clause->opno);
+        clause->args = list_make2(lsecond(clause->args), linitial(clause->args));
+    }
+    return clauses;
+}
+
+static bool can_flip(JoinType type) {
+    return type == JOIN_INNER || type == JOIN_LEFT || type == JOIN_RIGHT || type == JOIN_FULL;
+}
+
+static void flip(HashJoin *hashed) {
+    Join *join = &hashed->join;
+
+    join->jointype = join->jointype == JOIN_LEFT    ? JOIN_RIGHT
+                     : join->jointype == JOIN_RIGHT ? JOIN_LEFT
+                                                    : join->jointype;
+    join->inner_unique = false;
+    join->joinqual = (List *)swap_sides((Node *)join->joinqual, NULL);
+    join->plan.qual = (List *)swap_sides((Node *)join->plan.qual, NULL);
+    join->plan.targetlist = (List *)swap_sides((Node *)join->plan.targetlist, NULL);
+    hashed->hashclauses = commute((List *)swap_sides((Node *)hashed->hashclauses, NULL));
+}
+
+static Hash *hash_above(Plan *input) {
+    Hash *hash = makeNode(Hash);
+    ListCell *cell;
+
+    foreach (cell, input->targetlist) {
+        TargetEntry *output = lfirst(cell);
+
+        hash->plan.targetlist =
+            lappend(hash->plan.targetlist,
+                    makeTargetEntry((Expr *)makeVarFromTargetEntry(OUTER_VAR, output), output->resno, NULL, false));
+    }
+    hash->plan.lefttree = input;
+    hash->plan.startup_cost = input->total_cost;
+    hash->plan.total_cost = input->total_cost;
+    hash->plan.plan_rows = input->plan_rows;
+    hash->plan.plan_width = input->plan_width;
+    hash->plan.extParam = input->extParam;
+    hash->plan.allParam = input->allParam;
+    return hash;
+}
+
+static HashJoin *make_hash_join(const MergeJoin *merge, Plan *outer, Plan *inner, bool is_flipped) {
+    HashJoin *join = makeNode(HashJoin);
+    Hash *hash = hash_above(is_flipped ? outer : inner);
+    ListCell *cell;
+
+    join->join = merge->join;
+    NodeSetTag(join, T_HashJoin);
+    outerPlan(join) = is_flipped ? inner : outer;
+    innerPlan(join) = &hash->plan;
+    join->hashclauses = merge->mergeclauses;
+    if (is_flipped)
+        flip(join);
+    foreach (cell, join->hashclauses) {
+        const OpExpr *clause = lfirst_node(OpExpr, cell);
+
+        join->hashoperators = lappend_oid(join->hashoperators, clause->opno);
+        join->hashcollations = lappend_oid(join->hashcollations, clause->inputcollid);
+        join->hashkeys = lappend(join->hashkeys, linitial(clause->args));
+        hash->hashkeys = lappend(hash->hashkeys, swap_sides(lsecond(clause->args), NULL));
+    }
+    return join;
+}
+
+static double table_bytes(const Plan *input) {
+    return input->plan_rows * (input->plan_width + ROW_OVERHEAD);
+}
+
+/* One that comes in order by itself may be left early, and is then cheaper to merge. */
+static bool is_read_whole(const MergeJoin *merge, const Plan *side) {
+    return without_sorting(side) != side || merge->join.plan.total_cost >= side->total_cost;
+}
+
+static const char *merge_refusal(const Surroundings *around, const MergeJoin *merge, const Plan *outer,
+                                 const Plan *inner) {
+    const Join *join = &merge->join;
+
+    if ((outer == outerPlan(merge) && inner == innerPlan(merge)) || !is_read_whole(merge, outerPlan(merge)) ||
+        !is_read_whole(merge, innerPlan(merge)))
+        return "its sides are not sorted only for it";
+    if (!can_hash(merge))
+        return "a key cannot be compared exactly";
+    if (!is_harmless(merge->mergeclauses) || (kind_of_join(join).stops_at_match && !is_harmless(join->joinqual)) ||
+        input_calls(around, outer, may_harm) || input_calls(around, inner, may_harm))
+        return "it may stop before a row that would fail";
+    return NULL;
+}
+
+HashJoin *as_hash_join(const Surroundings *around, const MergeJoin *merge, bool *is_flipped, const char **refusal) {
+    Plan *outer = without_sorting(outerPlan(merge)), *inner = without_sorting(innerPlan(merge));
+
+    *is_flipped = can_flip(merge->join.jointype) && table_bytes(outer) < table_bytes(inner);
+    *refusal = merge_refusal(around, merge, outer, inner);
+    if (*refusal == NULL && table_bytes(*is_flipped ? outer : inner) > get_hash_memory_limit())
+        *refusal = "its table is not expected to fit the hash memory";
+    return *refusal == NULL ? make_hash_join(merge, outer, inner, *is_flipped) : NULL;
+}

@@ -1,0 +1,125 @@
+#include "planner/order.h"
+
+#include "catalog/pg_aggregate.h"
+#include "catalog/pg_type.h"
+#include "nodes/nodeFuncs.h"
+#include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
+
+#include "aggregate/functions.h"
+#include "plan/join_kinds.h"
+#include "translate/harmless.h"
+
+/* A built-in aggregate that parallel workers can share gives one result in any order, unless it collects or rounds. */
+bool ignores_order(const Aggref *call) {
+    Oid function = call->aggfnoid;
+
+    if (function == F_ARRAY_AGG_ANYNONARRAY || function == F_ARRAY_AGG_ANYARRAY || function == F_STRING_AGG_TEXT_TEXT ||
+        function == F_STRING_AGG_BYTEA_BYTEA || !is_original_aggregate(function))
+        return false;
+#if PG_VERSION_NUM >= 160000
+    if (function == F_ANY_VALUE)
+        return false;
+#endif
+    return OidIsValid(combine_function_of(function));
+}
+
+/* A sum of floats is rounded at each row. So are their average, their variance and their correlation. */
+bool rounds(const Aggref *call) {
+    return call->aggfnoid == F_SUM_FLOAT4 || call->aggfnoid == F_SUM_FLOAT8 || call->aggtranstype == FLOAT8ARRAYOID;
+}
+
+/* Whether two values of an expression can be equal and yet look different, as 1.0 and 1.00 do. */
+static bool has_visible_ties(const Node *expression) {
+    int32 modifier = exprTypmod(expression);
+    Oid type = getBaseTypeAndTypmod(exprType(expression), &modifier);
+    Oid collation = exprCollation(expression);
+
+    if (OidIsValid(collation) && !get_collation_isdeterministic(collation))
+        return true;
+    if (type == NUMERICOID || type == BPCHAROID)
+        return modifier < 0;
+    if (type == FLOAT4OID || type == FLOAT8OID)
+        return true;
+    return !get_typbyval(type) && type != VARCHAROID && glue_type(type) == HEAPSCAN_TYPE_OTHER;
+}
+
+/* A group shows the columns of its first row, and the last of its equal extremes. */
+static bool keeps_a_tie(Node *node, void *context) {
+    if (node == NULL)
+        return false;
+    if (IsA(node, Aggref))
+        return is_extreme(((Aggref *)node)->aggfnoid) && has_visible_ties((Node *)first_argument((Aggref *)node));
+    return IsA(node, Var) ? has_visible_ties(node) : expression_tree_walker(node, keeps_a_tie, context);
+}
+
+bool shows_ties(const Plan *aggregate) {
+    return keeps_a_tie((Node *)list_make2(aggregate->targetlist, aggregate->qual), NULL);
+}
+
+static bool is_free_of_order(const Aggref *call) {
+    /* Of equal values, a DISTINCT call takes any one. */
+    if (call->aggdistinct != NIL && call->aggfnoid != F_COUNT_ANY && has_visible_ties((Node *)first_argument(call)))
+        return false;
+    return call->aggkind == AGGKIND_NORMAL && call->aggorder == NIL && ignores_order(call) && !rounds(call);
+}
+
+static OrderUse use_in_aggregate(const Plan *plan) {
+    const Agg *aggregate = as_aggregate(plan);
+    bool needs_keys = aggregate->aggstrategy == AGG_SORTED;
+    ListCell *cell;
+
+    /* DISTINCT ON keeps the first row of each group. */
+    if (aggregate->groupingSets != NIL || (IsA(plan, Unique) && list_length(plan->targetlist) > aggregate->numCols))
+        return ORDER_SHOWS;
+    foreach (cell, calls_of(aggregate)) {
+        if (!is_free_of_order(lfirst(cell)))
+            return ORDER_SHOWS;
+        needs_keys |= is_presorted(lfirst(cell));
+    }
+    if (shows_ties(plan))
+        return ORDER_SHOWS;
+    return needs_keys ? ORDER_OF_KEYS : ORDER_FREE;
+}
+
+/* Where a search ends at a match, the order decides for which pairs the quals are evaluated. */
+static bool evaluates_all_or_harmless(const Join *join) {
+    JoinKind kind = kind_of_join(join);
+
+    return (!kind.stops_at_match && !kind.takes_inner_once) || is_harmless(join->joinqual);
+}
+
+OrderUse use_of_outer_order(const Surroundings *around, const Plan *plan, OrderUse own) {
+    OrderUse passed = own == ORDER_FREE ? ORDER_FREE : ORDER_SHOWS;
+
+    if (around->has_effects)
+        return ORDER_SHOWS;
+    switch (nodeTag(plan)) {
+    case T_Agg:
+    case T_Group:
+    case T_Unique:
+        return use_in_aggregate(plan);
+    case T_Sort:
+        return own != ORDER_SHOWS ? ORDER_FREE : ORDER_SHOWS;
+    case T_HashJoin:
+    case T_NestLoop:
+        return !kind_of_join((const Join *)plan).takes_inner_once || is_harmless(((const Join *)plan)->joinqual)
+                   ? passed
+                   : ORDER_SHOWS;
+    case T_Append:
+    case T_Gather:
+    case T_Hash:
+    case T_ProjectSet:
+    case T_Result:
+    case T_SubqueryScan:
+        return passed;
+    default:
+        return ORDER_SHOWS;
+    }
+}
+
+OrderUse use_of_inner_order(const Plan *plan, OrderUse own) {
+    bool is_free = own == ORDER_FREE && IsA(plan, HashJoin) && evaluates_all_or_harmless((const Join *)plan);
+
+    return is_free ? ORDER_FREE : ORDER_SHOWS;
+}

@@ -1,0 +1,24 @@
+/* Whether the order of a node's rows can show in a result. */
+#ifndef HEAPSCAN_PLANNER_ORDER_H
+#define HEAPSCAN_PLANNER_ORDER_H
+
+#include "planner/inputs.h"
+
+typedef enum OrderUse {
+    ORDER_SHOWS,
+    ORDER_OF_KEYS, /* The rows must stay sorted, but equal keys may come in any order. */
+    ORDER_FREE,    /* An aggregate above reads them all, and comes to the same results in any order. */
+} OrderUse;
+
+/* What becomes of the order of a node's outer or only input, given what becomes of its own. */
+extern OrderUse use_of_outer_order(const Surroundings *around, const Plan *plan, OrderUse own);
+extern OrderUse use_of_inner_order(const Plan *plan, OrderUse own);
+
+/* Whether a call gives one result for its rows in any order, apart from rounding and ties. */
+extern bool ignores_order(const Aggref *call);
+extern bool rounds(const Aggref *call);
+
+/* Whether an aggregate's outputs show which of two equal values came first, or last. */
+extern bool shows_ties(const Plan *aggregate);
+
+#endif
