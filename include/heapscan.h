@@ -3049,10 +3049,12 @@ heapscan_status heapscan_join_probe(const struct heapscan_join *join,
                                     struct heapscan_probe *probe,
                                     struct heapscan_error *error);
 
-// Lists a probe's next pairs. There are some as long as `probe->ahead` is not 0.
+// Lists a probe's next pairs. There are some as long as `probe->ahead` is not 0. Where an outer row can have several,
+// it lists no more than `most`: give HEAPSCAN_BATCH_ROWS, unless you expect to skip most of them.
 HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_join_pairs(const struct heapscan_join *join,
                                     struct heapscan_probe *probe,
+                                    size_t most,
                                     struct heapscan_pairs *pairs,
                                     struct heapscan_error *error);
 

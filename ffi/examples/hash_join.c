@@ -67,7 +67,7 @@ int main(void) {
         heapscan_pairs pairs;
         heapscan_datum names[64];
         uint64_t nulls;
-        check(heapscan_join_pairs(trees, &probe, &pairs, &error));
+        check(heapscan_join_pairs(trees, &probe, HEAPSCAN_BATCH_ROWS, &pairs, &error));
         check(heapscan_join_column(trees, &pairs, pairs.rows, 0, names, &nulls, &error));
         for (int pair = 0; pair < 64; pair++) {
             heapscan_varlena_info name = {.bytes = "NULL", .length = 4};

@@ -100,18 +100,20 @@ pub unsafe extern "C" fn heapscan_join_probe(
     }
 }
 
-/// Lists a probe's next pairs. There are some as long as `probe->ahead` is not 0.
+/// Lists a probe's next pairs. There are some as long as `probe->ahead` is not 0. Where an outer row can have several,
+/// it lists no more than `most`: give HEAPSCAN_BATCH_ROWS, unless you expect to skip most of them.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn heapscan_join_pairs(
     join: *const heapscan_join,
     probe: *mut heapscan_probe,
+    most: usize,
     pairs: *mut heapscan_pairs,
     error: *mut heapscan_error,
 ) -> heapscan_status {
     let (probe, pairs) = (probe.cast::<Probe>(), pairs.cast::<Pairs>());
     unsafe {
         call(error, || {
-            arg!(object, probe).next_pairs(arg!(input, join).table()?, arg!(object, pairs));
+            arg!(object, probe).next_few_pairs(arg!(input, join).table()?, most, arg!(object, pairs));
             Ok(())
         })
     }

@@ -57,7 +57,7 @@ TEST(a_table_is_built_from_a_scan_and_probed_by_another) {
     CHECK(contents_of(join).is_direct && !contents_of(join).has_repeats);
 
     OK(heapscan_scan_probe, scan, join, &amount, 1, lines(8, 11), &probe);
-    OK(heapscan_join_pairs, join, &probe, &pairs);
+    OK(heapscan_join_pairs, join, &probe, HEAPSCAN_BATCH_ROWS, &pairs);
     CHECK(pairs.rows == (lines(8, 9) | bit(11)) && probe.ahead == 0);
     OK(heapscan_join_column, join, &pairs, pairs.rows, 0, labels, &nulls);
     CHECK(nulls == 0 && holds_text(labels[7], "even") && holds_text(labels[10], "odd"));
@@ -104,7 +104,7 @@ TEST(another_handle_reads_a_finished_table) {
     CHECK(!is_null && holds_text(label, "first"));
     GIVES(HEAPSCAN_INVALID_ARGUMENT, heapscan_join_row, reader, UINT32_MAX, &label, &is_null, 1);
     OK(heapscan_join_probe, reader, &INT4, (heapscan_value[]){word(7)}, 1, &probe);
-    OK(heapscan_join_pairs, reader, &probe, &pairs);
+    OK(heapscan_join_pairs, reader, &probe, HEAPSCAN_BATCH_ROWS, &pairs);
     CHECK(pairs.rows == UINT64_MAX && pairs.starts == 1 && probe.ahead == 1);
     OK(heapscan_probe_skip, &probe, 0);
     CHECK(probe.ahead == 0);

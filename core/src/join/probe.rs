@@ -270,12 +270,19 @@ impl Probe {
     /// Lists the next pairs. False if there are no more. The table is the one that was probed.
     #[inline]
     pub fn next_pairs(&mut self, table: &JoinTable<'_>, pairs: &mut Pairs) -> bool {
+        self.next_few_pairs(table, BATCH_ROWS, pairs)
+    }
+
+    /// Like [`Probe::next_pairs`], for a host that expects to [skip](Probe::skip) most of a row's pairs. Where an outer
+    /// row can have several, it lists no more than `most`, and at least one.
+    #[inline]
+    pub fn next_few_pairs(&mut self, table: &JoinTable<'_>, most: usize, pairs: &mut Pairs) -> bool {
         if self.ahead == 0 {
             pairs.rows = 0;
             return false;
         }
         if table.has_repeats() || table.records.layout.rules.unmatched == Unmatched::Always {
-            self.list_runs(table, pairs);
+            self.list_runs(table, most.clamp(1, BATCH_ROWS), pairs);
         } else {
             self.list_in_place(pairs);
         }
@@ -303,10 +310,10 @@ impl Probe {
     }
 
     #[inline(never)]
-    fn list_runs(&mut self, table: &JoinTable<'_>, pairs: &mut Pairs) {
+    fn list_runs(&mut self, table: &JoinTable<'_>, most: usize, pairs: &mut Pairs) {
         let ends_unmatched = table.records.layout.rules.unmatched == Unmatched::Always;
         let (mut count, mut starts, mut unmatched) = (0, 0, 0);
-        while self.ahead != 0 && count < BATCH_ROWS {
+        while self.ahead != 0 && count < most {
             let row = self.ahead.trailing_zeros() as usize % BATCH_ROWS;
             let partners = match self.found & bit(row) {
                 0 => &[],
@@ -314,7 +321,7 @@ impl Probe {
                 _ => core::slice::from_ref(&self.firsts[row]),
             };
             let left = partners.get(self.listed as usize..).unwrap_or_default();
-            let room = BATCH_ROWS - count;
+            let room = most - count;
             starts |= u64::from(self.listed == 0) << count;
             for &partner in left.iter().take(room) {
                 pairs.outer[count % BATCH_ROWS] = row as u8;

@@ -208,6 +208,8 @@ fn a_skipped_row_gives_no_more_pairs() {
     table.probe_row(&[(Int4, 5.into())], &mut probe).unwrap();
     assert!(probe.next_pairs(&table, &mut pairs));
     assert_eq!((pairs.rows, probe.rows_ahead()), (u64::MAX, 1));
+    assert!(probe.next_few_pairs(&table, 3, &mut pairs));
+    assert_eq!((pairs.rows, pairs.starts), (0b111, 0));
     probe.skip(0);
     assert!(!probe.next_pairs(&table, &mut pairs));
 }

@@ -4,6 +4,7 @@
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 
+#include "settings.h"
 #include "translate/functions.h"
 
 /* The columns of one side that the scan tuple has, as Vars over that child's outputs. */
@@ -75,6 +76,7 @@ void join_init(Joining *join, Pipeline *pipeline, PlanState *node, JoinOptions o
                             .has_memory = true};
     join->pipeline = pipeline;
     join->options = options;
+    join->most_pairs = HEAPSCAN_BATCH_ROWS;
     join->kind = kind_of_join(&options.join->join);
     handover_init(join, node, flags);
     init_sides(join, node);
@@ -236,7 +238,8 @@ bool list_pairs(Joining *join) {
         probe_next(join);
     }
     if (join->phase == JOIN_PROBING) {
-        CALL(heapscan_join_pairs, join->table.join, &join->probe, &join->pairs);
+        CALL(heapscan_join_pairs, join->table.join, &join->probe, join->most_pairs, &join->pairs);
+        join->most_pairs = Min(2 * join->most_pairs, HEAPSCAN_BATCH_ROWS);
         return true;
     }
     while (join->phase == JOIN_FILLING) {
@@ -248,9 +251,14 @@ bool list_pairs(Joining *join) {
 }
 
 void skip_partners(Joining *join, int pair) {
+    int row = join->pairs.outer[pair];
+
     join->unoffered &= ~later_partners(&join->pairs, pair);
-    if (join->probe.ahead != 0)
-        CALL(heapscan_probe_skip, &join->probe, join->pairs.outer[pair]);
+    if (!(join->probe.ahead & ROW_BIT(row)))
+        return;
+    CALL(heapscan_probe_skip, &join->probe, row);
+    if (setting_adaptive)
+        join->most_pairs = pair + 1;
 }
 
 static void drop_table(Joining *join) {

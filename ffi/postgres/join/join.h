@@ -71,6 +71,7 @@ typedef struct Joining {
     heapscan_probe probe;
     heapscan_pairs pairs;
     uint64 probes, listings; /* How many there have been. */
+    int most_pairs; /* Of the next listing. It shrinks where most of them come after a first match, and grows back. */
     uint32 last_filled;
     bool is_batchable; /* Otherwise they are streamed: a batch of the pipeline's is then any next 64 pairs. */
     uint64 unoffered;

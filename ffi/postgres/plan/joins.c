@@ -2,13 +2,12 @@
 
 #include "plan/building.h"
 
-static List *append_side(List *results, List *columns, int side) {
+static void append_side(Results *results, List *columns, int side) {
     ListCell *cell;
 
     foreach (cell, columns)
         if (((Var *)lfirst_node(TargetEntry, cell)->expr)->varno == side)
-            results = append_result(results, lfirst_node(TargetEntry, cell)->expr);
-    return results;
+            append_result(results, lfirst_node(TargetEntry, cell)->expr);
 }
 
 Plan *without_sorting(const Plan *side) {
@@ -45,16 +44,17 @@ Plan *make_join_plan(const HashJoin *join, JoinOptions options) {
     CustomScan *plan = make_custom_plan(replaced, JOIN_NAME);
     Plan *bare = without_input(replaced);
     List *quals = list_make2(join->join.joinqual, replaced->qual);
-    List *columns = NIL;
+    Results read = {0}, columns = {0};
 
-    gather_columns((Node *)list_make2(replaced->targetlist, quals), &columns);
-    columns = append_side(append_side(NIL, columns, INNER_VAR), columns, OUTER_VAR);
+    gather_columns((Node *)list_make2(replaced->targetlist, quals), &read);
+    append_side(&columns, read.entries, INNER_VAR);
+    append_side(&columns, read.entries, OUTER_VAR);
     bare->righttree = without_input(replaced->righttree);
-    plan->scan.plan.targetlist = (List *)refer_to_results((Node *)replaced->targetlist, columns);
+    plan->scan.plan.targetlist = (List *)refer_to_results((Node *)replaced->targetlist, &columns);
     plan->scan.plan.qual = NIL;
     plan->scan.plan.righttree = replaced->righttree->lefttree;
-    plan->custom_scan_tlist = columns;
-    plan->custom_exprs = (List *)refer_to_results((Node *)quals, columns);
+    plan->custom_scan_tlist = columns.entries;
+    plan->custom_exprs = (List *)refer_to_results((Node *)quals, &columns);
     plan->custom_private =
         list_make5(bare, options.fixed_parameters, list_make2_int(options.extent, options.sure_extent),
                    list_make4_int(options.settings_hold, options.is_below_top_n, options.is_quiet, options.is_flipped),

@@ -129,36 +129,36 @@ List *calls_of(const Agg *aggregate) {
     return calls;
 }
 
-List *append_result(List *results, void *expression) {
-    return lappend(results, makeTargetEntry(expression, list_length(results) + 1, NULL, false));
-}
+void append_result(Results *results, void *expression) {
+    int place = list_length(results->entries);
 
-static bool is_same_column(const Var *one, const Var *other) {
-    return one->varno == other->varno && one->varattno == other->varattno;
+    if (IsA(expression, Var))
+        note_column(&results->columns, expression, place);
+    results->entries = lappend(results->entries, makeTargetEntry(expression, place + 1, NULL, false));
 }
 
 /* `node` is a call, or a column of an input. */
-static TargetEntry *find_result(List *results, const Node *node) {
+static TargetEntry *find_result(const Results *results, const Node *node) {
     ListCell *cell;
 
-    foreach (cell, results) {
+    if (IsA(node, Var))
+        return list_nth(results->entries, place_of_column(&results->columns, (const Var *)node));
+    foreach (cell, results->entries) {
         const Node *result = (Node *)lfirst_node(TargetEntry, cell)->expr;
 
-        if (nodeTag(result) == nodeTag(node) &&
-            (IsA(node, Var) ? is_same_column((const Var *)result, (const Var *)node)
-                            : ((const Aggref *)result)->aggno == ((const Aggref *)node)->aggno))
+        if (IsA(result, Aggref) && ((const Aggref *)result)->aggno == ((const Aggref *)node)->aggno)
             return lfirst(cell);
     }
-    return NULL;
+    elog(ERROR, "an aggregate call is not among the results");
 }
 
 bool gather_columns(Node *node, void *context) {
-    List **results = context;
+    Results *results = context;
 
     if (node == NULL || IsA(node, Aggref))
         return false;
-    if (IsA(node, Var) && find_result(*results, node) == NULL)
-        *results = append_result(*results, node);
+    if (IsA(node, Var) && place_of_column(&results->columns, (Var *)node) < 0)
+        append_result(results, node);
     return expression_tree_walker(node, gather_columns, results);
 }
 
@@ -197,21 +197,21 @@ void stand_in_for_inputs(CustomScan *plan pg_attribute_unused(), const Plan *rep
 Plan *make_aggregate_plan(const Plan *replaced, AggregateOptions options) {
     CustomScan *plan = make_custom_plan(replaced, AGGREGATE_NAME);
     Plan *input = options.sort ? options.sort->plan.lefttree : replaced->lefttree;
-    List *results = NIL;
+    Results results = {0};
     ListCell *cell;
 
     for (int i = 0; has_groups(options) && i < options.aggregate->numCols; i++) {
         TargetEntry *key = list_nth(input->targetlist, options.aggregate->grpColIdx[i] - 1);
 
-        results = append_result(results, makeVarFromTargetEntry(OUTER_VAR, key));
+        append_result(&results, makeVarFromTargetEntry(OUTER_VAR, key));
     }
     gather_columns((Node *)list_make2(replaced->targetlist, replaced->qual), &results);
     foreach (cell, calls_of(options.aggregate))
-        results = append_result(results, lfirst(cell));
-    plan->scan.plan.targetlist = (List *)refer_to_results((Node *)replaced->targetlist, results);
-    plan->scan.plan.qual = (List *)refer_to_results((Node *)replaced->qual, results);
+        append_result(&results, lfirst(cell));
+    plan->scan.plan.targetlist = (List *)refer_to_results((Node *)replaced->targetlist, &results);
+    plan->scan.plan.qual = (List *)refer_to_results((Node *)replaced->qual, &results);
     plan->scan.plan.lefttree = input;
-    plan->custom_scan_tlist = results;
+    plan->custom_scan_tlist = results.entries;
     plan->custom_private = list_make5(without_input(replaced), options.sort ? without_input(&options.sort->plan) : NULL,
                                       options.native_transitions, list_make2_int(options.input, options.extent),
                                       list_make4_int(options.settings_hold, options.calls_are_stable,

@@ -3,6 +3,9 @@
 #include "settings.h"
 #include "translate/functions.h"
 
+/* The server copies a row at once, and the library value by value. Beyond this, that costs more than batches save. */
+#define MOST_BUILD_COLUMNS 64
+
 static bool has_native_keys(const HashJoin *join) {
     ListCell *operator_id, *collation;
     NativeFunction native;
@@ -26,6 +29,8 @@ const char *join_refusal(const Surroundings *around, const HashJoin *join, doubl
         return "heapscan.enabled is off";
     if (is_small(rows, plan->startup_cost + (plan->total_cost - plan->startup_cost) * share))
         return "it is expected to be too small for heapscan.min_pages";
+    if (setting_adaptive && list_length(inner->targetlist) > MOST_BUILD_COLUMNS)
+        return "the rows that it hashes have too many columns";
     if (!has_native_keys(join))
         return "a key cannot be compared exactly";
     /* The server evaluates a key again for each pair that it compares. */

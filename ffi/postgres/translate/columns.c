@@ -16,19 +16,10 @@ bool is_column(Expr *expression) {
 
 int mapped_column(const ColumnMap *map, Expr *expression) {
     const Var *variable = (Var *)without_relabeling(expression);
-    ListCell *cell;
 
     if (!is_column(expression))
         return -1;
-    if (variable->varno == map->whole_side)
-        return variable->varattno - 1;
-    foreach (cell, map->variables) {
-        const Var *column = lfirst(cell);
-
-        if (column->varno == variable->varno && column->varattno == variable->varattno)
-            return foreach_current_index(cell);
-    }
-    return -1;
+    return variable->varno == map->whole_side ? variable->varattno - 1 : place_of_column(&map->index, variable);
 }
 
 static bool add_columns(Node *node, void *context) {
@@ -36,8 +27,10 @@ static bool add_columns(Node *node, void *context) {
 
     if (node == NULL)
         return false;
-    if (IsA(node, Var) && is_column((Expr *)node) && mapped_column(map, (Expr *)node) < 0)
+    if (IsA(node, Var) && is_column((Expr *)node) && mapped_column(map, (Expr *)node) < 0) {
+        note_column(&map->index, (Var *)node, list_length(map->variables));
         map->variables = lappend(map->variables, node);
+    }
     return expression_tree_walker(node, add_columns, map);
 }
 

@@ -4,13 +4,14 @@
 
 #include "glue/glue.h"
 
-#include "nodes/primnodes.h"
+#include "glue/column_index.h"
 
 typedef struct ColumnMap {
     TupleDesc descriptor; /* Of the library's columns. */
 
     /* They are these Vars, each known by its side and its number: OUTER_VAR and INNER_VAR both have a column 1. */
     List *variables;
+    ColumnIndex index;
     int whole_side; /* Instead, unless it is 0, all columns of this `varno` in their order. */
 } ColumnMap;
 
