@@ -3,8 +3,17 @@
 #include "settings.h"
 #include "translate/functions.h"
 
-/* The server copies a row at once, and the library value by value. Beyond this, that costs more than batches save. */
-#define MOST_BUILD_COLUMNS 64
+#define MANY_COLUMNS 64
+/* Setting up for a column costs what batches save on about so many rows. */
+#define ROWS_PER_COLUMN 32
+
+/* The server copies a build row at once, and the library value by value. */
+static bool is_too_wide(const Plan *join, const Plan *inner, double rows) {
+    int columns = list_length(join->targetlist);
+
+    return list_length(inner->targetlist) > MANY_COLUMNS ||
+           (columns > MANY_COLUMNS && rows < ROWS_PER_COLUMN * columns);
+}
 
 static bool has_native_keys(const HashJoin *join) {
     ListCell *operator_id, *collation;
@@ -29,8 +38,8 @@ const char *join_refusal(const Surroundings *around, const HashJoin *join, doubl
         return "heapscan.enabled is off";
     if (is_small(rows, plan->startup_cost + (plan->total_cost - plan->startup_cost) * share))
         return "it is expected to be too small for heapscan.min_pages";
-    if (setting_adaptive && list_length(inner->targetlist) > MOST_BUILD_COLUMNS)
-        return "the rows that it hashes have too many columns";
+    if (setting_adaptive && is_too_wide(plan, inner, rows))
+        return "its rows have too many columns";
     if (!has_native_keys(join))
         return "a key cannot be compared exactly";
     /* The server evaluates a key again for each pair that it compares. */
