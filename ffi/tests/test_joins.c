@@ -5,13 +5,13 @@
 
 enum { WORDS = 1024, AREA = 4096 };
 
-static const heapscan_type INT4 = HEAPSCAN_TYPE_INT4;
+static const heapscan_type INT8 = HEAPSCAN_TYPE_INT8;
 
 static heapscan_join *join_of_labels(heapscan_join_rules rules) {
     heapscan_layout *columns = layout_of(&COLUMNS[LABEL], 1);
     size_t size = heapscan_join_size(1, columns);
     heapscan_join *join;
-    OK(heapscan_join_init, allocate(size), size, &INT4, 1, columns, rules, 9, &join);
+    OK(heapscan_join_init, allocate(size), size, &INT8, 1, columns, rules, 9, &join);
     return join;
 }
 
@@ -81,7 +81,7 @@ TEST(a_table_is_built_from_a_scan_and_probed_by_another) {
     // A row that is added afterwards must not be missed in silence.
     bool is_added;
     OK(heapscan_join_add, join, (heapscan_value[]){word(5)}, 1, &SQL_NULL, 1, &is_added);
-    GIVES(HEAPSCAN_INVALID_ARGUMENT, heapscan_join_probe, join, &INT4, (heapscan_value[]){word(5)}, 1, &probe);
+    GIVES(HEAPSCAN_INVALID_ARGUMENT, heapscan_join_probe, join, &INT8, (heapscan_value[]){word(5)}, 1, &probe);
 }
 
 TEST(another_handle_reads_a_finished_table) {
@@ -103,7 +103,7 @@ TEST(another_handle_reads_a_finished_table) {
     OK(heapscan_join_row, reader, heapscan_join_next(reader, HEAPSCAN_NO_ROW), &label, &is_null, 1);
     CHECK(!is_null && holds_text(label, "first"));
     GIVES(HEAPSCAN_INVALID_ARGUMENT, heapscan_join_row, reader, UINT32_MAX, &label, &is_null, 1);
-    OK(heapscan_join_probe, reader, &INT4, (heapscan_value[]){word(7)}, 1, &probe);
+    OK(heapscan_join_probe, reader, &INT8, (heapscan_value[]){word(7)}, 1, &probe);
     OK(heapscan_join_pairs, reader, &probe, HEAPSCAN_BATCH_ROWS, &pairs);
     CHECK(pairs.rows == UINT64_MAX && pairs.starts == 1 && probe.ahead == 1);
     OK(heapscan_probe_skip, &probe, 0);
@@ -114,9 +114,9 @@ TEST(rules_that_contradict_each_other_are_refused) {
     heapscan_layout *columns = layout_of(&COLUMNS[LABEL], 1);
     size_t size = heapscan_join_size(1, columns);
     heapscan_join *join;
-    GIVES(HEAPSCAN_INVALID_ARGUMENT, heapscan_join_init, allocate(size), size, &INT4, 1, columns,
+    GIVES(HEAPSCAN_INVALID_ARGUMENT, heapscan_join_init, allocate(size), size, &INT8, 1, columns,
           HEAPSCAN_JOIN_FIRST_MATCH | HEAPSCAN_JOIN_NO_MATCH, 0, &join);
-    GIVES(HEAPSCAN_INVALID_ARGUMENT, heapscan_join_init, allocate(size), size, &INT4, 0, columns, 0, 0, &join);
+    GIVES(HEAPSCAN_INVALID_ARGUMENT, heapscan_join_init, allocate(size), size, &INT8, 0, columns, 0, 0, &join);
 }
 
 // It has only the ids, and notes the rows that it was asked for.

@@ -37,7 +37,8 @@ fn partners(table: &JoinTable<'_>, types: &[Type], keys: &[Value<'_>]) -> Option
 pub fn check(bytes: &[u8]) {
     let input = &mut Input::new(bytes);
     let types: Vec<_> = (0..=input.below(2)).map(|_| [Type::Int8, Type::Text][input.below(2)]).collect();
-    let keys: Vec<Vec<_>> = (0..input.below(100)).map(|_| types.iter().map(|&ty| draw_key(input, ty)).collect()).collect();
+    let keys: Vec<Vec<_>> =
+        (0..input.below(100)).map(|_| types.iter().map(|&ty| draw_key(input, ty)).collect()).collect();
     let mut memory = [MaybeUninit::uninit(); 2048];
     let arena = &mut Arena::new(&mut memory);
     let columns = Layout::new([Column::INT8, Column::TEXT], arena).unwrap();

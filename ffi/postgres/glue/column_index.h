@@ -7,6 +7,12 @@
 #include "access/sysattr.h"
 #include "nodes/primnodes.h"
 
+static inline Expr *without_relabeling(Expr *expression) {
+    while (IsA(expression, RelabelType))
+        expression = ((RelabelType *)expression)->arg;
+    return expression;
+}
+
 typedef struct ColumnIndex {
     List *by_number; /* For each column number, a list of integers: a side and a place, in turns. */
 } ColumnIndex;

@@ -87,7 +87,11 @@ static TupleTableSlot *next_outer_row(void *context) {
 }
 
 static void rescan_inner(void *context) {
-    side_rescan(&((Joining *)context)->inner);
+    Joining *join = context;
+
+    /* A merge join may have ended without asking for them. */
+    join->handover.has_stored_rows &= join->options.original == NULL;
+    side_rescan(&join->inner);
 }
 
 static void rescan_outer(void *context) {
@@ -98,30 +102,28 @@ static Plan *feeder_for(const Plan *input) {
     return make_feeder(input, bms_add_range(NULL, 0, list_length(input->targetlist) - 1), false);
 }
 
+static PlanState *bottom_of(PlanState *side) {
+    return outerPlanState(side) != NULL ? outerPlanState(side) : side;
+}
+
 void handover_init(Joining *join, PlanState *node, int flags) {
     const Plan *plan = node->plan;
-    HashJoin *replaced = hash_join_above(join->options.join, feeder_for(outerPlan(plan)), feeder_for(innerPlan(plan)));
+    Plan *replaced = server_join_above(plan, feeder_for(outerPlan(plan)), feeder_for(innerPlan(plan)));
+    PlanState *server = ExecInitNode(replaced, node->state, flags);
+    Feed outer = {next_outer_row, rescan_outer, join}, inner = {next_inner_row, rescan_inner, join};
 
-    replaced->join.plan.targetlist = ((const CustomScan *)plan)->custom_scan_tlist;
-    replaced->join.plan.qual = NIL;
-    replaced->join.plan.initPlan = NIL;
-    /* It finds its shared memory by that number. The node has taken its own, and nothing uses the Hash's. */
-    replaced->join.plan.plan_node_id = innerPlan(replaced)->plan_node_id;
-
-    PlanState *server = ExecInitNode(&replaced->join.plan, node->state, flags);
-
-    connect_feeder(outerPlanState(server), (Feed){next_outer_row, rescan_outer, join});
-    connect_feeder(outerPlanState(innerPlanState(server)), (Feed){next_inner_row, rescan_inner, join});
-    join->handover.server = castNode(HashJoinState, server);
+    connect_feeder(bottom_of(outerPlanState(server)), join->options.is_flipped ? inner : outer);
+    connect_feeder(bottom_of(innerPlanState(server)), join->options.is_flipped ? outer : inner);
+    join->handover.server = (JoinState *)server;
 }
 
 static Source *make_server_source(Joining *join) {
     List *columns = NIL;
     ListCell *cell;
 
-    foreach (cell, join->handover.server->js.ps.plan->targetlist)
+    foreach (cell, join->handover.server->ps.plan->targetlist)
         columns = lappend(columns, makeVarFromTargetEntry(INDEX_VAR, lfirst(cell)));
-    return make_child_source(&join->handover.server->js.ps, columns, NIL, &join->handover.packs_rows);
+    return make_child_source(&join->handover.server->ps, columns, NIL, &join->handover.packs_rows);
 }
 
 void hand_over_join(Joining *join, bool has_looked) {
@@ -149,9 +151,12 @@ void hand_over_join(Joining *join, bool has_looked) {
 
 /* The server's join decides whether its table stays, and rescans the children through their feeders. */
 void handover_rescan(Joining *join) {
-    PlanState *server = &join->handover.server->js.ps;
+    PlanState *server = &join->handover.server->ps;
 
     side_let_go(&join->outer);
+    /* A Sort that has not run would go on after the row that was read before the build. */
+    if (join->options.original != NULL && !join->outer.has_ended)
+        side_rescan(&join->outer);
     if (join->pipeline->node->chgParam != NULL)
         UpdateChangedParamSet(server, join->pipeline->node->chgParam);
     ExecReScan(server);

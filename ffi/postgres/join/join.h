@@ -24,7 +24,7 @@ typedef enum JoinPhase { JOIN_UNBUILT, JOIN_PROBING, JOIN_FILLING, JOIN_DONE, JO
 
 /* The server's join, which is started beside the plan. It evaluates the join's quals, but not those of its output. */
 typedef struct Handover {
-    HashJoinState *server;
+    JoinState *server;
     LateJit jit;
     bool packs_rows;
 

@@ -148,7 +148,7 @@ static void show_table(struct JoinReport report, ExplainState *state) {
         ExplainPropertyUInteger("Table Rows", NULL, report.rows, state);
         ExplainPropertyInteger("Peak Memory Usage", "kB", (report.memory + 1023) / 1024, state);
     }
-    show_flag("Handed Over", report.server_batches > 0, state);
+    show_flag("Handed Over", report.is_handed_over, state);
     if (report.server_batches > 0)
         ExplainPropertyInteger("Hash Batches", NULL, report.server_batches, state);
 }

@@ -82,12 +82,17 @@ static TupleTableSlot *execute(CustomScanState *node) {
     return next_row(&node->ss.ps);
 }
 
-static HashJoinState *server_of(CustomScanState *node) {
-    return ((BatchJoin *)node)->joining.handover.server;
+static PlanState *server_of(CustomScanState *node) {
+    return &((BatchJoin *)node)->joining.handover.server->ps;
+}
+
+/* Only a hash join shares anything. */
+static HashJoinState *sharing_server_of(CustomScanState *node) {
+    return castNode(HashJoinState, server_of(node));
 }
 
 static void end(CustomScanState *node) {
-    ExecEndNode(&server_of(node)->js.ps);
+    ExecEndNode(server_of(node));
     ExecEndNode(outerPlanState(node));
     ExecEndNode(innerPlanState(node));
 }
@@ -98,16 +103,18 @@ static void merge_reports(struct JoinReport *report, struct JoinReport other) {
         report->is_direct = other.is_direct;
     }
     report->has_built |= other.has_built;
+    report->is_handed_over |= other.is_handed_over;
     report->memory = Max(report->memory, other.memory);
     report->server_batches = Max(report->server_batches, other.server_batches);
 }
 
 void report_join(BatchJoin *join) {
     const Joining *joining = &join->joining;
-    const HashJoinState *server = joining->handover.server;
-    Instrumentation *server_counts = server->js.ps.instrument;
+    const JoinState *server = joining->handover.server;
+    Instrumentation *server_counts = server->ps.instrument;
 
     merge_reports(&join->report, (struct JoinReport){.has_built = joining->peak_memory > 0,
+                                                     .is_handed_over = joining->phase == JOIN_HANDED_OVER,
                                                      .is_direct = joining->built.is_direct,
                                                      .rows = joining->built.rows,
                                                      .memory = joining->peak_memory,
@@ -128,7 +135,7 @@ static void rescan(CustomScanState *node) {
 }
 
 static Size estimate_shared(CustomScanState *node, ParallelContext *context) {
-    ExecHashJoinEstimate(server_of(node), context);
+    ExecHashJoinEstimate(sharing_server_of(node), context);
     return sizeof(SharedJoin);
 }
 
@@ -153,14 +160,15 @@ static void create_shared(CustomScanState *node, ParallelContext *context, void 
     shared_keys_init(&shared->keys, NULL);
     SpinLockInit(&shared->report_lock);
     join->area = node->ss.ps.state->es_query_dsa;
-    ExecHashJoinInitializeDSM(server_of(node), context);
+    ExecHashJoinInitializeDSM(sharing_server_of(node), context);
     begin_sharing(join, shared);
 }
 
 static void join_shared(CustomScanState *node, shm_toc *toc, void *memory) {
     SharedJoin *shared = memory;
 
-    ExecHashJoinInitializeWorker(server_of(node), &(ParallelWorkerContext){dsm_find_mapping(shared->segment), toc});
+    ExecHashJoinInitializeWorker(sharing_server_of(node),
+                                 &(ParallelWorkerContext){dsm_find_mapping(shared->segment), toc});
     begin_sharing((BatchJoin *)node, shared);
 }
 
@@ -174,7 +182,7 @@ static void reset_shared(CustomScanState *node, ParallelContext *context, void *
     shared->is_handed_over |= pg_atomic_read_u32(&shared->table.handover_phase) != 0;
     shared_table_init(&shared->table, shared->processes);
     shared_keys_init(&shared->keys, join->area);
-    ExecHashJoinReInitializeDSM(server_of(node), context);
+    ExecHashJoinReInitializeDSM(sharing_server_of(node), context);
     begin_sharing(join, shared);
 }
 
@@ -185,7 +193,8 @@ static void shut_down(CustomScanState *node) {
     SharedJoin *shared = join->shared;
 
     report_join(join);
-    ExecShutdownHashJoin(server_of(node));
+    if (node->ss.ps.plan->parallel_aware)
+        ExecShutdownHashJoin(sharing_server_of(node));
     if (shared == NULL)
         return;
     join_leave(&join->joining);

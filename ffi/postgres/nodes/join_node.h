@@ -19,10 +19,10 @@ typedef struct BatchJoin {
 
     /* For EXPLAIN: the most of any run and, under a Parallel Hash, of any process. */
     struct JoinReport {
-        bool has_built, is_direct;
+        bool has_built, is_direct, is_handed_over;
         uint64 rows;
         Size memory;
-        int server_batches; /* 0 unless it was handed over. */
+        int server_batches; /* Of the server's hash join. */
     } report;
 } BatchJoin;
 

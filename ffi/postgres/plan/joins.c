@@ -1,5 +1,9 @@
 #include "plan/nodes.h"
 
+#include "access/stratnum.h"
+#include "nodes/nodeFuncs.h"
+#include "utils/lsyscache.h"
+
 #include "plan/building.h"
 
 static void append_side(Results *results, List *columns, int side) {
@@ -78,7 +82,7 @@ JoinOptions join_options(const Plan *plan) {
                          .original = llast(packed)};
 }
 
-HashJoin *hash_join_above(const HashJoin *bare, Plan *outer, Plan *inner) {
+static HashJoin *hash_join_above(const HashJoin *bare, Plan *outer, Plan *inner) {
     HashJoin *join = makeNode(HashJoin);
     Hash *hash = makeNode(Hash);
 
@@ -88,6 +92,71 @@ HashJoin *hash_join_above(const HashJoin *bare, Plan *outer, Plan *inner) {
     innerPlan(join) = &hash->plan;
     outerPlan(hash) = inner;
     return join;
+}
+
+Node *swap_sides(Node *node, void *context) {
+    Node *copy = expression_tree_mutator(node, swap_sides, context);
+
+    if (copy != NULL && IsA(copy, Var))
+        ((Var *)copy)->varno = ((Var *)copy)->varno == OUTER_VAR ? INNER_VAR : OUTER_VAR;
+    return copy;
+}
+
+static Oid sort_operator(const MergeJoin *merge, int key, int argument) {
+    Oid types[2];
+#if PG_VERSION_NUM >= 180000
+    int strategy = merge->mergeReversals[key] ? BTGreaterStrategyNumber : BTLessStrategyNumber;
+#else
+    int strategy = merge->mergeStrategies[key];
+#endif
+
+    op_input_types(list_nth_node(OpExpr, merge->mergeclauses, key)->opno, &types[0], &types[1]);
+    return get_opfamily_member(merge->mergeFamilies[key], types[argument], types[argument], strategy);
+}
+
+/* `argument` is 0 for the outer side, and 1 for the inner. */
+static Plan *sort_for(const MergeJoin *merge, int argument, Plan *input) {
+    Sort *sort = makeNode(Sort);
+    int count = list_length(merge->mergeclauses);
+
+    sort->plan.lefttree = input;
+    sort->plan.targetlist = outputs_passed_on(input);
+    sort->plan.allParam = input->allParam;
+    sort->numCols = count;
+    sort->sortColIdx = palloc(count * sizeof(AttrNumber));
+    sort->sortOperators = palloc(count * sizeof(Oid));
+    sort->collations = merge->mergeCollations;
+    sort->nullsFirst = merge->mergeNullsFirst;
+    for (int key = 0; key < count; key++) {
+        Expr *column = list_nth(list_nth_node(OpExpr, merge->mergeclauses, key)->args, argument);
+
+        sort->sortColIdx[key] = ((Var *)without_relabeling(column))->varattno;
+        sort->sortOperators[key] = sort_operator(merge, key, argument);
+    }
+    return &sort->plan;
+}
+
+Plan *server_join_above(const Plan *plan, Plan *outer, Plan *inner) {
+    JoinOptions options = join_options(plan);
+    List *outputs = ((const CustomScan *)plan)->custom_scan_tlist;
+    Plan *server;
+
+    if (options.original == NULL) {
+        server = &hash_join_above(options.join, outer, inner)->join.plan;
+        /* It finds its shared memory by that number. The node has taken its own, and nothing uses the Hash's. */
+        server->plan_node_id = innerPlan(server)->plan_node_id;
+    } else {
+        MergeJoin *merge = makeNode(MergeJoin);
+
+        *merge = *(const MergeJoin *)options.original;
+        server = &merge->join.plan;
+        outerPlan(server) = sort_for(merge, 0, options.is_flipped ? inner : outer);
+        innerPlan(server) = sort_for(merge, 1, options.is_flipped ? outer : inner);
+    }
+    server->targetlist = options.is_flipped ? (List *)swap_sides((Node *)outputs, NULL) : outputs;
+    server->qual = NIL;
+    server->initPlan = NIL;
+    return server;
 }
 
 Plan *replaced_join(const Plan *plan) {

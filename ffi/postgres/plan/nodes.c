@@ -264,14 +264,25 @@ bool has_plain_outputs(const Plan *plan) {
     ListCell *cell;
 
     foreach (cell, plan->targetlist) {
-        Expr *output = lfirst_node(TargetEntry, cell)->expr;
+        Expr *output = without_relabeling(lfirst_node(TargetEntry, cell)->expr);
 
-        while (IsA(output, RelabelType))
-            output = ((RelabelType *)output)->arg;
         if (!IsA(output, Var) && !IsA(output, Const))
             return false;
     }
     return true;
+}
+
+List *outputs_passed_on(const Plan *input) {
+    List *outputs = NIL;
+    ListCell *cell;
+
+    foreach (cell, input->targetlist) {
+        TargetEntry *output = lfirst(cell);
+        Var *column = makeVarFromTargetEntry(OUTER_VAR, output);
+
+        outputs = lappend(outputs, makeTargetEntry((Expr *)column, output->resno, NULL, false));
+    }
+    return outputs;
 }
 
 List *inputs_of(const Plan *plan) {

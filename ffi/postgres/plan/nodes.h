@@ -67,8 +67,14 @@ extern Plan *make_join_plan(const HashJoin *join, JoinOptions options);
 extern JoinOptions join_options(const Plan *plan);
 extern bool is_batch_join(const Plan *plan);
 
-/* A copy of the replaced node and its Hash, with these inputs. */
-extern HashJoin *hash_join_above(const HashJoin *bare, Plan *outer, Plan *inner);
+/*
+ * The server's join that takes over when the table is full, with these inputs. It returns the node's scan tuple. In
+ * place of a merge join it is one too, since a hash join cannot spill the rows of a single key.
+ */
+extern Plan *server_join_above(const Plan *plan, Plan *outer, Plan *inner);
+
+/* A mutator that makes outer columns inner ones, and inner ones outer. */
+extern Node *swap_sides(Node *node, void *context);
 
 /* Over the scan tuple: those that decide a match, and those that only filter the output. */
 static inline List *join_quals(const Plan *plan) {
@@ -131,6 +137,9 @@ extern bool has_plain_outputs(const Plan *plan);
 
 /* The input of a side's Sort, or else the side itself. */
 extern Plan *without_sorting(const Plan *side);
+
+/* The target list of a node that returns its input's rows as they are. */
+extern List *outputs_passed_on(const Plan *input);
 
 /* An Append's children, or any other node's outer one. */
 extern List *inputs_of(const Plan *plan);

@@ -6,6 +6,7 @@
 #include "optimizer/optimizer.h"
 
 #include "settings.h"
+#include "translate/harmless.h"
 
 /* A node counts as one of heapscan.min_pages for so many of its rows, or so much of its cost. */
 #define ROWS_PER_PAGE 256
@@ -146,4 +147,12 @@ bool input_calls(const Surroundings *around, const Plan *plan, bool (*test)(Node
 
     return any_calls(list_make1(unconstify(Plan *, plan)), test, &runs_subqueries) ||
            (runs_subqueries && any_calls(around->statement->subplans, test, &runs_subqueries));
+}
+
+static bool may_harm(Node *expression) {
+    return !is_harmless(expression);
+}
+
+bool input_may_fail(const Surroundings *around, const Plan *plan) {
+    return input_calls(around, plan, may_harm);
 }

@@ -23,6 +23,9 @@ extern bool input_calls(const Surroundings *around, const Plan *plan, bool (*tes
 /* In a statement that has volatile calls, any subquery, domain or aggregate of a user's may be what makes them. */
 extern bool may_be_volatile(Node *expression);
 
+/* Whether it can fail, or have an effect. */
+extern bool input_may_fail(const Surroundings *around, const Plan *plan);
+
 static inline bool input_may_be_volatile(const Surroundings *around, const Plan *plan) {
     return around->has_effects && input_calls(around, plan, may_be_volatile);
 }

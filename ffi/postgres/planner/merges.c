@@ -10,14 +10,24 @@
 #include "utils/lsyscache.h"
 
 #include "plan/join_kinds.h"
+#include "translate/columns.h"
 #include "translate/functions.h"
 #include "translate/harmless.h"
 
 /* What a row takes in the table beside its columns, with its part of the index. */
 #define ROW_OVERHEAD 24
 
-static bool may_harm(Node *expression) {
-    return !is_harmless(expression);
+/* If the table is full after all, both sides are sorted by these. */
+static bool has_plain_keys(const MergeJoin *merge) {
+    ListCell *cell;
+
+    foreach (cell, merge->mergeclauses) {
+        const OpExpr *clause = lfirst_node(OpExpr, cell);
+
+        if (!is_column(linitial(clause->args)) || !is_column(lsecond(clause->args)))
+            return false;
+    }
+    return true;
 }
 
 static bool can_hash(const MergeJoin *merge) {
@@ -33,14 +43,6 @@ static bool can_hash(const MergeJoin *merge) {
             return false;
     }
     return merge->mergeclauses != NIL && !has_denied_call(merge->mergeclauses);
-}
-
-static Node *swap_sides(Node *node, void *context) {
-    Node *copy = expression_tree_mutator(node, swap_sides, context);
-
-    if (copy != NULL && IsA(copy, Var))
-        ((Var *)copy)->varno = ((Var *)copy)->varno == OUTER_VAR ? INNER_VAR : OUTER_VAR;
-    return copy;
 }
 
 static List *commute(List *clauses) {
@@ -75,15 +77,8 @@ static void flip(HashJoin *hashed) {
 
 static Hash *hash_above(Plan *input) {
     Hash *hash = makeNode(Hash);
-    ListCell *cell;
 
-    foreach (cell, input->targetlist) {
-        TargetEntry *output = lfirst(cell);
-
-        hash->plan.targetlist =
-            lappend(hash->plan.targetlist,
-                    makeTargetEntry((Expr *)makeVarFromTargetEntry(OUTER_VAR, output), output->resno, NULL, false));
-    }
+    hash->plan.targetlist = outputs_passed_on(input);
     hash->plan.lefttree = input;
     hash->plan.startup_cost = input->total_cost;
     hash->plan.total_cost = input->total_cost;
@@ -133,10 +128,12 @@ static const char *merge_refusal(const Surroundings *around, const MergeJoin *me
     if ((outer == outerPlan(merge) && inner == innerPlan(merge)) || !is_read_whole(merge, outerPlan(merge)) ||
         !is_read_whole(merge, innerPlan(merge)))
         return "its sides are not sorted only for it";
+    if (!has_plain_keys(merge))
+        return "a key is computed";
     if (!can_hash(merge))
         return "a key cannot be compared exactly";
     if (!is_harmless(merge->mergeclauses) || (kind_of_join(join).stops_at_match && !is_harmless(join->joinqual)) ||
-        input_calls(around, outer, may_harm) || input_calls(around, inner, may_harm))
+        input_may_fail(around, outer) || input_may_fail(around, inner))
         return "it may stop before a row that would fail";
     return NULL;
 }

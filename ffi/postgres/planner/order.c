@@ -10,12 +10,19 @@
 #include "plan/join_kinds.h"
 #include "translate/harmless.h"
 
+/* A sum of these may overflow on its way in one order only. Of equal bounds, an intersection keeps the first. */
+static bool has_telling_steps(const Aggref *call) {
+    if (call->aggtype == CASHOID || call->aggtype == INTERVALOID)
+        return !is_extreme(call->aggfnoid);
+    return call->aggfnoid == F_RANGE_INTERSECT_AGG_ANYRANGE || call->aggfnoid == F_RANGE_INTERSECT_AGG_ANYMULTIRANGE;
+}
+
 /* A built-in aggregate that parallel workers can share gives one result in any order, unless it collects or rounds. */
 bool ignores_order(const Aggref *call) {
     Oid function = call->aggfnoid;
 
     if (function == F_ARRAY_AGG_ANYNONARRAY || function == F_ARRAY_AGG_ANYARRAY || function == F_STRING_AGG_TEXT_TEXT ||
-        function == F_STRING_AGG_BYTEA_BYTEA || !is_original_aggregate(function))
+        function == F_STRING_AGG_BYTEA_BYTEA || has_telling_steps(call) || !is_original_aggregate(function))
         return false;
 #if PG_VERSION_NUM >= 160000
     if (function == F_ANY_VALUE)
@@ -39,7 +46,7 @@ static bool has_visible_ties(const Node *expression) {
         return true;
     if (type == NUMERICOID || type == BPCHAROID)
         return modifier < 0;
-    if (type == FLOAT4OID || type == FLOAT8OID)
+    if (type == FLOAT4OID || type == FLOAT8OID || type == JSONBOID)
         return true;
     return !get_typbyval(type) && type != VARCHAROID && glue_type(type) == HEAPSCAN_TYPE_OTHER;
 }
@@ -89,6 +96,16 @@ static bool evaluates_all_or_harmless(const Join *join) {
     return (!kind.stops_at_match && !kind.takes_inner_once) || is_harmless(join->joinqual);
 }
 
+/* A hash join with an empty table ends after one outer row, so that it could show which rows failed on the way to it.
+ */
+static bool is_first_row_like_any(const Surroundings *around, const Join *join) {
+    JoinKind kind = kind_of_join(join);
+
+    if (kind.takes_inner_once && !is_harmless(join->joinqual))
+        return false;
+    return kind.fills_outer || kind.fills_inner || !input_may_fail(around, outerPlan(join));
+}
+
 OrderUse use_of_outer_order(const Surroundings *around, const Plan *plan, OrderUse own) {
     OrderUse passed = own == ORDER_FREE ? ORDER_FREE : ORDER_SHOWS;
 
@@ -102,10 +119,8 @@ OrderUse use_of_outer_order(const Surroundings *around, const Plan *plan, OrderU
     case T_Sort:
         return own != ORDER_SHOWS ? ORDER_FREE : ORDER_SHOWS;
     case T_HashJoin:
+        return passed == ORDER_FREE && is_first_row_like_any(around, (const Join *)plan) ? ORDER_FREE : ORDER_SHOWS;
     case T_NestLoop:
-        return !kind_of_join((const Join *)plan).takes_inner_once || is_harmless(((const Join *)plan)->joinqual)
-                   ? passed
-                   : ORDER_SHOWS;
     case T_Append:
     case T_Gather:
     case T_Hash:

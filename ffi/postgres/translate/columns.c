@@ -2,12 +2,6 @@
 
 #include "nodes/nodeFuncs.h"
 
-Expr *without_relabeling(Expr *expression) {
-    while (IsA(expression, RelabelType))
-        expression = ((RelabelType *)expression)->arg;
-    return expression;
-}
-
 bool is_column(Expr *expression) {
     const Var *variable = (Var *)without_relabeling(expression);
 

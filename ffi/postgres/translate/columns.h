@@ -32,6 +32,4 @@ extern Bitmapset *mapped_columns(const ColumnMap *map, void *expressions);
 /* Whether it is a column of some side, and no system column or whole row. */
 extern bool is_column(Expr *expression);
 
-extern Expr *without_relabeling(Expr *expression);
-
 #endif

@@ -331,6 +331,10 @@ class MergeJoins(JoinTest):
             f"SELECT sum(f.id / 7.1::float8) FROM {joined}",
             f"SELECT md5(string_agg(f.name, '')) FROM {joined}",
             f"SELECT max(price) FROM {joined}",
+            f"SELECT to_jsonb(price), count(*) FROM {joined} GROUP BY 1 ORDER BY 1",
+            f"SELECT sum(price::money) FROM {joined}",
+            f"SELECT avg(f.small * interval '1 day') FROM {joined}",
+            f"SELECT range_intersect_agg(numrange(0, price)) FROM {joined}",
             f"SELECT count(*) FROM {joined} WHERE 1 / r.v > 0 AND f.id < 0",
         ]:
             self.assertFalse(nodes(explain(self.session, query), JOIN), query)
@@ -348,6 +352,21 @@ class MergeJoins(JoinTest):
         underestimated = "(SELECT * FROM facts WHERE (id > 0) = (small >= 0)) x"
         (join,) = self.joins(f"SELECT sum(f.price), count(x.name) FROM facts f JOIN {underestimated} USING (id)")
         self.assertTrue(join["Handed Over"] and join["Replaces Merge Join"])
+        self.assertNotIn("Hash Batches", join)
+        for kind in ["LEFT JOIN", "RIGHT JOIN", "FULL JOIN"]:
+            totals = f"SELECT sum(f.price), count(x.name), count(*) FROM facts f {kind} {underestimated} ON f.id = x.k"
+            self.assertTrue(self.joins(totals)[0]["Handed Over"])
+        changing = underestimated.replace("id > 0", "id > g * 900")
+        counted = f"SELECT count(x.name) FROM facts f JOIN {changing} USING (id) WHERE f.small < g * 9"
+        self.assertTrue(self.joins(f"SELECT ({counted}) FROM generate_series(0, 3) g")[0]["Handed Over"])
+
+    def test_it_stays_below_a_hash_join_that_could_stop_after_a_row_that_fails(self):
+        self.sql("RESET enable_hashjoin", "SET join_collapse_limit = 1")
+        merged = "(SELECT * FROM facts ORDER BY id OFFSET 0) f JOIN (TABLE repeats ORDER BY id OFFSET 0) r"
+        self.same(
+            f"SELECT count(*) FROM {merged} ON f.id = r.id AND 1 / (f.id + r.id - 6000) < 5 "
+            "JOIN parts p ON p.k = f.k AND p.id + 0 < 0"
+        )
 
 
 class HashedSubqueries(JoinTest):
