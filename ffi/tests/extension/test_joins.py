@@ -231,7 +231,8 @@ class Handover(JoinTest):
         self.sql(*LITTLE_MEMORY)
         for qual in ["f.name <> r.id::text", "checked(f.small + r.v, -1) % 3 = 0"]:
             for query in kinds(qual, self.version).values():
-                (join,) = self.joins(query)
+                # More columns, so that the smallest table is too large too.
+                (join,) = self.joins(query.replace("sum(v)", "sum(v), sum(r.k::int8), max(r.ctid)"))
                 self.assertTrue(join["Handed Over"], query)
                 self.assertEqual([side["Actual Loops"] for side in join["Plans"]], [1, 1])
                 self.assertIn(join["Plans"][1]["Actual Rows"], (3000, 20000))

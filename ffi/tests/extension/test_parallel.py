@@ -1,6 +1,6 @@
 """Parallel plans keep their workers, and partial aggregates give what the server's final step expects."""
 
-from extension import AGGREGATE, PARALLEL, SCAN, ExtensionTest, explain, nodes
+from extension import AGGREGATE, JOIN, PARALLEL, SCAN, ExtensionTest, explain, nodes
 
 CALLS = ", ".join(
     ["count(*)", "count(s)", "min(day)", "max(day)", "sum(i2 * n) FILTER (WHERE id > 50)"]
@@ -75,4 +75,4 @@ class Parallel(ExtensionTest):
         self.sql("SET work_mem = '64kB'", "SET enable_mergejoin = off")
         query = "SELECT count(*), sum(a.n), max(b.s) FROM t a JOIN t b ON a.id = b.id + 1 WHERE b.i2 > 3"
         self.same(query)
-        self.assertTrue(nodes(explain(self.session, query), "Hash")[0]["Parallel Aware"])
+        self.assertTrue(nodes(explain(self.session, query), JOIN)[0]["Parallel Aware"])
