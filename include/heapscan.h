@@ -3098,6 +3098,88 @@ heapscan_status heapscan_join_row(const struct heapscan_join *join,
                                   struct heapscan_error *error);
 
 /* ========================================================================================================
+ * B-tree pages. Each call reads one page, which the host has pinned and locked, or copied
+ * ======================================================================================================== */
+
+// A search has no more parts in its key.
+#define HEAPSCAN_BTREE_KEY_PARTS 4
+
+// The value to look for in one of an index's leading columns. It is never NULL.
+typedef struct heapscan_btree_key {
+  // A number of any width, with its sign extended; or the address of a uuid.
+  heapscan_datum datum;
+  // Of the index's column: an integer, a date, a time, a timestamp or a uuid.
+  heapscan_type type;
+  // Not 0 if the column is DESC.
+  uint16_t is_descending;
+  // Not 0 if it is NULLS FIRST.
+  uint16_t has_nulls_first;
+} heapscan_btree_key;
+
+// One row that an index points to.
+typedef struct heapscan_btree_entry {
+  // The root of its chain in the table, as the server's ItemPointerData.
+  uint16_t tid[3];
+  // Where its index tuple starts in the page. The rows of a posting list share one.
+  uint16_t position;
+} heapscan_btree_entry;
+
+// What a search has found in a page.
+typedef struct heapscan_btree_step {
+  // The page at which it goes on: a child, or the right neighbour. 0 if this leaf has all of the key's matches.
+  uint32_t next;
+  // The line at which this leaf's matches start, if it has any. 0 if the search only passes through the page.
+  uint16_t first;
+  // Whether `next` is a child.
+  bool goes_down;
+} heapscan_btree_step;
+
+// Reads from an index's block 0 the block at which searches start, or 0 if the index is empty. An index from before
+// PostgreSQL 12 gives HEAPSCAN_LIMIT_EXCEEDED.
+HEAPSCAN_MUST_CHECK
+heapscan_status heapscan_btree_root(const void *page,
+                                    size_t size,
+                                    uint32_t *root,
+                                    struct heapscan_error *error);
+
+// Searches a page for the first tuple whose leading `count` columns equal the key.
+HEAPSCAN_MUST_CHECK
+heapscan_status heapscan_btree_search(const void *page,
+                                      size_t size,
+                                      const struct heapscan_btree_key *key,
+                                      size_t count,
+                                      struct heapscan_btree_step *step,
+                                      struct heapscan_error *error);
+
+// Lists a key's entries in the index's order. `line` starts as the `first` of a search, and becomes 0 once the leaf has
+// no more. `entry_count` is the room for entries, and becomes how many there are. A tuple's are never split.
+//
+// `skips_dead` leaves out the tuples that are marked as dead. A standby must not trust those marks.
+HEAPSCAN_MUST_CHECK
+heapscan_status heapscan_btree_matches(const void *page,
+                                       size_t size,
+                                       const struct heapscan_btree_key *key,
+                                       size_t count,
+                                       bool skips_dead,
+                                       uint16_t *line,
+                                       struct heapscan_btree_entry *entries,
+                                       size_t *entry_count,
+                                       struct heapscan_error *error);
+
+// Deforms one column of `rows` of some leaf tuples, whose columns are those of `layout`. Row r is the tuple at
+// `positions[r]` in `tuples`: a copy of a leaf, or of some tuples on 8-byte boundaries. Both arrays have 64 entries.
+HEAPSCAN_MUST_CHECK
+heapscan_status heapscan_btree_column(const struct heapscan_layout *layout,
+                                      const void *tuples,
+                                      size_t size,
+                                      const uint16_t *positions,
+                                      uint64_t rows,
+                                      uint32_t column,
+                                      heapscan_datum *datums,
+                                      uint64_t *nulls,
+                                      struct heapscan_error *error);
+
+/* ========================================================================================================
  * A cluster's files without its server
  * ======================================================================================================== */
 

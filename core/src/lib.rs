@@ -9,7 +9,7 @@
 //!
 //! | Layer | Modules |
 //! |---|---|
-//! | consumers | [`scan`], [`frame`], [`aggregate`], [`group`], [`join`], [`export`], [`cluster`] |
+//! | consumers | [`scan`], [`btree`], [`frame`], [`aggregate`], [`group`], [`join`], [`export`], [`cluster`] |
 //! | expressions | [`expr`] |
 //! | kernels | [`hot`], [`deform`], [`visibility`], [`tidbitmap`] |
 //! | values | [`types`], [`vector`], [`input`], [`chunk`], [`prune`] |
@@ -25,6 +25,7 @@
 compile_error!("heapscan reads the little-endian page format only");
 
 pub mod aggregate;
+pub mod btree;
 pub mod chunk;
 pub mod cluster;
 pub mod deform;

@@ -2,6 +2,6 @@
 MODULE_big = heapscan
 EXTENSION = heapscan
 DATA = heapscan--0.1.sql
-FOLDERS = internals plan translate pipeline index heap filter prune aggregate output source join nodes planner trigger
+FOLDERS = internals plan translate pipeline index heap btree filter prune aggregate output source join nodes planner trigger
 SOURCES = module.c $(patsubst $(VPATH)/%,%,$(wildcard $(FOLDERS:%=$(VPATH)/%/*.c)))
 include $(PROJECT)/ffi/postgres/module.mk

@@ -50,6 +50,7 @@ void _PG_init(void) {
     MarkGUCPrefixReserved("heapscan");
 
     RegisterCustomScanMethods(&scan_plan_methods);
+    RegisterCustomScanMethods(&index_scan_plan_methods);
     RegisterCustomScanMethods(&join_plan_methods);
     RegisterCustomScanMethods(&aggregate_plan_methods);
     install_executor_hooks();

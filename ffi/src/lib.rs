@@ -61,6 +61,8 @@ mod groups;
 mod join;
 mod probe;
 
+mod btree;
+
 mod cluster;
 
 mod exporter;

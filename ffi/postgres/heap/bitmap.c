@@ -88,10 +88,6 @@ static bool is_in_table(BitmapOrder *order, BlockNumber block) {
     return block < order->table_blocks;
 }
 
-static inline Buffer likely_buffer(const BitmapOrder *order, const heapscan_bitmap_page *entry) {
-    return guesses_fail(order->reader) ? InvalidBuffer : guess_buffer(order->reader, entry->block);
-}
-
 static void queue_next(BitmapOrder *order) {
     if (order->queued - order->arrived == order->capacity)
         grow_queue(order);
@@ -106,7 +102,7 @@ static void queue_next(BitmapOrder *order) {
     }
     order->queued++;
 
-    Buffer guess = likely_buffer(order, entry);
+    Buffer guess = likely_buffer(order->reader, entry->block);
 
     if (BufferIsValid(guess)) {
         prefetch(descriptor_of_buffer(guess));
@@ -147,7 +143,7 @@ static void arrive(void *bitmap, PinnedPage *page) {
     order->prefetched = Max(order->prefetched, order->arrived);
     while (order->prefetched < Min(order->arrived + ROW_DISTANCE, order->queued)) {
         const heapscan_bitmap_page *entry = entry_at(order, order->prefetched++);
-        Buffer guess = likely_buffer(order, entry);
+        Buffer guess = likely_buffer(order->reader, entry->block);
 
         if (BufferIsValid(guess))
             prefetch_rows(BufferGetPage(guess), &entry->roots);

@@ -146,6 +146,19 @@ Buffer read_next(Reader *reader, BlockNumber *block) {
     return buffer;
 }
 
+Buffer read_chosen(Reader *reader, BlockNumber block) {
+    Buffer buffer = pin_guess(reader, block);
+
+    reader->misses = BufferIsValid(buffer) ? 0 : Min(reader->misses + 1, MISSES_BEFORE_STREAMING);
+    if (!BufferIsValid(buffer))
+        buffer = read_block(reader, block);
+    reader->previous = buffer;
+    reader->previous_block = block;
+    if (reader->buffer_map.is_watching)
+        buffer_map_note(&reader->buffer_map, reader->misses > 0, reader->relation, reader->memory);
+    return buffer;
+}
+
 void reader_stop(Reader *reader) {
 #if PG_VERSION_NUM >= 170000
     stop_stretch(reader);

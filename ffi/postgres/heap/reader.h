@@ -41,6 +41,9 @@ extern Buffer read_next(Reader *reader, BlockNumber *block);
 /* Out of order. */
 extern Buffer read_block(const Reader *reader, BlockNumber block);
 
+/* For a reader without an order, whose caller chooses each block. */
+extern Buffer read_chosen(Reader *reader, BlockNumber block);
+
 /* Where a block was seen, or else where it is if it was read in with the last one. Invalid for no shared buffer. */
 static inline Buffer guess_buffer(const Reader *reader, BlockNumber block) {
     if (unlikely(reader->buffer_map.buffers != NULL))
@@ -60,6 +63,11 @@ static inline bool can_stream(const Reader *reader) {
 
 static inline bool guesses_fail(const Reader *reader) {
     return reader->misses >= MISSES_BEFORE_STREAMING;
+}
+
+/* What is worth prefetching for a block: InvalidBuffer while guesses fail. */
+static inline Buffer likely_buffer(const Reader *reader, BlockNumber block) {
+    return guesses_fail(reader) ? InvalidBuffer : guess_buffer(reader, block);
 }
 
 /* Drops the blocks that it has claimed and not returned. */

@@ -20,9 +20,9 @@ int64 add_btree_matches(TidSet *set, IndexScanDesc scan, Relation table, uint64 
 
     set_table_of_index_scan(scan, table);
     while (index_getnext_tid(scan, ForwardScanDirection) != NULL) {
-        LeafMatches matches = take_rest_of_leaf(scan);
+        LeafMatches matches = take_from_leaf(scan, ForwardScanDirection, MOST_LEAF_ENTRIES);
 
-        tid_set_add(set, matches.first, matches.count, matches.stride, scan->xs_recheck);
+        tid_set_add(set, tid_of_match(matches, 0), matches.count, MATCH_STRIDE, scan->xs_recheck);
         total += matches.count;
         ++*leaf_pages;
         CHECK_FOR_INTERRUPTS();

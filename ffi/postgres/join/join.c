@@ -7,6 +7,9 @@
 #include "settings.h"
 #include "translate/functions.h"
 
+/* How much of a table a filter leaves is not known. One that is so many times too large is still tried. */
+#define FILTERED_EXCESS 4
+
 /* The columns of one side that the scan tuple has, as Vars over that child's outputs. */
 static List *columns_of_side(const Plan *plan, int side) {
     List *columns = NIL;
@@ -66,6 +69,13 @@ static void init_sides(Joining *join, PlanState *node) {
     packer_init(&join->packer, &join->outer, node, join->options.settings_hold);
 }
 
+static void init_lookups(Joining *join, PlanState *node, int flags) {
+    /* This checks the right to call their operators, as the server's index scan would. */
+    ExecInitQual(join->options.join->hashclauses, node);
+    lookups_init(&join->lookups, node, join->options.loop, &join->outer, columns_of_side(node->plan, INNER_VAR),
+                 join->table.rules, join->kind.stops_at_match, flags);
+}
+
 void join_init(Joining *join, Pipeline *pipeline, PlanState *node, JoinOptions options, int flags) {
     TupleTableSlot *slot = ((ScanState *)node)->ss_ScanTupleSlot;
 
@@ -78,10 +88,13 @@ void join_init(Joining *join, Pipeline *pipeline, PlanState *node, JoinOptions o
     join->options = options;
     join->most_pairs = HEAPSCAN_BATCH_ROWS;
     join->kind = kind_of_join(&options.join->join);
-    handover_init(join, node, flags);
+    if (!is_loop(&options))
+        handover_init(join, node, flags);
     init_sides(join, node);
     join_table_init(&join->table, &join->inner, rules_of(join->kind, join_quals(node->plan) != NIL),
                     marks_inner_rows(join->kind));
+    if (is_loop(&options))
+        init_lookups(join, node, flags);
     join->key_filter = (KeyFilter){.table = &join->table, .has_built = &join->has_built};
     join->outer_vectors = palloc(join->outer.column_count * sizeof(heapscan_vector));
 }
@@ -116,10 +129,25 @@ static void start_probing(Joining *join) {
     join->key_filter.has_dropped = false;
 }
 
+static void note_table(Joining *join) {
+    join->probes_as_fast = join->table.contents.is_direct;
+    if (join_table_size(&join->table) > join->peak_memory) {
+        join->peak_memory = join_table_size(&join->table);
+        join->built = join->table.contents;
+    }
+}
+
 void join_build(Joining *join) {
+    Assert(join->phase == JOIN_UNBUILT && !join->has_built);
+    if (is_loop(&join->options)) {
+        join->is_looking_up = true;
+        join->most_pairs = is_drained(join->pipeline) ? HEAPSCAN_BATCH_ROWS : 1;
+        start_probing(join);
+        return;
+    }
+
     bool looks = looks_before_building(join);
 
-    Assert(join->phase == JOIN_UNBUILT && !join->has_built);
     if (join->is_for_server) {
         hand_over_join(join, false);
         return;
@@ -136,27 +164,67 @@ void join_build(Joining *join) {
 
     join->has_built = true;
     join->holds_unprobed = looks;
-    join->probes_as_fast = built == BUILT_TABLE && join->table.contents.is_direct;
+    join->probes_as_fast = false;
     if (built == BUILT_TOO_LARGE) {
         hand_over_join(join, looks);
         return;
     }
-    if (built == BUILT_TABLE && join_table_size(&join->table) > join->peak_memory) {
-        join->peak_memory = join_table_size(&join->table);
-        join->built = join->table.contents;
-    }
+    if (built == BUILT_TABLE)
+        note_table(join);
     if (built == BUILT_TOO_LATE || (join->table.contents.rows == 0 && !join->kind.fills_outer))
         finish(join);
     else
         start_probing(join);
 }
 
+static bool has_filter(const Plan *scan) {
+    return (is_batch_scan(scan) ? scan_quals(scan) : scan->qual) != NIL;
+}
+
+/*
+ * A loop that builds once it has spent as much never takes more than twice what the better way would have. It builds
+ * earlier only if the planner, too, expects many more outer rows.
+ */
+static bool is_build_due(const Joining *join) {
+    const Lookups *lookups = &join->lookups;
+    const Plan *inner = join->inner.child->plan;
+
+    /* A lock on the whole table would make other transactions fail. */
+    if (!join->options.loop.may_build || !lookups->is_ready || lookups->fetcher.is_serializable)
+        return false;
+    if (table_bytes(inner) > get_hash_memory_limit() * (has_filter(inner) ? FILTERED_EXCESS : 1))
+        return false;
+
+    double cost = cost_of_build(lookups, inner);
+    double expected = lookups->spent / Max(lookups->count, 1) * join->outer.child->plan->plan_rows;
+
+    return lookups->spent >= (join->outer.is_drained && expected > 2 * cost ? cost / 8 : cost);
+}
+
+static pg_noinline void build_for_loop(Joining *join) {
+    MemoryContext caller = MemoryContextSwitchTo(join->pipeline->node->state->es_query_cxt);
+
+    join->has_built = build_alone(join) == BUILT_TABLE;
+    MemoryContextSwitchTo(caller);
+    join->is_looking_up = !join->has_built;
+    if (join->has_built) {
+        note_table(join);
+        return;
+    }
+    join->options.loop.may_build = false;
+    join_table_release(&join->table);
+    side_rescan(&join->inner);
+}
+
 static void probe_run(Joining *join) {
     Side *outer = &join->outer;
     Pipeline *below = outer->sink->pipeline;
 
-    CALL_FOR(&below->evaluation, heapscan_scan_probe, join->table.join, outer->sink->key_nodes, outer->key_count,
-             outer->run, &join->probe);
+    if (join->is_looking_up)
+        join->probe.ahead = look_up(&join->lookups, join->pipeline);
+    else
+        CALL_FOR(&below->evaluation, heapscan_scan_probe, join->table.join, outer->sink->key_nodes, outer->key_count,
+                 outer->run, &join->probe);
     /* The other columns are fetched only for rows that have pairs. */
     if (join->probe.ahead != outer->run && join->probe.ahead != 0)
         CALL(heapscan_scan_retain, below->evaluation.library, join->probe.ahead | below->batch.ahead);
@@ -179,6 +247,10 @@ static void probe_row(Joining *join) {
     Side *outer = &join->outer;
     heapscan_error failure;
 
+    if (join->is_looking_up) {
+        join->probe.ahead = look_up(&join->lookups, join->pipeline);
+        return;
+    }
     side_evaluate_keys(outer, outer->row);
 
     heapscan_status status = heapscan_join_probe(join->table.join, outer->key_types, outer->key_values,
@@ -209,6 +281,8 @@ static inline void probe_next(Joining *join) {
         end_probing(join);
         return;
     }
+    if (join->is_looking_up && is_build_due(join))
+        build_for_loop(join);
     join->holds_unprobed = false;
     join->has_outer_rows = true;
     join->has_outer_vectors = false;
@@ -231,16 +305,24 @@ static bool list_unmatched(Joining *join) {
     return join->pairs.rows != 0;
 }
 
+/* False if there turns out to be none. */
+static inline bool list_matches(Joining *join) {
+    if (join->is_looking_up)
+        list_looked_up(&join->lookups, &join->probe.ahead, join->most_pairs, &join->pairs);
+    else
+        CALL(heapscan_join_pairs, join->table.join, &join->probe, join->most_pairs, &join->pairs);
+    join->most_pairs = Min(2 * join->most_pairs, HEAPSCAN_BATCH_ROWS);
+    return join->pairs.rows != 0;
+}
+
 bool list_pairs(Joining *join) {
     join->listings++;
-    while (join->phase == JOIN_PROBING && join->probe.ahead == 0) {
+    while (join->phase == JOIN_PROBING) {
         CHECK_FOR_INTERRUPTS();
-        probe_next(join);
-    }
-    if (join->phase == JOIN_PROBING) {
-        CALL(heapscan_join_pairs, join->table.join, &join->probe, join->most_pairs, &join->pairs);
-        join->most_pairs = Min(2 * join->most_pairs, HEAPSCAN_BATCH_ROWS);
-        return true;
+        if (join->probe.ahead == 0)
+            probe_next(join);
+        else if (list_matches(join))
+            return true;
     }
     while (join->phase == JOIN_FILLING) {
         CHECK_FOR_INTERRUPTS();
@@ -256,6 +338,10 @@ void skip_partners(Joining *join, int pair) {
     join->unoffered &= ~later_partners(&join->pairs, pair);
     if (!(join->probe.ahead & ROW_BIT(row)))
         return;
+    if (join->is_looking_up) {
+        join->probe.ahead &= ~ROW_BIT(row);
+        return;
+    }
     CALL(heapscan_probe_skip, &join->probe, row);
     if (setting_adaptive)
         join->most_pairs = pair + 1;
@@ -291,6 +377,9 @@ void join_rescan(Joining *join) {
         handover_rescan(join);
         return;
     }
+    /* What a loop has spent counts towards a table that would still be of use. */
+    if (is_loop(&join->options) && bms_overlap(join->pipeline->node->chgParam, join->inner.child->plan->allParam))
+        join->lookups.spent = 0;
     if (join->has_built && has_inner_side_changed(join))
         drop_table(join);
     if (join->has_built && join->table.has_marks)

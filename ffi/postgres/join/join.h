@@ -10,12 +10,16 @@
  *       │      └─► FILLING: the inner rows without a match, for a right or full join ──────────┘
  *       └─► HANDED_OVER, if the table is full: the server's join does the work from here on, after rescans too
  *
+ * In place of a nested loop it starts PROBING at once, with lookups in the index. Once those have cost as much as a
+ * build, it builds between two outer runs. If the table turns out full, it goes on looking up.
+ *
  * It reads each side exactly when the server's join would, since that decides which errors a query raises.
  */
 #ifndef HEAPSCAN_JOIN_JOIN_H
 #define HEAPSCAN_JOIN_JOIN_H
 
 #include "join/key_filter.h"
+#include "join/lookups.h"
 #include "join/packer.h"
 #include "join/shared.h"
 #include "plan/join_kinds.h"
@@ -57,8 +61,10 @@ typedef struct Joining {
     Sharing sharing;
     KeyFilter key_filter;
     Handover handover;
+    Lookups lookups;
 
     JoinPhase phase;
+    bool is_looking_up;  /* Its pairs come from an index, as it has no table. */
     bool has_built;      /* It has read its inner side since that last changed. */
     bool has_outer_rows; /* In its last run, so it need not look for one before it builds again. */
     bool holds_unprobed; /* What the outer side holds was read before the build. */
@@ -113,6 +119,11 @@ extern void join_rescan(Joining *join);
 
 /* Lets go of all that is shared. */
 extern void join_leave(Joining *join);
+
+/* Whether an outer row can have several partners. */
+static inline bool has_repeats(const Joining *join) {
+    return join->is_looking_up || join->table.contents.has_repeats;
+}
 
 /* Those after a pair that have the same outer row. */
 static inline uint64 later_partners(const heapscan_pairs *pairs, int pair) {

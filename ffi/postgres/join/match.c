@@ -21,7 +21,7 @@ static inline uint64 outer_row_of(const Joining *join, int pair) {
 }
 
 static inline bool has_later_partners(const Joining *join) {
-    return join->kind.stops_at_match && join->table.contents.has_repeats;
+    return join->kind.stops_at_match && has_repeats(join);
 }
 
 static inline bool depends_on_order(const Joining *join) {

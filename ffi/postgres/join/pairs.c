@@ -8,14 +8,14 @@
 
 #include "utils/datum.h"
 
+#include "source/vectors.h"
+
 /* A single outer row's pairs are batched if there are so many. */
 #define FEWEST_PAIRS_OF_A_ROW 8
 /* A batch of one pair costs more than that pair does by itself. */
 #define FEWEST_PAIRS 2
 /* No value of a page is longer. The library's area has room for so much in each row of each column that it reads. */
 #define LONGEST_BATCHED (BLCKSZ - 16)
-#define SMALLEST_AREA 1024
-#define LARGEST_AREA ((Size)1 << 30)
 
 static void start(Pipeline *pipeline pg_attribute_unused(), bool may_stop pg_attribute_unused()) {
 }
@@ -40,7 +40,10 @@ static bool has_short_values(const Joining *join) {
 static inline bool can_batch(const Joining *join) {
     if (join->outer.row != NULL && (join->pairs.rows < first_rows(FEWEST_PAIRS_OF_A_ROW) || !has_short_values(join)))
         return false;
-    return join->table.contents.longest_row <= LONGEST_BATCHED && join->area_size <= LARGEST_AREA;
+    if (join->is_looking_up ? join->lookups.fetcher.has_long_values
+                            : join->table.contents.longest_row > LONGEST_BATCHED)
+        return false;
+    return join->area_size <= LARGEST_AREA;
 }
 
 static inline bool list_more(Joining *join) {
@@ -86,7 +89,7 @@ static bool is_sparse(const Pipeline *pipeline pg_attribute_unused(), int rows) 
 }
 
 static inline bool is_aligned(const Joining *join) {
-    return !join->table.contents.has_repeats && !(join->table.rules & HEAPSCAN_JOIN_ALWAYS_UNMATCHED);
+    return !has_repeats(join) && !(join->table.rules & HEAPSCAN_JOIN_ALWAYS_UNMATCHED);
 }
 
 /* The same value for all of `rows`: that of a single outer row, or NULL if there is none. */
@@ -138,10 +141,19 @@ static bool fetch_rows(Joining *join, int column, uint64 rows, PairColumn *into,
     return true;
 }
 
+static inline bool fetch_looked_up(Joining *join, int column, heapscan_vector *vector, Failure *failure) {
+    if (!fetched_vector(&join->lookups.fetcher, join->lookups.places[column], vector, failure))
+        return false;
+    vector->nulls |= join->pairs.unmatched;
+    return true;
+}
+
 static bool fetch_vector(Pipeline *pipeline, int column, uint64 rows, heapscan_vector *vector, Failure *failure) {
     Joining *join = join_of(pipeline);
     PairColumn *own = &join->columns[column];
 
+    if (column < join->inner_columns && join->is_looking_up)
+        return fetch_looked_up(join, column, vector, failure);
     if (column >= join->inner_columns && join->outer.sink != NULL && is_aligned(join))
         return fetch_below(&join->outer, column - join->inner_columns, rows, vector, failure);
     if (own->listing != join->listings) {
@@ -223,6 +235,18 @@ static inline bool stream_on(Joining *join) {
     return true;
 }
 
+static void store_looked_up(Joining *join, TupleTableSlot *slot) {
+    for (int i = 0; i < join->inner_columns; i++) {
+        heapscan_vector vector;
+        Failure failure;
+
+        if (unlikely(!fetch_looked_up(join, i, &vector, &failure)))
+            raise_for_batch(&failure.error, failure.evaluation);
+        slot->tts_values[i] = vector.datums[join->pair];
+        slot->tts_isnull[i] = (vector.nulls & ROW_BIT(join->pair)) != 0;
+    }
+}
+
 static bool store_pair(Pipeline *pipeline, int row, RowValues values) {
     Joining *join = join_of(pipeline);
 
@@ -235,7 +259,9 @@ static bool store_pair(Pipeline *pipeline, int row, RowValues values) {
 
     TupleTableSlot *slot = reuse_virtual_slot(join->source.slot);
 
-    if (join->inner_columns > 0)
+    if (join->is_looking_up)
+        store_looked_up(join, slot);
+    else if (join->inner_columns > 0)
         CALL(heapscan_join_row, join->table.join, join->pairs.build[join->pair], (heapscan_datum *)slot->tts_values,
              slot->tts_isnull, join->inner_columns);
     store_outer_columns(join, slot->tts_values + join->inner_columns, slot->tts_isnull + join->inner_columns);
@@ -245,14 +271,8 @@ static bool store_pair(Pipeline *pipeline, int row, RowValues values) {
 static void prepare(Pipeline *pipeline, heapscan_plan *plan pg_attribute_unused(), const ColumnUse *use) {
     Joining *join = join_of(pipeline);
     TupleDesc descriptor = join->source.columns.descriptor;
-    Bitmapset *read = mapped_columns(&join->source.columns, use->batched);
-    Size size = 0;
 
-    for (int column = -1; (column = bms_next_member(read, column)) >= 0;)
-        if (!TupleDescAttr(descriptor, column)->attbyval)
-            size += HEAPSCAN_BATCH_ROWS * BLCKSZ;
-    /* Nearly all of it is never touched. */
-    join->area_size = pg_nextpower2_size_t(Max(size, SMALLEST_AREA));
+    join->area_size = area_for_long_values(descriptor, mapped_columns(&join->source.columns, use->batched));
     join->columns = palloc0(descriptor->natts * sizeof(PairColumn));
     pipeline->evaluation.raise = raise_cause;
     pipeline->evaluation.place = join;
@@ -293,6 +313,8 @@ static size_t identify_rows(Pipeline *pipeline, int origin, uint64 rows, uint32 
     Pipeline *below = join->outer.sink != NULL ? join->outer.sink->pipeline : NULL;
     uint32 ids_below[HEAPSCAN_BATCH_ROWS];
 
+    if (origin == 0 && join->is_looking_up)
+        return 0;
     if (origin == 0) {
         uint32 shift = join->table.contents.id_shift;
 

@@ -7,11 +7,13 @@
 #endif
 #include "nodes/makefuncs.h"
 #include "utils/builtins.h"
+#include "utils/lsyscache.h"
 #include "utils/ruleutils.h"
 
 #include "aggregate/fold.h"
 #include "internals/aggregate_node.h"
 #include "nodes/aggregate_node.h"
+#include "nodes/index_node.h"
 #include "nodes/join_node.h"
 #include "nodes/scan_node.h"
 #include "output/offset.h"
@@ -33,7 +35,7 @@ static Deparsing deparsing_of(const PlanState *node, List *ancestors, const Expl
 #endif
 
     return (Deparsing){set_deparse_context_plan(state->deparse_cxt, node->plan, ancestors),
-                       state->verbose || (has_several && !is_batch_scan(node->plan))};
+                       state->verbose || (has_several && ((Scan *)node->plan)->scanrelid == 0)};
 }
 
 static char *deparse(void *expression, Deparsing how) {
@@ -115,6 +117,7 @@ void explain_scan(CustomScanState *node, List *ancestors, ExplainState *state) {
     Deparsing how = deparsing_of(&node->ss.ps, ancestors, state);
 
     prepare_pipeline(pipeline);
+    show_flag("Replaces Index Scan", scan_options(node->ss.ps.plan).original != NULL, state);
     show_filter("Filter", &scan->filter, how, state);
     show_prunings(prunings_of(pipeline), how, state);
     if (state->verbose) {
@@ -142,6 +145,35 @@ void explain_scan(CustomScanState *node, List *ancestors, ExplainState *state) {
         ExplainPropertyUInteger("Rows Not Batched", NULL, pipeline->counts[ROWS_UNBATCHED], state);
 }
 
+void explain_index_scan(CustomScanState *node, List *ancestors, ExplainState *state) {
+    BatchIndexScan *scan = (BatchIndexScan *)node;
+    Pipeline *pipeline = &scan->base.pipeline;
+    const Instrumentation *counts = node->ss.ps.instrument;
+    Deparsing how = deparsing_of(&node->ss.ps, ancestors, state);
+
+    prepare_pipeline(pipeline);
+    show_filter("Filter", &scan->filter, how, state);
+    show_prunings(prunings_of(pipeline), how, state);
+    if (state->verbose)
+        show_projection(pipeline, state);
+    show_flag("Folds into Aggregate", folds_rows(pipeline), state);
+    if (!state->analyze || counts == NULL)
+        return;
+    ExplainPropertyFloat("Rows Batched", NULL, counts->INDEX_ROWS_BATCHED, 0, state);
+    show_removed("Rows Removed by Filter", counts->ROWS_REMOVED, counts, state);
+}
+
+static void show_conditions(const JoinOptions *options, Deparsing how, ExplainState *state) {
+    show_flag("Replaces Merge Join", options->original != NULL && IsA(options->original, MergeJoin), state);
+    if (!is_loop(options)) {
+        show_quals("Hash Cond", options->join->hashclauses, how, state);
+        return;
+    }
+    ExplainPropertyText("Looks Up In", get_rel_name(options->loop.index), state);
+    show_flag("Index Only", options->loop.is_index_only, state);
+    show_quals("Index Cond", options->loop.conditions, how, state);
+}
+
 static void show_table(struct JoinReport report, ExplainState *state) {
     if (report.has_built) {
         ExplainPropertyText("Table", report.is_direct ? "direct" : "hashed", state);
@@ -161,8 +193,7 @@ void explain_join(CustomScanState *node, List *ancestors, ExplainState *state) {
 
     prepare_pipeline(pipeline);
     ExplainPropertyText("Join Type", join->joining.kind.name, state);
-    show_flag("Replaces Merge Join", join->joining.options.original != NULL, state);
-    show_quals("Hash Cond", join->joining.options.join->hashclauses, how, state);
+    show_conditions(&join->joining.options, how, state);
     show_filter("Join Filter", &join->match.filter, how, state);
     show_filter("Filter", &join->output_filter, how, state);
     show_prunings(prunings_of(pipeline), how, state);
@@ -172,6 +203,11 @@ void explain_join(CustomScanState *node, List *ancestors, ExplainState *state) {
     if (!state->analyze || counts == NULL)
         return;
     report_join(join);
+    /* Nothing adds these up over parallel workers. */
+    if (is_loop(&join->joining.options) && node->ss.ps.worker_instrument == NULL) {
+        ExplainPropertyUInteger("Lookups", NULL, join->joining.lookups.count, state);
+        ExplainPropertyUInteger("Lookups by Server", NULL, join->joining.lookups.count_by_server, state);
+    }
     show_table(join->report, state);
     ExplainPropertyFloat("Pairs Batched", NULL, counts->PAIRS_BATCHED, 0, state);
     if (join->match.filter.quals != NIL)

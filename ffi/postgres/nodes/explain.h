@@ -7,6 +7,7 @@
 #include "nodes/extensible.h"
 
 extern void explain_scan(CustomScanState *node, List *ancestors, struct ExplainState *state);
+extern void explain_index_scan(CustomScanState *node, List *ancestors, struct ExplainState *state);
 extern void explain_join(CustomScanState *node, List *ancestors, struct ExplainState *state);
 extern void explain_aggregate(CustomScanState *node, List *ancestors, struct ExplainState *state);
 

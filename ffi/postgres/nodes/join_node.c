@@ -58,7 +58,7 @@ static void begin(CustomScanState *node, EState *estate, int flags) {
     PlanState *own = &node->ss.ps;
     JoinOptions options = join_options(own->plan);
 
-    if (estate->es_epq_active != NULL) {
+    if (estate->es_epq_active != NULL || (is_loop(&options) && may_see_several_versions(estate))) {
         begin_recheck(node, flags);
         return;
     }
@@ -82,8 +82,9 @@ static TupleTableSlot *execute(CustomScanState *node) {
     return next_row(&node->ss.ps);
 }
 
+/* NULL for a loop. */
 static PlanState *server_of(CustomScanState *node) {
-    return &((BatchJoin *)node)->joining.handover.server->ps;
+    return (PlanState *)((BatchJoin *)node)->joining.handover.server;
 }
 
 /* Only a hash join shares anything. */
@@ -92,6 +93,7 @@ static HashJoinState *sharing_server_of(CustomScanState *node) {
 }
 
 static void end(CustomScanState *node) {
+    lookups_end(&((BatchJoin *)node)->joining.lookups);
     ExecEndNode(server_of(node));
     ExecEndNode(outerPlanState(node));
     ExecEndNode(innerPlanState(node));
@@ -111,14 +113,14 @@ static void merge_reports(struct JoinReport *report, struct JoinReport other) {
 void report_join(BatchJoin *join) {
     const Joining *joining = &join->joining;
     const JoinState *server = joining->handover.server;
-    Instrumentation *server_counts = server->ps.instrument;
+    Instrumentation *server_counts = server != NULL ? server->ps.instrument : NULL;
 
     merge_reports(&join->report, (struct JoinReport){.has_built = joining->peak_memory > 0,
                                                      .is_handed_over = joining->phase == JOIN_HANDED_OVER,
                                                      .is_direct = joining->built.is_direct,
                                                      .rows = joining->built.rows,
                                                      .memory = joining->peak_memory,
-                                                     .server_batches = hash_batch_count(server)});
+                                                     .server_batches = server != NULL ? hash_batch_count(server) : 0});
     if (server_counts == NULL)
         return;
     COUNT(&join->base.pipeline, ROWS_REMOVED, server_counts->ROWS_REMOVED);

@@ -76,7 +76,9 @@ static List *follow_outer_side(List *ends, PushdownPath above, BatchJoin *join) 
 
     if (!can_pass(replaced) || !is_passable(path))
         return ends;
-    path.joins = lappend(list_copy(path.joins), &join->joining.has_built);
+    /* A loop has no inner side that its first outer row would set off. */
+    if (!is_loop(&join->joining.options))
+        path.joins = lappend(list_copy(path.joins), &join->joining.has_built);
     return follow(ends, path, outerPlanState(join));
 }
 
@@ -142,7 +144,8 @@ static void link_join(Joining *join) {
     double outer_rows = 0;
     ListCell *cell;
 
-    if (join->kind.fills_outer || !can_filter_by_keys(plan))
+    if (join->kind.fills_outer || (is_loop(&join->options) && !join->options.loop.may_build) ||
+        !can_filter_by_keys(plan))
         return;
     for (int key = 0; key < list_length(plan->hashkeys); key++)
         path.numbers = lappend_int(path.numbers, key);

@@ -5,6 +5,7 @@
 #include "plan/nodes.h"
 
 extern const CustomScanMethods scan_plan_methods;
+extern const CustomScanMethods index_scan_plan_methods;
 extern const CustomScanMethods join_plan_methods;
 extern const CustomScanMethods aggregate_plan_methods;
 

@@ -39,14 +39,7 @@ static void begin(CustomScanState *node, EState *estate, int flags) {
     outerPlanState(node) = ExecInitNode(outerPlan(node->ss.ps.plan), estate, flags);
     heap_source_init(&scan->heap, &node->ss, options.kind);
     row_sink_init(&scan->rows);
-    pipeline_init(pipeline, &node->ss.ps,
-                  (PipelineOptions){.extent = options.extent,
-                                    .sure_extent = EXTENT_UNKNOWN,
-                                    .is_below_top_n = options.is_below_top_n,
-                                    .settings_hold = options.settings_hold,
-                                    .fixed_parameters = options.fixed_parameters,
-                                    .is_output = true},
-                  &scan->heap.source, &scan->rows.sink);
+    pipeline_init(pipeline, &node->ss.ps, options_of_scan_pipeline(options), &scan->heap.source, &scan->rows.sink);
     filter_init(&scan->filter, &node->ss.ps, scan_quals(plan), scan_rechecks(plan));
     /* Even a bitmap without conditions may ask for a recheck. */
     if (scan_quals(plan) != NIL || options.kind == SCAN_BITMAP)

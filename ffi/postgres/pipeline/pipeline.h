@@ -25,6 +25,15 @@ typedef struct PipelineOptions {
     bool is_output; /* Its rows are the node's own: they take its projection, and count in its instrumentation. */
 } PipelineOptions;
 
+static inline PipelineOptions options_of_scan_pipeline(BatchScanOptions options) {
+    return (PipelineOptions){.extent = options.extent,
+                             .sure_extent = EXTENT_UNKNOWN,
+                             .is_below_top_n = options.is_below_top_n,
+                             .settings_hold = options.settings_hold,
+                             .fixed_parameters = options.fixed_parameters,
+                             .is_output = true};
+}
+
 typedef enum PipelineState {
     PIPELINE_AT_START, /* Also after a rescan. */
     PIPELINE_RUNNING,
@@ -71,9 +80,11 @@ typedef struct PipelineNode {
     Pipeline pipeline;
 } PipelineNode;
 
-/* NULL for any other node, and for one that only rechecks a row that has changed concurrently. */
+/* NULL for any other node, and for one that only runs the node that it has replaced. */
 static inline Pipeline *pipeline_of(PlanState *node) {
-    return has_pipeline(node->plan) && node->state->es_epq_active == NULL ? &((PipelineNode *)node)->pipeline : NULL;
+    Pipeline *pipeline = has_pipeline(node->plan) ? &((PipelineNode *)node)->pipeline : NULL;
+
+    return pipeline != NULL && pipeline->node != NULL ? pipeline : NULL;
 }
 
 /* prepare.c */

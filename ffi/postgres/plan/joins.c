@@ -29,12 +29,29 @@ static Plan *copy_sorting(const Plan *side, const Plan *input) {
     return copy;
 }
 
-static Plan *bare_merge_join(const Plan *merge) {
-    Plan *bare = without_input(merge);
+static Plan *bare_original(const Plan *join) {
+    Plan *bare = without_input(join);
 
-    bare->lefttree = copy_sorting(merge->lefttree, without_sorting(merge->lefttree));
-    bare->righttree = copy_sorting(merge->righttree, without_sorting(merge->righttree));
+    if (IsA(join, NestLoop)) {
+        bare->righttree = join->righttree;
+        return bare;
+    }
+    bare->lefttree = copy_sorting(join->lefttree, without_sorting(join->lefttree));
+    bare->righttree = copy_sorting(join->righttree, without_sorting(join->righttree));
     return bare;
+}
+
+static List *pack_loop(LoopOptions loop) {
+    return list_make4(list_make1_oid(loop.index), list_make2_int(loop.is_index_only, loop.may_build), loop.conditions,
+                      loop.columns);
+}
+
+static LoopOptions unpack_loop(List *packed) {
+    return (LoopOptions){.index = linitial_oid(linitial(packed)),
+                         .is_index_only = linitial_int(lsecond(packed)),
+                         .may_build = lsecond_int(lsecond(packed)),
+                         .conditions = lthird(packed),
+                         .columns = lfourth(packed)};
 }
 
 static void put_at_bottom(Plan **side, Plan *input) {
@@ -62,7 +79,8 @@ Plan *make_join_plan(const HashJoin *join, JoinOptions options) {
     plan->custom_private =
         list_make5(bare, options.fixed_parameters, list_make2_int(options.extent, options.sure_extent),
                    list_make4_int(options.settings_hold, options.is_below_top_n, options.is_quiet, options.is_flipped),
-                   options.original != NULL ? bare_merge_join(options.original) : NULL);
+                   options.original != NULL ? bare_original(options.original) : NULL);
+    plan->custom_private = lappend(plan->custom_private, pack_loop(options.loop));
     stand_in_for_inputs(plan, options.original != NULL ? options.original : replaced);
     return &plan->scan.plan;
 }
@@ -79,7 +97,8 @@ JoinOptions join_options(const Plan *plan) {
                          .is_below_top_n = lsecond_int(flags),
                          .is_quiet = lthird_int(flags),
                          .is_flipped = lfourth_int(flags),
-                         .original = llast(packed)};
+                         .original = list_nth(packed, 4),
+                         .loop = unpack_loop(llast(packed))};
 }
 
 static HashJoin *hash_join_above(const HashJoin *bare, Plan *outer, Plan *inner) {
@@ -165,9 +184,10 @@ Plan *replaced_join(const Plan *plan) {
     if (options.original == NULL)
         return &hash_join_above(options.join, plan->lefttree, plan->righttree)->join.plan;
 
-    Plan *merge = copyObjectImpl(options.original);
+    Plan *join = copyObjectImpl(options.original);
 
-    put_at_bottom(&merge->lefttree, options.is_flipped ? plan->righttree : plan->lefttree);
-    put_at_bottom(&merge->righttree, options.is_flipped ? plan->lefttree : plan->righttree);
-    return merge;
+    put_at_bottom(&join->lefttree, options.is_flipped ? plan->righttree : plan->lefttree);
+    if (IsA(join, MergeJoin))
+        put_at_bottom(&join->righttree, options.is_flipped ? plan->lefttree : plan->righttree);
+    return join;
 }

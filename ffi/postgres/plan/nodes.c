@@ -23,6 +23,10 @@ bool is_batch_scan(const Plan *plan) {
     return is_named(plan, SCAN_NAME);
 }
 
+bool is_batch_index_scan(const Plan *plan) {
+    return is_named(plan, INDEX_SCAN_NAME);
+}
+
 bool is_batch_join(const Plan *plan) {
     return is_named(plan, JOIN_NAME);
 }
@@ -33,8 +37,9 @@ bool is_batch_aggregate(const Plan *plan) {
 
 /* A plan is copied, and sent to workers, so its choices must be nodes. These two alone know their order. */
 static List *pack_options(BatchScanOptions options) {
-    return list_make4(options.outputs, options.fixed_parameters, list_make2_int(options.kind, options.extent),
-                      list_make3_int(options.is_below_offset, options.settings_hold, options.is_below_top_n));
+    return list_make5(options.outputs, options.fixed_parameters, list_make2_int(options.kind, options.extent),
+                      list_make3_int(options.is_below_offset, options.settings_hold, options.is_below_top_n),
+                      unconstify(Plan *, options.original));
 }
 
 BatchScanOptions scan_options(const Plan *plan) {
@@ -43,6 +48,7 @@ BatchScanOptions scan_options(const Plan *plan) {
 
     return (BatchScanOptions){.outputs = linitial(packed),
                               .fixed_parameters = lsecond(packed),
+                              .original = list_nth(packed, 4),
                               .kind = linitial_int(enumerations),
                               .extent = lsecond_int(enumerations),
                               .is_below_offset = linitial_int(flags),
@@ -51,7 +57,7 @@ BatchScanOptions scan_options(const Plan *plan) {
 }
 
 Plan *make_scan_plan(const Scan *scan, BatchScanOptions options) {
-    CustomScan *plan = make_custom_plan(&scan->plan, SCAN_NAME);
+    CustomScan *plan = make_custom_plan(&scan->plan, options.kind == SCAN_INDEX ? INDEX_SCAN_NAME : SCAN_NAME);
     bool is_bitmap = options.kind == SCAN_BITMAP;
 
     plan->scan.scanrelid = scan->scanrelid;
@@ -60,8 +66,27 @@ Plan *make_scan_plan(const Scan *scan, BatchScanOptions options) {
     plan->custom_private =
         lappend(pack_options(options), is_bitmap ? ((const BitmapHeapScan *)scan)->bitmapqualorig : NIL);
     plan->custom_relids = bms_make_singleton(scan->scanrelid);
-    plan->flags = is_bitmap ? 0 : CUSTOMPATH_SUPPORT_BACKWARD_SCAN;
+    plan->flags = options.kind == SCAN_SEQUENTIAL ? CUSTOMPATH_SUPPORT_BACKWARD_SCAN : 0;
     return &plan->scan.plan;
+}
+
+/* A plain column that the parent does not read is only there to save a projection. */
+List *outputs_in_use(const Plan *plan) {
+    List *wanted = scan_options(plan).outputs;
+    ListCell *next_wanted = list_head(wanted);
+    List *outputs = NIL;
+    ListCell *cell;
+
+    foreach (cell, plan->targetlist) {
+        TargetEntry *output = lfirst_node(TargetEntry, cell);
+        bool is_wanted = next_wanted != NULL && lfirst_int(next_wanted) == output->resno;
+
+        if (is_wanted)
+            next_wanted = lnext(wanted, next_wanted);
+        if (is_wanted || !IsA(output->expr, Var) || ((Var *)output->expr)->varattno == 0)
+            outputs = lappend(outputs, output->expr);
+    }
+    return outputs;
 }
 
 List *scan_rechecks(const Plan *plan) {
@@ -69,6 +94,9 @@ List *scan_rechecks(const Plan *plan) {
 }
 
 static Plan *replaced_scan(const Plan *plan) {
+    if (scan_options(plan).original != NULL)
+        return copyObjectImpl(scan_options(plan).original);
+
     bool is_bitmap = scan_options(plan).kind == SCAN_BITMAP;
     Scan *scan = is_bitmap ? &makeNode(BitmapHeapScan)->scan : &makeNode(SeqScan)->scan;
     NodeTag tag = nodeTag(scan);
@@ -247,7 +275,7 @@ Plan *replaced_plan(Plan *plan) {
             sort->lefttree = plan->lefttree;
         return replaced;
     }
-    return is_batch_scan(plan) ? replaced_scan(plan) : plan;
+    return is_batch_scan(plan) || is_batch_index_scan(plan) ? replaced_scan(plan) : plan;
 }
 
 static Node *substitute(Node *node, void *input) {

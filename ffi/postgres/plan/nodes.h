@@ -7,6 +7,7 @@
 #include "nodes/extensible.h"
 
 #define SCAN_NAME "HeapBatchScan"
+#define INDEX_SCAN_NAME "HeapBatchIndexScan"
 #define JOIN_NAME "HeapBatchJoin"
 #define AGGREGATE_NAME "HeapBatchAggregate"
 
@@ -20,6 +21,7 @@ typedef enum ReadExtent {
 typedef enum ScanKind {
     SCAN_SEQUENTIAL,
     SCAN_BITMAP, /* It keeps its index nodes below it. */
+    SCAN_INDEX,  /* It is another node, and keeps the server's index scan below it. */
 } ScanKind;
 
 typedef struct BatchScanOptions {
@@ -30,15 +32,21 @@ typedef struct BatchScanOptions {
     bool settings_hold;     /* Nothing in the statement can change what a stable function returns. */
     bool is_below_top_n;    /* However far. */
     List *fixed_parameters; /* The results of subqueries that run once in the statement. */
+    const Plan *original;   /* The index scan or index-only scan that it stands for; or NULL. */
 } BatchScanOptions;
 
 extern Plan *make_scan_plan(const Scan *scan, BatchScanOptions options);
 extern BatchScanOptions scan_options(const Plan *plan);
 extern bool is_batch_scan(const Plan *plan);
 
+extern bool is_batch_index_scan(const Plan *plan);
+
 static inline List *scan_quals(const Plan *plan) {
     return ((const CustomScan *)plan)->custom_exprs;
 }
+
+/* Those of its outputs that anybody could miss. */
+extern List *outputs_in_use(const Plan *plan);
 
 /* The conditions of a bitmap scan's indexes, over its table. */
 extern List *scan_rechecks(const Plan *plan);
@@ -47,10 +55,20 @@ static inline List *all_scan_quals(const Plan *plan) {
     return list_concat_copy(scan_rechecks(plan), scan_quals(plan));
 }
 
+/* For a join in place of a nested loop over an index. Its inner child is a scan of that whole table. */
+typedef struct LoopOptions {
+    Oid index; /* InvalidOid for any other join. */
+    bool is_index_only;
+    bool may_build;   /* Nobody could tell if it went on as a hash join. */
+    List *conditions; /* For each leading column of the index: that it equals an outer column, or a fixed value. */
+    List *columns;    /* For each output of the inner child: its place, from 0, in the table or the index. */
+} LoopOptions;
+
 typedef struct JoinOptions {
     const HashJoin *join; /* The replaced node and its Hash, without their inputs. */
-    /* If that only stands for another kind of join: that one and its Sorts, likewise. */
+    /* If that only stands for another kind of join: a merge join and its Sorts, or a loop and its inner side. */
     const Plan *original;
+    LoopOptions loop;
     bool is_flipped; /* Its outer side is the inner one here. */
     ReadExtent extent, sure_extent;
     bool settings_hold;
@@ -58,6 +76,10 @@ typedef struct JoinOptions {
     bool is_quiet; /* If its outer rows are made ahead of their turn, only which of two errors comes first can tell. */
     List *fixed_parameters;
 } JoinOptions;
+
+static inline bool is_loop(const JoinOptions *options) {
+    return OidIsValid(options->loop.index);
+}
 
 /*
  * The node's children are the outer side and the Hash's input. Its scan tuple has the inner columns that its quals and
@@ -73,6 +95,13 @@ extern bool is_batch_join(const Plan *plan);
  */
 extern Plan *server_join_above(const Plan *plan, Plan *outer, Plan *inner);
 
+/* About what a join's table of a node's rows takes. */
+static inline double table_bytes(const Plan *input) {
+    const int overhead_of_row = 24;
+
+    return input->plan_rows * (input->plan_width + overhead_of_row);
+}
+
 /* A mutator that makes outer columns inner ones, and inner ones outer. */
 extern Node *swap_sides(Node *node, void *context);
 
@@ -87,7 +116,7 @@ static inline List *join_output_quals(const Plan *plan) {
 
 /* Whether the nodes above it can take its batches. */
 static inline bool has_pipeline(const Plan *plan) {
-    return is_batch_scan(plan) || is_batch_join(plan);
+    return is_batch_scan(plan) || is_batch_index_scan(plan) || is_batch_join(plan);
 }
 
 /* How an aggregate gets its rows. */

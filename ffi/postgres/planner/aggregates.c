@@ -40,6 +40,8 @@ static bool has_batch_scan(const Plan *plan) {
 static Translator start_translation_for(const Plan *scan, List *expressions, List *range_table) {
     if (is_batch_join(scan))
         return start_translation(map_columns_of(expressions), expressions, join_options(scan).settings_hold);
+    if (is_batch_index_scan(scan))
+        return start_translation(map_columns_of(expressions), expressions, scan_options(scan).settings_hold);
 
     Index number = ((const Scan *)scan)->scanrelid;
     Relation relation = table_open(rt_fetch(number, range_table)->relid, NoLock);
@@ -82,7 +84,7 @@ static bool has_row_quals(const Plan *plan, List *range_table) {
     if (!has_pipeline(plan))
         return plan->lefttree != NULL && has_row_quals(plan->lefttree, range_table);
 
-    List *quals = is_batch_scan(plan) ? scan_quals(plan) : list_concat_copy(join_quals(plan), join_output_quals(plan));
+    List *quals = is_batch_join(plan) ? list_concat_copy(join_quals(plan), join_output_quals(plan)) : scan_quals(plan);
     Translator translator = start_translation_for(plan, quals, range_table);
     bool are_batched = true;
     heapscan_expr node;

@@ -39,7 +39,7 @@ static bool find_own_expressions(const Plan *plan, void **expressions) {
         *expressions = ((const BitmapHeapScan *)plan)->bitmapqualorig;
         return true;
     case T_CustomScan:
-        if (is_batch_scan(plan))
+        if (is_batch_scan(plan) || is_batch_index_scan(plan))
             *expressions = all_scan_quals(plan);
         else if (is_batch_join(plan))
             *expressions = list_make2(((const CustomScan *)plan)->custom_exprs, join_options(plan).join->hashclauses);

@@ -5,17 +5,11 @@
 #include "planner/merges.h"
 
 #include "miscadmin.h"
-#include "nodes/makefuncs.h"
-#include "nodes/nodeFuncs.h"
-#include "utils/lsyscache.h"
 
 #include "plan/join_kinds.h"
+#include "planner/joins.h"
 #include "translate/columns.h"
-#include "translate/functions.h"
 #include "translate/harmless.h"
-
-/* What a row takes in the table beside its columns, with its part of the index. */
-#define ROW_OVERHEAD 24
 
 /* If the table is full after all, both sides are sorted by these. */
 static bool has_plain_keys(const MergeJoin *merge) {
@@ -30,90 +24,26 @@ static bool has_plain_keys(const MergeJoin *merge) {
     return true;
 }
 
-static bool can_hash(const MergeJoin *merge) {
-    NativeFunction native;
-    ListCell *cell;
-
-    foreach (cell, merge->mergeclauses) {
-        const OpExpr *clause = lfirst_node(OpExpr, cell);
-
-        if (!op_hashjoinable(clause->opno, exprType(linitial(clause->args))) ||
-            !OidIsValid(get_commutator(clause->opno)) ||
-            !find_native_equality(clause->opno, clause->inputcollid, &native))
-            return false;
-    }
-    return merge->mergeclauses != NIL && !has_denied_call(merge->mergeclauses);
-}
-
-static List *commute(List *clauses) {
-    ListCell *cell;
-
-    foreach (cell, clauses) {
-        OpExpr *clause = lfirst_node(OpExpr, cell);
-
-        clause->opno = get_commutator(clause->opno);
-        clause->opfuncid = get_opcode(clause->opno);
-        clause->args = list_make2(lsecond(clause->args), linitial(clause->args));
-    }
-    return clauses;
-}
-
 static bool can_flip(JoinType type) {
     return type == JOIN_INNER || type == JOIN_LEFT || type == JOIN_RIGHT || type == JOIN_FULL;
 }
 
-static void flip(HashJoin *hashed) {
-    Join *join = &hashed->join;
-
-    join->jointype = join->jointype == JOIN_LEFT    ? JOIN_RIGHT
-                     : join->jointype == JOIN_RIGHT ? JOIN_LEFT
-                                                    : join->jointype;
-    join->inner_unique = false;
-    join->joinqual = (List *)swap_sides((Node *)join->joinqual, NULL);
-    join->plan.qual = (List *)swap_sides((Node *)join->plan.qual, NULL);
-    join->plan.targetlist = (List *)swap_sides((Node *)join->plan.targetlist, NULL);
-    hashed->hashclauses = commute((List *)swap_sides((Node *)hashed->hashclauses, NULL));
-}
-
-static Hash *hash_above(Plan *input) {
-    Hash *hash = makeNode(Hash);
-
-    hash->plan.targetlist = outputs_passed_on(input);
-    hash->plan.lefttree = input;
-    hash->plan.startup_cost = input->total_cost;
-    hash->plan.total_cost = input->total_cost;
-    hash->plan.plan_rows = input->plan_rows;
-    hash->plan.plan_width = input->plan_width;
-    hash->plan.extParam = input->extParam;
-    hash->plan.allParam = input->allParam;
-    return hash;
-}
-
-static HashJoin *make_hash_join(const MergeJoin *merge, Plan *outer, Plan *inner, bool is_flipped) {
-    HashJoin *join = makeNode(HashJoin);
-    Hash *hash = hash_above(is_flipped ? outer : inner);
-    ListCell *cell;
-
-    join->join = merge->join;
-    NodeSetTag(join, T_HashJoin);
-    outerPlan(join) = is_flipped ? inner : outer;
-    innerPlan(join) = &hash->plan;
-    join->hashclauses = merge->mergeclauses;
-    if (is_flipped)
-        flip(join);
-    foreach (cell, join->hashclauses) {
-        const OpExpr *clause = lfirst_node(OpExpr, cell);
-
-        join->hashoperators = lappend_oid(join->hashoperators, clause->opno);
-        join->hashcollations = lappend_oid(join->hashcollations, clause->inputcollid);
-        join->hashkeys = lappend(join->hashkeys, linitial(clause->args));
-        hash->hashkeys = lappend(hash->hashkeys, swap_sides(lsecond(clause->args), NULL));
-    }
+static Join flipped(Join join) {
+    join.jointype = join.jointype == JOIN_LEFT ? JOIN_RIGHT : join.jointype == JOIN_RIGHT ? JOIN_LEFT : join.jointype;
+    join.inner_unique = false;
+    join.joinqual = (List *)swap_sides((Node *)join.joinqual, NULL);
+    join.plan.qual = (List *)swap_sides((Node *)join.plan.qual, NULL);
+    join.plan.targetlist = (List *)swap_sides((Node *)join.plan.targetlist, NULL);
     return join;
 }
 
-static double table_bytes(const Plan *input) {
-    return input->plan_rows * (input->plan_width + ROW_OVERHEAD);
+static HashJoin *make_hash_join(const MergeJoin *merge, Plan *outer, Plan *inner, bool is_flipped) {
+    if (!is_flipped)
+        return hash_join_for(merge->join, merge->mergeclauses, outer, inner);
+
+    List *clauses = commute((List *)swap_sides((Node *)merge->mergeclauses, NULL));
+
+    return hash_join_for(flipped(merge->join), clauses, inner, outer);
 }
 
 /* One that comes in order by itself may be left early, and is then cheaper to merge. */
@@ -130,7 +60,7 @@ static const char *merge_refusal(const Surroundings *around, const MergeJoin *me
         return "its sides are not sorted only for it";
     if (!has_plain_keys(merge))
         return "a key is computed";
-    if (!can_hash(merge))
+    if (!can_hash(merge->mergeclauses))
         return "a key cannot be compared exactly";
     if (!is_harmless(merge->mergeclauses) || (kind_of_join(join).stops_at_match && !is_harmless(join->joinqual)) ||
         input_may_fail(around, outer) || input_may_fail(around, inner))

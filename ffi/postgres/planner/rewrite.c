@@ -6,12 +6,14 @@
 #include "catalog/catalog.h"
 #include "miscadmin.h"
 #include "parser/parsetree.h"
+#include "utils/lsyscache.h"
 #include "utils/snapmgr.h"
 
 #include "internals/buffers.h"
 #include "planner/aggregates.h"
 #include "planner/effects.h"
 #include "planner/joins.h"
+#include "planner/loops.h"
 #include "planner/merges.h"
 #include "planner/order.h"
 #include "planner/outputs.h"
@@ -36,6 +38,7 @@ typedef struct Demand {
     ReadExtent sure_extent;    /* What the node's errors can rely on. */
     bool is_limited, is_top_n; /* Some node above is a Limit, or a Sort below one. */
     OrderUse order;
+    bool needs_place; /* A cursor or a merge join may go back in its rows, or they may be locked or written. */
 } Demand;
 
 /* `name` is that of a scan's table. */
@@ -95,28 +98,63 @@ static Surroundings surroundings(Rewrite *rewrite) {
                           .settings_hold = rewrite->effects != EFFECTS_ON_SETTINGS};
 }
 
+static Oid table_of(const Rewrite *rewrite, const Scan *scan) {
+    return rt_fetch(scan->scanrelid, rewrite->statement->rtable)->relid;
+}
+
+static BatchScanOptions options_of_scan(Rewrite *rewrite, const Plan *parent, const Plan *scan, ScanKind kind,
+                                        Demand demand) {
+    return (BatchScanOptions){.kind = kind,
+                              .outputs = outputs_read(parent, scan),
+                              .extent = demand.extent,
+                              .is_below_offset = parent && IsA(parent, Limit) && ((const Limit *)parent)->limitOffset,
+                              .settings_hold = surroundings(rewrite).settings_hold,
+                              .is_below_top_n = demand.is_top_n,
+                              .fixed_parameters = list_copy(rewrite->fixed_parameters),
+                              .original = is_index_scan(scan) ? scan : NULL};
+}
+
 static Plan *rewrite_scan(Rewrite *rewrite, const Plan *parent, Scan *scan, Demand demand) {
     rewrite->follows_settings = true;
     if (!setting_enabled && !rewrite->reports)
         return &scan->plan;
 
-    Relation relation = table_open(rt_fetch(scan->scanrelid, rewrite->statement->rtable)->relid, NoLock);
+    Relation relation = table_open(table_of(rewrite, scan), NoLock);
     const char *refusal = scan_refusal(relation, &scan->plan, demand.share);
+    ScanKind kind = IsA(scan, BitmapHeapScan) ? SCAN_BITMAP : SCAN_SEQUENTIAL;
 
     report(rewrite, "scan", RelationGetRelationName(relation), refusal);
     table_close(relation, NoLock);
-    if (refusal)
-        return &scan->plan;
+    return refusal ? &scan->plan : make_scan_plan(scan, options_of_scan(rewrite, parent, &scan->plan, kind, demand));
+}
 
-    bool is_below_offset = parent && IsA(parent, Limit) && ((const Limit *)parent)->limitOffset;
+/* The first tests are cheap, as most index scans find a few rows. */
+static const char *index_scan_refusal(Rewrite *rewrite, const Plan *plan, Demand demand, IndexFacts *facts) {
+    if (demand.needs_place)
+        return "a cursor, a merge join or a write may need its place in the index";
+    rewrite->follows_settings = true;
+    if (!setting_enabled)
+        return "heapscan.enabled is off";
+    if (is_small(plan->plan_rows * demand.share, plan->total_cost * demand.share))
+        return "it is expected to be too small for heapscan.min_pages";
 
-    return make_scan_plan(scan, (BatchScanOptions){.kind = IsA(scan, BitmapHeapScan) ? SCAN_BITMAP : SCAN_SEQUENTIAL,
-                                                   .outputs = outputs_read(parent, &scan->plan),
-                                                   .extent = demand.extent,
-                                                   .is_below_offset = is_below_offset,
-                                                   .settings_hold = surroundings(rewrite).settings_hold,
-                                                   .is_below_top_n = demand.is_top_n,
-                                                   .fixed_parameters = list_copy(rewrite->fixed_parameters)});
+    Surroundings around = surroundings(rewrite);
+
+    return fetching_refusal(&around, view_of_index_scan(plan), facts);
+}
+
+static Plan *rewrite_index_scan(Rewrite *rewrite, const Plan *parent, Plan *plan, Demand demand) {
+    IndexFacts facts;
+    IndexScanView view = view_of_index_scan(plan);
+    const char *refusal = index_scan_refusal(rewrite, plan, demand, &facts);
+
+    if (rewrite->reports)
+        report(rewrite, "index scan", get_rel_name(table_of(rewrite, view.scan)), refusal);
+    if (refusal != NULL)
+        return plan;
+    if (demand.order == ORDER_FREE && prefers_table_order(view, facts))
+        return make_scan_plan(&as_bitmap_scan(view)->scan, options_of_scan(rewrite, parent, plan, SCAN_BITMAP, demand));
+    return make_index_scan_plan(view, options_of_scan(rewrite, parent, plan, SCAN_INDEX, demand));
 }
 
 static Plan *rewrite_aggregate(Rewrite *rewrite, const Plan *parent, Plan *plan, ReadExtent extent) {
@@ -148,11 +186,19 @@ static HashJoin *choose_join(Rewrite *rewrite, Plan *plan, Demand demand, JoinOp
                              .settings_hold = around.settings_hold,
                              .is_below_top_n = demand.is_top_n,
                              .fixed_parameters = list_copy(rewrite->fixed_parameters)};
-    if (join == NULL && demand.order == ORDER_FREE)
+    if (IsA(plan, MergeJoin) && demand.order == ORDER_FREE)
         join = as_hash_join(&around, (MergeJoin *)plan, &options->is_flipped, &refusal);
+    if (IsA(plan, NestLoop))
+        refusal = size_refusal(plan, outerPlan(plan)->plan_rows, 0, demand.share);
+    if (IsA(plan, NestLoop) && refusal == NULL)
+        join = loop_as_join(&around, (NestLoop *)plan, demand.order == ORDER_FREE, &options->loop, &refusal);
     if (join != NULL)
         refusal = join_refusal(&around, join, demand.share, options);
-    report(rewrite, IsA(plan, HashJoin) ? "hash join" : "merge join", NULL, refusal);
+    report(rewrite,
+           IsA(plan, HashJoin)    ? "hash join"
+           : IsA(plan, MergeJoin) ? "merge join"
+                                  : "nested loop",
+           NULL, refusal);
     return refusal == NULL ? join : NULL;
 }
 
@@ -260,6 +306,16 @@ static OrderUse use_of_order(Rewrite *rewrite, const Plan *plan, OrderUse own) {
     return use_of_outer_order(&around, plan, own);
 }
 
+static bool passes_place_on(const Plan *plan) {
+    return IsA(plan, Append) || IsA(plan, Limit) || IsA(plan, LockRows) || IsA(plan, ModifyTable) ||
+           IsA(plan, Result) || IsA(plan, SubqueryScan);
+}
+
+static bool may_be_batched_join(const Plan *plan) {
+    return IsA(plan, HashJoin) || IsA(plan, MergeJoin) ||
+           (IsA(plan, NestLoop) && index_scan_of_loop((const NestLoop *)plan));
+}
+
 static Plan *rewrite_plan(Rewrite *rewrite, const Plan *parent, Plan *plan, Demand demand) {
     List *children = NIL;
     ListCell *cell;
@@ -274,9 +330,13 @@ static Plan *rewrite_plan(Rewrite *rewrite, const Plan *parent, Plan *plan, Dema
         return plan;
     if (IsA(plan, SeqScan) || IsA(plan, BitmapHeapScan))
         return rewrite_scan(rewrite, parent, (Scan *)plan, demand);
+    if (is_index_scan(plan))
+        return rewrite_index_scan(rewrite, parent, plan, demand);
 
     JoinOptions options;
-    HashJoin *join = IsA(plan, HashJoin) || IsA(plan, MergeJoin) ? choose_join(rewrite, plan, demand, &options) : NULL;
+    HashJoin *join = may_be_batched_join(plan) ? choose_join(rewrite, plan, demand, &options) : NULL;
+    /* A loop reads its outer side as it did. */
+    const Plan *reader = join != NULL && !IsA(plan, NestLoop) ? &join->join.plan : plan;
 
     if (join != NULL)
         plan = &join->join.plan;
@@ -284,14 +344,16 @@ static Plan *rewrite_plan(Rewrite *rewrite, const Plan *parent, Plan *plan, Dema
     /* A Limit's bound reaches no Sort below a node that reads all of its input. */
     Demand of_outer = {.share = share_of_input(plan, demand.share),
                        .extent = extent_of_outer(plan, demand.extent),
-                       .sure_extent = sure_extent_of_outer(plan, demand.sure_extent),
+                       .sure_extent = sure_extent_of_outer(reader, demand.sure_extent),
                        .is_limited = IsA(plan, Limit) || (demand.is_limited && !IsA(plan, Sort) && !IsA(plan, Agg)),
                        .is_top_n = IsA(plan, Sort) ? demand.is_limited : demand.is_top_n,
-                       .order = use_of_order(rewrite, plan, demand.order)};
+                       .order = use_of_order(rewrite, reader, demand.order),
+                       .needs_place = demand.needs_place && passes_place_on(plan)};
     Demand of_inner = {.share = 1,
                        .extent = extent_of_inner(plan, demand.extent),
                        .sure_extent = IsA(plan, NestLoop) ? extent_of_inner(plan, demand.sure_extent) : EXTENT_UNKNOWN,
-                       .order = use_of_inner_order(plan, demand.order)};
+                       .order = use_of_inner_order(plan, demand.order),
+                       .needs_place = IsA(plan, MergeJoin) && !((MergeJoin *)plan)->skip_mark_restore};
 
     if (IsA(plan, Append))
         children = ((Append *)plan)->appendplans;
@@ -318,7 +380,7 @@ static void note_write(Rewrite *rewrite, Plan *plan) {
 
 bool rewrite_statement(PlannedStmt *statement, Effects effects, bool reports) {
     Rewrite rewrite = {.statement = statement, .reports = reports, .effects = effects};
-    Demand of_client = {.share = 1, .extent = EXTENT_AS_ASKED, .sure_extent = EXTENT_AS_ASKED};
+    Demand of_client = {.share = 1, .extent = EXTENT_AS_ASKED, .sure_extent = EXTENT_AS_ASKED, .needs_place = true};
     /* EXISTS stops at its first row, and a CTE is read only as far as it is needed. */
     Demand of_subquery = {.share = 1, .extent = EXTENT_UNKNOWN, .sure_extent = EXTENT_UNKNOWN};
     ListCell *cell;

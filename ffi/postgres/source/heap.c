@@ -180,25 +180,6 @@ static bool fetch_vector(Pipeline *pipeline, int column, uint64 rows pg_attribut
     return heapscan_scan_column(pipeline->evaluation.library, column, vector, &failure->error) == HEAPSCAN_OK;
 }
 
-/* A plain column that the parent does not read is only there to save a projection. */
-static List *outputs_in_use(const Plan *plan) {
-    List *wanted = scan_options(plan).outputs;
-    ListCell *next_wanted = list_head(wanted);
-    List *outputs = NIL;
-    ListCell *cell;
-
-    foreach (cell, plan->targetlist) {
-        TargetEntry *output = lfirst_node(TargetEntry, cell);
-        bool is_wanted = next_wanted != NULL && lfirst_int(next_wanted) == output->resno;
-
-        if (is_wanted)
-            next_wanted = lnext(wanted, next_wanted);
-        if (is_wanted || !IsA(output->expr, Var) || ((Var *)output->expr)->varattno == 0)
-            outputs = lappend(outputs, output->expr);
-    }
-    return outputs;
-}
-
 static void prepare(Pipeline *pipeline, heapscan_plan *plan, const ColumnUse *use) {
     HeapSource *heap = heap_of(pipeline);
     ScanState *node = heap->node;
