@@ -3130,6 +3130,8 @@ typedef struct heapscan_btree_step {
   uint32_t next;
   // The line at which this leaf's matches start, if it has any. 0 if the search only passes through the page.
   uint16_t first;
+  // For a child: how far along its tuples the key should lie, in 65,536ths. 0 if that cannot be told.
+  uint16_t share;
   // Whether `next` is a child.
   bool goes_down;
 } heapscan_btree_step;
@@ -3142,12 +3144,14 @@ heapscan_status heapscan_btree_root(const void *page,
                                     uint32_t *root,
                                     struct heapscan_error *error);
 
-// Searches a page for the first tuple whose leading `count` columns equal the key.
+// Searches a page for the first tuple whose leading `count` columns equal the key. `share` is that of the step from the
+// parent, or 0. It only spares time.
 HEAPSCAN_MUST_CHECK
 heapscan_status heapscan_btree_search(const void *page,
                                       size_t size,
                                       const struct heapscan_btree_key *key,
                                       size_t count,
+                                      uint16_t share,
                                       struct heapscan_btree_step *step,
                                       struct heapscan_error *error);
 

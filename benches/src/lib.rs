@@ -1,5 +1,6 @@
 //! The workloads that `time.rs` times and `instructions.rs` counts.
 
+mod btrees;
 mod exports;
 mod formats;
 mod functions;
@@ -89,6 +90,8 @@ macro_rules! with_workloads {
             joins::join_hashed on Events,
             joins::join_by_text on Events,
             joins::join_repeats on Frozen,
+            btrees::btree_lookup on Frozen,
+            btrees::btree_deform on Frozen,
             pruning::members_by_bits on Events,
             pruning::members_by_hashes on Events,
             pruning::best_of_ints on Events,

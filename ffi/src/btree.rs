@@ -51,6 +51,8 @@ pub struct heapscan_btree_step {
     pub next: u32,
     /// The line at which this leaf's matches start, if it has any. 0 if the search only passes through the page.
     pub first: u16,
+    /// For a child: how far along its tuples the key should lie, in 65,536ths. 0 if that cannot be told.
+    pub share: u16,
     /// Whether `next` is a child.
     pub goes_down: bool,
 }
@@ -89,26 +91,28 @@ pub unsafe extern "C" fn heapscan_btree_root(
     unsafe { call(error, || Ok(arg!(output, root).write(page_at(page, size)?.root()?.unwrap_or(0)))) }
 }
 
-/// Searches a page for the first tuple whose leading `count` columns equal the key.
+/// Searches a page for the first tuple whose leading `count` columns equal the key. `share` is that of the step from the
+/// parent, or 0. It only spares time.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn heapscan_btree_search(
     page: *const c_void,
     size: usize,
     key: *const heapscan_btree_key,
     count: usize,
+    share: u16,
     step: *mut heapscan_btree_step,
     error: *mut heapscan_error,
 ) -> heapscan_status {
     unsafe {
         call(error, || {
             let parts = &mut Default::default();
-            let (next, first, goes_down) =
-                match page_at(page, size)?.search(read_key(arg!(inputs, key, count), parts)?)? {
-                    Step::Down(child) => (child, 0, true),
-                    Step::Right(neighbour) => (neighbour, 0, false),
-                    Step::Leaf { first, more } => (more.unwrap_or(0), first, false),
-                };
-            Ok(arg!(output, step).write(heapscan_btree_step { next, first, goes_down }))
+            let (key, share) = (read_key(arg!(inputs, key, count), parts)?, Some(share).filter(|&share| share != 0));
+            let (next, first, share, goes_down) = match page_at(page, size)?.search(key, share)? {
+                Step::Down { child, share } => (child, 0, share.map_or(0, |share| share.max(1)), true),
+                Step::Right(neighbour) => (neighbour, 0, 0, false),
+                Step::Leaf { first, more } => (more.unwrap_or(0), first, 0, false),
+            };
+            Ok(arg!(output, step).write(heapscan_btree_step { next, first, share, goes_down }))
         })
     }
 }

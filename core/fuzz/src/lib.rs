@@ -15,6 +15,7 @@ mod tables;
 mod values;
 
 pub mod bitmap;
+pub mod btree;
 pub mod catalog;
 pub mod chain;
 pub mod compression;

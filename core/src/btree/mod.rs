@@ -15,8 +15,8 @@
 //!     let Some(mut block) = BtreePage::new(page_at(0))?.root()? else { return Ok(0) };
 //!     loop {
 //!         let page = BtreePage::new(page_at(block))?;
-//!         match page.search(key)? {
-//!             Step::Down(next) | Step::Right(next) => block = next,
+//!         match page.search(key, None)? {
+//!             Step::Down { child: next, .. } | Step::Right(next) => block = next,
 //!             Step::Leaf { first, .. } => return Ok(page.matches(key, first, true, found)?.count),
 //!         }
 //!     }
@@ -33,4 +33,4 @@ pub use key::KeyPart;
 pub use leaf::{Entry, Matches};
 pub use page::BtreePage;
 pub use rows::IndexRows;
-pub use search::Step;
+pub use search::{Share, Step};

@@ -9,11 +9,19 @@ use super::key::KeyPart;
 use super::page::BtreePage;
 use crate::error::{Error, Result};
 
+/// How far along a page's tuples a key should lie, in 65,536ths. A host may prefetch those.
+pub type Share = u16;
+
 /// Where a search goes from a page.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Step {
-    /// To this child.
-    Down(u32),
+    /// To a child.
+    Down {
+        /// Its block.
+        child: u32,
+        /// Where the key lies between the child's two pivots, if that can be told.
+        share: Option<Share>,
+    },
     /// To this neighbour, as the page has been split or deleted since its parent was read.
     Right(u32),
     /// The key's matches start here, if there are any.
@@ -26,9 +34,10 @@ pub enum Step {
 }
 
 impl BtreePage<'_> {
-    /// Searches for the first tuple whose leading columns equal the key.
+    /// Searches for the first tuple whose leading columns equal the key. `share` is what the step from the parent has
+    /// said, and only spares time.
     #[inline]
-    pub fn search(&self, key: &[KeyPart]) -> Result<Step> {
+    pub fn search(&self, key: &[KeyPart], share: Option<Share>) -> Result<Step> {
         let leading = key.first().ok_or(Error::invalid(c"there must be at least one key"))?;
         let mut more = None;
         if self.is_being_deleted() && self.right == 0 {
@@ -46,27 +55,34 @@ impl BtreePage<'_> {
         }
         // An inner page's first pivot is less than any key.
         let lines = self.first_data_line() + u32::from(!self.is_leaf())..self.line_count + 1;
-        let guess = self.likely_line(leading, &lines)?;
-        let first = self.first_not_before(key, lines, guess)?;
+        let share = match share {
+            None if !lines.is_empty() => self.share_between(leading, lines.start, self.line_count)?,
+            given => given,
+        };
+        let guess = lines.start + ((u32::from(share.unwrap_or(Share::MAX / 2)) * lines.len() as u32) >> Share::BITS);
+        let first = self.first_not_before(key, lines.clone(), guess)?;
         if self.is_leaf() {
             return Ok(Step::Leaf { first: first as u16, more });
         }
-        Ok(Step::Down(self.item(first.saturating_sub(1))?.block_field()))
+        let child = self.item(first.saturating_sub(1))?.block_field();
+        let is_between_pivots = first > lines.start && first < lines.end;
+        Ok(Step::Down {
+            child,
+            share: if is_between_pivots { self.share_between(leading, first - 1, first)? } else { None },
+        })
     }
 
     #[inline(always)]
-    fn likely_line(&self, leading: &KeyPart, lines: &Range<u32>) -> Result<u32> {
-        if lines.is_empty() {
-            return Ok(lines.start);
-        }
-        let span = lines.end - 1 - lines.start;
-        let ends = leading.lead_of(self, self.item(lines.start)?).zip(leading.lead_of(self, self.item(lines.end - 1)?));
-        let Some((first, last)) = ends else { return Ok(lines.start + span / 2) };
-        let (gone, whole) =
-            (leading.lead.clamp(first.min(last), first.max(last)).abs_diff(first), last.abs_diff(first));
+    fn share_between(&self, leading: &KeyPart, first: u32, last: u32) -> Result<Option<Share>> {
+        let ends = leading.lead_of(self, self.item(first)?).zip(leading.lead_of(self, self.item(last)?));
+        let Some((first, last)) = ends else { return Ok(None) };
+        let gone = leading.lead.max(first.min(last)).min(first.max(last)).abs_diff(first);
+        let whole = last.abs_diff(first);
         // Both are cut to 16 bits, so that the product has room and the division is quick.
-        let cut = (u64::BITS - whole.leading_zeros()).saturating_sub(16);
-        Ok(lines.start + ((gone >> cut) as u32 * span).checked_div((whole >> cut) as u32).unwrap_or(0))
+        let cut = (u64::BITS - whole.leading_zeros()).saturating_sub(Share::BITS);
+        Ok(((gone >> cut) as u32 * u32::from(Share::MAX))
+            .checked_div((whole >> cut) as u32)
+            .map(|share| share as Share))
     }
 
     #[inline(always)]

@@ -6,6 +6,7 @@ mod aggregates;
 mod arithmetic;
 mod backends;
 mod bitmaps;
+mod btrees;
 mod chains;
 mod choices;
 mod chunks;

@@ -12,6 +12,8 @@
 /* With less, fixed costs spoil the server's estimate of a group's size, and it makes more passes over its files. */
 #define LEAST_SERVER_MEMORY (128 * 1024)
 #define FEWEST_ROWS_JUDGED 8192
+/* They stay in the CPU's cache. The rest of the batch that ends them is added row by row. */
+#define STREAMED_GROUPS 1024
 
 static pg_noinline void compile_row_work(Aggregation *aggregation) {
     const Grouping *grouping = &aggregation->grouping;
@@ -65,6 +67,8 @@ static Intake choose_intake(const Aggregation *aggregation) {
     bool may_pause = statement->is_counted || (estate->es_top_eflags & EXEC_FLAG_REWIND);
     bool is_read_later = aggregation->grouping.is_sorted || aggregation->keeps_groups;
 
+    if (options->streams && options->extent != EXTENT_END && may_pause)
+        return INTAKE_NONE;
     if (options->sort == NULL)
         return INTAKE_ALL;
     if (options->calls_round && !may_have_workers(estate))
@@ -119,6 +123,23 @@ static double rows_to_judge(const Aggregation *aggregation) {
     return Max(aggregation->options.sort->plan.plan_rows / 16, FEWEST_ROWS_JUDGED);
 }
 
+/* Starts a stream's next groups with the row that has ended the last. If it cannot, the server gets all that is left.
+ */
+static void add_held_row(Aggregation *aggregation) {
+    Grouping *grouping = &aggregation->grouping;
+    ExprContext *context = grouping->node->ss.ps.ps_ExprContext;
+    MemoryContext caller = MemoryContextSwitchTo(context->ecxt_per_tuple_memory);
+
+    context->ecxt_outertuple = aggregation->first_input;
+    if (grouping_add_row(grouping)) {
+        aggregation->first_input = NULL;
+    } else {
+        grouping->intake = INTAKE_NONE;
+        table_stop_adding(grouping->table);
+    }
+    MemoryContextSwitchTo(caller);
+}
+
 static void gather_groups(Aggregation *aggregation) {
     PlanState *node = &aggregation->grouping.node->ss.ps;
     Grouping *grouping = &aggregation->grouping;
@@ -126,12 +147,18 @@ static void gather_groups(Aggregation *aggregation) {
 
     grouping_start(grouping, intake);
     grouping->rows_to_judge = rows_to_judge(aggregation);
+    if (aggregation->has_gathered)
+        add_held_row(aggregation);
+    else
+        aggregation->first_input = NULL;
     aggregation->first_input = next_row_for_server(aggregation);
     if (aggregation->first_input == NULL)
         aggregation->rest = REST_NONE;
+    else if (grouping->streams)
+        aggregation->rest = grouping->intake != INTAKE_NONE ? REST_UNREAD : REST_SERVER;
     else
         aggregation->rest = grouping->is_sorted && intake != INTAKE_NONE ? REST_DEFERRED : REST_SERVER;
-    if (aggregation->rest != REST_NONE)
+    if (aggregation->rest == REST_SERVER || aggregation->rest == REST_DEFERRED)
         prepare_server_for_rows(aggregation);
     start_rest(aggregation);
     grouping_finish(grouping);
@@ -149,6 +176,8 @@ void aggregation_init(Aggregation *aggregation, CustomScanState *node, Aggregate
     aggregation->jit = start_late_jit(node->ss.ps.state, !setting_adaptive);
     aggregation->keeps_groups = keeps_groups(options, flags);
     grouping_init(grouping, node, options, start_replaced_aggregate(node, options, feed, flags));
+    grouping->streams = options.streams;
+    grouping->budget.most_groups = options.streams ? STREAMED_GROUPS : 0;
     order_init(&aggregation->order, grouping, options.sort);
     if (grouping->is_sorted)
         deferred_init(&aggregation->deferred, grouping, options.aggregate);
@@ -173,7 +202,13 @@ static bool server_has_spilled(const Aggregation *aggregation) {
     return aggregation->rest == REST_SERVER && has_spilled(aggregation->grouping.server);
 }
 
-bool has_server_group(Aggregation *aggregation) {
+bool has_later_group(Aggregation *aggregation) {
+    if (aggregation->rest == REST_UNREAD) {
+        gather_groups(aggregation);
+        order_start(&aggregation->order);
+        if (aggregation->order.has_group)
+            return true;
+    }
     if (server_has_spilled(aggregation) && aggregation->grouping.table->words != NULL)
         grouping_release(&aggregation->grouping);
     if (!aggregation->has_server_row && !aggregation->server_has_ended)

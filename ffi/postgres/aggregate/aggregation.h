@@ -5,6 +5,9 @@
  *
  * The rows that the table does not take go to the replaced nodes, which can spill. A hashed aggregate gets whole
  * groups, so each sees its rows in their order. A Sort gets any rows, and aggregate/deferred.h adds them later.
+ *
+ * An input that comes sorted is streamed. The table closes at a few groups, and the first row that it does not take
+ * ends them all. They are returned, and the table starts again with that row.
  */
 #ifndef HEAPSCAN_AGGREGATE_AGGREGATION_H
 #define HEAPSCAN_AGGREGATE_AGGREGATION_H
@@ -18,6 +21,7 @@ typedef enum Rest {
     REST_NONE,
     REST_SERVER,   /* The replaced aggregate returns them whole, after those of the table. */
     REST_DEFERRED, /* The replaced Sort has their rows. */
+    REST_UNREAD,   /* Their rows follow in a sorted input. */
 } Rest;
 
 typedef struct Aggregation {
@@ -60,11 +64,11 @@ extern void aggregation_init(Aggregation *aggregation, CustomScanState *node, Ag
 /* Goes to the first group. It reads the whole input for that, unless a rescan has kept the groups. */
 extern void start_groups(Aggregation *aggregation);
 
-/* The replaced aggregate's groups are fetched here. */
-extern bool has_server_group(Aggregation *aggregation);
+/* The replaced aggregate's groups are fetched here, and a stream's next ones gathered. */
+extern bool has_later_group(Aggregation *aggregation);
 
 static inline bool has_next_group(Aggregation *aggregation) {
-    return aggregation->order.has_group || aggregation->deferred.next != NULL || has_server_group(aggregation);
+    return aggregation->order.has_group || aggregation->deferred.next != NULL || has_later_group(aggregation);
 }
 
 /* Whether there is one, and it is sure to have all of its rows in the table. */

@@ -394,6 +394,8 @@ static pg_noinline TupleTableSlot *fold_up_to_next_row(Pipeline *pipeline) {
             batch->ahead &= ~folded;
         }
     }
+    if (sink->grouping->streams && (sink->noted & sink->placed.missing))
+        fold_placed(pipeline);
     return hand_over_noted(pipeline);
 }
 

@@ -179,7 +179,8 @@ static inline bool add_noted_row(Grouping *grouping, const FoldedRow *note) {
 bool grouping_add_row(Grouping *grouping) {
     FoldedRow *note = &grouping->note;
 
-    if (note->is_folded == NULL)
+    /* The table may have been emptied since the row has missed it. */
+    if (note->is_folded == NULL || (grouping->streams && note->is_missing))
         note_row(grouping, note);
 
     bool is_added = !note->is_missing && add_noted_row(grouping, note);

@@ -69,6 +69,7 @@ typedef enum Intake {
 struct Grouping {
     CustomScanState *node;
     bool is_sorted; /* It has a table, and has replaced a Sort. Any row can then be deferred. */
+    bool streams;   /* Its rows come sorted, so all groups are complete once a row finds none. */
     Output *outputs;
     int key_count, column_count, output_count; /* Each includes those before. */
     Transition *transitions;

@@ -99,6 +99,8 @@ void table_check_memory(Table *table) {
 
     if (is_small && heapscan_groups_words_used(table->groups) > table->word_count / 4)
         enlarge(table);
+    if (budget->most_groups != 0 && heapscan_groups_count(table->groups) >= budget->most_groups)
+        table_stop_adding(table);
     if (!memory_is_unused(budget->extras) && memory_in_use(budget) > budget->limit)
         table_stop_adding(table);
 }

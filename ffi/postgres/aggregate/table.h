@@ -11,6 +11,7 @@ typedef struct Budget {
     bool expects_extras;
     List *tables;
     Size limit;
+    size_t most_groups; /* A table is closed once it has so many, unless this is 0. */
 } Budget;
 
 typedef struct Table {

@@ -12,7 +12,11 @@
 /* A copy costs what pinning and locking the page so many times does. */
 #define VISITS_BEFORE_COPYING 8
 #define TUPLE_BYTES (32 * 1024)
-#define LEAF_DISTANCE 4
+/* In leaves before their turn. */
+#define LINE_DISTANCE 8
+#define TUPLE_DISTANCE 4
+/* On each side of a key's likely place. */
+#define NEARBY_BYTES (2 * CACHE_LINE)
 
 typedef struct InnerPage {
     BlockNumber block;
@@ -79,10 +83,9 @@ Descents *start_descents(Relation table, Relation index, const Oid *types, int c
 
     Descents *descents = palloc0(sizeof(Descents));
 
-    descents->reader = (Reader){.relation = index, .memory = CurrentMemoryContext};
+    descents->reader = make_choosing_reader(index);
     if (!find_root(descents))
         return NULL;
-    buffer_map_expect(&descents->reader.buffer_map, index, PAGES_UNKNOWN);
     descents->skips_dead = !TransactionStartedDuringRecovery();
     descents->inner_pages = inner_pages_create(CurrentMemoryContext, 16, NULL);
     descents->part_count = count;
@@ -104,7 +107,7 @@ static inline heapscan_btree_step search(const Descents *descents, Page page, Bl
     heapscan_btree_step step;
 
     CALL_ON_INDEX(descents, block, heapscan_btree_search, page, BLCKSZ, descents->keys[row], descents->part_count,
-                  &step);
+                  descents->shares[row], &step);
     return step;
 }
 
@@ -132,12 +135,14 @@ static heapscan_btree_step search_inner_page(Descents *descents, BlockNumber blo
 static BlockNumber descend(Descents *descents, int row) {
     BlockNumber block = descents->root;
 
+    descents->shares[row] = 0;
     for (uint32 level = descents->root_level; level > 0 && block != 0;) {
         heapscan_btree_step step = search_inner_page(descents, block, row);
 
         CHECK_FOR_INTERRUPTS();
         block = step.first == 0 ? step.next : 0;
         level -= step.goes_down;
+        descents->shares[row] = step.share;
     }
     return block;
 }
@@ -184,7 +189,7 @@ static bool take_matches(Descents *descents, Page leaf, BlockNumber block, int r
     return true;
 }
 
-/* What a search reads first: the header, the flags, and the high key, which was added first and so lies last. */
+/* What a search reads first: the header and the flags. */
 static inline void prefetch_leaf(const Descents *descents, BlockNumber block) {
     Buffer guess = likely_buffer(&descents->reader, block);
 
@@ -195,16 +200,24 @@ static inline void prefetch_leaf(const Descents *descents, BlockNumber block) {
     prefetch(BufferGetPage(guess) + BLCKSZ - CACHE_LINE);
 }
 
-/* The rest of its line pointers, and the tuple that lies lowest. This waits for the header. */
-static inline void prefetch_lines_of_leaf(const Descents *descents, BlockNumber block) {
+/* First its line pointers and the high key, and later its tuples. Each step waits for what the one before has asked
+ * for. */
+static inline void prefetch_around_key(const Descents *descents, BlockNumber block, int row, bool tuples) {
     Buffer guess = likely_buffer(&descents->reader, block);
-    Page page = BufferIsValid(guess) ? BufferGetPage(guess) : NULL;
 
-    if (page == NULL)
+    if (!BufferIsValid(guess))
         return;
-    for (int at = CACHE_LINE; at < Min(((PageHeader)page)->pd_lower, BLCKSZ / 4); at += CACHE_LINE)
-        prefetch_among_many(page + at);
-    prefetch(page + ((PageHeader)page)->pd_upper);
+
+    PageHeader page = (PageHeader)BufferGetPage(guess);
+    int lines = Min(PageGetMaxOffsetNumber((Page)page), MaxIndexTuplesPerPage);
+    const ItemIdData *line = &page->pd_linp[descents->shares[row] * lines >> 16];
+    const char *middle = tuples ? (const char *)page + line->lp_off : (const char *)line;
+    int reach = tuples ? NEARBY_BYTES : CACHE_LINE / 2;
+
+    for (int at = -reach; at <= reach; at += CACHE_LINE)
+        prefetch(middle + at);
+    if (!tuples)
+        prefetch((const char *)page + page->pd_linp[0].lp_off);
 }
 
 uint64 find_entries(Descents *descents, uint64 rows) {
@@ -228,11 +241,16 @@ uint64 find_entries(Descents *descents, uint64 rows) {
             rows_of_leaves[count++] = ROW_BIT(row);
         }
     }
-    for (int i = 0; i < count; i++) {
-        int first = descents->entries.count;
+    descents->leaves_visited += count;
+    for (int i = count > 1 ? -LINE_DISTANCE : 0; i < count; i++) {
+        int first = descents->entries.count, far = i + LINE_DISTANCE, near = i + TUPLE_DISTANCE;
 
-        if (i + LEAF_DISTANCE < count)
-            prefetch_lines_of_leaf(descents, leaves[i + LEAF_DISTANCE]);
+        if (far < count)
+            prefetch_around_key(descents, leaves[far], pg_rightmost_one_pos64(rows_of_leaves[far]), false);
+        if (near >= 0 && near < count)
+            prefetch_around_key(descents, leaves[near], pg_rightmost_one_pos64(rows_of_leaves[near]), true);
+        if (i < 0)
+            continue;
 
         Buffer buffer = lock_page(descents, leaves[i]);
 

@@ -25,6 +25,8 @@ typedef struct Descents {
 
     int part_count;
     DescentKey keys[HEAPSCAN_BATCH_ROWS]; /* The caller sets their datums. */
+    uint16 shares[HEAPSCAN_BATCH_ROWS];   /* Where each should lie in its next page. */
+    uint64 leaves_visited;
 
     /* What was found for each row lies between these two of the entries. */
     Entries entries;

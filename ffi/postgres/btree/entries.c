@@ -3,6 +3,8 @@
 #include "access/visibilitymap.h"
 #include "miscadmin.h"
 
+#include "internals/tables.h"
+
 void entries_init(Entries *entries, Relation table, bool is_index_only) {
     *entries = (Entries){.items = palloc(MOST_LEAF_ENTRIES * sizeof(heapscan_btree_entry)),
                          .is_all_visible = is_index_only ? palloc(MOST_LEAF_ENTRIES) : NULL,
@@ -20,16 +22,19 @@ void entries_release(Entries *entries) {
  * the leaf's pin is gone, VACUUM may remove a dead row and set the bit.
  */
 void settle_entries(Entries *entries, int first) {
-    BlockNumber last = InvalidBlockNumber;
-    bool is_all_visible = false;
+    Page map = NULL;
+    BlockNumber map_start = 0;
 
     for (int i = first; entries->is_all_visible != NULL && i < entries->count; i++) {
         BlockNumber block = block_of_entry(entries, i);
 
-        if (block != last)
-            is_all_visible = VM_ALL_VISIBLE(entries->table, block, &entries->map_buffer);
-        last = block;
-        entries->is_all_visible[i] = is_all_visible;
+        if (likely(map != NULL && block - map_start < BLOCKS_PER_MAP_PAGE)) {
+            entries->is_all_visible[i] = is_marked_all_visible(map, block - map_start);
+            continue;
+        }
+        entries->is_all_visible[i] = VM_ALL_VISIBLE(entries->table, block, &entries->map_buffer);
+        map = BufferIsValid(entries->map_buffer) ? BufferGetPage(entries->map_buffer) : NULL;
+        map_start = block - block % BLOCKS_PER_MAP_PAGE;
     }
 }
 

@@ -9,8 +9,8 @@
 #include "glue/prefetch.h"
 
 /* In entries before their turn. */
-#define LINE_DISTANCE 16
-#define ROW_DISTANCE 8
+#define LINE_DISTANCE 32
+#define ROW_DISTANCE 16
 #define FIRST_POSITION MAXALIGN(SizeOfPageHeaderData + HEAPSCAN_BATCH_ROWS * sizeof(ItemIdData))
 
 static void raise_for_row(heapscan_error *failure, const void *place) {
@@ -51,10 +51,9 @@ void fetcher_init(Fetcher *fetcher, Relation table, Relation index, Snapshot sna
                          .snapshot = snapshot,
                          .is_index_only = is_index_only,
                          .is_serializable = IsolationIsSerializable(),
-                         .reader = {.relation = table, .memory = CurrentMemoryContext},
+                         .reader = make_choosing_reader(table),
                          .block = InvalidBlockNumber,
                          .damage = {.raise = raise_for_row, .place = fetcher}};
-    buffer_map_expect(&fetcher->reader.buffer_map, table, PAGES_UNKNOWN);
     if (bms_is_empty(columns))
         return;
     fetcher->page = palloc(FETCHED_BYTES);
@@ -223,6 +222,21 @@ Fetched fetch_entry(Fetcher *fetcher, Entries *entries, int number, int row) {
         copy_index_tuple(fetcher, row, entries, number);
     fetcher->rows |= ROW_BIT(row);
     return FETCHED_ROW;
+}
+
+int fetch_all_visible(Fetcher *fetcher, const Entries *entries, int number, int row, int most) {
+    int count = 0;
+
+    if (!fetcher->is_index_only || fetcher->is_serializable)
+        return 0;
+    most = Min(most, entries->count - number);
+    while (count < most && entries->is_all_visible[number + count] && fetcher_has_room(fetcher)) {
+        if (fetcher->datums != NULL)
+            copy_index_tuple(fetcher, row + count, entries, number + count);
+        count++;
+    }
+    fetcher->rows |= first_rows(row + count) & ~first_rows(row);
+    return count;
 }
 
 static bool deform(Fetcher *fetcher, int column, heapscan_error *error) {

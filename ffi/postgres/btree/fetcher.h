@@ -63,6 +63,9 @@ static inline bool fetcher_has_room(const Fetcher *fetcher) {
 /* Makes an entry a row of the batch, if it is visible. For `row` -1 it only finds out whether it is. */
 extern Fetched fetch_entry(Fetcher *fetcher, Entries *entries, int number, int row);
 
+/* Likewise for up to `most` entries side by side that need no look at the table. Returns how many there were. */
+extern int fetch_all_visible(Fetcher *fetcher, const Entries *entries, int number, int row, int most);
+
 /* Comes after some fetches, before anything else is done. */
 extern void fetcher_pause(Fetcher *fetcher);
 

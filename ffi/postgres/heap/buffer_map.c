@@ -6,6 +6,8 @@
 
 /* The pass reads about so many headers in the time of one lookup that misses the cache. */
 #define HEADERS_PER_LOOKUP 32
+/* A page that is read for one row then also cannot be prefetched. */
+#define HEADERS_PER_SCATTERED_LOOKUP 128
 #define PAGES_JUDGED 128
 #define HEADERS_BETWEEN_CANCELS 65536
 
@@ -49,7 +51,8 @@ bool buffer_map_note(BufferMap *buffer_map, bool was_looked_up, Relation relatio
     buffer_map->pages = 0;
     buffer_map->lookups = 0;
     buffer_map->reads_before = pgBufferUsage.shared_blks_read;
-    if (!is_cached || lookups_to_come * HEADERS_PER_LOOKUP < NBuffers)
+    if (!is_cached ||
+        lookups_to_come * (buffer_map->is_scattered ? HEADERS_PER_SCATTERED_LOOKUP : HEADERS_PER_LOOKUP) < NBuffers)
         return false;
     buffer_map->is_watching = false;
     buffer_map->block_count = RelationGetNumberOfBlocks(relation);

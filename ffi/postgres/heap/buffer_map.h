@@ -12,7 +12,7 @@ typedef struct BufferMap {
     Buffer *buffers; /* NULL until they are found. Each is a guess, as no lock is taken. */
     BlockNumber block_count;
     int passes; /* For EXPLAIN. */
-    bool is_watching;
+    bool is_watching, is_scattered;
     int64 pages_to_come; /* That this process is sure to read, or PAGES_UNKNOWN. */
     int64 past_lookups;
 

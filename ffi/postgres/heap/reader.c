@@ -13,6 +13,7 @@
 #include "glue/prefetch.h"
 
 #define BUFFERS_AHEAD 4
+#define BLOCKS_PER_RETRY 4
 #define FIRST_STRETCH 32
 #define MAX_STRETCH_DOUBLINGS 9
 
@@ -146,8 +147,18 @@ Buffer read_next(Reader *reader, BlockNumber *block) {
     return buffer;
 }
 
+Reader make_choosing_reader(Relation relation) {
+    Reader reader = {.relation = relation, .memory = CurrentMemoryContext};
+
+    buffer_map_expect(&reader.buffer_map, relation, PAGES_UNKNOWN);
+    reader.buffer_map.is_scattered = true;
+    return reader;
+}
+
 Buffer read_chosen(Reader *reader, BlockNumber block) {
-    Buffer buffer = pin_guess(reader, block);
+    /* A wrong guess costs a cache miss too, so failing ones are tried only now and then. */
+    bool guesses = !guesses_fail(reader) || reader->buffer_map.buffers != NULL || block % BLOCKS_PER_RETRY == 0;
+    Buffer buffer = guesses ? pin_guess(reader, block) : InvalidBuffer;
 
     reader->misses = BufferIsValid(buffer) ? 0 : Min(reader->misses + 1, MISSES_BEFORE_STREAMING);
     if (!BufferIsValid(buffer))

@@ -41,7 +41,8 @@ extern Buffer read_next(Reader *reader, BlockNumber *block);
 /* Out of order. */
 extern Buffer read_block(const Reader *reader, BlockNumber block);
 
-/* For a reader without an order, whose caller chooses each block. */
+/* A reader without an order, whose caller chooses each block. Its memory is the current context. */
+extern Reader make_choosing_reader(Relation relation);
 extern Buffer read_chosen(Reader *reader, BlockNumber block);
 
 /* Where a block was seen, or else where it is if it was read in with the last one. Invalid for no shared buffer. */

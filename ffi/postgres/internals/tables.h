@@ -22,6 +22,14 @@ static inline void count_rows_read(Relation relation, int count, bool by_index) 
         TABLE_COUNT(relation, tuples_returned) += count;
 }
 
+/* A page of the visibility map has two bits for each of so many blocks. The lower says that all rows are visible. */
+#define BLOCKS_PER_MAP_PAGE ((BLCKSZ - MAXALIGN(SizeOfPageHeaderData)) * 4)
+
+/* `visibilitymap_get_status` without its calls, for a pinned page of the map and a place in that. */
+static inline bool is_marked_all_visible(Page map, uint32 place) {
+    return ((const volatile uint8 *)PageGetContents(map))[place / 4] >> place % 4 * 2 & 1;
+}
+
 /* Under the share lock, on a page where the server has just set the same hint for the same transaction. */
 static inline void repeat_xmin_hint(HeapTupleHeader header) {
     header->t_infomask |= HEAP_XMIN_COMMITTED;

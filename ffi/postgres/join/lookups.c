@@ -5,11 +5,14 @@
 #include "utils/lsyscache.h"
 
 /* In nanoseconds. Only their ratios matter. */
-#define DESCENT_COST 200
-#define SERVER_DESCENT_COST 800
-#define PAGE_COST 100
-#define FETCHED_ROW_COST 25
+#define DESCENT_COST 80
+#define LEAF_COST 300
+#define SERVER_DESCENT_COST 1000
+#define PAGE_COST 200
+#define FETCHED_ROW_COST 20
 #define BUILT_ROW_COST 20
+#define BUILT_VALUE_COST 5
+#define BUILT_REFERENCE_COST 30
 #define RANDOM_READ_COST 3000
 #define SEQUENTIAL_READ_COST 1500
 
@@ -35,13 +38,19 @@ void lookups_init(Lookups *lookups, PlanState *node, LoopOptions options, Side *
     const ScanState *inner = (ScanState *)innerPlanState(node);
     ListCell *cell;
 
-    *lookups = (Lookups){.options = options, .outer = outer, .rules = rules, .stops_at_match = stops_at_match};
+    *lookups = (Lookups){.options = options,
+                         .outer = outer,
+                         .rules = rules,
+                         .stops_at_match = stops_at_match,
+                         .cost_of_built_row = BUILT_ROW_COST};
     lookups->places = palloc(list_length(inner_columns) * sizeof(int));
     foreach (cell, inner_columns) {
         int place = list_nth_int(options.columns, lfirst_node(Var, cell)->varattno - 1);
 
         lookups->places[foreach_current_index(cell)] = place;
         lookups->columns = bms_add_member(lookups->columns, place);
+        lookups->cost_of_built_row +=
+            get_typbyval(lfirst_node(Var, cell)->vartype) ? BUILT_VALUE_COST : BUILT_REFERENCE_COST;
     }
     lookups->key_count = list_length(options.conditions);
     lookups->keys = palloc(lookups->key_count * sizeof(LookupKey));
@@ -96,6 +105,7 @@ static int64 blocks_read(void) {
 
 static uint64 descend_for(Lookups *lookups, uint64 rows) {
     Descents *descents = lookups->descents;
+    uint64 leaves = descents->leaves_visited;
     int64 reads = blocks_read();
 
     for (int i = 0; i < lookups->key_count; i++) {
@@ -110,7 +120,8 @@ static uint64 descend_for(Lookups *lookups, uint64 rows) {
 
     for_each_row (row, rows & ~left)
         lookups->with_entries |= (uint64)(descents->firsts[row] < descents->ends[row]) << row;
-    lookups->spent += pg_popcount64(rows) * DESCENT_COST + (blocks_read() - reads) * RANDOM_READ_COST;
+    lookups->spent += pg_popcount64(rows) * DESCENT_COST + (descents->leaves_visited - leaves) * LEAF_COST +
+                      (blocks_read() - reads) * RANDOM_READ_COST;
     return left;
 }
 
@@ -296,7 +307,8 @@ double cost_of_build(const Lookups *lookups, const Plan *inner) {
     double missing =
         visits > 0 ? Min(2.0 * lookups->reads / visits, 1) : lookups->table_pages > (BlockNumber)NBuffers / 4;
 
-    return inner->plan_rows * BUILT_ROW_COST + lookups->table_pages * (PAGE_COST + missing * SEQUENTIAL_READ_COST);
+    return inner->plan_rows * lookups->cost_of_built_row +
+           lookups->table_pages * (PAGE_COST + missing * SEQUENTIAL_READ_COST);
 }
 
 void lookups_end(Lookups *lookups) {

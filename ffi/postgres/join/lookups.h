@@ -49,7 +49,8 @@ typedef struct Lookups {
     int quota; /* How many more of its pairs are listed before the join gets to say whether it has a match. */
 
     uint64 count, count_by_server;
-    int64 reads;  /* Of blocks that were not in the buffers. */
+    int64 reads; /* Of blocks that were not in the buffers. */
+    int cost_of_built_row;
     double spent; /* About so many nanoseconds. */
 } Lookups;
 

@@ -240,10 +240,11 @@ Plan *make_aggregate_plan(const Plan *replaced, AggregateOptions options) {
     plan->scan.plan.qual = (List *)refer_to_results((Node *)replaced->qual, &results);
     plan->scan.plan.lefttree = input;
     plan->custom_scan_tlist = results.entries;
-    plan->custom_private = list_make5(without_input(replaced), options.sort ? without_input(&options.sort->plan) : NULL,
-                                      options.native_transitions, list_make2_int(options.input, options.extent),
-                                      list_make4_int(options.settings_hold, options.calls_are_stable,
-                                                     options.calls_have_parameters, options.calls_round));
+    plan->custom_private =
+        list_make5(without_input(replaced), options.sort ? without_input(&options.sort->plan) : NULL,
+                   options.native_transitions, list_make2_int(options.input, options.extent),
+                   list_make5_int(options.settings_hold, options.calls_are_stable, options.calls_have_parameters,
+                                  options.calls_round, options.streams));
     stand_in_for_inputs(plan, replaced);
     return &plan->scan.plan;
 }
@@ -260,7 +261,8 @@ AggregateOptions aggregate_options(const Plan *plan) {
                               .settings_hold = linitial_int(flags),
                               .calls_are_stable = lsecond_int(flags),
                               .calls_have_parameters = lthird_int(flags),
-                              .calls_round = lfourth_int(flags)};
+                              .calls_round = lfourth_int(flags),
+                              .streams = llast_int(flags)};
 }
 
 Plan *replaced_plan(Plan *plan) {

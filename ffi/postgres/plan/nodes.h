@@ -132,6 +132,7 @@ typedef struct AggregateOptions {
     List *native_transitions; /* The `aggtransno` of each state that the library keeps. */
     AggregateInput input;
     bool settings_hold;
+    bool streams; /* Its input comes sorted by its keys, so it returns its groups a few at a time. */
 
     /* The rest matters only if a Sort is replaced, as the server then computes a group when it is read. */
     ReadExtent extent; /* How far a group's error is sure to be met. EXTENT_END if no call can fail. */
@@ -141,7 +142,8 @@ typedef struct AggregateOptions {
 
 /* Whether there can be several groups. A sorted aggregate above an unsorted scan has keys that the quals fix. */
 static inline bool has_groups(AggregateOptions options) {
-    return options.aggregate->aggstrategy == AGG_HASHED || (options.sort != NULL && options.aggregate->numCols > 0);
+    return options.aggregate->aggstrategy == AGG_HASHED || options.streams ||
+           (options.sort != NULL && options.aggregate->numCols > 0);
 }
 
 /* An Aggregate as it is, or one that does what a Unique or a Group does. */

@@ -22,7 +22,7 @@
 
 bool is_grouping_node(const Plan *plan) {
     if (IsA(plan, Unique) || IsA(plan, Group))
-        return IsA(plan->lefttree, Sort);
+        return IsA(plan->lefttree, Sort) || is_batch_index_scan(plan->lefttree);
     return IsA(plan, Agg) && !DO_AGGSPLIT_COMBINE(((const Agg *)plan)->aggsplit);
 }
 
@@ -207,6 +207,20 @@ static const char *child_refusal(const Surroundings *around, const Plan *child, 
     return reading_ahead_refusal(around, child, calls, expressions, options);
 }
 
+/* It reads some groups ahead. A long key goes to the server, where it must not equal one that the table has had. */
+static const char *streaming_refusal(const Surroundings *around, List *keys, bool has_distinct_calls,
+                                     const AggregateOptions *options) {
+    ListCell *cell;
+
+    if (around->has_effects || options->extent == EXTENT_UNKNOWN)
+        return "its input is sorted already, and reading ahead in it could show";
+    foreach (cell, keys)
+        if (((Operand *)lfirst(cell))->type == HEAPSCAN_TYPE_NUMERIC ||
+            ((Operand *)lfirst(cell))->type == HEAPSCAN_TYPE_BPCHAR)
+            return "its input is sorted already";
+    return has_distinct_calls ? "its input is sorted already" : NULL;
+}
+
 const char *aggregate_refusal(const Surroundings *around, const Plan *parent, Plan *plan, AggregateOptions *options) {
     List *range_table = around->statement->rtable;
     const Agg *aggregate = as_aggregate(plan);
@@ -218,6 +232,8 @@ const char *aggregate_refusal(const Surroundings *around, const Plan *parent, Pl
 
     options->aggregate = aggregate;
     options->sort = is_sorted ? (Sort *)plan->lefttree : NULL;
+    options->streams = aggregate->aggstrategy == AGG_SORTED && !is_sorted && aggregate->numCols > 0 &&
+                       (is_batch_index_scan(input) || is_batch_join(input));
 
     bool is_grouped = has_groups(*options);
 
@@ -226,7 +242,7 @@ const char *aggregate_refusal(const Surroundings *around, const Plan *parent, Pl
     if (aggregate->groupingSets != NIL)
         return "it has grouping sets";
     /* A batched scan has no order, so it counts as sorted only by keys that its quals fix. */
-    if (aggregate->aggstrategy == AGG_SORTED && !is_sorted && !has_batch_scan(input))
+    if (aggregate->aggstrategy == AGG_SORTED && !is_sorted && !options->streams && !has_batch_scan(input))
         return "its input is sorted already";
     if (fixed_keys_may_differ(around, aggregate, options->sort, input))
         return "its input is sorted already";
@@ -258,6 +274,9 @@ const char *aggregate_refusal(const Surroundings *around, const Plan *parent, Pl
 
     const char *refusal = is_sorted ? sort_refusal(around, plan, calls, options) : NULL;
 
+    if (options->streams)
+        refusal = streaming_refusal(around, operands.keys, distinct_transitions != NIL, options);
+
     if (refusal != NULL)
         return refusal;
     if (!is_grouped && operands.calls == NIL)
@@ -265,6 +284,8 @@ const char *aggregate_refusal(const Surroundings *around, const Plan *parent, Pl
     if (!ask_scans(input, operands, range_table, &options->native_transitions) ||
         (!is_grouped && options->native_transitions == NIL))
         refusal = child_refusal(around, input, operands, calls, list_length(transitions), options);
+    if (refusal == NULL && options->streams && options->input != INPUT_SCANS)
+        refusal = "its input is sorted already";
     if (refusal != NULL)
         return refusal;
     if (setting_adaptive && is_sorted && would_sort_most_rows(plan, input, operands))

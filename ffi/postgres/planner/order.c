@@ -138,3 +138,11 @@ OrderUse use_of_inner_order(const Plan *plan, OrderUse own) {
 
     return is_free ? ORDER_FREE : ORDER_SHOWS;
 }
+
+bool forget_presorting(Node *node, void *context) {
+#if PG_VERSION_NUM >= 160000
+    if (node != NULL && IsA(node, Aggref))
+        ((Aggref *)node)->aggpresorted = false;
+#endif
+    return expression_tree_walker(node, forget_presorting, context);
+}

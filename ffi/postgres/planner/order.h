@@ -21,4 +21,7 @@ extern bool rounds(const Aggref *call);
 /* Whether an aggregate's outputs show which of two equal values came first, or last. */
 extern bool shows_ties(const Plan *aggregate);
 
+/* A walker that has each call sort its own rows, if it needs them sorted. */
+extern bool forget_presorting(Node *node, void *context);
+
 #endif

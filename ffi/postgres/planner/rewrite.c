@@ -306,6 +306,25 @@ static OrderUse use_of_order(Rewrite *rewrite, const Plan *plan, OrderUse own) {
     return use_of_outer_order(&around, plan, own);
 }
 
+/*
+ * The planner scans an index to spare a DISTINCT call its sort. A batch aggregate hashes the values instead, so the
+ * scan may as well go in the table's order.
+ */
+static void release_index_order(Rewrite *rewrite, const Plan *parent, Plan *plan, Demand demand) {
+    IndexFacts facts;
+
+    if (((Agg *)plan)->aggstrategy != AGG_PLAIN || use_of_order(rewrite, plan, demand.order) != ORDER_OF_KEYS ||
+        index_scan_refusal(rewrite, plan->lefttree, (Demand){.share = 1}, &facts) != NULL ||
+        !prefers_table_order(view_of_index_scan(plan->lefttree), facts))
+        return;
+
+    Surroundings around = surroundings(rewrite);
+    AggregateOptions options = {.extent = demand.sure_extent, .settings_hold = around.settings_hold};
+
+    if (is_grouping_node(plan) && aggregate_refusal(&around, parent, plan, &options) == NULL)
+        forget_presorting((Node *)list_make2(plan->targetlist, plan->qual), NULL);
+}
+
 static bool passes_place_on(const Plan *plan) {
     return IsA(plan, Append) || IsA(plan, Limit) || IsA(plan, LockRows) || IsA(plan, ModifyTable) ||
            IsA(plan, Result) || IsA(plan, SubqueryScan);
@@ -332,6 +351,8 @@ static Plan *rewrite_plan(Rewrite *rewrite, const Plan *parent, Plan *plan, Dema
         return rewrite_scan(rewrite, parent, (Scan *)plan, demand);
     if (is_index_scan(plan))
         return rewrite_index_scan(rewrite, parent, plan, demand);
+    if (IsA(plan, Agg) && is_index_scan(plan->lefttree))
+        release_index_order(rewrite, parent, plan, demand);
 
     JoinOptions options;
     HashJoin *join = may_be_batched_join(plan) ? choose_join(rewrite, plan, demand, &options) : NULL;

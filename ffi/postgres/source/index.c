@@ -59,6 +59,13 @@ static int fetch_rows(IndexSource *index) {
     fetcher_clear(fetcher);
     while (count < index->most_rows && fetcher_has_room(fetcher) &&
            (index->next_entry < entries->count || read_entries(index))) {
+        int taken = fetch_all_visible(fetcher, entries, index->next_entry, count, index->most_rows - count);
+
+        index->next_entry += taken;
+        count += taken;
+        if (taken > 0)
+            continue;
+
         int number = index->next_entry++;
         Fetched fetched = fetch_entry(fetcher, entries, number, count);
 

@@ -32,6 +32,9 @@ PARALLEL = [
 LOG_PLANS = {"session_preload_libraries": "heapscan, auto_explain", "auto_explain.log_min_duration": "0"}
 
 SCAN, JOIN, AGGREGATE = "HeapBatchScan", "HeapBatchJoin", "HeapBatchAggregate"
+INDEX_SCAN = "HeapBatchIndexScan"
+INDEX_SCANS = ["SET enable_seqscan = off", "SET enable_bitmapscan = off"]
+LOOPS = ["SET enable_mergejoin = off", "SET enable_hashjoin = off", "SET enable_material = off", *INDEX_SCANS]
 HASH_JOINS = ["SET enable_mergejoin = off", "SET enable_nestloop = off"]
 LITTLE_MEMORY = ["SET work_mem = '64kB'", "SET hash_mem_multiplier = 1"]
 

@@ -3,7 +3,7 @@
 import unittest
 from pathlib import Path
 
-from extension import JOIN, LOG_PLANS, SCAN, create_database, shared_cluster
+from extension import INDEX_SCAN, JOIN, LOG_PLANS, SCAN, create_database, shared_cluster
 
 CASES = sorted((Path(__file__).parent / "cases").glob("*.sql"))
 SERVER_DEFAULTS = {"max_parallel_workers_per_gather": "2", "synchronize_seqscans": "on"}
@@ -39,7 +39,11 @@ class Cases(unittest.TestCase):
                 self.assertEqual(batched, stock)
                 # A script that broke down early would print the same too.
                 self.assertEqual(stock.count("ERROR:"), script.read_text().count("-- error expected"))
-                self.assert_half_batched(plans)
+                self.assert_half_batched(plans, INDEX_SCAN if script.name == "index-scan-orders.sql" else SCAN)
+                if script.name == "index-only-visibility.sql":
+                    self.assertIn(INDEX_SCAN, "".join(plans))
                 if script.name.startswith(("hash-join-", "aggregates-above-joins")):
                     self.assert_half_batched(plans, JOIN, " Hash Join")
+                if script.name == "index-nested-loops.sql":
+                    self.assert_half_batched(plans, JOIN, " Nested Loop")
         self.assert_half_batched(all_plans)

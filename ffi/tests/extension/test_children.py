@@ -5,7 +5,7 @@ from extension import AGGREGATE, PARALLEL, ExtensionTest, explain, nodes
 CALLS = 'count(*), count(s), sum(n * 2), min(s COLLATE "C"), max(id) FILTER (WHERE k > 2), count(DISTINCT k)'
 CHILDREN = {
     "Nested Loop": "t JOIN (SELECT k AS m FROM u) u ON m > k",
-    "Index Scan": "(SELECT * FROM t WHERE id BETWEEN 100 AND 400) q",
+    "Index Scan": "(SELECT * FROM t WHERE id BETWEEN 100 AND 400 AND ctid > '(0,0)') q",
     "CTE Scan": "c",
     "Function Scan": "unnest(ARRAY[1, 2], ARRAY[5, NULL, 7], ARRAY[1.5, 2.25], ARRAY['a', NULL, 'c']) q(id, k, n, s)",
     "ProjectSet": "(SELECT id, unnest(ARRAY[k, k + 1]) AS k, n, s FROM t) q",

@@ -118,7 +118,7 @@ class Choices(ExtensionTest):
 
     def test_join_order_and_methods_stay(self):
         queries = [
-            "SELECT t.s, u.m FROM t JOIN u USING (k) JOIN indexed i ON i.id = t.id WHERE u.m = 1 AND t.id < 300",
+            "SELECT t.s, u.m FROM t JOIN u USING (k) JOIN indexed i ON i.id = -t.id WHERE u.m = 1 AND t.id < 300",
             "SELECT count(*), sum(a.id) FROM t a LEFT JOIN u ON u.k = a.id WHERE a.k IN (SELECT m FROM u)",
             "SELECT k, (SELECT sum(id) FROM t WHERE t.k = u.k) FROM u WHERE NOT EXISTS (SELECT FROM t WHERE id = -k)",
         ]

@@ -1,5 +1,6 @@
 //! What the tests share.
 
+pub(crate) mod btree;
 pub(crate) mod grouping;
 pub(crate) mod guarded;
 pub(crate) mod host;

@@ -26,7 +26,9 @@ class Indexes:
 
     def __init__(self, rng, session, table):
         self.rng, self.table, self.conditions, self.columns = rng, table, [], []
-        for definition in rng.sample(list(self.ON_ID), rng.choice([3, 5, 8])):
+        self.btrees = []
+        plain, *others = self.ON_ID
+        for definition in [plain, *rng.sample(others, rng.choice([2, 4, 7]))]:
             session.run(f"CREATE INDEX ON {table.name} {definition}")
             self.conditions += self.ON_ID[definition]
         small = [column for column in table.columns if not column.large]
@@ -36,6 +38,7 @@ class Indexes:
             # Not every type has every method.
             if not session.attempt(f"CREATE INDEX ON {table.name} USING {method} ({column.name})"):
                 self.columns.append(column)
+                self.btrees += [column] * (method == "btree")
 
     def _one(self, scope):
         rng = self.rng

@@ -54,7 +54,7 @@ class Queries:
         if self.rng.random() < 0.01:
             query.settings |= {"jit": "on", "jit_above_cost": 0}
         if self.tables[0][0].indexes:
-            query.settings |= ONLY_BITMAP_SCANS
+            query.settings = ONLY_BITMAP_SCANS | query.settings
             if query.shape in ("rows", "aggregate", "write"):
                 query.settings["work_mem"] = self.rng.choice(["64kB", "64kB", "100kB", "4MB"])
         return query

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from enum import IntEnum
 from random import Random
 
-from .joins import Joins
+from .lookups import Lookups
 from .queries import ZONES, Query, Sampled
 from .sql_types import words
 from .terms import Parameters, Terms
@@ -305,7 +305,7 @@ def draw(rng: Random, tables: list[Sampled], long_table: Sampled) -> Query:
     terms = Terms(read, ordered=ordered, sums_floats=ordered, volatile=volatile, lingers=lingers)
     favoured = [shape for each in chosen for shape in each.favours]
     is_long = any(each.stage is Stage.DATA for each in chosen)
-    query = Joins(rng, [long_table] if is_long else tables, terms).draw(may_write=not chosen, favoured=favoured)
+    query = Lookups(rng, [long_table] if is_long else tables, terms).draw(may_write=not chosen, favoured=favoured)
     for situation, own in zip(chosen, parameters, strict=True):
         query = situation.wrap(rng, query, own)
     return replace(query, situations=tuple(each.name for each in chosen))

@@ -1,0 +1,122 @@
+"""Index scans and index-only scans in batches, in the index's order and in the table's."""
+
+from extension import AGGREGATE, INDEX_SCAN, INDEX_SCANS, PARALLEL, SCAN, ExtensionTest, explain, nodes
+
+IN_ORDER = "SELECT md5(string_agg(q::text, ',')) FROM ({}) q"
+
+
+class IndexTest(ExtensionTest):
+    SETUP = (
+        """CREATE TABLE t WITH (autovacuum_enabled = off) AS
+           SELECT g AS id, nullif(hashint4(g) & 4095, 5) AS k, 'name ' || g % 700 AS name, g / 7.0::float8 AS share,
+                  CASE WHEN g % 999 = 0 THEN repeat(md5(g::text), 3000) END AS body FROM generate_series(1, 20000) g""",
+        "ALTER TABLE t ADD PRIMARY KEY (id), ADD later text DEFAULT 'added'",
+        "CREATE INDEX by_k ON t (k DESC) INCLUDE (name)",
+        "CREATE INDEX by_name ON t (name)",
+        "VACUUM ANALYZE t",
+        "UPDATE t SET share = -share WHERE id % 3000 < 40",
+        "CREATE TABLE fresh WITH (autovacuum_enabled = off) AS SELECT id, k FROM t",
+        "CREATE INDEX ON fresh (k)",
+        "ANALYZE fresh",
+    )
+
+    def setUp(self):
+        super().setUp()
+        self.sql(*INDEX_SCANS, "SET enable_sort = off", "SET enable_hashagg = off")
+
+
+class IndexOrder(IndexTest):
+    def test_rows_come_in_the_order_of_the_index(self):
+        for rows, kind in [
+            ("SELECT * FROM t WHERE k > 900 AND id % 3 > 0 ORDER BY k DESC", "Index Scan"),
+            ("SELECT id, length(body), later FROM t ORDER BY k", "Index Scan"),
+            ("SELECT k, name FROM t WHERE name > 'name 3' ORDER BY k", "Index Only Scan"),
+            ("SELECT name FROM t WHERE name = ANY ('{name 1,name 50}') ORDER BY name DESC", "Index Only Scan"),
+            ("SELECT k FROM t ORDER BY k LIMIT 700 OFFSET 3", "Index Only Scan"),
+        ]:
+            query = IN_ORDER.format(rows)
+            self.assertNotIn("ERROR", self.same(query, INDEX_SCAN))
+            scan = self.node(query, INDEX_SCAN)
+            self.assertEqual(scan["Plans"][0]["Node Type"], kind)
+            self.assertGreater(scan["Rows Batched"], 0, rows)
+
+    def test_a_sum_of_floats_keeps_it(self):
+        self.same("SELECT sum(share) FROM t WHERE k > 10", INDEX_SCAN)
+
+    def test_a_limit_starts_with_one_row(self):
+        query = IN_ORDER.format("SELECT id FROM t WHERE 1 / (id - 2) < 5 ORDER BY id LIMIT 1")
+        self.assertNotIn("ERROR", self.same(query, INDEX_SCAN))
+        self.assertEqual(self.node(query, "Index Only Scan")["Actual Rows"], 1)
+
+    def test_rescans_with_other_keys(self):
+        rows = IN_ORDER.format("SELECT id FROM t WHERE k > nullif(g, 2) * 900 ORDER BY k LIMIT g * 90")
+        self.same(f"SELECT ({rows}) FROM generate_series(0, 5) g", INDEX_SCAN)
+
+    def test_workers_share_the_leaves(self):
+        self.sql(*PARALLEL, "SET min_parallel_index_scan_size = 0")
+        for query, kind in [
+            ("SELECT count(*), sum(k) FROM t WHERE k > 7", INDEX_SCAN),
+            ("SELECT name, count(*) FROM t GROUP BY 1 ORDER BY 1", INDEX_SCAN),
+            ("SELECT sum(id), max(later) FROM t WHERE k > 7", SCAN),
+        ]:
+            self.same(query, kind)
+            self.assertTrue(self.node(query, kind)["Parallel Aware"], query)
+
+    def test_what_may_go_back_stays_the_servers(self):
+        for query in ["SELECT * FROM t ORDER BY id", "SELECT id FROM t WHERE k = 7 FOR UPDATE"]:
+            self.assertFalse(nodes(explain(self.session, query), INDEX_SCAN))
+
+    def test_dead_entries_are_marked(self):
+        self.sql("CREATE TEMP TABLE queue AS SELECT g AS id, g AS v FROM generate_series(1, 5000) g")
+        self.sql("CREATE INDEX ON queue (id)", "DELETE FROM queue WHERE id > 1000")
+        query = "SELECT count(*) FROM (SELECT id FROM queue ORDER BY id OFFSET 0) q"
+        self.assertEqual([self.node(query, "Index Only Scan")["Heap Fetches"] for _ in range(2)], [5000, 1000])
+        self.same(query, INDEX_SCAN)
+
+
+class TableOrder(IndexTest):
+    def test_an_aggregate_that_cannot_tell_gets_a_bitmap(self):
+        for query in [
+            "SELECT sum(id), max(later) FROM t WHERE k BETWEEN 7 AND 3000",
+            "SELECT count(*) FROM fresh WHERE k > (SELECT min(id) FROM fresh)",
+        ]:
+            self.same(query)
+            self.assertTrue(nodes(explain(self.session, query), SCAN)[-1]["Replaces Index Scan"])
+
+    def test_a_distinct_call_needs_no_order(self):
+        self.sql("RESET enable_sort")
+        self.same("SELECT count(DISTINCT k) FROM fresh WHERE k > 0")
+
+    def test_a_prepared_plan_gets_its_index_scan_back(self):
+        self.sql("PREPARE total AS SELECT sum(id) FROM t WHERE k > 7")
+        self.same("EXECUTE total")
+        self.sql("SET heapscan.enabled = off")
+        self.node("EXECUTE total", "Index Scan")
+
+
+class Streaming(IndexTest):
+    def test_sorted_rows_are_grouped_as_they_come(self):
+        for query in [
+            "SELECT k, count(*), max(name) FROM t GROUP BY 1 ORDER BY 1",
+            "SELECT id, name, sum(share), string_agg(later, '') FROM t GROUP BY id ORDER BY 1 DESC",
+            "SELECT k, avg(id) FROM t WHERE id % 7 > 0 GROUP BY 1 HAVING count(*) > 4 ORDER BY 1",
+            "SELECT DISTINCT k FROM t ORDER BY 1",
+            "SELECT DISTINCT ON (k) k, id FROM t ORDER BY 1",
+        ]:
+            self.assertNotIn("ERROR", self.same(query, AGGREGATE))
+            aggregate = self.node(query, AGGREGATE)
+            self.assertGreater(aggregate["Groups"], 4000)
+            self.assertLess(aggregate["Peak Memory Usage"], 300)
+
+    def test_a_cursor_and_a_rescan(self):
+        groups = "SELECT k, count(*) FROM t WHERE k > g GROUP BY 1"
+        self.same(f"SELECT ({IN_ORDER.format(groups)}) FROM generate_series(0, 3000, 1000) g", AGGREGATE)
+        fetches = ["BEGIN", f"DECLARE c CURSOR FOR {groups.replace('> g', '> 0')}", "FETCH 3 c", "FETCH ALL c", "END"]
+        self.assertEqual(*self.off_and_on(lambda: self.sql(*fetches)))
+
+    def test_a_long_key_leaves_the_rest_to_the_server(self):
+        self.sql(
+            "CREATE TEMP TABLE long AS SELECT g % 2000 || repeat('x', (g % 2000 = 7)::int * 3000) AS s FROM t q(g)"
+        )
+        self.sql("CREATE INDEX ON long (s)")
+        self.same("SELECT md5(s), count(*) FROM long GROUP BY s ORDER BY s", AGGREGATE)
