@@ -1,3 +1,6 @@
+// B-tree pages through the C interface.
+#include <string.h>
+
 #include "fixture.h"
 
 enum { SIZE = 1024, SPECIAL = SIZE - 16, KEYS = 20 };

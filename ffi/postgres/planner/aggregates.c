@@ -156,10 +156,9 @@ static bool spill_repeats_volatile_calls(const Surroundings *around, const Plan 
            (may_be_volatile((Node *)calls) || input_may_be_volatile(around, plan->lefttree));
 }
 
-/* The planner does this for IN and EXISTS. Such a query groups nothing, and its rows keep the server's order. */
-static bool drives_join(const Plan *parent, const Plan *plan, List *calls) {
+bool drives_join(const Plan *parent, const Plan *plan) {
     return parent != NULL && (IsA(parent, NestLoop) || IsA(parent, HashJoin)) && parent->righttree != plan &&
-           calls == NIL && as_aggregate(plan)->aggstrategy == AGG_HASHED;
+           IsA(plan, Agg) && ((const Agg *)plan)->aggstrategy == AGG_HASHED && calls_of((const Agg *)plan) == NIL;
 }
 
 static bool is_not_built_in(Node *expression) {
@@ -208,11 +207,12 @@ static const char *child_refusal(const Surroundings *around, const Plan *child, 
 }
 
 /* It reads some groups ahead. A long key goes to the server, where it must not equal one that the table has had. */
-static const char *streaming_refusal(const Surroundings *around, List *keys, bool has_distinct_calls,
+static const char *streaming_refusal(const Surroundings *around, const Plan *plan, List *keys, bool has_distinct_calls,
                                      const AggregateOptions *options) {
     ListCell *cell;
 
-    if (around->has_effects || options->extent == EXTENT_UNKNOWN)
+    /* Below a cursor the server's aggregate does the work, and that reads one row more than a Unique or a Group. */
+    if (around->has_effects || options->extent == EXTENT_UNKNOWN || (!IsA(plan, Agg) && options->extent != EXTENT_END))
         return "its input is sorted already, and reading ahead in it could show";
     foreach (cell, keys)
         if (((Operand *)lfirst(cell))->type == HEAPSCAN_TYPE_NUMERIC ||
@@ -246,7 +246,7 @@ const char *aggregate_refusal(const Surroundings *around, const Plan *parent, Pl
         return "its input is sorted already";
     if (fixed_keys_may_differ(around, aggregate, options->sort, input))
         return "its input is sorted already";
-    if (drives_join(parent, plan, calls))
+    if (drives_join(parent, plan))
         return "its order is that of a join's rows";
     if (spill_repeats_volatile_calls(around, plan, calls))
         return "it hashes rows that call volatile functions";
@@ -275,7 +275,7 @@ const char *aggregate_refusal(const Surroundings *around, const Plan *parent, Pl
     const char *refusal = is_sorted ? sort_refusal(around, plan, calls, options) : NULL;
 
     if (options->streams)
-        refusal = streaming_refusal(around, operands.keys, distinct_transitions != NIL, options);
+        refusal = streaming_refusal(around, plan, operands.keys, distinct_transitions != NIL, options);
 
     if (refusal != NULL)
         return refusal;

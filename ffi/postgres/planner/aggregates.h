@@ -11,4 +11,7 @@ extern bool is_grouping_node(const Plan *plan);
 extern const char *aggregate_refusal(const Surroundings *around, const Plan *parent, Plan *plan,
                                      AggregateOptions *options);
 
+/* The planner does this for IN and EXISTS. Such a query groups nothing, and its rows keep the server's order. */
+extern bool drives_join(const Plan *parent, const Plan *plan);
+
 #endif

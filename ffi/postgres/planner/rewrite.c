@@ -376,6 +376,8 @@ static Plan *rewrite_plan(Rewrite *rewrite, const Plan *parent, Plan *plan, Dema
                        .order = use_of_inner_order(plan, demand.order),
                        .needs_place = IsA(plan, MergeJoin) && !((MergeJoin *)plan)->skip_mark_restore};
 
+    if (demand.order != ORDER_FREE && drives_join(parent, plan))
+        of_outer.order = ORDER_SHOWS;
     if (IsA(plan, Append))
         children = ((Append *)plan)->appendplans;
     else if (IsA(plan, MergeAppend))

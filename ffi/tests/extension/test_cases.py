@@ -45,5 +45,5 @@ class Cases(unittest.TestCase):
                 if script.name.startswith(("hash-join-", "aggregates-above-joins")):
                     self.assert_half_batched(plans, JOIN, " Hash Join")
                 if script.name == "index-nested-loops.sql":
-                    self.assert_half_batched(plans, JOIN, " Nested Loop")
+                    self.assertGreater("".join(plans).count("Looks Up In"), 20)
         self.assert_half_batched(all_plans)

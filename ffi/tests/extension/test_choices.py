@@ -1,6 +1,6 @@
 """What the extension takes over and what it leaves alone, with the reason that it gives."""
 
-from extension import AGGREGATE, JOIN, PARALLEL, SCAN, ExtensionTest, explain, nodes
+from extension import AGGREGATE, INDEX_SCAN, JOIN, PARALLEL, SCAN, ExtensionTest, explain, nodes
 
 NO_FOLD = "a call has no kernel, and no batched scan or join is directly below it"
 VOLATILE_INPUT = "a call may fail, and its input does more than compute with built-in functions"
@@ -15,7 +15,7 @@ def outline(plan):
     return [
         (names.get(node.get("Custom Plan Provider"), node["Node Type"]), *map(node.get, kept))
         for node in nodes(plan)
-        if node["Node Type"] != "Hash"
+        if node["Node Type"] != "Hash" and node.get("Custom Plan Provider") != INDEX_SCAN
     ]
 
 

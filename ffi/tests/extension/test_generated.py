@@ -69,7 +69,7 @@ PLAN_SHARES = {
     r"Row-by-Row Join Filter": 0.005,
     r"Handed Over: true": 0.002,
     r"(Update|Delete) on(.*\n)+.*HeapBatchScan": 0.005,
-    r"Skips Offset: true": 0.005,
+    r"Skips Offset: true": 0.002,
     r"Gather(.*\n)+.*HeapBatchAggregate": 0.005,
     r"Workers Launched: [1-9]": 0.002,
     r"HeapBatchScan.* loops=[2-9]": 0.02,

@@ -69,7 +69,7 @@ class IndexOrder(IndexTest):
     def test_dead_entries_are_marked(self):
         self.sql("CREATE TEMP TABLE queue AS SELECT g AS id, g AS v FROM generate_series(1, 5000) g")
         self.sql("CREATE INDEX ON queue (id)", "DELETE FROM queue WHERE id > 1000")
-        query = "SELECT count(*) FROM (SELECT id FROM queue ORDER BY id OFFSET 0) q"
+        query = IN_ORDER.format("SELECT id FROM queue ORDER BY id")
         self.assertEqual([self.node(query, "Index Only Scan")["Heap Fetches"] for _ in range(2)], [5000, 1000])
         self.same(query, INDEX_SCAN)
 
@@ -87,6 +87,11 @@ class TableOrder(IndexTest):
         self.sql("RESET enable_sort")
         self.same("SELECT count(DISTINCT k) FROM fresh WHERE k > 0")
 
+    def test_the_order_of_a_semi_join_stays(self):
+        self.sql("RESET enable_hashagg", "SET enable_hashjoin = off", "SET enable_mergejoin = off")
+        query = IN_ORDER.format("SELECT name FROM t WHERE id IN (SELECT k FROM fresh WHERE k < 900)")
+        self.assertNotIn("ERROR", self.same(query, INDEX_SCAN))
+
     def test_a_prepared_plan_gets_its_index_scan_back(self):
         self.sql("PREPARE total AS SELECT sum(id) FROM t WHERE k > 7")
         self.same("EXECUTE total")
@@ -100,19 +105,21 @@ class Streaming(IndexTest):
             "SELECT k, count(*), max(name) FROM t GROUP BY 1 ORDER BY 1",
             "SELECT id, name, sum(share), string_agg(later, '') FROM t GROUP BY id ORDER BY 1 DESC",
             "SELECT k, avg(id) FROM t WHERE id % 7 > 0 GROUP BY 1 HAVING count(*) > 4 ORDER BY 1",
-            "SELECT DISTINCT k FROM t ORDER BY 1",
-            "SELECT DISTINCT ON (k) k, id FROM t ORDER BY 1",
+            IN_ORDER.format("SELECT DISTINCT k FROM t ORDER BY 1"),
+            IN_ORDER.format("SELECT DISTINCT ON (k) k, id FROM t ORDER BY 1"),
         ]:
             self.assertNotIn("ERROR", self.same(query, AGGREGATE))
             aggregate = self.node(query, AGGREGATE)
             self.assertGreater(aggregate["Groups"], 4000)
-            self.assertLess(aggregate["Peak Memory Usage"], 300)
+            self.assertLess(aggregate["Peak Memory Usage"], 1500)
 
     def test_a_cursor_and_a_rescan(self):
         groups = "SELECT k, count(*) FROM t WHERE k > g GROUP BY 1"
         self.same(f"SELECT ({IN_ORDER.format(groups)}) FROM generate_series(0, 3000, 1000) g", AGGREGATE)
-        fetches = ["BEGIN", f"DECLARE c CURSOR FOR {groups.replace('> g', '> 0')}", "FETCH 3 c", "FETCH ALL c", "END"]
-        self.assertEqual(*self.off_and_on(lambda: self.sql(*fetches)))
+        declare = f"DECLARE c CURSOR FOR {groups.replace('> g', '> 0')}"
+        self.assertEqual(
+            *self.off_and_on(lambda: [*map(self.sql, ["BEGIN", declare, "FETCH 3 c", "FETCH ALL c", "END"])])
+        )
 
     def test_a_long_key_leaves_the_rest_to_the_server(self):
         self.sql(

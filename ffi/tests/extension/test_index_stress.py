@@ -18,8 +18,9 @@ VACUUM = "VACUUM (SKIP_LOCKED, TRUNCATE false, INDEX_CLEANUP on) t;"
 QUERIES = {
     "SELECT l.k, l.v FROM sought s LEFT JOIN t l USING (k)": JOIN,
     "SELECT l.k FROM sought s LEFT JOIN t l USING (k)": JOIN,
-    "SELECT k, v FROM t ORDER BY k DESC": INDEX_SCAN,
-    "SELECT k FROM t ORDER BY k": INDEX_SCAN,
+    "SELECT k, v FROM t ORDER BY k": INDEX_SCAN,
+    # Backwards, the order of equal keys changes when they are merged into a posting list.
+    "SELECT k FROM t ORDER BY k DESC": INDEX_SCAN,
 }
 
 

@@ -232,7 +232,8 @@ class Handover(JoinTest):
         for qual in ["f.name <> r.id::text", "checked(f.small + r.v, -1) % 3 = 0"]:
             for query in kinds(qual, self.version).values():
                 # More columns, so that the smallest table is too large too.
-                (join,) = self.joins(query.replace("sum(v)", "sum(v), sum(r.k::int8), max(r.ctid)"))
+                wider = query.replace("sum(v)", "max(pad)").replace("(SELECT * FROM", "(SELECT *, v::text AS pad FROM")
+                (join,) = self.joins(wider.replace("+ 0 > 0)", "+ 0 > 0 OFFSET 0)"))
                 self.assertTrue(join["Handed Over"], query)
                 self.assertEqual([side["Actual Loops"] for side in join["Plans"]], [1, 1])
                 self.assertIn(join["Plans"][1]["Actual Rows"], (3000, 20000))
@@ -357,9 +358,8 @@ class MergeJoins(JoinTest):
         for kind in ["LEFT JOIN", "RIGHT JOIN", "FULL JOIN"]:
             totals = f"SELECT sum(f.price), count(x.name), count(*) FROM facts f {kind} {underestimated} ON f.id = x.k"
             self.assertTrue(self.joins(totals)[0]["Handed Over"])
-        changing = underestimated.replace("id > 0", "id > g * 900")
-        counted = f"SELECT count(x.name) FROM facts f JOIN {changing} USING (id) WHERE f.small < g * 9"
-        self.assertTrue(self.joins(f"SELECT ({counted}) FROM generate_series(0, 3) g")[0]["Handed Over"])
+        counted = f"SELECT count(x.name) FILTER (WHERE f.id > g) FROM facts f JOIN {underestimated} USING (id)"
+        self.assertTrue(self.joins(f"SELECT ({counted}) FROM generate_series(0, 2700, 900) g")[0]["Handed Over"])
 
     def test_it_stays_below_a_hash_join_that_could_stop_after_a_row_that_fails(self):
         self.sql("RESET enable_hashjoin", "SET join_collapse_limit = 1")

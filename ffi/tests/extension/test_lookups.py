@@ -4,7 +4,7 @@ import time
 
 from extension import JOIN, LITTLE_MEMORY, LOOPS, PARALLEL, ExtensionTest, explain, nodes
 
-IN_ORDER = "SELECT count(*), md5(string_agg(q::text, ',')) FROM ({}) q"
+IN_ORDER = "SELECT md5(string_agg(q::text, ',')) FROM ({}) q"
 KEYS = {
     "int2": "(g - 9000)::int2",
     "int8": "(g - 9000)::int8 * 1000000000000007 / 9",
@@ -41,6 +41,11 @@ class Lookups(ExtensionTest):
         self.assertIn("Looks Up In", join)
         return join
 
+    def rolled_back(self, mode, *statements):
+        result = self.sql(f"BEGIN {mode}", *statements)
+        self.sql("ROLLBACK")
+        return result
+
     def test_each_kind_keeps_both_orders(self):
         for memoize in ["on", "off"]:
             self.sql(f"SET enable_memoize = {memoize}")
@@ -58,10 +63,11 @@ class Lookups(ExtensionTest):
     def test_each_type_of_key_in_each_order(self):
         for name, key in KEYS.items():
             for order in ["", "DESC", "NULLS FIRST"]:
+                twice, few = "generate_series(1, 9000) g, generate_series(1, 2)", "generate_series(1, 9300, 23) g"
                 self.sql(
-                    f"CREATE TABLE keyed AS SELECT g % 3 AS lead, "
-                    f"CASE WHEN g % 50 > 0 THEN {key} END AS k, g AS id FROM generate_series(1, 9000) g, (VALUES (1), (2)) v",
-                    f"CREATE TABLE sought AS SELECT (g % 3)::int2 AS lead, {key} AS k FROM generate_series(1, 9300, 23) g",
+                    f"CREATE TABLE keyed AS SELECT g % 3 AS lead, CASE WHEN g % 50 > 0 THEN {key} END AS k, g AS id "
+                    f"FROM {twice}",
+                    f"CREATE TABLE sought AS SELECT (g % 3)::int2 AS lead, {key} AS k FROM {few}",
                     f"CREATE INDEX ON keyed (lead {order}, k {order})",
                     "ANALYZE keyed, sought",
                 )
@@ -96,20 +102,19 @@ class Lookups(ExtensionTest):
         self.loop(f"SELECT (SELECT sum(l.part) {pairs} WHERE m.id > g) FROM generate_series(0, 3) g")
         self.loop(f"SELECT ({IN_ORDER.format(f'SELECT l.note {pairs} LIMIT g * 150')}) FROM generate_series(0, 3) g")
         pairs = pairs.replace("> g", "> 1")
-        self.assertEqual(self.loop(f"SELECT l.note {pairs} LIMIT 1")["Pairs Batched"], 0)
-        fetches = ["BEGIN", f"DECLARE c CURSOR FOR SELECT l.note {pairs}", "FETCH 3 c", "FETCH 900 c", "END"]
-        self.assertEqual(*self.off_and_on(lambda: self.sql(*fetches)))
+        self.assertEqual(self.loop(f"SELECT l.note {pairs} LIMIT 1")["Pairs Batched"], 1)
+        fetches = [f"DECLARE c CURSOR FOR SELECT l.note {pairs}", "FETCH 3 c", "FETCH 900 c"]
+        self.assertEqual(*self.off_and_on(lambda: self.rolled_back("", *fetches)))
         self.sql(*PARALLEL)
         self.loop(f"SELECT count(l.note) {pairs}")
 
     def test_serializable_takes_the_servers_locks(self):
         locks = "SELECT locktype, relation::regclass::text, page, tuple FROM pg_locks WHERE mode = 'SIReadLock' "
         locks += "AND pid = pg_backend_pid() ORDER BY 1, 2, 3, 4"
-        query = "SELECT count(*) FROM asks a WHERE id < 9 AND NOT EXISTS (SELECT FROM lines l WHERE l.k = a.k AND note > 'n')"
+        partners = "SELECT FROM lines l WHERE l.k = a.k AND note > 'n'"
+        query = f"SELECT count(*) FROM asks a WHERE id < 9 AND NOT EXISTS ({partners})"
         self.loop(query)
-        stock, batched = self.off_and_on(
-            lambda: self.sql("BEGIN ISOLATION LEVEL SERIALIZABLE", query, locks, "ROLLBACK")
-        )
+        stock, batched = self.off_and_on(lambda: self.rolled_back("ISOLATION LEVEL SERIALIZABLE", query, locks))
         self.assertIn("page|lines_k_part_idx", stock)
         self.assertEqual(batched, stock)
 
@@ -119,7 +124,7 @@ class Lookups(ExtensionTest):
         query = "SELECT count(q.pad) FROM asks a LEFT JOIN queue q ON q.id = a.k"
         entries_read = "SELECT pg_stat_get_xact_tuples_returned('queued'::regclass)"
         self.sql(query, "SELECT pg_stat_force_next_flush()")
-        self.assertEqual(self.sql("BEGIN", query, entries_read, "END"), "0\n0")
+        self.assertEqual(self.rolled_back("", query, entries_read), "0")
         self.loop(query)
 
     def test_a_cancel_ends_a_key_with_many_rows(self):

@@ -158,7 +158,7 @@ class ParallelPruning(ExtensionTest):
         self.sql(*HASH_JOINS, *PARALLEL, "SET min_parallel_index_scan_size = 0", "SET jit = off")
 
     def test_a_rescan_does_not_take_one_process_for_all(self):
-        """The inner side is a parallel join with no batched scan below it, and most of its keys are NULL."""
+        """The inner side is a parallel join, and most of its keys are NULL."""
         self.sql(
             "SET enable_nestloop = on",
             "SET enable_material = off",
@@ -172,7 +172,7 @@ class ParallelPruning(ExtensionTest):
         (scan,) = (each for each in nodes(plan, SCAN) if each["Relation Name"] == "fact")
         outer_join, inner_join = nodes(plan, JOIN)
         self.assertTrue(scan["Pruning"] and outer_join["Parallel Aware"] and inner_join["Parallel Aware"])
-        self.assertEqual((nodes(inner_join, SCAN), nodes(plan, "Gather")[-1]["Actual Loops"]), ([], 6))
+        self.assertEqual(nodes(plan, "Gather")[-1]["Actual Loops"], 6)
         self.assertEqual(self.same(query).split(), ["4497"] * 6)
 
     def test_workers_may_have_other_pruners_than_the_leader(self):

@@ -22,6 +22,12 @@ class Lookups(Joins):
     def _indexed_scope(self, alias: str) -> Expressions:
         return Expressions(self.rng, *self.tables[0], self.terms, alias)
 
+    def _digest(self, rows: str, scope: Expressions) -> str:
+        """It shows the order of the rows, unless workers leave that to chance."""
+        if not scope.ordered:
+            return f'SELECT count(*), sum(hashtext(q::text COLLATE "C")) FROM ({rows} OFFSET 0) q'
+        return f"SELECT md5(string_agg(q::text, ',')) FROM ({rows}{self._limit() * scope.chance(0.3)}) q"
+
     def index_scan(self) -> Query:
         rng, scope = self.rng, self._indexed_scope("t")
         indexes = scope.table.indexes
@@ -29,10 +35,11 @@ class Lookups(Joins):
         bound = rng.choice(["true", f"t.id > {scope.some_id()}", indexes.condition(scope)])
         source = f"{scope.table.name} t WHERE {bound}" + f" AND {scope.qual(1)}" * scope.chance(0.6)
         order = f"ORDER BY {key} {rng.choice(['', 'DESC'])}"
-        rows = f"SELECT {', '.join([key, *(scope.value() for _ in range(rng.choice([0, 0, 1, 3])))])} FROM {source} {order}"
+        outputs = [key, *(scope.value() for _ in range(rng.choice([0, 0, 1, 3])))]
+        rows = f"SELECT {', '.join(outputs)} FROM {source} {order}"
         calls = ", ".join(self._plain_call(scope) for _ in range(rng.choice([1, 2])))
         forms = {
-            f"SELECT md5(string_agg(q::text, ',')) FROM ({rows}{self._limit() * scope.chance(0.3)}) q": 4,
+            self._digest(rows, scope): 4,
             f"SELECT {calls} FROM {source}": 3,
             f"SELECT count(DISTINCT {key}) FROM {source}": 1,
             f"SELECT {key}, count(*), {calls} FROM {source} GROUP BY 1 {order}": 3,
@@ -64,7 +71,7 @@ class Lookups(Joins):
         values = ", ".join(f"{scope.alias}.id, {scope.value()}" for scope in visible)
         forms = {
             f"SELECT count(*), {self._plain_call(visible[-1])} FROM {source}": 3,
-            f"SELECT md5(string_agg(q::text, ',')) FROM (SELECT {values} FROM {source}{self._limit() * outer.chance(0.3)}) q": 4,
+            self._digest(f"SELECT {values} FROM {source}", outer): 4,
             f"SELECT t.id, count(*) FROM {source} GROUP BY 1 ORDER BY 1": 1,
         }
         settings = LOOPS | {"enable_memoize": outer.chance(0.5), "enable_seqscan": outer.chance(0.3) and outer.ordered}
