@@ -83,6 +83,11 @@ CREATE TABLE visits AS SELECT g % 100 AS k FROM generate_series(1, 500000) g;
 CREATE TABLE skewed AS
 SELECT g AS id, g::int8 << 44 AS spaced, CASE WHEN g % 1000 = 0 THEN g ELSE 0 END AS k FROM generate_series(1, 500000) g;
 
+-- A unique key, a key with many rows, and one that only the index's own comparison can find.
+CREATE TABLE labelled AS SELECT g AS id, g % 3 AS k, md5(g::text) AS s FROM generate_series(1, 300000) g;
+CREATE UNIQUE INDEX ON labelled (id);
+CREATE INDEX ON labelled (k);
+CREATE INDEX ON labelled (s);
 -- One row a page. Being larger than temp_buffers, it stands in for a table that is larger than shared_buffers.
 CREATE TEMP TABLE one_row_a_page (id int, k int, pad text);
 ALTER TABLE one_row_a_page ALTER pad SET STORAGE plain;
@@ -90,4 +95,4 @@ INSERT INTO one_row_a_page SELECT g, g % 100, repeat('x', 5000) FROM generate_se
 
 VACUUM (FREEZE, ANALYZE) texts_100, sparse_1600, few_keys, compressed, some_compressed, long_texts, out_of_line, repetitive,
     long_numerics, outers, items, long_list, keyed, parted, sliced, indexed, clicks, long_pages, visits,
-    skewed, one_row_a_page;
+    skewed, labelled, one_row_a_page;

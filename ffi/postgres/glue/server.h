@@ -18,6 +18,7 @@
  * - Every file in internals/, which has all use of the server's private state.
  * - The serial states of aggregates (aggregate/datums.c).
  * - When a Hash Join reads which side, and the barriers of a Parallel Hash (join/join.c and join/shared.c).
+ * - The format of B-tree pages, and the rules of a descent (btree/descents.h).
  * - Which leakproof functions can fail (translate/harmless.c).
  * - Where each kind of plan node keeps its expressions (planner/inputs.c and outputs.c).
  */

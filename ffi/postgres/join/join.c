@@ -1,5 +1,6 @@
 #include "join/join.h"
 
+#include "access/xact.h"
 #include "common/pg_prng.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
@@ -71,7 +72,7 @@ static void init_sides(Joining *join, PlanState *node) {
 
 static void init_lookups(Joining *join, PlanState *node, int flags) {
     /* This checks the right to call their operators, as the server's index scan would. */
-    ExecInitQual(join->options.join->hashclauses, node);
+    ExecInitQual(join->options.loop.conditions, node);
     lookups_init(&join->lookups, node, join->options.loop, &join->outer, columns_of_side(node->plan, INNER_VAR),
                  join->table.rules, join->kind.stops_at_match, flags);
 }
@@ -191,6 +192,9 @@ static bool is_build_due(const Joining *join) {
 
     /* A lock on the whole table would make other transactions fail. */
     if (!join->options.loop.may_build || !lookups->is_ready || lookups->fetcher.is_serializable)
+        return false;
+    /* Such a snapshot may see a unique key twice: in a row that another has deleted since, and in one of its own. */
+    if (IsolationUsesXactSnapshot() && TransactionIdIsValid(GetTopTransactionIdIfAny()))
         return false;
     if (table_bytes(inner) > get_hash_memory_limit() * (has_filter(inner) ? FILTERED_EXCESS : 1))
         return false;

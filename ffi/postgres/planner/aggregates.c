@@ -9,6 +9,7 @@
 #include "parser/parsetree.h"
 
 #include "aggregate/operands.h"
+#include "planner/order.h"
 #include "planner/sorted.h"
 #include "settings.h"
 #include "translate/harmless.h"
@@ -206,6 +207,15 @@ static const char *child_refusal(const Surroundings *around, const Plan *child, 
     return reading_ahead_refusal(around, child, calls, expressions, options);
 }
 
+static bool computes_from_results(const Plan *plan) {
+    ListCell *cell;
+
+    foreach (cell, plan->targetlist)
+        if (!IsA(lfirst_node(TargetEntry, cell)->expr, Aggref) && !is_harmless(lfirst_node(TargetEntry, cell)->expr))
+            return true;
+    return plan->qual != NIL;
+}
+
 /* It reads some groups ahead. A long key goes to the server, where it must not equal one that the table has had. */
 static const char *streaming_refusal(const Surroundings *around, const Plan *plan, List *keys, bool has_distinct_calls,
                                      const AggregateOptions *options) {
@@ -213,6 +223,8 @@ static const char *streaming_refusal(const Surroundings *around, const Plan *pla
 
     /* Below a cursor the server's aggregate does the work, and that reads one row more than a Unique or a Group. */
     if (around->has_effects || options->extent == EXTENT_UNKNOWN || (!IsA(plan, Agg) && options->extent != EXTENT_END))
+        return "its input is sorted already, and reading ahead in it could show";
+    if (computes_from_results(plan) && may_fail_for_a_row(around, plan))
         return "its input is sorted already, and reading ahead in it could show";
     foreach (cell, keys)
         if (((Operand *)lfirst(cell))->type == HEAPSCAN_TYPE_NUMERIC ||

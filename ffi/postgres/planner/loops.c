@@ -4,6 +4,8 @@
  */
 #include "planner/loops.h"
 
+#include "catalog/pg_type.h"
+#include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
@@ -11,6 +13,7 @@
 
 #include "plan/join_kinds.h"
 #include "planner/joins.h"
+#include "settings.h"
 #include "translate/columns.h"
 #include "translate/harmless.h"
 
@@ -171,6 +174,34 @@ static bool is_order_of_partners_hidden(const Join *join, bool is_order_free) {
     return kind_of_join(join).stops_at_match ? is_harmless(join->joinqual) : is_order_free;
 }
 
+static bool have_kernels(List *conditions) {
+    ListCell *cell;
+
+    foreach (cell, conditions) {
+        Oid type = exprType(linitial(lfirst_node(OpExpr, cell)->args));
+
+        if (!get_typbyval(type) && type != UUIDOID)
+            return false;
+    }
+    return true;
+}
+
+/*
+ * Memoize runs the inner side, with its filter, once for each key. We keep up with that if a key has one row and is
+ * found by a kernel, or if a table that is soon built holds the filtered rows.
+ */
+static bool keeps_up_with_memoize(const NestLoop *loop, const Plan *inner, List *quals, bool is_unique,
+                                  const LoopOptions *options) {
+    bool builds_soon = options->may_build && inner->plan_rows <= outerPlan(loop)->plan_rows &&
+                       table_bytes(inner) <= get_hash_memory_limit();
+
+    if (!is_harmless(quals))
+        return false;
+    if (is_unique)
+        return builds_soon || have_kernels(options->conditions);
+    return builds_soon && !reads_outer_side((Node *)quals, NULL);
+}
+
 static const char *loop_refusal(const Surroundings *around, IndexScanView view, IndexFacts *facts) {
     const char *refusal = fetching_refusal(around, view, facts);
 
@@ -211,7 +242,7 @@ HashJoin *loop_as_join(const Surroundings *around, const NestLoop *loop, bool is
     if (*refusal != NULL)
         return NULL;
     filter_build(inner, quals, restated);
-    join.joinqual = list_concat(restated, join.joinqual);
+    join.joinqual = list_concat_copy(restated, join.joinqual);
 
     bool is_unique = facts.unique_columns > 0 && list_length(view.conditions) >= facts.unique_columns;
 
@@ -219,5 +250,10 @@ HashJoin *loop_as_join(const Surroundings *around, const NestLoop *loop, bool is
     options->is_index_only = view.columns != NIL;
     options->columns = places_of_outputs(inner, view);
     options->may_build = !facts.is_computed && (is_unique || is_order_of_partners_hidden(&join, is_order_free));
+    if (setting_adaptive && IsA(innerPlan(loop), Memoize) &&
+        !keeps_up_with_memoize(loop, inner, restated, is_unique, options)) {
+        *refusal = "its Memoize spares more than batches would";
+        return NULL;
+    }
     return hash_join_for(join, commute(clauses), outerPlan(loop), inner);
 }

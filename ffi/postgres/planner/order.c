@@ -146,3 +146,13 @@ bool forget_presorting(Node *node, void *context) {
 #endif
     return expression_tree_walker(node, forget_presorting, context);
 }
+
+bool may_fail_for_a_row(const Surroundings *around, const Plan *aggregate) {
+    List *calls = calls_of(as_aggregate(aggregate));
+    ListCell *cell;
+
+    foreach (cell, calls)
+        if (call_may_fail(lfirst(cell), calls))
+            return true;
+    return input_may_fail(around, aggregate->lefttree);
+}

@@ -14,6 +14,9 @@ typedef enum OrderUse {
 extern OrderUse use_of_outer_order(const Surroundings *around, const Plan *plan, OrderUse own);
 extern OrderUse use_of_inner_order(const Plan *plan, OrderUse own);
 
+/* Whether an aggregate, or anything below it, may fail for a row. Its error could then show which came first. */
+extern bool may_fail_for_a_row(const Surroundings *around, const Plan *aggregate);
+
 /* Whether a call gives one result for its rows in any order, apart from rounding and ties. */
 extern bool ignores_order(const Aggref *call);
 extern bool rounds(const Aggref *call);

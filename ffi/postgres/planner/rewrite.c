@@ -38,7 +38,8 @@ typedef struct Demand {
     ReadExtent sure_extent;    /* What the node's errors can rely on. */
     bool is_limited, is_top_n; /* Some node above is a Limit, or a Sort below one. */
     OrderUse order;
-    bool needs_place; /* A cursor or a merge join may go back in its rows, or they may be locked or written. */
+    const Plan *aggregate; /* The nearest above. There is one wherever the order is free. */
+    bool needs_place;      /* A cursor or a merge join may go back in its rows, or they may be locked or written. */
 } Demand;
 
 /* `name` is that of a scan's table. */
@@ -152,7 +153,11 @@ static Plan *rewrite_index_scan(Rewrite *rewrite, const Plan *parent, Plan *plan
         report(rewrite, "index scan", get_rel_name(table_of(rewrite, view.scan)), refusal);
     if (refusal != NULL)
         return plan;
-    if (demand.order == ORDER_FREE && prefers_table_order(view, facts))
+
+    Surroundings around = surroundings(rewrite);
+
+    if (demand.order == ORDER_FREE && prefers_table_order(view, facts) &&
+        !may_fail_for_a_row(&around, demand.aggregate))
         return make_scan_plan(&as_bitmap_scan(view)->scan, options_of_scan(rewrite, parent, plan, SCAN_BITMAP, demand));
     return make_index_scan_plan(view, options_of_scan(rewrite, parent, plan, SCAN_INDEX, demand));
 }
@@ -296,9 +301,13 @@ static void note_fixed_parameters(Rewrite *rewrite, const Plan *plan) {
     }
 }
 
+static bool groups_rows(const Plan *plan) {
+    return IsA(plan, Agg) || IsA(plan, Group) || IsA(plan, Unique);
+}
+
 /* Most statements have no aggregate, and need not be looked at for this. */
 static OrderUse use_of_order(Rewrite *rewrite, const Plan *plan, OrderUse own) {
-    if (!setting_enabled || (own == ORDER_SHOWS && !IsA(plan, Agg) && !IsA(plan, Group) && !IsA(plan, Unique)))
+    if (!setting_enabled || (own == ORDER_SHOWS && !groups_rows(plan)))
         return ORDER_SHOWS;
 
     Surroundings around = surroundings(rewrite);
@@ -321,7 +330,8 @@ static void release_index_order(Rewrite *rewrite, const Plan *parent, Plan *plan
     Surroundings around = surroundings(rewrite);
     AggregateOptions options = {.extent = demand.sure_extent, .settings_hold = around.settings_hold};
 
-    if (is_grouping_node(plan) && aggregate_refusal(&around, parent, plan, &options) == NULL)
+    if (is_grouping_node(plan) && !may_fail_for_a_row(&around, plan) &&
+        aggregate_refusal(&around, parent, plan, &options) == NULL)
         forget_presorting((Node *)list_make2(plan->targetlist, plan->qual), NULL);
 }
 
@@ -369,11 +379,13 @@ static Plan *rewrite_plan(Rewrite *rewrite, const Plan *parent, Plan *plan, Dema
                        .is_limited = IsA(plan, Limit) || (demand.is_limited && !IsA(plan, Sort) && !IsA(plan, Agg)),
                        .is_top_n = IsA(plan, Sort) ? demand.is_limited : demand.is_top_n,
                        .order = use_of_order(rewrite, reader, demand.order),
+                       .aggregate = groups_rows(plan) ? plan : demand.aggregate,
                        .needs_place = demand.needs_place && passes_place_on(plan)};
     Demand of_inner = {.share = 1,
                        .extent = extent_of_inner(plan, demand.extent),
                        .sure_extent = IsA(plan, NestLoop) ? extent_of_inner(plan, demand.sure_extent) : EXTENT_UNKNOWN,
                        .order = use_of_inner_order(plan, demand.order),
+                       .aggregate = demand.aggregate,
                        .needs_place = IsA(plan, MergeJoin) && !((MergeJoin *)plan)->skip_mark_restore};
 
     if (demand.order != ORDER_FREE && drives_join(parent, plan))

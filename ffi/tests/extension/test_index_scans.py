@@ -78,7 +78,7 @@ class TableOrder(IndexTest):
     def test_an_aggregate_that_cannot_tell_gets_a_bitmap(self):
         for query in [
             "SELECT sum(id), max(later) FROM t WHERE k BETWEEN 7 AND 3000",
-            "SELECT count(*) FROM fresh WHERE k > (SELECT min(id) FROM fresh)",
+            "SELECT count(*) FROM fresh WHERE k > 1",
         ]:
             self.same(query)
             self.assertTrue(nodes(explain(self.session, query), SCAN)[-1]["Replaces Index Scan"])
@@ -86,6 +86,13 @@ class TableOrder(IndexTest):
     def test_a_distinct_call_needs_no_order(self):
         self.sql("RESET enable_sort")
         self.same("SELECT count(DISTINCT k) FROM fresh WHERE k > 0")
+
+    def test_the_order_stays_where_an_error_would_show_it(self):
+        for query in [
+            "SELECT sum(name::int) FROM t WHERE k > 7",
+            "SELECT sum(id) FROM t WHERE k > 7 AND name::int > 0",
+        ]:
+            self.assertIn("invalid input syntax", self.same(query, INDEX_SCAN))
 
     def test_the_order_of_a_semi_join_stays(self):
         self.sql("RESET enable_hashagg", "SET enable_hashjoin = off", "SET enable_mergejoin = off")
@@ -104,14 +111,18 @@ class Streaming(IndexTest):
         for query in [
             "SELECT k, count(*), max(name) FROM t GROUP BY 1 ORDER BY 1",
             "SELECT id, name, sum(share), string_agg(later, '') FROM t GROUP BY id ORDER BY 1 DESC",
-            "SELECT k, avg(id) FROM t WHERE id % 7 > 0 GROUP BY 1 HAVING count(*) > 4 ORDER BY 1",
+            "SELECT k, avg(id) FROM t WHERE name > 'name 2' GROUP BY 1 HAVING count(*) > 4 ORDER BY 1",
             IN_ORDER.format("SELECT DISTINCT k FROM t ORDER BY 1"),
             IN_ORDER.format("SELECT DISTINCT ON (k) k, id FROM t ORDER BY 1"),
         ]:
             self.assertNotIn("ERROR", self.same(query, AGGREGATE))
             aggregate = self.node(query, AGGREGATE)
-            self.assertGreater(aggregate["Groups"], 4000)
+            self.assertGreater(aggregate["Groups"], 3000)
             self.assertLess(aggregate["Peak Memory Usage"], 1500)
+
+    def test_a_group_fails_before_a_later_row_does(self):
+        query = "SELECT k, sum(1 / (k - 500)), sqrt(5 - k) FROM t GROUP BY 1 ORDER BY 1"
+        self.assertIn("square root", self.same(query, INDEX_SCAN))
 
     def test_a_cursor_and_a_rescan(self):
         groups = "SELECT k, count(*) FROM t WHERE k > g GROUP BY 1"

@@ -118,6 +118,26 @@ class Lookups(ExtensionTest):
         self.assertIn("page|lines_k_part_idx", stock)
         self.assertEqual(batched, stock)
 
+    def test_a_snapshot_may_see_two_rows_of_a_unique_key(self):
+        self.sql(
+            "CREATE TABLE twice AS SELECT id, note FROM lines WHERE id < 2000", "CREATE UNIQUE INDEX ON twice (id)"
+        )
+        self.sql("ANALYZE twice", "BEGIN ISOLATION LEVEL REPEATABLE READ", "SELECT 1", "SET enable_seqscan = off")
+        self.connect().run("DELETE FROM twice")
+        self.sql("INSERT INTO twice SELECT g, 'own' FROM generate_series(1, 2000) g")
+        self.loop(IN_ORDER.format("SELECT t.note FROM many m LEFT JOIN twice t ON t.id = m.k"))
+
+    def test_it_needs_the_right_to_call_the_servers_operator_alone(self):
+        query = "SELECT count(l.note) FROM asks a LEFT JOIN lines l ON l.id = a.k"
+        self.sql("BEGIN", "CREATE ROLE looker", "GRANT SELECT ON asks, lines TO looker")
+        self.sql("REVOKE EXECUTE ON FUNCTION int84eq FROM public", "SET ROLE looker")
+        self.loop(query)
+
+    def test_memoize_stays_where_it_spares_more_than_a_batch(self):
+        self.sql("SET heapscan.adaptive = on", "SET enable_seqscan = off")
+        self.sql("CREATE TEMP TABLE same AS SELECT 2187 + id % 2 AS k FROM many", "ANALYZE same")
+        self.same("SELECT count(l.id) FROM same s LEFT JOIN lines l ON l.k = s.k AND l.id % 1001 = 0", "Memoize")
+
     def test_dead_entries_are_marked(self):
         self.sql("CREATE TEMP TABLE queue AS SELECT id, pad FROM lines", "CREATE INDEX queued ON queue (id)")
         self.sql("ANALYZE queue", "DELETE FROM queue WHERE id < 9000")
