@@ -57,6 +57,7 @@ LOOPS = {
     "fold_sum": Loop(r"Aggregate>::fold_rows$", "^adc ", "1 row", vector=False),
     "join_direct": Loop(r"JoinTable>::find_direct$", "^cmov", "1 row", vector=False),
     "join_slots": Loop(r"JoinTable>::find_hashed$", "sete(.*\n)+setne|setne(.*\n)+sete", "1 row", vector=False),
+    "btree_search": Loop("^heapscan_btree_search$", "bswap|movbe", "1 column of 1 tuple", vector=False),
     "key_set_bits": Loop(KEEP_MEMBERS, "^shrx ", "1 row", vector=False),
     "key_set_hashes": Loop(KEEP_MEMBERS, "^mulx ", "1 row", vector=False),
     "bitmap_insert": Loop(

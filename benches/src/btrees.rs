@@ -41,7 +41,7 @@ fn leaf() -> Box<PageBuffer<8192>> {
 pub(crate) fn btree_lookup(table: &Table, backend: Backend) -> Pass<'_> {
     let (bytes, mut entries, mut number) = (leaf(), [Entry::default(); 8], 0);
     run(table, backend, scan(&plan(table), backend), move |_, rows| {
-        let page = BtreePage::new(&**bytes).unwrap();
+        let page = BtreePage::new(&bytes).unwrap();
         for _ in 0..rows.count_ones() {
             number = (number + 101) % TUPLES;
             let key = black_box([KeyPart::integer(Type::Int4, key_of(number) as i64).unwrap()]);
@@ -56,7 +56,7 @@ pub(crate) fn btree_deform(table: &Table, backend: Backend) -> Pass<'_> {
     let (bytes, mut datums) = (leaf(), [0; 64]);
     let positions: [u16; 64] = std::array::from_fn(|row| position_of(row) as u16);
     run(table, backend, scan(&plan(table), backend), move |_, rows| {
-        let tuples = IndexRows::new(layout, &**bytes, &positions).unwrap();
+        let tuples = IndexRows::new(layout, &bytes, &positions).unwrap();
         black_box((tuples.datums(rows, 0, &mut datums).unwrap(), &datums));
     })
 }

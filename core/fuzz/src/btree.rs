@@ -46,10 +46,12 @@ pub fn check(bytes: &[u8]) {
     let value = if rows.is_empty() || input.one_in(4) { draw(input) } else { rows[input.below(rows.len())].0 };
     let key = KeyPart::integer(Type::Int4, value.into()).unwrap().ordered(is_descending, false);
     let share = input.one_in(2).then(|| u16::from_le_bytes(input.array()));
-    let found = look_up(&**page, &[key], share).unwrap();
+    let found = look_up(&page, &[key], share).unwrap();
     let wanted: Vec<_> = rows.iter().filter(|row| row.0 == value).flat_map(|row| row.1.clone()).collect();
     assert_eq!(found.iter().map(|entry| entry.tid).collect::<Vec<_>>(), wanted);
-    assert!(deform(&**page, &found, &[Column::INT4]).unwrap().iter().take(found.len()).all(|&datum| datum as i32 == value));
+    assert!(
+        deform(&page, &found, &[Column::INT4]).unwrap().iter().take(found.len()).all(|&datum| datum as i32 == value)
+    );
 
     for _ in 0..=input.below(6) {
         let near_match = found.first().map_or(0, |entry| usize::from(entry.position)) + input.below(16);
@@ -58,7 +60,7 @@ pub fn check(bytes: &[u8]) {
         input.damage(&mut page[at]);
     }
     let second = input.pick(&[KeyPart::uuid([0; 16]), KeyPart::integer(Type::Int2, 0).unwrap(), KeyPart::default()]);
-    let _ = look_up(&**page, &[key, second], share);
-    let entries = look_up(&**page, &[key], share).unwrap_or(found);
-    let _ = deform(&**page, &entries, &[Column::INT4, Column::TEXT, input.pick(&[Column::UUID, Column::INT8])]);
+    let _ = look_up(&page, &[key, second], share);
+    let entries = look_up(&page, &[key], share).unwrap_or(found);
+    let _ = deform(&page, &entries, &[Column::INT4, Column::TEXT, input.pick(&[Column::UUID, Column::INT8])]);
 }

@@ -20,7 +20,7 @@ fn key(value: i64) -> [KeyPart; 1] {
 fn a_descent_goes_left_of_a_pivot_only_if_its_key_lies_there_too() {
     let bytes =
         btree_page(&[pivot(90, 0, false), pivot(0, 1, false), pivot(10, 2, false), pivot(20, 3, true)], false, 7);
-    let page = BtreePage::new(&**bytes).unwrap();
+    let page = BtreePage::new(&bytes).unwrap();
     for (value, wanted) in [(i64::MIN, 1), (9, 1), (10, 2), (20, 2), (21, 3), (89, 3)] {
         assert!(matches!(page.search(&key(value), None), Ok(Step::Down { child, .. }) if child == wanted), "{value}");
     }
@@ -33,7 +33,7 @@ fn matches_go_on_after_a_full_buffer_and_on_the_next_leaf() {
     let tids = [tid(1, 1), tid(70_000, 2), tid(70_000, 3)];
     let tuples = [pivot(5, 0, true), leaf_tuple(4, &tids[..1]), leaf_tuple(5, &tids[..1]), leaf_tuple(5, &tids[1..])];
     let mut bytes = btree_page(&tuples, true, 9);
-    let page = BtreePage::new(&**bytes).unwrap();
+    let page = BtreePage::new(&bytes).unwrap();
     let mut found = [Entry::default(); 2];
     assert_eq!(page.search(&key(5), None), Ok(Step::Leaf { first: 3, more: Some(9) }));
     assert_eq!(page.matches(&key(5), 3, true, &mut found), Ok(Matches { count: 1, rest: Some(4) }));
@@ -42,7 +42,7 @@ fn matches_go_on_after_a_full_buffer_and_on_the_next_leaf() {
 
     // Line 4 is marked as dead.
     bytes[24 + 3 * 4 + 2] |= 1;
-    let page = BtreePage::new(&**bytes).unwrap();
+    let page = BtreePage::new(&bytes).unwrap();
     let counts = [true, false].map(|skips_dead| page.matches(&key(5), 4, skips_dead, &mut found).unwrap().count);
     assert_eq!(counts, [0, 2]);
     assert_eq!(page.root().unwrap_err().kind(), ErrorKind::Damaged);
