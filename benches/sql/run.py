@@ -22,8 +22,8 @@ SERIAL = {"jit": "off", "max_parallel_workers_per_gather": "0", "synchronize_seq
 INITDB = ("--encoding=UTF8", "--locale=C.UTF-8")
 QUICK_LOAD = {"wal_level": "minimal", "max_wal_senders": "0", "max_wal_size": "16GB", "checkpoint_timeout": "1d"}
 WORST_CASES = "worst_cases"
-WORKLOADS = ("joins",)
-"""Each is a folder with tables and queries, and gets a database of its own."""
+WORKLOADS = {"joins": {"random_page_cost": "1.1"}}
+"""Each is a folder with tables and queries, and gets a database of its own with these settings."""
 READ_NO_ROW = ("count", "offset")
 
 
@@ -82,7 +82,8 @@ def load_tables(cluster: Cluster, folder: Path, rows: int, database: str = "post
 
 def open_workload(cluster: Cluster, name: str, rows: int) -> Session:
     """Its tables and indexes are read into the buffers, as far as they fit."""
-    cluster.run(f"CREATE DATABASE {name}")
+    settings = [f"ALTER DATABASE {name} SET {key} = {value}" for key, value in WORKLOADS[name].items()]
+    cluster.run(f"CREATE DATABASE {name}", *settings)
     load_tables(cluster, FOLDER / name, rows, name)
     own = "FROM pg_class WHERE relnamespace = 'public'::regnamespace AND relkind IN ('r', 'i')"
     cluster.run("CREATE EXTENSION pg_prewarm", "CHECKPOINT", f"SELECT pg_prewarm(oid) {own}", database=name)

@@ -1,15 +1,11 @@
 #include "join/join.h"
 
-#include "access/xact.h"
 #include "common/pg_prng.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 
 #include "settings.h"
 #include "translate/functions.h"
-
-/* How much of a table a filter leaves is not known. One that is so many times too large is still tried. */
-#define FILTERED_EXCESS 4
 
 /* The columns of one side that the scan tuple has, as Vars over that child's outputs. */
 static List *columns_of_side(const Plan *plan, int side) {
@@ -178,33 +174,6 @@ void join_build(Joining *join) {
         start_probing(join);
 }
 
-static bool has_filter(const Plan *scan) {
-    return (is_batch_scan(scan) ? scan_quals(scan) : scan->qual) != NIL;
-}
-
-/*
- * A loop that builds once it has spent as much never takes more than twice what the better way would have. It builds
- * earlier only if the planner, too, expects many more outer rows.
- */
-static bool is_build_due(const Joining *join) {
-    const Lookups *lookups = &join->lookups;
-    const Plan *inner = join->inner.child->plan;
-
-    /* A lock on the whole table would make other transactions fail. */
-    if (!join->options.loop.may_build || !lookups->is_ready || lookups->fetcher.is_serializable)
-        return false;
-    /* Such a snapshot may see a unique key twice: in a row that another has deleted since, and in one of its own. */
-    if (IsolationUsesXactSnapshot() && TransactionIdIsValid(GetTopTransactionIdIfAny()))
-        return false;
-    if (table_bytes(inner) > get_hash_memory_limit() * (has_filter(inner) ? FILTERED_EXCESS : 1))
-        return false;
-
-    double cost = cost_of_build(lookups, inner);
-    double expected = lookups->spent / Max(lookups->count, 1) * join->outer.child->plan->plan_rows;
-
-    return lookups->spent >= (join->outer.is_drained && expected > 2 * cost ? cost / 8 : cost);
-}
-
 static pg_noinline void build_for_loop(Joining *join) {
     MemoryContext caller = MemoryContextSwitchTo(join->pipeline->node->state->es_query_cxt);
 
@@ -215,7 +184,7 @@ static pg_noinline void build_for_loop(Joining *join) {
         note_table(join);
         return;
     }
-    join->options.loop.may_build = false;
+    join->lookups.options.may_build = false;
     join_table_release(&join->table);
     side_rescan(&join->inner);
 }
@@ -285,7 +254,7 @@ static inline void probe_next(Joining *join) {
         end_probing(join);
         return;
     }
-    if (join->is_looking_up && is_build_due(join))
+    if (join->is_looking_up && is_build_due(&join->lookups, join->inner.child->plan))
         build_for_loop(join);
     join->holds_unprobed = false;
     join->has_outer_rows = true;

@@ -23,6 +23,7 @@
 #include "join/packer.h"
 #include "join/shared.h"
 #include "plan/join_kinds.h"
+#include "source/lazy.h"
 
 typedef enum JoinPhase { JOIN_UNBUILT, JOIN_PROBING, JOIN_FILLING, JOIN_DONE, JOIN_HANDED_OVER } JoinPhase;
 
@@ -88,14 +89,8 @@ typedef struct Joining {
     heapscan_vector *outer_vectors; /* Of the outer run, once a row has been stored from it. */
     bool has_outer_vectors;
     PairColumn *columns;
-    void *area; /* The library's. */
-    Size area_size;
-    bool has_failed; /* To give the library a column. */
-    Failure failure;
+    LazyInput input;
 } Joining;
-
-/* One of the server's counters, so that it is added up over parallel workers. */
-#define PAIRS_BATCHED ntuples2
 
 static inline Joining *join_of(const Pipeline *pipeline) {
     return (Joining *)pipeline->source;

@@ -1,5 +1,6 @@
 #include "join/lookups.h"
 
+#include "access/xact.h"
 #include "executor/instrument.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/lsyscache.h"
@@ -18,6 +19,9 @@
 
 /* An outer row that stops at its first match has at first no more rows fetched. */
 #define FIRST_QUOTA 4
+
+/* How much of a table a filter leaves is not known. One that is so many times too large is still tried. */
+#define FILTERED_EXCESS 4
 
 static void init_key(Lookups *lookups, int number, const OpExpr *condition, PlanState *node) {
     LookupKey *key = &lookups->keys[number];
@@ -302,13 +306,37 @@ void list_looked_up(Lookups *lookups, uint64 *ahead, int most, heapscan_pairs *p
 }
 
 /* The lookups have shown how much of the table is in the buffers. */
-double cost_of_build(const Lookups *lookups, const Plan *inner) {
+static double cost_of_build(const Lookups *lookups, const Plan *inner) {
     uint64 visits = lookups->fetcher.pages_visited;
     double missing =
         visits > 0 ? Min(2.0 * lookups->reads / visits, 1) : lookups->table_pages > (BlockNumber)NBuffers / 4;
 
     return inner->plan_rows * lookups->cost_of_built_row +
            lookups->table_pages * (PAGE_COST + missing * SEQUENTIAL_READ_COST);
+}
+
+static bool has_filter(const Plan *scan) {
+    return (is_batch_scan(scan) ? scan_quals(scan) : scan->qual) != NIL;
+}
+
+/*
+ * A loop that builds once it has spent as much never takes more than twice what the better way would have. It builds
+ * earlier only if the planner, too, expects many more outer rows.
+ */
+bool is_build_due(const Lookups *lookups, const Plan *inner) {
+    /* A lock on the whole table would make other transactions fail. */
+    if (!lookups->options.may_build || !lookups->is_ready || lookups->fetcher.is_serializable)
+        return false;
+    /* Such a snapshot may see a unique key twice: in a row that another has deleted since, and in one of its own. */
+    if (IsolationUsesXactSnapshot() && TransactionIdIsValid(GetTopTransactionIdIfAny()))
+        return false;
+    if (table_bytes(inner) > get_hash_memory_limit() * (has_filter(inner) ? FILTERED_EXCESS : 1))
+        return false;
+
+    double cost = cost_of_build(lookups, inner);
+    double expected = lookups->spent / Max(lookups->count, 1) * lookups->outer->child->plan->plan_rows;
+
+    return lookups->spent >= (lookups->outer->is_drained && expected > 2 * cost ? cost / 8 : cost);
 }
 
 void lookups_end(Lookups *lookups) {

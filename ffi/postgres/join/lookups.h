@@ -64,8 +64,8 @@ extern uint64 look_up(Lookups *lookups, const Pipeline *pipeline);
 /* Lists up to so many pairs, which may be none, and takes the rows that it is done with from `ahead`. */
 extern void list_looked_up(Lookups *lookups, uint64 *ahead, int most, heapscan_pairs *pairs);
 
-/* What reading the whole table into a hash table would cost, in the units of `spent`. */
-extern double cost_of_build(const Lookups *lookups, const Plan *inner);
+/* Whether the join should now build a table from `inner`, its scan of all rows. */
+extern bool is_build_due(const Lookups *lookups, const Plan *inner);
 
 extern void lookups_end(Lookups *lookups);
 

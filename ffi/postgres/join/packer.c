@@ -18,9 +18,6 @@ static inline Packer *packer_of(const Pipeline *pipeline) {
     return (Packer *)pipeline->source;
 }
 
-static void start(Pipeline *pipeline pg_attribute_unused(), bool may_stop pg_attribute_unused()) {
-}
-
 static bool next(Pipeline *pipeline, bool forward pg_attribute_unused()) {
     Packer *packer = packer_of(pipeline);
 
@@ -58,13 +55,6 @@ static void prepare(Pipeline *pipeline, heapscan_plan *plan pg_attribute_unused(
         ExecInitNullTupleSlot(pipeline->node->state, ExecGetResultType(packer->side->child), &TTSOpsVirtual);
 }
 
-static void restart(Pipeline *pipeline pg_attribute_unused()) {
-}
-
-static bool has_vectors(Pipeline *pipeline pg_attribute_unused()) {
-    return true;
-}
-
 static bool fetch_vector(Pipeline *pipeline, int column, uint64 rows pg_attribute_unused(), heapscan_vector *vector,
                          Failure *failure pg_attribute_unused()) {
     *vector = packer_of(pipeline)->vectors.vectors[column];
@@ -72,14 +62,11 @@ static bool fetch_vector(Pipeline *pipeline, int column, uint64 rows pg_attribut
 }
 
 static const SourceMethods methods = {
-    .start = start,
     .next = next,
     .is_sparse = is_sparse,
     .load = load,
     .store_row = store_packed_row,
     .prepare = prepare,
-    .restart = restart,
-    .has_vectors = has_vectors,
     .fetch_vector = fetch_vector,
 };
 

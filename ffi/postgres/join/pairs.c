@@ -8,17 +8,10 @@
 
 #include "utils/datum.h"
 
-#include "source/vectors.h"
-
 /* A single outer row's pairs are batched if there are so many. */
 #define FEWEST_PAIRS_OF_A_ROW 8
 /* A batch of one pair costs more than that pair does by itself. */
 #define FEWEST_PAIRS 2
-/* No value of a page is longer. The library's area has room for so much in each row of each column that it reads. */
-#define LONGEST_BATCHED (BLCKSZ - 16)
-
-static void start(Pipeline *pipeline pg_attribute_unused(), bool may_stop pg_attribute_unused()) {
-}
 
 static bool has_short_values(const Joining *join) {
     const Side *outer = &join->outer;
@@ -31,7 +24,7 @@ static bool has_short_values(const Joining *join) {
 
         if (outer->row->tts_isnull[outer->slot_columns[i]] || length > 0)
             continue;
-        if ((length == -1 && is_in_memory(datum)) || datumGetSize(datum, false, length) > LONGEST_BATCHED)
+        if ((length == -1 && is_in_memory(datum)) || datumGetSize(datum, false, length) > LONGEST_LAZY_VALUE)
             return false;
     }
     return true;
@@ -41,9 +34,9 @@ static inline bool can_batch(const Joining *join) {
     if (join->outer.row != NULL && (join->pairs.rows < first_rows(FEWEST_PAIRS_OF_A_ROW) || !has_short_values(join)))
         return false;
     if (join->is_looking_up ? join->lookups.fetcher.has_long_values
-                            : join->table.contents.longest_row > LONGEST_BATCHED)
+                            : join->table.contents.longest_row > LONGEST_LAZY_VALUE)
         return false;
-    return join->area_size <= LARGEST_AREA;
+    return lazy_can_load(&join->input);
 }
 
 static inline bool list_more(Joining *join) {
@@ -52,14 +45,6 @@ static inline bool list_more(Joining *join) {
     join->unoffered = join->pairs.rows;
     join->is_batchable = can_batch(join);
     return true;
-}
-
-/* A finished node lives on to the end of the query, and a table may have many partitions. */
-static void release_area(Joining *join) {
-    if (join->area != NULL && join->area_size > SMALLEST_AREA) {
-        pfree(join->area);
-        join->area = NULL;
-    }
 }
 
 static bool next(Pipeline *pipeline, bool forward) {
@@ -73,7 +58,7 @@ static bool next(Pipeline *pipeline, bool forward) {
     if (unlikely(join->phase == JOIN_HANDED_OVER))
         return pipeline->source->methods->next(pipeline, forward);
     if (join->unoffered == 0 && !list_more(join)) {
-        release_area(join);
+        lazy_release(&join->input);
         return false;
     }
     join->is_streaming = !join->is_batchable;
@@ -168,30 +153,8 @@ static bool fetch_vector(Pipeline *pipeline, int column, uint64 rows, heapscan_v
     return true;
 }
 
-static bool give_vector(void *context, uint32_t column, uint64_t rows, heapscan_vector *vector) {
-    Joining *join = context;
-
-    join->has_failed = !fetch_vector(join->pipeline, column, rows, vector, &join->failure);
-    return !join->has_failed;
-}
-
-/* Damage that is found below is reported with its page. */
-static void raise_cause(heapscan_error *failure pg_attribute_unused(), const void *place) {
-    Joining *join = unconstify(Joining *, (const Joining *)place);
-
-    if (join->has_failed)
-        raise_for_batch(&join->failure.error, join->failure.evaluation);
-}
-
 static void load(Pipeline *pipeline) {
-    Joining *join = join_of(pipeline);
-
-    if (unlikely(join->area == NULL))
-        join->area = MemoryContextAllocHuge(pipeline->node->state->es_query_cxt, join->area_size);
-    if (unlikely(pipeline->instrument != NULL) && !pipeline->is_loaded)
-        COUNT(pipeline, PAIRS_BATCHED, pg_popcount64(pipeline->batch.offered));
-    CALL_FOR(&pipeline->evaluation, heapscan_scan_lazy_vectors, give_vector, join, pipeline->batch.offered, join->area,
-             join->area_size);
+    lazy_load(&join_of(pipeline)->input);
 }
 
 static pg_noinline void fetch_outer_vectors(Joining *join) {
@@ -270,20 +233,9 @@ static bool store_pair(Pipeline *pipeline, int row, RowValues values) {
 
 static void prepare(Pipeline *pipeline, heapscan_plan *plan pg_attribute_unused(), const ColumnUse *use) {
     Joining *join = join_of(pipeline);
-    TupleDesc descriptor = join->source.columns.descriptor;
 
-    join->area_size = area_for_long_values(descriptor, mapped_columns(&join->source.columns, use->batched));
-    join->columns = palloc0(descriptor->natts * sizeof(PairColumn));
-    pipeline->evaluation.raise = raise_cause;
-    pipeline->evaluation.place = join;
-}
-
-/* The node has the join rescanned. */
-static void restart(Pipeline *pipeline pg_attribute_unused()) {
-}
-
-static bool has_vectors(Pipeline *pipeline pg_attribute_unused()) {
-    return true;
+    lazy_prepare(&join->input, pipeline, use);
+    join->columns = palloc0(join->source.columns.descriptor->natts * sizeof(PairColumn));
 }
 
 /* With several pipelines below, the ids of one's build rows would be taken for another's. */
@@ -335,14 +287,11 @@ static size_t identify_rows(Pipeline *pipeline, int origin, uint64 rows, uint32 
 }
 
 const SourceMethods pair_source_methods = {
-    .start = start,
     .next = next,
     .is_sparse = is_sparse,
     .load = load,
     .store_row = store_pair,
     .prepare = prepare,
-    .restart = restart,
-    .has_vectors = has_vectors,
     .fetch_vector = fetch_vector,
     .find_origin = find_origin,
     .identify_rows = identify_rows,

@@ -159,7 +159,7 @@ void explain_index_scan(CustomScanState *node, List *ancestors, ExplainState *st
     show_flag("Folds into Aggregate", folds_rows(pipeline), state);
     if (!state->analyze || counts == NULL)
         return;
-    ExplainPropertyFloat("Rows Batched", NULL, counts->INDEX_ROWS_BATCHED, 0, state);
+    ExplainPropertyFloat("Rows Batched", NULL, counts->LAZY_ROWS_BATCHED, 0, state);
     show_removed("Rows Removed by Filter", counts->ROWS_REMOVED, counts, state);
 }
 
@@ -209,7 +209,7 @@ void explain_join(CustomScanState *node, List *ancestors, ExplainState *state) {
         ExplainPropertyUInteger("Lookups by Server", NULL, join->joining.lookups.count_by_server, state);
     }
     show_table(join->report, state);
-    ExplainPropertyFloat("Pairs Batched", NULL, counts->PAIRS_BATCHED, 0, state);
+    ExplainPropertyFloat("Pairs Batched", NULL, counts->LAZY_ROWS_BATCHED, 0, state);
     if (join->match.filter.quals != NIL)
         show_removed("Rows Removed by Join Filter", counts->ROWS_REMOVED, counts, state);
     if (join->output_filter.quals != NIL)

@@ -75,7 +75,7 @@ static pg_noinline void begin_batch(Pipeline *pipeline) {
     batch->has_begun = true;
     if (!sink->has_direct_rows || batch->passed == 0)
         return;
-    if (sink->projection.computed != NIL ? !sink->has_computed : !pipeline->source->methods->has_vectors(pipeline))
+    if (sink->projection.computed != NIL ? !sink->has_computed : !source_has_vectors(pipeline))
         return;
     reset_if_used(pipeline->context->ecxt_per_tuple_memory);
     batch->direct = batch->passed & ~batch->left;

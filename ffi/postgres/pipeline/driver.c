@@ -20,7 +20,8 @@ static void start(Pipeline *pipeline) {
     if (may_stop || (!pipeline->has_run && pipeline->source->may_be_short))
         policy_warm_up(&pipeline->policy);
     pipeline->has_run = true;
-    pipeline->source->methods->start(pipeline, may_stop);
+    if (pipeline->source->methods->start != NULL)
+        pipeline->source->methods->start(pipeline, may_stop);
 }
 
 static void unbind(Pipeline *pipeline, bool parameters_too) {
@@ -202,7 +203,8 @@ void resume_pipeline(Pipeline *pipeline) {
 }
 
 void restart_pipeline(Pipeline *pipeline) {
-    pipeline->source->methods->restart(pipeline);
+    if (pipeline->source->methods->restart != NULL)
+        pipeline->source->methods->restart(pipeline);
     for (Stage *stage = pipeline->stages; stage != NULL; stage = stage->next)
         if (stage->methods->restart != NULL)
             stage->methods->restart(stage);

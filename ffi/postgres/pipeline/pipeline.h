@@ -128,6 +128,10 @@ static inline bool may_go_stale(const Pipeline *pipeline) {
     return pipeline->constants.have_stable && pipeline->statement->is_counted && !is_drained(pipeline);
 }
 
+static inline bool source_has_vectors(Pipeline *pipeline) {
+    return pipeline->source->methods->has_vectors == NULL || pipeline->source->methods->has_vectors(pipeline);
+}
+
 static inline heapscan_vector vector_of(Pipeline *pipeline, int column, uint64 rows) {
     heapscan_vector vector;
     Failure failure;

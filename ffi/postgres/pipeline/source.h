@@ -27,7 +27,7 @@ typedef enum RowValues {
 } RowValues;
 
 typedef struct SourceMethods {
-    /* Before the first batch of a run. `may_stop` says that the run may end before the rows do. */
+    /* Optional. Before the first batch of a run. `may_stop` says that the run may end before the rows do. */
     void (*start)(Pipeline *pipeline, bool may_stop);
 
     /*
@@ -49,9 +49,9 @@ typedef struct SourceMethods {
     /* Once, when the library's plan has all its expressions. */
     void (*prepare)(Pipeline *pipeline, heapscan_plan *plan, const ColumnUse *use);
 
-    void (*restart)(Pipeline *pipeline);
+    void (*restart)(Pipeline *pipeline); /* Optional. */
 
-    /* For a sink that returns rows: whether VALUES_PLANNED come from vectors in this batch. */
+    /* For a sink that returns rows: whether VALUES_PLANNED come from vectors in this batch. NULL for always. */
     bool (*has_vectors)(Pipeline *pipeline);
 
     /* A column that the library's plan selects, for rows that are left. It raises no error, but is false after one. */

@@ -11,6 +11,7 @@
 
 #include "internals/buffers.h"
 #include "planner/aggregates.h"
+#include "planner/demand.h"
 #include "planner/effects.h"
 #include "planner/joins.h"
 #include "planner/loops.h"
@@ -30,17 +31,6 @@ typedef struct Rewrite {
     bool follows_settings;
     List *fixed_parameters;
 } Rewrite;
-
-/* How much of a node's output the nodes above will read. */
-typedef struct Demand {
-    double share;              /* By the planner's estimate. */
-    ReadExtent extent;         /* A guess that only costs time if it is wrong. */
-    ReadExtent sure_extent;    /* What the node's errors can rely on. */
-    bool is_limited, is_top_n; /* Some node above is a Limit, or a Sort below one. */
-    OrderUse order;
-    const Plan *aggregate; /* The nearest above. There is one wherever the order is free. */
-    bool needs_place;      /* A cursor or a merge join may go back in its rows, or they may be locked or written. */
-} Demand;
 
 /* `name` is that of a scan's table. */
 static void report(const Rewrite *rewrite, const char *node, const char *name, const char *refusal) {
@@ -207,87 +197,6 @@ static HashJoin *choose_join(Rewrite *rewrite, Plan *plan, Demand demand, JoinOp
     return refusal == NULL ? join : NULL;
 }
 
-/* How much of its outer input a node is expected to read, if `share` of its own output is read. */
-static double share_of_input(const Plan *plan, double share) {
-    const Plan *input = plan->lefttree;
-
-    switch (nodeTag(plan)) {
-    case T_Limit:
-        /* The planner has already worked the count and the offset into the node's cost. */
-        return input->total_cost > input->startup_cost
-                   ? (plan->total_cost - input->startup_cost) / (input->total_cost - input->startup_cost)
-                   : 1;
-    case T_Append:
-    case T_HashJoin:
-    case T_NestLoop:
-    case T_Result:
-    case T_SubqueryScan:
-        return share;
-    default:
-        return 1;
-    }
-}
-
-static ReadExtent extent_of_outer(const Plan *plan, ReadExtent extent) {
-    switch (nodeTag(plan)) {
-    case T_Hash:
-    case T_ModifyTable:
-    case T_Sort:
-        return EXTENT_END;
-    case T_Agg:
-        return ((const Agg *)plan)->aggstrategy == AGG_PLAIN || ((const Agg *)plan)->aggstrategy == AGG_HASHED
-                   ? EXTENT_END
-                   : extent;
-    case T_Limit:
-        return ((const Limit *)plan)->limitCount ? EXTENT_UNKNOWN : extent;
-    case T_MergeJoin:
-        return EXTENT_UNKNOWN;
-    case T_SetOp:
-        return ((const SetOp *)plan)->strategy == SETOP_SORTED ? EXTENT_UNKNOWN : extent;
-    case T_WindowAgg:
-        return ((const WindowAgg *)plan)->runCondition != NIL ? EXTENT_UNKNOWN : extent;
-    default:
-        return extent;
-    }
-}
-
-static ReadExtent extent_of_inner(const Plan *plan, ReadExtent extent) {
-    if (!IsA(plan, NestLoop))
-        return extent_of_outer(plan, extent);
-
-    const Join *join = (const Join *)plan;
-    bool stops_at_match = join->jointype == JOIN_SEMI || join->jointype == JOIN_ANTI || join->inner_unique;
-
-    return stops_at_match ? EXTENT_UNKNOWN : extent;
-}
-
-/* Any node that is not listed may leave rows unread. A hash join does if it finds its table empty, for example. */
-static ReadExtent sure_extent_of_outer(const Plan *plan, ReadExtent extent) {
-    switch (nodeTag(plan)) {
-    case T_Agg:
-    case T_Append:
-    case T_Gather:
-    case T_GatherMerge:
-    case T_Group:
-    case T_Hash:
-    case T_IncrementalSort:
-    case T_Limit:
-    case T_Material:
-    case T_MergeAppend:
-    case T_ModifyTable:
-    case T_NestLoop:
-    case T_ProjectSet:
-    case T_Result:
-    case T_Sort:
-    case T_SubqueryScan:
-    case T_Unique:
-    case T_WindowAgg:
-        return extent_of_outer(plan, extent);
-    default:
-        return EXTENT_UNKNOWN;
-    }
-}
-
 /* A subquery that reads nothing from outside is run once, however often the nodes that use it are. */
 static void note_fixed_parameters(Rewrite *rewrite, const Plan *plan) {
     ListCell *cell;
@@ -299,10 +208,6 @@ static void note_fixed_parameters(Rewrite *rewrite, const Plan *plan) {
         if (its_plan != NULL && bms_is_empty(its_plan->extParam))
             rewrite->fixed_parameters = list_concat(rewrite->fixed_parameters, subquery->setParam);
     }
-}
-
-static bool groups_rows(const Plan *plan) {
-    return IsA(plan, Agg) || IsA(plan, Group) || IsA(plan, Unique);
 }
 
 /* Most statements have no aggregate, and need not be looked at for this. */
@@ -333,11 +238,6 @@ static void release_index_order(Rewrite *rewrite, const Plan *parent, Plan *plan
     if (is_grouping_node(plan) && !may_fail_for_a_row(&around, plan) &&
         aggregate_refusal(&around, parent, plan, &options) == NULL)
         forget_presorting((Node *)list_make2(plan->targetlist, plan->qual), NULL);
-}
-
-static bool passes_place_on(const Plan *plan) {
-    return IsA(plan, Append) || IsA(plan, Limit) || IsA(plan, LockRows) || IsA(plan, ModifyTable) ||
-           IsA(plan, Result) || IsA(plan, SubqueryScan);
 }
 
 static bool may_be_batched_join(const Plan *plan) {
@@ -372,21 +272,8 @@ static Plan *rewrite_plan(Rewrite *rewrite, const Plan *parent, Plan *plan, Dema
     if (join != NULL)
         plan = &join->join.plan;
 
-    /* A Limit's bound reaches no Sort below a node that reads all of its input. */
-    Demand of_outer = {.share = share_of_input(plan, demand.share),
-                       .extent = extent_of_outer(plan, demand.extent),
-                       .sure_extent = sure_extent_of_outer(reader, demand.sure_extent),
-                       .is_limited = IsA(plan, Limit) || (demand.is_limited && !IsA(plan, Sort) && !IsA(plan, Agg)),
-                       .is_top_n = IsA(plan, Sort) ? demand.is_limited : demand.is_top_n,
-                       .order = use_of_order(rewrite, reader, demand.order),
-                       .aggregate = groups_rows(plan) ? plan : demand.aggregate,
-                       .needs_place = demand.needs_place && passes_place_on(plan)};
-    Demand of_inner = {.share = 1,
-                       .extent = extent_of_inner(plan, demand.extent),
-                       .sure_extent = IsA(plan, NestLoop) ? extent_of_inner(plan, demand.sure_extent) : EXTENT_UNKNOWN,
-                       .order = use_of_inner_order(plan, demand.order),
-                       .aggregate = demand.aggregate,
-                       .needs_place = IsA(plan, MergeJoin) && !((MergeJoin *)plan)->skip_mark_restore};
+    Demand of_outer = demand_on_outer(reader, demand, use_of_order(rewrite, reader, demand.order));
+    Demand of_inner = demand_on_inner(plan, demand);
 
     if (demand.order != ORDER_FREE && drives_join(parent, plan))
         of_outer.order = ORDER_SHOWS;

@@ -212,10 +212,6 @@ static void restart(Pipeline *pipeline pg_attribute_unused()) {
     Assert(child_of(pipeline)->deferred_error == NULL);
 }
 
-static bool has_vectors(Pipeline *pipeline pg_attribute_unused()) {
-    return true;
-}
-
 static bool fetch_vector(Pipeline *pipeline, int column, uint64 rows pg_attribute_unused(), heapscan_vector *vector,
                          Failure *failure pg_attribute_unused()) {
     *vector = child_of(pipeline)->vectors.vectors[column];
@@ -230,7 +226,6 @@ static const SourceMethods methods = {
     .store_row = store_child_row,
     .prepare = prepare,
     .restart = restart,
-    .has_vectors = has_vectors,
     .fetch_vector = fetch_vector,
 };
 

@@ -147,13 +147,6 @@ static void prepare(Pipeline *pipeline, heapscan_plan *plan pg_attribute_unused(
     source->can_batch = source->can_batch && use->batched != NIL;
 }
 
-static void restart(Pipeline *pipeline pg_attribute_unused()) {
-}
-
-static bool has_vectors(Pipeline *pipeline pg_attribute_unused()) {
-    return true;
-}
-
 static bool fetch_vector(Pipeline *pipeline, int column, uint64 rows pg_attribute_unused(), heapscan_vector *vector,
                          Failure *failure pg_attribute_unused()) {
     *vector = groups_of(pipeline)->vectors.vectors[column];
@@ -167,8 +160,6 @@ static const SourceMethods source_methods = {
     .load = load,
     .store_row = store_group,
     .prepare = prepare,
-    .restart = restart,
-    .has_vectors = has_vectors,
     .fetch_vector = fetch_vector,
 };
 

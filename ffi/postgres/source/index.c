@@ -2,7 +2,6 @@
 
 #include "internals/slots.h"
 #include "plan/index_scans.h"
-#include "source/vectors.h"
 
 /* A batch of fewer rows costs more than its rows do one by one. */
 #define FEWEST_ROWS 4
@@ -77,12 +76,9 @@ static int fetch_rows(IndexSource *index) {
     return count;
 }
 
-/* A finished node lives on to the end of the query, and a table may have many partitions. */
 static bool finish(IndexSource *index) {
     entries_release(&index->leaves.entries);
-    if (index->area != NULL)
-        pfree(index->area);
-    index->area = NULL;
+    lazy_release(&index->input);
     return false;
 }
 
@@ -108,7 +104,7 @@ static bool next(Pipeline *pipeline, bool forward pg_attribute_unused()) {
         index->most_rows = Min(2 * index->most_rows, HEAPSCAN_BATCH_ROWS);
     index->has_vectors = false;
     pipeline->batch.offered = first_rows(count);
-    pipeline->batch.is_unbatched = index->fetcher.has_long_values || index->area_size > LARGEST_AREA;
+    pipeline->batch.is_unbatched = index->fetcher.has_long_values || !lazy_can_load(&index->input);
     return count > 0 || finish(index);
 }
 
@@ -125,29 +121,8 @@ static bool fetch_vector(Pipeline *pipeline, int column, uint64 rows pg_attribut
     return !bms_is_member(column, index->columns) || fetched_vector(&index->fetcher, column, vector, failure);
 }
 
-static bool give_vector(void *context, uint32_t column, uint64_t rows, heapscan_vector *vector) {
-    Pipeline *pipeline = context;
-    IndexSource *index = index_of(pipeline);
-
-    index->has_failed = !fetch_vector(pipeline, column, rows, vector, &index->failure);
-    return !index->has_failed;
-}
-
-static void raise_cause(heapscan_error *failure, const void *place) {
-    IndexSource *index = unconstify(IndexSource *, (const IndexSource *)place);
-
-    raise_for_batch(index->has_failed ? &index->failure.error : failure, &index->fetcher.damage);
-}
-
 static void load(Pipeline *pipeline) {
-    IndexSource *index = index_of(pipeline);
-
-    if (unlikely(index->area == NULL))
-        index->area = MemoryContextAllocHuge(pipeline->node->state->es_query_cxt, index->area_size);
-    if (unlikely(pipeline->instrument != NULL) && !pipeline->is_loaded)
-        COUNT(pipeline, INDEX_ROWS_BATCHED, pg_popcount64(pipeline->batch.offered));
-    CALL_FOR(&pipeline->evaluation, heapscan_scan_lazy_vectors, give_vector, pipeline, pipeline->batch.offered,
-             index->area, index->area_size);
+    lazy_load(&index_of(pipeline)->input);
 }
 
 static bool store_fetched_row(Pipeline *pipeline, int row, RowValues values) {
@@ -169,18 +144,8 @@ static bool store_fetched_row(Pipeline *pipeline, int row, RowValues values) {
     return true;
 }
 
-static void prepare(Pipeline *pipeline, heapscan_plan *plan pg_attribute_unused(),
-                    const ColumnUse *use pg_attribute_unused()) {
-    pipeline->evaluation.raise = raise_cause;
-    pipeline->evaluation.place = index_of(pipeline);
-}
-
-/* The node has its child rescanned. */
-static void restart(Pipeline *pipeline pg_attribute_unused()) {
-}
-
-static bool has_vectors(Pipeline *pipeline pg_attribute_unused()) {
-    return true;
+static void prepare(Pipeline *pipeline, heapscan_plan *plan pg_attribute_unused(), const ColumnUse *use) {
+    lazy_prepare(&index_of(pipeline)->input, pipeline, use);
 }
 
 static const SourceMethods methods = {
@@ -190,8 +155,6 @@ static const SourceMethods methods = {
     .load = load,
     .store_row = store_fetched_row,
     .prepare = prepare,
-    .restart = restart,
-    .has_vectors = has_vectors,
     .fetch_vector = fetch_vector,
 };
 
@@ -209,5 +172,4 @@ void index_source_init(IndexSource *index, ScanState *node) {
     index->column_numbers = palloc(bms_num_members(index->columns) * sizeof(int));
     for (int column = -1; (column = bms_next_member(index->columns, column)) >= 0;)
         index->column_numbers[index->column_count++] = column;
-    index->area_size = area_for_long_values(columns.descriptor, index->columns);
 }

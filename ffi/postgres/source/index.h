@@ -3,7 +3,7 @@
 #define HEAPSCAN_SOURCE_INDEX_H
 
 #include "btree/fetcher.h"
-#include "pipeline/pipeline.h"
+#include "source/lazy.h"
 
 typedef struct IndexSource {
     Source source;
@@ -18,14 +18,8 @@ typedef struct IndexSource {
     int most_rows; /* Of the next batch. It starts at one if the run may stop early. */
     bool keeps_to_one_row;
     bool has_vectors;
-    void *area; /* The library's. */
-    Size area_size;
-    bool has_failed; /* To give the library a column. */
-    Failure failure;
+    LazyInput input;
 } IndexSource;
-
-/* One of the server's counters, so that it is added up over parallel workers. */
-#define INDEX_ROWS_BATCHED ntuples2
 
 extern void index_source_init(IndexSource *index, ScanState *node);
 

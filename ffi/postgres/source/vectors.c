@@ -2,15 +2,6 @@
 
 #include "utils/datum.h"
 
-Size area_for_long_values(TupleDesc descriptor, const Bitmapset *columns) {
-    Size size = 0;
-
-    for (int column = -1; (column = bms_next_member(columns, column)) >= 0;)
-        if (!TupleDescAttr(descriptor, column)->attbyval)
-            size += HEAPSCAN_BATCH_ROWS * BLCKSZ;
-    return pg_nextpower2_size_t(Max(size, SMALLEST_AREA));
-}
-
 void vectors_init(Vectors *vectors, TupleDesc descriptor) {
     bool has_bytes = false;
 

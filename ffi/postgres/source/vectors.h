@@ -8,9 +8,8 @@
 #define LONGEST_PACKED (512 + VARHDRSZ)
 /* For the by-reference values of a batch. It is a power of two, as the library's area is. */
 #define PACKED_BYTES (32 * 1024)
-/* What the library takes for its area. */
+/* The least that the library takes. */
 #define SMALLEST_AREA 1024
-#define LARGEST_AREA ((Size)1 << 30)
 
 typedef struct PackedColumn {
     int16 length;
@@ -26,10 +25,6 @@ typedef struct Vectors {
     size_t used;
     void *area; /* The library's. */
 } Vectors;
-
-/* The library's area for a batch in which these columns have values as long as a page. Nearly all of it is never
- * touched. */
-extern Size area_for_long_values(TupleDesc descriptor, const Bitmapset *columns);
 
 extern void vectors_init(Vectors *vectors, TupleDesc descriptor);
 

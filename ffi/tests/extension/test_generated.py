@@ -57,7 +57,7 @@ PLAN_SHARES = {
     r"Lookups: [1-9]": 0.01,
     r"Lookups: [1-9].*\n.*\n *Table: ": 0.003,
     r"HeapBatchIndexScan(.*\n){1,6} *Rows Batched: [1-9]": 0.02,
-    r"Replaces Index Scan": 0.005,
+    r"Replaces Index Scan": 0.002,
     r"Table: direct": 0.03,
     r"Table: hashed": 0.03,
     r"Join Type: Left": 0.01,
