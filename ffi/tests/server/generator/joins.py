@@ -150,9 +150,12 @@ class Joins(Queries):
         }
         # Each row's text is hashed, as there may be many, and long ones.
         query = f'SELECT count(*), sum(hashtext(q::text COLLATE "C")) FROM ({keyed.one_of(forms)} OFFSET 0) q'
-        settings = (
-            HASH_JOINS if keyed.chance(0.85) else {"enable_nestloop": "off", "enable_hashjoin": keyed.chance(0.5)}
-        ) | HASHED
+        # Without sorts, a merge join would give way to a loop that may start workers for each row.
+        settings = HASHED | (
+            HASH_JOINS
+            if keyed.chance(0.85)
+            else {"enable_nestloop": "off", "enable_hashjoin": keyed.chance(0.5), "enable_sort": "on"}
+        )
         settings |= {"join_collapse_limit": rng.choice([1, 8]), "enable_partitionwise_join": keyed.chance(0.3)}
         return Query("joined", [query], settings, same_error=False)
 
