@@ -1475,11 +1475,8 @@ typedef uint32_t heapscan_scalar;
 // `-` of one integer, float or numeric.
 #define HEAPSCAN_SCALAR_NEGATE 10
 
-// `text LIKE pattern` in UTF-8, with the backslash as escape. A char(n) keeps its trailing spaces.
-#define HEAPSCAN_SCALAR_LIKE_UTF8 11
-
-// The same in a single-byte encoding, and for bytea.
-#define HEAPSCAN_SCALAR_LIKE_BYTES 12
+// `text LIKE pattern`, with the backslash as escape, and the same of two byteas. A char(n) keeps its trailing spaces.
+#define HEAPSCAN_SCALAR_LIKE 11
 
 // Any number, bool, text or jsonb as int4. Text is undecided unless it is plain decimal notation.
 #define HEAPSCAN_SCALAR_TO_INT4 13
@@ -1496,7 +1493,8 @@ typedef uint32_t heapscan_scalar;
 // The same as numeric.
 #define HEAPSCAN_SCALAR_TO_NUMERIC 17
 
-// A char(n) or a name as text, without its padding. The results take room in the decompression buffer.
+// An integer or a uuid as text, or a char(n) or a name without its padding. The results take room in the
+// decompression buffer.
 #define HEAPSCAN_SCALAR_TO_TEXT 18
 
 // Like HEAPSCAN_SCALAR_TO_INT8, as int2.
@@ -1554,74 +1552,53 @@ typedef uint32_t heapscan_scalar;
 // `+` of a date and an int4, or of a date or a timestamp and an interval. For a timestamptz a zone follows.
 #define HEAPSCAN_SCALAR_ADD_TO_MOMENT 36
 
-// `-`, likewise, and of two dates.
+// `-`, likewise, and of two dates or two timestamps. Intervals take room in the decompression buffer.
 #define HEAPSCAN_SCALAR_SUBTRACT_FROM_MOMENT 37
 
 // date_bin of a stride, a timestamp and an origin.
 #define HEAPSCAN_SCALAR_DATE_BIN 38
 
 // extract of a unit's name, as a text constant, and a date or a timestamp. For a timestamptz a zone follows.
-// Infinities are undecided, as are `julian` and the zone's own fields.
+// Infinities are undecided, as are `julian` and the zone's own fields. Of an interval it gives epoch, year, month,
+// day and the fields of the clock.
 #define HEAPSCAN_SCALAR_EXTRACT 39
 
 // date_part, likewise but not for a date.
 #define HEAPSCAN_SCALAR_DATE_PART 40
 
-// date_trunc, likewise. Infinities stay as they are.
+// date_trunc, likewise but only for timestamps. Infinities stay as they are.
 #define HEAPSCAN_SCALAR_DATE_TRUNC 41
 
 // octet_length of a text, a char(n) or a bytea.
 #define HEAPSCAN_SCALAR_OCTET_LENGTH 42
 
-// length in UTF-8. That of a char(n) leaves out its trailing spaces.
-#define HEAPSCAN_SCALAR_LENGTH_UTF8 43
+// length. That of a char(n) leaves out its trailing spaces.
+#define HEAPSCAN_SCALAR_LENGTH 43
 
-// The same in a single-byte encoding.
-#define HEAPSCAN_SCALAR_LENGTH_BYTES 44
-
-// substring in UTF-8 of a text, a start and perhaps a count. Both are int4. With a count, and for left and
+// substring of a text or a bytea, a start and perhaps a count. Both are int4. With a count, and for left and
 // starts_with, a value that is compressed is undecided.
-#define HEAPSCAN_SCALAR_SUBSTRING_UTF8 45
+#define HEAPSCAN_SCALAR_SUBSTRING 45
 
-// The same in a single-byte encoding, and for bytea.
-#define HEAPSCAN_SCALAR_SUBSTRING_BYTES 46
+// left.
+#define HEAPSCAN_SCALAR_LEFT 47
 
-// left in UTF-8.
-#define HEAPSCAN_SCALAR_LEFT_UTF8 47
-
-// The same in a single-byte encoding.
-#define HEAPSCAN_SCALAR_LEFT_BYTES 48
-
-// right in UTF-8.
-#define HEAPSCAN_SCALAR_RIGHT_UTF8 49
-
-// The same in a single-byte encoding.
-#define HEAPSCAN_SCALAR_RIGHT_BYTES 50
+// right.
+#define HEAPSCAN_SCALAR_RIGHT 49
 
 // starts_with, or `^@`, of two texts.
 #define HEAPSCAN_SCALAR_STARTS_WITH 51
 
-// lower under a collation that gives ASCII letters their usual cases, as Turkish does not. Other text is
-// undecided. The results take room in the decompression buffer.
-#define HEAPSCAN_SCALAR_LOWER_ASCII 52
+// lower of any kind of text, and perhaps a table of the collation's cases: see heapscan_case. The results take room
+// in the decompression buffer.
+#define HEAPSCAN_SCALAR_LOWER 52
 
 // upper, likewise.
-#define HEAPSCAN_SCALAR_UPPER_ASCII 53
+#define HEAPSCAN_SCALAR_UPPER 53
 
-// `text ILIKE pattern`, likewise, in any encoding.
-#define HEAPSCAN_SCALAR_ILIKE_ASCII 54
-
-// lower of any text under the C collation.
-#define HEAPSCAN_SCALAR_LOWER_C 55
-
-// upper, likewise.
-#define HEAPSCAN_SCALAR_UPPER_C 56
-
-// `text ILIKE pattern` under the C collation, in UTF-8.
-#define HEAPSCAN_SCALAR_ILIKE_C_UTF8 57
-
-// The same in a single-byte encoding.
-#define HEAPSCAN_SCALAR_ILIKE_C_BYTES 58
+// `text ILIKE pattern`, perhaps followed by the table of lower. It folds only ASCII letters. Where that is not enough
+// a row is undecided: for a pattern that is not ASCII, or under Turkish rules. LIKE of both sides in lower case
+// serves those.
+#define HEAPSCAN_SCALAR_ILIKE 54
 
 // `->` of a jsonb and a key as text or an index as int4. With a bytea it is `#>`: that holds the steps of the
 // path, each ended by a zero byte. A scalar takes room in the decompression buffer.
@@ -1642,6 +1619,60 @@ typedef uint32_t heapscan_scalar;
 // `(value ->> key)::numeric` without the text between the two. The key must be a constant.
 #define HEAPSCAN_SCALAR_JSONB_GET_NUMERIC 64
 
+// `=` of two jsonb values.
+#define HEAPSCAN_SCALAR_JSONB_EQUAL 65
+
+// `||` of two or three texts. The results take room in the decompression buffer.
+#define HEAPSCAN_SCALAR_CONCAT 66
+
+// btrim of a text, and perhaps the characters to take away. In UTF-8 those must be ASCII.
+#define HEAPSCAN_SCALAR_TRIM 67
+
+// ltrim, likewise.
+#define HEAPSCAN_SCALAR_TRIM_LEFT 68
+
+// rtrim, likewise.
+#define HEAPSCAN_SCALAR_TRIM_RIGHT 69
+
+// strpos of a text and what to look for.
+#define HEAPSCAN_SCALAR_POSITION 70
+
+// split_part of a text, a delimiter and an int4.
+#define HEAPSCAN_SCALAR_SPLIT_PART 71
+
+// replace of three texts. The results take room in the decompression buffer.
+#define HEAPSCAN_SCALAR_REPLACE 72
+
+// to_char of a timestamp and a constant pattern. For a timestamptz a zone follows. Years past 9999 are undecided, and
+// so are all rows unless heapscan_to_char_takes the pattern.
+#define HEAPSCAN_SCALAR_TO_CHAR 73
+
+// The stored bytes of any kind of text, a uuid, a jsonb or an interval, as bytea.
+#define HEAPSCAN_SCALAR_TO_BYTEA 74
+
+// What a function of text must know of the database and the collation: any of HEAPSCAN_TEXT_*, or 0.
+typedef uint32_t heapscan_text_rules;
+
+// Each byte is one character. Without this, text is UTF-8.
+#define HEAPSCAN_TEXT_SINGLE_BYTE 1
+
+// Only ASCII letters have cases, as under the C collation. Without this or a table of cases, ASCII letters have their
+// usual cases, and a text with any other letter is undecided.
+#define HEAPSCAN_TEXT_ASCII_CASES 2
+
+// What lower or upper makes of one character.
+//
+// Those functions take a table as a bytea constant whose bytes are an array of these, for each character from number
+// 0 on. A text with a character past its end is undecided, apart from common punctuation, signs and the scripts of
+// East Asia.
+typedef struct heapscan_case {
+  // How many of `bytes` it becomes. Give 0 to a character whose case depends on a neighbour, or bears on a
+  // neighbour's. A text that has it is undecided.
+  uint8_t length;
+  // In the text's encoding.
+  uint8_t bytes[7];
+} heapscan_case;
+
 // A stretch of time in which a zone's clocks do not change. It lasts until the next one starts.
 //
 // A function takes a zone as a bytea constant whose bytes are an array of these, in order. A local time counts
@@ -1657,7 +1688,7 @@ typedef struct heapscan_zone_span {
 } heapscan_zone_span;
 
 // A function of other expressions. It is NULL where one of them is, and undecided where the server would
-// raise an error.
+// raise an error. Text is taken to be UTF-8.
 //
 // A program that calls this links every function. A firmware is smaller with heapscan_plan_compare and its like.
 HEAPSCAN_MUST_CHECK
@@ -1667,6 +1698,21 @@ heapscan_status heapscan_plan_call(struct heapscan_plan *plan,
                                    size_t count,
                                    heapscan_expr *expr,
                                    struct heapscan_error *error);
+
+// heapscan_plan_call for text of any encoding and collation.
+HEAPSCAN_MUST_CHECK
+heapscan_status heapscan_plan_call_with(struct heapscan_plan *plan,
+                                        heapscan_scalar function,
+                                        heapscan_text_rules rules,
+                                        const heapscan_expr *arguments,
+                                        size_t count,
+                                        heapscan_expr *expr,
+                                        struct heapscan_error *error);
+
+// Whether a pattern of `length` bytes has only YYYY, YY, IYYY, Q, MM, WW, IW, DDD, DD, HH24, HH12, HH, MI, SS, MS and
+// US, with punctuation or quoted ASCII between them.
+bool heapscan_to_char_takes(const void *pattern,
+                            size_t length);
 
 /* ========================================================================================================
  * A scan and its constants

@@ -9,7 +9,7 @@ import time
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
@@ -22,9 +22,26 @@ SERIAL = {"jit": "off", "max_parallel_workers_per_gather": "0", "synchronize_seq
 INITDB = ("--encoding=UTF8", "--locale=C.UTF-8")
 QUICK_LOAD = {"wal_level": "minimal", "max_wal_senders": "0", "max_wal_size": "16GB", "checkpoint_timeout": "1d"}
 WORST_CASES = "worst_cases"
-WORKLOADS = {"joins": {"random_page_cost": "1.1"}}
-"""Each is a folder with tables and queries, and gets a database of its own with these settings."""
 READ_NO_ROW = ("count", "offset")
+
+
+@dataclass
+class Workload:
+    """A folder with tables and queries. It gets a database of its own."""
+
+    settings: dict[str, str]
+    """They hold under --defaults too."""
+    tuned: dict[str, str] = field(default_factory=dict)
+    options: str = ""
+    """Of CREATE DATABASE."""
+
+
+WORKLOADS = {
+    "joins": Workload({"random_page_cost": "1.1"}),
+    "application": Workload(
+        {"timezone": "UTC"}, {"work_mem": "32MB"}, "TEMPLATE template0 LOCALE_PROVIDER icu ICU_LOCALE 'en-US'"
+    ),
+}
 
 
 @dataclass
@@ -80,10 +97,12 @@ def load_tables(cluster: Cluster, folder: Path, rows: int, database: str = "post
     cluster.client("psql", "-X", *variables, "-f", folder / "tables.sql", database=database)
 
 
-def open_workload(cluster: Cluster, name: str, rows: int) -> Session:
+def open_workload(cluster: Cluster, name: str, rows: int, defaults: bool) -> Session:
     """Its tables and indexes are read into the buffers, as far as they fit."""
-    settings = [f"ALTER DATABASE {name} SET {key} = {value}" for key, value in WORKLOADS[name].items()]
-    cluster.run(f"CREATE DATABASE {name}", *settings)
+    workload = WORKLOADS[name]
+    settings = workload.settings | ({} if defaults else workload.tuned)
+    altered = [f"ALTER DATABASE {name} SET {key} = '{value}'" for key, value in settings.items()]
+    cluster.run(f"CREATE DATABASE {name} {workload.options}", *altered)
     load_tables(cluster, FOLDER / name, rows, name)
     own = "FROM pg_class WHERE relnamespace = 'public'::regnamespace AND relkind IN ('r', 'i')"
     cluster.run("CREATE EXTENSION pg_prewarm", "CHECKPOINT", f"SELECT pg_prewarm(oid) {own}", database=name)
@@ -194,7 +213,7 @@ def main() -> None:
             print("peak", "private kB", *(peak_memory(cluster, batched, side) for side in (False, True)), sep="\t")
         for workload in WORKLOADS:
             if own := chosen_queries(FOLDER / workload, arguments.only):
-                with open_workload(cluster, workload, arguments.rows) as own_session:
+                with open_workload(cluster, workload, arguments.rows, arguments.defaults) as own_session:
                     print_races(own_session, own, arguments.pairs, is_parallel, prewarms=False)
         if worst := [query for query in queries if query.group == WORST_CASES]:
             session.run((FOLDER / "worst_cases.sql").read_text(), "CHECKPOINT")

@@ -38,15 +38,15 @@ pub(crate) fn truncate_in_zone(table: &Table, backend: Backend) -> Pass<'_> {
 }
 
 pub(crate) fn text_length(table: &Table, backend: Backend) -> Pass<'_> {
-    calling(table, backend, Scalar::LENGTH_UTF8, &[Column(URL, Type::Text)], 30.into())
+    calling(table, backend, Scalar::LENGTH, &[Column(URL, Type::Text)], 30.into())
 }
 
 pub(crate) fn text_upper(table: &Table, backend: Backend) -> Pass<'_> {
-    calling(table, backend, Scalar::UPPER_ASCII, &[Column(KIND, Type::Text)], "VIEW".into())
+    calling(table, backend, Scalar::UPPER, &[Column(KIND, Type::Text)], "VIEW".into())
 }
 
 pub(crate) fn text_ilike(table: &Table, backend: Backend) -> Pass<'_> {
-    calling(table, backend, Scalar::ILIKE_ASCII, &[Column(URL, Type::Text), text("%AB%")], true.into())
+    calling(table, backend, Scalar::ILIKE, &[Column(URL, Type::Text), text("%AB%")], true.into())
 }
 
 pub(crate) fn jsonb_field(table: &Table, backend: Backend) -> Pass<'_> {

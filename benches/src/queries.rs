@@ -149,7 +149,7 @@ fn is_purchase(plan: &mut Plan<'_>) -> Result<Expr> {
 
 fn url_like<'a>(plan: &mut Plan<'a>, pattern: &'a str) -> Result<Expr> {
     let (url, pattern) = (plan.column(URL, Type::Text)?, plan.constant(Type::Text, pattern.into())?);
-    plan.call(Scalar::LIKE_UTF8, &[url, pattern])
+    plan.call(Scalar::LIKE, &[url, pattern])
 }
 
 pub(crate) fn in_list(table: &Table, backend: Backend, length: i32) -> Pass<'_> {

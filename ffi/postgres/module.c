@@ -53,6 +53,7 @@ void _PG_init(void) {
     RegisterCustomScanMethods(&index_scan_plan_methods);
     RegisterCustomScanMethods(&join_plan_methods);
     RegisterCustomScanMethods(&aggregate_plan_methods);
+    RegisterCustomScanMethods(&unnest_plan_methods);
     install_executor_hooks();
     install_planner_hooks();
     /* After a LOAD, what the session has already prepared is batched too. */

@@ -2,7 +2,7 @@
 
 use core::ffi::c_void;
 
-use heapscan_core::expr::{self, Comparison, Expr, Plan, Quantifier, Scalar, Test};
+use heapscan_core::expr::{self, Comparison, Encoding, Expr, Plan, Quantifier, Scalar, Test, TextRules};
 
 use crate::handle::{build_in, size_of_handle};
 use crate::layout::heapscan_layout;
@@ -85,8 +85,8 @@ const OPERATIONS: &[(heapscan_arithmetic, Scalar)] =
     &[(HEAPSCAN_ADD, Scalar::ADD), (HEAPSCAN_SUBTRACT, Scalar::SUBTRACT), (HEAPSCAN_MULTIPLY, Scalar::MULTIPLY)];
 const TESTS: &[(heapscan_test, Test)] =
     &[(HEAPSCAN_IS_NULL, Test::Null), (HEAPSCAN_IS_TRUE, Test::True), (HEAPSCAN_IS_FALSE, Test::False)];
-const LIKES: &[(heapscan_encoding, Scalar)] =
-    &[(HEAPSCAN_ENCODING_SINGLE_BYTE, Scalar::LIKE_BYTES), (HEAPSCAN_ENCODING_UTF8, Scalar::LIKE_UTF8)];
+const ENCODINGS: &[(heapscan_encoding, Encoding)] =
+    &[(HEAPSCAN_ENCODING_SINGLE_BYTE, Encoding::SingleByte), (HEAPSCAN_ENCODING_UTF8, Encoding::Utf8)];
 
 fn comparison_from(number: heapscan_comparison) -> Result<Comparison> {
     variant(COMPARISONS, number, c"unknown comparison")
@@ -270,8 +270,9 @@ pub unsafe extern "C" fn heapscan_plan_like(
 ) -> heapscan_status {
     unsafe {
         add(plan, expr, error, |plan| {
-            let like = variant(LIKES, encoding, c"unknown encoding")?;
-            Ok(plan.call(like, &[Expr::from_number(text), Expr::from_number(pattern)])?)
+            let rules =
+                TextRules { encoding: variant(ENCODINGS, encoding, c"unknown encoding")?, ..TextRules::default() };
+            Ok(plan.call_with(Scalar::LIKE, rules, &[Expr::from_number(text), Expr::from_number(pattern)])?)
         })
     }
 }

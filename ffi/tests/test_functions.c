@@ -62,11 +62,11 @@ TEST(a_zone_is_an_array_of_spans) {
 
 TEST(text_is_cut_and_folded) {
     plan = plan_of(table_layout(), 64);
-    heapscan_expr label = column(plan, LABEL), even = CALL(ILIKE_ASCII, label, string("%VE%"));
-    heapscan_expr part = CALL(UPPER_ASCII, CALL(SUBSTRING_UTF8, label, column(plan, ID)));
+    heapscan_expr label = column(plan, LABEL), even = CALL(ILIKE, label, string("%VE%"));
+    heapscan_expr part = CALL(UPPER, CALL(SUBSTRING, label, column(plan, ID)));
     CHECK(truth_of(even) == (bit(2) | bit(4)));
     CHECK(truth_of(CALL(STARTS_WITH, part, string("VE"))) == bit(2));
-    CHECK(values_of(CALL(LENGTH_UTF8, part))->words[2] == 1);
+    CHECK(values_of(CALL(LENGTH, part))->words[2] == 1);
 }
 
 TEST(jsonb_is_searched_and_not_compared) {

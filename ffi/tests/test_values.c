@@ -23,7 +23,10 @@ TEST(each_function_has_its_number) {
     for (int i = 0; i < 3; i++)
         OK(heapscan_plan_call, plan, HEAPSCAN_SCALAR_ADD + i, pairs[0], 2, &computed[i]);
     for (int i = 0; i < 2; i++)
-        OK(heapscan_plan_call, plan, HEAPSCAN_SCALAR_LIKE_UTF8 + i, pairs[1], 2, &likes[i]);
+        OK(heapscan_plan_call_with, plan, HEAPSCAN_SCALAR_LIKE, i * HEAPSCAN_TEXT_SINGLE_BYTE, pairs[1], 2, &likes[i]);
+    GIVES(HEAPSCAN_INVALID_ARGUMENT, heapscan_plan_call_with, plan, HEAPSCAN_SCALAR_LIKE, 4, pairs[1], 2, &id);
+    CHECK(heapscan_to_char_takes("YYYY-MM", 7) && !heapscan_to_char_takes("Mon", 3) &&
+          !heapscan_to_char_takes(NULL, 1));
     for (int i = 0; i < 5; i++)
         cast[i] = call(plan, HEAPSCAN_SCALAR_TO_INT4 + i, small);
     GIVES(HEAPSCAN_INVALID_ARGUMENT, heapscan_plan_call, plan, 0, pairs[0], 2, &id);

@@ -1,7 +1,7 @@
 //! LIKE in each of its kernels, against a table of which prefix of the pattern matches which of the text.
 
 use bumpalo::Bump;
-use heapscan::expr::{NoOperators, Plan, Scalar};
+use heapscan::expr::{Encoding, NoOperators, Plan, Scalar, TextRules};
 use heapscan::mask::RowMask;
 use heapscan::page::Page;
 use heapscan::scan::Scan;
@@ -18,7 +18,8 @@ const PIECES: [&str; 12] = ["a", "b", "a", "ab", " ", "é", "è", "€", "😀",
 
 pub fn check(bytes: &[u8]) {
     let (input, memory) = (&mut Input::new(bytes), &Bump::new());
-    let (like, is_utf8) = input.pick(&[(Scalar::LIKE_UTF8, true), (Scalar::LIKE_BYTES, false)]);
+    let (encoding, is_utf8) = input.pick(&[(Encoding::Utf8, true), (Encoding::SingleByte, false)]);
+    let rules = TextRules { encoding, ..TextRules::default() };
     let kinds = input.pick(&[3, 9, PIECES.len()]);
     let pieces = |input: &mut Input<'_>, kinds, limit| input.some(limit, |input| input.pick(&PIECES[..kinds])).concat();
     let middle = pieces(input, kinds, 14);
@@ -45,7 +46,7 @@ pub fn check(bytes: &[u8]) {
     let mut plan = Plan::new(layout, 5, &mut arena(memory, Plan::memory_size(&layout, 5))).unwrap();
     let text = plan.column(1, input.pick(&[Type::Text, Type::Bpchar])).unwrap();
     let patterns = [plan.constant(Type::Text, Value::Bytes(&pattern)), plan.column(0, Type::Text)];
-    let tests = patterns.map(|pattern| plan.call(like, &[text, pattern.unwrap()]).unwrap());
+    let tests = patterns.map(|pattern| plan.call_with(Scalar::LIKE, rules, &[text, pattern.unwrap()]).unwrap());
 
     let mut all = RowMask::EMPTY;
     all.0[0] = (1 << texts.len()) - 1;

@@ -1,7 +1,7 @@
 //! Plans of any shape over a table.
 
 use bumpalo::Bump;
-use heapscan::expr::{Expr, Plan, Quantifier, Scalar, Test};
+use heapscan::expr::{Cases, Encoding, Expr, Plan, Quantifier, Scalar, Test, TextRules};
 use heapscan::scan::Scan;
 use heapscan::simd::Backend;
 use heapscan::tuple::Value;
@@ -14,6 +14,19 @@ use crate::support::table::COMPARISONS;
 use crate::tables::{Table, value};
 
 const NODES: usize = 96;
+const OF_BYTES: [Scalar; 11] = [
+    Scalar::LIKE,
+    Scalar::ILIKE,
+    Scalar::LOWER,
+    Scalar::UPPER,
+    Scalar::CONCAT,
+    Scalar::TRIM,
+    Scalar::POSITION,
+    Scalar::SPLIT_PART,
+    Scalar::REPLACE,
+    Scalar::TO_TEXT,
+    Scalar::TO_BYTEA,
+];
 
 pub(crate) struct Query<'m> {
     pub(crate) plan: Plan<'m>,
@@ -48,7 +61,12 @@ impl<'m> Query<'m> {
             exprs.extend(match input.below(18) {
                 0 | 1 => plan.compare(a, comparison, b),
                 2 => plan.distinct(a, b),
-                3 => plan.call(input.pick(&[Scalar::LIKE_UTF8, Scalar::LIKE_BYTES]), &[a, b]),
+                3 => {
+                    let encoding = input.pick(&[Encoding::Utf8, Encoding::SingleByte]);
+                    let rules = TextRules { encoding, cases: input.pick(&[Cases::Listed, Cases::Ascii]) };
+                    let arguments = [a, b, input.pick(&exprs)];
+                    plan.call_with(input.pick(&OF_BYTES), rules, &arguments[..input.pick(&[1, 2, 2, 2, 3])])
+                }
                 4 | 5 => plan.call(input.pick(&[Scalar::ADD, Scalar::SUBTRACT, Scalar::MULTIPLY]), &[a, b]),
                 6 => plan.cast(a, input.pick(&[Type::Int4, Type::Int8, Type::Float4, Type::Float8, Type::Numeric])),
                 7 => plan.is(a, input.pick(&[Test::Null, Test::True, Test::False])),

@@ -17,3 +17,4 @@ mod text;
 pub use copy::Printed;
 pub use exporter::{Exporter, Field};
 pub use sql_type::{Label, SqlType};
+pub(crate) use text::uuid_text;

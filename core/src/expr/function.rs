@@ -6,7 +6,7 @@
 
 use bytemuck::Pod;
 
-use super::language::Comparison;
+use super::language::{Cases, Comparison, Encoding, TextRules};
 use crate::error::{Error, Result};
 use crate::invariant::{Invariant, broken};
 use crate::mask::{PerRow, bit, rows};
@@ -57,6 +57,7 @@ pub(super) struct Prepared {
     pub(super) shortcut: Shortcut,
     /// A bit for each argument that is a constant with a value, and so needs no evaluating.
     pub(super) settled: u8,
+    pub(super) rules: TextRules,
     data: [u64; DATA_WORDS],
 }
 
@@ -81,7 +82,8 @@ impl Prepared {
     pub(super) const UNDECIDED: Self = Self::plain(|_, rows| Ok(Outcome::undecided(rows)));
 
     pub(super) const fn plain(kernel: Kernel) -> Self {
-        Self { kernel, shortcut: Shortcut::None, settled: 0, data: [0; DATA_WORDS] }
+        let rules = TextRules { encoding: Encoding::Utf8, cases: Cases::Listed };
+        Self { kernel, shortcut: Shortcut::None, settled: 0, rules, data: [0; DATA_WORDS] }
     }
 
     /// The loop gets `data` back from [`Call::prepared`].
@@ -126,6 +128,12 @@ impl<'c> Call<'c> {
     #[inline(always)]
     pub(super) fn prepared<T: Pod>(&self) -> Result<&'c T> {
         self.prepared.data()
+    }
+
+    /// That of the first argument.
+    #[inline(always)]
+    pub(super) fn encoding(&self) -> Encoding {
+        if self.arguments[0].ty == Type::Bytea { Encoding::SingleByte } else { self.prepared.rules.encoding }
     }
 }
 

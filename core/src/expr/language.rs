@@ -103,11 +103,32 @@ pub enum Test {
     False,
 }
 
-/// What `_` matches in a LIKE pattern.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Encoding {
-    /// One byte: single-byte encodings, and `bytea`.
-    SingleByte,
-    /// One UTF-8 character.
+/// How a text's bytes make up characters.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Encoding {
+    /// UTF-8.
+    #[default]
     Utf8,
+    /// Each byte is one character.
+    SingleByte,
+}
+
+/// Which letters have cases under a collation.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Cases {
+    /// Those of the call's [table](super::Scalar::LOWER). Without one, ASCII letters have their usual cases, and a
+    /// text with any other letter is undecided.
+    #[default]
+    Listed,
+    /// Only ASCII letters, as under the C collation.
+    Ascii,
+}
+
+/// What a function of text must know of the database and the collation, for [`Plan::call_with`](super::Plan::call_with).
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct TextRules {
+    /// A `bytea` has single bytes, whatever this says.
+    pub encoding: Encoding,
+    /// For `lower`, `upper` and ILIKE.
+    pub cases: Cases,
 }

@@ -54,7 +54,7 @@ mod supply;
 
 pub(crate) use evaluate::{Evaluator, Progress};
 pub use function::Scalar;
-pub use language::{Comparison, Expr, Quantifier, Test};
+pub use language::{Cases, Comparison, Encoding, Expr, Quantifier, Test, TextRules};
 pub use list::{List, MAX_LIST_LENGTH};
 pub use operators::{NoOperators, Operators};
 pub use plan::{MAX_DEPTH, MAX_NODES, Plan};

@@ -2,7 +2,7 @@
 
 use super::choice::Rule;
 use super::function::{MAX_ARGUMENTS, Scalar};
-use super::language::{Comparison, Expr, Quantifier, Test};
+use super::language::{Comparison, Expr, Quantifier, Test, TextRules};
 use super::list::Membership;
 use crate::error::{Error, Result};
 use crate::invariant::Invariant;
@@ -82,6 +82,7 @@ pub(super) struct Application {
     pub(super) function: Scalar,
     pub(super) arguments: [Expr; MAX_ARGUMENTS],
     pub(super) count: u8,
+    pub(super) rules: TextRules,
     /// Its place among the scan's prepared calls.
     pub(super) number: u16,
 }

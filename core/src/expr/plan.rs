@@ -1,7 +1,7 @@
 //! Building and checking expressions.
 
 use super::function::{MAX_ARGUMENTS, Scalar, WRONG_ARGUMENTS};
-use super::language::{Comparison, Expr, Quantifier, Test};
+use super::language::{Comparison, Expr, Quantifier, Test, TextRules};
 use super::node::{Application, Binding, Links, Member, NO_SUCH_EXPR, Node, Op, Place};
 use crate::error::{Error, Result};
 use crate::invariant::Invariant;
@@ -115,9 +115,14 @@ impl<'a> Plan<'a> {
     }
 
     /// A function of other expressions. It is NULL where one of them is, and undecided where the server
-    /// would raise an error.
+    /// would raise an error. Text is taken to be UTF-8.
     pub fn call(&mut self, function: Scalar, arguments: &[Expr]) -> Result<Expr> {
-        self.apply(Op::Call, function, arguments)
+        self.call_with(function, TextRules::default(), arguments)
+    }
+
+    /// [`Plan::call`] for text of any encoding and collation.
+    pub fn call_with(&mut self, function: Scalar, rules: TextRules, arguments: &[Expr]) -> Result<Expr> {
+        self.apply(Op::Call, function, rules, arguments)
     }
 
     /// Compares two integers, two floats, two kinds of text, dates and timestamps, or two values of
@@ -128,7 +133,7 @@ impl<'a> Plan<'a> {
 
     /// `IS DISTINCT FROM`.
     pub fn distinct(&mut self, left: Expr, right: Expr) -> Result<Expr> {
-        self.apply(Op::Distinct, Scalar::NOT_EQUAL, &[left, right])
+        self.apply(Op::Distinct, Scalar::NOT_EQUAL, TextRules::default(), &[left, right])
     }
 
     /// `operand comparison ANY (list)` or `ALL (list)`. Each scan binds the list to the result.
@@ -202,7 +207,13 @@ impl<'a> Plan<'a> {
         }
     }
 
-    fn apply(&mut self, op: fn(Application) -> Op<'a>, function: Scalar, given: &[Expr]) -> Result<Expr> {
+    fn apply(
+        &mut self,
+        op: fn(Application) -> Op<'a>,
+        function: Scalar,
+        rules: TextRules,
+        given: &[Expr],
+    ) -> Result<Expr> {
         let mut arguments = [Expr(0); MAX_ARGUMENTS];
         let mut types = [Type::Other; MAX_ARGUMENTS];
         for ((argument, ty), &expr) in arguments.iter_mut().zip(&mut types).zip(given) {
@@ -210,7 +221,7 @@ impl<'a> Plan<'a> {
             *ty = self.type_of(expr)?;
         }
         let result = (function.result)(types.get(..given.len()).ok_or(WRONG_ARGUMENTS)?)?;
-        let application = Application { function, arguments, count: given.len() as u8, number: self.call_count };
+        let application = Application { function, arguments, count: given.len() as u8, rules, number: self.call_count };
         let expr = self.add(op(application), result, given)?;
         self.call_count += 1;
         Ok(expr)

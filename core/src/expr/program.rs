@@ -153,6 +153,7 @@ impl<'a> Program<'a> {
         let prepared = self.prepared.get_mut(usize::from(call.number)).or_internal_error()?;
         *prepared = (call.function.prepare)(&inputs);
         prepared.settled = settled;
+        prepared.rules = call.rules;
         Ok(())
     }
 

@@ -50,6 +50,38 @@ pub(crate) fn weekday_of(timestamp: i64) -> i64 {
     ((elapsed(timestamp) / DAY as u64) as u32 % 7).into()
 }
 
+#[inline(always)]
+pub(crate) fn day_of(timestamp: i64) -> Day {
+    Day::of(date_of(timestamp))
+}
+
+#[inline(always)]
+pub(crate) fn year_of(timestamp: i64) -> i32 {
+    day_of(timestamp).year
+}
+
+/// The days since New Year.
+#[inline(always)]
+pub(crate) fn days_into_year(timestamp: i64) -> i64 {
+    date_of(timestamp) - Day::first_of(year_of(timestamp), 1)
+}
+
+/// An ISO week belongs to the year that its Thursday does.
+#[inline(always)]
+fn thursday_of(timestamp: i64) -> i64 {
+    timestamp + (3 - weekday_of(timestamp)) * DAY
+}
+
+#[inline(always)]
+pub(crate) fn iso_week_of(timestamp: i64) -> i64 {
+    days_into_year(thursday_of(timestamp)) / 7 + 1
+}
+
+#[inline(always)]
+pub(crate) fn iso_year_of(timestamp: i64) -> i64 {
+    year_of(thursday_of(timestamp)).into()
+}
+
 /// A day of the Gregorian calendar, whose year 0 is 1 BC.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Day {

@@ -82,9 +82,9 @@ types! {
     /// `uuid`.
     Uuid: Uuid, Class::Bytes(Padding::None), 16;
     /// `jsonb`, as an argument or a result of functions. Equal values can differ in their bytes, so it
-    /// cannot be compared.
+    /// is no key, and has an equality of its own.
     Jsonb: None, Class::Bytes(Padding::None), 0;
-    /// `interval`, as an argument of functions. It cannot be compared either.
+    /// `interval`, as an argument or a result of functions. It cannot be compared.
     Interval: None, Class::Bytes(Padding::None), 16;
 }
 
@@ -148,7 +148,8 @@ impl Type {
         }
     }
 
-    /// Whether a column of type `declared` may be read as this one. As `bytea`, any varlena gives its stored bytes.
+    /// Whether a column of type `declared` may be read as this one. As `bytea`, any value that is passed by
+    /// reference gives its stored bytes.
     pub(crate) fn may_read(self, declared: Self) -> bool {
         self == declared || declared == Self::Other || matches!(self, Self::Other | Self::Bytea)
     }
@@ -191,6 +192,7 @@ impl Type {
     pub(crate) fn fits(self, column: &Attribute) -> bool {
         let storage = match self.class() {
             Class::Opaque => return true,
+            _ if self == Self::Bytea => return column.storage != Storage::Word,
             Class::Bool | Class::Word(_) => Storage::Word,
             Class::Numeric | Class::Bytes(_) if self.length() == 0 => Storage::Varlena,
             Class::Numeric | Class::Bytes(_) => Storage::Fixed,

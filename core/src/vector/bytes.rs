@@ -96,6 +96,14 @@ impl<'w> BytesWriter<'w> {
         Some(room)
     }
 
+    /// Gives a row the contents that have been written for another.
+    #[inline]
+    pub(crate) fn repeat(&mut self, row: usize, other: usize) {
+        self.spans.start[row] = self.spans.start[other];
+        self.spans.length[row] = self.spans.length[other];
+        self.spans.in_buffer |= bit(row);
+    }
+
     #[inline]
     pub(crate) fn push(&mut self, row: usize, contents: &[u8]) -> Option<()> {
         copy_front(self.room(row, contents.len())?, contents);

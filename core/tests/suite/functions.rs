@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use heapscan::ErrorKind::TypeMismatch;
-use heapscan::expr::{Comparison, NoOperators, Scalar};
+use heapscan::expr::{Cases, Comparison, Encoding, NoOperators, Scalar, TextRules};
 use heapscan::tuple::{Numeric, Value};
 use heapscan::types::Type::{
     self, Bool, Bpchar, Bytea, Date, Float4, Float8, Int2, Int4, Int8, Jsonb, Text, Timestamp,
@@ -17,9 +17,17 @@ use crate::support::{failure, on_all_backends};
 const HOUR: i64 = 3_600_000_000;
 const DAY: i64 = 24 * HOUR;
 
+struct Function(Scalar, TextRules);
+
+impl From<Scalar> for Function {
+    fn from(scalar: Scalar) -> Self {
+        Self(scalar, TextRules::default())
+    }
+}
+
 /// Each row's result as text, `NULL`, or `?` for undecided. The column stands at `place` among the constants.
 fn results_at(
-    function: Scalar,
+    function: impl Into<Function>,
     place: usize,
     (ty, column): (Type, &[Value<'_>]),
     constants: &[(Type, Value<'static>)],
@@ -29,7 +37,8 @@ fn results_at(
     let (mut plan, [column]) = table.plan();
     let mut arguments: Vec<_> = constants.iter().map(|&(ty, value)| plan.constant(ty, value).unwrap()).collect();
     arguments.insert(place, column);
-    let call = plan.call(function, &arguments).unwrap();
+    let Function(function, rules) = function.into();
+    let call = plan.call_with(function, rules, &arguments).unwrap();
     on_all_backends(|backend| {
         let mut scan = scan(&plan, backend);
         scan.set_decompression_buffer(vec![0; 1 << 16].leak());
@@ -56,7 +65,12 @@ fn results_at(
     })
 }
 
-fn results(function: Scalar, ty: Type, column: &[Value<'_>], constants: &[(Type, Value<'static>)]) -> String {
+fn results(
+    function: impl Into<Function>,
+    ty: Type,
+    column: &[Value<'_>],
+    constants: &[(Type, Value<'static>)],
+) -> String {
     results_at(function, 0, (ty, column), constants, u64::MAX).join(" ")
 }
 
@@ -190,34 +204,85 @@ fn texts_are_cut_at_characters() {
     let texts: Vec<String> =
         (0..150).map(|length| "aé€b😀".chars().cycle().skip(length).take(length).collect()).collect();
     let column: Vec<_> = texts.iter().map(|text| text.as_str().into()).collect();
-    assert_eq!(results(Scalar::LENGTH_UTF8, Text, &column, &[]), joined(0..150));
+    assert_eq!(results(Scalar::LENGTH, Text, &column, &[]), joined(0..150));
     let part = |text: &String, skipped: usize, count: usize| text.chars().skip(skipped).take(count).collect::<String>();
     let range = [(Int4, 4.into()), (Int4, 70.into())];
-    assert_eq!(results(Scalar::SUBSTRING_UTF8, Text, &column, &range), joined(texts.iter().map(|it| part(it, 3, 70))));
+    assert_eq!(results(Scalar::SUBSTRING, Text, &column, &range), joined(texts.iter().map(|it| part(it, 3, 70))));
     let ends = texts.iter().enumerate().map(|(length, text)| part(text, length.saturating_sub(6), 6));
-    assert_eq!(results(Scalar::RIGHT_UTF8, Text, &column, &[(Int4, 6.into())]), joined(ends));
-    assert_eq!(results(Scalar::LENGTH_UTF8, Bpchar, &values!["é a  "], &[]), "3");
+    assert_eq!(results(Scalar::RIGHT, Text, &column, &[(Int4, 6.into())]), joined(ends));
+    assert_eq!(results(Scalar::LENGTH, Bpchar, &values!["é a  "], &[]), "3");
 }
 
 #[test]
 fn packed_values_are_unpacked_only_where_that_pays() {
     let column = [compressed_text(), toasted(), "abc".into()];
     assert_eq!(results(Scalar::OCTET_LENGTH, Text, &column, &[]), "12 5000 3");
-    assert_eq!(results(Scalar::RIGHT_BYTES, Text, &column, &[(Int4, 3.into())]), "bab ? abc");
-    assert_eq!(results(Scalar::LEFT_BYTES, Text, &column, &[(Int4, 2.into())]), "? ? ab");
+    assert_eq!(results(Scalar::RIGHT, Text, &column, &[(Int4, 3.into())]), "bab ? abc");
+    assert_eq!(results(Scalar::LEFT, Text, &column, &[(Int4, 2.into())]), "? ? ab");
 }
 
 #[test]
-fn only_ascii_is_folded() {
-    let column = ["aB@[".into(), "éAb".into(), compressed_text()];
-    assert_eq!(results(Scalar::UPPER_ASCII, Text, &column, &[]), "AB@[ ? ABABABABABAB");
-    assert_eq!(results(Scalar::LOWER_C, Text, &column, &[]), "ab@[ éab abababababab");
-    let like = |function, pattern: &'static str| results(function, Text, &column, &[(Text, pattern.into())]);
-    assert_eq!(like(Scalar::ILIKE_ASCII, "%Ab%"), "true ? true");
-    assert_eq!(like(Scalar::ILIKE_ASCII, "%`{%"), "false ? false");
-    assert_eq!(like(Scalar::ILIKE_ASCII, "%É%"), "? ? ?");
-    assert_eq!(like(Scalar::ILIKE_C_UTF8, "_aB"), "false true false");
-    assert_eq!(like(Scalar::ILIKE_C_BYTES, "__aB"), "false true false");
+fn without_a_table_only_ascii_letters_have_known_cases() {
+    let column = ["aB@[’".into(), "éAb".into(), compressed_text()];
+    let under_c = |scalar, encoding| Function(scalar, TextRules { encoding, cases: Cases::Ascii });
+    assert_eq!(results(Scalar::UPPER, Text, &column, &[]), "AB@[’ ? ABABABABABAB");
+    assert_eq!(results(under_c(Scalar::LOWER, Encoding::Utf8), Text, &column, &[]), "ab@[’ éab abababababab");
+    let like = |function: Function, pattern: &'static str| results(function, Text, &column, &[(Text, pattern.into())]);
+    assert_eq!(like(Scalar::ILIKE.into(), "%Ab%"), "true ? true");
+    assert_eq!(like(Scalar::ILIKE.into(), "%`{%"), "false ? false");
+    assert_eq!(like(Scalar::ILIKE.into(), "%É%"), "? ? ?");
+    assert_eq!(like(under_c(Scalar::ILIKE, Encoding::Utf8), "_aB"), "false true false");
+    assert_eq!(like(under_c(Scalar::ILIKE, Encoding::SingleByte), "__aB"), "false true false");
+}
+
+/// For the characters up to U+017F. It is Rust's own lower case, unless `special` says otherwise.
+fn table_of_cases(special: &[(char, &str)]) -> (Type, Value<'static>) {
+    let entries = ('\0'..='\u{17f}').flat_map(|character| {
+        let own = special.iter().find(|(it, _)| *it == character).map(|(_, changed)| changed.to_string());
+        let changed = own.unwrap_or(character.to_lowercase().to_string());
+        [changed.len() as u8].into_iter().chain(changed.into_bytes()).chain([0; 7]).take(8)
+    });
+    (Bytea, bytes(entries.collect::<Vec<_>>()))
+}
+
+#[test]
+fn a_table_gives_any_character_its_case() {
+    let column = values!["ÉI’x", "İ", "Ø", "Σ"];
+    let (usual, turkish) = (table_of_cases(&[('Ø', "")]), table_of_cases(&[('I', "ı"), ('İ', "i")]));
+    assert_eq!(results(Scalar::LOWER, Text, &column, &[usual]), "éi’x i\u{307} ? ?");
+    assert_eq!(results(Scalar::LOWER, Text, &column, &[turkish]), "éı’x i ø ?");
+    assert_eq!(results(Scalar::ILIKE, Text, &column, &[(Text, "_i%".into()), usual]), "true ? ? ?");
+    assert_eq!(results(Scalar::ILIKE, Text, &column, &[(Text, "_i%".into()), turkish]), "? ? ? ?");
+}
+
+#[test]
+fn texts_are_joined_and_split() {
+    let column = values![" é,b,, ", "", NULL, "aaa"];
+    let with = |function: Scalar, constants: &[(Type, Value<'static>)]| {
+        results_at(function, 0, (Text, &column), constants, u64::MAX).join("|")
+    };
+    let text = |text: &'static str| (Text, text.into());
+    assert_eq!(with(Scalar::CONCAT, &[text("<"), text(">")]), " é,b,, <>|<>|NULL|aaa<>");
+    assert_eq!(with(Scalar::TRIM, &[]), "é,b,,||NULL|aaa");
+    assert_eq!(with(Scalar::TRIM_RIGHT, &[text(", a")]), " é,b||NULL|");
+    assert_eq!(with(Scalar::TRIM_LEFT, &[text("é")]), "?|?|NULL|?");
+    assert_eq!(with(Scalar::POSITION, &[text("b,")]), "4|0|NULL|0");
+    assert_eq!(with(Scalar::SPLIT_PART, &[text(","), (Int4, 2.into())]), "b||NULL|");
+    assert_eq!(with(Scalar::SPLIT_PART, &[text("aa"), (Int4, (-1).into())]), " é,b,, ||NULL|a");
+    assert_eq!(with(Scalar::SPLIT_PART, &[text(","), (Int4, 0.into())]), "?|?|NULL|?");
+    assert_eq!(with(Scalar::REPLACE, &[text("aa"), text("é")]), " é,b,, ||NULL|éa");
+}
+
+#[test]
+fn moments_are_printed_by_numeric_patterns() {
+    let column = values![59 * DAY + 13 * HOUR + 5, 59 * DAY, i64::MAX];
+    let printed = |pattern: &'static str| results(Scalar::TO_CHAR, Timestamp, &column, &[(Text, pattern.into())]);
+    assert_eq!(printed("YYYY-MM-DD"), "2000-02-29 2000-02-29 ?");
+    assert_eq!(printed("ddd\"T\"HH12.US"), "060T01.000005 060T12.000000 ?");
+    assert_eq!(printed("Mon"), "? ? ?");
+    for pattern in ["", "Dd", "SSSS", "DDTH", "YYY", "\\"] {
+        assert!(!Scalar::to_char_takes(pattern.as_bytes()), "{pattern}");
+    }
 }
 
 #[test]

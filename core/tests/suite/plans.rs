@@ -26,7 +26,7 @@ fn mistakes_are_refused_and_take_no_room() {
         plan.compare(number, Equal, text),
         plan.distinct(number, text),
         plan.quantified(number, Equal, Quantifier::Any, Float4),
-        plan.call(Scalar::LIKE_UTF8, &[number, text]),
+        plan.call(Scalar::LIKE, &[number, text]),
         plan.call(Scalar::ADD, &[text, text]),
         plan.cast(number, Int2),
         plan.is(number, Test::True),

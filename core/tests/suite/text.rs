@@ -1,22 +1,23 @@
 //! Text comparisons and LIKE.
 
 use heapscan::expr::Comparison::{Equal, Less, NotEqual};
-use heapscan::expr::Scalar;
+use heapscan::expr::{Encoding, Scalar, TextRules};
 use heapscan::tuple::Value;
 use heapscan::types::Type::{Bpchar, Name, Text};
 
 use crate::support::table::Table;
 use crate::support::values::{NULL, bytes, compressed_text, name, toasted, values};
 
-fn like_in(function: Scalar, table: &Table, pattern: &str) -> String {
+fn like_in(encoding: Encoding, table: &Table, pattern: &str) -> String {
     let (mut plan, [column]) = table.plan();
     let pattern = plan.constant(Text, bytes(pattern)).unwrap();
-    let like = plan.call(function, &[column, pattern]).unwrap();
+    let like =
+        plan.call_with(Scalar::LIKE, TextRules { encoding, ..TextRules::default() }, &[column, pattern]).unwrap();
     table.answers(&plan, like)
 }
 
 fn like(table: &Table, pattern: &str) -> String {
-    like_in(Scalar::LIKE_UTF8, table, pattern)
+    like_in(Encoding::Utf8, table, pattern)
 }
 
 #[test]
@@ -59,7 +60,7 @@ fn a_compressed_value_needs_a_buffer_and_a_toasted_one_the_host() {
     let constant = plan.constant(Text, "abababababab".into()).unwrap();
     let (to_constant, to_itself) =
         (plan.compare(column, Equal, constant).unwrap(), plan.compare(column, Equal, column).unwrap());
-    let like = plan.call(Scalar::LIKE_UTF8, &[column, constant]).unwrap();
+    let like = plan.call(Scalar::LIKE, &[column, constant]).unwrap();
     for (expr, size, expected) in [
         (to_constant, 11, "T?FF"),
         (to_constant, 12, "TTFF"),
@@ -106,10 +107,10 @@ fn like_patterns() {
 #[test]
 fn an_underscore_is_one_character_of_the_encoding() {
     let table = Table::of(Text, &values!["é", "€", "ab", "x🐘y"]);
-    assert_eq!(like_in(Scalar::LIKE_UTF8, &table, "_"), "TTFF");
-    assert_eq!(like_in(Scalar::LIKE_UTF8, &table, "%__"), "FFTT");
-    assert_eq!(like_in(Scalar::LIKE_UTF8, &table, "%x_y"), "FFFT");
-    assert_eq!(like_in(Scalar::LIKE_BYTES, &table, "__"), "TFTF");
+    assert_eq!(like_in(Encoding::Utf8, &table, "_"), "TTFF");
+    assert_eq!(like_in(Encoding::Utf8, &table, "%__"), "FFTT");
+    assert_eq!(like_in(Encoding::Utf8, &table, "%x_y"), "FFFT");
+    assert_eq!(like_in(Encoding::SingleByte, &table, "__"), "TFTF");
 }
 
 #[test]
@@ -134,7 +135,7 @@ fn a_literal_is_found_at_every_position_and_not_in_a_neighbour() {
 fn a_pattern_may_be_a_column() {
     let table = Table::new(&[(Text, &values!["abc", "abc", "abc"]), (Text, &values!["a%", "b%", NULL])]);
     let (mut plan, [text, pattern]) = table.plan();
-    let like = plan.call(Scalar::LIKE_UTF8, &[text, pattern]).unwrap();
+    let like = plan.call(Scalar::LIKE, &[text, pattern]).unwrap();
     assert_eq!(table.answers(&plan, like), "TFN");
 }
 
@@ -164,7 +165,7 @@ fn values_that_do_not_fit_the_buffer_together_take_turns() {
     let table = Table::of(Text, &[compressed_text(); 64]);
     let (mut plan, [column]) = table.plan();
     let patterns = ["%ba%", "a%b_b", "%c"].map(|pattern| plan.constant(Text, pattern.into()).unwrap());
-    let [first, second, third] = patterns.map(|pattern| plan.call(Scalar::LIKE_UTF8, &[column, pattern]).unwrap());
+    let [first, second, third] = patterns.map(|pattern| plan.call(Scalar::LIKE, &[column, pattern]).unwrap());
     let not_third = plan.not(third).unwrap();
     let all = plan.and([first, second, not_third]).unwrap();
     for size in [12, 30, 12 * 63, 12 * 64] {

@@ -25,7 +25,7 @@ fn a_slow_like_stops_within_a_row() {
     for pattern in [format!("%{run}_b%"), format!("%{run}b{run}%")] {
         let (mut plan, [column]) = table.plan();
         let pattern = plan.constant(Text, bytes(pattern)).unwrap();
-        let like = plan.call(Scalar::LIKE_UTF8, &[column, pattern]).unwrap();
+        let like = plan.call(Scalar::LIKE, &[column, pattern]).unwrap();
         assert_eq!(limited(&table, &plan, like, 100_000), "?F?");
         assert_eq!(limited(&table, &plan, like, 100_000_000), "FFF");
     }

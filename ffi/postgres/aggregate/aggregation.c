@@ -71,6 +71,9 @@ static Intake choose_intake(const Aggregation *aggregation) {
         return INTAKE_NONE;
     if (options->sort == NULL)
         return INTAKE_ALL;
+    /* A collector's state may not give its result twice. */
+    if (aggregation->keeps_groups && aggregation->grouping.has_collectors)
+        return INTAKE_NONE;
     if (options->calls_round && !may_have_workers(estate))
         return INTAKE_NONE;
     if (is_read_later && options->calls_are_stable && (may_pause || !options->settings_hold))
@@ -79,7 +82,7 @@ static Intake choose_intake(const Aggregation *aggregation) {
         return INTAKE_NONE;
     if (options->extent == EXTENT_END || (options->extent == EXTENT_AS_ASKED && !may_pause))
         return INTAKE_ALL;
-    return aggregation->grouping.has_server_calls ? INTAKE_NONE : INTAKE_FOLDED;
+    return aggregation->grouping.server_calls_may_fail ? INTAKE_NONE : INTAKE_FOLDED;
 }
 
 static void fetch_server_row(Aggregation *aggregation) {

@@ -2,7 +2,7 @@
 #ifndef HEAPSCAN_AGGREGATE_BLOOM_H
 #define HEAPSCAN_AGGREGATE_BLOOM_H
 
-#include "aggregate/table.h"
+#include "pipeline/table.h"
 #include "aggregate/value_set.h"
 
 typedef struct Bloom Bloom;

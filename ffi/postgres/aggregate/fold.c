@@ -6,15 +6,18 @@
  * A row goes to the server in one of two ways, always after all rows before it have been folded:
  *
  *   undecided   Nothing has been done for it. The aggregate adds it like a row of any other node.
- *   noted       It has been taken, but the table had no room for its group, a call has no kernel, or it is the first
- *               of its group and has columns to keep. `Grouping.note` tells the aggregate what is left to do.
+ *   noted       It has been taken, but the table had no room for its group, a call must see it in its turn, or it is
+ *               the first of its group and has columns to keep. `Grouping.note` tells the aggregate what is left to do.
  */
 #include "aggregate/fold.h"
 
 #include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
 #include "utils/float.h"
+#include "utils/lsyscache.h"
 
 #include "aggregate/datums.h"
+#include "aggregate/feeding.h"
 #include "aggregate/known_groups.h"
 
 /* Operands are evaluated ahead of row-by-row quals. That is in vain if those pass less than one row in so many. */
@@ -27,6 +30,7 @@ typedef struct FoldSink {
     List *passed_nodes; /* Those between the pipeline's node and the aggregate. */
     heapscan_expr *key_nodes;
     KnownGroups known;
+    Feeding feeding;
     bool *is_folded;   /* For each transition. */
     bool has_row_work; /* Some transition is not, so the aggregate must see every row. */
     bool may_overflow;
@@ -61,11 +65,12 @@ static bool has_all_distinct_calls(const Grouping *grouping, List *calls) {
 
 static bool prepare(Stage *stage, Pipeline *pipeline, Translator *translator, ColumnUse *use) {
     FoldSink *sink = (FoldSink *)stage;
-    const Grouping *grouping = sink->grouping;
+    Grouping *grouping = sink->grouping;
     int first_own = list_length(translator->constants);
     ListCell *cell;
 
-    if (!translate_operands(translator, &sink->operands) || (grouping->table == NULL && sink->operands.calls == NIL))
+    if (!translate_operands(translator, &sink->operands) ||
+        (grouping->table == NULL && sink->operands.calls == NIL && sink->operands.fed_calls == NIL))
         return false;
     /* They are evaluated for rows that a row-by-row qual may keep the server from bringing to them. */
     if (pipeline->has_row_quals)
@@ -74,7 +79,8 @@ static bool prepare(Stage *stage, Pipeline *pipeline, Translator *translator, Co
         mark_conditional_constants_ahead(translator, &sink->operands);
     /* Any DISTINCT call may defer a row, which no other call must have had by then. */
     if (grouping->table != NULL && !has_all_distinct_calls(grouping, sink->operands.calls))
-        sink->operands.calls = NIL;
+        sink->operands.calls = sink->operands.fed_calls = NIL;
+    feeding_init(&sink->feeding, grouping, &pipeline->evaluation, &sink->operands);
     sink->key_nodes = palloc(grouping->key_count * sizeof(heapscan_expr));
     foreach (cell, sink->operands.keys)
         sink->key_nodes[foreach_current_index(cell)] = ((Operand *)lfirst(cell))->node;
@@ -86,7 +92,9 @@ static bool prepare(Stage *stage, Pipeline *pipeline, Translator *translator, Co
         sink->is_folded[number] = true;
         sink->may_overflow |= grouping->transitions[number].native->may_overflow;
     }
-    sink->has_row_work = list_length(sink->operands.calls) < grouping->transition_count;
+    foreach (cell, sink->operands.fed_calls)
+        sink->is_folded[((Operand *)lfirst(cell))->number] = true;
+    sink->has_row_work = list_length(sink->operands.calls) + sink->feeding.call_count < grouping->transition_count;
     use->takes_rows = !sink->has_row_work;
     use->batched = lappend(use->batched, expressions_of(sink->operands));
     return true;
@@ -147,22 +155,6 @@ static void evaluate(Stage *stage, Pipeline *pipeline) {
         grouping->may_have_huge_floats = !pipeline->has_row_quals || rows_with_huge_floats(pipeline, decided) != 0;
 }
 
-/* Rows are missing only if the table is closed. */
-static void place(Pipeline *pipeline, Table *table, const uint32 *within, const heapscan_expr *keys, uint64 rows,
-                  heapscan_placed *placed) {
-    uint64 first = 0;
-
-    do {
-        CALL_FOR(&pipeline->evaluation, heapscan_scan_group, table->groups, within, keys,
-                 table->key_count - (within != NULL), rows, placed);
-        first |= placed->first;
-        rows = placed->missing;
-    } while (unlikely(rows != 0) && table_grow(table));
-    placed->first = first;
-    if (first != 0)
-        table_check_memory(table);
-}
-
 static inline void find_groups(Pipeline *pipeline, uint64 rows) {
     FoldSink *sink = fold_of(pipeline);
     uint64 unknown = rows & ~sink->known.rows;
@@ -171,7 +163,10 @@ static inline void find_groups(Pipeline *pipeline, uint64 rows) {
     sink->placed.missing = 0;
     if (unknown == 0)
         return;
-    place(pipeline, sink->grouping->table, NULL, sink->key_nodes, unknown, &sink->placed);
+    if (sink->grouping->dictionary != NULL)
+        place_inexact_keys(&sink->feeding, unknown, &sink->placed);
+    else
+        table_place_rows(sink->grouping->table, &pipeline->evaluation, NULL, sink->key_nodes, unknown, &sink->placed);
     remember_groups(&sink->known, unknown & ~sink->placed.missing, sink->placed.groups);
 }
 
@@ -181,14 +176,15 @@ static pg_noinline void hand_over_values(Pipeline *pipeline, const Operand *call
     Transition *transition = &sink->grouping->transitions[call->number];
     MemoryContext scratch = pipeline->context->ecxt_per_tuple_memory;
     MemoryContext caller = MemoryContextSwitchTo(scratch);
+    int16 length = get_typlen(exprType((Node *)call->expression));
     heapscan_values values;
 
     CALL_FOR(&pipeline->evaluation, heapscan_scan_values, call->node, rows, &values);
     for_each_row (row, values.rows) {
         if (are_put_off)
-            distinct_put_off(transition->distinct, glue_datum(&values, row));
+            distinct_put_off(transition->distinct, glue_datum(&values, row, length));
         else
-            transition_add(transition, sink->placed.groups[row], glue_datum(&values, row));
+            transition_add(transition, sink->placed.groups[row], glue_datum(&values, row, length));
     }
     pipeline->counts[ROWS_HANDED_BACK] += pg_popcount64(values.rows);
     /* A value that a state refuses has been decoded and encoded in vain. */
@@ -227,7 +223,7 @@ static uint64 fold_call(Pipeline *pipeline, const Operand *call, uint64 rows) {
     if (transition->distinct != NULL) {
         heapscan_placed seen;
 
-        place(pipeline, transition->distinct->table, groups, &call->node, rows, &seen);
+        table_place_rows(transition->distinct->table, &pipeline->evaluation, groups, &call->node, rows, &seen);
         if (groups != NULL)
             deferred = seen.missing;
         else if (seen.missing != 0)
@@ -270,6 +266,8 @@ static void fold_placed(Pipeline *pipeline) {
         if ((sink->unfolded & call->rows) != 0 && !may_defer(&sink->grouping->transitions[call->number]))
             fold_call(pipeline, call, sink->unfolded & call->rows);
     }
+    if (sink->feeding.call_count > 0 && sink->unfolded != 0)
+        feed_calls(&sink->feeding, sink->unfolded, sink->grouping->table != NULL ? sink->placed.groups : NULL);
     sink->unfolded = 0;
 }
 

@@ -1,11 +1,15 @@
 #include "aggregate/functions.h"
 
 #include "catalog/pg_aggregate.h"
+#include "catalog/pg_type.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/tlist.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
+#include "utils/typcache.h"
 
+#include "internals/btree.h"
 #include "translate/functions.h"
 #include "translate/harmless.h"
 
@@ -39,12 +43,21 @@ static const NativeAggregate natives[] = {
 };
 /* clang-format on */
 
+/* The server takes such values in sorted order, and any one of those that are equal. Here that must not show. */
+static bool can_be_distinct(const Aggref *call, const NativeAggregate *native) {
+    return distinct_type_of(call) != HEAPSCAN_TYPE_OTHER && native->type != HEAPSCAN_TYPE_FLOAT4 &&
+           native->type != HEAPSCAN_TYPE_FLOAT8 && native->type != HEAPSCAN_TYPE_NUMERIC &&
+           native->type != HEAPSCAN_TYPE_BPCHAR;
+}
+
 const NativeAggregate *find_native_aggregate(const Aggref *call) {
     NativeFunction order;
 
     for (const NativeAggregate *native = natives; native < natives + lengthof(natives); native++) {
         if (native->aggregate != call->aggfnoid)
             continue;
+        if (call->aggorder != NIL || (call->aggdistinct != NIL && !can_be_distinct(call, native)))
+            return NULL;
 
         bool is_text = native->type == HEAPSCAN_TYPE_TEXT || native->type == HEAPSCAN_TYPE_BPCHAR;
 
@@ -79,12 +92,6 @@ const NativeAggregate *shared_native_aggregate(const Aggref *call, List *calls) 
     return find_native_aggregate(call);
 }
 
-bool call_may_fail(const Aggref *call, List *calls) {
-    const NativeAggregate *native = shared_native_aggregate(call, calls);
-
-    return native == NULL || native->may_overflow || !is_harmless(list_make2(call->args, call->aggfilter));
-}
-
 static FormData_pg_aggregate definition_of(Oid aggregate) {
     HeapTuple row = SearchSysCache1(AGGFNOID, ObjectIdGetDatum(aggregate));
 
@@ -105,6 +112,31 @@ bool is_extreme(Oid aggregate) {
     return OidIsValid(definition_of(aggregate).aggsortop);
 }
 
+bool transition_may_fail(const Aggref *call) {
+    if (has_own_order(call))
+        return false;
+    return !is_original_aggregate(call->aggfnoid) || !is_extreme(call->aggfnoid) ||
+           !is_harmless_function(get_opcode(definition_of(call->aggfnoid).aggsortop), call->inputcollid);
+}
+
+bool call_may_fail(const Aggref *call, List *calls) {
+    const NativeAggregate *native = shared_native_aggregate(call, calls);
+
+    return (native != NULL ? native->may_overflow : transition_may_fail(call)) ||
+           !is_harmless(list_make2(call->args, call->aggfilter));
+}
+
+/* Other extremes compare faster than a lookup finds a value, or keep the last of equal values that look different. */
+bool ignores_repeats(const Aggref *call) {
+    if (call->aggfnoid != F_MIN_TEXT && call->aggfnoid != F_MAX_TEXT)
+        return call->aggdistinct != NIL;
+    return !transition_may_fail(call) && get_collation_isdeterministic(call->inputcollid);
+}
+
+List *arguments_of(const Aggref *call) {
+    return get_tlist_exprs(call->args, true);
+}
+
 List *parts_of_aggregate(Oid aggregate) {
     FormData_pg_aggregate form = definition_of(aggregate);
     Oid parts[] = {form.aggtransfn, form.aggfinalfn, form.aggmtransfn, form.aggminvtransfn, form.aggmfinalfn};
@@ -116,12 +148,26 @@ List *parts_of_aggregate(Oid aggregate) {
     return functions;
 }
 
+/* A type tells B-trees if its equal values are the same to the bit. */
+static heapscan_type type_of_equal_images(Oid equality) {
+    Oid type, other;
+
+    op_input_types(equality, &type, &other);
+
+    TypeCacheEntry *known = lookup_type_cache(type, TYPECACHE_EQ_OPR | TYPECACHE_BTREE_OPFAMILY);
+
+    if (known->eq_opr != equality || !OidIsValid(known->btree_opf) || !is_plain_type(type) ||
+        (!known->typbyval && known->typlen != -1) || equal_image_function(known->btree_opf, type) != F_BTEQUALIMAGE)
+        return HEAPSCAN_TYPE_OTHER;
+    return glue_image_type(known->typlen, known->typbyval);
+}
+
 heapscan_type key_type_of(Oid equality, Oid collation) {
     NativeFunction native;
 
-    if (!find_native_equality(equality, collation, &native) || native.arguments[0] != native.arguments[1])
-        return HEAPSCAN_TYPE_OTHER;
-    return native.arguments[0];
+    if (!find_native_equality(equality, collation, &native))
+        return type_of_equal_images(equality);
+    return native.arguments[0] == native.arguments[1] ? native.arguments[0] : HEAPSCAN_TYPE_OTHER;
 }
 
 heapscan_type distinct_type_of(const Aggref *call) {

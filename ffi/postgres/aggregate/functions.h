@@ -25,7 +25,7 @@ typedef struct NativeAggregate {
     bool may_overflow;
 } NativeAggregate;
 
-/* NULL unless the library has the call's function, under its collation. */
+/* NULL unless the library has the call's function, under its collation, and can take its rows in any order. */
 extern const NativeAggregate *find_native_aggregate(const Aggref *call);
 
 /* Whether a built-in aggregate is still as it came. One that a superuser has replaced keeps its OID. */
@@ -34,8 +34,20 @@ extern bool is_original_aggregate(Oid aggregate);
 /* Some of an aggregate's `calls` share a state, and the library has it only if it has them all. */
 extern const NativeAggregate *shared_native_aggregate(const Aggref *call, List *calls);
 
+/* A call without a kernel that takes its rows sorted. They are collected, and its functions run when the group is read.
+ */
+static inline bool has_own_order(const Aggref *call) {
+    return call->aggorder != NIL || call->aggdistinct != NIL;
+}
+
+/* Whether adding a row to a call without a kernel may fail, or have an effect. Its arguments do not count. */
+extern bool transition_may_fail(const Aggref *call);
+
 /* Whether one of `calls` may fail for a row. What the input computes for it is a column here, and does not count. */
 extern bool call_may_fail(const Aggref *call, List *calls);
+
+/* Whether a row makes no difference to a call if its group has had one with the very same arguments. */
+extern bool ignores_repeats(const Aggref *call);
 
 /* The function that adds one state to another, or InvalidOid. */
 extern Oid combine_function_of(Oid aggregate);
@@ -60,6 +72,9 @@ static inline bool is_presorted(const Aggref *call pg_attribute_unused()) {
     return false;
 #endif
 }
+
+/* Those that only order its rows too. */
+extern List *arguments_of(const Aggref *call);
 
 /* NULL for count(*). */
 static inline Expr *first_argument(const Aggref *call) {

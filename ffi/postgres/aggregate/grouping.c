@@ -54,7 +54,7 @@ static bool has_long_key(const Grouping *grouping) {
     TupleTableSlot *row = grouping->node->ss.ps.ps_ExprContext->ecxt_outertuple;
     NullableDatum key;
 
-    for (int i = 0; i < grouping->key_count; i++) {
+    for (int i = 0; grouping->dictionary == NULL && i < grouping->key_count; i++) {
         key = input_of(grouping, i);
         if (!key.isnull && is_long_value(grouping->table->types[i], key.value))
             return true;
@@ -71,14 +71,22 @@ static bool has_long_key(const Grouping *grouping) {
     return false;
 }
 
-static void place_row(Grouping *grouping, FoldedRow *note) {
-    note->is_missing = has_long_key(grouping);
-    if (note->is_missing)
-        return;
+static void place_exact_keys(Grouping *grouping, FoldedRow *note) {
     for (int i = 0; i < grouping->key_count; i++)
         grouping->keys[i] = value_of_datum(grouping->table->types[i], input_of(grouping, i));
     if (!table_place(grouping->table, grouping->keys, &note->group, &note->is_first))
         place_long_numerics(grouping, note);
+}
+
+static void place_by_dictionary(Grouping *grouping, FoldedRow *note) {
+    for (int i = 0; i < grouping->key_count; i++)
+        grouping->key_datums[i] = input_of(grouping, i);
+    note->group = dictionary_place(grouping->dictionary, grouping->key_datums, &note->is_first);
+}
+
+static void place_row(Grouping *grouping, FoldedRow *note) {
+    if (!has_long_key(grouping))
+        (grouping->dictionary != NULL ? place_by_dictionary : place_exact_keys)(grouping, note);
     note->is_missing = note->group == HEAPSCAN_NO_GROUP;
 }
 
@@ -95,9 +103,8 @@ static inline bool add_native_value(Transition *transition, uint32 group, Datum 
 }
 
 static inline bool add_to_transition(Transition *transition, uint32 group, ExprContext *context) {
-    Grouping *grouping = transition->grouping;
     NullableDatum only = {0};
-    NullableDatum *argument = transition->native ? &only : server_arguments(grouping->server, transition->call);
+    NullableDatum *argument = transition->native ? &only : transition_arguments(transition);
     ListCell *cell;
 
     if (!ExecQual(transition->condition, context))
@@ -110,7 +117,7 @@ static inline bool add_to_transition(Transition *transition, uint32 group, ExprC
     }
     if (transition->native != NULL)
         return only.isnull || add_native_value(transition, group, only.value);
-    server_state_add(server_for(grouping), transition->call, &extras_of(grouping, group)[transition->number]);
+    transition_feed(transition, group);
     return true;
 }
 

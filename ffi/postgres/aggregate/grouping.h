@@ -2,13 +2,15 @@
  * What a batch aggregate has gathered: its groups, or without GROUP BY the one group 0, and their states.
  *
  * A group's states are the library's. Whatever those cannot hold is among its *extras*: the states of calls without
- * a kernel, values that are too long for one, and columns of its first row.
+ * a kernel, the rows that those collect, values that are too long for one, and columns of its first row.
  */
 #ifndef HEAPSCAN_AGGREGATE_GROUPING_H
 #define HEAPSCAN_AGGREGATE_GROUPING_H
 
 #include <math.h>
 
+#include "aggregate/collector.h"
+#include "aggregate/dictionary.h"
 #include "aggregate/distinct.h"
 #include "aggregate/functions.h"
 #include "internals/aggregate_state.h"
@@ -29,6 +31,7 @@ typedef struct Transition {
     heapscan_aggregate *aggregate;
     int first_word;
     Distinct *distinct;
+    Collector *collector; /* For a call of the server's that has its own order. */
 } Transition;
 
 /* A DISTINCT call of several groups defers a row whose value its table neither has nor takes. */
@@ -74,10 +77,12 @@ struct Grouping {
     int key_count, column_count, output_count; /* Each includes those before. */
     Transition *transitions;
     int transition_count, distinct_count;
-    bool has_server_calls;
+    bool has_server_calls, has_collectors;
+    bool server_calls_may_fail; /* When they are given a row. */
 
     Budget budget;
-    Table *table; /* NULL without GROUP BY. */
+    Table *table;           /* NULL without GROUP BY. */
+    Dictionary *dictionary; /* Unless the library can compare all keys. */
     uint64 *only_states;
     int state_words;
     int extras_word; /* Where a group's states point to its extras, if they can. */
@@ -92,6 +97,7 @@ struct Grouping {
     double rows_offered;
     bool has_rows; /* Kept only without a table. */
     heapscan_value *keys;
+    NullableDatum *key_datums;
     bool may_have_huge_floats; /* Until then no sum can overflow. */
     FoldedRow note;
 };
@@ -136,6 +142,15 @@ extern bool grouping_add_row(Grouping *grouping);
 
 /* Adds a value that is not NULL to a transition that has a kernel. */
 extern void transition_add(Transition *transition, uint32 group, Datum value);
+
+/* Where the arguments of a row go, for a transition without a kernel. */
+static inline NullableDatum *transition_arguments(const Transition *transition) {
+    return transition->collector != NULL ? collector_arguments(transition->collector)
+                                         : server_arguments(transition->grouping->server, transition->call);
+}
+
+/* Adds that row. */
+extern void transition_feed(Transition *transition, uint32 group);
 
 /* A key is valid until the next call for that output. */
 extern NullableDatum grouping_output(Grouping *grouping, uint32 group, int number);

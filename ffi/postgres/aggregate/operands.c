@@ -26,12 +26,29 @@ List *key_operands(const Agg *aggregate, const Plan *input) {
     return keys;
 }
 
-Operand *call_operand(const Aggref *call, const NativeAggregate *native, int number) {
-    Operand *operand = make_operand(first_argument(call), call->aggdistinct ? distinct_type_of(call) : native->type);
+void add_call_operand(Operands *operands, const Aggref *call, const NativeAggregate *native, int number) {
+    Operand *operand = make_operand(NULL, HEAPSCAN_TYPE_OTHER);
 
     operand->condition = call->aggfilter;
     operand->number = number;
-    return operand;
+    if (native != NULL) {
+        operand->expression = first_argument(call);
+        operand->type = call->aggdistinct ? distinct_type_of(call) : native->type;
+        operands->calls = lappend(operands->calls, operand);
+    } else {
+        operand->fed_call = call;
+        operand->fed_expressions = arguments_of(call);
+        operands->fed_calls = lappend(operands->fed_calls, operand);
+    }
+}
+
+bool has_inexact_key(List *keys) {
+    ListCell *cell;
+
+    foreach (cell, keys)
+        if (((Operand *)lfirst(cell))->type == HEAPSCAN_TYPE_OTHER)
+            return true;
+    return false;
 }
 
 static List *restate(List *operands, const Plan *input) {
@@ -42,6 +59,7 @@ static List *restate(List *operands, const Plan *input) {
         Operand *copy = memcpy(palloc(sizeof(Operand)), lfirst(cell), sizeof(Operand));
 
         copy->expression = (Expr *)substitute_outputs((Node *)copy->expression, input);
+        copy->fed_expressions = (List *)substitute_outputs((Node *)copy->fed_expressions, input);
         copy->condition = (Expr *)substitute_outputs((Node *)copy->condition, input);
         restated = lappend(restated, copy);
     }
@@ -61,7 +79,10 @@ static bool is_evaluated_for_all_rows(List *operands, const Expr *expression) {
 }
 
 Operands operands_below(Operands operands, const Plan *input) {
-    Operands below = {.keys = restate(operands.keys, input), .calls = restate(operands.calls, input)};
+    Operands below = {.keys = restate(operands.keys, input),
+                      .calls = restate(operands.calls, input),
+                      .fed_calls = restate(operands.fed_calls, input),
+                      .may_defer_rows = operands.may_defer_rows};
     ListCell *cell;
 
     foreach (cell, input->targetlist) {
@@ -69,7 +90,7 @@ Operands operands_below(Operands operands, const Plan *input) {
         const Expr *bare = without_relabeling(output);
 
         if (!IsA(bare, Var) && !IsA(bare, Const) && !is_evaluated_for_all_rows(below.keys, output))
-            below.outputs = lappend(below.outputs, make_operand(output, glue_type(exprType((Node *)bare))));
+            below.outputs = lappend(below.outputs, make_operand(output, HEAPSCAN_TYPE_OTHER));
     }
     return below;
 }
@@ -78,10 +99,12 @@ List *expressions_of(Operands operands) {
     List *expressions = NIL;
     ListCell *cell;
 
-    foreach (cell, list_concat(list_concat_copy(operands.keys, operands.outputs), operands.calls)) {
+    foreach (cell, list_concat(list_concat(list_concat_copy(operands.keys, operands.outputs), operands.calls),
+                               operands.fed_calls)) {
         const Operand *operand = lfirst(cell);
 
         expressions = lappend(lappend(expressions, operand->expression), operand->condition);
+        expressions = list_concat(expressions, operand->fed_expressions);
     }
     return expressions;
 }
@@ -92,8 +115,11 @@ static bool translate_value(Translator *translator, Operand *operand) {
     if (operand->condition &&
         !translate_expr(translator, operand->condition, HEAPSCAN_TYPE_BOOL, &operand->condition_node))
         return false;
+    if (operand->fed_call != NULL)
+        operand->arguments =
+            translate_arguments(translator, operand->fed_expressions, ignores_repeats(operand->fed_call));
     if (operand->expression == NULL)
-        return true;
+        return operand->fed_call == NULL || operand->arguments != NULL;
 
     /* Only a column's NULLs and its by-value datums are sure to be there. */
     bool is_plain = operand->type == HEAPSCAN_TYPE_OTHER || get_typbyval(exprType((Node *)operand->expression));
@@ -103,15 +129,33 @@ static bool translate_value(Translator *translator, Operand *operand) {
     return translate_expr(translator, operand->expression, operand->type, &operand->node);
 }
 
-bool translate_operands(Translator *translator, Operands *operands) {
+static bool translate_all(Translator *translator, List *operands) {
+    ListCell *cell;
+
+    foreach (cell, operands)
+        if (!translate_value(translator, lfirst(cell)))
+            return false;
+    return true;
+}
+
+static bool translate_keys(Translator *translator, Operands *operands) {
+    List *keys = NIL;
+    ListCell *cell;
+
+    if (!has_inexact_key(operands->keys))
+        return translate_all(translator, operands->keys);
+    foreach (cell, operands->keys)
+        keys = lappend(keys, ((Operand *)lfirst(cell))->expression);
+    operands->inexact_keys = translate_arguments(translator, keys, true);
+    return operands->inexact_keys != NULL;
+}
+
+/* Returns those that can be translated. */
+static List *translate_calls(Translator *translator, List *calls) {
     List *translated = NIL;
     ListCell *cell;
 
-    foreach (cell, list_concat_copy(operands->keys, operands->outputs))
-        if (!translate_value(translator, lfirst(cell)))
-            return false;
-    operands->constants_before_calls = list_length(translator->constants);
-    foreach (cell, operands->calls) {
+    foreach (cell, calls) {
         int constant_count = list_length(translator->constants);
 
         if (translate_value(translator, lfirst(cell)))
@@ -119,7 +163,34 @@ bool translate_operands(Translator *translator, Operands *operands) {
         else
             forget_constants(translator, constant_count);
     }
-    operands->calls = translated;
+    return translated;
+}
+
+static List *without_fallible(List *fed_calls) {
+    ListCell *cell;
+
+    foreach (cell, fed_calls)
+        if (transition_may_fail(((Operand *)lfirst(cell))->fed_call))
+            fed_calls = foreach_delete_current(fed_calls, cell);
+    return fed_calls;
+}
+
+bool translate_operands(Translator *translator, Operands *operands) {
+    bool follows_row_quals = translator->boldest_call == CALL_HARMLESS;
+    int call_count = list_length(operands->calls) + list_length(operands->fed_calls);
+
+    if (!follows_row_quals)
+        translator->boldest_call = CALL_LEARNT;
+    if (!translate_keys(translator, operands) || !translate_all(translator, operands->outputs))
+        return false;
+    if (!follows_row_quals && operands->may_defer_rows)
+        translator->boldest_call = CALL_TRIED;
+    operands->constants_before_calls = list_length(translator->constants);
+    operands->calls = translate_calls(translator, operands->calls);
+    operands->fed_calls = translate_calls(translator, operands->fed_calls);
+    /* A batch's rows are fed after the server has done all else that it does for them. */
+    if (follows_row_quals || list_length(operands->calls) + list_length(operands->fed_calls) < call_count)
+        operands->fed_calls = without_fallible(operands->fed_calls);
     return true;
 }
 
@@ -164,8 +235,7 @@ void mark_conditional_constants_ahead(Translator *translator, const Operands *op
 }
 
 /* A row that is undecided goes no further: the server may never get to its next operand. */
-static uint64 evaluate_list(const Evaluation *evaluation, List *operands, uint32 longest, uint64 rows,
-                            uint64 undecided) {
+static uint64 evaluate_list(const Evaluation *evaluation, List *operands, uint64 rows, uint64 undecided) {
     ListCell *cell;
 
     foreach (cell, operands) {
@@ -179,11 +249,14 @@ static uint64 evaluate_list(const Evaluation *evaluation, List *operands, uint32
             operand->rows = outcome.truth;
             undecided |= outcome.undecided;
         }
+        if (operand->arguments != NULL)
+            undecided |= evaluate_arguments(evaluation, operand->arguments, operand->rows);
         /* A column of bytes needs only the second of these. */
         if (operand->may_be_undecided && (!operand->is_bytes || !is_column(operand->expression)))
             undecided |= evaluate_rows(evaluation, operand->node, operand->rows).undecided;
         if (operand->is_bytes) {
-            CALL_FOR(evaluation, heapscan_scan_unpack, operand->node, operand->rows & ~undecided, longest, &outcome);
+            CALL_FOR(evaluation, heapscan_scan_unpack, operand->node, operand->rows & ~undecided, LONGEST_VALUE,
+                     &outcome);
             undecided |= outcome.undecided;
         }
     }
@@ -192,8 +265,13 @@ static uint64 evaluate_list(const Evaluation *evaluation, List *operands, uint32
 
 uint64 evaluate_operands(const Evaluation *evaluation, const Operands *operands, uint64 rows, uint64 grouped) {
     uint64 keyed = rows & ~grouped;
-    uint64 undecided = keyed != 0 ? evaluate_list(evaluation, operands->keys, LONGEST_VALUE, keyed, 0) : 0;
+    uint64 undecided = 0;
 
-    undecided = evaluate_list(evaluation, operands->outputs, PG_UINT32_MAX, rows, undecided);
-    return evaluate_list(evaluation, operands->calls, LONGEST_VALUE, rows, undecided);
+    if (keyed != 0 && operands->inexact_keys != NULL)
+        undecided = evaluate_arguments(evaluation, operands->inexact_keys, keyed);
+    else if (keyed != 0)
+        undecided = evaluate_list(evaluation, operands->keys, keyed, 0);
+    undecided = evaluate_list(evaluation, operands->outputs, rows, undecided);
+    undecided = evaluate_list(evaluation, operands->calls, rows, undecided);
+    return evaluate_list(evaluation, operands->fed_calls, rows, undecided);
 }

@@ -48,8 +48,12 @@ static Transition *transition_for(Grouping *grouping, const Output *output, bool
     foreach (cell, transition->column ? NIL : call->args)
         transition->arguments =
             lappend(transition->arguments, ExecInitExpr(lfirst_node(TargetEntry, cell)->expr, node));
-    if (output->native == NULL)
+    if (output->native == NULL) {
+        transition->collector = has_own_order(call) ? make_collector(call, grouping->server) : NULL;
+        grouping->has_collectors |= transition->collector != NULL;
+        grouping->server_calls_may_fail |= transition_may_fail(call);
         return transition;
+    }
     transition->native = output->native;
     transition->aggregate = output->aggregate;
     transition->first_word = grouping->state_words;
@@ -78,7 +82,7 @@ void grouping_init(Grouping *grouping, CustomScanState *node, AggregateOptions o
     const Agg *aggregate = options.aggregate;
     bool is_grouped = has_groups(options);
     heapscan_type *key_types = palloc(aggregate->numCols * sizeof(heapscan_type));
-    bool may_have_extras = false;
+    bool may_have_extras = false, has_inexact_key = false;
     ListCell *cell;
 
     *grouping = (Grouping){.node = node,
@@ -90,9 +94,11 @@ void grouping_init(Grouping *grouping, CustomScanState *node, AggregateOptions o
     grouping->outputs = palloc0(list_length(entries) * sizeof(Output));
     grouping->transitions = palloc(list_length(entries) * sizeof(Transition));
     grouping->keys = palloc(grouping->key_count * sizeof(heapscan_value));
+    grouping->key_datums = palloc(grouping->key_count * sizeof(NullableDatum));
     for (int i = 0; i < grouping->key_count; i++) {
         key_types[i] = key_type_of(aggregate->grpOperators[i], aggregate->grpCollations[i]);
         may_have_extras |= key_types[i] == HEAPSCAN_TYPE_NUMERIC;
+        has_inexact_key |= key_types[i] == HEAPSCAN_TYPE_OTHER;
     }
     foreach (cell, entries) {
         Expr *expression = lfirst_node(TargetEntry, cell)->expr;
@@ -119,10 +125,16 @@ void grouping_init(Grouping *grouping, CustomScanState *node, AggregateOptions o
     budget->expects_extras = grouping->has_server_calls || grouping->column_count > grouping->key_count;
     if (may_have_extras || budget->expects_extras)
         grouping->extras_word = grouping->state_words++;
-    if (is_grouped)
+    if (has_inexact_key) {
+        key_types[0] = HEAPSCAN_TYPE_INT8;
+        budget->expects_extras = true;
+        grouping->table = make_table(budget, key_types, 1, grouping->state_words);
+        grouping->dictionary = make_dictionary(aggregate, outerPlan(node->ss.ps.plan), grouping->table);
+    } else if (is_grouped) {
         grouping->table = make_table(budget, key_types, grouping->key_count, grouping->state_words);
-    else
+    } else {
         grouping->only_states = palloc(grouping->state_words * sizeof(uint64));
+    }
 }
 
 Grouping *make_single_grouping(const Grouping *whole) {
@@ -131,6 +143,7 @@ Grouping *make_single_grouping(const Grouping *whole) {
 
     single->is_sorted = false;
     single->table = NULL;
+    single->dictionary = NULL;
     single->note = (FoldedRow){0};
     /* Its caller keeps the group's first row. */
     single->key_count = single->column_count = 0;
@@ -172,6 +185,11 @@ void grouping_start(Grouping *grouping, Intake intake) {
         ReScanExprContext(grouping->extras_context);
     foreach (cell, grouping->budget.tables)
         table_start(lfirst(cell));
+    if (grouping->dictionary != NULL)
+        dictionary_start(grouping->dictionary);
+    for (int i = 0; grouping->has_collectors && i < grouping->transition_count; i++)
+        if (grouping->transitions[i].collector != NULL)
+            collector_begin(grouping->transitions[i].collector, HEAPSCAN_NO_GROUP);
     if (grouping->table == NULL)
         memset(grouping->only_states, 0, grouping->state_words * sizeof(uint64));
 }
@@ -202,7 +220,10 @@ void grouping_release(Grouping *grouping) {
     ReScanExprContext(grouping->extras_context);
     foreach (cell, grouping->budget.tables)
         table_release(lfirst(cell));
-    for (int i = 0; i < grouping->transition_count; i++)
-        if (grouping->transitions[i].distinct != NULL)
-            distinct_release(grouping->transitions[i].distinct);
+    for (Transition *each = grouping->transitions; each < grouping->transitions + grouping->transition_count; each++) {
+        if (each->distinct != NULL)
+            distinct_release(each->distinct);
+        if (each->collector != NULL)
+            collector_release(each->collector);
+    }
 }

@@ -13,7 +13,8 @@ ServerState *make_extras(Grouping *grouping, uint32 group) {
 
     for (int i = 0; i < count; i++) {
         extras[i] = unset;
-        if (i < grouping->transition_count && grouping->transitions[i].native == NULL)
+        if (i < grouping->transition_count && grouping->transitions[i].native == NULL &&
+            grouping->transitions[i].collector == NULL)
             server_state_init(server_for(grouping), grouping->transitions[i].call, &extras[i]);
     }
     grouping_words(grouping)[group + grouping->extras_word] = (uint64)extras;
@@ -105,6 +106,33 @@ void transition_add(Transition *transition, uint32 group, Datum datum) {
     add_long_value(transition, group, datum);
 }
 
+/* They take the place of a state. */
+static inline Piece **collected_rows(const Transition *transition, uint32 group) {
+    return (void *)&extras_of(transition->grouping, group)[transition->number].transValue;
+}
+
+/* Without a table no row can be deferred, so the rows go on to the collector's sort, which can spill. */
+void transition_feed(Transition *transition, uint32 group) {
+    Grouping *grouping = transition->grouping;
+
+    if (transition->collector == NULL)
+        server_state_add(server_for(grouping), transition->call, &extras_of(grouping, group)[transition->number]);
+    else if (grouping->table != NULL)
+        collect_row(transition->collector, collected_rows(transition, group), grouping->budget.extras);
+    else
+        collector_add_row(transition->collector);
+}
+
+static NullableDatum collected_result(const Output *output, uint32 group) {
+    const Transition *transition = output->transition;
+
+    if (transition->grouping->table != NULL && !collector_is_at(transition->collector, group)) {
+        collector_begin(transition->collector, group);
+        collector_add_rows(transition->collector, *collected_rows(transition, group));
+    }
+    return collector_result(transition->collector, output->call);
+}
+
 void grouping_copy_group(Grouping *single, Grouping *whole, uint32 group) {
     const ServerState *extras = existing_extras(whole, group);
 
@@ -114,7 +142,9 @@ void grouping_copy_group(Grouping *single, Grouping *whole, uint32 group) {
     for (int i = 0; i < single->transition_count; i++) {
         Transition *transition = &single->transitions[i];
 
-        if (extras != NULL)
+        if (transition->collector != NULL)
+            collector_add_rows(transition->collector, *collected_rows(&whole->transitions[i], group));
+        else if (extras != NULL)
             copy_state(server_for(single), transition->call, &extras_of(single, 0)[i], &extras[i]);
         /* A state starts with its count, and one of no values needs no lookups. */
         if (transition->distinct != NULL && (state_of(transition, 0)[0] != 0 || extras != NULL))
@@ -143,6 +173,8 @@ static NullableDatum key_of(Grouping *grouping, uint32 group, int number) {
     heapscan_value value;
     heapscan_error failure;
 
+    if (grouping->dictionary != NULL)
+        return dictionary_keys(grouping->dictionary, group)[number];
     if (unlikely(output->key_buffer == NULL))
         make_key_buffer(grouping, output, 0);
     while (heapscan_groups_key(grouping->table->groups, group, number, output->key_buffer + header,
@@ -182,5 +214,7 @@ NullableDatum grouping_output(Grouping *grouping, uint32 group, int number) {
     }
     if (output->native != NULL)
         return result_with_long_values(output, group);
+    if (transition->collector != NULL)
+        return collected_result(output, group);
     return server_state_result(server_for(grouping), output->call, &extras_of(grouping, group)[transition->number]);
 }

@@ -25,6 +25,7 @@ typedef struct Filter {
     Stage stage;
     List *quals, *rechecks;
     bool is_after_join; /* Its quals are a join's other ones, which EXPLAIN counts apart. */
+    bool may_skip_rows; /* The server need not come to a row that it leaves, as a join ends its search at a match. */
     bool is_first;      /* Of the stages, so that every row meets it. */
 
     /*

@@ -39,6 +39,8 @@ static int translate_quals(Translator *translator, List *quals, int count, Trans
 
     for (int i = 0; i < count; i++) {
         translated[i] = translate_qual(translator, list_nth(quals, i));
+        if (translated[i].node == HEAPSCAN_NO_ARGUMENT || translated[i].has_gaps)
+            translator->boldest_call = CALL_HARMLESS;
         if (translated[i].node != HEAPSCAN_NO_ARGUMENT)
             batched = i + 1;
     }
@@ -63,12 +65,16 @@ ExprState *start_quals(const Filter *filter, PlanState *node, int from, int to) 
     return ExecInitQual(is_all ? filter->quals : list_truncate(list_copy_tail(filter->quals, from), to - from), node);
 }
 
+static bool is_plain_call(const HostCall *call) {
+    return call->call != NULL && call->function.fn_strict && !call->arguments->are_computed;
+}
+
 static Step *make_step(const Translated *qual) {
     Step *step = palloc0(sizeof(Step));
     const HostCall *last = qual->host_calls != NIL ? llast(qual->host_calls) : NULL;
 
     step->node = qual->node;
-    if (last != NULL && last->node == qual->node && last->membership == NULL && !last->has_computed_arguments)
+    if (last != NULL && last->node == qual->node && is_plain_call(last))
         step->test = last;
     return step;
 }
@@ -132,6 +138,8 @@ void filter_prepare(Filter *filter, PlanState *node, Translator *translator) {
     Translated *translated = palloc(count * sizeof(Translated));
 
     translator->subqueries = node->subPlan;
+    if (!filter->may_skip_rows)
+        translator->boldest_call = CALL_LEARNT;
 
     int batched = translate_quals(translator, quals, count, translated);
     List *rest = list_copy_tail(quals, batched);
@@ -149,6 +157,7 @@ void filter_prepare(Filter *filter, PlanState *node, Translator *translator) {
             add_leaving_qual(filter, node, translator, qual, qual - translated);
     }
     translator->subqueries = NIL;
+    translator->boldest_call = CALL_TRIED;
     add_rechecks(filter, filter->rechecks, translator);
     filter->row_quals = list_concat(filter->row_quals, rest);
     filter->slot_quals = list_concat(filter->slot_quals, rest);

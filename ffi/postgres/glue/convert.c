@@ -77,7 +77,7 @@ heapscan_value glue_constant(Datum datum, bool is_null, heapscan_type type, int1
     return value;
 }
 
-Datum glue_datum(const heapscan_values *values, int row) {
+Datum glue_datum(const heapscan_values *values, int row, int16 length) {
     const heapscan_bytes *bytes = &values->bytes[row];
     char buffer[HEAPSCAN_NUMERIC_SIZE];
     heapscan_value numeric;
@@ -90,12 +90,14 @@ Datum glue_datum(const heapscan_values *values, int row) {
         return PointerGetDatum(cstring_to_text_with_len(numeric.bytes, numeric.length));
     case HEAPSCAN_TYPE_NAME:
     case HEAPSCAN_TYPE_UUID:
-        return PointerGetDatum(memcpy(palloc0(NAMEDATALEN), bytes->bytes, Min(bytes->length, NAMEDATALEN)));
+    case HEAPSCAN_TYPE_INTERVAL:
     case HEAPSCAN_TYPE_TEXT:
     case HEAPSCAN_TYPE_BPCHAR:
     case HEAPSCAN_TYPE_BYTEA:
     case HEAPSCAN_TYPE_JSONB:
-        return PointerGetDatum(cstring_to_text_with_len(bytes->bytes, bytes->length));
+        if (length == -1)
+            return PointerGetDatum(cstring_to_text_with_len(bytes->bytes, bytes->length));
+        return PointerGetDatum(memcpy(palloc0(length), bytes->bytes, Min(bytes->length, (size_t)length)));
     default:
         return values->words[row];
     }
@@ -122,4 +124,29 @@ heapscan_type glue_type(Oid type) {
         if (types[i].server == type)
             return types[i].library;
     return HEAPSCAN_TYPE_OTHER;
+}
+
+heapscan_type glue_image_type(int16 length, bool by_value) {
+    if (!by_value)
+        return length == -2 ? HEAPSCAN_TYPE_OTHER : HEAPSCAN_TYPE_BYTEA;
+    return length == 1   ? HEAPSCAN_TYPE_CHAR
+           : length == 2 ? HEAPSCAN_TYPE_INT2
+           : length == 4 ? HEAPSCAN_TYPE_INT4
+                         : HEAPSCAN_TYPE_INT8;
+}
+
+heapscan_type glue_carrier(Oid type) {
+    int16 length;
+    bool by_value;
+
+    if (glue_type(type) == HEAPSCAN_TYPE_OTHER)
+        type = getBaseType(type);
+    if (glue_type(type) != HEAPSCAN_TYPE_OTHER)
+        return glue_type(type);
+    if (type == VARCHAROID)
+        return HEAPSCAN_TYPE_TEXT;
+    if (type == INTERVALOID)
+        return HEAPSCAN_TYPE_INTERVAL;
+    get_typlenbyval(type, &length, &by_value);
+    return type_is_enum(type) ? HEAPSCAN_TYPE_OID : glue_image_type(length, by_value);
 }

@@ -21,11 +21,17 @@ extern heapscan_value glue_value(Datum datum, bool is_null, int16 length, bool b
 /* Likewise for a constant or a list's item, where the library takes no bare word for a float. */
 extern heapscan_value glue_constant(Datum datum, bool is_null, heapscan_type type, int16 length, bool by_value);
 
-/* The other way, for one of the rows that have a value. Not for an interval. */
-extern Datum glue_datum(const heapscan_values *values, int row);
+/* The other way, for one of the rows that have a value. `length` is that of the server's type. */
+extern Datum glue_datum(const heapscan_values *values, int row, int16 length);
 
 /* HEAPSCAN_TYPE_OTHER for a type without native kernels. A jsonb has some, but cannot be compared by its bytes. */
 extern heapscan_type glue_type(Oid type);
+
+/* What holds the bits or the bytes of any type with this storage. HEAPSCAN_TYPE_OTHER only for C strings. */
+extern heapscan_type glue_image_type(int16 length, bool by_value);
+
+/* What an expression of this type is computed as: the library's own type if it has one, and otherwise its image. */
+extern heapscan_type glue_carrier(Oid type);
 
 /* The server ignores the bits beyond a type's width, and the library checks them. */
 static inline int64 glue_word(Datum datum, int16 length) {

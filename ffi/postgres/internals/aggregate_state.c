@@ -2,6 +2,7 @@
 
 #include "catalog/pg_type.h"
 #include "executor/execExpr.h"
+#include "executor/executor.h"
 #include "utils/builtins.h"
 #include "utils/datum.h"
 #include "utils/expandeddatum.h"
@@ -92,17 +93,25 @@ void server_state_copy(AggState *server, const Aggref *call, Oid combine_functio
     state->transValue = FunctionCallInvoke(combining);
 }
 
-/* The state is its first argument, and any others are NULL. */
-static NullableDatum call_on_state(AggState *server, FmgrInfo *function, int count, Oid collation,
-                                   NullableDatum state) {
+/* The state is its first argument. Any direct ones follow, and the rest are NULL. */
+static NullableDatum call_on_state(AggState *server, FmgrInfo *function, int count, Oid collation, NullableDatum state,
+                                   List *direct_arguments) {
     LOCAL_FCINFO(call, FUNC_MAX_ARGS);
+    bool has_null = state.isnull;
 
-    if (function->fn_strict && (state.isnull || count > 1))
-        return (NullableDatum){.isnull = true};
     InitFunctionCallInfoData(*call, function, count, collation, (Node *)server, NULL);
     call->args[0] = state;
-    for (int i = 1; i < count; i++)
-        call->args[i] = (NullableDatum){.isnull = true};
+    for (int i = 1; i < count; i++) {
+        NullableDatum *argument = &call->args[i];
+
+        *argument = (NullableDatum){.isnull = true};
+        if (i <= list_length(direct_arguments))
+            argument->value =
+                ExecEvalExpr(list_nth(direct_arguments, i - 1), server->ss.ps.ps_ExprContext, &argument->isnull);
+        has_null |= argument->isnull;
+    }
+    if (function->fn_strict && has_null)
+        return (NullableDatum){.isnull = true};
 
     Datum result = FunctionCallInvoke(call);
 
@@ -118,9 +127,10 @@ NullableDatum server_state_result(AggState *server, const Aggref *call, const Se
 
     server->curperagg = final;
     if (OidIsValid(functions->serialfn_oid))
-        result = call_on_state(server, &functions->serialfn, 1, InvalidOid, result);
+        result = call_on_state(server, &functions->serialfn, 1, InvalidOid, result, NIL);
     else if (OidIsValid(final->finalfn_oid))
-        result = call_on_state(server, &final->finalfn, final->numFinalArgs, functions->aggCollation, result);
+        result = call_on_state(server, &final->finalfn, final->numFinalArgs, functions->aggCollation, result,
+                               final->aggdirectargs);
     server->curperagg = NULL;
     result.value = MakeExpandedObjectReadOnly(result.value, result.isnull, final->resulttypeLen);
     return result;

@@ -8,6 +8,7 @@
 #include "glue/server.h"
 
 #include "access/nbtree.h"
+#include "utils/lsyscache.h"
 #include "access/relscan.h"
 #include "executor/executor.h"
 #include "pgstat.h"
@@ -107,6 +108,11 @@ static inline IndexScanDesc ready_index_node(PlanState *node) {
 /* Version 18 asserts that a scan has a table if it is asked for single TIDs, and that a bitmap's has none. */
 static inline void set_table_of_index_scan(IndexScanDesc scan, Relation table) {
     scan->heapRelation = table;
+}
+
+/* The function that says whether a type's equal values are the same to the bit; or InvalidOid. */
+static inline Oid equal_image_function(Oid family, Oid type) {
+    return get_opfamily_proc(family, type, type, BTEQUALIMAGE_PROC);
 }
 
 #endif

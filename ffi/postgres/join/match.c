@@ -191,4 +191,5 @@ void match_init(Match *match, Joining *join, PlanState *node, List *quals) {
     match->stage.methods = &methods;
     match->join = join;
     filter_init(&match->filter, node, quals, NIL);
+    match->filter.may_skip_rows = true;
 }

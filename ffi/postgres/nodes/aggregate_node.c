@@ -36,13 +36,12 @@ static void attach_sinks(Grouping *grouping, PlanState *input, Operands operands
 
 static Operands operands_of(const Aggregation *aggregation) {
     const Grouping *grouping = &aggregation->grouping;
-    Operands operands = {0};
+    Operands operands = {.may_defer_rows = grouping->is_sorted};
 
     if (grouping->table != NULL)
         operands.keys = key_operands(aggregation->options.aggregate, outerPlan(grouping->node->ss.ps.plan));
     for (Transition *each = grouping->transitions; each < grouping->transitions + grouping->transition_count; each++)
-        if (each->native != NULL)
-            operands.calls = lappend(operands.calls, call_operand(each->call, each->native, each->number));
+        add_call_operand(&operands, each->call, each->native, each->number);
     return operands;
 }
 

@@ -18,6 +18,7 @@
 #include "nodes/scan_node.h"
 #include "output/offset.h"
 #include "prune/pruning.h"
+#include "prune/winners.h"
 #include "source/groups.h"
 
 /* How a node's expressions are written. */
@@ -110,6 +111,11 @@ static void show_removed(const char *label, double rows, const Instrumentation *
     ExplainPropertyFloat(label, NULL, rows / Max(counts->nloops, 1), 0, state);
 }
 
+static void show_count(const char *label, uint64 count, ExplainState *state) {
+    if (count > 0 || state->format != EXPLAIN_FORMAT_TEXT)
+        ExplainPropertyUInteger(label, NULL, count, state);
+}
+
 void explain_scan(CustomScanState *node, List *ancestors, ExplainState *state) {
     BatchScan *scan = (BatchScan *)node;
     Pipeline *pipeline = &scan->base.pipeline;
@@ -125,6 +131,8 @@ void explain_scan(CustomScanState *node, List *ancestors, ExplainState *state) {
         show_projection(pipeline, state);
     }
     show_flag("Folds into Aggregate", folds_rows(pipeline), state);
+    if (keeps_winners(pipeline))
+        ExplainPropertyInteger("Best Rows per Key", NULL, scan_options(node->ss.ps.plan).winners.count, state);
     show_flag("Skips Offset", skips_offset(pipeline), state);
     ExplainPropertyText("Backend", heapscan_backend_name(pipeline->backend), state);
     if (!state->analyze || counts == NULL)
@@ -141,8 +149,11 @@ void explain_scan(CustomScanState *node, List *ancestors, ExplainState *state) {
     ExplainPropertyFloat("Rows Handed Back", NULL, counts->ALL_ROWS_HANDED_BACK, 0, state);
     if (scan->heap.pages.reader.buffer_map.passes > 0)
         ExplainPropertyInteger("Passes over Buffer Headers", NULL, scan->heap.pages.reader.buffer_map.passes, state);
-    if (pipeline->counts[ROWS_UNBATCHED] > 0 || state->format != EXPLAIN_FORMAT_TEXT)
-        ExplainPropertyUInteger("Rows Not Batched", NULL, pipeline->counts[ROWS_UNBATCHED], state);
+    show_count("Rows Not Batched", pipeline->counts[ROWS_UNBATCHED], state);
+    show_count("Calls Spared", pipeline->counts[CALLS_SPARED], state);
+    show_count("Values Fetched", pipeline->counts[VALUES_FETCHED], state);
+    if (keeps_winners(pipeline))
+        ExplainPropertyUInteger("Rows Beaten", NULL, pipeline->counts[ROWS_BEATEN], state);
 }
 
 void explain_index_scan(CustomScanState *node, List *ancestors, ExplainState *state) {

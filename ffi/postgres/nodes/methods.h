@@ -8,5 +8,6 @@ extern const CustomScanMethods scan_plan_methods;
 extern const CustomScanMethods index_scan_plan_methods;
 extern const CustomScanMethods join_plan_methods;
 extern const CustomScanMethods aggregate_plan_methods;
+extern const CustomScanMethods unnest_plan_methods;
 
 #endif

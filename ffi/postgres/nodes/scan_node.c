@@ -11,6 +11,7 @@
 #include "nodes/methods.h"
 #include "nodes/recheck.h"
 #include "prune/pruning.h"
+#include "prune/winners.h"
 
 static TupleTableSlot *next_row(PlanState *node) {
     return run_pipeline(&((PipelineNode *)node)->pipeline);
@@ -44,6 +45,8 @@ static void begin(CustomScanState *node, EState *estate, int flags) {
     /* Even a bitmap without conditions may ask for a recheck. */
     if (scan_quals(plan) != NIL || options.kind == SCAN_BITMAP)
         append_stage(pipeline, &scan->filter.stage);
+    if (options.winners.sort != NULL)
+        attach_sink(pipeline, make_winner_sink(options.winners));
     estate->es_jit_flags = jit_flags;
     pipeline->statement->needs_links |= options.is_below_offset || options.is_below_top_n;
     node->ss.ps.ExecProcNode = next_row;

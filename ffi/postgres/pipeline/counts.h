@@ -23,6 +23,9 @@ typedef enum OwnCount {
     ROWS_FAILING_RECHECK,
     LOSSY_PAGES,
     LEAF_PAGES,
+    CALLS_SPARED,
+    VALUES_FETCHED,
+    ROWS_BEATEN,
     OWN_COUNTS
 } OwnCount;
 

@@ -8,6 +8,7 @@
 #include "miscadmin.h"
 
 #include "pipeline/membership.h"
+#include "pipeline/memo.h"
 
 /* All that a page's compressed values can expand to, so each is decompressed once a batch. */
 #define DECOMPRESSION_BUFFER_SIZE (255 * BLCKSZ)
@@ -20,11 +21,20 @@ static void start(Pipeline *pipeline) {
     if (may_stop || (!pipeline->has_run && pipeline->source->may_be_short))
         policy_warm_up(&pipeline->policy);
     pipeline->has_run = true;
+    pipeline->may_stop = may_stop;
     if (pipeline->source->methods->start != NULL)
         pipeline->source->methods->start(pipeline, may_stop);
 }
 
+static void clear_memos(const Pipeline *pipeline) {
+    ListCell *cell;
+
+    foreach (cell, pipeline->evaluation.memos)
+        memo_clear(lfirst(cell));
+}
+
 static void unbind(Pipeline *pipeline, bool parameters_too) {
+    clear_memos(pipeline);
     unbind_constants(&pipeline->constants, parameters_too);
     pipeline->is_loaded = false;
 }
@@ -35,6 +45,8 @@ static void release_memory(Pipeline *pipeline) {
         CALL(heapscan_scan_set_decompression_buffer, pipeline->evaluation.library, NULL, 0);
         pfree(pipeline->decompression_buffer);
         pipeline->decompression_buffer = NULL;
+        end_out_of_line(pipeline->out_of_line, pipeline->evaluation.library);
+        pipeline->out_of_line = NULL;
     }
     unbind(pipeline, true);
     ResetExprContext(pipeline->context);
@@ -57,6 +69,23 @@ static void load(Pipeline *pipeline) {
     pipeline->is_loaded = true;
 }
 
+/* The server would not read a value for a row that it never comes to, or that a row-by-row qual has dropped. */
+static bool fetch_values(Pipeline *pipeline) {
+    int count = pipeline->may_stop || pipeline->has_row_quals ? 0 : fetch_wanted_values(pipeline->out_of_line);
+
+    pipeline->counts[VALUES_FETCHED] += count;
+    return count > 0;
+}
+
+static void make_buffer(Pipeline *pipeline) {
+    MemoryContext query = pipeline->node->state->es_query_cxt;
+
+    pipeline->out_of_line = start_out_of_line(pipeline->evaluation.library, query);
+    pipeline->decompression_buffer = MemoryContextAlloc(query, DECOMPRESSION_BUFFER_SIZE);
+    CALL(heapscan_scan_set_decompression_buffer, pipeline->evaluation.library, pipeline->decompression_buffer,
+         DECOMPRESSION_BUFFER_SIZE);
+}
+
 /* Gives the library what it is given only once rows have needed it. True if there was anything. */
 static bool supply_library(Pipeline *pipeline) {
     const Batch *batch = &pipeline->batch;
@@ -66,12 +95,11 @@ static bool supply_library(Pipeline *pipeline) {
         return false;
     if (bind_awaited_lists(&pipeline->constants, pg_popcount64(waiting)))
         return true;
-    if (pipeline->decompression_buffer != NULL || !pipeline->reads_varlenas)
-        return false;
-    pipeline->decompression_buffer = MemoryContextAlloc(pipeline->node->state->es_query_cxt, DECOMPRESSION_BUFFER_SIZE);
-    CALL(heapscan_scan_set_decompression_buffer, pipeline->evaluation.library, pipeline->decompression_buffer,
-         DECOMPRESSION_BUFFER_SIZE);
-    return true;
+    if (pipeline->decompression_buffer != NULL)
+        return fetch_values(pipeline);
+    if (pipeline->reads_varlenas)
+        make_buffer(pipeline);
+    return pipeline->reads_varlenas;
 }
 
 static inline void run_stage(Pipeline *pipeline, Stage *stage) {
@@ -110,9 +138,14 @@ static void run_stages(Pipeline *pipeline) {
 static void run_batch(Pipeline *pipeline) {
     Batch *batch = &pipeline->batch;
 
+    pipeline->evaluation.batch_count++;
+    if (pipeline->out_of_line != NULL)
+        forget_values(pipeline->out_of_line);
     if (!pipeline->is_loaded) {
         if (unlikely(!pipeline->constants.are_settled))
             bind_constants(&pipeline->constants, !batch->needs_recheck);
+        if (unlikely(pipeline->use.needs_buffer) && pipeline->decompression_buffer == NULL)
+            make_buffer(pipeline);
         pipeline->has_bound_since_resuming = true;
         load(pipeline);
     }
@@ -166,6 +199,10 @@ bool next_batch(Pipeline *pipeline, bool forward) {
     /* A cursor that turns may have left a row that awaits a run-time constant, and the server never evaluated it. */
     if (unlikely(!forward) && !pipeline->constants.are_settled)
         unbind(pipeline, false);
+    /* Likewise a row whose arguments a memo takes to have been tried. */
+    if (unlikely(!forward || pipeline->went_back))
+        clear_memos(pipeline);
+    pipeline->went_back = !forward;
     do {
         *batch = (Batch){0};
         if (!pipeline->source->methods->next(pipeline, forward)) {

@@ -1,27 +1,34 @@
 #include "pipeline/evaluation.h"
 
+#include "executor/executor.h"
 #include "miscadmin.h"
-#include "utils/datum.h"
+#include "portability/instr_time.h"
 #include "utils/memutils.h"
 
+#include "internals/slots.h"
+#include "pipeline/counts.h"
 #include "pipeline/membership.h"
+#include "pipeline/memo.h"
+#include "translate/harmless.h"
 
-/* For a batch's results that are passed by reference. A row whose result does not fit goes to the server. */
-#define RESULTS_SIZE (HEAPSCAN_BATCH_ROWS * 256)
-
+/* A batch's calls end once their results and garbage take so much. Its other rows go to the server. */
+#define MOST_SCRATCH (4 * 1024 * 1024)
 #define ROWS_PER_PREFETCH_STEP 8
 
-/* An argument that differs from row to row: datums, or else computed values. */
-typedef struct Operand {
-    Datum *argument;
-    const heapscan_datum *datums;
-    const heapscan_values *values;
-} Operand;
+/* What a memo has for a call's arguments. */
+typedef struct Remembered {
+    bool is_known;
+    uint64 first_batch; /* In which they were left to the server; or 0. */
+    heapscan_value result;
+} Remembered;
 
-typedef struct Operands {
-    int count;
-    Operand varying[FUNC_MAX_ARGS];
-} Operands;
+/* One call in one batch. */
+typedef struct Answers {
+    uint64 listed; /* The rows that have an entry in the memo. */
+    heapscan_placed entries;
+    uint64 given;
+    heapscan_value results[HEAPSCAN_BATCH_ROWS];
+} Answers;
 
 void raise_for_batch(heapscan_error *failure, const Evaluation *evaluation) {
     if (evaluation != NULL && evaluation->raise != NULL)
@@ -29,70 +36,191 @@ void raise_for_batch(heapscan_error *failure, const Evaluation *evaluation) {
     glue_raise(failure, NULL, InvalidBlockNumber);
 }
 
-/* Returns those of `rows` in which all arguments have a value. The run-time constants among them are bound. */
-static uint64 fetch_operands(const Evaluation *evaluation, const HostCall *call, uint64 rows, Operands *operands) {
-    operands->count = 0;
-    for (int i = 0; i < call->call->nargs; i++) {
-        const HostArgument *argument = &call->arguments[i];
-        Operand operand = {.argument = &call->call->args[i].value};
-        heapscan_vector vector;
+uint64 unpack_rows(const Evaluation *evaluation, heapscan_expr node, uint64 rows, uint32 longest) {
+    uint64 undecided = evaluate_rows(evaluation, node, rows).undecided;
+    heapscan_outcome outcome;
 
-        if (argument->constant != NULL) {
-            *operand.argument = argument->constant->value.value;
-            rows = argument->constant->value.isnull ? 0 : rows;
-            continue;
-        }
-        if (argument->column >= 0) {
-            CALL_FOR(evaluation, heapscan_scan_column, argument->column, &vector);
-            operand.datums = vector.datums;
-            rows &= ~vector.nulls;
+    CALL_FOR(evaluation, heapscan_scan_unpack, node, rows & ~undecided, longest, &outcome);
+    return undecided | outcome.undecided;
+}
+
+/* A choice may pass on a value that is out of line, which the server might never read. */
+uint64 evaluate_arguments(const Evaluation *evaluation, const Arguments *arguments, uint64 rows) {
+    uint64 undecided = 0;
+
+    for (const Argument *each = arguments->each; each < arguments->each + arguments->count; each++)
+        if (each->column < 0)
+            undecided |= unpack_rows(evaluation, each->node, rows & ~undecided, BLCKSZ);
+    return undecided;
+}
+
+uint64 fetch_arguments(const Evaluation *evaluation, Arguments *arguments, uint64 rows) {
+    for (Argument *each = arguments->each; each < arguments->each + arguments->count; each++) {
+        heapscan_vector vector;
+        heapscan_values values;
+
+        if (each->constant != NULL) {
+            each->datums = &each->constant->value.value;
+            each->nulls = each->constant->value.isnull ? PG_UINT64_MAX : 0;
+        } else if (each->column >= 0) {
+            CALL_FOR(evaluation, heapscan_scan_column, each->column, &vector);
+            each->datums = (const Datum *)vector.datums;
+            each->nulls = vector.nulls;
         } else {
-            CALL_FOR(evaluation, heapscan_scan_values, argument->node, rows, argument->values);
-            operand.values = argument->values;
-            rows &= argument->values->rows;
+            CALL_FOR(evaluation, heapscan_scan_values, each->node, rows, &values);
+            for_each_row (row, values.rows)
+                each->computed[row] = glue_datum(&values, row, each->length);
+            each->datums = each->computed;
+            each->nulls = values.nulls;
+            rows &= ~values.undecided;
         }
-        operands->varying[operands->count++] = operand;
     }
     return rows;
 }
 
-static pg_attribute_always_inline Datum call_for_row(FunctionCallInfo call, const Operands *operands, int row) {
+void start_host_calls(Evaluation *evaluation, List *host_calls) {
+    ListCell *cell;
+
+    evaluation->host_calls = host_calls;
+    foreach (cell, host_calls) {
+        HostCall *call = lfirst(cell);
+
+        if (call->membership != NULL)
+            continue;
+        call->memo = add_memo(evaluation, call->arguments, false, sizeof(Remembered));
+        if (call->call != NULL)
+            continue;
+        call->state = ExecInitExpr(call->shell, NULL);
+        call->context = CreateStandaloneExprContext();
+        call->context->ecxt_scantuple = reuse_virtual_slot(MakeSingleTupleTableSlot(call->descriptor, &TTSOpsVirtual));
+    }
+}
+
+static inline NullableDatum call_for_row(const HostCall *call, int row) {
+    const Arguments *arguments = call->arguments;
+    NullableDatum result;
+
     CHECK_FOR_INTERRUPTS();
-    for (const Operand *each = operands->varying; each < operands->varying + operands->count; each++)
-        *each->argument = likely(each->datums != NULL) ? each->datums[row] : glue_datum(each->values, row);
-    call->isnull = false;
-    return FunctionCallInvoke(call);
+    if (call->call != NULL) {
+        for (int i = 0; i < arguments->count; i++)
+            call->call->args[i] = argument_at(&arguments->each[i], row);
+        call->call->isnull = false;
+        result.value = FunctionCallInvoke(call->call);
+        result.isnull = call->call->isnull;
+        return result;
+    }
+    for (int i = 0; i < arguments->count; i++) {
+        NullableDatum argument = argument_at(&arguments->each[i], row);
+
+        call->context->ecxt_scantuple->tts_values[i] = argument.value;
+        call->context->ecxt_scantuple->tts_isnull[i] = argument.isnull;
+    }
+    result.value = ExecEvalExpr(call->state, call->context, &result.isnull);
+    return result;
+}
+
+static inline Remembered *entry_of(const HostCall *call, const Answers *answers, int row) {
+    return answers->listed & ROW_BIT(row) ? memo_entry(call->memo, answers->entries.groups[row]) : NULL;
+}
+
+static void remember(const HostCall *call, Remembered *entry, heapscan_value result) {
+    entry->result = result;
+    if (result.bytes != NULL)
+        entry->result.bytes = memo_copy(call->memo, result.bytes, result.length);
+    entry->is_known = result.bytes == NULL || entry->result.bytes != NULL;
+}
+
+static pg_noinline void compute(const HostCall *call, uint64 rows, Answers *answers) {
+    for_each_row (row, rows) {
+        Remembered *entry = entry_of(call, answers, row);
+
+        if (unlikely(memory_allocated(CurrentMemoryContext) > MOST_SCRATCH))
+            return;
+        if (entry != NULL && entry->is_known) {
+            answers->results[row] = entry->result;
+        } else {
+            NullableDatum result = call_for_row(call, row);
+
+            if (!result.isnull && call->result_length == -1)
+                result.value = PointerGetDatum(PG_DETOAST_DATUM_PACKED(result.value));
+            answers->results[row] = glue_value(result.value, result.isnull, call->result_length, call->result_by_value);
+            if (entry != NULL)
+                remember(call, entry, answers->results[row]);
+        }
+        answers->given |= ROW_BIT(row);
+    }
+}
+
+/* The row that fails is the server's, and so are those after it. */
+static void try_to_compute(const HostCall *call, uint64 rows, Answers *answers) {
+    MemoryContext caller = CurrentMemoryContext;
+
+    PG_TRY();
+    { compute(call, rows, answers); }
+    PG_CATCH();
+    { forget_error_of_arguments(caller); }
+    PG_END_TRY();
+}
+
+/* Gives the answers that the memo has, and returns the rows for which the call is to be made. */
+static uint64 recall(const Evaluation *evaluation, const HostCall *call, uint64 wanted, Answers *answers) {
+    uint64 proven = 0;
+
+    answers->listed = memo_look_up(call->memo, evaluation, NULL, wanted, &answers->entries);
+    answers->given = 0;
+    for_each_row (row, answers->listed) {
+        Remembered *entry = memo_entry(call->memo, answers->entries.groups[row]);
+
+        if (likely(entry->is_known)) {
+            answers->results[row] = entry->result;
+            answers->given |= ROW_BIT(row);
+        } else if (entry->first_batch == 0) {
+            entry->first_batch = evaluation->batch_count;
+        } else if (entry->first_batch < evaluation->batch_count) {
+            /* The server has had a row with these arguments since, and has not failed. */
+            proven |= ROW_BIT(row);
+        }
+    }
+    evaluation->counts[CALLS_SPARED] += pg_popcount64(answers->given);
+    return call->kind == CALL_LEARNT ? proven : wanted & ~answers->given;
+}
+
+static void make_calls(const HostCall *call, uint64 rows, Answers *answers) {
+    bool is_timed = memo_is_waiting(call->memo) && rows != 0;
+    instr_time start, end;
+
+    if (is_timed)
+        INSTR_TIME_SET_CURRENT(start);
+    (call->kind == CALL_TRIED ? try_to_compute : compute)(call, rows, answers);
+    if (!is_timed)
+        return;
+    INSTR_TIME_SET_CURRENT(end);
+    INSTR_TIME_SUBTRACT(end, start);
+    memo_note_time(call->memo, INSTR_TIME_GET_DOUBLE(end), pg_popcount64(rows));
+}
+
+/* The answers may point into the scratch memory. */
+static void answer(const Evaluation *evaluation, const HostCall *call, uint64 wanted, Answers *answers) {
+    uint64 due = recall(evaluation, call, wanted, answers);
+
+    if (due == 0)
+        return;
+
+    MemoryContext caller = MemoryContextSwitchTo(evaluation->scratch);
+
+    make_calls(call, fetch_arguments(evaluation, call->arguments, due), answers);
+    MemoryContextSwitchTo(caller);
 }
 
 static void supply(const Evaluation *evaluation, const HostCall *call, uint64 wanted) {
-    Operands operands;
-    heapscan_value results[HEAPSCAN_BATCH_ROWS];
-    char contents[RESULTS_SIZE];
-    size_t used = 0;
+    Answers answers;
     int count = 0;
-    uint64 given = 0;
-    uint64 valued = fetch_operands(evaluation, call, wanted, &operands);
-    MemoryContext caller = MemoryContextSwitchTo(evaluation->scratch);
 
-    for_each_row (row, valued) {
-        Datum datum = call_for_row(call->call, &operands, row);
-
-        if (!call->call->isnull && call->result_length == -1 && is_in_memory(datum))
-            datum = PointerGetDatum(PG_DETOAST_DATUM_PACKED(datum));
-
-        heapscan_value result = glue_value(datum, call->call->isnull, call->result_length, call->result_by_value);
-
-        if (result.length <= RESULTS_SIZE - used) {
-            if (result.bytes != NULL)
-                result.bytes = memcpy(contents + used, result.bytes, result.length);
-            used += result.length;
-            results[count++] = result;
-            given |= ROW_BIT(row);
-        }
-        reset_if_used(evaluation->scratch);
-    }
-    MemoryContextSwitchTo(caller);
-    CALL_FOR(evaluation, heapscan_scan_supply, call->node, given, results);
+    answer(evaluation, call, wanted, &answers);
+    for_each_row (row, answers.given)
+        answers.results[count++] = answers.results[row];
+    CALL_FOR(evaluation, heapscan_scan_supply, call->node, answers.given, answers.results);
+    reset_if_used(evaluation->scratch);
 }
 
 bool supply_host_calls(const Evaluation *evaluation) {
@@ -115,15 +243,16 @@ bool supply_host_calls(const Evaluation *evaluation) {
     return has_supplied;
 }
 
-static bool has_unbound_argument(const HostCall *call) {
-    for (int i = 0; i < call->call->nargs; i++)
-        if (call->arguments[i].constant != NULL && call->arguments[i].constant->status != CONSTANT_BOUND)
+static bool has_unbound_argument(const Arguments *arguments) {
+    for (const Argument *each = arguments->each; each < arguments->each + arguments->count; each++)
+        if (each->constant != NULL && each->constant->status != CONSTANT_BOUND)
             return true;
     return false;
 }
 
-/* The usual test. With its one operand in registers, the loop costs little beside the function. */
-static uint64 test_column(const Evaluation *evaluation, FunctionCallInfo call, Operand column, uint64 rows) {
+/* The usual test. With its one column in registers, the loop costs little beside the function. */
+static uint64 test_column(const Evaluation *evaluation, FunctionCallInfo call, int place, const Datum *datums,
+                          uint64 rows) {
     PGFunction function = call->flinfo->fn_addr;
     uint64 truth = 0;
     int count = 0;
@@ -133,7 +262,7 @@ static uint64 test_column(const Evaluation *evaluation, FunctionCallInfo call, O
         /* Memory would otherwise stand idle for most of the page's time. */
         if (count++ % ROWS_PER_PREFETCH_STEP == 0)
             CALL(heapscan_scan_prefetch_step, evaluation->library);
-        *column.argument = column.datums[row];
+        call->args[place].value = datums[row];
         call->isnull = false;
 
         bool passed = DatumGetBool(function(call));
@@ -144,28 +273,37 @@ static uint64 test_column(const Evaluation *evaluation, FunctionCallInfo call, O
     return truth;
 }
 
-static uint64 test_operands(const Evaluation *evaluation, FunctionCallInfo call, const Operands *operands,
-                            uint64 rows) {
+static heapscan_outcome test_by_answers(const Evaluation *evaluation, const HostCall *test, uint64 rows) {
+    Answers answers;
     uint64 truth = 0;
 
-    for_each_row (row, rows) {
-        bool passed = DatumGetBool(call_for_row(call, operands, row));
-
-        truth |= (uint64)(passed & !call->isnull) << row;
-        reset_if_used(evaluation->scratch);
-    }
-    return truth;
+    answer(evaluation, test, rows, &answers);
+    for_each_row (row, answers.given)
+        truth |= (uint64)(answers.results[row].word != 0) << row;
+    reset_if_used(evaluation->scratch);
+    return (heapscan_outcome){.truth = truth, .undecided = rows & ~answers.given};
 }
 
 heapscan_outcome test_rows(const Evaluation *evaluation, const HostCall *test, uint64 rows) {
-    if (unlikely(has_unbound_argument(test)))
-        return evaluate_rows(evaluation, test->node, rows);
+    Arguments *arguments = test->arguments;
+    int column_count = 0, place = 0;
 
-    Operands operands;
-    uint64 valued = fetch_operands(evaluation, test, rows, &operands);
+    if (unlikely(has_unbound_argument(arguments)))
+        return evaluate_rows(evaluation, test->node, rows);
+    fetch_arguments(evaluation, arguments, rows);
+    for (int i = 0; i < arguments->count; i++) {
+        rows &= ~arguments->each[i].nulls;
+        test->call->args[i] = (NullableDatum){.value = arguments->each[i].datums[0]};
+        if (arguments->each[i].constant == NULL) {
+            column_count++;
+            place = i;
+        }
+    }
+    if (test->kind != CALL_HARMLESS || test->memo != NULL || column_count != 1)
+        return test_by_answers(evaluation, test, rows);
+
     MemoryContext caller = MemoryContextSwitchTo(evaluation->scratch);
-    uint64 truth = operands.count == 1 ? test_column(evaluation, test->call, operands.varying[0], valued)
-                                       : test_operands(evaluation, test->call, &operands, valued);
+    uint64 truth = test_column(evaluation, test->call, place, arguments->each[place].datums, rows);
 
     MemoryContextSwitchTo(caller);
     return (heapscan_outcome){.truth = truth};

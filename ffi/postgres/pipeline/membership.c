@@ -110,12 +110,8 @@ static bool has_table(Membership *membership, uint64 wanted) {
 static uint64 evaluate_keys(const Evaluation *evaluation, const Membership *membership, uint64 rows, uint64 *nulls) {
     *nulls = 0;
     for (int i = 0; i < membership->key_count; i++) {
-        heapscan_outcome outcome;
-
-        rows &= ~evaluate_rows(evaluation, membership->keys[i], rows).undecided;
-        CALL_FOR(evaluation, heapscan_scan_unpack, membership->keys[i], rows, BLCKSZ, &outcome);
-        rows &= ~outcome.undecided;
-        *nulls |= outcome.nulls;
+        rows &= ~unpack_rows(evaluation, membership->keys[i], rows, BLCKSZ);
+        *nulls |= evaluate_rows(evaluation, membership->keys[i], rows).nulls;
     }
     *nulls &= rows;
     return rows;

@@ -10,6 +10,7 @@
 #include "internals/memory.h"
 #include "pipeline/counts.h"
 #include "pipeline/evaluation.h"
+#include "pipeline/out_of_line.h"
 #include "pipeline/policy.h"
 #include "pipeline/runtime_constants.h"
 #include "pipeline/stage.h"
@@ -58,6 +59,8 @@ struct Pipeline {
 
     PipelineState state;
     bool has_run;
+    bool may_stop;  /* The current run may end before the rows do. */
+    bool went_back; /* To the current batch. */
     Batch batch;
     BatchingPolicy policy;
     uint64 counts[OWN_COUNTS];
@@ -67,7 +70,8 @@ struct Pipeline {
     Evaluation evaluation;
     RuntimeConstants constants;
     void *decompression_buffer;
-    bool is_loaded; /* The library is on the current batch's input. */
+    OutOfLine *out_of_line; /* While there is that buffer. */
+    bool is_loaded;         /* The library is on the current batch's input. */
     bool has_bound_since_resuming;
     bool reads_varlenas;
     bool has_row_quals; /* Some stage has to see every row that passes the batch, and may yet drop it. */

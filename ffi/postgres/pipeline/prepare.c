@@ -57,6 +57,7 @@ static void prepare_stage(Pipeline *pipeline, Stage *stage, Translator *translat
     bool read_varlenas = translator->reads_varlenas;
 
     Assert(stage->state == STAGE_UNPREPARED);
+    translator->boldest_call = pipeline->has_row_quals ? CALL_HARMLESS : CALL_TRIED;
     stage->state = stage->methods->prepare(stage, pipeline, translator, &pipeline->use) ? STAGE_READY : STAGE_IDLE;
     if (stage->state == STAGE_READY)
         return;
@@ -80,7 +81,8 @@ static void make_library(Pipeline *pipeline) {
     CALL(heapscan_scan_init, palloc(size), size, translator.plan, pipeline->backend, &evaluation->library);
     CALL(heapscan_scan_hand_back_undecided, evaluation->library);
     CALL(heapscan_scan_set_work_limit, evaluation->library, WORK_PER_CALL);
-    evaluation->host_calls = translator.host_calls;
+    start_host_calls(evaluation, translator.host_calls);
+    evaluation->counts = pipeline->counts;
     evaluation->scratch = pipeline->context->ecxt_per_tuple_memory;
     constants_init(&pipeline->constants, translator.constants, pipeline->options.fixed_parameters, evaluation->library,
                    pipeline->node);

@@ -11,6 +11,7 @@
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/datum.h"
+#include "utils/fmgrprotos.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
@@ -85,11 +86,6 @@ static NullableDatum evaluate(const RuntimeConstants *constants, const RuntimeCo
     return result;
 }
 
-/* Not a cancel, a lack of memory or the like. A unit that a type lacks counts as a feature that is not supported. */
-static bool is_about_arguments(int error) {
-    return ERRCODE_TO_CATEGORY(error) == ERRCODE_DATA_EXCEPTION || error == ERRCODE_FEATURE_NOT_SUPPORTED;
-}
-
 /*
  * The server may never get to this one. But arithmetic on times has no effect and holds nothing, so its error can be
  * caught and forgotten. That lets `now() - interval '1 day'` run ahead.
@@ -108,12 +104,7 @@ static bool succeeds_on_trial(const RuntimeConstants *constants, RuntimeConstant
         constant->has_succeeded = true;
     }
     PG_CATCH();
-    {
-        if (!is_about_arguments(geterrcode()))
-            PG_RE_THROW();
-        MemoryContextSwitchTo(caller);
-        FlushErrorState();
-    }
+    { forget_error_of_arguments(caller); }
     PG_END_TRY();
     return constant->has_succeeded;
 }
@@ -132,6 +123,13 @@ static void bind_zone(heapscan_scan *library, const RuntimeConstant *constant) {
         constant->zone == ZONE_BY_NAME ? spans_of_named_zone(constant->value.value) : spans_of_session_zone();
 
     CALL(heapscan_scan_bind, library, constant->node, &spans);
+}
+
+static void bind_lowered(heapscan_scan *library, const RuntimeConstant *constant) {
+    Datum lowered = DirectFunctionCall1Coll(lower, constant->lowered_under, constant->value.value);
+    heapscan_value bound = glue_value(lowered, false, -1, false);
+
+    CALL(heapscan_scan_bind, library, constant->node, &bound);
 }
 
 static MemoryContext memory_for(const RuntimeConstants *constants, RuntimeConstant *constant) {
@@ -165,6 +163,8 @@ static void bind_constant(const RuntimeConstants *constants, RuntimeConstant *co
         bind_zoned(constants->library, constant);
     } else if (constant->zone != NO_ZONE && !value->isnull) {
         bind_zone(constants->library, constant);
+    } else if (OidIsValid(constant->lowered_under) && !value->isnull) {
+        bind_lowered(constants->library, constant);
     } else {
         heapscan_value bound = glue_constant(value->value, value->isnull, constant->type, length, by_value);
 

@@ -17,6 +17,7 @@ typedef struct ColumnUse {
     List *all;          /* It may evaluate any of these for other rows. */
     bool takes_rows;    /* The sink does, so few need the columns of the node's outputs. */
     bool projects_rows; /* It makes most of the node's rows without the server's projection. */
+    bool needs_buffer;  /* A stage computes bytes, and would not say that it has no room for them. */
 } ColumnUse;
 
 /* Which of a row's values the slot needs. */

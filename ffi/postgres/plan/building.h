@@ -7,9 +7,6 @@
 
 extern CustomScan *make_custom_plan(const Plan *replaced, const char *name);
 
-/* A copy of one node alone. */
-extern Plan *without_input(const Plan *plan);
-
 extern void stand_in_for_inputs(CustomScan *plan, const Plan *replaced);
 
 /* A scan tuple is described by its *results*: target entries for the columns and calls that the node has. */
@@ -27,5 +24,6 @@ extern bool gather_columns(Node *node, void *context);
 extern Node *refer_to_results(Node *node, void *results);
 
 extern Plan *replaced_join(const Plan *plan);
+extern Plan *replaced_unnest(const Plan *plan);
 
 #endif

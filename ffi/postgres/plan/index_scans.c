@@ -2,9 +2,6 @@
 
 #include "nodes/nodeFuncs.h"
 
-/* Parallel workers tell nodes apart by their numbers. A new child has its parent's and this. */
-#define CHILD_NUMBERS (1 << 28)
-
 IndexScanView view_of_index_scan(const Plan *plan) {
     const IndexScan *plain = (const IndexScan *)plan;
     const IndexOnlyScan *only = (const IndexOnlyScan *)plan;
@@ -33,15 +30,6 @@ static Node *substitute_columns(Node *node, void *columns) {
 
 List *over_table(IndexScanView view, List *expressions) {
     return view.columns != NIL ? (List *)substitute_columns((Node *)expressions, view.columns) : expressions;
-}
-
-static void make_child(Plan *plan) {
-    plan->plan_node_id += CHILD_NUMBERS;
-    plan->targetlist = NIL;
-    plan->qual = NIL;
-    plan->initPlan = NIL;
-    /* What its parent's subqueries return comes to it from outside. */
-    plan->extParam = plan->allParam;
 }
 
 BitmapHeapScan *as_bitmap_scan(IndexScanView view) {

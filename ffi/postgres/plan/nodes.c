@@ -6,6 +6,19 @@
 
 #include "plan/building.h"
 
+/* Parallel workers tell nodes apart by their numbers. A new child has its parent's and this. */
+#define CHILD_NUMBERS (1 << 28)
+#define WINNERS_PLACE 5
+
+void make_child(Plan *plan) {
+    plan->plan_node_id += CHILD_NUMBERS;
+    plan->targetlist = NIL;
+    plan->qual = NIL;
+    plan->initPlan = NIL;
+    /* What its parent's subqueries return comes to it from outside. */
+    plan->extParam = plan->allParam;
+}
+
 CustomScan *make_custom_plan(const Plan *replaced, const char *name) {
     CustomScan *plan = makeNode(CustomScan);
 
@@ -35,6 +48,20 @@ bool is_batch_aggregate(const Plan *plan) {
     return is_named(plan, AGGREGATE_NAME);
 }
 
+bool is_batch_unnest(const Plan *plan) {
+    return is_named(plan, UNNEST_NAME);
+}
+
+void set_winners(Plan *scan, WinnerOptions winners) {
+    lfirst(list_nth_cell(((CustomScan *)scan)->custom_private, WINNERS_PLACE)) =
+        list_make3(unconstify(Sort *, winners.sort), winners.key_types, makeInteger(winners.count));
+}
+
+static WinnerOptions unpack_winners(List *packed) {
+    return packed != NIL ? (WinnerOptions){linitial(packed), lsecond(packed), intVal(lthird(packed))}
+                         : (WinnerOptions){0};
+}
+
 /* A plan is copied, and sent to workers, so its choices must be nodes. These two alone know their order. */
 static List *pack_options(BatchScanOptions options) {
     return list_make5(options.outputs, options.fixed_parameters, list_make2_int(options.kind, options.extent),
@@ -49,6 +76,7 @@ BatchScanOptions scan_options(const Plan *plan) {
     return (BatchScanOptions){.outputs = linitial(packed),
                               .fixed_parameters = lsecond(packed),
                               .original = list_nth(packed, 4),
+                              .winners = unpack_winners(list_nth(packed, WINNERS_PLACE)),
                               .kind = linitial_int(enumerations),
                               .extent = lsecond_int(enumerations),
                               .is_below_offset = linitial_int(flags),
@@ -64,7 +92,7 @@ Plan *make_scan_plan(const Scan *scan, BatchScanOptions options) {
     plan->scan.plan.qual = NIL;
     plan->custom_exprs = scan->plan.qual;
     plan->custom_private =
-        lappend(pack_options(options), is_bitmap ? ((const BitmapHeapScan *)scan)->bitmapqualorig : NIL);
+        lappend(lappend(pack_options(options), NIL), is_bitmap ? ((const BitmapHeapScan *)scan)->bitmapqualorig : NIL);
     plan->custom_relids = bms_make_singleton(scan->scanrelid);
     plan->flags = options.kind == SCAN_SEQUENTIAL ? CUSTOMPATH_SUPPORT_BACKWARD_SCAN : 0;
     return &plan->scan.plan;
@@ -245,17 +273,19 @@ Plan *make_aggregate_plan(const Plan *replaced, AggregateOptions options) {
                    options.native_transitions, list_make2_int(options.input, options.extent),
                    list_make5_int(options.settings_hold, options.calls_are_stable, options.calls_have_parameters,
                                   options.calls_round, options.streams));
+    plan->custom_private = lappend(plan->custom_private, options.split_nodes);
     stand_in_for_inputs(plan, replaced);
     return &plan->scan.plan;
 }
 
 AggregateOptions aggregate_options(const Plan *plan) {
     List *packed = ((const CustomScan *)plan)->custom_private;
-    List *enumerations = lfourth(packed), *flags = llast(packed);
+    List *enumerations = lfourth(packed), *flags = list_nth(packed, 4);
 
     return (AggregateOptions){.aggregate = as_aggregate(linitial(packed)),
                               .sort = lsecond(packed),
                               .native_transitions = lthird(packed),
+                              .split_nodes = llast(packed),
                               .input = linitial_int(enumerations),
                               .extent = lsecond_int(enumerations),
                               .settings_hold = linitial_int(flags),
@@ -265,17 +295,30 @@ AggregateOptions aggregate_options(const Plan *plan) {
                               .streams = llast_int(flags)};
 }
 
+/* `sort` may be NULL. */
+static Plan *stack(Plan *aggregate, Plan *sort, Plan *input) {
+    aggregate->lefttree = sort ? sort : input;
+    if (sort != NULL)
+        sort->lefttree = input;
+    return aggregate;
+}
+
 Plan *replaced_plan(Plan *plan) {
     if (is_batch_join(plan))
         return replaced_join(plan);
+    if (is_batch_unnest(plan))
+        return replaced_unnest(plan);
     if (is_batch_aggregate(plan)) {
-        Plan *replaced = linitial(((CustomScan *)plan)->custom_private);
-        Plan *sort = lsecond(((CustomScan *)plan)->custom_private);
+        List *packed = ((CustomScan *)plan)->custom_private;
 
-        replaced->lefttree = sort ? sort : plan->lefttree;
-        if (sort != NULL)
-            sort->lefttree = plan->lefttree;
-        return replaced;
+        return stack(linitial(packed), lsecond(packed), plan->lefttree);
+    }
+    /* The planner itself never combines states for grouping sets. */
+    if (IsA(plan, Agg) && ((Agg *)plan)->groupingSets != NIL && DO_AGGSPLIT_COMBINE(((Agg *)plan)->aggsplit)) {
+        const Plan *partial = IsA(plan->lefttree, Sort) ? plan->lefttree->lefttree : plan->lefttree;
+        List *planned = aggregate_options(partial).split_nodes;
+
+        return stack(linitial(planned), lsecond(planned), partial->lefttree);
     }
     return is_batch_scan(plan) || is_batch_index_scan(plan) ? replaced_scan(plan) : plan;
 }

@@ -10,6 +10,7 @@
 #define INDEX_SCAN_NAME "HeapBatchIndexScan"
 #define JOIN_NAME "HeapBatchJoin"
 #define AGGREGATE_NAME "HeapBatchAggregate"
+#define UNNEST_NAME "HeapBatchUnnest"
 
 /* How far the nodes above a node will read it. */
 typedef enum ReadExtent {
@@ -24,6 +25,13 @@ typedef enum ScanKind {
     SCAN_INDEX,  /* It is another node, and keeps the server's index scan below it. */
 } ScanKind;
 
+/* For a scan of which only the first few rows of each key are wanted. */
+typedef struct WinnerOptions {
+    const Sort *sort; /* The one above, without its input. NULL for any other scan. */
+    List *key_types;  /* The heapscan_type of each key. They are the Sort's first columns. */
+    int count;
+} WinnerOptions;
+
 typedef struct BatchScanOptions {
     ScanKind kind;
     List *outputs; /* The positions in the target list, from 1, whose values the parent reads. */
@@ -33,11 +41,13 @@ typedef struct BatchScanOptions {
     bool is_below_top_n;    /* However far. */
     List *fixed_parameters; /* The results of subqueries that run once in the statement. */
     const Plan *original;   /* The index scan or index-only scan that it stands for; or NULL. */
+    WinnerOptions winners;
 } BatchScanOptions;
 
 extern Plan *make_scan_plan(const Scan *scan, BatchScanOptions options);
 extern BatchScanOptions scan_options(const Plan *plan);
 extern bool is_batch_scan(const Plan *plan);
+extern void set_winners(Plan *scan, WinnerOptions winners);
 
 extern bool is_batch_index_scan(const Plan *plan);
 
@@ -132,7 +142,8 @@ typedef struct AggregateOptions {
     List *native_transitions; /* The `aggtransno` of each state that the library keeps. */
     AggregateInput input;
     bool settings_hold;
-    bool streams; /* Its input comes sorted by its keys, so it returns its groups a few at a time. */
+    bool streams;      /* Its input comes sorted by its keys, so it returns its groups a few at a time. */
+    List *split_nodes; /* If it gives partial states for grouping sets: that node as it was planned, and its Sort. */
 
     /* The rest matters only if a Sort is replaced, as the server then computes a group when it is read. */
     ReadExtent extent; /* How far a group's error is sure to be met. EXTENT_END if no call can fail. */
@@ -156,6 +167,22 @@ extern List *calls_of(const Agg *aggregate);
 extern Plan *make_aggregate_plan(const Plan *replaced, AggregateOptions options);
 extern AggregateOptions aggregate_options(const Plan *plan);
 extern bool is_batch_aggregate(const Plan *plan);
+
+typedef struct UnnestOptions {
+    AttrNumber array_column; /* Of the outer child. */
+    bool fills_outer;        /* A row without elements is returned with a NULL. */
+} UnnestOptions;
+
+/* For a ProjectSet with this `call`, or for a NestLoop whose inner side gives the element, with these `conditions`. */
+extern Plan *make_unnest_plan(const Plan *replaced, Expr *call, List *conditions, UnnestOptions options);
+extern UnnestOptions unnest_options(const Plan *plan);
+extern bool is_batch_unnest(const Plan *plan);
+
+/* A copy of one node alone. */
+extern Plan *without_input(const Plan *plan);
+
+/* Turns a copy of a node into a new child of that node, without outputs or quals. */
+extern void make_child(Plan *plan);
 
 /* The node that one of these has replaced, with the same children. Any other is returned as it is. */
 extern Plan *replaced_plan(Plan *plan);

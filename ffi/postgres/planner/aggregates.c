@@ -7,6 +7,7 @@
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
+#include "utils/lsyscache.h"
 
 #include "aggregate/operands.h"
 #include "planner/order.h"
@@ -25,6 +26,10 @@ bool is_grouping_node(const Plan *plan) {
     if (IsA(plan, Unique) || IsA(plan, Group))
         return IsA(plan->lefttree, Sort) || is_batch_index_scan(plan->lefttree);
     return IsA(plan, Agg) && !DO_AGGSPLIT_COMBINE(((const Agg *)plan)->aggsplit);
+}
+
+static int count_calls(Operands operands) {
+    return list_length(operands.calls) + list_length(operands.fed_calls);
 }
 
 static bool has_batch_scan(const Plan *plan) {
@@ -54,29 +59,6 @@ static Translator start_translation_for(const Plan *scan, List *expressions, Lis
     return translator;
 }
 
-/* Whether some scan or join can compute the keys. `numbers` gets those of the calls that it can compute too. */
-static bool ask_scans(Plan *plan, Operands operands, List *range_table, List **numbers) {
-    ListCell *cell;
-
-    if (!has_pipeline(plan) && !passes_rows_through(plan))
-        return false;
-    operands = operands_below(operands, plan);
-    if (!has_pipeline(plan)) {
-        /* Partitions are mostly alike, and there may be thousands. */
-        foreach (cell, inputs_of(plan))
-            if (ask_scans(lfirst(cell), operands, range_table, numbers) && (operands.keys != NIL || *numbers != NIL))
-                return true;
-        return false;
-    }
-
-    Translator translator = start_translation_for(plan, expressions_of(operands), range_table);
-    bool can = translate_operands(&translator, &operands);
-
-    foreach (cell, can ? operands.calls : NIL)
-        *numbers = lappend_int(*numbers, ((Operand *)lfirst(cell))->number);
-    return can;
-}
-
 static bool has_row_quals(const Plan *plan, List *range_table) {
     ListCell *cell;
 
@@ -95,34 +77,48 @@ static bool has_row_quals(const Plan *plan, List *range_table) {
     return !are_batched;
 }
 
-/* The server takes such values in sorted order, and any one of those that are equal. Here that must not show. */
-static bool can_be_distinct(const Aggref *call, const NativeAggregate *native) {
-    if (native == NULL || distinct_type_of(call) == HEAPSCAN_TYPE_OTHER)
+/* Whether some scan or join can compute the keys. `batched` gets the operands that it can compute. */
+static bool ask_scans(Plan *plan, Operands operands, List *range_table, Operands *batched) {
+    ListCell *cell;
+
+    if (!has_pipeline(plan) && !passes_rows_through(plan))
         return false;
-    return native->type != HEAPSCAN_TYPE_FLOAT4 && native->type != HEAPSCAN_TYPE_FLOAT8 &&
-           native->type != HEAPSCAN_TYPE_NUMERIC && native->type != HEAPSCAN_TYPE_BPCHAR;
+    operands = operands_below(operands, plan);
+    if (!has_pipeline(plan)) {
+        /* Partitions are mostly alike, and there may be thousands. */
+        foreach (cell, inputs_of(plan))
+            if (ask_scans(lfirst(cell), operands, range_table, batched))
+                return true;
+        return false;
+    }
+
+    Translator translator = start_translation_for(plan, expressions_of(operands), range_table);
+
+    if (has_row_quals(plan, range_table))
+        translator.boldest_call = CALL_HARMLESS;
+    *batched = operands;
+    return translate_operands(&translator, batched) && (batched->keys != NIL || count_calls(*batched) > 0);
 }
 
 /*
  * Calls without a kernel cost a little more here than in the server's node. Without groups to gain on, the batched
  * ones must make up for that, and one that only counts or adds a by-value column saves little.
  */
-static bool is_worth_batching(List *operands, List *batched, int cost) {
-    int saved = 0;
+static bool is_worth_batching(Operands batched, int cost) {
+    int saved = list_length(batched.fed_calls);
     ListCell *cell;
 
-    foreach (cell, operands) {
+    foreach (cell, batched.calls) {
         const Operand *call = lfirst(cell);
         bool is_cheap = call->condition == NULL && (call->expression == NULL || IsA(call->expression, Var)) &&
                         call->type < HEAPSCAN_TYPE_NUMERIC;
 
-        if (list_member_int(batched, call->number))
-            saved += is_cheap ? 1 : 3;
+        saved += is_cheap ? 1 : 3;
     }
     return saved > cost || !setting_adaptive;
 }
 
-static bool keys_are_columns(const Plan *plan, Operands operands) {
+bool keys_are_columns(const Plan *plan, Operands operands) {
     ListCell *cell;
 
     operands = operands_below(operands, plan);
@@ -189,21 +185,32 @@ static const char *reading_ahead_refusal(const Surroundings *around, const Plan 
     return NULL;
 }
 
-/* For an input in which no scan can fold the rows. Packing them pays only if the library then does all the work. */
+static int count_collected(List *fed_calls) {
+    int count = 0;
+    ListCell *cell;
+
+    foreach (cell, fed_calls)
+        count += has_own_order(((Operand *)lfirst(cell))->fed_call);
+    return count;
+}
+
+/*
+ * For an input in which no scan can fold the rows. Packing them pays only if the library then does all the work, or if
+ * it spares them a Sort.
+ */
 static const char *child_refusal(const Surroundings *around, const Plan *child, Operands operands, List *calls,
-                                 int transition_count, AggregateOptions *options) {
+                                 Operands *batched, AggregateOptions *options) {
     if (is_small(child->plan_rows, child->total_cost))
         return "its input is expected to be too small for heapscan.min_pages";
 
     List *expressions = expressions_of(operands);
     Translator translator = start_translation(map_columns_of(expressions), expressions, options->settings_hold);
-    ListCell *cell;
+    bool needs_server = operands.fed_calls != NIL || has_inexact_key(operands.keys);
 
-    if (!translate_operands(&translator, &operands) || list_length(operands.calls) < transition_count)
-        return "a call has no kernel, and no batched scan or join is directly below it";
-    options->native_transitions = NIL;
-    foreach (cell, operands.calls)
-        options->native_transitions = lappend_int(options->native_transitions, ((Operand *)lfirst(cell))->number);
+    *batched = operands;
+    if ((needs_server && !operands.may_defer_rows) || !translate_operands(&translator, batched) ||
+        count_calls(*batched) < count_calls(operands))
+        return "a call or a key has no kernel, and no batched scan or join is directly below it";
     return reading_ahead_refusal(around, child, calls, expressions, options);
 }
 
@@ -217,7 +224,7 @@ static bool computes_from_results(const Plan *plan) {
 }
 
 /* It reads some groups ahead. A long key goes to the server, where it must not equal one that the table has had. */
-static const char *streaming_refusal(const Surroundings *around, const Plan *plan, List *keys, bool has_distinct_calls,
+static const char *streaming_refusal(const Surroundings *around, const Plan *plan, List *keys, bool has_ordered_calls,
                                      const AggregateOptions *options) {
     ListCell *cell;
 
@@ -230,16 +237,93 @@ static const char *streaming_refusal(const Surroundings *around, const Plan *pla
         if (((Operand *)lfirst(cell))->type == HEAPSCAN_TYPE_NUMERIC ||
             ((Operand *)lfirst(cell))->type == HEAPSCAN_TYPE_BPCHAR)
             return "its input is sorted already";
-    return has_distinct_calls ? "its input is sorted already" : NULL;
+    return has_ordered_calls || has_inexact_key(keys) ? "its input is sorted already" : NULL;
+}
+
+bool can_hash_keys(const Agg *aggregate, const Plan *input) {
+    for (int i = 0; i < aggregate->numCols; i++) {
+        const TargetEntry *key = list_nth(input->targetlist, aggregate->grpColIdx[i] - 1);
+
+        if (!op_hashjoinable(aggregate->grpOperators[i], exprType((Node *)key->expr)))
+            return false;
+    }
+    return true;
+}
+
+static const char *collecting_refusal(const Surroundings *around, const Aggref *call, const Plan *input,
+                                      const AggregateOptions *options) {
+    if (is_presorted(call) && options->sort == NULL)
+        return "its input is sorted already";
+    if (contain_subplans((Node *)call) || contain_var_clause((Node *)call->aggdirectargs))
+        return "a call with ORDER BY or DISTINCT has a subquery, or a direct argument that differs by group";
+    if (call_shows_ties(around, call, input))
+        return "a call with ORDER BY or DISTINCT could show the order of rows that tie";
+    return NULL;
+}
+
+/* Gives each state its operand. */
+static const char *calls_refusal(const Surroundings *around, List *calls, const Plan *input,
+                                 const AggregateOptions *options, Operands *operands, List **distinct_transitions) {
+    List *transitions = NIL;
+    ListCell *cell;
+
+    foreach (cell, calls) {
+        const Aggref *call = lfirst(cell);
+        const NativeAggregate *native = shared_native_aggregate(call, calls);
+        const char *refusal =
+            native == NULL && has_own_order(call) ? collecting_refusal(around, call, input, options) : NULL;
+
+        if (refusal != NULL)
+            return refusal;
+        /* The server's aggregate would need a state of its own for the subplan. */
+        if (has_groups(*options) && contain_subplans((Node *)call))
+            return "a call has a subquery";
+        if (!list_member_int(transitions, call->aggtransno))
+            add_call_operand(operands, call, native, call->aggtransno);
+        transitions = lappend_int(transitions, call->aggtransno);
+        if (native != NULL && call->aggdistinct != NIL)
+            *distinct_transitions = lappend_int(*distinct_transitions, call->aggtransno);
+    }
+    return NULL;
+}
+
+static bool feeds_fallible_call(Operands operands) {
+    ListCell *cell;
+
+    foreach (cell, operands.fed_calls)
+        if (transition_may_fail(((Operand *)lfirst(cell))->fed_call))
+            return true;
+    return false;
+}
+
+/* Once it is known which of the operands are batched. */
+static const char *gain_refusal(const Surroundings *around, const Plan *plan, const Plan *input, Operands operands,
+                                Operands batched, bool has_distinct_calls, const AggregateOptions *options) {
+    bool is_sorted = options->sort != NULL, is_grouped = has_groups(*options);
+    int row_calls = count_calls(operands) - count_calls(batched);
+
+    if (count_collected(batched.fed_calls) < count_collected(operands.fed_calls))
+        return "a call with ORDER BY or DISTINCT has an argument that cannot be batched";
+    if (setting_adaptive && is_sorted && would_sort_most_rows(plan, input, operands))
+        return "it sorts far more groups than would fit in memory";
+    if (is_sorted && options->extent == EXTENT_UNKNOWN && (row_calls > 0 || feeds_fallible_call(operands)))
+        return "a call without a kernel could fail for a sorted group that is never read";
+
+    /* Between a qual and a call of the server's, each row finds its group alone. That gains nothing, and costs. */
+    bool places_singly = is_grouped && !is_sorted && row_calls > 0 && has_row_quals(input, around->statement->rtable);
+
+    if ((!is_grouped || places_singly) && !has_distinct_calls &&
+        !is_worth_batching(batched, row_calls + (places_singly ? PLACING_COST : 0)))
+        return "too few of its calls can be batched";
+    return NULL;
 }
 
 const char *aggregate_refusal(const Surroundings *around, const Plan *parent, Plan *plan, AggregateOptions *options) {
-    List *range_table = around->statement->rtable;
     const Agg *aggregate = as_aggregate(plan);
     bool is_sorted = aggregate->aggstrategy != AGG_HASHED && IsA(plan->lefttree, Sort);
     Plan *input = is_sorted ? plan->lefttree->lefttree : plan->lefttree;
-    List *calls = calls_of(aggregate), *transitions = NIL, *distinct_transitions = NIL;
-    Operands operands = {0};
+    List *calls = calls_of(aggregate), *distinct_transitions = NIL;
+    Operands operands = {0}, batched;
     ListCell *cell;
 
     options->aggregate = aggregate;
@@ -251,8 +335,6 @@ const char *aggregate_refusal(const Surroundings *around, const Plan *parent, Pl
 
     if (!setting_enabled)
         return "heapscan.enabled is off";
-    if (aggregate->groupingSets != NIL)
-        return "it has grouping sets";
     /* A batched scan has no order, so it counts as sorted only by keys that its quals fix. */
     if (aggregate->aggstrategy == AGG_SORTED && !is_sorted && !options->streams && !has_batch_scan(input))
         return "its input is sorted already";
@@ -263,57 +345,28 @@ const char *aggregate_refusal(const Surroundings *around, const Plan *parent, Pl
     if (spill_repeats_volatile_calls(around, plan, calls))
         return "it hashes rows that call volatile functions";
     operands.keys = is_grouped ? key_operands(aggregate, input) : NIL;
-    foreach (cell, operands.keys)
-        if (((Operand *)lfirst(cell))->type == HEAPSCAN_TYPE_OTHER)
-            return "a key cannot be compared exactly";
-    foreach (cell, calls) {
-        const Aggref *call = lfirst(cell);
-        const NativeAggregate *native = shared_native_aggregate(call, calls);
+    operands.may_defer_rows = is_grouped && is_sorted;
+    if (has_inexact_key(operands.keys) && !can_hash_keys(aggregate, input))
+        return "a key cannot be hashed";
 
-        if (call->aggorder != NIL || call->aggkind != AGGKIND_NORMAL)
-            return "a call has ORDER BY";
-        if (call->aggdistinct != NIL && !can_be_distinct(call, native))
-            return "a DISTINCT call has no kernel";
-        /* The server's aggregate would need a state of its own for the subplan. */
-        if (is_grouped && contain_subplans((Node *)call))
-            return "a call has a subquery";
-        if (native != NULL && !list_member_int(transitions, call->aggtransno))
-            operands.calls = lappend(operands.calls, call_operand(call, native, call->aggtransno));
-        transitions = list_append_unique_int(transitions, call->aggtransno);
-        if (call->aggdistinct != NIL)
-            distinct_transitions = lappend_int(distinct_transitions, call->aggtransno);
-    }
+    const char *refusal = calls_refusal(around, calls, input, options, &operands, &distinct_transitions);
 
-    const char *refusal = is_sorted ? sort_refusal(around, plan, calls, options) : NULL;
-
-    if (options->streams)
-        refusal = streaming_refusal(around, plan, operands.keys, distinct_transitions != NIL, options);
-
-    if (refusal != NULL)
-        return refusal;
-    if (!is_grouped && operands.calls == NIL)
-        return "no function has a kernel";
-    if (!ask_scans(input, operands, range_table, &options->native_transitions) ||
-        (!is_grouped && options->native_transitions == NIL))
-        refusal = child_refusal(around, input, operands, calls, list_length(transitions), options);
+    if (refusal == NULL && is_sorted)
+        refusal = sort_refusal(around, plan, calls, options);
+    if (refusal == NULL && options->streams)
+        refusal = streaming_refusal(around, plan, operands.keys,
+                                    distinct_transitions != NIL || count_collected(operands.fed_calls) > 0, options);
+    if (refusal == NULL && !is_grouped && calls == NIL)
+        refusal = "it has no call";
+    if (refusal == NULL && !ask_scans(input, operands, around->statement->rtable, &batched))
+        refusal = child_refusal(around, input, operands, calls, &batched, options);
     if (refusal == NULL && options->streams && options->input != INPUT_SCANS)
         refusal = "its input is sorted already";
     if (refusal != NULL)
         return refusal;
-    if (setting_adaptive && is_sorted && would_sort_most_rows(plan, input, operands))
-        return "it sorts far more groups than would fit in memory";
-
-    int row_calls = list_length(transitions) - list_length(options->native_transitions);
-
-    if (is_sorted && options->extent == EXTENT_UNKNOWN && row_calls > 0)
-        return "a call without a kernel could fail for a sorted group that is never read";
-
-    /* Between a qual and a call of the server's, each row finds its group alone. That gains nothing, and costs. */
-    bool places_singly = is_grouped && !is_sorted && row_calls > 0 && has_row_quals(input, range_table);
-
-    if ((!is_grouped || places_singly) && distinct_transitions == NIL &&
-        !is_worth_batching(operands.calls, options->native_transitions, row_calls + (places_singly ? PLACING_COST : 0)))
-        return "too few of its calls can be batched";
-    options->native_transitions = list_concat_unique_int(options->native_transitions, distinct_transitions);
-    return NULL;
+    options->native_transitions = list_copy(distinct_transitions);
+    foreach (cell, batched.calls)
+        options->native_transitions =
+            list_append_unique_int(options->native_transitions, ((Operand *)lfirst(cell))->number);
+    return gain_refusal(around, plan, input, operands, batched, distinct_transitions != NIL, options);
 }

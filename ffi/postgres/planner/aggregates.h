@@ -2,6 +2,7 @@
 #ifndef HEAPSCAN_PLANNER_AGGREGATES_H
 #define HEAPSCAN_PLANNER_AGGREGATES_H
 
+#include "aggregate/operands.h"
 #include "planner/inputs.h"
 
 /* An Aggregate that takes rows and not partial states, or a Unique or Group above a Sort. */
@@ -10,6 +11,11 @@ extern bool is_grouping_node(const Plan *plan);
 /* Why such a node must stay the server's, or else NULL. Its input has been rewritten. It completes `options`. */
 extern const char *aggregate_refusal(const Surroundings *around, const Plan *parent, Plan *plan,
                                      AggregateOptions *options);
+
+extern bool can_hash_keys(const Agg *aggregate, const Plan *input);
+
+/* Only then has the planner statistics for them. */
+extern bool keys_are_columns(const Plan *input, Operands operands);
 
 /* The planner does this for IN and EXISTS. Such a query groups nothing, and its rows keep the server's order. */
 extern bool drives_join(const Plan *parent, const Plan *plan);

@@ -45,7 +45,7 @@ static bool find_own_expressions(const Plan *plan, void **expressions) {
             *expressions = list_make2(((const CustomScan *)plan)->custom_exprs, join_options(plan).join->hashclauses);
         else
             *expressions = ((const CustomScan *)plan)->custom_scan_tlist;
-        return has_pipeline(plan) || is_batch_aggregate(plan);
+        return has_pipeline(plan) || is_batch_aggregate(plan) || is_batch_unnest(plan);
     case T_FunctionScan:
         *expressions = ((const FunctionScan *)plan)->functions;
         return true;

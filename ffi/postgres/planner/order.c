@@ -1,10 +1,14 @@
 #include "planner/order.h"
 
 #include "catalog/pg_aggregate.h"
+#include "catalog/pg_constraint.h"
 #include "catalog/pg_type.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "parser/parsetree.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
+#include "utils/typcache.h"
 
 #include "aggregate/functions.h"
 #include "plan/join_kinds.h"
@@ -36,8 +40,7 @@ bool rounds(const Aggref *call) {
     return call->aggfnoid == F_SUM_FLOAT4 || call->aggfnoid == F_SUM_FLOAT8 || call->aggtranstype == FLOAT8ARRAYOID;
 }
 
-/* Whether two values of an expression can be equal and yet look different, as 1.0 and 1.00 do. */
-static bool has_visible_ties(const Node *expression) {
+bool has_visible_ties(const Node *expression) {
     int32 modifier = exprTypmod(expression);
     Oid type = getBaseTypeAndTypmod(exprType(expression), &modifier);
     Oid collation = exprCollation(expression);
@@ -48,7 +51,56 @@ static bool has_visible_ties(const Node *expression) {
         return modifier < 0;
     if (type == FLOAT4OID || type == FLOAT8OID || type == JSONBOID)
         return true;
-    return !get_typbyval(type) && type != VARCHAROID && glue_type(type) == HEAPSCAN_TYPE_OTHER;
+    if (get_typbyval(type) || type == VARCHAROID || glue_type(type) != HEAPSCAN_TYPE_OTHER)
+        return false;
+
+    Oid equality = lookup_type_cache(type, TYPECACHE_EQ_OPR)->eq_opr;
+
+    return !OidIsValid(equality) || key_type_of(equality, collation) == HEAPSCAN_TYPE_OTHER;
+}
+
+static bool include_primary_key(const Surroundings *around, const Plan *plan, List *keys) {
+    Bitmapset *columns = NULL;
+    Oid constraint;
+    ListCell *cell;
+
+    keys = (List *)substitute_outputs((Node *)keys, plan);
+    if (IsA(plan, Result) && passes_rows_through(plan))
+        return include_primary_key(around, plan->lefttree, keys);
+    if (!is_batch_scan(plan) && !is_batch_index_scan(plan))
+        return false;
+
+    int table = ((const Scan *)plan)->scanrelid;
+
+    foreach (cell, keys) {
+        const Var *column = (Var *)without_relabeling(lfirst(cell));
+        Oid collation = exprCollation(lfirst(cell));
+
+        if (IsA(column, Var) && column->varno == table &&
+            (!OidIsValid(collation) || get_collation_isdeterministic(collation)))
+            columns = bms_add_member(columns, number_in_index(column));
+    }
+
+    Bitmapset *primary = get_primary_key_attnos(rt_fetch(table, around->statement->rtable)->relid, false, &constraint);
+
+    return primary != NULL && bms_is_subset(primary, columns);
+}
+
+bool are_ties_alike(const Surroundings *around, const Plan *plan, List *keys, List *shown) {
+    ListCell *cell;
+
+    foreach (cell, shown)
+        if (!IsA(lfirst(cell), Const) && (!list_member(keys, lfirst(cell)) || has_visible_ties(lfirst(cell))))
+            return include_primary_key(around, plan, keys);
+    return true;
+}
+
+/* A percentile may show either of two equal values, as an extreme may. */
+bool call_shows_ties(const Surroundings *around, const Aggref *call, const Plan *input) {
+    List *keys = get_sortgrouplist_exprs(call->aggdistinct != NIL ? call->aggdistinct : call->aggorder, call->args);
+    bool only_counts = call->aggfnoid == F_COUNT_ANY;
+
+    return call->aggkind == AGGKIND_NORMAL && !only_counts && !are_ties_alike(around, input, keys, arguments_of(call));
 }
 
 /* A group shows the columns of its first row, and the last of its equal extremes. */

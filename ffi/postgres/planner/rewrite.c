@@ -18,6 +18,9 @@
 #include "planner/merges.h"
 #include "planner/order.h"
 #include "planner/outputs.h"
+#include "planner/sets.h"
+#include "planner/unnest.h"
+#include "planner/winners.h"
 #include "settings.h"
 
 /* So many rows of a bitmap count as one of heapscan.min_pages. */
@@ -159,10 +162,33 @@ static Plan *rewrite_aggregate(Rewrite *rewrite, const Plan *parent, Plan *plan,
 
     Surroundings around = surroundings(rewrite);
     AggregateOptions options = {.extent = extent, .settings_hold = around.settings_hold};
-    const char *refusal = aggregate_refusal(&around, parent, plan, &options);
+    const char *refusal = NULL;
+    Plan *split =
+        has_grouping_sets(plan) && setting_enabled ? split_grouping_sets(&around, (Agg *)plan, extent, &refusal) : NULL;
 
+    if (split == NULL && refusal == NULL)
+        refusal = aggregate_refusal(&around, parent, plan, &options);
     report(rewrite, "aggregate", NULL, refusal);
-    return refusal ? plan : make_aggregate_plan(plan, options);
+    if (refusal != NULL)
+        return plan;
+    return split != NULL ? split : make_aggregate_plan(plan, options);
+}
+
+/* For a node whose inputs have been rewritten. */
+static Plan *rewrite_node(Rewrite *rewrite, const Plan *parent, Plan *plan, Demand demand) {
+    if (is_grouping_node(plan))
+        plan = rewrite_aggregate(rewrite, parent, plan, demand.sure_extent);
+    if (setting_enabled && (IsA(plan, Unique) || IsA(plan, WindowAgg))) {
+        Surroundings around = surroundings(rewrite);
+
+        choose_winners(&around, plan);
+    }
+    if ((IsA(plan, NestLoop) || IsA(plan, ProjectSet)) && demand.aggregate != NULL && plan->lefttree != NULL) {
+        rewrite->follows_settings = true;
+        if (setting_enabled && !is_small(plan->lefttree->plan_rows, plan->lefttree->total_cost))
+            return rewrite_unnest(plan);
+    }
+    return plan;
 }
 
 /* Decides before the inputs are rewritten, which a merge join's Sorts are not among. NULL leaves it to the server. */
@@ -227,7 +253,8 @@ static OrderUse use_of_order(Rewrite *rewrite, const Plan *plan, OrderUse own) {
 static void release_index_order(Rewrite *rewrite, const Plan *parent, Plan *plan, Demand demand) {
     IndexFacts facts;
 
-    if (((Agg *)plan)->aggstrategy != AGG_PLAIN || use_of_order(rewrite, plan, demand.order) != ORDER_OF_KEYS ||
+    if (((Agg *)plan)->aggstrategy != AGG_PLAIN || has_grouping_sets(plan) ||
+        use_of_order(rewrite, plan, demand.order) != ORDER_OF_KEYS ||
         index_scan_refusal(rewrite, plan->lefttree, (Demand){.share = 1}, &facts) != NULL ||
         !prefers_table_order(view_of_index_scan(plan->lefttree), facts))
         return;
@@ -292,7 +319,7 @@ static Plan *rewrite_plan(Rewrite *rewrite, const Plan *parent, Plan *plan, Dema
     plan->righttree = rewrite_plan(rewrite, plan, plan->righttree, of_inner);
     if (join != NULL)
         return make_join_plan(join, options);
-    return is_grouping_node(plan) ? rewrite_aggregate(rewrite, parent, plan, demand.sure_extent) : plan;
+    return rewrite_node(rewrite, parent, plan, demand);
 }
 
 static void note_write(Rewrite *rewrite, Plan *plan) {

@@ -41,7 +41,7 @@ static bool starts_with_keys(const Sort *sort, const Agg *aggregate) {
     return true;
 }
 
-static bool has_parameters(Node *node, void *context) {
+bool has_parameters(Node *node, void *context) {
     if (node == NULL)
         return false;
     if (IsA(node, SubPlan) || (IsA(node, Param) && ((Param *)node)->paramkind == PARAM_EXEC))
@@ -60,11 +60,12 @@ const char *sort_refusal(const Surroundings *around, const Plan *plan, List *cal
 
     foreach (cell, calls) {
         const Aggref *call = lfirst(cell);
+        bool sorts_anew = has_own_order(call) && shared_native_aggregate(call, calls) == NULL;
 
-        if (!ignores_order(call) || (rounds(call) && !is_order_by_chance) ||
+        if ((!sorts_anew && (!ignores_order(call) || (rounds(call) && !is_order_by_chance))) ||
             (around->has_effects && may_be_volatile((Node *)call)))
             return "a call may depend on the order of the sort below it";
-        options->calls_round |= rounds(call);
+        options->calls_round |= !sorts_anew && rounds(call);
         is_sorted_for_call |= is_presorted(call);
         can_fail |= call_may_fail(call, calls);
     }

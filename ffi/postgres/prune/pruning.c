@@ -1,7 +1,10 @@
 #include "prune/pruning.h"
 
+#include "catalog/pg_type.h"
 #include "common/hashfn.h"
 #include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
+#include "utils/lsyscache.h"
 
 /* A pruner is judged after so many rows, and has failed if it dropped less than one in so many. */
 #define ROWS_JUDGED 64
@@ -54,6 +57,15 @@ static bool translate_pruning(Pruning *pruning, Translator *translator) {
     return true;
 }
 
+static bool computes_bytes(Node *node, void *context) {
+    if (node == NULL)
+        return false;
+    if ((IsA(node, FuncExpr) || IsA(node, OpExpr) || IsA(node, CoerceViaIO) || IsA(node, SubscriptingRef)) &&
+        !get_typbyval(exprType(node)) && exprType(node) != NUMERICOID)
+        return true;
+    return expression_tree_walker(node, computes_bytes, context);
+}
+
 static bool prepare(Stage *stage, Pipeline *pipeline, Translator *translator, ColumnUse *use) {
     ListCell *cell;
 
@@ -62,6 +74,7 @@ static bool prepare(Stage *stage, Pipeline *pipeline, Translator *translator, Co
         int first_own = list_length(translator->constants);
 
         pruning->works = translate_pruning(pruning, translator);
+        use->needs_buffer |= pruning->works && computes_bytes((Node *)list_make2(pruning->keys, pruning->guards), NULL);
         if (!pruning->works) {
             set_idle(pruning->pruner, true);
             forget_constants(translator, first_own);

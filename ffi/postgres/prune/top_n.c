@@ -11,6 +11,7 @@
 
 #include "internals/nodes.h"
 #include "internals/slots.h"
+#include "prune/leaders.h"
 #include "prune/observer.h"
 #include "translate/functions.h"
 
@@ -24,14 +25,17 @@ typedef struct TopN {
     RowObserver observer;
     SortState *sort;
     heapscan_type type;
+    bool is_native;
     heapscan_order order;
     AttrNumber column;
     int16 length;
     bool by_value;
 
     /* For one run of the sort. */
-    heapscan_best *best; /* NULL if there is no bound to be had. */
-    void *memory;
+    bool has_bound; /* Or will have one. */
+    MemoryContext memory;
+    heapscan_best *best; /* If the library knows the order; and else the other. */
+    Leaders *leaders;
     int64 seen;
     int64 bytes_left;
     bool has_paused;
@@ -47,30 +51,37 @@ static bool find_order(const Sort *sort, NativeFunction *native) {
            native->flags == 0 && native->arguments[0] == native->arguments[1];
 }
 
+static Oid type_of_first_key(const Sort *sort) {
+    return exprType((Node *)list_nth_node(TargetEntry, outerPlan(sort)->targetlist, sort->sortColIdx[0] - 1)->expr);
+}
+
 bool can_bound_sort(const Sort *sort) {
     NativeFunction native;
 
-    return find_order(sort, &native);
+    return find_order(sort, &native) || can_have_leaders(sort, type_of_first_key(sort));
 }
 
 static void start(RowObserver *observer) {
     TopN *top = top_n_of(observer);
+    const Sort *plan = (const Sort *)top->sort->ss.ps.plan;
     int64 count = bound_of_sort(top->sort);
 
-    if (top->memory != NULL)
-        pfree(top->memory);
-    top->memory = NULL;
-    top->best = NULL;
+    MemoryContextReset(top->memory);
     top->seen = 0;
     top->has_paused = false;
     top->bytes_left = Min((int64)work_mem * 1024, (int64)MaxAllocSize);
-    if (count <= 0 || count >= top->bytes_left / SORTED_ROW_OVERHEAD)
+    top->has_bound = count > 0 && count < top->bytes_left / SORTED_ROW_OVERHEAD;
+    if (!top->has_bound)
         return;
 
+    MemoryContext caller = MemoryContextSwitchTo(top->memory);
     size_t size = heapscan_best_size(count);
 
-    top->memory = MemoryContextAlloc(observer->node->state->es_query_cxt, size);
-    CALL(heapscan_best_init, top->memory, size, top->type, top->order, count, &top->best);
+    if (top->is_native)
+        CALL(heapscan_best_init, palloc(size), size, top->type, top->order, count, &top->best);
+    else
+        top->leaders = make_leaders(plan, type_of_first_key(plan), count);
+    MemoryContextSwitchTo(caller);
 }
 
 /* A sort whose first N + 1 rows pass work_mem goes to disk and keeps no heap. Its ties then depend on every row. */
@@ -84,20 +95,24 @@ static void charge(TopN *top, TupleTableSlot *row) {
     /* An allocator may round a size up to twice as much. */
     top->bytes_left -= 2 * size + SORTED_ROW_OVERHEAD;
     if (top->bytes_left < SORT_OVERHEAD)
-        top->best = NULL;
+        top->has_bound = false;
 }
 
 static void see(RowObserver *observer, TupleTableSlot *row) {
     TopN *top = top_n_of(observer);
     bool is_null;
 
-    if (unlikely(top->seen++ <= bound_of_sort(top->sort)) && top->best != NULL)
+    if (unlikely(top->seen++ <= bound_of_sort(top->sort)) && top->has_bound)
         charge(top, row);
-    if (top->best == NULL)
+    if (!top->has_bound)
         return;
 
     Datum datum = slot_getattr(row, top->column, &is_null);
 
+    if (!top->is_native) {
+        leaders_add(top->leaders, (NullableDatum){datum, is_null});
+        return;
+    }
     /* Such a pointer may be of a kind that is never stored. */
     if (!is_null && top->length == -1 && VARATT_IS_EXTERNAL(DatumGetPointer(datum)))
         return;
@@ -112,7 +127,7 @@ static void set_idle(Pruner *pruner, bool is_idle) {
     TopN *top = (TopN *)pruner;
 
     if (is_idle && top->seen <= bound_of_sort(top->sort))
-        top->best = NULL;
+        top->has_bound = false;
     top->has_paused |= is_idle;
     pause_observer(&top->observer, is_idle);
 }
@@ -122,29 +137,33 @@ static void restart(Pruner *pruner) {
     TopN *top = (TopN *)pruner;
 
     if (top->has_paused)
-        top->best = NULL;
+        top->has_bound = false;
     pause_observer(&top->observer, false);
 }
 
 static bool is_ready(Pruner *pruner) {
     const TopN *top = (TopN *)pruner;
 
-    return top->best != NULL && top->seen > 2 * bound_of_sort(top->sort);
+    return top->has_bound && top->seen > 2 * bound_of_sort(top->sort);
 }
 
 static uint64 keep(Pruner *pruner, const Evaluation *evaluation, const heapscan_expr *keys, uint64 rows) {
+    const TopN *top = (TopN *)pruner;
     uint64_t kept;
 
-    CALL_FOR(evaluation, heapscan_scan_keep_best, ((TopN *)pruner)->best, keys[0], rows, &kept);
+    if (!top->is_native)
+        return leaders_keep(top->leaders, evaluation, keys, rows);
+    CALL_FOR(evaluation, heapscan_scan_keep_best, top->best, keys[0], rows, &kept);
     return kept;
 }
 
 Pruner *make_top_n_pruner(SortState *sort) {
     const Sort *plan = (const Sort *)sort->ss.ps.plan;
     TopN *top = palloc0(sizeof(TopN));
-    NativeFunction native;
+    NativeFunction native = {0};
 
-    find_order(plan, &native);
+    top->is_native = find_order(plan, &native);
+    top->memory = AllocSetContextCreate(CurrentMemoryContext, "heapscan top-N", ALLOCSET_SMALL_SIZES);
     top->pruner = (Pruner){.label = "Top-N",
                            .id = pruner_id(&plan->plan, NIL),
                            .key_types = &top->type,
@@ -154,15 +173,12 @@ Pruner *make_top_n_pruner(SortState *sort) {
                            .restart = restart};
     top->observer = (RowObserver){.start = start, .see = see};
     top->sort = sort;
-    top->type = native.arguments[0];
+    top->type = top->is_native ? native.arguments[0] : glue_carrier(type_of_first_key(plan));
     top->order = (native.scalar == HEAPSCAN_SCALAR_GREATER ? HEAPSCAN_ORDER_DESCENDING : 0) |
                  (plan->nullsFirst[0] ? HEAPSCAN_ORDER_NULLS_FIRST : 0) |
                  (plan->numCols > 1 ? HEAPSCAN_ORDER_KEEPS_TIES : 0);
     top->column = plan->sortColIdx[0];
-
-    const TargetEntry *key = list_nth(outerPlan(plan)->targetlist, top->column - 1);
-
-    get_typlenbyval(exprType((Node *)key->expr), &top->length, &top->by_value);
+    get_typlenbyval(type_of_first_key(plan), &top->length, &top->by_value);
     attach_observer(&top->observer, outerPlanState(sort));
     return &top->pruner;
 }

@@ -4,7 +4,7 @@
 
 #include "prune/pruning.h"
 
-/* Whether the library orders the first key as the Sort does. */
+/* Whether rows can be compared with a bound of its first key. */
 extern bool can_bound_sort(const Sort *sort);
 
 extern Pruner *make_top_n_pruner(SortState *sort);

@@ -4,7 +4,6 @@
 #include "catalog/pg_database.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
-#include "utils/formatting.h"
 #include "utils/syscache.h"
 
 typedef struct Locale {
@@ -55,15 +54,6 @@ bool has_only_ascii_cases(Oid collation) {
     return locale_of(collation).classifies_as_c;
 }
 
-/*
- * Asks the server. libc and the builtin provider map one character at a time. The rules of Unicode and ICU
- * that look at a letter's neighbours all need a character beyond ASCII. So one try of each settles it.
- */
-bool has_usual_ascii_cases(Oid collation) {
-    char ascii[127];
-
-    for (size_t i = 0; i < sizeof(ascii); i++)
-        ascii[i] = (char)(i + 1);
-    return strcmp(str_tolower(ascii, sizeof(ascii), collation), asc_tolower(ascii, sizeof(ascii))) == 0 &&
-           strcmp(str_toupper(ascii, sizeof(ascii), collation), asc_toupper(ascii, sizeof(ascii))) == 0;
+bool is_libc_collation(Oid collation) {
+    return locale_of(collation).provider == COLLPROVIDER_LIBC;
 }

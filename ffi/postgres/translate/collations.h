@@ -9,7 +9,6 @@ extern bool orders_by_bytes(Oid collation);
 /* As under C, where no other letter has cases. */
 extern bool has_only_ascii_cases(Oid collation);
 
-/* Whether `lower` and `upper` do to ASCII text what they do under C. In Turkish, I and i are different letters. */
-extern bool has_usual_ascii_cases(Oid collation);
+extern bool is_libc_collation(Oid collation);
 
 #endif

@@ -1,21 +1,11 @@
 #include "translate/conditionals.h"
 
-#include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/lsyscache.h"
 #include "utils/typcache.h"
 
 #include "translate/functions.h"
-
-/* The type that a value is held as where nothing above it asks for one. */
-static heapscan_type own_type(Expr *expression) {
-    Oid type = getBaseType(exprType((Node *)expression));
-
-    if (type == VARCHAROID)
-        return HEAPSCAN_TYPE_TEXT;
-    return type_is_enum(type) ? HEAPSCAN_TYPE_OID : glue_type(type);
-}
 
 /* Whether the first thing that a WHEN evaluates is the subject of its CASE. */
 static bool starts_with_case_operand(Expr *test) {
@@ -60,7 +50,7 @@ static bool translate_case(Translator *translator, CaseExpr *choice, heapscan_ty
 
     if (choice->arg != NULL && case_operand.column == NULL) {
         /* The server evaluates the subject first, which may fail. The library does when a test needs it. */
-        case_operand.type = own_type(choice->arg);
+        case_operand.type = glue_carrier(exprType((Node *)choice->arg));
         if (!starts_with_case_operand(linitial_node(CaseWhen, choice->args)->expr) ||
             !translate_expr(translator, choice->arg, case_operand.type, &case_operand.node))
             return false;
@@ -132,7 +122,7 @@ static bool has_stored_results(Expr *expression) {
 
 bool translate_conditional(Translator *translator, Expr *choice, heapscan_type type, heapscan_expr *node) {
     if (type == HEAPSCAN_TYPE_OTHER && !has_stored_results(choice))
-        type = own_type(choice);
+        type = glue_carrier(exprType((Node *)choice));
     translator->reads_varlenas |= type != HEAPSCAN_TYPE_OTHER && !get_typbyval(exprType((Node *)choice));
     switch (nodeTag(choice)) {
     case T_CaseExpr:

@@ -10,7 +10,7 @@
 /* clang-format off */
 #define TERNARY(flags, function, scalar, first, second, third) \
     {F_##function, HEAPSCAN_SCALAR_##scalar, flags, \
-     {HEAPSCAN_TYPE_##first, HEAPSCAN_TYPE_##second, HEAPSCAN_TYPE_##third}}
+     {HEAPSCAN_TYPE_##first, HEAPSCAN_TYPE_##second, HEAPSCAN_TYPE_##third}, 0}
 #define FLAGGED(...) TERNARY(__VA_ARGS__, OTHER)
 #define BINARY(...) FLAGGED(0, __VA_ARGS__)
 #define UNARY(function, scalar, type) BINARY(function, scalar, type, OTHER)
@@ -33,7 +33,7 @@
     BINARY(prefix##MUL, MULTIPLY, left, right), \
     BINARY(prefix##DIV, DIVIDE, left, right)
 #define LIKES(prefix, left, right) \
-    BINARY(prefix##LIKE, LIKE_BYTES, left, right), FLAGGED(NATIVE_NEGATED, prefix##NLIKE, LIKE_BYTES, left, right)
+    BINARY(prefix##LIKE, LIKE, left, right), FLAGGED(NATIVE_NEGATED, prefix##NLIKE, LIKE, left, right)
 #define CAST(from, to) UNARY(to##_##from, TO_##to, from)
 #define NEGATION(function, type) UNARY(function, NEGATE, type)
 #define TO_INTEGERS(from) CAST(from, INT2), CAST(from, INT4), CAST(from, INT8)
@@ -54,13 +54,14 @@
     FLAGGED(NATIVE_UNIT_FIRST, name##_TEXT_TIMESTAMP, name, TEXT, TIMESTAMP), \
     FLAGGED(NATIVE_UNIT_FIRST | NATIVE_IN_SESSION_ZONE, name##_TEXT_TIMESTAMPTZ, name, TEXT, TIMESTAMP)
 #define LENGTHS(type) \
-    UNARY(LENGTH_##type, LENGTH_BYTES, type), UNARY(CHAR_LENGTH_##type, LENGTH_BYTES, type), \
-    UNARY(CHARACTER_LENGTH_##type, LENGTH_BYTES, type), UNARY(OCTET_LENGTH_##type, OCTET_LENGTH, type)
+    UNARY(LENGTH_##type, LENGTH, type), UNARY(CHAR_LENGTH_##type, LENGTH, type), \
+    UNARY(CHARACTER_LENGTH_##type, LENGTH, type), UNARY(OCTET_LENGTH_##type, OCTET_LENGTH, type)
 #define SUBSTRINGS(name, type) \
-    BINARY(name##_##type##_INT4, SUBSTRING_BYTES, type, INT4), \
-    TERNARY(0, name##_##type##_INT4_INT4, SUBSTRING_BYTES, type, INT4, INT4)
+    BINARY(name##_##type##_INT4, SUBSTRING, type, INT4), \
+    TERNARY(0, name##_##type##_INT4_INT4, SUBSTRING, type, INT4, INT4)
 #define ILIKES(type) \
-    BINARY(type##ICLIKE, ILIKE_ASCII, type, TEXT), FLAGGED(NATIVE_NEGATED, type##ICNLIKE, ILIKE_ASCII, type, TEXT)
+    BINARY(type##ICLIKE, ILIKE, type, TEXT), FLAGGED(NATIVE_NEGATED, type##ICNLIKE, ILIKE, type, TEXT)
+#define TRIMS(name, scalar) UNARY(name##_TEXT, scalar, TEXT), BINARY(name##_TEXT_TEXT, scalar, TEXT, TEXT)
 #define JSONB_PARTS(flags, name, step) \
     FLAGGED(flags, JSONB_##name, JSONB_GET, JSONB, step), FLAGGED(flags, JSONB_##name##_TEXT, JSONB_GET_TEXT, JSONB, step)
 
@@ -120,6 +121,12 @@ static const NativeFunction natives[] = {
     INTERVALS(NATIVE_IN_SESSION_ZONE, TIMESTAMPTZ, TIMESTAMP),
     BY_UNIT(EXTRACT), BY_UNIT(DATE_PART), BY_UNIT(DATE_TRUNC),
     FLAGGED(NATIVE_UNIT_FIRST, EXTRACT_TEXT_DATE, EXTRACT, TEXT, DATE),
+    FLAGGED(NATIVE_UNIT_FIRST, EXTRACT_TEXT_INTERVAL, EXTRACT, TEXT, INTERVAL),
+    FLAGGED(NATIVE_UNIT_FIRST, DATE_PART_TEXT_INTERVAL, DATE_PART, TEXT, INTERVAL),
+    BINARY(TIMESTAMP_MI, SUBTRACT_FROM_MOMENT, TIMESTAMP, TIMESTAMP),
+    BINARY(TIMESTAMPTZ_MI, SUBTRACT_FROM_MOMENT, TIMESTAMP, TIMESTAMP),
+    FLAGGED(NATIVE_PATTERN_LAST, TO_CHAR_TIMESTAMP_TEXT, TO_CHAR, TIMESTAMP, TEXT),
+    FLAGGED(NATIVE_PATTERN_LAST | NATIVE_IN_SESSION_ZONE, TO_CHAR_TIMESTAMPTZ_TEXT, TO_CHAR, TIMESTAMP, TEXT),
     FLAGGED(NATIVE_UNIT_FIRST | NATIVE_ZONE_LAST, DATE_TRUNC_TEXT_TIMESTAMPTZ_TEXT, DATE_TRUNC, TEXT, TIMESTAMP),
     TERNARY(0, DATE_BIN_INTERVAL_TIMESTAMP_TIMESTAMP, DATE_BIN, INTERVAL, TIMESTAMP, TIMESTAMP),
     TERNARY(0, DATE_BIN_INTERVAL_TIMESTAMPTZ_TIMESTAMPTZ, DATE_BIN, INTERVAL, TIMESTAMP, TIMESTAMP),
@@ -127,14 +134,18 @@ static const NativeFunction natives[] = {
     LENGTHS(TEXT), LENGTHS(BPCHAR),
     UNARY(LENGTH_BYTEA, OCTET_LENGTH, BYTEA), UNARY(OCTET_LENGTH_BYTEA, OCTET_LENGTH, BYTEA),
     SUBSTRINGS(SUBSTR, TEXT), SUBSTRINGS(SUBSTRING, TEXT), SUBSTRINGS(SUBSTR, BYTEA), SUBSTRINGS(SUBSTRING, BYTEA),
-    BINARY(LEFT, LEFT_BYTES, TEXT, INT4), BINARY(RIGHT, RIGHT_BYTES, TEXT, INT4),
+    BINARY(LEFT, LEFT, TEXT, INT4), BINARY(RIGHT, RIGHT, TEXT, INT4),
     BINARY(STARTS_WITH, STARTS_WITH, TEXT, TEXT),
-    UNARY(LOWER_TEXT, LOWER_ASCII, TEXT), UNARY(UPPER_TEXT, UPPER_ASCII, TEXT),
+    UNARY(LOWER_TEXT, LOWER, TEXT), UNARY(UPPER_TEXT, UPPER, TEXT),
     ILIKES(TEXT), ILIKES(BPCHAR), ILIKES(NAME),
+    BINARY(TEXTCAT, CONCAT, TEXT, TEXT), TRIMS(BTRIM, TRIM), TRIMS(LTRIM, TRIM_LEFT), TRIMS(RTRIM, TRIM_RIGHT),
+    BINARY(STRPOS, POSITION, TEXT, TEXT), BINARY(POSITION_TEXT_TEXT, POSITION, TEXT, TEXT),
+    TERNARY(0, SPLIT_PART, SPLIT_PART, TEXT, TEXT, INT4), TERNARY(0, REPLACE, REPLACE, TEXT, TEXT, TEXT),
 
     JSONB_PARTS(0, OBJECT_FIELD, TEXT), JSONB_PARTS(0, ARRAY_ELEMENT, INT4),
     JSONB_PARTS(NATIVE_PATH_LAST, EXTRACT_PATH, BYTEA),
     BINARY(JSONB_EXISTS, JSONB_EXISTS, JSONB, TEXT), BINARY(JSONB_CONTAINS, JSONB_CONTAINS, JSONB, JSONB),
+    BINARY(JSONB_EQ, JSONB_EQUAL, JSONB, JSONB), FLAGGED(NATIVE_NEGATED, JSONB_NE, JSONB_EQUAL, JSONB, JSONB),
     UNARY(JSONB_TYPEOF, JSONB_TYPEOF, JSONB),
     TO_INTEGERS(JSONB), TO_FRACTIONS(JSONB), UNARY(BOOL_JSONB, TO_BOOL, JSONB),
 };
@@ -148,9 +159,9 @@ heapscan_comparison comparison_of(const NativeFunction *native) {
 }
 
 /* In other multibyte encodings than UTF-8, a character's later bytes can look like whole characters. */
-static bool fit_to_encoding(NativeFunction *native, heapscan_scalar for_utf8) {
-    if (GetDatabaseEncoding() == PG_UTF8)
-        native->scalar = for_utf8;
+static bool fit_to_encoding(NativeFunction *native) {
+    if (pg_database_encoding_max_length() == 1)
+        native->rules |= HEAPSCAN_TEXT_SINGLE_BYTE;
     return GetDatabaseEncoding() == PG_UTF8 || pg_database_encoding_max_length() == 1;
 }
 
@@ -158,39 +169,31 @@ static bool is_deterministic(Oid collation) {
     return OidIsValid(collation) && get_collation_isdeterministic(collation);
 }
 
-static bool fit_to_cases(NativeFunction *native, Oid collation, heapscan_scalar for_c) {
-    if (!is_deterministic(collation))
-        return false;
-    if (!has_only_ascii_cases(collation))
-        return has_usual_ascii_cases(collation);
-    native->scalar = for_c;
-    return true;
-}
-
-/* The table's functions are for single bytes or for ASCII. This changes them where the database needs others. */
+/* For a function whose first argument is text. */
 static bool fit_to_text(NativeFunction *native, Oid collation) {
     switch (native->scalar) {
     case HEAPSCAN_SCALAR_EQUAL:
     case HEAPSCAN_SCALAR_NOT_EQUAL:
     case HEAPSCAN_SCALAR_STARTS_WITH:
         return is_deterministic(collation);
-    case HEAPSCAN_SCALAR_LIKE_BYTES:
-        return is_deterministic(collation) && fit_to_encoding(native, HEAPSCAN_SCALAR_LIKE_UTF8);
-    case HEAPSCAN_SCALAR_LENGTH_BYTES:
-        return fit_to_encoding(native, HEAPSCAN_SCALAR_LENGTH_UTF8);
-    case HEAPSCAN_SCALAR_SUBSTRING_BYTES:
-        return fit_to_encoding(native, HEAPSCAN_SCALAR_SUBSTRING_UTF8);
-    case HEAPSCAN_SCALAR_LEFT_BYTES:
-        return fit_to_encoding(native, HEAPSCAN_SCALAR_LEFT_UTF8);
-    case HEAPSCAN_SCALAR_RIGHT_BYTES:
-        return fit_to_encoding(native, HEAPSCAN_SCALAR_RIGHT_UTF8);
-    case HEAPSCAN_SCALAR_LOWER_ASCII:
-        return fit_to_cases(native, collation, HEAPSCAN_SCALAR_LOWER_C);
-    case HEAPSCAN_SCALAR_UPPER_ASCII:
-        return fit_to_cases(native, collation, HEAPSCAN_SCALAR_UPPER_C);
-    case HEAPSCAN_SCALAR_ILIKE_ASCII:
-        return fit_to_cases(native, collation, HEAPSCAN_SCALAR_ILIKE_C_BYTES) &&
-               (native->scalar == HEAPSCAN_SCALAR_ILIKE_ASCII || fit_to_encoding(native, HEAPSCAN_SCALAR_ILIKE_C_UTF8));
+    case HEAPSCAN_SCALAR_LENGTH:
+    case HEAPSCAN_SCALAR_SUBSTRING:
+    case HEAPSCAN_SCALAR_LEFT:
+    case HEAPSCAN_SCALAR_RIGHT:
+    case HEAPSCAN_SCALAR_TRIM:
+    case HEAPSCAN_SCALAR_TRIM_LEFT:
+    case HEAPSCAN_SCALAR_TRIM_RIGHT:
+        return fit_to_encoding(native);
+    case HEAPSCAN_SCALAR_LOWER:
+    case HEAPSCAN_SCALAR_UPPER:
+    case HEAPSCAN_SCALAR_ILIKE:
+        native->rules = has_only_ascii_cases(collation) ? HEAPSCAN_TEXT_ASCII_CASES : 0;
+        return is_deterministic(collation) && fit_to_encoding(native);
+    case HEAPSCAN_SCALAR_LIKE:
+    case HEAPSCAN_SCALAR_POSITION:
+    case HEAPSCAN_SCALAR_SPLIT_PART:
+    case HEAPSCAN_SCALAR_REPLACE:
+        return is_deterministic(collation) && fit_to_encoding(native);
     default:
         return !comparison_of(native) || (is_deterministic(collation) && orders_by_bytes(collation));
     }

@@ -12,6 +12,7 @@ enum {
     NATIVE_ZONE_LAST = 16,      /* Its last argument does. */
     NATIVE_UNIT_FIRST = 32,     /* The first argument names a unit, and must be a run-time constant. */
     NATIVE_PATH_LAST = 64,      /* The last argument is an array of the steps into a jsonb. */
+    NATIVE_PATTERN_LAST = 128,  /* It is a pattern of to_char's, and must be one that the library takes. */
 };
 
 typedef struct NativeFunction {
@@ -19,6 +20,7 @@ typedef struct NativeFunction {
     uint8 scalar; /* A heapscan_scalar. */
     uint8 flags;
     uint8 arguments[3]; /* The heapscan_type of each, in the order of the library's function. */
+    uint8 rules;        /* The heapscan_text_rules of the database and the collation. */
 } NativeFunction;
 
 /* False unless the library gives exactly what the function does under this collation. */

@@ -11,6 +11,7 @@
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
+#include "translate/calls.h"
 #include "translate/functions.h"
 
 static bool is_plain_kind(const Node *node) {
@@ -150,6 +151,94 @@ static bool has_other_code(Node *node, void *context) {
 
 bool is_built_in(void *expression) {
     return !has_other_code(expression, NULL);
+}
+
+bool is_plain_type(Oid type) {
+    Oid element = get_element_type(type);
+    char category;
+    bool is_preferred;
+
+    /* Reading a domain's value runs its checks. */
+    if (OidIsValid(element))
+        return get_typtype(element) != TYPTYPE_DOMAIN && is_plain_type(element);
+    if (type >= FirstGenbkiObjectId)
+        return type_is_enum(type);
+    if (glue_type(type) != HEAPSCAN_TYPE_OTHER || type == UNKNOWNOID || type == JSONOID || type == JSONPATHOID ||
+        type == MONEYOID || type == MACADDROID || type == MACADDR8OID || type == PG_LSNOID)
+        return true;
+    get_type_category_preferred(type, &category, &is_preferred);
+    return strchr((char[]){TYPCATEGORY_DATETIME, TYPCATEGORY_TIMESPAN, TYPCATEGORY_STRING, TYPCATEGORY_NETWORK,
+                           TYPCATEGORY_GEOMETRIC, TYPCATEGORY_RANGE, TYPCATEGORY_BITSTRING, '\0'},
+                  category) != NULL;
+}
+
+/* Of the stable ones. The others read catalogs, statistics or how a value is stored. */
+static bool only_follows_settings(Oid function) {
+    Oid *types;
+    int count;
+
+    switch (function) {
+    case F_ARRAY_TO_STRING_ANYARRAY_TEXT:
+    case F_ARRAY_TO_STRING_ANYARRAY_TEXT_TEXT:
+    case F_CONCAT:
+    case F_CONCAT_WS:
+    case F_FORMAT_TEXT_ANY:
+    case F_TO_CHAR_FLOAT4_TEXT:
+    case F_TO_CHAR_FLOAT8_TEXT:
+    case F_TO_CHAR_INT4_TEXT:
+    case F_TO_CHAR_INT8_TEXT:
+    case F_TO_CHAR_NUMERIC_TEXT:
+    case F_TO_NUMBER:
+    case F_TO_DATE:
+    case F_TO_TIMESTAMP_TEXT_TEXT:
+        return true;
+    default:
+        get_func_signature(function, &types, &count);
+        return count > 0 && (is_time(types[0]) || is_time(types[count - 1]));
+    }
+}
+
+static bool cannot_be_learnt(Oid function, void *call) {
+    char volatility = func_volatile(function);
+
+    if (volatility == PROVOLATILE_STABLE && !IsA(call, CoerceViaIO))
+        return function < FirstGenbkiObjectId && !only_follows_settings(function);
+    return volatility == PROVOLATILE_VOLATILE;
+}
+
+/* That one is immutable, and yet fails with a table open. */
+static bool cannot_be_tried(Oid function, void *context pg_attribute_unused()) {
+    return !is_built_in_function(function) || function == F_SATISFIES_HASH_PARTITION;
+}
+
+CallKind kind_of_call(Expr *call, List *arguments) {
+    bool has_plain_result = is_plain_type(exprType((Node *)call)), is_plain = has_plain_result;
+    ListCell *cell;
+
+    if ((IsA(call, FuncExpr) || IsA(call, OpExpr)) && func_strict(function_of_call(call)) &&
+        is_harmless_function(function_of_call(call), exprInputCollation((Node *)call)))
+        return CALL_HARMLESS;
+    if (check_functions_in_node((Node *)call, cannot_be_learnt, call) || (IsA(call, CoerceViaIO) && !has_plain_result))
+        return CALL_REFUSED;
+    foreach (cell, arguments)
+        is_plain = is_plain && is_plain_type(getBaseType(exprType(lfirst(cell))));
+    return is_plain && !check_functions_in_node((Node *)call, cannot_be_tried, NULL) ? CALL_TRIED : CALL_LEARNT;
+}
+
+void forget_error_of_arguments(MemoryContext caller) {
+    switch (ERRCODE_TO_CATEGORY(geterrcode())) {
+    case ERRCODE_DATA_EXCEPTION:
+    case ERRCODE_FEATURE_NOT_SUPPORTED:
+    case ERRCODE_PROGRAM_LIMIT_EXCEEDED:
+    case ERRCODE_SYNTAX_ERROR_OR_ACCESS_RULE_VIOLATION:
+        break;
+    default:
+        /* A result that is too large to allocate has no code of its own. */
+        if (geterrcode() != ERRCODE_INTERNAL_ERROR)
+            PG_RE_THROW();
+    }
+    MemoryContextSwitchTo(caller);
+    FlushErrorState();
 }
 
 static bool is_other_function(Oid function, void *context pg_attribute_unused()) {

@@ -2,15 +2,25 @@
 #ifndef HEAPSCAN_TRANSLATE_HARMLESS_H
 #define HEAPSCAN_TRANSLATE_HARMLESS_H
 
-#include "glue/glue.h"
-
-#include "nodes/primnodes.h"
+#include "translate/translate.h"
 
 /* Whether an expression, or each of a list, can neither fail nor have an effect. */
 extern bool is_harmless(void *expression);
 
 /* Likewise for a call of this function, whatever its arguments are. */
 extern bool is_harmless_function(Oid function, Oid collation);
+
+/* Whether all that is done with its values is done by the server's own code, which only computes. */
+extern bool is_plain_type(Oid type);
+
+/* For one node, whatever values its arguments have. */
+extern CallKind kind_of_call(Expr *call, List *arguments);
+
+/*
+ * In a PG_CATCH around code that only computes: forgets an error that is about its arguments, and goes on in `caller`.
+ * It throws any other again, such as a cancel, damage or a lack of memory.
+ */
+extern void forget_error_of_arguments(MemoryContext caller);
 
 /* Whether it depends on its row alone, through the server's own immutable functions. */
 extern bool can_evaluate_again(Expr *expression);

@@ -1,65 +1,124 @@
 #include "translate/host_calls.h"
 
+#include "executor/executor.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
 #include "pgstat.h"
 #include "utils/lsyscache.h"
 
+#include "translate/calls.h"
 #include "translate/functions.h"
 #include "translate/harmless.h"
 
-static bool translate_argument(Translator *translator, Expr *source, HostCall *call, HostArgument *argument) {
-    Oid type = getBaseType(exprType((Node *)source));
+static bool is_call(const Expr *source) {
+    return IsA(source, FuncExpr) || IsA(source, OpExpr);
+}
 
-    /* Without a collation the function would fail for any value. */
-    if (type_is_collatable(type) && !OidIsValid(call->call->fncollation))
-        return false;
-    argument->column = mapped_column(&translator->columns, source);
-    if (argument->column >= 0)
-        return translate_expr(translator, source, HEAPSCAN_TYPE_OTHER, &argument->node);
-    if (is_runtime_constant(translator, source)) {
-        if (!ADD(parameter, HEAPSCAN_TYPE_OTHER, &argument->node))
-            return false;
-        argument->constant = add_runtime_constant(translator, source, argument->node);
+/* Whether its value follows from those of the nodes directly below it. */
+static bool can_stand_alone(const Expr *source) {
+    switch (nodeTag(source)) {
+    case T_ArrayCoerceExpr:
+        return IsA(without_relabeling(((const ArrayCoerceExpr *)source)->elemexpr), CaseTestExpr);
+    case T_SubscriptingRef:
+        return ((const SubscriptingRef *)source)->refassgnexpr == NULL;
+    case T_FuncExpr:
+        return !((const FuncExpr *)source)->funcretset;
+    case T_OpExpr:
+        return !((const OpExpr *)source)->opretset;
+    case T_ArrayExpr:
+    case T_CoerceViaIO:
+    case T_DistinctExpr:
+    case T_MinMaxExpr:
+    case T_NullIfExpr:
+    case T_ScalarArrayOpExpr:
         return true;
+    default:
+        return false;
     }
-    /* A computed value is made a datum again, which is written for words and varlenas. */
-    call->has_computed_arguments = true;
-    argument->values = palloc(sizeof(heapscan_values));
-    return glue_type(type) != HEAPSCAN_TYPE_OTHER && (get_typbyval(type) || get_typlen(type) == -1) &&
-           translate_expr(translator, source, glue_type(type), &argument->node);
+}
+
+/* A mutator that moves an argument to a list, and leaves a column of the scan tuple in its place. */
+static Node *take_argument(Node *node, void *context) {
+    List **arguments = context;
+
+    if (node == NULL || IsA(node, List))
+        return expression_tree_mutator(node, take_argument, arguments);
+    *arguments = lappend(*arguments, node);
+    return (Node *)makeVar(1, list_length(*arguments), exprType(node), exprTypmod(node), exprCollation(node), 0);
+}
+
+static Expr *shell_of(Expr *source, List **arguments) {
+    if (!IsA(source, ArrayCoerceExpr))
+        return (Expr *)expression_tree_mutator((Node *)source, take_argument, arguments);
+
+    ArrayCoerceExpr *shell = makeNode(ArrayCoerceExpr);
+
+    *shell = *(ArrayCoerceExpr *)source;
+    shell->arg = (Expr *)take_argument((Node *)shell->arg, arguments);
+    return (Expr *)shell;
+}
+
+/* False if the server would count its calls. */
+static bool look_up_function(HostCall *call, Expr *source, int count) {
+    fmgr_info(function_of_call(source), &call->function);
+    fmgr_info_set_expr((Node *)source, &call->function);
+    call->call = palloc0(SizeForFunctionCallInfo(count));
+    InitFunctionCallInfoData(*call->call, &call->function, count, exprInputCollation((Node *)source), NULL, NULL);
+    return pgstat_track_functions <= call->function.fn_stats;
+}
+
+/* The library's calls are strict. For any other it is shown only whether each argument is NULL, which never is. */
+static bool add_call_node(Translator *translator, HostCall *call, heapscan_type type) {
+    bool is_strict = call->call != NULL && call->function.fn_strict;
+    heapscan_expr *nodes = palloc(call->arguments->count * sizeof(heapscan_expr));
+
+    for (int i = 0; i < call->arguments->count; i++) {
+        nodes[i] = call->arguments->each[i].node;
+        if (!is_strict && !ADD(is, nodes[i], HEAPSCAN_IS_NULL, &nodes[i]))
+            return false;
+    }
+    return ADD(host_call, type, nodes, call->arguments->count, &call->node);
+}
+
+/* A harmless function is a comparison or the like, and costs less than a lookup unless it collates. */
+static bool is_worth_remembering(const HostCall *call, Expr *source) {
+    return call->kind != CALL_HARMLESS || OidIsValid(exprInputCollation((Node *)source));
 }
 
 bool translate_host_call(Translator *translator, Expr *source, heapscan_expr *node) {
-    Oid function = IsA(source, OpExpr) ? ((OpExpr *)source)->opfuncid : ((FuncExpr *)source)->funcid;
-    List *arguments = IsA(source, OpExpr) ? ((OpExpr *)source)->args : ((FuncExpr *)source)->args;
-    int count = list_length(arguments);
+    if (!can_stand_alone(source))
+        return false;
+
+    HostCall *call = palloc0(sizeof(HostCall));
     Oid type = exprType((Node *)source);
+    int first_own = list_length(translator->constants);
+    List *arguments = NIL;
 
-    /* A batch runs ahead of a LIMIT, so the function must neither fail on a value nor show that it was called. */
-    if (!func_strict(function) || !is_harmless_function(function, exprInputCollation((Node *)source)))
+    call->shell = shell_of(source, &arguments);
+    call->kind = kind_of_call(call->shell, arguments);
+    if (call->kind > translator->boldest_call ||
+        (is_call(source) && !look_up_function(call, source, list_length(arguments))))
         return false;
-
-    HostCall *call = palloc0(offsetof(HostCall, arguments) + count * sizeof(HostArgument));
-    heapscan_expr *nodes = palloc(count * sizeof(*nodes));
-
-    fmgr_info(function, &call->function);
-    fmgr_info_set_expr((Node *)source, &call->function);
-    if (pgstat_track_functions > call->function.fn_stats)
+    /* Some output functions follow the settings though they are declared immutable, and so do many of users'. */
+    if ((contain_mutable_functions((Node *)call->shell) || IsA(source, CoerceViaIO) || call->kind == CALL_LEARNT) &&
+        !add_stable_mark(translator))
         return false;
-    call->call = palloc0(SizeForFunctionCallInfo(count));
-    InitFunctionCallInfoData(*call->call, &call->function, count, exprInputCollation((Node *)source), NULL, NULL);
-    for (int i = 0; i < count; i++) {
-        if (!translate_argument(translator, list_nth(arguments, i), call, &call->arguments[i]))
-            return false;
-        nodes[i] = call->arguments[i].node;
-    }
-    if (!ADD(host_call, glue_type(type), nodes, count, node))
+    call->arguments = translate_arguments(translator, arguments, is_worth_remembering(call, source));
+    if (call->arguments == NULL || (call->kind == CALL_LEARNT && call->arguments->image_count == 0) ||
+        !add_call_node(translator, call, glue_carrier(type)))
         return false;
-    call->node = *node;
+    /* The server evaluates no subscript of a NULL. */
+    if (IsA(source, SubscriptingRef))
+        mark_constants_ahead(translator, first_own);
+    call->descriptor = is_call(source) ? NULL : ExecTypeFromExprList(arguments);
     get_typlenbyval(type, &call->result_length, &call->result_by_value);
     translator->reads_varlenas |= !call->result_by_value;
+    translator->expensive_calls++;
+    /* Rows with new arguments are the server's, and those may be all. */
+    translator->gap_count += call->kind == CALL_LEARNT;
     translator->host_calls = lappend(translator->host_calls, call);
+    *node = call->node;
     return true;
 }
 

@@ -2,16 +2,7 @@
 #ifndef HEAPSCAN_TRANSLATE_HOST_CALLS_H
 #define HEAPSCAN_TRANSLATE_HOST_CALLS_H
 
-#include "translate/translate.h"
-
-typedef struct HostArgument {
-    heapscan_expr node;
-    int column;                /* -1 unless it is a plain column. */
-    RuntimeConstant *constant; /* NULL unless it is one. */
-
-    /* For any other: room for its values. */
-    heapscan_values *values;
-} HostArgument;
+#include "translate/arguments.h"
 
 /* `keys IN (SELECT ...)`, for a subquery that the server hashes. */
 typedef struct Membership {
@@ -31,15 +22,24 @@ typedef struct Membership {
 typedef struct HostCall {
     heapscan_expr node;
     Membership *membership; /* If it has one, it has none of the rest. */
-    FunctionCallInfo call;
-    FmgrInfo function;
+    CallKind kind;
+    Arguments *arguments;
     int16 result_length;
     bool result_by_value;
-    bool has_computed_arguments;
-    HostArgument arguments[FLEXIBLE_ARRAY_MEMBER];
+    struct Memo *memo; /* From the pipeline's preparation on, if the arguments have images. */
+
+    /* A function is called directly. */
+    FunctionCallInfo call;
+    FmgrInfo function;
+
+    /* Any other node is evaluated over a slot of its arguments. */
+    Expr *shell;
+    TupleDesc descriptor;
+    ExprState *state;
+    ExprContext *context;
 } HostCall;
 
-/* For a FuncExpr or an OpExpr. False unless its function can be called for a row ahead of the row's turn. */
+/* Has the server compute one node, from the values of those below it. False unless its kind of call is allowed. */
 extern bool translate_host_call(Translator *translator, Expr *source, heapscan_expr *node);
 
 /* False unless it is hashed by keys that the library has, and its state is among the translator's. */

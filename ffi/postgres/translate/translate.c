@@ -1,32 +1,37 @@
 #include "translate/translate.h"
 
+#include "catalog/pg_type.h"
 #include "miscadmin.h"
+#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "utils/array.h"
+#include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
 #include "translate/calls.h"
+#include "translate/compounds.h"
 #include "translate/conditionals.h"
 #include "translate/functions.h"
 #include "translate/host_calls.h"
+#include "translate/regex.h"
 
 static bool count_nodes(Node *node, void *count) {
     if (node == NULL)
         return false;
-    ++*(size_t *)count;
+    *(size_t *)count += IsA(node, Const) && ((Const *)node)->consttype == TEXTARRAYOID ? MOST_EXPANDED_ITEMS : 1;
     return expression_tree_walker(node, count_nodes, count);
 }
 
 Translator start_translation(ColumnMap columns, List *expressions, bool settings_hold) {
     heapscan_layout *layout = glue_layout(columns.descriptor);
-    Translator translator = {.columns = columns, .settings_hold = settings_hold};
+    Translator translator = {.columns = columns, .settings_hold = settings_hold, .boldest_call = CALL_TRIED};
     size_t nodes = 0;
 
     count_nodes((Node *)expressions, &nodes);
-    /* A negated test is one node for the server and two here. */
-    nodes = Min(2 * nodes, HEAPSCAN_MAX_NODES);
+    /* One node of the server's can be several here, and a part may be translated for a kernel and then for a call. */
+    nodes = Min(6 * nodes, HEAPSCAN_MAX_NODES);
 
     size_t size = heapscan_plan_size(layout, nodes);
 
@@ -79,6 +84,15 @@ RuntimeConstant *add_runtime_constant(Translator *translator, Expr *source, heap
     return constant;
 }
 
+bool add_stable_mark(Translator *translator) {
+    heapscan_expr node;
+
+    if (!translator->settings_hold || !ADD(parameter, HEAPSCAN_TYPE_OTHER, &node))
+        return false;
+    add_runtime_constant(translator, (Expr *)makeBoolConst(true, false), node)->is_stable = true;
+    return true;
+}
+
 void forget_constants(Translator *translator, int kept) {
     translator->constants = list_truncate(translator->constants, kept);
 }
@@ -86,6 +100,16 @@ void forget_constants(Translator *translator, int kept) {
 void mark_constants_ahead(Translator *translator, int first) {
     for (int i = first; i < list_length(translator->constants); i++)
         ((RuntimeConstant *)list_nth(translator->constants, i))->runs_ahead = true;
+}
+
+char *constant_text(Expr *expression) {
+    const Const *constant = (Const *)without_relabeling(expression);
+
+    if (!IsA(constant, Const) || constant->constisnull)
+        return NULL;
+    if (constant->consttype == UNKNOWNOID)
+        return DatumGetCString(constant->constvalue);
+    return glue_carrier(constant->consttype) == HEAPSCAN_TYPE_TEXT ? TextDatumGetCString(constant->constvalue) : NULL;
 }
 
 bool negate_if(Translator *translator, bool negated, heapscan_expr *node) {
@@ -105,8 +129,9 @@ static bool translate_quantified(Translator *translator, ScalarArrayOpExpr *test
     NativeFunction native;
     Expr *array = lsecond(test->args);
 
-    if (!find_native_function(test->opfuncid, test->inputcollid, &native) || !comparison_of(&native) ||
-        (native.flags & NATIVE_ZONED) || !is_runtime_constant(translator, array) || is_overlong_list(array))
+    if (!find_native_function(test->opfuncid, test->inputcollid, &native) || !comparison_of(&native))
+        return translate_compound(translator, (Expr *)test, node);
+    if ((native.flags & NATIVE_ZONED) || !is_runtime_constant(translator, array) || is_overlong_list(array))
         return false;
 
     heapscan_type operand_type = native.arguments[0], item_type = native.arguments[1];
@@ -150,10 +175,10 @@ static bool translate_boolean_test(Translator *translator, BooleanTest *test, he
 static bool translate_function(Translator *translator, Expr *call, Oid function, heapscan_expr *node) {
     NativeFunction native;
 
-    if (!find_native_function(function, exprInputCollation((Node *)call), &native)) {
-        translator->expensive_calls++;
-        return translate_host_call(translator, call, node);
-    }
+    if (is_regex_match(function))
+        return translate_regex_match(translator, call, node);
+    if (!find_native_function(function, exprInputCollation((Node *)call), &native))
+        return translate_compound(translator, call, node);
     if (native.scalar == HEAPSCAN_SCALAR_DIVIDE || native.scalar == HEAPSCAN_SCALAR_MODULO)
         translator->expensive_calls += native.arguments[0] == HEAPSCAN_TYPE_NUMERIC;
     return translate_call(translator, call, node);
@@ -170,7 +195,7 @@ static bool translate_case_operand(Translator *translator, heapscan_type type, h
     return type == case_operand->type || type == HEAPSCAN_TYPE_OTHER;
 }
 
-static bool translate_computed(Translator *translator, Expr *expression, heapscan_expr *node) {
+static bool translate_by_kernels(Translator *translator, Expr *expression, heapscan_expr *node) {
     switch (nodeTag(expression)) {
     case T_OpExpr:
         return translate_function(translator, expression, ((OpExpr *)expression)->opfuncid, node);
@@ -187,6 +212,8 @@ static bool translate_computed(Translator *translator, Expr *expression, heapsca
     }
     case T_ScalarArrayOpExpr:
         return translate_quantified(translator, (ScalarArrayOpExpr *)expression, node);
+    case T_SubscriptingRef:
+        return translate_compound(translator, expression, node);
     case T_SubPlan:
         return translate_subquery(translator, (SubPlan *)expression, node);
     case T_BoolExpr:
@@ -198,9 +225,26 @@ static bool translate_computed(Translator *translator, Expr *expression, heapsca
     }
 }
 
-bool translate_expr(Translator *translator, Expr *expression, heapscan_type type, heapscan_expr *node) {
-    check_stack_depth();
-    expression = without_relabeling(expression);
+/* What the library lacks, the server may compute for it. */
+static bool translate_computed(Translator *translator, Expr *expression, heapscan_type type, heapscan_expr *node) {
+    int constant_count = list_length(translator->constants);
+    int host_call_count = list_length(translator->host_calls);
+    /* A column can be read as any type that it was relabeled to, and so can a choice of columns. */
+    bool has_type = type == HEAPSCAN_TYPE_OTHER || type == glue_carrier(exprType((Node *)expression));
+
+    translator->has_failed_part = false;
+    if (is_conditional(expression) ? translate_conditional(translator, expression, type, node)
+                                   : has_type && translate_by_kernels(translator, expression, node))
+        return true;
+    /* That part would fail again, and trying it twice at each level would take for ever. */
+    if (!has_type || translator->has_failed_part)
+        return false;
+    forget_constants(translator, constant_count);
+    translator->host_calls = list_truncate(translator->host_calls, host_call_count);
+    return translate_host_call(translator, expression, node);
+}
+
+static bool translate_bare(Translator *translator, Expr *expression, heapscan_type type, heapscan_expr *node) {
     if (is_column(expression)) {
         int column = mapped_column(&translator->columns, expression);
 
@@ -215,11 +259,16 @@ bool translate_expr(Translator *translator, Expr *expression, heapscan_type type
     }
     if (IsA(expression, CaseTestExpr))
         return translate_case_operand(translator, type, node);
-    if (is_conditional(expression))
-        return translate_conditional(translator, expression, type, node);
-    /* A column can be read as any type that it was relabeled to. A computed value has its own. */
-    return (type == HEAPSCAN_TYPE_OTHER || type == glue_type(exprType((Node *)expression))) &&
-           translate_computed(translator, expression, node);
+    return translate_computed(translator, expression, type, node);
+}
+
+bool translate_expr(Translator *translator, Expr *expression, heapscan_type type, heapscan_expr *node) {
+    check_stack_depth();
+
+    bool is_translated = translate_bare(translator, without_relabeling(expression), type, node);
+
+    translator->has_failed_part = !is_translated;
+    return is_translated;
 }
 
 bool translate_operand(Translator *translator, int index, Expr *operand, heapscan_type type, heapscan_expr *node) {

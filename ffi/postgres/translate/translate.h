@@ -12,6 +12,7 @@ typedef struct RuntimeConstant {
     heapscan_expr node;
     heapscan_type type;    /* Of a plain value. */
     Oid zoned_type;        /* If valid, the value has this type and is bound through `cross_time_zone`. */
+    Oid lowered_under;     /* If valid, the value is a text, and is bound in this collation's lower case. */
     bool is_stable;        /* It is the same only until a setting, the role or the statement's time changes. */
     bool runs_ahead;       /* A row that reaches it in the library may not in the server. */
     bool is_in_first_test; /* The first qual compares it with a column, so any row needs it. */
@@ -43,10 +44,25 @@ typedef struct CaseOperand {
     heapscan_type type;
 } CaseOperand;
 
+/* How the server's code may be run for a batch, and so ahead of its rows' turns. Each kind asks for more than the last.
+ */
+typedef enum CallKind {
+    CALL_HARMLESS, /* It can neither fail nor show that it was called. */
+    CALL_TRIED, /* It only computes, so its error can be caught. The server then gets the row, and fails in its turn. */
+    CALL_LEARNT, /* It may do anything but vary. It is called only with arguments that the server has had in their turn.
+                  */
+    CALL_REFUSED,
+} CallKind;
+
 typedef struct Translator {
     heapscan_plan *plan;
     ColumnMap columns;
     bool settings_hold; /* Otherwise nothing stable is a run-time constant. */
+    /*
+     * Only harmless calls run ahead of a row-by-row qual, which may be there to hide rows or to spare them the call.
+     * Learning needs the server to evaluate each row that the library leaves undecided.
+     */
+    CallKind boldest_call;
     List *constants;
     List *host_calls;
     List *subqueries; /* The SubPlanStates that the server evaluates the current expression with. */
@@ -57,6 +73,8 @@ typedef struct Translator {
     /* A gap is an operand that stays untranslated, so that the rows which reach it are undecided. */
     bool allows_gaps;
     int gap_count;
+
+    bool has_failed_part; /* The last failure was not that of the node at hand, but of an expression below it. */
 } Translator;
 
 /* The library judges types and limits. Whatever it refuses stays with the server. */
@@ -80,11 +98,17 @@ extern bool is_runtime_constant(const Translator *translator, Expr *expression);
 
 extern RuntimeConstant *add_runtime_constant(Translator *translator, Expr *source, heapscan_expr node);
 
+/* A constant whose value is never read. It makes the pipeline stable, for a call that follows the settings. */
+extern bool add_stable_mark(Translator *translator);
+
 /* Drops all but the first so many, after a translation has failed. */
 extern void forget_constants(Translator *translator, int kept);
 
 /* Notes that all from this one on may be reached by rows that the server would not bring to them. */
 extern void mark_constants_ahead(Translator *translator, int first);
+
+/* For a constant that is not NULL: a text as a C string. NULL for any other expression. */
+extern char *constant_text(Expr *expression);
 
 extern bool negate_if(Translator *translator, bool negated, heapscan_expr *node);
 

@@ -32,7 +32,7 @@ PARALLEL = [
 LOG_PLANS = {"session_preload_libraries": "heapscan, auto_explain", "auto_explain.log_min_duration": "0"}
 
 SCAN, JOIN, AGGREGATE = "HeapBatchScan", "HeapBatchJoin", "HeapBatchAggregate"
-INDEX_SCAN = "HeapBatchIndexScan"
+INDEX_SCAN, UNNEST = "HeapBatchIndexScan", "HeapBatchUnnest"
 INDEX_SCANS = ["SET enable_seqscan = off", "SET enable_bitmapscan = off"]
 LOOPS = ["SET enable_mergejoin = off", "SET enable_hashjoin = off", "SET enable_material = off", *INDEX_SCANS]
 HASH_JOINS = ["SET enable_mergejoin = off", "SET enable_nestloop = off"]
@@ -63,6 +63,11 @@ def create_database(cluster, name, settings=None):
         *(f"ALTER DATABASE {name} SET {key} = {value}" for key, value in values.items()),
     )
     return name
+
+
+def listed(text):
+    """The expressions of a text that has semicolons or newlines between them."""
+    return [each.strip() for line in text.strip().splitlines() for each in line.split(";")]
 
 
 def explain(session, query, options="COSTS off"):
@@ -120,6 +125,47 @@ class ExtensionTest(unittest.TestCase):
         self.assertEqual(batched, stock, query)
         self.assertTrue(nodes(explain(self.session, query), kind), f"no {kind} in {query}")
         return batched
+
+    def same_everywhere(self, query, kind=SCAN):
+        """`same` for an ordered query: also in little memory, with workers, cut short, in a cursor and rescanned."""
+        answer = self.same(query, kind)
+        self.assertNotIn("ERROR", answer[:5], query)
+        rescanned = (
+            f"SELECT (SELECT md5(string_agg(q::text, '')) FROM ({query} OFFSET g - g) q) FROM generate_series(1, 3) g"
+        )
+        runs = [[*settings, query] for settings in (LITTLE_MEMORY, PARALLEL, ["SET heapscan.adaptive = on"])]
+        runs += [[f"{query} LIMIT 3"], [rescanned]]
+        runs += [[f"DECLARE c {way} CURSOR FOR {query}", "FETCH 2 FROM c", "FETCH 70 FROM c"] for way in ("", "SCROLL")]
+        runs += [
+            [f"DECLARE c SCROLL CURSOR FOR {query}", "MOVE ALL FROM c", "MOVE ABSOLUTE 0 FROM c", "FETCH 9 FROM c"]
+        ]
+
+        def run(statements):
+            self.sql("BEGIN")
+            outputs = [self.session.attempt(statement) for statement in statements]
+            self.sql("ROLLBACK")
+            return outputs
+
+        for statements in runs:
+            stock, batched = self.off_and_on(functools.partial(run, statements))
+            self.assertEqual(batched, stock, statements)
+        return answer
+
+    def assert_values(self, table, expressions, most_handed_back, filter_kind="Native Filter"):
+        """Stores the server's values beside the arguments, and lets the library look for one that differs."""
+        stored = ", ".join(f"{each} AS expected_{index}" for index, each in enumerate(expressions))
+        self.sql("SET heapscan.enabled = off", "DROP TABLE IF EXISTS results")
+        # Being wide must not get a row compressed.
+        self.sql(f"CREATE TEMP TABLE results WITH (toast_tuple_target = 8160) AS SELECT *, {stored} FROM {table}")
+        self.sql("SET heapscan.enabled = on")
+        rows = int(self.sql("SELECT count(*) FROM results"))
+        for index, each in enumerate(expressions):
+            with self.subTest(each):
+                query = f"SELECT expected_{index} FROM results WHERE ({each}) IS DISTINCT FROM expected_{index}"
+                scan = self.node(query)
+                self.assertEqual(scan["Actual Rows"], 0, scan["Actual Rows"] and self.sql(query + " LIMIT 5"))
+                self.assertEqual([key for key in scan if key.endswith(" Filter") and "Rows" not in key], [filter_kind])
+                self.assertLessEqual(scan["Rows Handed Back"], most_handed_back * rows)
 
     def same_calls(self, query, sequence):
         """Checks that a query moves a sequence as the server does and gives its rows or error, and returns that."""

@@ -1,6 +1,6 @@
 """Each strict function runs in the library, and gives the server's value or error for each row."""
 
-from extension import AGGREGATE, ExtensionTest
+from extension import AGGREGATE, ExtensionTest, listed
 from generator.sql_types import DOCUMENTS, FLOATS, INTS, NUMERICS, SMALL_INTS, TEXTS, quote, words
 
 
@@ -75,6 +75,8 @@ JSONB = """
     j ? 'a'; j ? key; j -> 'a' ? 'b'; j @> other; j @> '{"a": 1}'; j @> '{"b": true, "a": "x"}'; j @> '{}'
     j @> '{"a": {"b": 1}}'; j @> '[1]'; j @> '"a"'; j -> 'a' @> '1.00'; jsonb_typeof(j); jsonb_typeof(j -> 'a')
     CASE WHEN jsonb_typeof(j -> 'b') = 'boolean' THEN (j -> 'b')::bool END
+    j = other; j <> other; j -> 'a' = '1.00'; j -> 'a' = '"x"'; j = '{"b": true, "a": "x"}'; j['a'] = other
+    j['a']['b'] #>> '{}'; j[-1] #>> '{}'; j['a'][1] = '-0.5'; j ?| '{b,k17}'; j ?& '{a,b}'; j -> 'a' ?| '{b}'
 """
 TRUNCATED = words("microseconds milliseconds second minute HOUR day week month quarter year decade century millennium")
 UNITS = TRUNCATED + words("dow isodow doy isoyear epoch")
@@ -84,7 +86,12 @@ PLAIN += [f"extract({unit} FROM day)" for unit in UNITS[5:]] + [f"date_trunc('{u
 PLAIN += [f"{moment} {sign} interval '{it}'" for moment in ("local", "day") for sign in "+-" for it in INTERVALS]
 PLAIN += ["local::date", "local::time", "day::timestamp", "day + 40", "day - id", "local + wait", "local - wait"]
 PLAIN += ["date_bin('7 hours', local, '2001-02-03 04:05')", "date_bin('1 day 1 ms', at, '2001-02-03')"]
-ZONED = ["at::date", "at::time", "at::timestamp", "local::timestamptz", "day::timestamptz", "date_part('hour', at)"]
+PATTERNS = ["YYYY-MM", 'yyyy-mm-dd"T"hh24:mi:ss.us', "IYYY/IW, Q WW DDD", "YYMMDDHH12MISSMS", "HH", '"Y:" DD.MM.YY']
+PLAIN += [f"to_char(local, '{pattern}')" for pattern in PATTERNS]
+SPANS = ["wait * id * 1.37", "local - '2000-03-01 01:02:03.456789'", "at - '2000-02-28 00:00+00'"]
+SPAN_UNITS = words("microseconds milliseconds second minute hour day month year epoch")
+ZONED = [f"to_char({moment}, '{PATTERNS[1]}')" for moment in ("at", "day")]
+ZONED += ["at::date", "at::time", "at::timestamp", "local::timestamptz", "day::timestamptz", "date_part('hour', at)"]
 ZONED += [f"date_trunc('{unit}', at)" for unit in ("minute", "hour", "day", "week", "year")]
 ZONED += ["extract(isodow FROM at)", "extract(epoch FROM at)", "at + wait", "at - interval '1 day'"]
 # Each with a time near which its clocks changed.
@@ -107,34 +114,12 @@ EACH_ROW = """CREATE OR REPLACE FUNCTION each_row() RETURNS SETOF text STABLE LA
     END; END LOOP; END $$"""
 
 
-def listed(text):
-    return [each.strip() for line in text.strip().splitlines() for each in line.split(";")]
-
-
 class Functions(ExtensionTest):
     SETUP = SCHEMA
 
     def setUp(self):
         super().setUp()
         self.sql("SET jit = off")
-
-    def assert_values(self, table, expressions, most_handed_back):
-        """Stores the server's values beside the arguments, and lets the library look for one that differs."""
-        stored = ", ".join(f"{each} AS expected_{index}" for index, each in enumerate(expressions))
-        self.sql("SET heapscan.enabled = off", "DROP TABLE IF EXISTS results")
-        # Being wide must not get a row compressed.
-        self.sql(f"CREATE TEMP TABLE results WITH (toast_tuple_target = 8160) AS SELECT *, {stored} FROM {table}")
-        self.sql("SET heapscan.enabled = on")
-        rows = int(self.sql("SELECT count(*) FROM results"))
-        for index, each in enumerate(expressions):
-            with self.subTest(each):
-                query = f"SELECT expected_{index} FROM results WHERE ({each}) IS DISTINCT FROM expected_{index}"
-                scan = self.node(query)
-                self.assertEqual(scan["Actual Rows"], 0, scan["Actual Rows"] and self.sql(query + " LIMIT 5"))
-                self.assertEqual(
-                    [key for key in scan if key.endswith(" Filter") and "Rows" not in key], ["Native Filter"]
-                )
-                self.assertLessEqual(scan["Rows Handed Back"], most_handed_back * rows)
 
     def test_numbers(self):
         """Each row is aggregated alone, which shows its scale, the sign of its zero, or its error."""
@@ -160,26 +145,8 @@ class Functions(ExtensionTest):
         self.assert_values(packed, ["left(t, 2)", "substr(t, 9, 2)", "t ^@ 'Abc'"], 1)
         self.assertGreater(self.node("SELECT k FROM texts WHERE left(t, 2) = 'Ab'")["Rows Handed Back"], 20)
 
-    def collations(self):
-        """Those of these that the server has. Each gives ASCII letters their usual cases."""
-        names = "'libc_utf8', 'en-x-icu', 'lt-x-icu', 'el-x-icu', 'pg_c_utf8', 'pg_unicode_fast'"
-        self.sql("CREATE COLLATION IF NOT EXISTS libc_utf8 (LOCALE = 'C.UTF-8')")
-        return self.sql(f"SELECT collname FROM pg_collation WHERE collname IN ({names})").split()
-
-    def test_cases(self):
+    def test_cases_under_c(self):
         self.assert_values("texts", listed(CASES), 0)
-        for collation in self.collations():
-            with self.subTest(collation):
-                columns = ", ".join(f'{name} COLLATE "{collation}" AS {name}' for name in "tcnu")
-                self.assert_values(f"(SELECT {columns} FROM texts) collated", listed(CASES), 0.25)
-
-    def test_turkish_cases_stay_with_the_server(self):
-        # A server without ICU has no such collation, and the machine no such locale.
-        for collation in self.sql("SELECT collname FROM pg_collation WHERE collname ~ '^(tr|az)(-x-icu|_TR)'").split():
-            for qual in ("lower({}) LIKE '%ı'", "upper({}) LIKE 'Mİ%'", "{} ILIKE '%ı'"):
-                query = "SELECT t FROM texts WHERE " + qual.format(f't COLLATE "{collation}"')
-                self.assertIn("Mixed Case I", self.same(query))
-                self.assertNotIn("Native Filter", self.node(query))
 
     def test_jsonb(self):
         self.assert_values("documents", listed(JSONB), 0.25)
@@ -203,6 +170,30 @@ class Functions(ExtensionTest):
         self.make_moments("2000-02-29")
         self.assert_values("moments", PLAIN, 0.02)
         self.assert_values("moments WHERE isfinite(day)", ["day - date '1999-12-31'"], 0)
+
+    def test_intervals(self):
+        self.make_moments("2000-02-29")
+        spans = f"(SELECT *, {SPANS[0]} AS span FROM moments WHERE id > 0) spans"
+        fields = [
+            f"{name}('{unit}', {span})"
+            for name in ('"extract"', "date_part")
+            for unit in SPAN_UNITS
+            for span in ["span", *SPANS[1:]]
+        ]
+        self.assert_values(spans, fields, 0)
+        self.assert_values(
+            spans, [f"({span})::text" for span in SPANS[1:]] + [f"{SPANS[1]} > span"], 0, "Scalar Filter"
+        )
+        calls = ", ".join(f"{name}({SPANS[1]})" for name in ("sum", "avg", "min", "max"))
+        query = f"SELECT {calls}, sum(extract(epoch FROM wait)) FROM moments WHERE id > 0"
+        self.assertNotIn("ERROR", self.same(query, AGGREGATE))
+        self.assertEqual(self.node(query)["Rows Handed Back"], 0)
+        self.same(f"SELECT count({SPANS[1]}) FROM moments", AGGREGATE)
+
+    def test_other_patterns_are_the_servers(self):
+        self.make_moments("2000-02-29")
+        patterns = ["Mon", "DDth", "FMDD", "SSSS", "DYYYY", "Y,YYY", "Yyyy", "é YYYY", '\\"DD', ""]
+        self.assert_values("moments", [f"to_char(local, '{each}')" for each in patterns], 0, "Scalar Filter")
 
     def test_the_session_zone(self):
         for zone, change in (ZONES | ODD_ZONES).items():

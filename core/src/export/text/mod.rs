@@ -49,7 +49,7 @@ impl SqlType<'_> {
                 Value::Word(word) => put_bytea(self.stored_word(&word.to_le_bytes())?, text),
                 _ => put_bytea(bytes_of(value)?, text),
             },
-            Scalar::Uuid => put_uuid(fixed_of(value)?, text),
+            Scalar::Uuid => text.put(&uuid_text(fixed_of(value)?)),
             Scalar::Date => calendar::put_date(word_of(value)? as i32, text)?,
             Scalar::Time => calendar::put_time(word_of(value)? as i64, text)?,
             Scalar::TimeTz => calendar::put_timetz(fixed_of(value)?, text)?,
@@ -102,7 +102,9 @@ fn put_bytea(contents: &[u8], text: &mut Text<'_>) {
     text.hex(contents);
 }
 
-fn put_uuid(bytes: &[u8; 16], text: &mut Text<'_>) {
+pub(crate) fn uuid_text(bytes: &[u8; 16]) -> [u8; 36] {
+    let mut digits = [0; 36];
+    let text = &mut Text::new(&mut digits);
     for (index, pair) in bytes.as_chunks::<2>().0.iter().enumerate() {
         // The groups have 4, 2, 2, 2 and 6 bytes.
         if (2..=5).contains(&index) {
@@ -110,4 +112,5 @@ fn put_uuid(bytes: &[u8; 16], text: &mut Text<'_>) {
         }
         text.hex(pair);
     }
+    digits
 }

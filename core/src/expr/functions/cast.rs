@@ -16,16 +16,6 @@ macro_rules! widening_to {
 }
 
 impl Scalar {
-    /// A `char(n)` or a `name` as `text`, without its padding. The results take room in the scan's
-    /// decompression buffer.
-    pub const TO_TEXT: Self = Self {
-        result: |types| match types {
-            [Type::Bpchar | Type::Name] => Ok(Type::Text),
-            _ => Err(Error::mismatch(c"only a char(n) or a name can be cast to text")),
-        },
-        prepare: |_| Prepared::plain(strip_padding),
-    };
-
     pub(in crate::expr) fn widening_to(to: Type) -> Result<Self> {
         match to {
             Type::Int4 => Ok(widening_to!(Type::Int4)),
@@ -58,16 +48,4 @@ pub(super) fn widen(call: &mut Call<'_>, rows: u64) -> Result<Outcome> {
         (_, Type::Float8) => each(rows, output, |row| Some((words[row] as i64 as f64).to_bits())),
         _ => each(rows, output, |row| Some(words[row])),
     })
-}
-
-fn strip_padding(call: &mut Call<'_>, rows: u64) -> Result<Outcome> {
-    let padding = call.arguments[0].ty.padding();
-    let text = call.arguments[0].vector.bytes()?;
-    let output = call.output.bytes()?;
-    Ok(Outcome::of_each(rows, |row| {
-        let contents = text.get(row)?;
-        call.work.spend(contents.len())?;
-        output.push(row, padding.strip(contents))?;
-        Some(false)
-    }))
 }

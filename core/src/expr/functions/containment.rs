@@ -1,11 +1,11 @@
-//! Whether a `jsonb` value has a key, or contains another value. A damaged value is undecided.
+//! Whether a `jsonb` value has a key, or contains or equals another value. A damaged value is undecided.
 
 use super::jsonb::{field, finder_for};
 use crate::error::{Error, Result};
 use crate::expr::function::{Call, Prepared, Scalar};
 use crate::numeric::Numeric;
 use crate::simd::with_lanes;
-use crate::tuple::jsonb::{ARRAY, BARE_SCALAR, CONTAINER, Container, Item, NUMERIC, OBJECT, STRING};
+use crate::tuple::jsonb::{ARRAY, BARE_SCALAR, CONTAINER, Container, END_STRIDE, Item, NUMERIC, OBJECT, STRING};
 use crate::types::Type::{Bool, Jsonb, Text};
 use crate::vector::{Bytes, Outcome};
 use crate::work::Work;
@@ -22,6 +22,11 @@ impl Scalar {
             if types == [Jsonb, Text] { Ok(Bool) } else { Err(Error::mismatch(c"? takes a jsonb and a text")) }
         },
         prepare: |_| Prepared::plain(exist),
+    };
+    /// `=` of two `jsonb` values.
+    pub const JSONB_EQUAL: Self = Self {
+        result: |types| if types == [Jsonb, Jsonb] { Ok(Bool) } else { Err(Error::mismatch(c"= takes two of jsonb")) },
+        prepare: |_| Prepared::plain(equal),
     };
     /// `@>` of two `jsonb` values.
     pub const JSONB_CONTAINS: Self = Self {
@@ -42,6 +47,29 @@ fn exist(call: &mut Call<'_>, rows: u64) -> Result<Outcome> {
         }
         has_element(container, Item { kind: STRING, bytes: key }, 0, call.work)
     }))
+}
+
+fn equal(call: &mut Call<'_>, rows: u64) -> Result<Outcome> {
+    let (left, right) = (call.arguments[0].vector.bytes()?, call.arguments[1].vector.bytes()?);
+    Ok(Outcome::of_each(rows, |row| are_equal(Item::root(left.get(row)?)?, Item::root(right.get(row)?)?, 0, call.work)))
+}
+
+/// An object's keys are sorted and come before its values, so equal containers have their children in one order.
+fn are_equal(one: Item<'_>, other: Item<'_>, level: u32, work: &mut Work) -> Option<bool> {
+    if one.kind != CONTAINER || other.kind != CONTAINER {
+        return covers(one, other, level, work);
+    }
+    let (one, other) = (Container::open(one.bytes)?, Container::open(other.bytes).filter(|_| level < MOST_LEVELS)?);
+    if (one.kind, one.count) != (other.kind, other.count) {
+        return Some(false);
+    }
+    for index in 0..if one.kind == OBJECT { 2 * one.count } else { one.count } {
+        work.spend(2 * END_STRIDE)?;
+        if !are_equal(one.get(index)?, other.get(index)?, level + 1, work)? {
+            return Some(false);
+        }
+    }
+    Some(true)
 }
 
 fn contain(call: &mut Call<'_>, rows: u64) -> Result<Outcome> {

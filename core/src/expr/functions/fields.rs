@@ -1,6 +1,6 @@
 //! `extract`, `date_part` and `date_trunc`: the functions that name a unit of the calendar or the clock.
 
-use super::local::{find_local_times, infinity, instant_in, zone_of};
+use super::local::{find_local_times, infinity, instant_in, interval_at, zone_of};
 use crate::error::{Error, Result};
 use crate::expr::function::{Call, Inputs, Kernel, Prepared, Scalar, each, each_numeric};
 use crate::invariant::Invariant;
@@ -8,7 +8,10 @@ use crate::mask::PerRow;
 use crate::numeric::Numeric;
 use crate::tuple::Datum;
 use crate::types::Type;
-use crate::types::calendar::{DAY, Day, HOUR, MINUTE, SECOND, date_of, ordinary, part_of, weekday_of};
+use crate::types::calendar::{
+    DAY, Day, HOUR, MINUTE, SECOND, date_of, day_of, days_into_year, iso_week_of, iso_year_of, ordinary, part_of,
+    weekday_of, year_of,
+};
 use crate::vector::Outcome;
 
 /// From 1970 to 2000.
@@ -17,19 +20,23 @@ const UNIX_EPOCH: i64 = -10_957 * DAY;
 impl Scalar {
     /// `extract` of a unit's name, as a text constant, and a `date` or a `timestamp`. For a `timestamptz` a
     /// [zone](crate::types::ZoneSpan) follows. Infinities are undecided, as are `julian` and the zone's own fields.
+    /// Of an `interval` it gives `epoch`, `year`, `month`, `day` and the fields of the clock.
     pub const EXTRACT: Self = Self {
         result: |types| match types {
-            [Type::Text, Type::Date] => Ok(Type::Numeric),
+            [Type::Text, Type::Date | Type::Interval] => Ok(Type::Numeric),
             _ => unit_and_timestamp(types, Type::Numeric),
         },
-        prepare: |inputs| prepare(inputs, extract, |unit, ty| ty != Type::Date || unit >= Unit::Day),
+        prepare: |inputs| prepare(inputs, extract, has_field),
     };
     /// `date_part`, likewise but not for a `date`.
     pub const DATE_PART: Self = Self {
-        result: |types| unit_and_timestamp(types, Type::Float8),
-        prepare: |inputs| prepare(inputs, date_part, |_, _| true),
+        result: |types| match types {
+            [Type::Text, Type::Interval] => Ok(Type::Float8),
+            _ => unit_and_timestamp(types, Type::Float8),
+        },
+        prepare: |inputs| prepare(inputs, date_part, has_field),
     };
-    /// `date_trunc`, likewise. Infinities stay as they are.
+    /// `date_trunc`, likewise but only for timestamps. Infinities stay as they are.
     pub const DATE_TRUNC: Self = Self {
         result: |types| unit_and_timestamp(types, Type::Timestamp),
         prepare: |inputs| prepare(inputs, truncate, |unit, _| unit <= Unit::Millennium),
@@ -88,6 +95,14 @@ const NAMES: [(Unit, &str); 18] = [
     (Unit::Epoch, "epoch"),
 ];
 
+fn has_field(unit: Unit, ty: Type) -> bool {
+    match ty {
+        Type::Date => unit >= Unit::Day,
+        Type::Interval => unit <= Unit::Day || matches!(unit, Unit::Month | Unit::Year | Unit::Epoch),
+        _ => true,
+    }
+}
+
 fn prepare(inputs: &Inputs<'_>, kernel: Kernel, is_allowed: fn(Unit, Type) -> bool) -> Prepared {
     let name = inputs[0].constant.bytes().unwrap_or(&[]);
     let has_name = |names: &str| names.as_bytes().split(|&byte| byte == b' ').any(|it| it.eq_ignore_ascii_case(name));
@@ -107,31 +122,44 @@ fn fill([times, results]: &mut [PerRow<u64>; 2], rows: u64, result_of: impl Fn(i
     each(rows, results, |row| Some(result_of(ordinary(times[row] as i64)?) as u64))
 }
 
-#[inline(always)]
-fn day_of(local: i64) -> Day {
-    Day::of(date_of(local))
+/// [`find_fields`] for intervals. In an epoch, a year has 365.25 days and any further month has 30.
+fn find_interval_fields(call: &mut Call<'_>, unit: Unit, rows: u64) -> Result<Outcome> {
+    let intervals = call.arguments[1].vector.bytes()?;
+    Ok(each(rows, &mut call.scratch[1], |row| {
+        let interval = interval_at(intervals, row)?;
+        let (time, days, months) = (interval.microseconds, i64::from(interval.days), i64::from(interval.months));
+        let field = match unit {
+            Unit::Minute => time % HOUR / MINUTE,
+            Unit::Hour => time / HOUR,
+            Unit::Day => days,
+            Unit::Month => months % 12,
+            Unit::Year => months / 12,
+            Unit::Epoch => {
+                (months / 12 * 1461 + 4 * (months % 12 * 30 + days)).checked_mul(DAY / 4)?.checked_add(time)?
+            }
+            _ => time % MINUTE,
+        };
+        Some(field as u64)
+    }))
 }
 
-#[inline(always)]
-fn year_of(local: i64) -> i32 {
-    day_of(local).year
-}
-
-/// The days since New Year.
-#[inline(always)]
-fn days_into_year(local: i64) -> i64 {
-    date_of(local) - Day::first_of(year_of(local), 1)
-}
-
-/// An ISO week belongs to the year that its Thursday does.
-#[inline(always)]
-fn thursday_of(local: i64) -> i64 {
-    local + (3 - weekday_of(local)) * DAY
+/// The server rounds after each part that it adds.
+fn interval_epochs(call: &mut Call<'_>, rows: u64) -> Result<Outcome> {
+    let intervals = call.arguments[1].vector.bytes()?;
+    Ok(each(rows, call.output.words()?, |row| {
+        let interval = interval_at(intervals, row)?;
+        let days =
+            [365.25 * f64::from(interval.months / 12), f64::from(interval.months % 12 * 30), interval.days.into()];
+        Some(days.iter().fold(interval.microseconds as f64 / 1e6, |sum, days| sum + days * 86_400.0).to_bits())
+    }))
 }
 
 /// Leaves each row's field in the second room. Seconds, their parts and the epoch are all in microseconds.
 #[inline(never)]
 fn find_fields(call: &mut Call<'_>, unit: Unit, rows: u64) -> Result<Outcome> {
+    if call.arguments[1].ty == Type::Interval {
+        return find_interval_fields(call, unit, rows);
+    }
     let zone = zone_of(&call.arguments[2], rows)?.filter(|_| unit != Unit::Epoch);
     find_local_times(call, 1, zone, rows)?;
     let scratch = &mut *call.scratch;
@@ -140,7 +168,7 @@ fn find_fields(call: &mut Call<'_>, unit: Unit, rows: u64) -> Result<Outcome> {
         Unit::Minute => fill(scratch, rows, |local| part_of::<HOUR>(local) / MINUTE),
         Unit::Hour => fill(scratch, rows, |local| part_of::<DAY>(local) / HOUR),
         Unit::Day => fill(scratch, rows, |local| day_of(local).day.into()),
-        Unit::Week => fill(scratch, rows, |local| days_into_year(thursday_of(local)) / 7 + 1),
+        Unit::Week => fill(scratch, rows, iso_week_of),
         Unit::Month => fill(scratch, rows, |local| day_of(local).month.into()),
         Unit::Quarter => fill(scratch, rows, |local| day_of(local).month.div_ceil(3).into()),
         Unit::Year => fill(scratch, rows, |local| year_of(local).into()),
@@ -150,7 +178,7 @@ fn find_fields(call: &mut Call<'_>, unit: Unit, rows: u64) -> Result<Outcome> {
         Unit::DayOfWeek => fill(scratch, rows, |local| weekday_of(local + DAY)),
         Unit::IsoDayOfWeek => fill(scratch, rows, |local| weekday_of(local) + 1),
         Unit::DayOfYear => fill(scratch, rows, |local| days_into_year(local) + 1),
-        Unit::IsoYear => fill(scratch, rows, |local| year_of(thursday_of(local)).into()),
+        Unit::IsoYear => fill(scratch, rows, iso_year_of),
         Unit::Epoch => fill(scratch, rows, |instant| instant - UNIX_EPOCH),
     })
 }
@@ -172,6 +200,9 @@ fn extract(call: &mut Call<'_>, rows: u64) -> Result<Outcome> {
 
 fn date_part(call: &mut Call<'_>, rows: u64) -> Result<Outcome> {
     let unit = unit_of(call)?;
+    if unit == Unit::Epoch && call.arguments[1].ty == Type::Interval {
+        return interval_epochs(call, rows);
+    }
     let outcome = find_fields(call, unit, rows)?;
     let fields = &call.scratch[1];
     let converted = each(outcome.valued(rows), call.output.words()?, |row| {

@@ -5,36 +5,19 @@ use bytemuck::{Pod, Zeroable};
 use super::matching::{ESCAPE, contains, matches, page_contains};
 use crate::error::{Error, Result};
 use crate::expr::function::{Call, Inputs, Kernel, Prepared, Scalar};
-use crate::expr::language::Encoding;
 use crate::mask::bit;
 use crate::simd::{Lanes, with_lanes};
 use crate::types::{Family, Padding, Type};
 use crate::vector::{Anchor, Bytes, Literal, Outcome};
 use crate::work::Work;
 
-macro_rules! like {
-    ($encoding:expr) => {
-        Scalar {
-            result: text_and_pattern,
-            prepare: |inputs| {
-                prepare(
-                    inputs,
-                    |call, rows| narrowed(call, rows, $encoding),
-                    |call, rows| general(call, rows, $encoding),
-                )
-            },
-        }
-    };
-}
-
 impl Scalar {
-    /// `text LIKE pattern` in UTF-8, with the backslash as escape. A `char(n)` keeps its trailing spaces.
-    pub const LIKE_UTF8: Self = like!(Encoding::Utf8);
-    /// The same in a single-byte encoding, and for `bytea`.
-    pub const LIKE_BYTES: Self = like!(Encoding::SingleByte);
+    /// `text LIKE pattern`, with the backslash as escape, and the same of two `bytea`s. A `char(n)` keeps its
+    /// trailing spaces.
+    pub const LIKE: Self = Self { result: text_and_pattern, prepare };
 }
 
-pub(super) fn text_and_pattern(types: &[Type]) -> Result<Type> {
+fn text_and_pattern(types: &[Type]) -> Result<Type> {
     match *types {
         [text, Type::Text] if text.family() == Family::Text => Ok(Type::Bool),
         [Type::Bytea, Type::Bytea] => Ok(Type::Bool),
@@ -52,7 +35,7 @@ struct Literals {
     later: Literal,
 }
 
-fn prepare(inputs: &Inputs<'_>, narrowed: Kernel, general: Kernel) -> Prepared {
+fn prepare(inputs: &Inputs<'_>) -> Prepared {
     let [text, pattern, ..] = inputs;
     // Escapes are rare and are not worked out, and the length of a name says nothing.
     let is_plain = |pattern: &&[u8]| !pattern.contains(&ESCAPE) && text.ty.padding() != Padding::Nul;
@@ -119,15 +102,16 @@ pub(super) fn search<L: Lanes, const FOLDS: bool>(
 }
 
 /// Leaves the matcher only the rows that have both literals.
-fn narrowed(call: &mut Call<'_>, rows: u64, encoding: Encoding) -> Result<Outcome> {
+fn narrowed(call: &mut Call<'_>, rows: u64) -> Result<Outcome> {
     let has_leading = call.prepared::<Literals>()?.leading.length != 0;
     let started = if has_leading { anchored(call, rows, Anchor::Start)? } else { Outcome::truth(rows) };
     let found = anywhere(call, started.truth)?;
-    Ok(general(call, found.truth, encoding)? | Outcome::undecided(started.undecided | found.undecided))
+    Ok(general(call, found.truth)? | Outcome::undecided(started.undecided | found.undecided))
 }
 
 #[inline(never)]
-fn general(call: &mut Call<'_>, rows: u64, encoding: Encoding) -> Result<Outcome> {
+fn general(call: &mut Call<'_>, rows: u64) -> Result<Outcome> {
+    let encoding = call.encoding();
     let [text, pattern, ..] = &call.arguments;
     let padding = text.ty.padding().hidden();
     let (text, pattern) = (text.vector.bytes()?, pattern.vector.bytes()?);

@@ -5,8 +5,9 @@ use crate::expr::function::{Argument, Call};
 use crate::mask::{PerRow, rows};
 use crate::simd::{Lanes, groups, with_lanes};
 use crate::tuple::Datum;
-use crate::types::calendar::{DAY, ordinary};
+use crate::types::calendar::{DAY, Interval, ordinary};
 use crate::types::{Type, Zone, ZoneSpan};
+use crate::vector::Bytes;
 
 /// With up to so many spans in a batch, trying each on all rows is quicker than a search for each row.
 const FEW_SPANS: usize = 8;
@@ -38,6 +39,12 @@ pub(super) fn infinity(datum: Datum, from: Type, to: Type) -> Option<Datum> {
         _ if datum == !largest(from) => Some(!largest(to)),
         _ => None,
     }
+}
+
+/// `None` for those that are infinite from version 17 on.
+#[inline(always)]
+pub(super) fn interval_at(intervals: &Bytes<'_>, row: usize) -> Option<Interval> {
+    Some(Interval::read(intervals.get(row)?.first_chunk()?)).filter(|interval| !interval.is_extreme())
 }
 
 /// Puts what the clocks show for each row of an argument in the call's first room. For a date that is midnight.

@@ -2,12 +2,14 @@
 
 mod arithmetic;
 mod bits;
+mod cases;
 mod cast;
 mod compare;
 mod containment;
 mod convert;
 mod counting;
 mod division;
+mod editing;
 mod fields;
 mod folding;
 mod jsonb;
@@ -16,6 +18,7 @@ mod local;
 mod matching;
 mod moments;
 mod narrow;
+mod printing;
 mod rounding;
 mod text;
 mod views;

@@ -3,14 +3,15 @@
 //! [`Type::Timestamp`] stands for both of the server's types. It is a zone among the arguments that makes
 //! it a `timestamptz`.
 
-use super::local::{find_local_times, infinity, instant_in, zone_of};
+use super::local::{find_local_times, infinity, instant_in, interval_at, zone_of};
+use super::views::{each_bytes, write_copy};
 use crate::error::{Error, Result};
 use crate::expr::function::{Call, Inputs, Kernel, Prepared, Scalar, each};
 use crate::tuple::Datum;
 use crate::types::Type::{self, Bytea, Date, Int4, Time, Timestamp};
 use crate::types::Zone;
 use crate::types::calendar::{DATES, DAY, Day, Interval, date_of, ordinary, part_of};
-use crate::vector::{Bytes, Outcome};
+use crate::vector::Outcome;
 
 const NO_SUCH_CAST: Error = Error::mismatch(c"there is no such cast of a date or a timestamp");
 
@@ -40,9 +41,15 @@ impl Scalar {
     /// `+` of a `date` and an `int4`, or of a `date` or a `timestamp` and an `interval`. For a `timestamptz`
     /// a zone follows.
     pub const ADD_TO_MOMENT: Self = Self { result: moved, prepare: prepare::<1> };
-    /// `-`, likewise, and of two dates.
-    pub const SUBTRACT_FROM_MOMENT: Self =
-        Self { result: |types| if types == [Date, Date] { Ok(Int4) } else { moved(types) }, prepare: prepare::<-1> };
+    /// `-`, likewise, and of two dates or two timestamps. Intervals take room in the scan's decompression buffer.
+    pub const SUBTRACT_FROM_MOMENT: Self = Self {
+        result: |types| match types {
+            [Date, Date] => Ok(Int4),
+            [Timestamp, Timestamp] => Ok(Type::Interval),
+            _ => moved(types),
+        },
+        prepare: prepare::<-1>,
+    };
     /// `date_bin` of a stride, a timestamp and an origin.
     pub const DATE_BIN: Self = Self {
         result: |types| match types {
@@ -65,6 +72,7 @@ fn prepare<const SIGN: i32>(inputs: &Inputs<'_>) -> Prepared {
     let kernel: Kernel = match inputs[1].ty {
         Int4 => add_days::<SIGN>,
         Date => days_between,
+        Timestamp => times_between,
         _ => |call, rows| add_intervals(call, rows, SIGN),
     };
     Prepared::plain(kernel)
@@ -107,10 +115,14 @@ fn days_between(call: &mut Call<'_>, rows: u64) -> Result<Outcome> {
     }))
 }
 
-/// `None` for those that are infinite from version 17 on.
-#[inline(always)]
-fn interval_at(intervals: &Bytes<'_>, row: usize) -> Option<Interval> {
-    Some(Interval::read(intervals.get(row)?.first_chunk()?)).filter(|interval| !interval.is_extreme())
+/// Whole days become the interval's days, and the rest its time.
+fn times_between(call: &mut Call<'_>, rows: u64) -> Result<Outcome> {
+    let (a, b) = (call.arguments[0].vector.words()?, call.arguments[1].vector.words()?);
+    Ok(each_bytes(rows, call.output.bytes()?, |row, output| {
+        let time = ordinary(a[row] as i64)?.checked_sub(ordinary(b[row] as i64)?)?;
+        let interval = Interval { microseconds: time % DAY, days: (time / DAY) as i32, months: 0 };
+        write_copy(output, row, bytemuck::bytes_of(&interval))
+    }))
 }
 
 #[inline(never)]

@@ -12,11 +12,11 @@ use crate::vector::{Anchor, Literal, Outcome};
 use crate::work::Work;
 
 macro_rules! cut {
-    ($result:expr, $encoding:expr, $part:expr, $reads_front:expr) => {
+    ($result:expr, $part:expr, $reads_front:expr) => {
         Scalar {
             result: $result,
             prepare: |inputs| {
-                let prepared = Prepared::plain(|call, rows| parts(call, rows, $encoding, $part));
+                let prepared = Prepared::plain(|call, rows| parts(call, rows, $part));
                 if $reads_front(inputs) { prepared.reading_front() } else { prepared }
             },
         }
@@ -26,24 +26,16 @@ macro_rules! cut {
 impl Scalar {
     /// `octet_length` of a `text`, a `char(n)` or a `bytea`. It needs no contents, so no row is undecided.
     pub const OCTET_LENGTH: Self = Self { result: measured, prepare: |_| Prepared::plain(octet_lengths) };
-    /// `length` in UTF-8. That of a `char(n)` leaves out its trailing spaces.
-    pub const LENGTH_UTF8: Self = Self { result: measured, prepare: |inputs| prepare_length(inputs, Utf8) };
-    /// The same in a single-byte encoding.
-    pub const LENGTH_BYTES: Self = Self { result: measured, prepare: |inputs| prepare_length(inputs, SingleByte) };
-    /// `substring` in UTF-8 of a text, a start and perhaps a count. Both are `int4`.
+    /// `length`. That of a `char(n)` leaves out its trailing spaces.
+    pub const LENGTH: Self = Self { result: measured, prepare: |_| Prepared::plain(lengths) };
+    /// `substring` of a `text` or a `bytea`, a start and perhaps a count. Both are `int4`.
     ///
     /// With a count, and for `left` and `starts_with`, a value that is compressed is undecided.
-    pub const SUBSTRING_UTF8: Self = cut!(text_and_range, Utf8, substring, has_count);
-    /// The same in a single-byte encoding, and for `bytea`.
-    pub const SUBSTRING_BYTES: Self = cut!(text_and_range, SingleByte, substring, has_count);
-    /// `left` in UTF-8.
-    pub const LEFT_UTF8: Self = cut!(text_and_count, Utf8, left, |_| true);
-    /// The same in a single-byte encoding.
-    pub const LEFT_BYTES: Self = cut!(text_and_count, SingleByte, left, |_| true);
-    /// `right` in UTF-8.
-    pub const RIGHT_UTF8: Self = cut!(text_and_count, Utf8, right, |_| false);
-    /// The same in a single-byte encoding.
-    pub const RIGHT_BYTES: Self = cut!(text_and_count, SingleByte, right, |_| false);
+    pub const SUBSTRING: Self = cut!(text_and_range, substring, has_count);
+    /// `left`.
+    pub const LEFT: Self = cut!(text_and_count, left, |_| true);
+    /// `right`.
+    pub const RIGHT: Self = cut!(text_and_count, right, |_| false);
     /// `starts_with`, or `^@`, of two texts.
     pub const STARTS_WITH: Self = Self {
         result: |types| {
@@ -78,13 +70,12 @@ fn has_count(inputs: &Inputs<'_>) -> bool {
     inputs[2].ty == Int4
 }
 
-fn prepare_length(inputs: &Inputs<'_>, encoding: Encoding) -> Prepared {
-    Prepared::plain(match (inputs[0].ty, encoding) {
-        (Bpchar, Utf8) => |call, rows| padded_lengths(call, rows, Utf8),
-        (Bpchar, SingleByte) => |call, rows| padded_lengths(call, rows, SingleByte),
-        (Text, Utf8) => utf8_lengths,
-        _ => octet_lengths,
-    })
+fn lengths(call: &mut Call<'_>, rows: u64) -> Result<Outcome> {
+    match (call.arguments[0].ty, call.encoding()) {
+        (Bpchar, encoding) => padded_lengths(call, rows, encoding),
+        (_, Utf8) => utf8_lengths(call, rows),
+        (_, SingleByte) => octet_lengths(call, rows),
+    }
 }
 
 fn octet_lengths(call: &mut Call<'_>, rows: u64) -> Result<Outcome> {
@@ -159,11 +150,10 @@ impl Cutter<'_> {
 fn parts(
     call: &mut Call<'_>,
     rows: u64,
-    encoding: Encoding,
     part_of: impl for<'t> Fn(&mut Cutter<'_>, &'t [u8], i64, Option<i64>) -> Option<&'t [u8]>,
 ) -> Result<Outcome> {
+    let encoding = call.encoding();
     let [text, first, second, ..] = &call.arguments;
-    let encoding = if text.ty == Bytea { SingleByte } else { encoding };
     let (text, first) = (text.vector.bytes()?, first.vector.words()?);
     let second = if second.ty == Int4 { Some(second.vector.words()?) } else { None };
     let mut cutter = Cutter { encoding, work: call.work };

@@ -1,6 +1,7 @@
 //! The loop of functions that give bytes. A result that is a part of an argument is not copied.
 
 use crate::mask::{bit, rows};
+use crate::memory::copy_front;
 use crate::vector::{Bytes, BytesWriter, Outcome};
 
 /// Whether a function has written a result for a row.
@@ -55,4 +56,38 @@ pub(super) fn write_part(
 #[inline(always)]
 pub(super) fn write_copy(output: &mut BytesWriter<'_>, row: usize, contents: &[u8]) -> Option<Written> {
     output.push(row, contents).map(|()| Written::Value)
+}
+
+/// A result whose length is known only when it is whole.
+pub(super) struct Pieces<'p> {
+    free: &'p mut [u8],
+    length: usize,
+}
+
+impl Pieces<'_> {
+    /// Its next so many bytes; `None` if the buffer has too few.
+    #[inline(always)]
+    pub(super) fn room(&mut self, length: usize) -> Option<&mut [u8]> {
+        let room = self.free.get_mut(self.length..)?.get_mut(..length)?;
+        self.length += length;
+        Some(room)
+    }
+
+    #[inline(always)]
+    pub(super) fn push(&mut self, piece: &[u8]) -> Option<()> {
+        self.room(piece.len()).map(|room| copy_front(room, piece))
+    }
+}
+
+/// Lets `write` put a row's result together at the free end of the buffer, and then claims what it has used.
+#[inline(always)]
+pub(super) fn write_pieces(
+    output: &mut BytesWriter<'_>,
+    row: usize,
+    write: impl FnOnce(&mut Pieces<'_>) -> Option<()>,
+) -> Option<Written> {
+    let mut pieces = Pieces { free: output.free, length: 0 };
+    write(&mut pieces)?;
+    let length = pieces.length;
+    output.room(row, length).map(|_| Written::Value)
 }

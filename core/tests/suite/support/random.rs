@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use heapscan::ErrorKind;
-use heapscan::expr::{Expr, Plan, Quantifier, Scalar, Test};
+use heapscan::expr::{Encoding, Expr, Plan, Quantifier, Scalar, Test, TextRules};
 use heapscan::tuple::{Column, Layout, Numeric, Origin, Value};
 use heapscan::types::Type;
 
@@ -156,7 +156,11 @@ impl RandomPlan {
                 0..5 => plan.column(column, table.columns[column].ty),
                 5 | 6 => plan.compare(a, comparison, b),
                 7 => plan.distinct(a, b),
-                8 => plan.call(pick(rng, &[Scalar::LIKE_UTF8, Scalar::LIKE_BYTES]), &[a, b]),
+                8 => plan.call_with(
+                    Scalar::LIKE,
+                    TextRules { encoding: pick(rng, &[Encoding::Utf8, Encoding::SingleByte]), ..TextRules::default() },
+                    &[a, b],
+                ),
                 9 => plan.call(pick(rng, &[Scalar::ADD, Scalar::SUBTRACT, Scalar::MULTIPLY]), &[a, b]),
                 10 => plan.cast(a, pick(rng, &[Type::Int8, Type::Float4, Type::Float8, Type::Numeric])),
                 11 => plan.is(a, pick(rng, &[Test::Null, Test::True, Test::False])),

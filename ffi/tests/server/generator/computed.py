@@ -29,6 +29,9 @@ CHOICES = {
     "key": ["a", "a", "b", "k17", "", "a longer key", "missing"],
     "path": ["{}", "{a}", "{a,b}", "{a,1}", "{-1}", "{0,a}", "{a,+1}", "{a,NULL}"],
     "pattern": ["%AB%", "A%", "%C", "a_", "%a%B%", "%É%", "", "%", "a\\%", "%1%", "PURCHASE"],
+    "regex": ["ab", "^a.?c", "é$", "[0-9]b+a", "(a|b)c*d", "a{2}", "A\\d", "b(", "x|1"],
+    "format": ["YYYY-MM", "yyyy-mm-dd hh24:mi:ss.ms", 'IYYY "w"IW', "Q DDD HH", "Mon", "FMDay"],
+    "span": words("epoch epoch day hour minute second milliseconds month year quarter"),
     "comparison": ["=", "<>", "<", "<=", ">", ">=", "IS DISTINCT FROM"],
 }
 # The types of the columns that are of each kind, and constants of it.
@@ -41,6 +44,8 @@ COLUMNS = {
     "timestamp": ["timestamp"],
     "timestamptz": ["timestamptz"],
     "jsonb": ["jsonb"],
+    "period": ["interval"],
+    "array": ["int8[]"],
 }
 CONSTANTS = {
     "integer": ("int4", words("0 1 2 7 -3 100")),
@@ -51,6 +56,8 @@ CONSTANTS = {
     "timestamp": ("timestamp", TIMESTAMPS),
     "timestamptz": ("timestamptz", TIMESTAMPS),
     "jsonb": ("jsonb", DOCUMENTS[:20]),
+    "period": ("interval", ["0", "1 mon", "30 days", "-1 day 2 hours"]),
+    "array": ("int8[]", ["{}", "{1}", "{2,NULL,7}"]),
 }
 # For a table that has no column of the kind.
 FROM_ID = {
@@ -62,6 +69,8 @@ FROM_ID = {
     "timestamp": "(date '1999-10-01' + {id} + interval '150 minutes')",
     "timestamptz": "(date '1999-10-01' + {id})::timestamptz",
     "jsonb": """(CASE WHEN {id} % 2 = 0 THEN jsonb '{"a": [1, 2.50], "b": true}' ELSE '[7, "a"]' END)""",
+    "period": "({id} % 9 * interval '5 days 1 hour')",
+    "array": "(ARRAY[{id} % 3, 7]::int8[])",
 }
 
 
@@ -77,11 +86,13 @@ FORMS = {
         {date} - {date}; scramble({integer}); picky({integer}); strpos({text}, 'b'); scramble({integer}) % {divisor}
         CASE WHEN {text} ~ '^[0-9]{1,4}$' THEN 1 END; ('0' || length({text}))::int; {integer} << 2
         CASE WHEN jsonb_typeof({jsonb}) = 'array' THEN 1 ELSE 0 END; left(nullif({text}, ''), 0 - {count})::int8
+        position({text} IN {text}); cardinality({array}); ({array})[{digits}]; width_bucket({integer}, 0, 99, 4)
     """),
     "float": forms("""
         {float} / nullif({float}, 0); {float} / 3; abs({float}); round({float}); floor({float}); ceil({float})
         trunc({float}); {float}::float4; {numeric}::float8; {numeric}::float4; date_part('{field}', {timestamp})
         date_part('{field}', {timestamptz}); sqrt(abs({float})); ln({float}); {integer} / 2.5::float8
+        date_part('{span}', {period})
     """),
     "numeric": forms("""
         {numeric} / nullif({numeric}, 0); {numeric} / {divisor}; {numeric} % 0.75; {integer} / 3.0; abs({numeric})
@@ -89,12 +100,18 @@ FORMS = {
         {float}::numeric; {numeric}::numeric(30, 3); {numeric}::numeric(6, 1); extract({field} FROM {timestamp})
         extract({field} FROM {timestamptz}); extract(year FROM {date}); extract(doy FROM {date}); sign({numeric})
         ({jsonb} ->> 'k2')::numeric; ({jsonb} -> 'k2')::numeric; ({jsonb} ->> '{key}')::numeric
+        extract({span} FROM {period})
     """),
     "text": forms("""
         lower({text}); upper({text}); lower({collated}); upper({collated}); substr({text}, {count})
         substring({text} FROM {count} FOR 3); substr({text}, 2, {count}); left({text}, {count}); right({text}, {count})
         {jsonb} ->> '{key}'; {jsonb} ->> {count}; {jsonb} #>> '{path}'; jsonb_typeof({jsonb}); or_empty({text})
-        reverse({text}); split_part({text}, 'b', {count}); md5({text}); {text} || 'x'
+        reverse({text}); split_part({text}, 'b', {count}); md5({text}); {text} || 'x'; {text} || {text}; trim({text})
+        ltrim({text}, 'a '); rtrim({text}, {text}); replace({text}, 'a', {text}); split_part({text}, {text}, -1)
+        concat({text}, {integer}); concat_ws('-', {text}, {text}, {integer}); concat({numeric}, {date}); {integer}::text
+        {other}::text; to_char({timestamp}, '{format}'); to_char({timestamptz}, '{format}'); to_char({date}, '{format}')
+        initcap({collated}); lpad({text}, {digits}); regexp_replace({text}, '{regex}', '')
+        array_to_string({array}, ',')
     """),
     "date": forms("{timestamp}::date; {timestamptz}::date; {date} + {digits}; {date} - {integer}::int4"),
     "timestamp": forms("""
@@ -107,11 +124,18 @@ FORMS = {
         {timestamptz} + interval '{interval}'; {timestamptz} - interval '{interval}'; {timestamp}::timestamptz
         {timestamp} AT TIME ZONE '{zone}'; date_trunc('{unit}', {date})
     """),
-    "jsonb": forms("{jsonb} -> '{key}'; {jsonb} -> '{key}'; {jsonb} -> {count}; {jsonb} #> '{path}'"),
+    "jsonb": forms(
+        "{jsonb} -> '{key}'; {jsonb} -> '{key}'; {jsonb} -> {count}; {jsonb} #> '{path}'; ({jsonb})['{key}'][0]"
+    ),
+    "period": forms("{timestamp} - {timestamp}; {timestamptz} - {timestamptz}; {period} + {period}; {period} * 2"),
+    "array": forms("{array} || {integer}::int8; ARRAY[{integer}, 1]::int8[]; ({array})[1:{digits}]"),
     "bool": forms("""
         {text} ILIKE '{pattern}'; {collated} NOT ILIKE '{pattern}'; {collated} ILIKE '{pattern}'; {text} ^@ 'a'
         starts_with({text}, {text}); {jsonb} ? '{key}'; {jsonb} @> {jsonb}; {jsonb} @> {document}; {integer}::int4::bool
-        ({jsonb} ->> 'flag')::bool; {timestamp}::time < '12:00'
+        ({jsonb} ->> 'flag')::bool; {timestamp}::time < '12:00'; {text} ~ '{regex}'; {collated} !~* '{regex}'
+        {text} LIKE ANY (ARRAY['{pattern}', '{pattern}']); {collated} ILIKE ALL (ARRAY['{pattern}', '%'])
+        {collated} ILIKE {text}; {jsonb} ?| ARRAY['{key}', '{key}']; {jsonb} ?& ARRAY['{key}']; {array} && {array}
+        {array} @> {array}; {integer} = ANY ({array})
     """),
 }
 # Here `{same}` is of the kind that the form gives, and `{other}` of any one kind.

@@ -39,6 +39,7 @@ class Queries:
     def shapes(self, may_write: bool) -> dict:
         """Each with its weight."""
         shapes = {self.rows: 36, self.aggregate: 30, self.groups: 18, self.sorted_groups: 20, self.distinct: 7}
+        shapes |= {self.ordered_calls: 10, self.grouping_sets: 5, self.latest_rows: 6}
         return shapes | {self.union: 2, self.top_n: 8, self.above: 20, self.write: 12 * may_write}
 
     def draw(self, may_write: bool, favoured: list[str]) -> Query:
@@ -110,6 +111,7 @@ class Queries:
             f"{extreme}({text})": scope.ordered or not column.collation,
             f"sum({scope.subquery()})": 4,
             f"array_agg({scope.name(scope.column())})": 2 * scope.ordered,
+            f"{self.rng.choice(['sum', 'avg', 'max'])}({scope.computed.draw('period', 1)})": 3 * scope.ordered,
         }
         return scope.one_of(calls) + condition
 
@@ -197,6 +199,60 @@ class Queries:
         query = f"SELECT {', '.join(calls)} FROM {scope.table.name} t WHERE {where}"
         return Query("distinct", [query], same_error=False)
 
+    def _of_one_form(self, scope: Expressions) -> str:
+        """A value that looks the same as any that it equals."""
+        columns = [each for each in scope.table.columns if each.type.name in ONE_FORM and not each.collation]
+        forms = {"t.id % 9": 1, scope.computed.call(("integer", "date", "timestamp"))[0]: 2}
+        return scope.one_of(forms | {scope.name(column): 4 / len(columns) for column in columns})
+
+    def ordered_calls(self) -> Query:
+        rng, scope = self.rng, self._scope(ordered=False)
+
+        def call():
+            value, direction = self._of_one_form(scope), rng.choice(["", " DESC", " NULLS FIRST"])
+            forms = [
+                f"percentile_disc({rng.choice(['0.5', 'ARRAY[0, 0.9]'])}) WITHIN GROUP (ORDER BY {value}{direction})",
+                f"percentile_cont(0.3) WITHIN GROUP (ORDER BY {scope.computed.draw('integer', rng.randrange(2))})",
+                f"mode() WITHIN GROUP (ORDER BY {value})",
+                f"array_agg({value} ORDER BY {value}{direction})",
+                f"array_agg(DISTINCT {value})",
+                f"array_agg(t.id ORDER BY {value}{direction}, t.id)",
+            ]
+            return rng.choice(forms) + f" FILTER (WHERE {scope.qual(0)})" * scope.chance(0.2)
+
+        calls = [call() for _ in range(rng.choice([1, 1, 2]))] + self._distinct_calls(scope) * scope.chance(0.2)
+        query = f"SELECT {', '.join(calls)} FROM {scope.table.name} t WHERE {scope.where()}"
+        if scope.chance(0.7):
+            keys = self._keys(scope)
+            limit = self._limit() * (self.terms.ordered and scope.chance(0.2))
+            query = f"{self._grouped(scope, keys, scope.where(), calls)} ORDER BY {', '.join(keys)}{limit}"
+        return Query("ordered_calls", [query], same_error=False)
+
+    def grouping_sets(self) -> Query:
+        rng, scope = self.rng, self._scope(ordered=False)
+        first, second = (f"({self._of_one_form(scope)})" for _ in range(2))
+        sets = rng.choice(["ROLLUP ({0}, {1})", "CUBE ({0}, {1})", "GROUPING SETS ({0}, {1})", "{0}, ROLLUP ({1})"])
+        calls = [self._call(scope) for _ in range(rng.choice([0, 1, 2]))]
+        outputs = ", ".join([first, second, f"grouping({first})", "count(*)", *calls])
+        query = (
+            f"SELECT {outputs} FROM {scope.table.name} t WHERE {scope.where()} GROUP BY {sets.format(first, second)}"
+        )
+        in_order = f'SELECT g::text COLLATE "C" FROM ({query} OFFSET 0) g ORDER BY 1'
+        return Query("grouping_sets", [in_order], {"enable_hashagg": scope.chance(0.6)}, same_error=False)
+
+    def latest_rows(self) -> Query:
+        """Rows that tie are alike, since all outputs are among the keys of the sort."""
+        scope = self._scope(ordered=False)
+        key, value = (f"({self._of_one_form(scope)})" for _ in range(2))
+        order = f"{value}{self.rng.choice(['', ' DESC'])}, t.id"
+        source = f"FROM {scope.table.name} t WHERE {scope.where()}"
+        numbered = f"SELECT t.id, row_number() OVER (PARTITION BY {key} ORDER BY {order}) n {source}"
+        forms = [
+            f"SELECT DISTINCT ON ({key}) {key}, {value}, t.id {source} ORDER BY {key}, {order}",
+            f"SELECT * FROM ({numbered}) w WHERE n <= {self.rng.choice([1, 1, 3])} ORDER BY 1",
+        ]
+        return Query("latest_rows", [self.rng.choice(forms)], same_error=False)
+
     def union(self):
         scope = self._scope()
         branches = (f"SELECT *, ctid FROM {scope.table.name} t WHERE {scope.where()}" for _ in range(2))
@@ -211,6 +267,8 @@ class Queries:
             f"(WITH c AS MATERIALIZED ({rows}) TABLE c) t": 2,
             f"({rows} ORDER BY t.id) t": 1,
             f"{table} t, unnest(ARRAY[1, 2]) u WHERE {where}": 2,
+            f"{table} t, unnest({scope.computed.stored('array')}) u WHERE {where}": 2,
+            f"{table} t LEFT JOIN unnest({scope.computed.stored('array')}) u ON true WHERE {where}": 1,
         }
         return scope.one_of(forms)
 

@@ -1,4 +1,4 @@
-#include "aggregate/table.h"
+#include "pipeline/table.h"
 
 #include "common/pg_prng.h"
 #include "utils/memutils.h"
@@ -87,13 +87,15 @@ static bool enlarge(Table *table) {
     return true;
 }
 
-bool table_grow(Table *table) {
+/* For a table that is full. False if the limit allows no more, and the table is then closed. */
+static bool table_grow(Table *table) {
     if (!table->is_closed && !enlarge(table))
         table_stop_adding(table);
     return !table->is_closed;
 }
 
-void table_check_memory(Table *table) {
+/* After groups have been added. */
+static void table_check_memory(Table *table) {
     const Budget *budget = table->budget;
     bool is_small = table->word_count < SMALL_WORDS && table->word_count * sizeof(uint64) < budget->limit / 16;
 
@@ -103,6 +105,21 @@ void table_check_memory(Table *table) {
         table_stop_adding(table);
     if (!memory_is_unused(budget->extras) && memory_in_use(budget) > budget->limit)
         table_stop_adding(table);
+}
+
+void table_place_rows(Table *table, const Evaluation *evaluation, const uint32 *within, const heapscan_expr *keys,
+                      uint64 rows, heapscan_placed *placed) {
+    uint64 first = 0;
+
+    do {
+        CALL_FOR(evaluation, heapscan_scan_group, table->groups, within, keys, table->key_count - (within != NULL),
+                 rows, placed);
+        first |= placed->first;
+        rows = placed->missing;
+    } while (unlikely(rows != 0) && table_grow(table));
+    placed->first = first;
+    if (first != 0)
+        table_check_memory(table);
 }
 
 bool table_place(Table *table, const heapscan_value *keys, uint32 *group, bool *is_first) {

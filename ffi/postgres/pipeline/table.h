@@ -1,9 +1,8 @@
 /* The library's group tables, in memory that grows within one node's limit. */
-#ifndef HEAPSCAN_AGGREGATE_TABLE_H
-#define HEAPSCAN_AGGREGATE_TABLE_H
+#ifndef HEAPSCAN_PIPELINE_TABLE_H
+#define HEAPSCAN_PIPELINE_TABLE_H
 
-#include "glue/glue.h"
-#include "internals/memory.h"
+#include "pipeline/evaluation.h"
 
 typedef struct Budget {
     MemoryContext query;  /* For the tables. */
@@ -33,11 +32,9 @@ extern void table_start(Table *table);
 extern void table_stop_adding(Table *table);
 extern void table_release(Table *table);
 
-/* For a table that is full. False if the limit allows no more, and the table is then closed. */
-extern bool table_grow(Table *table);
-
-/* After groups have been added. */
-extern void table_check_memory(Table *table);
+/* Like heapscan_scan_group. Rows are missing only if the table is closed. */
+extern void table_place_rows(Table *table, const Evaluation *evaluation, const uint32 *within,
+                             const heapscan_expr *keys, uint64 rows, heapscan_placed *placed);
 
 /* Gives a row its group, or HEAPSCAN_NO_GROUP if the table is closed. False for a numeric that is too long. */
 extern bool table_place(Table *table, const heapscan_value *keys, uint32 *group, bool *is_first);

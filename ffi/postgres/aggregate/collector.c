@@ -1,0 +1,291 @@
+#include "aggregate/collector.h"
+
+#include "catalog/pg_aggregate.h"
+#include "executor/executor.h"
+#include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "utils/datum.h"
+#include "utils/tuplesort.h"
+
+#include "aggregate/functions.h"
+#include "aggregate/word_sort.h"
+#include "internals/slots.h"
+
+/* The server sorts fewer words as fast. */
+#define FEWEST_WORDS_SORTED 64
+
+struct Collector {
+    const Aggref *call;
+    AggState *server;
+    TupleDesc descriptor; /* Of a row: the call's arguments, and then what else orders them. */
+    int width, argument_count;
+    bool *is_copied; /* For each of those: neither passed by value nor a constant. */
+    NullableDatum *row;
+    WordOrder word_order; /* If a row is one word. */
+    MemoryContext query, scratch;
+
+    /* An ordered-set aggregate sorts for itself, and has no keys here. */
+    int key_count;
+    SortSupport keys;
+    Tuplesortstate *sort;
+    TupleTableSlot *unsorted, *sorted, *previous;
+
+    /* The group that is being read. */
+    uint32 group;
+    enum { GROUP_EMPTY, GROUP_OPEN, GROUP_COMPLETE } stage;
+    ExprContext *state_memory;
+    ServerState state;
+    MemoryContext waiting_memory; /* Rows that come one by one wait here, so that their words can be sorted. */
+    Piece *waiting;
+};
+
+static List *order_of(const Aggref *call) {
+    return call->aggdistinct != NIL ? call->aggdistinct : call->aggorder;
+}
+
+static void make_keys(Collector *collector) {
+    List *order = order_of(collector->call);
+    ListCell *cell;
+
+    collector->key_count = list_length(order);
+    collector->keys = palloc0(collector->key_count * sizeof(SortSupportData));
+    foreach (cell, order) {
+        const TargetEntry *argument = get_sortgroupclause_tle(lfirst(cell), collector->call->args);
+        SortSupport key = &collector->keys[foreach_current_index(cell)];
+
+        key->ssup_cxt = CurrentMemoryContext;
+        key->ssup_attno = argument->resno;
+        key->ssup_collation = exprCollation((Node *)argument->expr);
+        key->ssup_nulls_first = lfirst_node(SortGroupClause, cell)->nulls_first;
+        PrepareSortSupportFromOrderingOp(lfirst_node(SortGroupClause, cell)->sortop, key);
+    }
+    collector->unsorted = MakeSingleTupleTableSlot(collector->descriptor, &TTSOpsVirtual);
+    collector->sorted = MakeSingleTupleTableSlot(collector->descriptor, &TTSOpsMinimalTuple);
+    collector->previous = MakeSingleTupleTableSlot(collector->descriptor, &TTSOpsMinimalTuple);
+}
+
+Collector *make_collector(const Aggref *call, AggState *server) {
+    Collector *collector = palloc(sizeof(Collector));
+    int width = list_length(call->args);
+
+    *collector = (Collector){.call = call,
+                             .server = server,
+                             .descriptor = ExecTypeFromTL(call->args),
+                             .width = width,
+                             .argument_count = ExecCleanTargetListLength(call->args),
+                             .is_copied = palloc(width * sizeof(bool)),
+                             .row = palloc(width * sizeof(NullableDatum)),
+                             .query = CurrentMemoryContext,
+                             .state_memory = CreateWorkExprContext(server->ss.ps.state)};
+    collector->scratch = AllocSetContextCreate(collector->query, "heapscan sorted row", ALLOCSET_DEFAULT_SIZES);
+    collector->waiting_memory = AllocSetContextCreate(collector->query, "heapscan waiting rows", ALLOCSET_SMALL_SIZES);
+    for (int i = 0; i < width; i++)
+        collector->is_copied[i] = !TupleDescAttr(collector->descriptor, i)->attbyval &&
+                                  !IsA(list_nth_node(TargetEntry, call->args, i)->expr, Const);
+    if (width == 1)
+        collector->word_order = word_order_of(linitial_node(SortGroupClause, order_of(call))->sortop,
+                                              exprType((Node *)first_argument(call)));
+    if (call->aggkind == AGGKIND_NORMAL)
+        make_keys(collector);
+    return collector;
+}
+
+NullableDatum *collector_arguments(Collector *collector) {
+    return collector->row;
+}
+
+void collect_row(Collector *collector, Piece **rows, MemoryContext memory) {
+    Piece *piece = piece_with_room(rows, collector->width, memory);
+
+    for (int i = 0; i < collector->width; i++) {
+        NullableDatum argument = collector->row[i];
+
+        if (collector->is_copied[i] && !argument.isnull) {
+            MemoryContext caller = MemoryContextSwitchTo(memory);
+
+            argument.value = datumCopy(argument.value, false, TupleDescAttr(collector->descriptor, i)->attlen);
+            MemoryContextSwitchTo(caller);
+        }
+        piece->values[piece->count] = argument.value;
+        nulls_of(piece)[piece->count++] = argument.isnull;
+    }
+}
+
+static void drop_waiting_rows(Collector *collector) {
+    collector->waiting = NULL;
+    reset_if_used(collector->waiting_memory);
+}
+
+void collector_begin(Collector *collector, uint32 group) {
+    if (collector->stage != GROUP_EMPTY && collector->sort != NULL) {
+        ExecClearTuple(collector->sorted);
+        tuplesort_reset(collector->sort);
+    }
+    if (collector->stage != GROUP_EMPTY)
+        ReScanExprContext(collector->state_memory);
+    drop_waiting_rows(collector);
+    collector->group = group;
+    collector->stage = GROUP_EMPTY;
+}
+
+bool collector_is_at(const Collector *collector, uint32 group) {
+    return collector->group == group;
+}
+
+static void begin_sort(Collector *collector) {
+    MemoryContext caller = MemoryContextSwitchTo(collector->query);
+    int count = collector->key_count;
+    AttrNumber *columns = palloc(count * sizeof(AttrNumber));
+    Oid *operators = palloc(count * sizeof(Oid)), *collations = palloc(count * sizeof(Oid));
+    bool *nulls_first = palloc(count * sizeof(bool));
+
+    for (int i = 0; i < count; i++) {
+        columns[i] = collector->keys[i].ssup_attno;
+        operators[i] = list_nth_node(SortGroupClause, order_of(collector->call), i)->sortop;
+        collations[i] = collector->keys[i].ssup_collation;
+        nulls_first[i] = collector->keys[i].ssup_nulls_first;
+    }
+    collector->sort = tuplesort_begin_heap(collector->descriptor, count, columns, operators, collations, nulls_first,
+                                           work_mem, NULL, TUPLESORT_NONE);
+    MemoryContextSwitchTo(caller);
+}
+
+/* The replaced aggregate's functions may have been at work on other states. */
+static void open_group(Collector *collector) {
+    keep_states_in(collector->server, collector->state_memory);
+    if (collector->stage != GROUP_EMPTY)
+        return;
+    if (collector->key_count > 0 && collector->sort == NULL)
+        begin_sort(collector);
+    server_state_init(collector->server, collector->call, &collector->state);
+    collector->stage = GROUP_OPEN;
+}
+
+static inline void run_transition(Collector *collector, const Datum *values, const bool *nulls) {
+    NullableDatum *arguments = server_arguments(collector->server, collector->call);
+
+    for (int i = 0; i < collector->argument_count; i++)
+        arguments[i] = (NullableDatum){values[i], nulls[i]};
+    server_state_add(collector->server, collector->call, &collector->state);
+    reset_if_used(collector->scratch);
+}
+
+static inline void pass_on(Collector *collector, const Datum *values, const bool *nulls) {
+    CHECK_FOR_INTERRUPTS();
+    if (collector->key_count == 0) {
+        run_transition(collector, values, nulls);
+        return;
+    }
+
+    TupleTableSlot *row = reuse_virtual_slot(collector->unsorted);
+
+    memcpy(row->tts_values, values, collector->width * sizeof(Datum));
+    memcpy(row->tts_isnull, nulls, collector->width * sizeof(bool));
+    tuplesort_puttupleslot(collector->sort, row);
+}
+
+static void pass_on_sorted(Collector *collector, Datum *words, size_t count, size_t capacity) {
+    const Datum *sorted = sort_words(collector->word_order, words, words + capacity, count);
+
+    for (size_t i = 0; i < count; i++)
+        pass_on(collector, &sorted[i], &(bool){false});
+}
+
+/* More words than fit in work_mem would not stay in the server's sort either, so they go in several runs. */
+static void pass_on_words(Collector *collector, const Piece *rows, size_t total) {
+    size_t capacity = Min(total, (size_t)work_mem * 1024 / (2 * sizeof(Datum))), count = 0;
+    Datum *words = MemoryContextAllocHuge(collector->query, 2 * capacity * sizeof(Datum));
+
+    for_each_piece (piece, rows) {
+        for (int i = 0; i < piece->count; i++) {
+            if (unlikely(nulls_of(piece)[i]))
+                pass_on(collector, &piece->values[i], &(bool){true});
+            else
+                words[count++] = piece->values[i];
+            if (unlikely(count == capacity)) {
+                pass_on_sorted(collector, words, count, capacity);
+                count = 0;
+            }
+        }
+    }
+    pass_on_sorted(collector, words, count, capacity);
+    pfree(words);
+}
+
+void collector_add_rows(Collector *collector, const Piece *rows) {
+    MemoryContext caller = MemoryContextSwitchTo(collector->scratch);
+    size_t total = 0;
+
+    open_group(collector);
+    for_each_piece (piece, rows)
+        total += piece->count;
+    if (collector->word_order.length != 0 && total >= FEWEST_WORDS_SORTED) {
+        pass_on_words(collector, rows, total);
+    } else {
+        for_each_piece (piece, rows)
+            for (int i = 0; i < piece->count; i += collector->width)
+                pass_on(collector, &piece->values[i], &nulls_of(piece)[i]);
+    }
+    MemoryContextSwitchTo(caller);
+}
+
+static void add_waiting_rows(Collector *collector) {
+    collector_add_rows(collector, collector->waiting);
+    drop_waiting_rows(collector);
+}
+
+void collector_add_row(Collector *collector) {
+    collect_row(collector, &collector->waiting, collector->waiting_memory);
+    if (unlikely(memory_allocated(collector->waiting_memory) > (Size)work_mem * 1024 / 2))
+        add_waiting_rows(collector);
+}
+
+static bool repeats_previous(Collector *collector, TupleTableSlot *row) {
+    TupleTableSlot *previous = collector->previous;
+    bool is_same = !TTS_EMPTY(previous);
+
+    for (SortSupport key = collector->keys; is_same && key < collector->keys + collector->key_count; key++) {
+        int column = key->ssup_attno - 1;
+
+        is_same = ApplySortComparator(previous->tts_values[column], previous->tts_isnull[column],
+                                      row->tts_values[column], row->tts_isnull[column], key) == 0;
+    }
+    reset_if_used(collector->scratch);
+    if (!is_same)
+        slot_getallattrs(ExecCopySlot(previous, row));
+    return is_same;
+}
+
+static void run_sorted_transitions(Collector *collector) {
+    MemoryContext caller = MemoryContextSwitchTo(collector->scratch);
+    TupleTableSlot *row = collector->sorted;
+
+    tuplesort_performsort(collector->sort);
+    ExecClearTuple(collector->previous);
+    while (tuplesort_gettupleslot(collector->sort, true, false, row, NULL)) {
+        CHECK_FOR_INTERRUPTS();
+        slot_getallattrs(row);
+        if (collector->call->aggdistinct == NIL || !repeats_previous(collector, row))
+            run_transition(collector, row->tts_values, row->tts_isnull);
+    }
+    MemoryContextSwitchTo(caller);
+}
+
+NullableDatum collector_result(Collector *collector, const Aggref *call) {
+    open_group(collector);
+    if (collector->stage != GROUP_COMPLETE) {
+        add_waiting_rows(collector);
+        if (collector->key_count > 0)
+            run_sorted_transitions(collector);
+        collector->stage = GROUP_COMPLETE;
+    }
+    return server_state_result(collector->server, call, &collector->state);
+}
+
+void collector_release(Collector *collector) {
+    collector_begin(collector, HEAPSCAN_NO_GROUP);
+    if (collector->sort != NULL)
+        tuplesort_end(collector->sort);
+    collector->sort = NULL;
+}

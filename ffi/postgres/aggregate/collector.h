@@ -1,0 +1,36 @@
+/*
+ * A call with ORDER BY, WITHIN GROUP, or a DISTINCT that the library lacks.
+ *
+ * Each group collects the call's arguments among its extras. When the group is read, they go through the server's sort
+ * and functions. So the call takes the memory of one group, as in the server's plan, beside what the table has.
+ */
+#ifndef HEAPSCAN_AGGREGATE_COLLECTOR_H
+#define HEAPSCAN_AGGREGATE_COLLECTOR_H
+
+#include "aggregate/collected.h"
+#include "internals/aggregate_state.h"
+
+typedef struct Collector Collector;
+
+extern Collector *make_collector(const Aggref *call, AggState *server);
+
+/* Where the arguments of the next row go. */
+extern NullableDatum *collector_arguments(Collector *collector);
+
+/* Adds that row to those of a group that is read later. */
+extern void collect_row(Collector *collector, Piece **rows, MemoryContext memory);
+
+/* The rest is for the one group that is being read. This forgets the last, whose results were valid until now. */
+extern void collector_begin(Collector *collector, uint32 group);
+extern bool collector_is_at(const Collector *collector, uint32 group);
+
+/* Adds the next row, or the rows that the group has collected. */
+extern void collector_add_row(Collector *collector);
+extern void collector_add_rows(Collector *collector, const Piece *rows);
+
+/* For any of the calls that share its state. No row can be added afterwards. It may leave garbage. */
+extern NullableDatum collector_result(Collector *collector, const Aggref *call);
+
+extern void collector_release(Collector *collector);
+
+#endif

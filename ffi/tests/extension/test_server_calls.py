@@ -1,0 +1,153 @@
+"""Keys that only the server can compare, aggregates without a kernel or with an order, and grouping sets."""
+
+from extension import AGGREGATE, LITTLE_MEMORY, ExtensionTest, explain, listed, nodes
+
+SCHEMA = [
+    "CREATE EXTENSION citext",
+    "SELECT setseed(0.25)",
+    """CREATE TABLE t AS SELECT g AS id, nullif(g % 7, 6) AS k, g % 3 AS j, g / 3 AS many,
+           (random() * 2000 - 900)::int AS v,
+           CASE WHEN g % 9 > 0 THEN (random() - 0.4) * 10 ^ (g % 5) END AS f, (random() * 99)::numeric(6, 2) AS price,
+           nullif('wörd ' || g % 11, 'wörd 3') COLLATE "C" AS word, md5(g::text) AS code,
+           inet '10.0.0.0' + g % 300 AS ip,
+           (ARRAY['1 mon', '30 days', '1 day', '24:00', NULL]::interval[])[1 + g % 5] AS wait, (g % 4)::money AS cash,
+           (ARRAY['1.0', '1.00', '{"a": 1}', '"x"', NULL]::jsonb[])[1 + g % 5] AS document, ARRAY[g % 2, g % 3] AS pair,
+           (ARRAY['ab', 'AB', 'c', repeat('Long', 900), repeat('long', 900)])[1 + g % 5]::citext AS name,
+           ('08:00:2b:01:02:0' || g % 9)::macaddr AS mac
+       FROM generate_series(1, 4000) g""",
+    "ALTER TABLE t ADD PRIMARY KEY (id)",
+    "CREATE COLLATION libc (LOCALE = 'C.UTF-8')",
+    "ANALYZE",
+]
+KEYS = "ip; cash; wait; document; document -> 'a'; pair; name; mac; k, wait, word; wait * many"
+FED = """
+    min(word COLLATE libc), max(code COLLATE libc); sum(wait), avg(wait), max(wait + wait); array_agg(word), sum(v)
+    string_agg(code, ',') FILTER (WHERE v > 0); corr(v, id), bit_xor(v); jsonb_object_agg(code, k); min(ip), sum(cash)
+"""
+ORDERED = """
+    percentile_cont(0.95) WITHIN GROUP (ORDER BY v), count(*)
+    percentile_disc(ARRAY[0, 0.3, 1]) WITHIN GROUP (ORDER BY f DESC)
+    percentile_cont(0.5) WITHIN GROUP (ORDER BY f), percentile_cont(0.9) WITHIN GROUP (ORDER BY f), sum(price)
+    percentile_cont(NULL::float8) WITHIN GROUP (ORDER BY v); mode() WITHIN GROUP (ORDER BY word) FILTER (WHERE v > 0)
+    rank(5, 'a') WITHIN GROUP (ORDER BY v, code); percentile_disc(0.5) WITHIN GROUP (ORDER BY f::float4)
+    string_agg(DISTINCT word, ',' ORDER BY word DESC), count(DISTINCT v)
+    array_agg(v ORDER BY v DESC NULLS LAST), max(v)
+    string_agg(code, '' ORDER BY v, id), array_agg(DISTINCT many); sum(DISTINCT price), count(DISTINCT wait)
+    sum(f ORDER BY id); jsonb_agg(document ORDER BY id DESC) FILTER (WHERE v > 1000); count(DISTINCT name)
+"""
+SETS = """
+    ROLLUP (k, j); CUBE (k, word); GROUPING SETS ((k), (j, word), ()); j, ROLLUP (k, word)
+    GROUPING SETS ((k), (k), (j))
+"""
+
+
+class ServerCalls(ExtensionTest):
+    SETUP = SCHEMA
+
+    def setUp(self):
+        super().setUp()
+        self.sql("SET jit = off", "SET enable_indexscan = off")
+
+    def assert_folded(self, query):
+        scan = self.node(query)
+        self.assertTrue(scan["Folds into Aggregate"])
+        self.assertEqual(scan["Rows Handed Back"], 0)
+
+    def test_any_hashable_type_is_a_key(self):
+        for keys in listed(KEYS):
+            with self.subTest(keys):
+                query = f"SELECT min(id), count(*), sum(v) FROM t GROUP BY {keys} ORDER BY 1"
+                for hashes in ("on", "off"):
+                    self.sql(f"SET enable_hashagg = {hashes}")
+                    self.same_everywhere(query, AGGREGATE)
+                    self.assert_folded(query)
+                self.same_everywhere(query.replace("count(*)", "count(DISTINCT j)"))
+
+    def test_a_hashed_group_shows_its_first_key(self):
+        self.sql("SET enable_sort = off")
+        for memory in ([], LITTLE_MEMORY):
+            self.sql(*memory)
+            for keys in listed(KEYS):
+                self.same(
+                    f"SELECT g::text FROM (SELECT {keys}, count(*) FROM t GROUP BY {keys}) g ORDER BY 1", AGGREGATE
+                )
+
+    def test_calls_without_a_kernel_are_fed(self):
+        self.sql("SET enable_sort = off")
+        for calls in listed(FED):
+            for query in (f"SELECT {calls} FROM t", f"SELECT k, {calls} FROM t GROUP BY 1 ORDER BY 1"):
+                with self.subTest(query):
+                    self.assertNotIn("ERROR", self.same(query, AGGREGATE))
+                    self.assert_folded(query)
+
+    def test_an_extreme_skips_the_texts_that_it_has_had(self):
+        query = "SELECT k, min(word COLLATE libc), max(word COLLATE libc) FROM t GROUP BY 1 ORDER BY 1"
+        self.same_everywhere(query, AGGREGATE)
+        self.assertGreater(self.node(query)["Calls Spared"], 3500)
+
+    def test_a_fed_call_fails_in_its_turn(self):
+        overflow = "sum(interval '1000000 days' * j)"
+        self.assertIn("zero", self.same(f"SELECT {overflow}, sum(1 / (id - 2100)) FROM t", AGGREGATE))
+        self.assertIn("out of range", self.same(f"SELECT {overflow}, sum(1 / (id - 2160)) FROM t", AGGREGATE))
+
+    def test_calls_with_an_order(self):
+        for calls in listed(ORDERED):
+            for keys in ("", "k", "many"):
+                query = f"SELECT {calls} FROM t" + f" GROUP BY {keys} ORDER BY {keys}" * bool(keys)
+                with self.subTest(query):
+                    self.same_everywhere(query, AGGREGATE)
+                    self.assert_folded(query)
+
+    def test_an_order_over_no_rows_and_with_parameters(self):
+        self.same(
+            "SELECT percentile_cont(0.5) WITHIN GROUP (ORDER BY v), array_agg(v ORDER BY v) FROM t WHERE v > 9999",
+            AGGREGATE,
+        )
+        self.same(
+            "SELECT (SELECT percentile_disc(p / 4.0) WITHIN GROUP (ORDER BY v) FROM t) FROM generate_series(0, 4) p",
+            AGGREGATE,
+        )
+        self.assertIn(
+            "not between", self.same("SELECT percentile_cont(2) WITHIN GROUP (ORDER BY v) FROM t GROUP BY k", AGGREGATE)
+        )
+
+    def test_collected_rows_stay_within_the_limit(self):
+        self.sql(*LITTLE_MEMORY)
+        aggregate = self.node("SELECT k, string_agg(code, '' ORDER BY code) FROM t GROUP BY 1", AGGREGATE)
+        self.assertGreater(aggregate["Rows Handed Back"], 2000)
+        self.assertLess(aggregate["Peak Memory Usage"], 2 * 64)
+
+    def test_ties_that_could_show_stay_with_the_server(self):
+        for call in ("string_agg(code, '' ORDER BY v)", "array_agg(DISTINCT wait)", "array_agg(f ORDER BY f)"):
+            query = f"SELECT {call} FROM t GROUP BY k ORDER BY k"
+            self.same(query)
+            self.assertFalse(nodes(explain(self.session, query), AGGREGATE))
+
+    def test_grouping_sets(self):
+        calls = "count(*), sum(price), avg(v), stddev(v), min(code), count(f) FILTER (WHERE v > 0), grouping(k)"
+        for method in ("enable_sort = off", "enable_hashagg = off", "enable_hashagg = on"):
+            self.sql("RESET enable_sort", f"SET {method}")
+            for sets in listed(SETS):
+                query = f"SELECT g::text FROM (SELECT k, {calls} FROM t GROUP BY {sets} HAVING sum(v) > 0) g ORDER BY 1"
+                with self.subTest(query, method=method):
+                    self.same_everywhere(query, AGGREGATE)
+                    self.assert_folded(query)
+        self.assertEqual(self.same("SELECT k, count(*) FROM t WHERE v > 9999 GROUP BY ROLLUP (k)", AGGREGATE), "NULL|0")
+
+    def test_grouping_sets_keep_calls_that_cannot_be_combined(self):
+        for call in ("sum(f)", "count(DISTINCT v)", "md5(string_agg(code, ''))"):
+            query = f"SELECT k, {call} FROM t GROUP BY ROLLUP (k) ORDER BY 1, 2"
+            self.same(query)
+            self.assertFalse(nodes(explain(self.session, query), AGGREGATE))
+
+    def test_a_prepared_rollup_follows_the_setting(self):
+        self.sql(
+            "SET enable_hashagg = off",
+            "PREPARE p AS SELECT k, j, avg(price) FROM t GROUP BY ROLLUP (k, j) ORDER BY 1, 2, 3",
+        )
+        answers = set()
+        for enabled in (True, False, True):
+            self.sql(f"SET heapscan.enabled = {enabled}")
+            answers.add(self.sql("EXECUTE p"))
+            self.assertEqual(AGGREGATE in self.sql("EXPLAIN (VERBOSE) EXECUTE p"), enabled)
+        self.assertEqual(len(answers), 1)
