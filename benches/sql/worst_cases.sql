@@ -36,6 +36,8 @@ CREATE TABLE long_list (items text[]);
 ALTER TABLE long_list ALTER items SET STORAGE external;
 INSERT INTO long_list SELECT array(SELECT md5(g::text) FROM generate_series(1, 500000) g);
 
+CREATE FUNCTION users_hash(int) RETURNS int IMMUTABLE PARALLEL SAFE LANGUAGE internal AS 'hashint4';
+
 -- A function that changes a setting of ours for each call.
 CREATE TABLE keyed (id int PRIMARY KEY, v int);
 INSERT INTO keyed SELECT g, g FROM generate_series(1, 1000) g;

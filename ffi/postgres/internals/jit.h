@@ -7,7 +7,7 @@
 
 #include "glue/server.h"
 
-#include "nodes/execnodes.h"
+#include "executor/execdesc.h"
 #include "utils/resowner.h"
 
 typedef struct LateJit {
@@ -22,6 +22,15 @@ static inline int suspend_jit(EState *estate) {
     estate->es_jit_flags = 0;
     return flags;
 }
+
+/*
+ * The server starts a custom node's projection before it lets the node begin, and does not tell the node's maker of the
+ * statement. So the statement is noted while it starts. This returns the one that was noted before.
+ */
+extern QueryDesc *note_starting_query(QueryDesc *query);
+
+/* `suspend_jit` for that statement, from a node's maker. Returns 0 if the node is for another. */
+extern int suspend_starting_jit(void);
 
 /* At the executor's start. If `is_prompt`, the first row is enough. */
 extern LateJit start_late_jit(const EState *estate, bool is_prompt);

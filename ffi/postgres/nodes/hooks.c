@@ -25,8 +25,23 @@ static bool link_nodes(PlanState *node, void *context) {
     return planstate_tree_walker(node, link_nodes, context);
 }
 
+static void start_noted(ExecutorStart_hook_type start, QueryDesc *query, int flags) {
+    QueryDesc *outer = note_starting_query(query);
+
+    PG_TRY();
+    { start(query, flags); }
+    PG_FINALLY();
+    { note_starting_query(outer); }
+    PG_END_TRY();
+}
+
 static void start_executor(QueryDesc *query, int flags) {
-    (next_start ? next_start : standard_ExecutorStart)(query, flags);
+    ExecutorStart_hook_type start = next_start ? next_start : standard_ExecutorStart;
+
+    if (query->plannedstmt->jitFlags != 0)
+        start_noted(start, query, flags);
+    else
+        start(query, flags);
 
     const Statement *statement = find_statement(query->estate);
 

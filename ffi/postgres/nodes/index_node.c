@@ -15,6 +15,7 @@ static void begin(CustomScanState *node, EState *estate, int flags) {
     const Plan *plan = node->ss.ps.plan;
     BatchScanOptions options = scan_options(plan);
 
+    estate->es_jit_flags |= scan->base.jit_flags;
     Assert(!(flags & (EXEC_FLAG_BACKWARD | EXEC_FLAG_MARK)));
     if (estate->es_epq_active != NULL || may_see_several_versions(estate)) {
         begin_recheck(node, flags);
@@ -64,6 +65,7 @@ static const CustomExecMethods exec_methods = {
 static Node *create_state(CustomScan *plan pg_attribute_unused()) {
     CustomScanState *node = (CustomScanState *)newNode(sizeof(BatchIndexScan), T_CustomScanState);
 
+    ((PipelineNode *)node)->jit_flags = suspend_starting_jit();
     node->methods = &exec_methods;
     return (Node *)node;
 }

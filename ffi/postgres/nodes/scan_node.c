@@ -24,6 +24,7 @@ static void begin(CustomScanState *node, EState *estate, int flags) {
     const Plan *plan = node->ss.ps.plan;
     BatchScanOptions options = scan_options(plan);
 
+    estate->es_jit_flags |= scan->base.jit_flags;
     if (estate->es_epq_active != NULL) {
         begin_recheck(node, flags);
         return;
@@ -165,6 +166,7 @@ static const CustomExecMethods exec_methods = {
 static Node *create_state(CustomScan *plan pg_attribute_unused()) {
     CustomScanState *node = (CustomScanState *)newNode(sizeof(BatchScan), T_CustomScanState);
 
+    ((PipelineNode *)node)->jit_flags = suspend_starting_jit();
     node->methods = &exec_methods;
 #if PG_VERSION_NUM >= 160000
     node->slotOps = &TTSOpsHeapTuple;

@@ -82,6 +82,7 @@ struct Pipeline {
 typedef struct PipelineNode {
     CustomScanState node;
     Pipeline pipeline;
+    int jit_flags; /* Those that its maker has suspended, until it has begun. */
 } PipelineNode;
 
 /* NULL for any other node, and for one that only runs the node that it has replaced. */

@@ -197,8 +197,10 @@ Plan *split_grouping_sets(const Surroundings *around, const Agg *sets, ReadExten
     *refusal = calls_refusal(around, sets, extent);
     if (needs_order && (sort == NULL || sort->numCols > count_sorted_keys(sets)))
         *refusal = "its input is sorted already";
-    if (partial->numCols == 0 || !can_hash_keys(partial, input))
+    if (!can_hash_keys(partial, input))
         *refusal = "a key cannot be hashed";
+    if (partial->numCols == 0)
+        *refusal = "it has grouping sets, and none has a key";
     if (*refusal == NULL)
         *refusal = size_refusal(partial, sets, input);
     if (*refusal == NULL)

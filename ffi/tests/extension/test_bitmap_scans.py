@@ -65,21 +65,30 @@ class BitmapScans(ExtensionTest):
             self.assertEqual(self.scan_of(TOTALS.format("t", nothing))["Pages"], 0)
 
     def test_other_methods_fill_the_servers_bitmap(self):
-        for condition, recheck, removes_rows in (
-            ("id BETWEEN 500 AND 900", "Native Recheck", True),
-            ("word = 'w7'", "Native Recheck", False),
-            ("tags @> '{3}'", "Row-by-Row Recheck", False),
-            ("tags <@ '{1, 2}'", "Row-by-Row Recheck", True),
-            ("ring && circle '((50, 50), 20)'", "Row-by-Row Recheck", True),
-            ("span && int4range(40, 700)", "Row-by-Row Recheck", False),
+        for condition, removes_rows in (
+            ("id BETWEEN 500 AND 900", True),
+            ("word = 'w7'", False),
+            ("tags @> '{3}'", False),
+            ("tags <@ '{1, 2}'", True),
+            ("ring && circle '((50, 50), 20)'", True),
+            ("span && int4range(40, 700)", False),
         ):
             with self.subTest(condition):
                 scan = self.scan_of(TOTALS.format("t", f"{condition} AND v > 3"))
                 self.assertEqual(scan["Index Pages Batched"], 0)
-                self.assertIn(recheck, scan)
+                self.assertIn("Native Recheck", scan)
                 self.assertEqual(scan["Rows Removed by Index Recheck"] > 0, removes_rows)
-                is_left_to_server = recheck == "Row-by-Row Recheck" and removes_rows
-                self.assertEqual(scan["Rows Handed Back"] > 0, is_left_to_server)
+                self.assertEqual(scan["Rows Handed Back"], 0)
+
+    def test_the_server_rechecks_what_cannot_run_ahead(self):
+        self.sql(
+            "CREATE TEMP TABLE words AS SELECT to_tsvector('simple', 'w' || g % 9 || ' x') AS v"
+            " FROM generate_series(1, 900) g",
+            "CREATE INDEX ON words USING gin (v)",
+        )
+        scan = self.scan_of("SELECT count(*) FROM words WHERE v @@ 'x <-> w3'")
+        self.assertIn("Row-by-Row Recheck", scan)
+        self.assertEqual((scan["Rows Removed by Index Recheck"], scan["Rows Handed Back"]), (100, 100))
 
     def test_and_and_or(self):
         # Heap pages must be dear for the planner to search two indexes.

@@ -54,7 +54,7 @@ class Children(ExtensionTest):
         self.batched("SELECT name, sum(t.k * m), sum(u.k - id) FROM t JOIN u ON u.k < t.id % 6 GROUP BY 1 ORDER BY 1")
 
     def test_a_key_that_only_the_server_can_compute(self):
-        node = self.batched("SELECT to_char(k, '00'), sum(n) FROM t GROUP BY 1 ORDER BY 1")
+        node = self.batched("SELECT k + pg_column_size(s), sum(n) FROM t GROUP BY 1 ORDER BY 1")
         self.assertEqual(node["Input Rows Batched"], 5000)
 
     def test_long_values_stay_in_the_childs_row(self):
@@ -63,8 +63,8 @@ class Children(ExtensionTest):
         self.batched(f"SELECT md5(body), count(*), sum(id) FROM {child} GROUP BY body ORDER BY 1")
 
     def test_values_that_no_tuple_can_store(self):
-        self.batched("SELECT count(a), sum(id) FROM (SELECT id, expanded(id) AS a FROM t OFFSET 0) q")
-        self.batched("SELECT count(a), count(c) FROM (SELECT t AS a, textout(s) AS c FROM t OFFSET 0) q")
+        self.batched("SELECT count(a), sum(id) FROM (SELECT id, expanded(id) AS a FROM t LIMIT 5000) q")
+        self.batched("SELECT count(a), count(c) FROM (SELECT t AS a, textout(s) AS c FROM t LIMIT 5000) q")
 
     def test_the_earlier_rows_error_comes_first(self):
         for in_child in [1, 20, 64, 65, 70]:
@@ -148,7 +148,7 @@ class Children(ExtensionTest):
         self.sql("SET heapscan.adaptive = on")
         node = self.batched("SELECT (SELECT sum(id) FROM (SELECT id FROM t WHERE id > p LIMIT 2) q) FROM t p(p)")
         self.assertLess(node["Input Rows Batched"], 100)
-        node = self.batched("SELECT count(a), sum(id) FROM (SELECT id, repeat(s, 999) AS a FROM t OFFSET 0) q")
+        node = self.batched("SELECT count(a), sum(id) FROM (SELECT id, repeat(s, 999) AS a FROM t LIMIT 5000) q")
         self.assertLess(node["Input Rows Batched"], 500)
 
     def test_groups_past_the_memory_limit(self):

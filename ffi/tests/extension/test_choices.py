@@ -2,9 +2,11 @@
 
 from extension import AGGREGATE, INDEX_SCAN, JOIN, PARALLEL, SCAN, ExtensionTest, explain, nodes
 
-NO_FOLD = "a call has no kernel, and no batched scan or join is directly below it"
+NO_FOLD = "a call or a key has no kernel, and no batched scan or join is directly below it"
 VOLATILE_INPUT = "a call may fail, and its input does more than compute with built-in functions"
 NOT_BUILT_IN = "a call above a node that is not batched has a function that is not built in"
+NOT_COMBINED = "it has grouping sets, and a call cannot be put together from those of smaller groups"
+TIES = "a call with ORDER BY or DISTINCT could show the order of rows that tie"
 SORT_MATTERS = "a call may depend on the order of the sort below it"
 
 
@@ -83,17 +85,17 @@ class Choices(ExtensionTest):
 
     def test_aggregates(self):
         for query, reason in [
-            ("SELECT count(*) FROM t GROUP BY GROUPING SETS ((), ())", "it has grouping sets"),
-            ("SELECT count(*) FROM t GROUP BY ARRAY[k]", "a key cannot be compared exactly"),
+            ("SELECT count(*) FROM t GROUP BY GROUPING SETS ((), ())", "it has grouping sets, and none has a key"),
+            ("SELECT sum(id::float8) FROM t GROUP BY ROLLUP (k)", NOT_COMBINED),
+            ("SELECT count(*) FROM t GROUP BY ARRAY[k::money] ORDER BY 1", "a key cannot be hashed"),
             ("SELECT count(*) FROM (TABLE t ORDER BY id LIMIT 9) i GROUP BY id", "its input is sorted already"),
-            ("SELECT sum(DISTINCT k::float8) FROM t", "a DISTINCT call has no kernel"),
-            ("SELECT sum(k ORDER BY id) FROM t", "a call has ORDER BY"),
+            ("SELECT sum(DISTINCT k::float8) FROM t", TIES),
+            ("SELECT array_agg(id ORDER BY k) FROM t", TIES),
             ("SELECT sum((SELECT m FROM u WHERE u.k = t.k)) FROM t GROUP BY k", "a call has a subquery"),
             ("SELECT sum(id) FROM t WHERE random() < 2 GROUP BY k", "it hashes rows that call volatile functions"),
-            ("SELECT bit_xor(k) FROM t", "no function has a kernel"),
             ("SELECT count(DISTINCT k), avg(id::float8) FROM (TABLE t ORDER BY k) t", SORT_MATTERS),
             ("SELECT DISTINCT ON (k) k, id FROM t ORDER BY k, id", "the sort below it is for more than its groups"),
-            ("SELECT sum(gcd(id, 2)) FROM t", NO_FOLD),
+            ("SELECT sum(pg_column_size(id)) FROM t", NO_FOLD),
             ("SELECT count(*), bit_xor(id) FROM t JOIN u ON t.k < u.k", NO_FOLD),
             ("SELECT sum(id / m) FROM t JOIN u ON t.k < u.k WHERE random() < 2 AND m > 0", VOLATILE_INPUT),
             ("SELECT min(id / one()) * 0 FROM t JOIN u ON t.k < u.k", NOT_BUILT_IN),

@@ -3,7 +3,7 @@
 from extension import AGGREGATE, PARALLEL, SCAN, ExtensionTest, explain, nodes
 from support import fastest_backend
 
-FILTERS = ("Native Filter", "Scalar Filter", "Row-by-Row Filter")
+FILTERS = ("Native Filter", "Scalar Filter", "Partly Native Filter")
 
 
 def user_operator(symbol, name, properties):
@@ -32,21 +32,21 @@ class Explain(ExtensionTest):
         return tuple(node.get(label) for label in FILTERS)
 
     def test_text_format(self):
-        query = "SELECT count(*) FROM t WHERE k < 5 AND span > '100 s' AND gcd(id, 2) = 2"
+        query = "SELECT count(*) FROM t WHERE k < 5 AND span > '100 s' AND id % pg_column_size(k) <> 1"
         quiet = "COSTS off, TIMING off, SUMMARY off, BUFFERS off"
         lines = [line.strip() for line in self.sql(f"EXPLAIN (ANALYZE, {quiet}) {query}").splitlines()]
         self.assertRegex(lines[0], r"^Custom Scan \(HeapBatchAggregate\) \(actual rows=1(\.00)? loops=1\)")
-        self.assertRegex(lines[1], r"^->  Custom Scan \(HeapBatchScan\) on t \(actual rows=1470(\.00)? loops=1\)")
+        self.assertRegex(lines[1], r"^->  Custom Scan \(HeapBatchScan\) on t \(actual rows=1960(\.00)? loops=1\)")
         self.assertEqual(
             lines[2:10],
             [
                 "Native Filter: (k < 5)",
                 "Scalar Filter: (span > '00:01:40'::interval)",
-                "Row-by-Row Filter: (gcd(id, 2) = 2)",
+                "Row-by-Row Filter: ((id % pg_column_size(k)) <> 1)",
                 "Folds into Aggregate: true",
                 f"Backend: {fastest_backend()}",
                 f"Pages: {self.pages_of('t')}",
-                "Rows Removed by Filter: 3530",
+                "Rows Removed by Filter: 3040",
                 "Rows Handed Back: 0",
             ],
         )
@@ -62,7 +62,7 @@ class Explain(ExtensionTest):
         self.assertEqual(self.filters("k > 1 AND id <#< 9"), ("(k > 1)", None, "(id <#< '9'::bigint)"))
         self.assertEqual(self.filters("id <<< 9 AND k > 1"), ("(k > 1)", "(id <<< '9'::bigint)", None))
 
-    def test_only_harmless_functions_run_ahead(self):
+    def test_a_users_function_runs_ahead_only_if_it_is_harmless(self):
         for operator in ("<#<", "<@<", "<&<"):
             self.assertEqual(self.filters(f"id {operator} 9"), (None, None, f"(id {operator} '9'::bigint)"))
 
@@ -119,8 +119,7 @@ class Explain(ExtensionTest):
         self.sql("SET jit = off")  # Compiling thousands of terms takes minutes.
         for within, beyond in [(deep(100), deep(200)), (wide(1000), wide(2100))]:
             self.assertEqual([bool(shown) for shown in self.filters(f"k < 8 AND ({within})")], [True, False, False])
-            native, _, by_row = self.filters(f"k < 8 AND ({beyond})")
-            self.assertEqual((native, bool(by_row)), ("(k < 8)", True))
+            self.assertEqual(self.filters(f"k < 8 AND ({beyond})"), ("(k < 8)", None, None))
             self.assertNotRegex(self.same(f"SELECT sum(id + k) FROM t WHERE {beyond}"), "^ERROR")
 
     def test_an_overlong_list_is_left_to_the_server(self):

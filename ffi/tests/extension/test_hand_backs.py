@@ -18,10 +18,10 @@ class HandBacks(ExtensionTest):
         self.assertEqual(self.same(query), result)
         return self.node(query)["Rows Handed Back"]
 
-    def test_only_the_out_of_line_value(self):
+    def test_only_the_out_of_line_value_and_only_where_it_may_be_in_vain(self):
         self.assertEqual(self.sql("SELECT pg_column_compression(body) FROM t WHERE id = 30"), "pglz")
-        self.assertEqual(self.handed_back("SELECT id FROM t WHERE body LIKE '%needle%'", "20\n30"), 1)
-        self.assertEqual(self.handed_back("SELECT count(*) FILTER (WHERE body LIKE '%needle%') FROM t", "2"), 1)
+        self.assertEqual(self.handed_back("SELECT id FROM t WHERE body LIKE '%needle%' LIMIT 5", "20\n30"), 1)
+        self.assertEqual(self.handed_back("SELECT count(*) FILTER (WHERE body LIKE '%needle%') FROM t", "2"), 0)
         self.assertEqual(self.handed_back("SELECT count(body) FROM t WHERE body IS NOT NULL", "1000"), 0)
 
     def test_compressed_values_stay_native_after_a_rescan(self):
@@ -47,7 +47,7 @@ class HandBacks(ExtensionTest):
         )
         query = "SELECT count(id + 2147483647) FILTER (WHERE id = 41 AND body LIKE 'h%') FROM t"
         self.assertEqual(self.handed_back(query, "0"), 0)
-        self.assertEqual(self.handed_back("SELECT count(*) FILTER (WHERE body LIKE 'needle%') FROM t", "1"), 1)
+        self.assertEqual(self.handed_back("SELECT count(n + 1) FILTER (WHERE id > 40) FROM t", "480"), 1)
         self.sql("ROLLBACK")
 
     def test_a_later_operand_costs_one_page(self):

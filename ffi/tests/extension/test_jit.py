@@ -25,7 +25,7 @@ class Jit(ExtensionTest):
 
     def test_replaced_nodes_are_not_compiled(self):
         query = "SELECT k, round(avg(v) FILTER (WHERE v > 500), 2) FROM m WHERE v > 10 AND {} GROUP BY 1 ORDER BY 1"
-        batched, row_by_row = (self.functions(query.format(qual)) for qual in ("k <> 3", "gcd(k, v) < 3"))
+        batched, row_by_row = (self.functions(query.format(qual)) for qual in ("k <> 3", "k < pg_column_size(v)"))
         self.assertLess(batched, 4)
         # One partition has enough rows.
         self.assertIn(row_by_row - batched, range(1, PARTITIONS) if batched else [0])

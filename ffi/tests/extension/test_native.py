@@ -199,7 +199,9 @@ class Native(ExtensionTest):
         self.assert_filter("wait > '3 days'", "Scalar")
         self.sql("CREATE COLLATION other (LOCALE = 'C.UTF-8')")
         self.assert_filter("city < 'city4' COLLATE other", "Scalar")
-        for qual in ("note ~ 'é 1$' OR paid", "status < 'sent'", "gcd(quantity, 4) = 2", "created < seen OR paid"):
+        for qual in ("note ~ '[é] 1$' OR paid", "status < 'sent'", "gcd(quantity, 4) = 2", "created < seen OR paid"):
+            self.assert_filter(qual, "Scalar")
+        for qual in ("quantity % pg_column_size(id) = 2", "ctid > '(0,9)'"):
             self.assert_filter(qual, "Row-by-Row")
 
     def test_quals_beyond_the_limits_stay_with_the_server(self):
@@ -209,7 +211,7 @@ class Native(ExtensionTest):
         self.assert_filter(" OR ".join(f"id = {2 * number}" for number in range(4200)), "Row-by-Row")
 
     def test_like_by_encoding(self):
-        for encoding, kind in (("LATIN1", "Native"), ("EUC_JP", "Row-by-Row")):
+        for encoding, kind in (("LATIN1", "Native"), ("EUC_JP", "Scalar")):
             self.cluster.run(f"CREATE DATABASE {encoding} TEMPLATE template0 ENCODING {encoding}")
             self.database = encoding.lower()
             self.setUp()

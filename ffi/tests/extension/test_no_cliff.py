@@ -20,7 +20,7 @@ class NoCliff(ExtensionTest):
         """CREATE FUNCTION half(x numeric) RETURNS numeric LANGUAGE plpgsql IMMUTABLE STRICT LEAKPROOF
            AS 'BEGIN RETURN nullif(x * 0.5, 2); END'""",
         """CREATE FUNCTION padded(x bool, s text) RETURNS text LANGUAGE plpgsql IMMUTABLE STRICT LEAKPROOF
-           AS 'BEGIN RETURN rpad(s, CASE WHEN x THEN 9000 ELSE 6 END, ''.''); END'""",
+           AS 'BEGIN RETURN rpad(s, CASE WHEN x THEN 200000 ELSE 6 END, ''.''); END'""",
         "CREATE TABLE guarded AS TABLE t",
         "ALTER TABLE guarded ENABLE ROW LEVEL SECURITY",
         "CREATE POLICY some_rows ON guarded USING (spy(id))",
@@ -49,13 +49,13 @@ class NoCliff(ExtensionTest):
             self.assertLessEqual(node["Rows Handed Back"], 100 if "SELECT" in condition else 0, condition)
 
     def test_results_too_large_to_hold_go_to_the_server(self):
-        query = "SELECT count(*), sum(id) FROM t WHERE padded(k < 5, s) LIKE 'v1%.'"
+        query = "SELECT count(*), sum(id) FROM t WHERE id < 300 AND padded(k < 5, s) LIKE 'v1%.'"
         self.same(query, AGGREGATE)
         self.assertGreater(self.node(query)["Rows Handed Back"], 0)
 
     def test_quals_around_another_function_stay_batched(self):
         query = "SELECT count(*), sum(n) FROM t WHERE spy(id) AND k < 8 AND n * 2 > 100"
-        self.assertEqual(self.labels(query), ["Native", "Row-by-Row"])
+        self.assertEqual(self.labels(query), ["Native", "Partly"])
         self.assertTrue(self.node(query)["Folds into Aggregate"])
         self.assertEqual(self.labels("SELECT id FROM t WHERE k < 8 OR spy(id)"), ["Partly"])
 
@@ -85,7 +85,7 @@ class NoCliff(ExtensionTest):
         query = f"SELECT count(*) FROM guarded WHERE id + {LARGE - 2999} > 0"
         self.assertEqual(self.same_calls(query, "digest"), "2000")
         node = self.node(query, SCAN)
-        self.assertEqual((self.labels(query), node["Rows Handed Back"]), (["Native", "Row-by-Row"], 0))
+        self.assertEqual((self.labels(query), node["Rows Handed Back"]), (["Native", "Partly"], 0))
 
     def test_a_leakproof_function_may_return_an_expanded_array(self):
         self.sql(
@@ -104,14 +104,13 @@ class NoCliff(ExtensionTest):
         for test in ["c > '<(0,0),0>'", "l > '[(0,0),(0,0)]'"]:
             self.assertEqual(self.same(f"SELECT count(*) FROM (SELECT FROM shapes WHERE {test} LIMIT 1999) s"), "1999")
             self.assertEqual(
-                self.same(f"SELECT count(*) FILTER (WHERE {test}) FROM shapes WHERE gcd(id, 2) = 1"), "1500"
+                self.same(f"SELECT count(*) FILTER (WHERE {test}) FROM shapes WHERE id % pg_column_size(id) % 2 = 1"),
+                "1500",
             )
             # Nor is a row dropped for which the server would call one.
             self.assertIn("overflow", self.same(f"SELECT id, {test} FROM shapes ORDER BY id LIMIT 1"))
         # Some servers are built without ICU, and then have no collation that starts_with refuses.
         for locale in self.sql("SELECT collname FROM pg_collation WHERE collname = 'und-x-icu'").split():
             self.sql(f"CREATE COLLATION pg_temp.loose (provider = icu, locale = '{locale[:3]}', deterministic = false)")
-            query = (
-                "SELECT count(*) FILTER (WHERE starts_with(s COLLATE pg_temp.loose, 'v')) FROM t WHERE gcd(id, 2) = 3"
-            )
+            query = "SELECT count(*) FILTER (WHERE starts_with(s COLLATE pg_temp.loose, 'v')) FROM t WHERE ctid IS NULL"
             self.assertEqual(self.same(query), "0")

@@ -64,7 +64,7 @@ class NoHarm(ExtensionTest):
         self.assertEqual(self.counts("SELECT id FROM docs WHERE body = repeat(md5('7'), 500)", "docs"), (0, 0))
 
     def test_a_scan_stops_batching_what_keeps_coming_back(self):
-        handed_back, unbatched = self.counts("SELECT count(*) FROM far WHERE body LIKE '%y'", "far")
+        handed_back, unbatched = self.counts("SELECT count(*) FROM far WHERE left(body, 1) = 'y'", "far")
         self.assertEqual(handed_back + unbatched, 3000)
         self.assertLess(handed_back, 500)
 

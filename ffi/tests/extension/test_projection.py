@@ -29,7 +29,7 @@ class Projection(ExtensionTest):
                     self.assertTrue(self.node(query)["Native Projection"])
 
     def test_rows_that_are_handed_back_keep_their_place(self):
-        query = "SELECT late, id FROM t WHERE big LIKE '%ab' OR k = 2"
+        query = "SELECT late, id FROM t WHERE big LIKE '%ab' OR k = 2 LIMIT 9000"
         self.same(query)
         node = self.node(query)
         self.assertEqual((node["Native Projection"], node["Rows Handed Back"]), (True, 20))
@@ -39,7 +39,7 @@ class Projection(ExtensionTest):
             "SELECT id, gcd(k, 6) FROM t",
             "SELECT id, ctid FROM t",
             "SELECT id, t FROM t",
-            "SELECT id FROM t WHERE gcd(id, 6) = 3",
+            "SELECT id FROM t WHERE id % pg_column_size(id) = 3",
         ]:
             with self.subTest(query=query):
                 self.same(query)

@@ -135,7 +135,8 @@ class SortedGroups(ExtensionTest):
         self.sql(*LITTLE_MEMORY)
         calls = [
             "count(DISTINCT a), count(DISTINCT s), sum(DISTINCT id), count(*), sum(v)",
-            "count(DISTINCT s) FILTER (WHERE id % 2 = 0), count(DISTINCT gcd(a, 0)) FILTER (WHERE id > 9), avg(id)",
+            "count(DISTINCT s) FILTER (WHERE id % 2 = 0), "
+            "count(DISTINCT a + pg_column_size(id)) FILTER (WHERE id > 9), avg(id)",
             "count(DISTINCT id), bit_xor(id), sum(v * 1e30), variance(v * 1e20), max(repeat(s, 30)), bit_or(id::bit)",
         ]
         for each in calls:

@@ -264,6 +264,8 @@ class Expressions:
         rng, row = self.rng, self.alias
         forms = [
             f"gcd({row}.id, {rng.randint(2, 5)}) = 1",
+            f"{row}.id % pg_column_size({row}.id) <> {rng.randrange(4)}",
+            f"1000 / ({row}.id - pg_column_size({row}.id) * {rng.randrange(500)}) <> 7",
             f"div(1000, {row}.id - {rng.randrange(2000)}) <> 7",
             f"length({self.value()}::text) > {rng.randrange(3)}",
             f"CASE WHEN {self.comparison()} THEN {row}.id > 9 ELSE {self.null_test()} END",
