@@ -213,6 +213,18 @@ static void pass_on_words(Collector *collector, const Piece *rows, size_t total)
     pfree(words);
 }
 
+/* Which of the two zeros a percentile shows depends on the order in which the server's sort gets them. */
+static bool has_negative_zero(const Collector *collector, const Piece *rows) {
+    WordOrder order = collector->word_order;
+    Datum zero = order.length == sizeof(float4) ? Float4GetDatum(-0.0f) : Float8GetDatum(-0.0);
+    bool found = false;
+
+    for_each_piece (piece, order.is_float ? rows : NULL)
+        for (int i = 0; i < piece->count; i++)
+            found |= glue_word(piece->values[i], order.length) == glue_word(zero, order.length);
+    return found;
+}
+
 void collector_add_rows(Collector *collector, const Piece *rows) {
     MemoryContext caller = MemoryContextSwitchTo(collector->scratch);
     size_t total = 0;
@@ -220,7 +232,7 @@ void collector_add_rows(Collector *collector, const Piece *rows) {
     open_group(collector);
     for_each_piece (piece, rows)
         total += piece->count;
-    if (collector->word_order.length != 0 && total >= FEWEST_WORDS_SORTED) {
+    if (collector->word_order.length != 0 && total >= FEWEST_WORDS_SORTED && !has_negative_zero(collector, rows)) {
         pass_on_words(collector, rows, total);
     } else {
         for_each_piece (piece, rows)

@@ -19,7 +19,8 @@
  * - The serial states of aggregates (aggregate/datums.c).
  * - When a Hash Join reads which side, and the barriers of a Parallel Hash (join/join.c and join/shared.c).
  * - The format of B-tree pages, and the rules of a descent (btree/descents.h).
- * - Which leakproof functions can fail (translate/harmless.c).
+ * - Which leakproof functions can fail, and which built-in ones do more than compute (translate/harmless.c).
+ * - What in a regular expression is no literal (translate/regex.c).
  * - Where each kind of plan node keeps its expressions (planner/inputs.c and outputs.c).
  */
 #if PG_VERSION_NUM < 150000 || PG_VERSION_NUM >= 190000

@@ -8,6 +8,7 @@
 #include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
 #include "utils/lsyscache.h"
+#include "utils/typcache.h"
 
 #include "aggregate/operands.h"
 #include "planner/order.h"
@@ -19,6 +20,8 @@
 #define PLACING_COST 3
 /* What a group with a short key and a count takes, with its part of the index. */
 #define SMALL_GROUP_BYTES 32
+/* And what a call with its own order adds for a few rows. */
+#define COLLECTED_BYTES 112
 /* A table that holds one group in so many saves about as much as the vain lookups of the others cost. */
 #define GROUPS_PER_KEPT_GROUP 4
 
@@ -118,18 +121,28 @@ static bool is_worth_batching(Operands batched, int cost) {
     return saved > cost || !setting_adaptive;
 }
 
-bool keys_are_columns(const Plan *plan, Operands operands) {
+List *computed_keys(const Plan *plan, Operands operands) {
+    List *computed = NIL;
     ListCell *cell;
 
     operands = operands_below(operands, plan);
     if (IsA(plan, Append) && ((const Append *)plan)->appendplans != NIL)
-        return keys_are_columns(linitial(((const Append *)plan)->appendplans), operands);
+        return computed_keys(linitial(((const Append *)plan)->appendplans), operands);
     if (passes_rows_through(plan) && plan->lefttree != NULL)
-        return keys_are_columns(plan->lefttree, operands);
+        return computed_keys(plan->lefttree, operands);
     foreach (cell, operands.keys)
         if (!is_column(((Operand *)lfirst(cell))->expression))
-            return false;
-    return true;
+            computed = lappend(computed, ((Operand *)lfirst(cell))->expression);
+    return computed;
+}
+
+static int count_collected(List *fed_calls) {
+    int count = 0;
+    ListCell *cell;
+
+    foreach (cell, fed_calls)
+        count += has_own_order(((Operand *)lfirst(cell))->fed_call);
+    return count;
 }
 
 /*
@@ -138,10 +151,11 @@ bool keys_are_columns(const Plan *plan, Operands operands) {
  */
 static bool would_sort_most_rows(const Plan *plan, const Plan *input, Operands operands) {
     double groups = Max(as_aggregate(plan)->numGroups, plan->plan_rows);
-    double kept_groups = (double)get_hash_memory_limit() / SMALL_GROUP_BYTES;
+    double group_bytes = SMALL_GROUP_BYTES + count_collected(operands.fed_calls) * COLLECTED_BYTES;
+    double kept_groups = get_hash_memory_limit() / group_bytes;
 
     return groups > kept_groups * GROUPS_PER_KEPT_GROUP && groups > input->plan_rows / 8 &&
-           keys_are_columns(input, operands);
+           computed_keys(input, operands) == NIL;
 }
 
 /*
@@ -183,15 +197,6 @@ static const char *reading_ahead_refusal(const Surroundings *around, const Plan 
     if (!is_built_in(expressions))
         return "a call above a node that is not batched has a function that is not built in";
     return NULL;
-}
-
-static int count_collected(List *fed_calls) {
-    int count = 0;
-    ListCell *cell;
-
-    foreach (cell, fed_calls)
-        count += has_own_order(((Operand *)lfirst(cell))->fed_call);
-    return count;
 }
 
 /*
@@ -243,8 +248,12 @@ static const char *streaming_refusal(const Surroundings *around, const Plan *pla
 bool can_hash_keys(const Agg *aggregate, const Plan *input) {
     for (int i = 0; i < aggregate->numCols; i++) {
         const TargetEntry *key = list_nth(input->targetlist, aggregate->grpColIdx[i] - 1);
+        Oid type = exprType((Node *)key->expr), left, right;
 
-        if (!op_hashjoinable(aggregate->grpOperators[i], exprType((Node *)key->expr)))
+        /* An operator may say that it hashes though it has no function, or its type's elements have none. */
+        if (!op_hashjoinable(aggregate->grpOperators[i], type) ||
+            !get_op_hash_functions(aggregate->grpOperators[i], &left, &right) ||
+            !OidIsValid(lookup_type_cache(type, TYPECACHE_HASH_PROC)->hash_proc))
             return false;
     }
     return true;
@@ -256,7 +265,10 @@ static const char *collecting_refusal(const Surroundings *around, const Aggref *
         return "its input is sorted already";
     if (contain_subplans((Node *)call) || contain_var_clause((Node *)call->aggdirectargs))
         return "a call with ORDER BY or DISTINCT has a subquery, or a direct argument that differs by group";
-    if (call_shows_ties(around, call, input))
+    /* The server gives such a call its rows as they come, and only its own are known to sort them. */
+    if (call->aggkind != AGGKIND_NORMAL && !is_original_aggregate(call->aggfnoid))
+        return "a call with WITHIN GROUP is not built in";
+    if (call_shows_ties(around, call, input, options->sort != NULL))
         return "a call with ORDER BY or DISTINCT could show the order of rows that tie";
     return NULL;
 }

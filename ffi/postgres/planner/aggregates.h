@@ -14,8 +14,8 @@ extern const char *aggregate_refusal(const Surroundings *around, const Plan *par
 
 extern bool can_hash_keys(const Agg *aggregate, const Plan *input);
 
-/* Only then has the planner statistics for them. */
-extern bool keys_are_columns(const Plan *input, Operands operands);
+/* The keys that are no columns of the scan or join at the bottom, as it computes them. */
+extern List *computed_keys(const Plan *input, Operands operands);
 
 /* The planner does this for IN and EXISTS. Such a query groups nothing, and its rows keep the server's order. */
 extern bool drives_join(const Plan *parent, const Plan *plan);

@@ -59,6 +59,16 @@ bool has_visible_ties(const Node *expression) {
     return !OidIsValid(equality) || key_type_of(equality, collation) == HEAPSCAN_TYPE_OTHER;
 }
 
+static TypeCacheEntry *order_of_type(const void *expression) {
+    return lookup_type_cache(exprType(expression), TYPECACHE_LT_OPR | TYPECACHE_GT_OPR);
+}
+
+List *append_sort_key(List *keys, Expr *key, Oid sort_operator) {
+    TypeCacheEntry *order = order_of_type(key);
+
+    return sort_operator == order->lt_opr || sort_operator == order->gt_opr ? lappend(keys, key) : keys;
+}
+
 static bool include_primary_key(const Surroundings *around, const Plan *plan, List *keys) {
     Bitmapset *columns = NULL;
     Oid constraint;
@@ -76,7 +86,9 @@ static bool include_primary_key(const Surroundings *around, const Plan *plan, Li
         const Var *column = (Var *)without_relabeling(lfirst(cell));
         Oid collation = exprCollation(lfirst(cell));
 
+        /* What is unique as a text need not be so as a citext. */
         if (IsA(column, Var) && column->varno == table &&
+            order_of_type(column)->lt_opr == order_of_type(lfirst(cell))->lt_opr &&
             (!OidIsValid(collation) || get_collation_isdeterministic(collation)))
             columns = bms_add_member(columns, number_in_index(column));
     }
@@ -95,12 +107,21 @@ bool are_ties_alike(const Surroundings *around, const Plan *plan, List *keys, Li
     return true;
 }
 
-/* A percentile may show either of two equal values, as an extreme may. */
-bool call_shows_ties(const Surroundings *around, const Aggref *call, const Plan *input) {
-    List *keys = get_sortgrouplist_exprs(call->aggdistinct != NIL ? call->aggdistinct : call->aggorder, call->args);
-    bool only_counts = call->aggfnoid == F_COUNT_ANY;
+bool call_shows_ties(const Surroundings *around, const Aggref *call, const Plan *input, bool loses_sort) {
+    List *keys = NIL;
+    ListCell *cell;
 
-    return call->aggkind == AGGKIND_NORMAL && !only_counts && !are_ties_alike(around, input, keys, arguments_of(call));
+    /* It sorts for itself. A percentile of floats may show either zero, as an extreme may. */
+    if (call->aggkind != AGGKIND_NORMAL) {
+        Node *sorted = (Node *)first_argument(call);
+        bool is_float = exprType(sorted) == FLOAT4OID || exprType(sorted) == FLOAT8OID;
+
+        return call->aggkind == AGGKIND_ORDERED_SET && loses_sort && !is_float && has_visible_ties(sorted);
+    }
+    foreach (cell, call->aggdistinct != NIL ? call->aggdistinct : call->aggorder)
+        keys = append_sort_key(keys, get_sortgroupclause_tle(lfirst(cell), call->args)->expr,
+                               lfirst_node(SortGroupClause, cell)->sortop);
+    return call->aggfnoid != F_COUNT_ANY && !are_ties_alike(around, input, keys, arguments_of(call));
 }
 
 /* A group shows the columns of its first row, and the last of its equal extremes. */

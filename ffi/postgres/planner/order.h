@@ -27,11 +27,14 @@ extern bool shows_ties(const Plan *aggregate);
 /* Whether two values of an expression can be equal and yet look different, as 1.0 and 1.00 do. */
 extern bool has_visible_ties(const Node *expression);
 
+/* Leaves out a key that is sorted USING another operator than its type's own, by which any two values may tie. */
+extern List *append_sort_key(List *keys, Expr *key, Oid sort_operator);
+
 /* Whether rows of a node that tie in all of `keys` are sure to be alike in `shown`. Both are over its outputs. */
 extern bool are_ties_alike(const Surroundings *around, const Plan *plan, List *keys, List *shown);
 
 /* For a call with ORDER BY or DISTINCT: whether its result could show the order of rows that tie. */
-extern bool call_shows_ties(const Surroundings *around, const Aggref *call, const Plan *input);
+extern bool call_shows_ties(const Surroundings *around, const Aggref *call, const Plan *input, bool loses_sort);
 
 /* A walker that has each call sort its own rows, if it needs them sorted. */
 extern bool forget_presorting(Node *node, void *context);

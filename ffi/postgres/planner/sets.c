@@ -137,13 +137,12 @@ static const char *calls_refusal(const Surroundings *around, const Agg *sets, Re
     foreach (cell, calls) {
         const Aggref *call = lfirst(cell);
 
-        if (has_own_order(call) || !ignores_order(call) || rounds(call) ||
-            (is_extreme(call->aggfnoid) && has_visible_ties((Node *)first_argument(call))))
+        if (has_own_order(call) || !ignores_order(call) || rounds(call))
             return "it has grouping sets, and a call cannot be put together from those of smaller groups";
         if (!reads_all && (call_may_fail(call, calls) || contain_mutable_functions((Node *)call)))
             return "it has grouping sets, and a call could fail for a sorted group that is never read";
     }
-    return NULL;
+    return shows_ties(&sets->plan) ? "it has grouping sets, and shows one of several equal values" : NULL;
 }
 
 static Agg *make_partial(const Agg *sets, Plan *input) {
@@ -160,11 +159,25 @@ static Agg *make_partial(const Agg *sets, Plan *input) {
     return partial;
 }
 
-/* For an expression the planner guesses as many groups as its columns have values, which is mostly far too many. */
+/* For an expression the planner guesses as many groups as its columns have values. For these that is far too many. */
+static bool are_coarse(List *keys) {
+    ListCell *cell;
+
+    foreach (cell, keys) {
+        const FuncExpr *call = lfirst(cell);
+        Oid source = IsA(call, FuncExpr) && call->args != NIL ? exprType(llast(call->args)) : InvalidOid;
+        bool rounds_a_time = source == TIMESTAMPOID || source == TIMESTAMPTZOID || source == DATEOID;
+
+        if (!rounds_a_time && exprType(lfirst(cell)) != BOOLOID)
+            return false;
+    }
+    return keys != NIL;
+}
+
 static const char *size_refusal(Agg *partial, const Agg *sets, const Plan *input) {
     bool is_a_set;
     double groups = Min(estimate_groups(partial, sets, &is_a_set), input->plan_rows);
-    bool is_guess = is_a_set && !keys_are_columns(input, (Operands){.keys = key_operands(partial, input)});
+    bool is_guess = is_a_set && are_coarse(computed_keys(input, (Operands){.keys = key_operands(partial, input)}));
 
     partial->plan.plan_rows = groups;
     partial->numGroups = Max(groups, 1);

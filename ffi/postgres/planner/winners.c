@@ -75,7 +75,7 @@ static bool has_sure_order(const Surroundings *around, const Sort *sort, const P
     foreach (cell, outputs_passed_on(scan))
         outputs = lappend(outputs, lfirst_node(TargetEntry, cell)->expr);
     for (int i = 0; i < sort->numCols; i++)
-        keys = lappend(keys, list_nth(outputs, sort->sortColIdx[i] - 1));
+        keys = append_sort_key(keys, list_nth(outputs, sort->sortColIdx[i] - 1), sort->sortOperators[i]);
     return are_ties_alike(around, scan, keys, outputs);
 }
 

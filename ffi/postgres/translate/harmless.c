@@ -6,6 +6,7 @@
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
 #include "utils/acl.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
@@ -211,6 +212,52 @@ static bool cannot_be_tried(Oid function, void *context pg_attribute_unused()) {
     return !is_built_in_function(function) || function == F_SATISFIES_HASH_PARTITION;
 }
 
+/* Which argument says how much work a function does, however short the others are; or -1. */
+static int sizing_argument(Oid function) {
+    switch (function) {
+    case F_EXP_NUMERIC:
+    case F_FACTORIAL:
+    case F_FORMAT_TEXT_ANY:
+    case F_NUMERIC_EXP:
+        return 0;
+    case F_ARRAY_FILL_ANYELEMENT__INT4:
+    case F_ARRAY_FILL_ANYELEMENT__INT4__INT4:
+    case F_LPAD_TEXT_INT4:
+    case F_LPAD_TEXT_INT4_TEXT:
+    case F_NUMERIC_POWER:
+    case F_POW_NUMERIC_NUMERIC:
+    case F_POWER_NUMERIC_NUMERIC:
+    case F_REPEAT:
+    case F_RPAD_TEXT_INT4:
+    case F_RPAD_TEXT_INT4_TEXT:
+        return 1;
+    default:
+        return -1;
+    }
+}
+
+/* One row could then take seconds or a gigabyte, and it might be a row that the server never comes to. */
+static bool is_sized_by_row(Expr *call, List *arguments) {
+    Oid function = IsA(call, FuncExpr) || IsA(call, OpExpr) ? function_of_call(call) : InvalidOid;
+
+    if (sizing_argument(function) < 0)
+        return false;
+
+    Expr *size = list_nth(arguments, sizing_argument(function));
+
+    if (function != F_FORMAT_TEXT_ANY)
+        return contain_var_clause((Node *)size);
+    /* A star takes a width from the arguments. */
+    return constant_text(size) == NULL || strchr(constant_text(size), '*') != NULL;
+}
+
+/* A label that the transaction has added fails with its catalog row held. */
+static bool reads_enum(Expr *call) {
+    Oid type = exprType((Node *)call);
+
+    return IsA(call, CoerceViaIO) && (type_is_enum(type) || type_is_enum(get_element_type(type)));
+}
+
 CallKind kind_of_call(Expr *call, List *arguments) {
     bool has_plain_result = is_plain_type(exprType((Node *)call)), is_plain = has_plain_result;
     ListCell *cell;
@@ -222,7 +269,9 @@ CallKind kind_of_call(Expr *call, List *arguments) {
         return CALL_REFUSED;
     foreach (cell, arguments)
         is_plain = is_plain && is_plain_type(getBaseType(exprType(lfirst(cell))));
-    return is_plain && !check_functions_in_node((Node *)call, cannot_be_tried, NULL) ? CALL_TRIED : CALL_LEARNT;
+    if (!is_plain || is_sized_by_row(call, arguments) || reads_enum(call))
+        return CALL_LEARNT;
+    return check_functions_in_node((Node *)call, cannot_be_tried, NULL) ? CALL_LEARNT : CALL_TRIED;
 }
 
 void forget_error_of_arguments(MemoryContext caller) {

@@ -3,13 +3,34 @@
 #include "executor/executor.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
-#include "optimizer/optimizer.h"
 #include "pgstat.h"
 #include "utils/lsyscache.h"
 
 #include "translate/calls.h"
 #include "translate/functions.h"
 #include "translate/harmless.h"
+
+/* Arguments that the library evaluates for rows for which the server may leave them out. */
+typedef struct Ahead {
+    bool applies;
+    int first_constant;
+    CallKind boldest_call;
+} Ahead;
+
+/* That the server has had a row then proves nothing of a call among them, so none can be learnt. */
+static Ahead begin_ahead(Translator *translator, bool applies) {
+    Ahead ahead = {applies, list_length(translator->constants), translator->boldest_call};
+
+    if (applies)
+        translator->boldest_call = Min(translator->boldest_call, CALL_TRIED);
+    return ahead;
+}
+
+static void end_ahead(Translator *translator, Ahead ahead) {
+    translator->boldest_call = ahead.boldest_call;
+    if (ahead.applies)
+        mark_constants_ahead(translator, ahead.first_constant);
+}
 
 static bool is_call(const Expr *source) {
     return IsA(source, FuncExpr) || IsA(source, OpExpr);
@@ -92,7 +113,6 @@ bool translate_host_call(Translator *translator, Expr *source, heapscan_expr *no
 
     HostCall *call = palloc0(sizeof(HostCall));
     Oid type = exprType((Node *)source);
-    int first_own = list_length(translator->constants);
     List *arguments = NIL;
 
     call->shell = shell_of(source, &arguments);
@@ -100,17 +120,18 @@ bool translate_host_call(Translator *translator, Expr *source, heapscan_expr *no
     if (call->kind > translator->boldest_call ||
         (is_call(source) && !look_up_function(call, source, list_length(arguments))))
         return false;
-    /* Some output functions follow the settings though they are declared immutable, and so do many of users'. */
-    if ((contain_mutable_functions((Node *)call->shell) || IsA(source, CoerceViaIO) || call->kind == CALL_LEARNT) &&
-        !add_stable_mark(translator))
+    /* Many follow the settings though they are declared immutable: quote_ident, and all that take a zone's name. */
+    if (call->kind != CALL_HARMLESS && !add_stable_mark(translator))
         return false;
+
+    /* The server evaluates no subscript of a NULL. */
+    Ahead ahead = begin_ahead(translator, IsA(source, SubscriptingRef));
+
     call->arguments = translate_arguments(translator, arguments, is_worth_remembering(call, source));
+    end_ahead(translator, ahead);
     if (call->arguments == NULL || (call->kind == CALL_LEARNT && call->arguments->image_count == 0) ||
         !add_call_node(translator, call, glue_carrier(type)))
         return false;
-    /* The server evaluates no subscript of a NULL. */
-    if (IsA(source, SubscriptingRef))
-        mark_constants_ahead(translator, first_own);
     call->descriptor = is_call(source) ? NULL : ExecTypeFromExprList(arguments);
     get_typlenbyval(type, &call->result_length, &call->result_by_value);
     translator->reads_varlenas |= !call->result_by_value;
@@ -151,7 +172,9 @@ bool translate_subquery(Translator *translator, SubPlan *subquery, heapscan_expr
     List *tests = make_ands_implicit((Expr *)subquery->testexpr);
     HostCall *call = palloc0(sizeof(HostCall));
     Membership *membership = palloc(sizeof(Membership));
-    int first_own = list_length(translator->constants);
+    /* The server evaluates no key if the subquery has no rows. */
+    Ahead ahead = begin_ahead(translator, true);
+    bool has_keys = true;
     ListCell *cell;
 
     *membership = (Membership){.subquery = state,
@@ -159,12 +182,10 @@ bool translate_subquery(Translator *translator, SubPlan *subquery, heapscan_expr
                                .keys = palloc(list_length(tests) * sizeof(heapscan_expr)),
                                .row_types = palloc(list_length(tests) * sizeof(heapscan_type))};
     foreach (cell, tests)
-        if (!translate_member_key(translator, membership, foreach_current_index(cell), lfirst(cell)))
-            return false;
-    /* The server evaluates no key if the subquery has no rows. */
-    mark_constants_ahead(translator, first_own);
+        has_keys = has_keys && translate_member_key(translator, membership, foreach_current_index(cell), lfirst(cell));
+    end_ahead(translator, ahead);
     /* The keys are no arguments, as a NULL among them need not make the result NULL. */
-    if (!ADD(host_call, HEAPSCAN_TYPE_BOOL, NULL, 0, node))
+    if (!has_keys || !ADD(host_call, HEAPSCAN_TYPE_BOOL, NULL, 0, node))
         return false;
     call->node = *node;
     call->membership = membership;

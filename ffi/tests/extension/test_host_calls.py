@@ -26,8 +26,9 @@ SCHEMA = [
            1 END) n) b(body)""",
     "ANALYZE",
 ]
+AUSTRALIA = "timezone_abbreviations = 'Australia'"
 REPEATING = """
-    stage::text; initcap(word); md5(word); lpad(word, k + 4, '.'); format('%s-%s', k, word); concat(stage, f)
+    stage::text; initcap(word); md5(word); lpad(word, 9, k::text); format('%s-%s', k, word); concat(stage, f)
     to_char(at, 'Dy')
     tags && '{a,b}'; tags @> ARRAY[word]; 'a' = ANY (tags); word <> ALL (tags); cardinality(tags); tags[2]
     tags[1:1]::text
@@ -89,6 +90,23 @@ class HostCalls(ExtensionTest):
         self.assertNotIn("ERROR", self.same("SELECT id FROM t WHERE picky(id / 100) = 1 AND id > 4990 LIMIT 9"))
         self.assertIn("zero", self.same("SELECT sum(1 / (id - 4999)), sum(picky(id / 100)) FROM t"))
 
+    def test_a_subscript_of_null_is_not_computed(self):
+        self.sql("CREATE TEMP TABLE nulls AS SELECT 50 AS x, NULL::int[] AS a, NULL::jsonb AS j FROM t")
+        for part in ("a[picky(x)]", "a[1:picky(x)]", "j[picky(x)]"):
+            self.assertEqual(self.same(f"SELECT count(*) FROM nulls WHERE {part} IS NULL"), "6000")
+            self.assertEqual(self.same(f"SELECT count({part}), count(*) FROM nulls"), "0|6000")
+
+    def test_no_call_runs_ahead_whose_work_a_row_decides(self):
+        for call in ("repeat(word, k)", "lpad(word, k)", "format('%*s', k, word)", "(1.5 ^ k)::text"):
+            scan = self.node(f"SELECT count(*) FROM t WHERE {call} > ''")
+            self.assertNotIn("Scalar Filter", scan, call)
+
+    def test_a_new_label_is_not_read_ahead(self):
+        self.sql("BEGIN", "ALTER TYPE stage ADD VALUE 'lost'")
+        label = "CASE id WHEN 3010 THEN 'paid' WHEN 3011 THEN 'lost' ELSE 'new' END"
+        self.assertEqual(self.same(f"SELECT id FROM t WHERE ({label})::text::stage = 'paid' LIMIT 1"), "3010")
+        self.sql("ROLLBACK")
+
     def test_a_users_function_is_called_for_few_rows(self):
         for query in (
             "SELECT count(*) FROM t WHERE counted(k) = 1",
@@ -121,6 +139,8 @@ class HostCalls(ExtensionTest):
         for qual, setting in (
             ("to_char(at, 'Dy') = 'Mon'", "timezone = 'Asia/Tokyo'"),
             ("length((k / 3::float8)::text) > 9", "extra_float_digits = -9"),
+            ("quote_ident(stage::text) = 'new'", "quote_all_identifiers = on"),
+            ("timestamp '2020-01-01' AT TIME ZONE substr('CST' || id, 1, 3) = '2020-01-01 06:00+00'", AUSTRALIA),
         ):
             self.assertEqual(*self.off_and_on(lambda q=qual, s=setting: fetch(q, s)))
 

@@ -112,5 +112,6 @@ class NoCliff(ExtensionTest):
         # Some servers are built without ICU, and then have no collation that starts_with refuses.
         for locale in self.sql("SELECT collname FROM pg_collation WHERE collname = 'und-x-icu'").split():
             self.sql(f"CREATE COLLATION pg_temp.loose (provider = icu, locale = '{locale[:3]}', deterministic = false)")
-            query = "SELECT count(*) FILTER (WHERE starts_with(s COLLATE pg_temp.loose, 'v')) FROM t WHERE ctid IS NULL"
+            call = "count(*) FILTER (WHERE starts_with(s COLLATE pg_temp.loose, 'v'))"
+            query = f"SELECT {call} FROM t WHERE pg_column_size(id) = 3"
             self.assertEqual(self.same(query), "0")

@@ -117,11 +117,45 @@ class ServerCalls(ExtensionTest):
         self.assertGreater(aggregate["Rows Handed Back"], 2000)
         self.assertLess(aggregate["Peak Memory Usage"], 2 * 64)
 
+    def assert_left(self, query):
+        self.assertNotIn("ERROR", self.same(query))
+        self.assertFalse(nodes(explain(self.session, query), AGGREGATE), query)
+
     def test_ties_that_could_show_stay_with_the_server(self):
         for call in ("string_agg(code, '' ORDER BY v)", "array_agg(DISTINCT wait)", "array_agg(f ORDER BY f)"):
-            query = f"SELECT {call} FROM t GROUP BY k ORDER BY k"
-            self.same(query)
-            self.assertFalse(nodes(explain(self.session, query), AGGREGATE))
+            self.assert_left(f"SELECT {call} FROM t GROUP BY k ORDER BY k")
+        self.assert_left("SELECT mode() WITHIN GROUP (ORDER BY name) FROM t GROUP BY k ORDER BY k")
+        self.assert_left("SELECT g::text FROM (SELECT wait, count(*) FROM t GROUP BY ROLLUP (wait)) g ORDER BY 1")
+
+    def test_a_primary_key_may_tie_as_another_type(self):
+        self.sql(
+            "CREATE TEMP TABLE words (s text PRIMARY KEY, k int)",
+            "INSERT INTO words SELECT a || id || b, k FROM t, unnest('{a,A}'::text[]) a, unnest(ARRAY['', ' ']) b",
+        )
+        for key in ("s::citext", "s::bpchar", "s USING ~<~"):
+            self.assert_left(f"SELECT md5(string_agg(s, '' ORDER BY {key})) FROM words GROUP BY k ORDER BY k")
+            self.same(f"SELECT DISTINCT ON (k) k, s FROM words ORDER BY k, {key}")
+
+    def test_a_users_ordered_set_call_gets_its_rows_unsorted(self):
+        self.sql("CREATE AGGREGATE pg_temp.listed(ORDER BY int) (SFUNC = array_append, STYPE = int[])")
+        self.assert_left("SELECT md5((pg_temp.listed() WITHIN GROUP (ORDER BY v))::text) FROM t")
+
+    def test_a_percentile_shows_the_servers_zero(self):
+        zero = "CASE WHEN id % 2 = 0 THEN '-0'::float8 ELSE 0 END"
+        self.assertEqual(
+            self.same(f"SELECT percentile_disc(0.25) WITHIN GROUP (ORDER BY {zero}) FROM t WHERE id <= 100", AGGREGATE),
+            "0",
+        )
+
+    def test_a_key_that_only_says_it_hashes(self):
+        self.sql(
+            "CREATE FUNCTION same_point(point, point) RETURNS bool IMMUTABLE LANGUAGE internal AS 'point_eq'",
+            "CREATE FUNCTION by_x(a point, b point) RETURNS int IMMUTABLE RETURN btfloat8cmp(a[0], b[0])",
+            "CREATE OPERATOR = (LEFTARG = point, RIGHTARG = point, FUNCTION = same_point, HASHES)",
+            "CREATE OPERATOR CLASS by_x DEFAULT FOR TYPE point USING btree AS OPERATOR 1 <<, OPERATOR 3 =, "
+            "OPERATOR 5 >>, FUNCTION 1 by_x(point, point)",
+        )
+        self.assert_left("SELECT count(*) FROM t GROUP BY point(k, 0) ORDER BY 1")
 
     def test_grouping_sets(self):
         calls = "count(*), sum(price), avg(v), stddev(v), min(code), count(f) FILTER (WHERE v > 0), grouping(k)"
@@ -136,9 +170,7 @@ class ServerCalls(ExtensionTest):
 
     def test_grouping_sets_keep_calls_that_cannot_be_combined(self):
         for call in ("sum(f)", "count(DISTINCT v)", "md5(string_agg(code, ''))"):
-            query = f"SELECT k, {call} FROM t GROUP BY ROLLUP (k) ORDER BY 1, 2"
-            self.same(query)
-            self.assertFalse(nodes(explain(self.session, query), AGGREGATE))
+            self.assert_left(f"SELECT k, {call} FROM t GROUP BY ROLLUP (k) ORDER BY 1, 2")
 
     def test_a_prepared_rollup_follows_the_setting(self):
         self.sql(

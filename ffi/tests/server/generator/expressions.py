@@ -266,6 +266,8 @@ class Expressions:
             f"gcd({row}.id, {rng.randint(2, 5)}) = 1",
             f"{row}.id % pg_column_size({row}.id) <> {rng.randrange(4)}",
             f"1000 / ({row}.id - pg_column_size({row}.id) * {rng.randrange(500)}) <> 7",
+            f"{self.comparison()} OR {row}.id % pg_column_size({row}.id) = 1",
+            f"CASE WHEN {self.comparison()} THEN 1000 / ({row}.id % 500 - pg_column_size({row}.id)) > 2 END",
             f"div(1000, {row}.id - {rng.randrange(2000)}) <> 7",
             f"length({self.value()}::text) > {rng.randrange(3)}",
             f"CASE WHEN {self.comparison()} THEN {row}.id > 9 ELSE {self.null_test()} END",
@@ -280,7 +282,7 @@ class Expressions:
         if depth == 0 or self.chance(0.45):
             native = {self.comparison: 28, self.range: 7, self.membership: 18, self.like: 14, self.calculation: 14}
             native[self.computed.test] = 25
-            others = {self.null_test: 5, self.flag: 4, self.user_operator: 5, self.row_by_row: 5}
+            others = {self.null_test: 5, self.flag: 4, self.user_operator: 5, self.row_by_row: 7}
             return f"({self.one_of(native | others)()})"
         first, second = self.qual(depth - 1), self.qual(depth - 1)
         forms = {
