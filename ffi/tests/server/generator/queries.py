@@ -244,6 +244,7 @@ class Queries:
         """Rows that tie are alike, since all outputs are among the keys of the sort."""
         scope = self._scope(ordered=False)
         key, value = (f"({self._of_one_form(scope)})" for _ in range(2))
+        key = self.rng.choice([key, "(t.id % 7)"])
         order = f"{value}{self.rng.choice(['', ' DESC'])}, t.id"
         source = f"FROM {scope.table.name} t WHERE {scope.where()}"
         numbered = f"SELECT t.id, row_number() OVER (PARTITION BY {key} ORDER BY {order}) n {source}"
