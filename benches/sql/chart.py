@@ -5,6 +5,7 @@ import math
 import sys
 
 COLOURS = {
+    "application": "#1f4e79",
     "headline": "#2563a8",
     "everyday": "#2e8b6b",
     "computed": "#7a5aa6",
