@@ -55,8 +55,10 @@ $(BUILD)/libheapscan.so: $(BUILD)/heapscan.o
 header: ## Write include/heapscan.h again from ffi/src
 	HEAPSCAN_WRITE_HEADER=1 $(CARGO) test --quiet --locked -p heapscan-ffi --test header
 
-$(BUILD)/demo: $(wildcard ffi/dump/*) include/heapscan.h $(BUILD)/libheapscan.a
-	@$(CC) -std=c11 $(CFLAGS) $(WARNINGS) -pthread -Iinclude $(filter %.c,$^) $(BUILD)/libheapscan.a $(LDFLAGS) -o $@
+$(BUILD)/demo: $(shell find ffi/dump -name '*.rs') ffi/dump/Cargo.toml $(RUST_SOURCES)
+	@$(CARGO) build --locked --profile dump -p heapscan-dump \
+		$(if $(RUST_TARGET),--target $(RUST_TARGET) --config 'target.$(RUST_TARGET).linker="$(CC)"')
+	@mkdir -p $(BUILD) && cp -f $(TARGET)/$(RUST_TARGET)/dump/heapscan-dump $@
 
 demo: export DEMO_ARGS = $(ARGS)
 demo: $(BUILD)/demo ## Scan a table made in memory, or with ARGS="--pgdata ..." a real one

@@ -1,12 +1,14 @@
-"""Times the server's COPY TO and the dump program, and prints `name, server ms, dump ms, ratio` a row.
+"""Times the server's COPY TO or pg_dump, and the dump program, and prints `name, server ms, dump ms, ratio` a row.
 
 The server has the table in its buffers and writes to /dev/null itself, so it pays for no client. The program is
-started anew each time, reads the catalogs and the table through the kernel's cache, and verifies checksums.
+started anew each time, reads the catalogs and the table of a stopped copy through the kernel's cache, and verifies
+checksums. For a whole database both write files, and sync them.
 """
 
 import argparse
 import filecmp
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -37,10 +39,11 @@ class Case:
     workers: int = 0
     by_file: bool = False
     one_core: bool = False
+    csv: bool = False
 
     def copy(self, target: str | Path) -> str:
         source = f"(SELECT * FROM t WHERE customer < {self.customers_below})" if self.customers_below else "t"
-        return f"COPY {source} TO '{target}'"
+        return f"COPY {source} TO '{target}'" + " (FORMAT csv, HEADER)" * self.csv
 
     def command(self, data: Path, file: str) -> list[str | Path]:
         table: list[str | Path] = ["--pgdata", data, "--database", "postgres", "--table", "t"]
@@ -48,14 +51,21 @@ class Case:
             table = [data / file, "--columns", ",".join(column.split()[1] for column in COLUMNS)]
         where = [f"--where={'3' if self.by_file else 'customer'} < {self.customers_below}"]
         pinning = ["taskset", "--cpu-list", str(min(os.sched_getaffinity(0)))] if self.one_core else []
-        return [*pinning, PROGRAM, *table, *(where if self.customers_below else [])]
+        return [
+            *pinning,
+            PROGRAM,
+            *table,
+            f"--format={'csv' if self.csv else 'text'}",
+            *(where if self.customers_below else []),
+        ]
 
 
-# The program reads in a second thread, and the server's COPY is one process. So some rows keep the program to one
+# The program uses all cores, and the server's COPY is one process. So some rows keep the program to one
 # core, and one lets the server use the parallel workers that it has by default. Given a file and no catalog, the
 # program also checks that the columns add up to each tuple.
 CASES = [
     Case("full"),
+    Case("full_csv", csv=True),
     Case("ten_percent", 10_000),
     Case("one_percent", 1000),
     Case("full_one_core", one_core=True),
@@ -95,31 +105,50 @@ def compare_answers(session: Session, command: list[str | Path], case: Case, fol
     ours.unlink()
 
 
+def time_folder(cluster: Cluster, data: Path | None) -> tuple[float, None]:
+    """Dumps the whole database: from `data` if that is given, and otherwise with pg_dump."""
+    folder = cluster.folder / "database"
+    start = time.perf_counter()
+    if data:
+        subprocess.run([PROGRAM, "--pgdata", data, "--database=postgres", "--output", folder], check=True)
+    else:
+        cluster.client("pg_dump", "-Fd", "-j2", "-Z0", "-f", folder)
+    elapsed = (time.perf_counter() - start) * 1000
+    shutil.rmtree(folder)
+    return elapsed, None
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=1_000_000)
     parser.add_argument("--pairs", type=int, default=7)
     arguments = parser.parse_args()
     initdb = ("--encoding=UTF8", "--locale=C", "--data-checksums")
-    with Cluster(settings=SETTINGS, initdb=initdb) as cluster, cluster.session() as session:
-        print(session.run("SELECT version()"), file=sys.stderr)
-        path = session.run(
+    with Cluster(settings=SETTINGS, initdb=initdb) as cluster:
+        print(cluster.run("SELECT version()"), file=sys.stderr)
+        path = cluster.run(
             "SELECT setseed(0)",
             f"CREATE TABLE t ({', '.join(COLUMNS)})",
             f"INSERT INTO t SELECT {', '.join(COLUMNS.values())} FROM generate_series(1, {arguments.rows}) n",
-            "VACUUM (FREEZE, ANALYZE) t",
-            "CHECKPOINT",
+            # Each further table has half the rows of the one before.
+            *(f"CREATE TABLE t{n} AS SELECT * FROM t WHERE id % {2**n} = 0" for n in range(1, 20)),
+            "VACUUM (FREEZE, ANALYZE)",
             "SELECT pg_relation_filepath('t')",
-        )
-        for case in CASES:
-            command = case.command(cluster.data, path)
-            session.run(f"SET max_parallel_workers_per_gather = {case.workers}")
-            compare_answers(session, command, case, cluster.folder)
-            server, program = (
-                partial(time_server, session, case, os.devnull),
-                partial(time_program, command, os.devnull),
-            )
-            print(race(case.name, server, program, arguments.pairs).row(case.name), flush=True)
+        ).split()[-1]
+        cluster.stop()
+        data = Path(shutil.copytree(cluster.data, cluster.folder / "copy", ignore=shutil.ignore_patterns("pg_wal")))
+        os.sync()
+        cluster.start()
+        with cluster.session() as session:
+            for case in CASES:
+                command = case.command(data, path)
+                session.run(f"SET max_parallel_workers_per_gather = {case.workers}")
+                compare_answers(session, command, case, cluster.folder)
+                server = partial(time_server, session, case, os.devnull)
+                program = partial(time_program, command, os.devnull)
+                print(race(case.name, server, program, arguments.pairs).row(case.name), flush=True)
+        sides = partial(time_folder, cluster, None), partial(time_folder, cluster, data)
+        print(race("database", *sides, arguments.pairs).row("database"))
 
 
 if __name__ == "__main__":

@@ -16,5 +16,5 @@ test-abi: ## Compare the header with the ABI record
 
 # Release 0.1.0 wrote these pages. If this fails, change the library and not the files.
 test-stored: $(BUILD)/demo ## Check that stored pages still give their rows
-	$(BUILD)/demo ffi/abi/stored/pages.heap --columns int2,text,int8 >$(BUILD)/stored.out
+	$(BUILD)/demo ffi/abi/stored/pages.heap --columns int2,text,int8 --force >$(BUILD)/stored.out
 	diff -u ffi/abi/stored/pages.expected $(BUILD)/stored.out

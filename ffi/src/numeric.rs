@@ -1,8 +1,9 @@
-//! Numerics: as text, and as scaled integers.
+//! Constants from text, and numerics as text and as scaled integers.
 
 use core::ffi::{c_char, c_void};
 
 use heapscan_core::tuple::{Numeric, NumericBuffer, Value};
+use heapscan_core::types::parse_constant;
 
 use crate::status::{Failure, HEAPSCAN_UNDECIDED, Result, call, heapscan_error, heapscan_status, variant};
 use crate::value::heapscan_value;
@@ -102,6 +103,31 @@ pub unsafe extern "C" fn heapscan_numeric_parse(
             let scale = if scale == -1 { None } else { Some(scale.try_into().map_err(|_| BAD_SCALE)?) };
             let contents = Numeric::parse_stored(arg!(bytes, text, length), scale, arg!(buffer, buffer, capacity))?;
             Ok(arg!(output, value).write(heapscan_value::of(Value::Bytes(contents))))
+        })
+    }
+}
+
+/// Turns `length` bytes of text into a constant of the built-in type with this OID: bool, an integer, oid, numeric,
+/// date, time, either timestamp, uuid, bytea or any kind of text. `value` may point into `buffer`, for which the text's
+/// length and 64 bytes are always enough.
+///
+/// Dates are in ISO style, and a timestamptz needs its offset. Other text gives HEAPSCAN_TYPE_MISMATCH, with a message
+/// that says how to write it.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn heapscan_value_parse(
+    type_oid: u32,
+    text: *const c_char,
+    length: usize,
+    buffer: *mut c_void,
+    capacity: usize,
+    value: *mut heapscan_value,
+    error: *mut heapscan_error,
+) -> heapscan_status {
+    let text = text.cast::<c_void>();
+    unsafe {
+        call(error, || {
+            let parsed = parse_constant(type_oid, arg!(bytes, text, length), arg!(buffer, buffer, capacity))?;
+            Ok(arg!(output, value).write(heapscan_value::of(parsed)))
         })
     }
 }

@@ -32,6 +32,15 @@ TEST(a_constant_must_be_of_its_type) {
     GIVES(HEAPSCAN_LIMIT_EXCEEDED, heapscan_numeric_parse, "1", 1, -2, buffer, sizeof buffer, &parsed);
 }
 
+TEST(a_moment_is_parsed_only_with_its_offset) {
+    enum { TIMESTAMPTZ = 1184 };
+    char buffer[96];
+    heapscan_value parsed;
+    OK(heapscan_value_parse, TIMESTAMPTZ, "2000-01-01 01:00:02+01", 22, buffer, sizeof buffer, &parsed);
+    CHECK(parsed.kind == HEAPSCAN_VALUE_WORD && parsed.word == 2000000);
+    GIVES(HEAPSCAN_TYPE_MISMATCH, heapscan_value_parse, TIMESTAMPTZ, "2000-01-01", 10, buffer, sizeof buffer, &parsed);
+}
+
 TEST(a_plan_heeds_what_a_column_says_of_itself) {
     const heapscan_column columns[] = {{.length = -1, .alignment = 4, .type_oid = 1042},
                                        {.length = -1, .alignment = 4, .flags = HEAPSCAN_COLUMN_VIRTUAL}};

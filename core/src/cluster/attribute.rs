@@ -60,6 +60,8 @@ pub struct Attribute<'a> {
     pub type_oid: u32,
     /// `atttypmod`.
     pub type_modifier: i32,
+    /// `attcollation`.
+    pub collation: u32,
     /// `attlen`.
     pub length: i16,
     /// `attalign` in bytes.
@@ -97,6 +99,8 @@ impl<'a> Attribute<'a> {
             name: row.name(NAME_AT)?,
             type_oid: row.u32(TYPE_AT)?,
             type_modifier: row.u32(offsets.modifier)? as i32,
+            // It is the last column that is never NULL.
+            collation: row.u32(offsets.fixed_size - 4)?,
             length: row.i16(offsets.length)?,
             alignment: row.alignment(offsets.flags + ALIGNMENT)?,
             by_value: row.bool(offsets.flags)?,

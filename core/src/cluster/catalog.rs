@@ -2,7 +2,7 @@
 
 use super::attribute::{Attribute, RELATION_AT};
 use super::control::ControlFile;
-use super::directory::{Directory, Tolerance};
+use super::directory::{Directory, Tolerance, read_control};
 use super::fields::{Fields, Name};
 use super::files::Files;
 use super::path::{GLOBAL_TABLESPACE, Location, Path};
@@ -28,6 +28,7 @@ const PG_ENUM: u32 = 3501;
 
 const LARGEST_PAGE_WORDS: usize = 32768 / 8;
 const REMEMBERED_TRANSACTIONS: usize = 256;
+const MOST_LOST_IN_A_ROW: u32 = 1024;
 /// Only damage makes a chain of domains endless.
 const MAX_DOMAIN_DEPTH: usize = 256;
 
@@ -52,9 +53,15 @@ impl<'a, F: Files> Cluster<'a, F> {
     }
 
     /// Like [`Cluster::open`], for a host that would rather have what is left of a cluster than an error.
-    pub fn open_with(files: F, tolerance: Tolerance, arena: &mut Arena<'a>) -> Result<Self> {
+    pub fn open_with(mut files: F, tolerance: Tolerance, arena: &mut Arena<'a>) -> Result<Self> {
+        let control = read_control(&mut files)?;
+        Self::open_as(files, control, tolerance, arena)
+    }
+
+    /// Like [`Cluster::open_with`], for a host that has read the control file, or [assumes one](ControlFile::assumed).
+    pub fn open_as(files: F, control: ControlFile, tolerance: Tolerance, arena: &mut Arena<'a>) -> Result<Self> {
         let mut page = || arena.slice(LARGEST_PAGE_WORDS, 0u64).map(bytemuck::must_cast_slice_mut);
-        let directory = Directory::open(files, tolerance, page()?)?;
+        let directory = Directory::open(files, control, tolerance, page()?)?;
         let page = page()?;
         let unknown = Error::limit(c"the cluster's catalogs are not those of PostgreSQL 15 to 18");
         let major_version = directory.control.major_version.ok_or(unknown)?;
@@ -87,24 +94,29 @@ impl<'a, F: Files> Cluster<'a, F> {
         self.directory.read_block(location, block, page)
     }
 
-    /// Visits each database, with its name.
+    /// Visits each database, with its name. One whose `DROP DATABASE` was interrupted is left out.
     pub fn databases(&mut self, mut visit: impl FnMut(Database, &Name)) -> Result<()> {
-        let map = self.directory.relation_map(GLOBAL_TABLESPACE, 0)?;
-        let file_number = map.file_number(PG_DATABASE).ok_or(NOT_MAPPED)?;
-        self.scan(
-            Location { tablespace: GLOBAL_TABLESPACE, database: 0, file_number, known_blocks: 0 },
-            &mut |_, row| {
+        self.scan_databases(&mut |_, row| {
+            if !Database::is_half_dropped(row)? {
                 visit(Database::parse(row)?, &row.name(NAME_AT)?);
-                Ok(())
-            },
-        )
+            }
+            Ok(())
+        })
     }
 
     /// The database of exactly this name.
     pub fn database(&mut self, name: &[u8]) -> Result<Option<Database>> {
+        const HALF_DROPPED: Error = Error::damaged(c"the database's DROP DATABASE was interrupted, and has lost pages");
         let mut found = Single::NONE;
-        self.databases(|database, its_name| found.offer_if(its_name.bytes() == name, database))?;
-        found.take()
+        self.scan_databases(&mut |_, row| {
+            let matches = row.name(NAME_AT)?.bytes() == name;
+            found.offer_if(matches, (Database::parse(row)?, Database::is_half_dropped(row)?));
+            Ok(())
+        })?;
+        match found.take()? {
+            Some((_, true)) if !self.directory.tolerance.short_tables => Err(HALF_DROPPED),
+            found => Ok(found.map(|(database, _)| database)),
+        }
     }
 
     /// Visits each schema.
@@ -207,6 +219,12 @@ impl<'a, F: Files> Cluster<'a, F> {
         self.scan_catalog(database, PG_ENUM, &mut |_, row| EnumLabel::parse(row).map(|label| visit(&label)))
     }
 
+    fn scan_databases(&mut self, visit: RowVisitor<'_>) -> Result<()> {
+        let map = self.directory.relation_map(GLOBAL_TABLESPACE, 0)?;
+        let file_number = map.file_number(PG_DATABASE).ok_or(NOT_MAPPED)?;
+        self.scan(Location { tablespace: GLOBAL_TABLESPACE, database: 0, file_number, known_blocks: 0 }, visit)
+    }
+
     fn locator(&mut self, database: &Database) -> Result<Locator> {
         let own_map = self.directory.relation_map(database.tablespace, database.oid)?;
         let shared_map = self.directory.relation_map(GLOBAL_TABLESPACE, 0)?;
@@ -268,15 +286,33 @@ impl<'a, F: Files> Cluster<'a, F> {
     fn scan(&mut self, location: Location, visit: RowVisitor<'_>) -> Result<()> {
         const UNDECIDED: Error =
             Error::new(ErrorKind::Undecided, c"a catalog row depends on a transaction of unknown fate");
+        let skips = self.directory.tolerance.damaged_catalogs;
+        let mut lost_in_a_row = 0;
         for block in 0..u32::MAX {
-            let Some(page) = self.directory.read_block(location, block, self.page)? else { break };
-            let rows = self.collector.collect(page, &mut self.directory)?;
-            if let Some(line) = rows.undecided.lines().next() {
+            let page = match self.directory.read_block(location, block, self.page) {
+                Ok(Some(page)) => page,
+                Ok(None) => break,
+                // A file that is gone or cut short fails for every block.
+                Err(_) if skips && lost_in_a_row == MOST_LOST_IN_A_ROW => break,
+                Err(_) if skips => {
+                    lost_in_a_row += 1;
+                    continue;
+                }
+                Err(error) => return Err(error),
+            };
+            lost_in_a_row = 0;
+            let rows = match self.collector.collect(page, &mut self.directory) {
+                Err(_) if skips => continue,
+                rows => rows?,
+            };
+            if let Some(line) = rows.undecided.lines().next().filter(|_| !skips) {
                 return Err(UNDECIDED.at_line(line));
             }
             for line in rows.visible.lines() {
-                let tuple = page.tuple(line)?;
-                visit(&tuple, Fields(tuple.data())).map_err(|error| error.at_line(line))?;
+                let visited = page.tuple(line).and_then(|tuple| visit(&tuple, Fields(tuple.data())));
+                if !skips {
+                    visited.map_err(|error| error.at_line(line))?;
+                }
             }
         }
         Ok(())

@@ -9,6 +9,7 @@ const CATALOG_VERSION_AT: usize = 12;
 const STATE_AT: usize = 16;
 const CHECKPOINT_AT: usize = 32;
 const REDO_AT: usize = 40;
+const NEXT_TRANSACTION_AT: usize = 64;
 const REPLAYED_AT: usize = 136;
 const MAX_ALIGNMENT_AT: usize = 204;
 const PAGE_SIZE_AT: usize = 216;
@@ -44,6 +45,26 @@ impl State {
     }
 }
 
+/// How far a stopped cluster has come. Nothing in its files can be later.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct End {
+    /// Where its last checkpoint lies in the WAL.
+    pub checkpoint: u64,
+    /// The id that its next transaction would get, and in the upper half how often the ids have wrapped around.
+    pub next_transaction: u64,
+}
+
+impl End {
+    /// Refuses a page that was changed later. A copied cluster has such pages if it links to the original's tablespaces.
+    pub fn expect_earlier(&self, page: &[u8]) -> Result<()> {
+        // A page starts with its place in the WAL, the upper half first.
+        if Fields(page).u64(0)?.rotate_left(32) > self.checkpoint {
+            return Err(Error::damaged(c"the page is newer than the cluster's last checkpoint"));
+        }
+        Ok(())
+    }
+}
+
 /// What the control file says.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -60,6 +81,7 @@ pub struct ControlFile {
     pub segment_blocks: u32,
     /// Without this a page's checksum field means nothing, even where it is not zero.
     pub has_checksums: bool,
+    last_checkpoint: End,
 }
 
 impl ControlFile {
@@ -96,7 +118,30 @@ impl ControlFile {
             page_size,
             segment_blocks,
             has_checksums: fields.u32(CHECKSUM_VERSION_AT)? != 0,
+            last_checkpoint: End {
+                checkpoint: fields.u64(CHECKPOINT_AT)?,
+                next_transaction: fields.u64(NEXT_TRANSACTION_AT)?,
+            },
         })
+    }
+
+    /// A stand-in for a lost file: that of a usual build of this version, which was not stopped and has no checksums.
+    pub fn assumed(major_version: u32) -> Option<Self> {
+        let &(_, catalog_version) = CATALOG_VERSIONS.iter().find(|&&(major, _)| major == major_version)?;
+        Some(Self {
+            major_version: Some(major_version),
+            catalog_version,
+            state: State::Open,
+            page_size: 8192,
+            segment_blocks: 131_072,
+            has_checksums: false,
+            last_checkpoint: End { checkpoint: 0, next_transaction: 0 },
+        })
+    }
+
+    /// `None` unless the cluster was stopped cleanly.
+    pub fn end(&self) -> Option<End> {
+        (self.state == State::Stopped).then_some(self.last_checkpoint)
     }
 }
 
@@ -113,14 +158,10 @@ fn ends_at_checkpoint(fields: Fields<'_>) -> Result<bool> {
 }
 
 /// Minor releases never change the catalog version.
+const CATALOG_VERSIONS: [(u32, u32); 4] = [(15, 202209061), (16, 202307071), (17, 202406281), (18, 202506291)];
+
 fn major_version(catalog_version: u32) -> Option<u32> {
-    match catalog_version {
-        202209061 => Some(15),
-        202307071 => Some(16),
-        202406281 => Some(17),
-        202506291 => Some(18),
-        _ => None,
-    }
+    CATALOG_VERSIONS.iter().find(|&&(_, catalog)| catalog == catalog_version).map(|&(major, _)| major)
 }
 
 fn state(number: u32) -> Result<State> {

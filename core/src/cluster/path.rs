@@ -69,9 +69,8 @@ impl Path {
         suffix.to_bytes().iter().copied().fold(self, Self::byte)
     }
 
-    /// A file of `pg_xact` or `pg_multixact`.
-    pub(super) fn of_log(folder: &str, segment: u32) -> Self {
-        Self::new(folder).number::<16>(segment, 4)
+    pub(super) fn hex(self, number: u32, least_digits: u32) -> Self {
+        self.number::<16>(number, least_digits)
     }
 
     pub(super) fn text(self, text: &str) -> Self {

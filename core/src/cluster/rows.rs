@@ -26,6 +26,12 @@ impl Database {
         const TABLESPACE_AT: usize = 92;
         Ok(Self { oid: row.u32(OID_AT)?, tablespace: row.u32(TABLESPACE_AT)?, encoding: row.u32(ENCODING_AT)? })
     }
+
+    /// `DROP DATABASE` marks the row so before it discards the database's buffers.
+    pub(super) fn is_half_dropped(row: Fields<'_>) -> Result<bool> {
+        const CONNECTION_LIMIT_AT: usize = 80;
+        Ok(row.u32(CONNECTION_LIMIT_AT)? as i32 == -2)
+    }
 }
 
 /// A row of `pg_namespace`.

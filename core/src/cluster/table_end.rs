@@ -1,4 +1,4 @@
-//! A table that has lost its last segment, or its last pages, looks whole. This looks for other signs.
+//! A table that has lost its last pages, or has zeros in place of some, looks whole. This looks for other signs.
 
 use super::files::{Files, read_if_any};
 use super::path::Path;
@@ -92,6 +92,22 @@ impl TableEnd {
         let offset = u64::from(self.segment_blocks - 1) * page.len() as u64;
         Ok(read_if_any(files, Path::new("").segment(next - 1), offset, page)? == Some(page.len()))
     }
+}
+
+/// Whether a block that is all zeros once had a page: the visibility map of a stopped cluster marks no other.
+///
+/// `page` is what the block holds. `files` is as for [`TableEnd::find_loss`].
+pub fn was_blanked(files: &mut impl Files, block: u32, page: &[u8]) -> Result<bool> {
+    check_page_size(page.len())?;
+    let blocks_per_page = (page.len() - HEADER_SIZE as usize) * BLOCKS_PER_MAP_BYTE;
+    let number = (block as usize).checked_div(blocks_per_page).or_internal_error()?;
+    let place = (block as usize).checked_rem(blocks_per_page).or_internal_error()?;
+    let offset = number as u64 * page.len() as u64 + u64::from(HEADER_SIZE) + (place / BLOCKS_PER_MAP_BYTE) as u64;
+    let mut byte = [0];
+    if !is_zero(page) || read_if_any(files, Path::new("_vm"), offset, &mut byte)?.is_none() {
+        return Ok(false);
+    }
+    Ok(byte[0] >> (2 * (place % BLOCKS_PER_MAP_BYTE)) & 3 != 0)
 }
 
 fn is_zero(bytes: &[u8]) -> bool {

@@ -1,4 +1,4 @@
-//! COPY's text format: a line for each row, tabs between its fields, and `\N` for NULL.
+//! COPY's text format: a line for each row, tabs between its fields, and `\N` for NULL. And its CSV.
 
 use super::exporter::{Exporter, export_rows};
 use super::sql_type::{Scalar, SqlType, bytes_of};
@@ -55,11 +55,14 @@ impl Exporter<'_> {
 
     #[inline(always)]
     fn put_row<'v>(&mut self, mut value_of: impl FnMut(usize) -> Value<'v>, text: &mut Text<'_>) -> Result<()> {
+        let (is_csv, is_alone) = (self.is_csv, self.fields.len() == 1);
         for (index, field) in self.fields.iter().enumerate() {
             if index > 0 {
-                text.byte(b'\t');
+                text.byte(if is_csv { b',' } else { b'\t' });
             }
-            self.with_plain(index, value_of(field.column), |value| put_field(&field.ty, value, text))?;
+            self.with_plain(index, value_of(field.column), |value| {
+                if is_csv { put_csv_field(&field.ty, value, is_alone, text) } else { put_field(&field.ty, value, text) }
+            })?;
         }
         text.byte(b'\n');
         Ok(())
@@ -88,7 +91,26 @@ fn put_field(ty: &SqlType<'_>, value: Value<'_>, text: &mut Text<'_>) -> Result<
     }
     ty.put(value, text)?;
     if ty.is_array || matches!(ty.scalar, Scalar::Text | Name | Char | Enum | Jsonb) {
-        text.escape_from(start, escape);
+        text.escape_from(start, b'\\', escape);
+    }
+    Ok(())
+}
+
+/// NULL is nothing at all. Without quotes the empty string would read as that, and a lone `\.` as the end of the data.
+#[inline(always)]
+fn put_csv_field(ty: &SqlType<'_>, value: Value<'_>, is_alone: bool, text: &mut Text<'_>) -> Result<()> {
+    use Scalar::{Char, Enum, Jsonb, Name};
+    if matches!(value, Value::Null) {
+        return Ok(());
+    }
+    let start = text.len();
+    ty.put(value, text)?;
+    if ty.is_array || matches!(ty.scalar, Scalar::Text | Name | Char | Enum | Jsonb) {
+        let printed = text.since(start);
+        let is_mistakable = printed.is_empty() || (is_alone && matches!(printed, b"\\."));
+        if is_mistakable || has_any(printed, |byte| matches!(byte, b',' | b'"' | b'\n' | b'\r')) {
+            text.quote_from(start, b'"');
+        }
     }
     Ok(())
 }

@@ -49,6 +49,7 @@ pub struct Exporter<'a> {
     scratch: &'a mut [u8],
     failed_field: Option<usize>,
     pub(super) encoding: Encoding,
+    pub(super) is_csv: bool,
 }
 
 impl<'a> Exporter<'a> {
@@ -71,6 +72,7 @@ impl<'a> Exporter<'a> {
             scratch: arena.slice(decompressed_size, 0)?,
             failed_field: None,
             encoding: Encoding::Unknown,
+            is_csv: false,
         })
     }
 
@@ -78,6 +80,11 @@ impl<'a> Exporter<'a> {
     /// any text but ASCII is an error there. LATIN1 is converted, and others are not. COPY's text is left as it is.
     pub fn set_encoding(&mut self, encoding: u32) {
         self.encoding = Encoding::of(encoding);
+    }
+
+    /// Rows are then printed as by `COPY ... (FORMAT csv)`.
+    pub fn set_csv(&mut self) {
+        self.is_csv = true;
     }
 
     /// Its fields, in the order of the output.

@@ -17,4 +17,5 @@ mod text;
 pub use copy::Printed;
 pub use exporter::{Exporter, Field};
 pub use sql_type::{Label, SqlType};
+pub use text::Array;
 pub(crate) use text::uuid_text;

@@ -125,6 +125,16 @@ pub(crate) struct Attribute {
     pub(crate) type_oid: u16,
 }
 
+impl Column<'_> {
+    /// Reads a value of this column at or after `offset`, aligned as in a tuple, and moves `offset` past it.
+    ///
+    /// The members of a composite and the bounds of a range lie so too.
+    pub fn read<'d>(&self, data: &'d [u8], offset: &mut usize) -> Result<Value<'d>> {
+        let attribute = Attribute::of(self)?;
+        Ok(attribute.value(attribute.stored_after(data, offset)?))
+    }
+}
+
 impl Attribute {
     pub(crate) const BLANK: Self = Self {
         storage: Storage::Word,

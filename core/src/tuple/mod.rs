@@ -100,7 +100,7 @@ impl<'a> Tuple<'a> {
 
     /// Whether the bitmap marks a column as NULL.
     #[inline(always)]
-    pub(crate) fn is_null(&self, column: usize) -> bool {
+    pub fn is_null(&self, column: usize) -> bool {
         marks_null(self.bitmap, column)
     }
 

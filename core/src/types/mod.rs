@@ -1,10 +1,12 @@
 //! The types with native kernels. A new one is a row of the table below.
 
 pub(crate) mod calendar;
+mod constant;
 mod key;
 mod padding;
 mod zone;
 
+pub use constant::parse_constant;
 pub(crate) use key::SortKey;
 pub(crate) use padding::Padding;
 pub(crate) use zone::Zone;

@@ -48,5 +48,6 @@ pub use dead::is_all_dead;
 pub use host::{ConflictCheck, HintsOnly, Transactions, Verdict};
 pub use multixact::{MultixactFolder, multixact_updater};
 pub use position::XactPosition;
+pub(crate) use snapshot::FIRST_NORMAL_XID;
 pub use snapshot::Snapshot;
 pub use visible::Visibility;

@@ -3,7 +3,7 @@ use crate::simd::{LaneVector, Lanes};
 use crate::tuple::header::{XMAX_INVALID, XMAX_LOCK_ONLY, XMIN_COMMITTED, XMIN_INVALID};
 
 /// Transaction ids below this are the invalid, the bootstrap and the frozen one.
-pub(super) const FIRST_NORMAL_XID: u32 = 3;
+pub(crate) const FIRST_NORMAL_XID: u32 = 3;
 
 /// An MVCC snapshot: which transactions had finished when it was taken.
 #[derive(Clone, Copy, Debug)]

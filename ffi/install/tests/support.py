@@ -52,15 +52,14 @@ class OutsideTest(unittest.TestCase):
         self.make("install", f"PREFIX={prefix}")
         return prefix
 
-    def demo_sources(self):
-        shutil.copytree(PROJECT / "ffi/dump", self.folder / "source")
-        return sorted((self.folder / "source").glob("*.c"))
+    def example_sources(self):
+        (self.folder / "source").mkdir()
+        return [shutil.copy(PROJECT / "ffi/examples/two_threads.c", self.folder / "source")]
 
-    def check_demo(self, program, shared, **variables):
+    def check_example(self, program, shared, **variables):
         needed = re.findall(r"NEEDED +(libheapscan\S*)", self.output("objdump", "-p", program))
         self.assertEqual(needed, [SONAME] if shared else [])
-        ids = [id for id in range(1_000_000) if id * 7919 % 997 >= 500 and id % 200 < 100]
-        self.assertIn(f"answer: count {len(ids)}, sum {sum(ids)}\n", self.output(program, **variables))
+        self.assertIn("the average is 15.245", self.output(program, **variables))
 
     def run_rust(self, source, dependency):
         """The output of a new project that has this main.rs."""

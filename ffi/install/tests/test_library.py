@@ -62,14 +62,14 @@ class Library(OutsideTest):
             self.assertIn(f"PREFIX {cause}", result.stderr)
         self.assertEqual(list(self.folder.iterdir()), [])
 
-    def test_the_demo_builds_with_either_library(self):
-        prefix, sources = self.install(), self.demo_sources()
+    def test_an_example_builds_with_either_library(self):
+        prefix, sources = self.install(), self.example_sources()
         self.output(*CC, "-c", f"-I{prefix}/include", *sources)
         objects = list(self.folder.glob("*.o"))
         self.output(*CC, *objects, prefix / "lib/libheapscan.a", "-o", "static")
-        self.check_demo("./static", shared=False)
+        self.check_example("./static", shared=False)
         self.output(*CC, *objects, f"-L{prefix}/lib", "-lheapscan", "-o", "shared")
-        self.check_demo("./shared", shared=True, LD_LIBRARY_PATH=prefix / "lib")
+        self.check_example("./shared", shared=True, LD_LIBRARY_PATH=prefix / "lib")
 
     def test_the_header_is_c99_and_has_the_version(self):
         prefix = self.install()

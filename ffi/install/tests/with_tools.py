@@ -7,9 +7,9 @@ from pathlib import Path
 
 from support import CC, MAJOR, MINOR, PROJECT, STRICT, VERSION, VERSION_OUTPUT, VERSION_PROGRAM, OutsideTest
 
-DEMO_PROJECT = f"""
+EXAMPLE_PROJECT = f"""
 cmake_minimum_required(VERSION 3.13)
-project(demo C)
+project(example C)
 find_package(heapscan {MAJOR}.{MINOR} REQUIRED)
 find_package(heapscan REQUIRED)
 file(GLOB sources *.c)
@@ -21,8 +21,8 @@ target_link_libraries(static heapscan::heapscan_static)
 
 
 class WithTools(OutsideTest):
-    def test_the_demo_builds_by_pkg_config(self):
-        prefix, sources = self.install(), self.demo_sources()
+    def test_an_example_builds_by_pkg_config(self):
+        prefix, sources = self.install(), self.example_sources()
 
         def ask(*questions):
             return shlex.split(
@@ -31,18 +31,18 @@ class WithTools(OutsideTest):
 
         self.assertEqual(ask("--modversion"), [VERSION])
         self.output(*CC, *sources, *ask("--cflags", "--libs"), "-o", "shared")
-        self.check_demo("./shared", shared=True, LD_LIBRARY_PATH=prefix / "lib")
+        self.check_example("./shared", shared=True, LD_LIBRARY_PATH=prefix / "lib")
         self.output(*CC, "-static", *sources, *ask("--static", "--cflags", "--libs"), "-o", "static")
-        self.check_demo("./static", shared=False)
+        self.check_example("./static", shared=False)
 
-    def test_the_demo_builds_by_cmake_from_a_moved_tree(self):
+    def test_an_example_builds_by_cmake_from_a_moved_tree(self):
         prefix = self.install().rename(self.folder / "moved")
-        self.demo_sources()
-        (self.folder / "source/CMakeLists.txt").write_text(DEMO_PROJECT)
+        self.example_sources()
+        (self.folder / "source/CMakeLists.txt").write_text(EXAMPLE_PROJECT)
         self.output("cmake", "-S", "source", "-B", "build", f"-DCMAKE_PREFIX_PATH={prefix}")
         self.output("cmake", "--build", "build")
-        self.check_demo("build/shared", shared=True)
-        self.check_demo("build/static", shared=False)
+        self.check_example("build/shared", shared=True)
+        self.check_example("build/static", shared=False)
 
     def test_cmake_accepts_only_versions_that_this_one_serves(self):
         prefix, later = self.install(), f"{MAJOR}.{MINOR + 1}"

@@ -117,9 +117,10 @@ pub struct heapscan_cluster(Cluster<'static, HostFiles>);
 
 /// For heapscan_cluster_init: read pages whose checksum is wrong.
 pub const HEAPSCAN_IGNORE_CHECKSUMS: u32 = 1;
-/// For heapscan_cluster_init: go on in any state. Rows may then be missing, doubled or of half a transaction.
+/// For heapscan_cluster_init: go on in any state, and believe a commit log that seems blanked or old.
+/// Rows may then be missing, doubled or of half a transaction.
 pub const HEAPSCAN_ALLOW_UNCLEAN: u32 = 2;
-/// For heapscan_cluster_init: read tables and catalogs that show a sign of lost pages at their end.
+/// For heapscan_cluster_init: read tables and catalogs that show a sign of lost pages, or are newer than the cluster.
 pub const HEAPSCAN_ALLOW_SHORT_TABLES: u32 = 4;
 const KNOWN_FLAGS: u32 = HEAPSCAN_IGNORE_CHECKSUMS | HEAPSCAN_ALLOW_UNCLEAN | HEAPSCAN_ALLOW_SHORT_TABLES;
 
@@ -153,6 +154,8 @@ pub unsafe extern "C" fn heapscan_cluster_init(
                 unclean: true,
                 wrong_checksums: flags & HEAPSCAN_IGNORE_CHECKSUMS != 0,
                 short_tables: flags & HEAPSCAN_ALLOW_SHORT_TABLES != 0,
+                suspect_log: flags & HEAPSCAN_ALLOW_UNCLEAN != 0,
+                ..Tolerance::default()
             };
             Ok(cluster.write(build_in(memory, size, heapscan_cluster_size(), |arena| {
                 let opened = Cluster::open_with(HostFiles { read, context }, tolerance, arena)?;

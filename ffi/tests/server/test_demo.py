@@ -24,6 +24,7 @@ def quoted(*texts: str) -> list[str]:
 
 
 MOMENTS = ["infinity", "-infinity", "2000-01-01", "1999-12-31 23:59:59.999999", "0001-12-31 10:00:00.12 BC"]
+ZONED = [*MOMENTS[:2], "2000-01-01 UTC", "1999-12-31T23:59:59.999999Z", "0001-12-31 10:00:00.12+00 BC"]
 STRINGS = ["", "a", "a ", "a\t", "it's <> b", "\\N", "\b\f\n\r\v\x01", "grüße"]
 FLOATS = ["NaN", "Infinity", "-Infinity", "0", "-0", "0.1", "1e23", "16777216", "1e-4", "1e-5", "1e6", "1e15"]
 # For each type: values that are stored and compared with, and further constants.
@@ -38,8 +39,9 @@ EDGES = {
     "numeric": (["NaN", "Infinity", "-Infinity", "0", "-0.00", "1.0", "1.00", "-12345.678", "1e20"], [".5e-7"]),
     "numeric(10, 2)": (["1.5", "-99999999.99"], ["1.499", "1.500"]),
     "date": (["infinity", "-infinity", "2024-02-29", "4714-11-24 BC", "0001-02-29 BC", "5874897-12-31"], []),
-    "timestamp": ([*MOMENTS, "294276-12-31 23:59:59.999999", "2024-02-28T24:00"], []),
-    "timestamp(6) with time zone": ([*MOMENTS, "2024-03-01 01:00+05:30", "2024-03-01 01:00 -08"], []),
+    "timestamp": ([*MOMENTS, "294276-12-31 23:59:59.999999", "2024-02-28T24:00"], ["'2000-01-01T00:00Z'"]),
+    "time": (["00:00", "12:30:00.5", "24:00"], ["TIME '12:30'"]),
+    "timestamp(6) with time zone": ([*ZONED, "2024-03-01 01:00+05:30", "2024-03-01 01:00 -08"], []),
     "text": (STRINGS, []),
     "character varying(20)": (STRINGS, []),
     "char(10)": (STRINGS, []),
@@ -50,7 +52,10 @@ EDGES = {
 
 
 def demo(*arguments: str | Path, stdout=subprocess.PIPE) -> subprocess.CompletedProcess:
-    return subprocess.run([DEMO, *arguments], stdout=stdout, stderr=subprocess.PIPE, encoding="utf-8", check=False)
+    """These files have no control file, or that of a running server, so they are read by force."""
+    return subprocess.run(
+        [DEMO, "--force", *arguments], stdout=stdout, stderr=subprocess.PIPE, encoding="utf-8", check=False
+    )
 
 
 class DemoCase(unittest.TestCase):
@@ -88,7 +93,7 @@ class WithoutServer(DemoCase):
     def test_files_without_rows(self) -> None:
         for contents in (b"", bytes(3 * PAGE)):
             result = demo(self.scratch(contents), "--columns", "int4")
-            self.assertEqual((result.returncode, result.stdout, result.stderr), (0, "", f"backend: {BACKENDS[-1]}\n"))
+            self.assertEqual((result.returncode, result.stdout), (0, ""))
 
     def test_unreadable_files(self) -> None:
         path = self.scratch(b"id,name\n" * 2048)
@@ -116,16 +121,16 @@ class WithoutServer(DemoCase):
             "--where=500 < 1": "no column 500",
             "--where=id = 1": '"id" is not a column number',
             "--where=1 == 2": "unknown operator ==",
-            "--where=1 = 1,5": '"1,5" is not a valid int2',
+            "--where=1 = 1,5": "needs AND, OR or the end at: ,5",
             "--where=1 =": "constant is missing",
             "--where=1 is nul": r"IS \[NOT\] NULL",
             "--where=2 = null": "use IS NULL",
             "--where=2 = a b": "single quotes",
             "--where=2 = a or b": '"b" is not a column number',
-            "--where=(1 = 1": "--where takes",
-            "--where=1 in (1,": "--where takes",
+            "--where=(1 = 1": r'ends where it needs "\)"',
+            "--where=1 in (1,": "constant is missing",
             "--where=1 in ()": "constant is missing",
-            "--where=1 between 1": "--where takes",
+            "--where=1 between 1": "ends where it needs AND",
             "--where=1 like '1'": "LIKE takes a column of text",
             "--where=2 like 'a\\'": "must not end in a backslash",
             "--where=2 = 'a": "closing quote",
@@ -135,10 +140,10 @@ class WithoutServer(DemoCase):
             "--missing=1": "COLUMN=VALUE",
             "--backend=sse": "unknown backend",
             "--segment-blocks=0": "positive number",
-            "--columns=int4": "given twice",
-            "--where": "needs a value",
-            "--wher": "unknown option",
-            "text": "second FILE",
+            "--columns=int4": "multiple times",
+            "--where": "value is required",
+            "--wher": "unexpected argument",
+            "text": "unexpected argument 'text'",
         }.items():
             self.assert_fails(2, message, path, "--columns", "int2,text,date,dropped int4", argument)
         self.assert_fails(2, "--columns is needed", path)
@@ -174,7 +179,7 @@ class WithServer(DemoCase):
         expected = self.sql.run(f"COPY ({query}) TO STDOUT; SELECT 'end'").removesuffix("end")
         for backend in BACKENDS:
             result = demo(*arguments, "--xact", self.xact, "--backend", backend)
-            self.assertRegex(result.stderr, f"^demo: warning: the server is running.*\nbackend: {backend}\n$", query)
+            self.assertRegex(result.stderr, "^demo: warning: the server is running.*\n$", query)
             self.assertEqual(result.returncode, 0, query)
             for printed, wanted in zip(result.stdout.split("\n"), expected.split("\n"), strict=False):
                 self.assertEqual(printed, wanted, query)
@@ -248,16 +253,15 @@ class WithServer(DemoCase):
         )
         file = [path, "--columns", ",".join(["int4,dropped text,other(16,8),other(-1,4),int8", *added])]
         file += [f"--missing={n}={value}" for n, value in enumerate(added.values(), 6)]
-        older = "line 1: the row is older than column 5.*--missing 5="
+        older = "line 1: the row is older than column 5"
         guessed = self.assert_fails(0, f"warning: block 0, {older}", *file, "--select=1,5", "--xact", self.xact)
         self.assertEqual(guessed, "1\t\\N\n2\t\\N\n3\t9\n")
-        self.assert_fails(1, f"demo: block 0, {older}", self.hinted(), *file[1:], "--hex", "--strict")
         file.append("--missing=5=NULL")
         query = "SELECT id, plain, " + ", ".join(f"c{n}" for n in range(len(added))) + " FROM t"
         self.assert_prints(query, *file, "--select", ",".join(map(str, [1, *range(5, 16)])))
         quals = ["--where", "6 = -7", "--where", "4 IS NOT NULL", "--select", "7,1,7"]
         self.assertTrue(self.assert_prints("SELECT c1, id, c1 FROM t WHERE c0 = -7 AND doc IS NOT NULL", *file, *quals))
-        self.assert_prints("SELECT id FROM t", path, "--columns", "int4,dropped text")
+        self.assert_prints("SELECT id FROM t", path, "--columns", "int4,dropped text,...")
 
     def test_loose_spelling(self) -> None:
         path = self.write("CREATE TABLE t AS SELECT n, 'w' || n AS w, n / 4::float8 AS f FROM generate_series(1, 9) n")
@@ -332,7 +336,6 @@ class WithServer(DemoCase):
             file = [path, f"--columns=int4,int8,{last}", "--select=2"]
             printed = self.assert_fails(0, f"warning: {misfit}", *file)
             self.assertEqual(printed.split(), self.sql.run("SELECT b FROM t").split())
-            self.assertEqual(self.assert_fails(1, misfit, *file, "--strict"), "")
         self.assert_fails(1, f"(?s){misfit}.*column 3 would be misread", path, "--columns=int4,int8,bool")
         self.assert_fails(1, f"(?s){misfit}.*damaged", path, "--columns=int4,int8,int8")
         self.assert_fails(0, misfit, path, "--columns=int4,int8,bool", "--where=1 < 0")
@@ -346,8 +349,8 @@ class WithServer(DemoCase):
         self.assertTrue(self.assert_prints("TABLE t", path, "--columns=int8,int8,bool"))
 
     def test_keywords_as_bare_strings(self) -> None:
-        path = self.write("CREATE TABLE t AS SELECT unnest('{or,and,not,between,(a),a(b}'::text[]) AS w")
-        for word in ("or", "and", "not", "between", "(a)", "a(b"):
+        path = self.write("CREATE TABLE t AS SELECT unnest('{or,and,not,between}'::text[]) AS w")
+        for word in ("or", "and", "not", "between"):
             query = f"SELECT w FROM t WHERE w IN ('or', '{word}')"
             self.assert_prints(f"SELECT '{word}'", path, "--columns=text", f"--where=1 = {word}")
             self.assert_prints(query, path, "--columns=text", f"--where=1 = or or 1 = {word}")
@@ -360,7 +363,7 @@ class WithServer(DemoCase):
         blocks = (0, 15, 16, 17, 300, len(damaged) // PAGE - 1)
         for block in blocks:
             damaged[block * PAGE + 4000] ^= 1
-        rescued = self.assert_fails(1, "in 6 places", self.scratch(damaged), "--columns=int4", "--keep-going")
+        rescued = self.assert_fails(1, "lacks 6 blocks", self.scratch(damaged), "--columns=int4", "--keep-going")
         rest = self.sql.run(f"SELECT n FROM t WHERE (ctid::text::point)[0] NOT IN {blocks}")
         self.assertTrue(rescued == rest + "\n")
 
@@ -368,11 +371,10 @@ class WithServer(DemoCase):
         whole = self.write_numbers().read_bytes()
         path = self.scratch(whole[: 2 * PAGE])
         file = [path, "--columns=int4", "--segment-blocks=2"]
-        self.assert_fails(0, "warning: a further segment .* may be missing", *file)
-        self.assert_fails(1, "may be missing", *file, "--strict")
+        self.assert_fails(0, "warning: .* just where a segment does", *file)
         # VACUUM leaves this behind.
         Path(f"{path}.1").touch()
-        self.assert_fails(0, "^backend: .*$", *file, "--strict")
+        self.assert_fails(0, "^demo: warning: no global/pg_control.*$", *file)
 
     def test_neighbour_of_a_renamed_file_is_no_segment(self) -> None:
         path = self.scratch(self.write_numbers().read_bytes(), "orders")
@@ -386,11 +388,11 @@ class WithServer(DemoCase):
             Path(f"{path}.{number}").write_bytes(whole[number * 2 * PAGE :][: 2 * PAGE])
         self.assert_prints("TABLE t", path, "--columns=int4", "--segment-blocks=2")
         self.assert_prints("SELECT n FROM t WHERE ctid > '(2,0)'", f"{path}.1", "--columns=int4", "--segment-blocks=2")
-        self.assert_fails(1, "block 2: truncated", path, "--columns=int4")
+        self.assert_fails(1, "blocks 2 to 131071: truncated", path, "--columns=int4")
         self.assert_fails(1, "more than 1 pages", path, "--columns=int4", "--segment-blocks=1")
         os.truncate(path, 1 << 30)
         os.truncate(f"{path}.1", PAGE + 1)
-        self.assert_fails(1, "block 131073: truncated", path, "--columns=int4", "--no-checksums")
+        self.assert_fails(1, "blocks 131073 to .*: truncated", path, "--columns=int4", "--no-checksums")
 
     def test_page_size_comes_from_the_first_page_in_use(self) -> None:
         page = self.write("CREATE TABLE t AS SELECT 42 AS n").read_bytes()
@@ -399,7 +401,7 @@ class WithServer(DemoCase):
             struct.pack_into("<HHHHHH", resized, 8, 0, 0, 28, size - 32, size, size | 4)
             struct.pack_into("<I", resized, 24, size - 32 | 1 << 15 | 28 << 17)
             struct.pack_into("<H", resized, size - 12, 0x0B00)  # Frozen, as pg_xact has pages of another size.
-            self.assert_prints("TABLE t", self.scratch(bytes(size) + resized), "--columns=int4")
+            self.assert_prints("TABLE t", self.scratch(bytes(size) + resized), "--columns=int4", "--no-checksums")
 
     def test_full_disk(self) -> None:
         path = self.write_numbers()

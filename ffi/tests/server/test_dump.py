@@ -8,84 +8,14 @@ import shlex
 import shutil
 import struct
 import subprocess
-import tempfile
-import time
-import unittest
 from pathlib import Path
 
+from dumping import DUMP, PAGE, DumpCase, copy, crc32c, dump, run, wait_until
 from generator.histories import History
 from generator.sql_types import SETUP
 from generator.tables import Table
 from harness.cluster import PROJECT, Cluster
 from support import seeds
-
-DUMP = Path(os.environ["HEAPSCAN_BUILD"]) / "demo"
-PAGE = 8192
-UNPRINTABLE = {"macaddr", "tid", "pair"}
-
-
-def dump(data: Path, *arguments: str, database: str = "postgres") -> subprocess.CompletedProcess:
-    return run("--pgdata", data, "--database", database, *arguments)
-
-
-def run(*arguments: str | Path) -> subprocess.CompletedProcess:
-    return subprocess.run([DUMP, *arguments], capture_output=True, encoding="utf-8", check=False)
-
-
-def copy(cluster: Cluster, what: str, database: str = "postgres") -> str:
-    return cluster.client("psql", "-Xq", "-c", f"COPY {what} TO STDOUT", database=database)
-
-
-def wait_until(cluster: Cluster, query: str) -> None:
-    deadline = time.monotonic() + 60
-    while cluster.run(query) != "t":
-        if time.monotonic() > deadline:
-            raise TimeoutError(query)
-        time.sleep(0.01)
-
-
-def crc32c(data: bytes | bytearray) -> int:
-    crc = 0xFFFFFFFF
-    for byte in data:
-        crc ^= byte
-        for _ in range(8):
-            crc = crc >> 1 ^ (0x82F63B78 if crc & 1 else 0)
-    return crc ^ 0xFFFFFFFF
-
-
-class DumpCase(unittest.TestCase):
-    @classmethod
-    def start(cls, *initdb: str) -> Cluster:
-        cluster = Cluster(
-            initdb=("--encoding=UTF8", "--locale=C", *initdb), settings={"allow_in_place_tablespaces": "on"}
-        )
-        cls.addClassCleanup(cluster.close)
-        return cluster
-
-    @classmethod
-    def snapshot(cls, data: Path) -> Path:
-        folder = tempfile.TemporaryDirectory()
-        cls.addClassCleanup(folder.cleanup)
-        return shutil.copytree(data, Path(folder.name) / "data", ignore=shutil.ignore_patterns("pg_wal"))
-
-    @classmethod
-    def stop_and_copy(cls, cluster: Cluster) -> Path:
-        """Later queries cannot leave hint bits in the copy."""
-        cluster.stop()
-        data = cls.snapshot(cluster.data)
-        cluster.start()
-        return data
-
-    def assert_prints(self, result: subprocess.CompletedProcess, expected: str) -> None:
-        self.assertEqual((result.returncode, result.stderr), (0, ""), result.args)
-        printed, wanted = result.stdout.split("\n"), expected.split("\n")
-        for row, wanted_row in zip(printed, wanted, strict=False):
-            self.assertTrue(row == wanted_row, f"{result.args}\n{row[:2000]}\n{wanted_row[:2000]}")
-        self.assertEqual(len(printed), len(wanted), result.args)
-
-    def assert_fails(self, result: subprocess.CompletedProcess, status: int, message: str) -> None:
-        self.assertRegex(result.stderr, message)
-        self.assertEqual(result.returncode, status)
 
 
 class DumpGenerated(DumpCase):
@@ -119,14 +49,16 @@ class DumpGenerated(DumpCase):
         self.assertTrue((data / "pg_multixact/offsets/0001").exists())
         for seed, table in zip(seeds(8), tables, strict=True):
             with self.subTest(table.name):
-                names = ",".join(["id", *(c.name for c in table.columns if c.type.name not in UNPRINTABLE)])
+                names = ",".join(["id", *(c.name for c in table.columns)])
                 selection = ["--table", table.name, "--select", names]
                 query = f"SELECT {names} FROM {table.name}"
                 self.assert_prints(dump(data, *selection), copy(cluster, f"({query})"))
                 rng = random.Random(seed)
                 for column in table.columns:
                     if column.type.large and column.type.family in ("text", "number"):
-                        constant = rng.choice(["'123'", "'1e40'", "'5'"])
+                        constant = rng.choice(["'123'", "'1e40'", "'5'"]) + ' COLLATE "C"' * (
+                            column.type.family == "text"
+                        )
                         where = f"{column.name} {rng.choice(['<', '>=', '<>'])} {constant}"
                         expected = copy(cluster, f"({query} WHERE {where})")
                         self.assert_prints(dump(data, *selection, "--where", where), expected)
@@ -164,7 +96,8 @@ INSERT INTO heir VALUES (2);
 CREATE UNLOGGED TABLE loose AS SELECT 3 AS n;
 CREATE TABLE bare ();
 INSERT INTO bare DEFAULT VALUES;
-CREATE TABLE shapes AS SELECT 1 AS n, point(0, 0) AS p;
+CREATE EXTENSION seg;
+CREATE TABLE shapes AS SELECT 1 AS n, '0'::seg AS p;
 CREATE MATERIALIZED VIEW filled AS SELECT 4 AS n;
 CREATE MATERIALIZED VIEW unfilled AS SELECT 5 AS n WITH NO DATA;
 CREATE VIEW seen AS SELECT 6 AS n;
@@ -221,7 +154,7 @@ class DumpShop(DumpCase):
         for table, names, conditions in [
             ("orders", "Total , id", ["total>=99.5", "500 > ID", "status = 'paid'", "status is not null"]),
             (LINES, '"Id, <x>",twice,größe', ['"Id, <x>" = 1', "m = 'grim'", '"größe" IS NULL', "long > 'a'"]),
-            (LINES, "span", ["since < '2024-01-31 11:30'", "m <> 'so so'"]),
+            (LINES, "span", ["since < '2024-01-31 11:30Z'", "m <> 'so so'", "m < 'so so'", "m >= 'sad'"]),
             ("docs", "id", ["body > '8'", f"n > {long_number}", "n <> 1e40", "id < 1e50"]),
             ("parts", "v", ["k > 7", "k IN (1, 15) OR NOT v LIKE 'v1%'"]),
             ("docs", "id", [f"n NOT IN ({long_number}, 1e40)", "body LIKE '%abc_e%' or id = 1"]),
@@ -238,14 +171,17 @@ class DumpShop(DumpCase):
         kind = "VIRTUAL" if int(self.cluster.run("SHOW server_version_num")) >= 180000 else "STORED"
         table = f"CREATE TABLE g (a int, b int GENERATED ALWAYS AS (a + 1) {kind}, c int)"
         self.cluster.run(table, "INSERT INTO g (a, c) VALUES (1, 3)", "CHECKPOINT")
-        self.assertEqual(dump(self.cluster.data, "--table=g").stdout, copy(self.cluster, "g"))
-        result = dump(self.cluster.data, "--table=g", "--select=b")
+        self.assertEqual(dump(self.cluster.data, "--table=g", "--force").stdout, copy(self.cluster, "g"))
+        result = dump(self.cluster.data, "--table=g", "--select=b", "--force")
         self.assertEqual((result.returncode, result.stdout), (2, "") if kind == "VIRTUAL" else (0, "2\n"))
 
     def test_lists(self) -> None:
         tables = (
-            "SELECT format('%I.%I', nspname, relname) FROM pg_class JOIN pg_namespace n ON n.oid = relnamespace "
-            "WHERE relkind IN ('r', 'p', 'm') AND relispopulated AND nspname !~ '^pg_|^information' ORDER BY 1"
+            "SELECT format('%I.%I', nspname, relname), CASE WHEN relispartition THEN 'partition' WHEN relkind = 'm' "
+            "THEN 'materialized view' WHEN relpersistence = 'u' THEN 'unlogged table' ELSE 'table' END, "
+            "pg_relation_size(c.oid), pg_relation_filepath(c.oid), CASE WHEN relispartition THEN 'public.parts' "
+            "ELSE '' END FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace "
+            "WHERE relkind IN ('r', 'm') AND relispopulated AND nspname !~ '^pg_|^information' ORDER BY 1"
         )
         self.assert_prints(dump(self.data, "--list", database="shop"), self.copy(f"({tables})"))
         databases = self.copy("(SELECT datname FROM pg_database ORDER BY 1)")
@@ -259,11 +195,11 @@ class DumpShop(DumpCase):
             (["never"], 2, "no table never.*--list"),
             (['"Orders"'], 2, "did you mean 'public.orders'"),
             (["a b"], 2, "SCHEMA.TABLE"),
-            (["shapes"], 2, "column p is of type point.*--hex"),
+            (["shapes"], 2, "column p is of type seg.*--hex"),
             (["orders", "--select=extra"], 2, "no column extra; the table has id, status, total"),
             (["orders", "--where=status = total"], 2, "total is a column"),
-            ([LINES, "--where=m < sad"], 2, "an enum can only"),
-            ([LINES, "--where=m = glad"], 2, "not a valid mood"),
+            ([LINES, "--where=m = sad"], 2, "no column sad; a string takes single quotes"),
+            ([LINES, "--where=m = 'glad'"], 2, "not a valid mood"),
             (["orders", "--columns=int4"], 2, "go with a FILE"),
         ]:
             result = self.dump(*arguments)
@@ -271,7 +207,7 @@ class DumpShop(DumpCase):
             self.assertEqual(result.stdout, "")
         self.assert_fails(dump(self.data, "--list", database="Shop"), 2, 'no database "Shop"')
         self.assert_fails(dump(self.data / "base", "--list"), 1, "pg_control: No such file")
-        self.assert_prints(self.dump("shapes", "--hex"), "1\t\\\\x" + "00" * 16 + "\n")
+        self.assertRegex(self.dump("shapes", "--hex").stdout, r"^1\t\\\\x0{16}[0-9a-f]{8}\n$")
 
     def test_file_with_toast(self) -> None:
         file = [self.file_of("'docs'"), "--columns=int4,text,numeric", "--xact", self.data / "pg_xact"]
@@ -284,17 +220,19 @@ class DumpShop(DumpCase):
         heap = self.file_of("'orders'")
         for path in (f"{heap}_fsm", f"{heap}_vm"):
             self.assert_fails(run(path, "--columns=int8"), 1, "is no heap")
-            self.assert_fails(run(shutil.copy(path, self.data / "renamed"), "--columns=int8"), 1, "no heap page")
+            self.assert_fails(
+                run(shutil.copy(path, self.data / "renamed"), "--columns=int8", "--force"), 1, "no heap page"
+            )
         self.assert_fails(run(self.file_of("'orders_pkey'"), "--columns=int8"), 1, "no heap page.*index")
 
     def test_missing_chunk(self) -> None:
         toast = self.toast_file()
         toast.write_bytes(bytes(PAGE) + toast.read_bytes()[PAGE:])
         self.assert_fails(self.dump("docs"), 1, "block 0, line 1: cannot print column .*chunk .* is missing")
-        self.assert_fails(self.dump("docs", "--select=id", "--where=n > 0", "--where=body > 0"), 1, "--where.*chunk")
+        self.assert_fails(self.dump("docs", "--select=id", "--where=n > 0", "--where=body > '0'"), 1, "--where.*chunk")
         self.assert_prints(self.dump("docs", "--select=id"), self.copy("docs (id)"))
         rescued = self.dump("docs", "--keep-going")
-        self.assert_fails(rescued, 1, "skipped block 0, line 1\n.*incomplete")
+        self.assert_fails(rescued, 1, "skipped block 0, line 1: .*\n.*incomplete: it lacks 1 row")
         self.assertTrue(rescued.stdout == self.copy("(SELECT * FROM docs WHERE id > 1)"))
 
     def test_damaged_blocks(self) -> None:
@@ -305,7 +243,7 @@ class DumpShop(DumpCase):
         path.write_bytes(damaged)
         self.assert_fails(self.dump("orders"), 1, "block 1: checksum mismatch")
         rescued = self.dump("orders", "--keep-going")
-        self.assert_fails(rescued, 1, "(?s)skipped block 1\n.*skipped block 3\n.*in 2 places")
+        self.assert_fails(rescued, 1, "(?s)skipped block 1: .*skipped block 3: .*lacks 2 blocks")
         self.assertEqual(rescued.stdout, self.copy("(SELECT * FROM orders WHERE (ctid::text::point)[0] NOT IN (1, 3))"))
 
     def test_missing_end(self) -> None:
@@ -317,8 +255,7 @@ class DumpShop(DumpCase):
             self.assert_fails(run(path, "--columns=int8"), 1, "cut short.*visibility map")
         self.assert_fails(self.dump("orders", "--keep-going"), 1, "incomplete")
         self.assert_fails(self.dump("orders", "--force"), 0, "warning: .*cut short")
-        # Statistics alone prove nothing.
-        self.assert_fails(self.dump("emptied"), 0, "warning: .*may be cut short.*statistics say 1")
+        self.assert_fails(self.dump("emptied"), 1, "seems to be cut short.*statistics say 1.*--force")
 
     def test_missing_last_segment_without_a_map(self) -> None:
         data = self.snapshot(self.data)
@@ -339,10 +276,10 @@ class DumpShop(DumpCase):
         whole = self.file_of("'orders'").read_bytes()
         (self.data / "7").write_bytes(whole[:PAGE])
         (self.data / "7.3").write_bytes(whole[3 * PAGE : 4 * PAGE])
-        file = [self.data / "7", "--columns=int8", "--segment-blocks=1"]
+        file = [self.data / "7", "--columns=int8,...", "--segment-blocks=1", "--force"]
         self.assert_fails(run(*file), 1, "block 1: the segment .*7.1 is missing")
         rescued = run(*file, "--keep-going")
-        self.assert_fails(rescued, 1, "(?s)skipped block 1\n.*skipped block 2\n")
+        self.assert_fails(rescued, 1, "(?s)skipped block 1: .*skipped block 2: ")
         self.assertEqual(rescued.stdout, self.copy("(SELECT id FROM orders WHERE (ctid::text::point)[0] IN (0, 3))"))
 
     def test_damaged_catalogs(self) -> None:
@@ -376,7 +313,9 @@ class DumpShop(DumpCase):
         self.addCleanup(os.close, screen)
         self.addCleanup(os.close, terminal)
         command = [DUMP, "--pgdata", self.data, "--database=shop", "--table=orders"]
-        self.assertEqual(subprocess.check_output(command, stderr=terminal, text=True), self.copy("orders"))
+        self.assertEqual(
+            subprocess.check_output(command, stderr=terminal, text=True, env={"TERM": "xterm"}), self.copy("orders")
+        )
         os.set_blocking(screen, False)
         self.assertRegex(os.read(screen, 100).decode(), r"block 0 of \d+ \(0%\)")
 
@@ -391,20 +330,19 @@ class DumpUnfinished(DumpCase):
         def check_refused(data: Path, reason: str) -> None:
             file = [data / path, "--columns=int4"]
             by_name = ["--pgdata", data, "--database=postgres", "--table=t"]
-            for arguments in (by_name, [*file, "--strict"], [*file, "--xact", data / "pg_xact"]):
+            for arguments in (by_name, file, [*file, "--xact", data / "pg_xact"]):
                 refused = run(*arguments)
                 self.assert_fails(refused, 1, f"{reason}.*Start a server.*--force")
                 self.assertEqual(refused.stdout, "")
-            self.assert_fails(run(*file), 0, f"warning: .*{reason}")
             forced = run(*by_name, "--force")
             self.assert_fails(forced, 0, f"warning: .*{reason}")
             self.assertEqual(forced.stdout, "1\n")
 
-        running = dump(cluster.data, "--table=t")
+        running = dump(cluster.data, "--table=t", "--force")
         self.assert_fails(running, 0, "warning: the server is running")
         self.assertEqual(running.stdout, "1\n")
-        self.assert_fails(dump(cluster.data, "--table=t", "--strict"), 1, "the server is running")
-        self.assert_fails(dump(cluster.data, "--table=u"), 1, "is unlogged")
+        self.assert_fails(dump(cluster.data, "--table=t"), 1, "the server is running.*--force")
+        self.assert_fails(dump(cluster.data, "--table=u", "--force"), 0, "warning: public.u is unlogged")
         check_refused(self.snapshot(cluster.data), "copied while it ran")
 
         backup = cluster.folder / "backup"
@@ -428,7 +366,7 @@ class DumpUnfinished(DumpCase):
             wait_until(standby, f"SELECT pg_last_wal_replay_lsn() > '{last}'")
             standby.stop()
             self.assert_prints(dump(standby.data, "--table=t"), "1\n2\n")
-            self.assert_fails(dump(standby.data, "--table=u"), 1, "cannot open")
+            self.assert_fails(dump(standby.data, "--table=u"), 1, "is unlogged, and its rows are in no backup")
             cluster.start()
 
         cluster.stop("immediate")

@@ -40,7 +40,7 @@ class ExportCase(unittest.TestCase):
 
 class Text(ExportCase):
     def assert_dumps(self, path: Path, columns: str) -> None:
-        self.assert_prints("TABLE t", BUILD / "demo", path, "--columns", columns)
+        self.assert_prints("TABLE t", BUILD / "demo", "--force", path, "--columns", columns)
 
     def test_every_type_alone_and_in_arrays(self) -> None:
         for name, values in EDGES.items():
@@ -90,7 +90,9 @@ class Text(ExportCase):
     def test_other_types_as_hex(self) -> None:
         path = self.write("l pg_lsn, m macaddr, x xml", "VALUES ('1/2', '01:02:03:0a:0b:0c', NULL)")
         query = r"VALUES ('\x0200000001000000'::bytea, '\x0102030a0b0c'::bytea, NULL)"
-        self.assert_prints(query, BUILD / "demo", path, "--columns=other(8,8),other(6,4),other(-1,4)", "--hex")
+        self.assert_prints(
+            query, BUILD / "demo", "--force", path, "--columns=other(8,8),other(6,4),other(-1,4)", "--hex"
+        )
 
 
 class Examples(ExportCase):

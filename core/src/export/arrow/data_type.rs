@@ -3,7 +3,6 @@
 use crate::error::{Error, Result};
 use crate::export::exporter::Field;
 use crate::export::sql_type::{Scalar, WRONG_VALUE, bytes_of, fixed_of, word_of};
-use crate::invariant::broken;
 use crate::numeric::Numeric;
 use crate::tuple::Value;
 use crate::types::calendar::Interval;
@@ -113,7 +112,7 @@ impl ArrowType {
 
     /// A value of a fixed width, in the low bytes of the result. `None` if this type has no such value.
     #[inline(always)]
-    pub(super) fn convert(self, value: Value<'_>) -> Result<Option<i128>> {
+    pub fn convert(self, value: Value<'_>) -> Result<Option<i128>> {
         Ok(match self {
             Self::Bool => Some((word_of(value)? as u8 != 0).into()),
             Self::Int16 | Self::Int32 | Self::Int64 | Self::UInt32 | Self::Float32 | Self::Float64 => {
@@ -137,7 +136,7 @@ impl ArrowType {
             }
             Self::Uuid => Some(i128::from_le_bytes(*fixed_of(value)?)),
             Self::Decimal128 { precision, scale } => units_of(bytes_of(value)?, precision, scale)?,
-            Self::Binary | Self::Utf8 => return Err(broken()),
+            Self::Binary | Self::Utf8 => return Err(WRONG_VALUE),
         })
     }
 }

@@ -8,14 +8,16 @@ use super::Text;
 use crate::error::{Error, Result};
 use crate::export::sql_type::{Element, SqlType};
 use crate::memory::copy_front;
-use crate::tuple::{Value, Varlena};
+use crate::tuple::{Column, Value, Varlena, marks_null};
 
 const DAMAGED: Error = Error::damaged(c"an array is malformed");
 const MAX_DIMENSIONS: usize = 6;
 /// Offsets and alignment count a four-byte header, even if the array is stored with a shorter one.
 const VARLENA_HEADER: usize = 4;
 
-struct Array<'v> {
+/// A stored array, for a host that takes its elements one by one.
+#[derive(Clone, Copy, Debug)]
+pub struct Array<'v> {
     lengths: &'v [[u8; 4]],
     lower_bounds: &'v [[u8; 4]],
     count: usize,
@@ -58,12 +60,32 @@ fn put_element(ty: &SqlType<'_>, value: Value<'_>, text: &mut Text<'_>) -> Resul
     // 9 to 13 are the white space other than the blank.
     let is_special = |byte: &u8| matches!(byte, b'"' | b'\\' | b'{' | b'}' | b',' | b' ' | 9..=13);
     if printed.is_empty() || printed.eq_ignore_ascii_case(b"NULL") || printed.iter().any(is_special) {
-        text.quote_from(start);
+        text.quote_from(start, b'\\');
     }
     Ok(())
 }
 
 impl<'v> Array<'v> {
+    /// Checks the header. `contents` is all that follows the varlena's.
+    pub fn new(contents: &'v [u8]) -> Result<Self> {
+        Self::parse(contents).ok_or(DAMAGED)
+    }
+
+    /// The lower bound and the length of each dimension. An empty array has none.
+    pub fn dimensions(&self) -> impl Iterator<Item = (i32, i32)> + use<'v> {
+        let count = if self.count == 0 { 0 } else { self.lengths.len() };
+        let pairs = self.lower_bounds.iter().zip(self.lengths).take(count);
+        pairs.map(|(&lower, &length)| (i32::from_le_bytes(lower), i32::from_le_bytes(length)))
+    }
+
+    /// The elements in their stored order, each of which is stored as `element` says.
+    pub fn elements(self, element: Column<'v>) -> impl Iterator<Item = Result<Value<'v>>> {
+        let mut offset = 0;
+        (0..self.count).map(move |index| {
+            if marks_null(self.bitmap, index) { Ok(Value::Null) } else { element.read(self.elements, &mut offset) }
+        })
+    }
+
     fn parse(contents: &'v [u8]) -> Option<Self> {
         let (&[dimensions, offset, _], words) = contents.as_chunks::<4>().0.split_first_chunk()?;
         let dimensions = u32::from_le_bytes(dimensions) as usize;
@@ -106,7 +128,7 @@ impl<'v> Array<'v> {
 
     /// Element `index`, which must be the next. Each that is not NULL uses up bytes, so damage soon ends.
     fn take(&mut self, index: usize, element: Element) -> Option<Value<'v>> {
-        if self.bitmap.get(index / 8).is_some_and(|bits| bits >> (index % 8) & 1 == 0) {
+        if marks_null(self.bitmap, index) {
             return Some(Value::Null);
         }
         let (value, size) = match element {

@@ -90,18 +90,18 @@ impl<'b> Text<'b> {
         self.buffer.get(start..self.length).unwrap_or(&[])
     }
 
-    /// From `start` on, replaces each byte for which `escape` gives another by a backslash and that other.
+    /// From `start` on, replaces each byte for which `escape` gives another by `mark` and that other.
     #[inline(always)]
-    pub(in crate::export) fn escape_from(&mut self, start: usize, escape: impl Fn(u8) -> Option<u8>) {
+    pub(in crate::export) fn escape_from(&mut self, start: usize, mark: u8, escape: impl Fn(u8) -> Option<u8>) {
         let escapes = self.since(start).iter().filter(|&&byte| escape(byte).is_some()).count();
         if escapes > 0 {
-            self.spread(start, escapes, escape);
+            self.spread(start, escapes, mark, escape);
         }
     }
 
-    /// Puts double quotes around all from `start` on, and a backslash before each quote and backslash in it.
-    pub(super) fn quote_from(&mut self, start: usize) {
-        self.escape_from(start, |byte| matches!(byte, b'"' | b'\\').then_some(byte));
+    /// Puts double quotes around all from `start` on, and `mark` before each quote and each such mark in it.
+    pub(in crate::export) fn quote_from(&mut self, start: usize, mark: u8) {
+        self.escape_from(start, mark, |byte| (byte == b'"' || byte == mark).then_some(byte));
         self.put(b"\"\"");
         // The second quote comes out at the front when each byte moves one place on.
         let mut carried = b'"';
@@ -112,7 +112,7 @@ impl<'b> Text<'b> {
 
     /// Works from the end, so that no byte is overwritten before it has moved.
     #[cold]
-    fn spread(&mut self, start: usize, escapes: usize, escape: impl Fn(u8) -> Option<u8>) {
+    fn spread(&mut self, start: usize, escapes: usize, mark: u8, escape: impl Fn(u8) -> Option<u8>) {
         let old_length = self.since(start).len();
         self.length = self.length.saturating_add(escapes);
         let Some(text) = self.buffer.get_mut(start..self.length) else { return };
@@ -121,7 +121,7 @@ impl<'b> Text<'b> {
         let mut put = |byte| places.next().map(|place| place.set(byte)).or_fallback(());
         for cell in cells.get(..old_length).or_fallback(&[]).iter().rev() {
             match escape(cell.get()) {
-                Some(escaped) => [escaped, b'\\'].into_iter().for_each(&mut put),
+                Some(escaped) => [escaped, mark].into_iter().for_each(&mut put),
                 None => put(cell.get()),
             }
         }

@@ -7,6 +7,7 @@ mod float;
 mod inet;
 mod jsonb;
 
+pub use array::Array;
 pub(super) use buffer::Text;
 
 use super::sql_type::{Scalar, SqlType, bytes_of, fixed_of, up_to_nul, word_of};
