@@ -27,7 +27,7 @@ PYTHON_FOLDERS = $(CURDIR)/ffi/tests/server
 RUN_PYTHON = PYTHONPATH=$(PYTHON_FOLDERS) HEAPSCAN_BUILD=$(BUILD) $(PYTHON)
 
 .DELETE_ON_ERROR:
-.PHONY: library help header demo test test-rust test-c test-server install-extension install-module clean
+.PHONY: library help header demo test test-rust test-c test-server install-extension uninstall-extension install-module uninstall-module clean
 
 library: $(BUILD)/libheapscan.a $(if $(BARE_METAL),,$(BUILD)/libheapscan.so) ## Build libheapscan.a and libheapscan.so in target/c
 
@@ -120,12 +120,17 @@ test-assertions: ## Run the server tests on a PostgreSQL with assertions, which 
 install-extension: ## Build and install the PostgreSQL extension for the server of PG_CONFIG
 	@$(MAKE) --no-print-directory install-module MODULE=ffi/postgres
 
+uninstall-extension: ## Remove what `make install-extension` installed
+	@$(MAKE) --no-print-directory uninstall-module MODULE=ffi/postgres
+
 # Builds the PGXS module in folder MODULE and installs it. Each server gets its own build folder.
-install-module: MODULE_BUILD = $(TARGET)/modules/$(shell $(or $(PG_CONFIG),pg_config) | cksum | cut -d' ' -f1)/$(MODULE)
+MODULE_BUILD = $(TARGET)/modules/$(shell $(or $(PG_CONFIG),pg_config) | cksum | cut -d' ' -f1)/$(MODULE)
 install-module: $(BUILD)/libheapscan.a
+install-module uninstall-module:
 	@mkdir -p $(MODULE_BUILD)
 	@$(MAKE) -C $(MODULE_BUILD) -f $(CURDIR)/$(MODULE)/Makefile VPATH=$(CURDIR)/$(MODULE) PROJECT=$(CURDIR) \
-		BUILD=$(BUILD) PG_CONFIG=$(abspath $(shell command -v $(or $(PG_CONFIG),pg_config))) CC='$(CC)' WARNINGS='$(WARNINGS)' install
+		VERSION_OF_PROJECT=$(VERSION) BUILD=$(BUILD) CC='$(CC)' WARNINGS='$(WARNINGS)' \
+		PG_CONFIG=$(abspath $(shell command -v $(or $(PG_CONFIG),pg_config))) $(@:-module=)
 
 clean: ## Remove everything that was built
 	rm -rf $(TARGET)

@@ -562,7 +562,7 @@ heapscan_status heapscan_decompress(heapscan_compression compression,
                                     struct heapscan_error *error);
 
 /* ========================================================================================================
- * Numerics: as text, and as scaled integers
+ * Constants from text, and numerics as text and as scaled integers
  * ======================================================================================================== */
 
 // Whether a heapscan_numeric is a number, from HEAPSCAN_NUMERIC_FINITE to HEAPSCAN_NUMERIC_NEGATIVE_INFINITY.
@@ -615,6 +615,21 @@ heapscan_status heapscan_numeric_parse(const char *text,
                                        size_t capacity,
                                        struct heapscan_value *value,
                                        struct heapscan_error *error);
+
+// Turns `length` bytes of text into a constant of the built-in type with this OID: bool, an integer, oid, numeric,
+// date, time, either timestamp, uuid, bytea or any kind of text. `value` may point into `buffer`, for which the text's
+// length and 64 bytes are always enough.
+//
+// Dates are in ISO style, and a timestamptz needs its offset. Other text gives HEAPSCAN_TYPE_MISMATCH, with a message
+// that says how to write it.
+HEAPSCAN_MUST_CHECK
+heapscan_status heapscan_value_parse(uint32_t type_oid,
+                                     const char *text,
+                                     size_t length,
+                                     void *buffer,
+                                     size_t capacity,
+                                     struct heapscan_value *value,
+                                     struct heapscan_error *error);
 
 // Room for the contents of any numeric that the library computes.
 #define HEAPSCAN_NUMERIC_SIZE 80
@@ -3293,10 +3308,11 @@ typedef struct heapscan_cluster heapscan_cluster;
 // For heapscan_cluster_init: read pages whose checksum is wrong.
 #define HEAPSCAN_IGNORE_CHECKSUMS 1
 
-// For heapscan_cluster_init: go on in any state. Rows may then be missing, doubled or of half a transaction.
+// For heapscan_cluster_init: go on in any state, and believe a commit log that seems blanked or old.
+// Rows may then be missing, doubled or of half a transaction.
 #define HEAPSCAN_ALLOW_UNCLEAN 2
 
-// For heapscan_cluster_init: read tables and catalogs that show a sign of lost pages at their end.
+// For heapscan_cluster_init: read tables and catalogs that show a sign of lost pages, or are newer than the cluster.
 #define HEAPSCAN_ALLOW_SHORT_TABLES 4
 
 // The memory that heapscan_cluster_init needs.

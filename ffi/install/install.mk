@@ -14,7 +14,7 @@ install uninstall: export HEAPSCAN_LIBDIR = $(LIBDIR)
 install uninstall: export HEAPSCAN_INCLUDEDIR = $(INCLUDEDIR)
 install uninstall: export HEAPSCAN_DESTDIR = $(DESTDIR)
 
-.PHONY: install uninstall test-install
+.PHONY: install uninstall test-install package test-package
 
 install: library $(if $(BARE_METAL),,$(BUILD)/demo) ## Install heapscan-dump, the header, both libraries, and the files for pkg-config and CMake under PREFIX
 	$(if $(BARE_METAL),$(error Bare metal has nothing to install: link $(BUILD)/libheapscan.a, and use include/heapscan.h))
@@ -25,3 +25,9 @@ uninstall: ## Remove what `make install` installed under PREFIX
 
 test-install: library ## Build programs from the installed C library and from the packaged crate
 	HEAPSCAN_TARGET=$(TARGET) $(PYTHON) -m unittest discover -v -s ffi/install/tests -p '$(INSTALL_TESTS)'
+
+package: ## Build Debian packages in target/packages: the library with heapscan-dump, and the extension for PG_CONFIG
+	@PG_CONFIG='$(PG_CONFIG)' ffi/install/package.sh $(VERSION) $(TARGET)/packages
+
+test-package: package ## Install those packages on this machine, use them, and remove them
+	HEAPSCAN_PACKAGES=$(TARGET)/packages $(RUN_PYTHON) -m unittest discover -v -s ffi/install/tests -p as_packages.py

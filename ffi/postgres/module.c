@@ -7,10 +7,15 @@
 
 #include "nodes/hooks.h"
 #include "nodes/methods.h"
+#include "operation/statistics.h"
 #include "planner/hooks.h"
 #include "settings.h"
 
+#ifdef PG_MODULE_MAGIC_EXT
+PG_MODULE_MAGIC_EXT(.name = "heapscan", .version = RELEASE);
+#else
 PG_MODULE_MAGIC;
+#endif
 
 /* Where even a query with no qual to batch breaks even; docs/performance.md has the measurement. */
 #define DEFAULT_MIN_PAGES 16
@@ -20,6 +25,7 @@ int setting_min_pages = DEFAULT_MIN_PAGES;
 bool setting_adaptive = true;
 int setting_backend = HEAPSCAN_BACKEND_AUTO;
 bool setting_report_choices = false;
+static char *setting_version;
 
 /* Only what this CPU has, so that a wrong choice is refused when it is made. */
 static const struct config_enum_entry *available_backends(void) {
@@ -47,6 +53,8 @@ void _PG_init(void) {
     DefineCustomBoolVariable("heapscan.report_choices",
                              "Says in a notice whether each scan is batched, and if not why.", NULL,
                              &setting_report_choices, false, PGC_USERSET, 0, NULL, NULL, NULL);
+    DefineCustomStringVariable("heapscan.version", "The version of the library that this session has loaded.", NULL,
+                               &setting_version, RELEASE, PGC_INTERNAL, GUC_DISALLOW_IN_FILE, NULL, NULL, NULL);
     MarkGUCPrefixReserved("heapscan");
 
     RegisterCustomScanMethods(&scan_plan_methods);
@@ -54,6 +62,7 @@ void _PG_init(void) {
     RegisterCustomScanMethods(&join_plan_methods);
     RegisterCustomScanMethods(&aggregate_plan_methods);
     RegisterCustomScanMethods(&unnest_plan_methods);
+    install_statistics();
     install_executor_hooks();
     install_planner_hooks();
     /* After a LOAD, what the session has already prepared is batched too. */

@@ -54,7 +54,7 @@ pub fn parse_constant<'b>(type_oid: u32, text: &[u8], buffer: &'b mut [u8]) -> R
         Type::Bytea => {
             return match text.strip_prefix(b"\\x") {
                 Some(digits) => parse_hex(digits, b" ", buffer).map(Value::Bytes).ok_or(BAD_BYTEA),
-                None if text.iter().any(|&byte| byte == b'\\') => Err(BAD_BYTEA),
+                None if text.contains(&b'\\') => Err(BAD_BYTEA),
                 None => padded(text, text.len(), buffer),
             };
         }

@@ -186,7 +186,7 @@ static pg_noinline void hand_over_values(Pipeline *pipeline, const Operand *call
         else
             transition_add(transition, sink->placed.groups[row], glue_datum(&values, row, length));
     }
-    pipeline->counts[ROWS_HANDED_BACK] += pg_popcount64(values.rows);
+    count_hand_backs(pipeline, pg_popcount64(values.rows));
     /* A value that a state refuses has been decoded and encoded in vain. */
     if (!are_put_off)
         pipeline->policy.handed_back += pg_popcount64(values.rows);

@@ -12,19 +12,9 @@
 
 #include "heapscan.h"
 
-/*
- * Things that this code relies on can change without a compile error. Check each before admitting another version.
- *
- * - Every file in internals/, which has all use of the server's private state.
- * - The serial states of aggregates (aggregate/datums.c).
- * - When a Hash Join reads which side, and the barriers of a Parallel Hash (join/join.c and join/shared.c).
- * - The format of B-tree pages, and the rules of a descent (btree/descents.h).
- * - Which leakproof functions can fail, and which built-in ones do more than compute (translate/harmless.c).
- * - What in a regular expression is no literal (translate/regex.c).
- * - Where each kind of plan node keeps its expressions (planner/inputs.c and outputs.c).
- */
+/* Some of another version's changes would compile, and give wrong answers. */
 #if PG_VERSION_NUM < 150000 || PG_VERSION_NUM >= 190000
-#error "heapscan supports PostgreSQL 15 to 18 only"
+#error "heapscan supports PostgreSQL 15 to 18 only. To port it, see the last section of ffi/postgres/README.md"
 #endif
 
 /* These belong to the server's build, and the library reads only this format. */

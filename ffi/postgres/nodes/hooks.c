@@ -1,5 +1,6 @@
 #include "nodes/hooks.h"
 
+#include "access/parallel.h"
 #include "nodes/nodeFuncs.h"
 
 #include "nodes/links.h"
@@ -14,6 +15,7 @@
 
 static ExecutorStart_hook_type next_start;
 static ExecutorRun_hook_type next_run;
+static ExecutorEnd_hook_type next_end;
 
 /* A scan has no link to its parent, so the server's nodes get their sinks and pruners attached from here. */
 static bool link_nodes(PlanState *node, void *context) {
@@ -63,7 +65,21 @@ static void run_executor(QueryDesc *query, ScanDirection direction, uint64 count
     (next_run ? next_run : standard_ExecutorRun)(query, direction, count AND_ONCE(once));
 }
 
+/* A worker adds only its rows. Without a query id it cannot tell which statement of the leader's text they are of. */
+static void end_executor(QueryDesc *query) {
+    Statement *statement = find_statement(query->estate);
+
+    if (statement != NULL && statement->runs > 0 && !(IsParallelWorker() && query->plannedstmt->queryId == 0)) {
+        statement->totals[TOTAL_RUNS] = !IsParallelWorker();
+        statement->totals[TOTAL_NODES] *= !IsParallelWorker();
+        record_run(query->plannedstmt, query->sourceText, statement->totals);
+    }
+    (next_end ? next_end : standard_ExecutorEnd)(query);
+}
+
 void install_executor_hooks(void) {
+    next_end = ExecutorEnd_hook;
+    ExecutorEnd_hook = end_executor;
     next_start = ExecutorStart_hook;
     ExecutorStart_hook = start_executor;
     next_run = ExecutorRun_hook;

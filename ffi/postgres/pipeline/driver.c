@@ -52,9 +52,7 @@ static void release_memory(Pipeline *pipeline) {
     ResetExprContext(pipeline->context);
 }
 
-static bool is_worth_batching(Pipeline *pipeline) {
-    int rows = pg_popcount64(pipeline->batch.offered);
-
+static bool is_worth_batching(Pipeline *pipeline, int rows) {
     if (pipeline->batch.is_unbatched || policy_is_warming_up(&pipeline->policy, rows))
         return false;
     if (unlikely(pipeline->evaluation.library == NULL) && !prepare_pipeline(pipeline))
@@ -211,11 +209,17 @@ bool next_batch(Pipeline *pipeline, bool forward) {
             return false;
         }
         Assert(batch->offered != 0);
-        if (is_worth_batching(pipeline)) {
+
+        int rows = pg_popcount64(batch->offered);
+        int table_rows = pipeline->source->methods->reads_table ? rows : 0;
+
+        if (is_worth_batching(pipeline, rows)) {
             run_batch(pipeline);
+            pipeline->statement->totals[TOTAL_BATCHED] += table_rows;
         } else {
             leave_batch_to_server(batch);
-            pipeline->counts[ROWS_UNBATCHED] += pg_popcount64(batch->offered);
+            pipeline->counts[ROWS_UNBATCHED] += rows;
+            pipeline->statement->totals[TOTAL_UNBATCHED] += table_rows;
         }
     } while (batch->ahead == 0);
     check_masks(batch);

@@ -146,9 +146,15 @@ static inline heapscan_vector vector_of(Pipeline *pipeline, int column, uint64 r
     return vector;
 }
 
+static inline void count_hand_backs(Pipeline *pipeline, int count) {
+    pipeline->counts[ROWS_HANDED_BACK] += count;
+    pipeline->statement->totals[TOTAL_HANDED_BACK] += count;
+}
+
+/* These also speak against further batches. */
 static inline void note_hand_backs(Pipeline *pipeline, int count) {
     pipeline->policy.handed_back += count;
-    pipeline->counts[ROWS_HANDED_BACK] += count;
+    count_hand_backs(pipeline, count);
 }
 
 static inline bool store_row(Pipeline *pipeline, int row, RowValues values) {

@@ -13,6 +13,7 @@ void pipeline_init(Pipeline *pipeline, PlanState *node, PipelineOptions options,
     pipeline->context->ecxt_scantuple = source->slot;
     pipeline->projection = options.is_output ? node->ps_ProjInfo : NULL;
     pipeline->statement = join_statement(node->state);
+    pipeline->statement->totals[TOTAL_NODES] += options.is_output;
     pipeline->user = GetUserId();
     pipeline->backend =
         setting_backend == HEAPSCAN_BACKEND_AUTO ? heapscan_backend_detect() : (heapscan_backend)setting_backend;

@@ -28,6 +28,8 @@ typedef enum RowValues {
 } RowValues;
 
 typedef struct SourceMethods {
+    bool reads_table; /* Only such a source's rows count in the statistics, so that each counts once. */
+
     /* Optional. Before the first batch of a run. `may_stop` says that the run may end before the rows do. */
     void (*start)(Pipeline *pipeline, bool may_stop);
 

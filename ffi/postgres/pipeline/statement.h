@@ -6,11 +6,14 @@
 
 #include "nodes/execnodes.h"
 
+#include "operation/statistics.h"
+
 typedef struct Statement {
     MemoryContextCallback mark;
     uint64 runs;      /* A cursor runs it once for each fetch, and anything may happen in between. */
     bool is_counted;  /* The current run is for so many rows only. */
     bool needs_links; /* One of its pipelines may work for a node above: an OFFSET, a top-N sort or a join. */
+    uint64 totals[TOTALS];
     List *observers;
     List *fixed_lists; /* Of HashedList. */
 } Statement;

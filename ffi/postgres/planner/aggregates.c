@@ -199,6 +199,21 @@ static const char *reading_ahead_refusal(const Surroundings *around, const Plan 
     return NULL;
 }
 
+static const char *name_of(const Expr *expression) {
+    switch (expression != NULL ? nodeTag(expression) : T_Invalid) {
+    case T_Aggref:
+        return psprintf("%s()", get_func_name(((const Aggref *)expression)->aggfnoid));
+    case T_FuncExpr:
+        return psprintf("%s()", get_func_name(((const FuncExpr *)expression)->funcid));
+    case T_OpExpr:
+        return psprintf("the operator %s", get_opname(((const OpExpr *)expression)->opno));
+    case T_SubPlan:
+        return "a subquery";
+    default:
+        return "an expression";
+    }
+}
+
 /*
  * For an input in which no scan can fold the rows. Packing them pays only if the library then does all the work, or if
  * it spares them a Sort.
@@ -210,12 +225,15 @@ static const char *child_refusal(const Surroundings *around, const Plan *child, 
 
     List *expressions = expressions_of(operands);
     Translator translator = start_translation(map_columns_of(expressions), expressions, options->settings_hold);
-    bool needs_server = operands.fed_calls != NIL || has_inexact_key(operands.keys);
 
     *batched = operands;
-    if ((needs_server && !operands.may_defer_rows) || !translate_operands(&translator, batched) ||
-        count_calls(*batched) < count_calls(operands))
-        return "a call or a key has no kernel, and no batched scan or join is directly below it";
+    if (!translate_operands(&translator, batched) || count_calls(*batched) < count_calls(operands))
+        return psprintf("%s cannot be computed for a batch", name_of(translator.culprit));
+    if (operands.fed_calls != NIL && !operands.may_defer_rows)
+        return psprintf("%s has no kernel, and no batched scan or join directly below it can compute its operands",
+                        name_of((Expr *)((Operand *)linitial(operands.fed_calls))->fed_call));
+    if (has_inexact_key(operands.keys) && !operands.may_defer_rows)
+        return "a key's type has no kernel, and no batched scan or join directly below it can compute its operands";
     return reading_ahead_refusal(around, child, calls, expressions, options);
 }
 
@@ -241,8 +259,10 @@ static const char *streaming_refusal(const Surroundings *around, const Plan *pla
     foreach (cell, keys)
         if (((Operand *)lfirst(cell))->type == HEAPSCAN_TYPE_NUMERIC ||
             ((Operand *)lfirst(cell))->type == HEAPSCAN_TYPE_BPCHAR)
-            return "its input is sorted already";
-    return has_ordered_calls || has_inexact_key(keys) ? "its input is sorted already" : NULL;
+            return "its input is sorted already, and a key is a numeric or a char(n)";
+    if (has_ordered_calls)
+        return "its input is sorted already, and a call has DISTINCT or ORDER BY";
+    return has_inexact_key(keys) ? "its input is sorted already, and a key's type has no kernel" : NULL;
 }
 
 bool can_hash_keys(const Agg *aggregate, const Plan *input) {
@@ -262,7 +282,7 @@ bool can_hash_keys(const Agg *aggregate, const Plan *input) {
 static const char *collecting_refusal(const Surroundings *around, const Aggref *call, const Plan *input,
                                       const AggregateOptions *options) {
     if (is_presorted(call) && options->sort == NULL)
-        return "its input is sorted already";
+        return "its input is sorted already, and a call has DISTINCT or ORDER BY";
     if (contain_subplans((Node *)call) || contain_var_clause((Node *)call->aggdirectargs))
         return "a call with ORDER BY or DISTINCT has a subquery, or a direct argument that differs by group";
     /* The server gives such a call its rows as they come, and only its own are known to sort them. */
@@ -351,7 +371,7 @@ const char *aggregate_refusal(const Surroundings *around, const Plan *parent, Pl
     if (aggregate->aggstrategy == AGG_SORTED && !is_sorted && !options->streams && !has_batch_scan(input))
         return "its input is sorted already";
     if (fixed_keys_may_differ(around, aggregate, options->sort, input))
-        return "its input is sorted already";
+        return "a qual fixes a key that may stand for two local times";
     if (drives_join(parent, plan))
         return "its order is that of a join's rows";
     if (spill_repeats_volatile_calls(around, plan, calls))
@@ -373,7 +393,7 @@ const char *aggregate_refusal(const Surroundings *around, const Plan *parent, Pl
     if (refusal == NULL && !ask_scans(input, operands, around->statement->rtable, &batched))
         refusal = child_refusal(around, input, operands, calls, &batched, options);
     if (refusal == NULL && options->streams && options->input != INPUT_SCANS)
-        refusal = "its input is sorted already";
+        refusal = "its input is sorted already, and cannot compute its operands";
     if (refusal != NULL)
         return refusal;
     options->native_transitions = list_copy(distinct_transitions);

@@ -11,6 +11,7 @@
 #include "utils/plancache.h"
 #include "utils/syscache.h"
 
+#include "operation/statistics.h"
 #include "planner/effects.h"
 #include "planner/rewrite.h"
 #include "settings.h"
@@ -22,6 +23,7 @@
 static create_upper_paths_hook_type next_upper_paths;
 static planner_hook_type next_planner;
 static ExecutorStart_hook_type next_start;
+static StringInfo refusal_lines;
 
 /* Copies that have been made, and at how many the plans are made anew. That doubles, so it stays rare. */
 static uint64 copies;
@@ -60,21 +62,42 @@ static void note_effects(PlannerInfo *level, UpperRelationKind stage, RelOptInfo
         next_upper_paths(level, stage, input, output, extra);
 }
 
-static bool rewrite(PlannedStmt *statement, bool reports) {
+static bool rewrite(PlannedStmt *statement, List **refusals) {
     Effects effects = EFFECTS_NONE;
     ListCell *cell;
 
     foreach (cell, statement->invalItems)
         if (lfirst_node(PlanInvalItem, cell)->cacheId == NOTE_OF_EFFECTS)
             effects = Max(effects, lfirst_node(PlanInvalItem, cell)->hashValue);
-    return rewrite_statement(statement, effects, reports);
+    return rewrite_statement(statement, effects, refusals);
+}
+
+StringInfo list_refusals_in(StringInfo lines) {
+    StringInfo earlier = refusal_lines;
+
+    refusal_lines = lines;
+    return earlier;
+}
+
+static void list_refusal(const Refusal *refusal) {
+    appendStringInfo(refusal_lines, "%s%s", refusal_lines->len > 0 ? "\n" : "", refusal->node);
+    if (refusal->table != NULL)
+        appendStringInfo(refusal_lines, " of \"%s\"", refusal->table);
+    appendStringInfo(refusal_lines, ": %s", refusal->reason);
 }
 
 static PlannedStmt *plan_in_batches(Query *query, const char *text, int options, ParamListInfo parameters) {
     PlannedStmt *statement = (next_planner ? next_planner : standard_planner)(query, text, options, parameters);
+    List *refusals = NIL;
+    ListCell *cell;
 
-    if (rewrite(statement, setting_report_choices))
+    if (rewrite(statement, &refusals))
         statement->invalItems = add_note(statement->invalItems, NOTE_OF_STAMP, current_settings());
+    foreach (cell, refusals) {
+        record_refusal(statement, text, lfirst(cell));
+        if (refusal_lines != NULL)
+            list_refusal(lfirst(cell));
+    }
     return statement;
 }
 
@@ -83,7 +106,7 @@ static void start_with_current_settings(QueryDesc *query, int flags) {
 
     if (unlikely(stamp != NULL && stamp->hashValue != current_settings())) {
         query->plannedstmt = (PlannedStmt *)copyObjectImpl(query->plannedstmt);
-        rewrite(query->plannedstmt, false);
+        rewrite(query->plannedstmt, NULL);
         if (++copies == copies_before_replanning) {
             copies_before_replanning *= 2;
             ResetPlanCache();

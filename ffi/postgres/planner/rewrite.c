@@ -10,6 +10,7 @@
 #include "utils/snapmgr.h"
 
 #include "internals/buffers.h"
+#include "operation/statistics.h"
 #include "planner/aggregates.h"
 #include "planner/demand.h"
 #include "planner/effects.h"
@@ -29,17 +30,46 @@
 typedef struct Rewrite {
     PlannedStmt *statement;
     bool reports;
+    List **refusals;
     Effects effects;
     List *unchecked_writes; /* They too may have effects, which is found out only if a node needs to know. */
     bool follows_settings;
     List *fixed_parameters;
 } Rewrite;
 
-/* `name` is that of a scan's table. */
-static void report(const Rewrite *rewrite, const char *node, const char *name, const char *refusal) {
+static Oid table_of(const Rewrite *rewrite, const Scan *scan) {
+    return rt_fetch(scan->scanrelid, rewrite->statement->rtable)->relid;
+}
+
+static bool scans_table(const Plan *plan) {
+    return IsA(plan, SeqScan) || IsA(plan, BitmapHeapScan) || is_index_scan(plan) || is_batch_scan(plan) ||
+           is_batch_index_scan(plan);
+}
+
+/* NULL if it reads none. */
+static const char *first_table(const Rewrite *rewrite, const Plan *plan) {
+    while (plan != NULL && !scans_table(plan))
+        plan = inputs_of(plan) != NIL ? linitial(inputs_of(plan)) : NULL;
+    return plan != NULL ? get_rel_name(table_of(rewrite, (const Scan *)plan)) : NULL;
+}
+
+/* A small node has no time to gain, and most statements have only such. So they cost the statistics nothing. */
+static void report(const Rewrite *rewrite, const char *node, const Plan *plan, const char *reason) {
+    bool matters = reason != NULL && setting_enabled && !is_small(plan->plan_rows, plan->total_cost);
+
+    if (rewrite->refusals == NULL || (!matters && !rewrite->reports))
+        return;
+
+    Refusal refusal = {node, first_table(rewrite, plan), reason};
+
+    if (matters)
+        *rewrite->refusals = lappend(*rewrite->refusals, memcpy(palloc(sizeof(Refusal)), &refusal, sizeof(Refusal)));
     if (rewrite->reports)
-        ereport(NOTICE, errmsg("heapscan: %s is %s%s", name ? psprintf("%s of \"%s\"", node, name) : node,
-                               refusal ? "left to the server: " : "batched", refusal ? refusal : ""));
+        ereport(NOTICE,
+                errmsg("heapscan: %s is %s%s", scans_table(plan) ? psprintf("%s of \"%s\"", node, refusal.table) : node,
+                       reason ? "left to the server: " : "batched", reason ? reason : ""),
+                !scans_table(plan) && reason && refusal.table ? errdetail("Its first table is \"%s\".", refusal.table)
+                                                              : 0);
 }
 
 /* One that depends on a parameter is likely to run many times, and to pay for its start only once. */
@@ -92,10 +122,6 @@ static Surroundings surroundings(Rewrite *rewrite) {
                           .settings_hold = rewrite->effects != EFFECTS_ON_SETTINGS};
 }
 
-static Oid table_of(const Rewrite *rewrite, const Scan *scan) {
-    return rt_fetch(scan->scanrelid, rewrite->statement->rtable)->relid;
-}
-
 static BatchScanOptions options_of_scan(Rewrite *rewrite, const Plan *parent, const Plan *scan, ScanKind kind,
                                         Demand demand) {
     return (BatchScanOptions){.kind = kind,
@@ -117,7 +143,7 @@ static Plan *rewrite_scan(Rewrite *rewrite, const Plan *parent, Scan *scan, Dema
     const char *refusal = scan_refusal(relation, &scan->plan, demand.share);
     ScanKind kind = IsA(scan, BitmapHeapScan) ? SCAN_BITMAP : SCAN_SEQUENTIAL;
 
-    report(rewrite, "scan", RelationGetRelationName(relation), refusal);
+    report(rewrite, "scan", &scan->plan, refusal);
     table_close(relation, NoLock);
     return refusal ? &scan->plan : make_scan_plan(scan, options_of_scan(rewrite, parent, &scan->plan, kind, demand));
 }
@@ -142,8 +168,7 @@ static Plan *rewrite_index_scan(Rewrite *rewrite, const Plan *parent, Plan *plan
     IndexScanView view = view_of_index_scan(plan);
     const char *refusal = index_scan_refusal(rewrite, plan, demand, &facts);
 
-    if (rewrite->reports)
-        report(rewrite, "index scan", get_rel_name(table_of(rewrite, view.scan)), refusal);
+    report(rewrite, "index scan", plan, refusal);
     if (refusal != NULL)
         return plan;
 
@@ -168,7 +193,7 @@ static Plan *rewrite_aggregate(Rewrite *rewrite, const Plan *parent, Plan *plan,
 
     if (split == NULL && refusal == NULL)
         refusal = aggregate_refusal(&around, parent, plan, &options);
-    report(rewrite, "aggregate", NULL, refusal);
+    report(rewrite, "aggregate", plan, refusal);
     if (refusal != NULL)
         return plan;
     return split != NULL ? split : make_aggregate_plan(plan, options);
@@ -219,7 +244,7 @@ static HashJoin *choose_join(Rewrite *rewrite, Plan *plan, Demand demand, JoinOp
            IsA(plan, HashJoin)    ? "hash join"
            : IsA(plan, MergeJoin) ? "merge join"
                                   : "nested loop",
-           NULL, refusal);
+           plan, refusal);
     return refusal == NULL ? join : NULL;
 }
 
@@ -327,8 +352,11 @@ static void note_write(Rewrite *rewrite, Plan *plan) {
         rewrite->unchecked_writes = lappend(rewrite->unchecked_writes, plan);
 }
 
-bool rewrite_statement(PlannedStmt *statement, Effects effects, bool reports) {
-    Rewrite rewrite = {.statement = statement, .reports = reports, .effects = effects};
+bool rewrite_statement(PlannedStmt *statement, Effects effects, List **refusals) {
+    Rewrite rewrite = {.statement = statement,
+                       .reports = refusals != NULL && setting_report_choices,
+                       .refusals = refusals,
+                       .effects = effects};
     Demand of_client = {.share = 1, .extent = EXTENT_AS_ASKED, .sure_extent = EXTENT_AS_ASKED, .needs_place = true};
     /* EXISTS stops at its first row, and a CTE is read only as far as it is needed. */
     Demand of_subquery = {.share = 1, .extent = EXTENT_UNKNOWN, .sure_extent = EXTENT_UNKNOWN};

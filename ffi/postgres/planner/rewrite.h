@@ -10,8 +10,9 @@
 
 /*
  * Gives a plan the batch nodes that the settings now call for, and takes out any others. Returns whether
- * other settings could call for other nodes.
+ * other settings could call for other nodes. Unless `refusals` is NULL, it gets a Refusal for each node that is left
+ * to the server, and the choices are reported if the user has asked for that.
  */
-extern bool rewrite_statement(PlannedStmt *statement, Effects effects, bool reports);
+extern bool rewrite_statement(PlannedStmt *statement, Effects effects, List **refusals);
 
 #endif

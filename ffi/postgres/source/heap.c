@@ -45,7 +45,7 @@ static void count_page(Pipeline *pipeline) {
     const HeapSource *heap = heap_of(pipeline);
 
     pipeline->counts[PAGES_READ]++;
-    pipeline->counts[ROWS_HANDED_BACK] += heap->visibility.handed_back;
+    count_hand_backs(pipeline, heap->visibility.handed_back);
     if (heap->pages.page.entry != NULL)
         pipeline->counts[LOSSY_PAGES] += heap->pages.page.entry->lossy;
 }
@@ -200,6 +200,7 @@ static void restart(Pipeline *pipeline) {
 }
 
 static const SourceMethods methods = {
+    .reads_table = true,
     .start = start,
     .next = next,
     .is_sparse = is_sparse,

@@ -149,6 +149,7 @@ static void prepare(Pipeline *pipeline, heapscan_plan *plan pg_attribute_unused(
 }
 
 static const SourceMethods methods = {
+    .reads_table = true,
     .start = start,
     .next = next,
     .is_sparse = is_sparse,

@@ -2,6 +2,7 @@
 
 #include "catalog/pg_type.h"
 #include "common/string.h"
+#include "mb/pg_wchar.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/array.h"
@@ -117,6 +118,15 @@ static bool folds_more_than_ascii(const NativeFunction *native, List *arguments,
     return pattern == NULL || !pg_is_ascii(pattern) || !has_usual_ascii_cases(collation);
 }
 
+/* The library would hand back every row. */
+static bool trims_more_than_ascii(const NativeFunction *native, List *arguments) {
+    bool trims = native->scalar == HEAPSCAN_SCALAR_TRIM || native->scalar == HEAPSCAN_SCALAR_TRIM_LEFT ||
+                 native->scalar == HEAPSCAN_SCALAR_TRIM_RIGHT;
+    const char *characters = trims && list_length(arguments) == 2 ? constant_text(lsecond(arguments)) : NULL;
+
+    return characters != NULL && pg_database_encoding_max_length() > 1 && !pg_is_ascii(characters);
+}
+
 static bool translate_lowered(Translator *translator, const NativeFunction *native, int index, Expr *side,
                               Oid collation, heapscan_expr *node) {
     heapscan_expr arguments[2];
@@ -157,7 +167,7 @@ static bool translate_native(Translator *translator, Expr *call, const NativeFun
         return translate_lowered_like(translator, native, arguments, collation, node);
     if ((native->flags & NATIVE_PATTERN_LAST) && !is_pattern_taken(llast(arguments)))
         return false;
-    if (count + takes_zone > (int)lengthof(nodes))
+    if (trims_more_than_ascii(native, arguments) || count + takes_zone > (int)lengthof(nodes))
         return false;
     if ((native->flags & NATIVE_ZONED) && !can_cross_zone(translator, arguments))
         return false;

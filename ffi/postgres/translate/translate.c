@@ -267,6 +267,8 @@ bool translate_expr(Translator *translator, Expr *expression, heapscan_type type
 
     bool is_translated = translate_bare(translator, without_relabeling(expression), type, node);
 
+    if (!is_translated && !translator->has_failed_part)
+        translator->culprit = without_relabeling(expression);
     translator->has_failed_part = !is_translated;
     return is_translated;
 }

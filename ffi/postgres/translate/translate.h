@@ -75,6 +75,7 @@ typedef struct Translator {
     int gap_count;
 
     bool has_failed_part; /* The last failure was not that of the node at hand, but of an expression below it. */
+    const Expr *culprit;  /* That expression, or else the node. */
 } Translator;
 
 /* The library judges types and limits. Whatever it refuses stays with the server. */

@@ -2,7 +2,7 @@
 
 from extension import AGGREGATE, INDEX_SCAN, JOIN, PARALLEL, SCAN, ExtensionTest, explain, nodes
 
-NO_FOLD = "a call or a key has no kernel, and no batched scan or join is directly below it"
+NO_FOLD = "bit_xor() has no kernel, and no batched scan or join directly below it can compute its operands"
 VOLATILE_INPUT = "a call may fail, and its input does more than compute with built-in functions"
 NOT_BUILT_IN = "a call above a node that is not batched has a function that is not built in"
 NOT_COMBINED = "it has grouping sets, and a call cannot be put together from those of smaller groups"
@@ -95,7 +95,7 @@ class Choices(ExtensionTest):
             ("SELECT sum(id) FROM t WHERE random() < 2 GROUP BY k", "it hashes rows that call volatile functions"),
             ("SELECT count(DISTINCT k), avg(id::float8) FROM (TABLE t ORDER BY k) t", SORT_MATTERS),
             ("SELECT DISTINCT ON (k) k, id FROM t ORDER BY k, id", "the sort below it is for more than its groups"),
-            ("SELECT sum(pg_column_size(id)) FROM t", NO_FOLD),
+            ("SELECT sum(pg_column_size(id) + 1) FROM t", "pg_column_size() cannot be computed for a batch"),
             ("SELECT count(*), bit_xor(id) FROM t JOIN u ON t.k < u.k", NO_FOLD),
             ("SELECT sum(id / m) FROM t JOIN u ON t.k < u.k WHERE random() < 2 AND m > 0", VOLATILE_INPUT),
             ("SELECT min(id / one()) * 0 FROM t JOIN u ON t.k < u.k", NOT_BUILT_IN),

@@ -7,7 +7,7 @@ from random import Random
 from generator import sql_types
 from generator.tables import Table
 from harness.cluster import Cluster
-from harness.installation import create_extension
+from harness.installation import create_extension, find_extension
 from support import seeds
 
 PACKED, OUTSIDE = "repeat('ab', 1500)", "noise(70)"
@@ -27,7 +27,8 @@ class TriggerTest(unittest.TestCase):
     def setUpClass(cls):
         cls.cluster = Cluster("ffi/postgres", "ffi/tests/server/hot_oracle", settings={"wal_level": cls.WAL_LEVEL})
         cls.addClassCleanup(cls.cluster.close)
-        cls.is_extension = create_extension(cls.cluster)
+        create_extension(cls.cluster)
+        cls.is_extension = find_extension(cls.cluster) is not None
         cls.cluster.run(*sql_types.SETUP, "CREATE EXTENSION amcheck")
 
     def setUp(self):

@@ -106,8 +106,10 @@ impl<'a> Filter<'a> {
                     let mut test = |value| match fetcher.contents(value, &mut room)? {
                         Value::Null => Ok(*are_null),
                         value => {
-                            let note =
-                                |member: Value<'_>, _: &_| Ok(are_all &= matches!(member, Value::Null) == *are_null);
+                            let note = |member: Value<'_>, _: &_| {
+                                are_all &= matches!(member, Value::Null) == *are_null;
+                                Ok(())
+                            };
                             containers::visit_members(Stored::of(value)?, members, note).map(|()| are_all)
                         }
                     };

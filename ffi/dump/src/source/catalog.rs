@@ -69,11 +69,14 @@ pub(crate) struct Catalog<'a> {
     pub(crate) type_rows: BTreeMap<u32, TypeRow>,
     // Each of these is filled as it is needed.
     pub(super) types: HashMap<u32, Arc<DataType>>,
-    pub(super) labels: Option<HashMap<u32, Vec<(u32, Vec<u8>)>>>,
+    pub(super) labels: Option<HashMap<u32, Labels>>,
     pub(super) object_names: HashMap<String, Arc<Names>>,
     pub(super) collations: Option<HashMap<u32, Collation>>,
     pub(crate) losses: Losses,
 }
+
+/// An enum's values, each with its label.
+type Labels = Vec<(u32, Vec<u8>)>;
 
 impl Databases {
     pub(crate) fn open(directory: &Directory, report: &Report<'_>) -> Result<Self> {

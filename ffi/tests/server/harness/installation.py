@@ -1,20 +1,29 @@
 """CREATE EXTENSION heapscan, for a cluster whose modules are installed in its own folder."""
 
 import re
+from pathlib import Path
 
 from .cluster import Cluster
 
 
-def create_extension(cluster: Cluster) -> bool:
-    """Returns whether it is a real extension. A server that cannot look elsewhere for one gets its objects loose."""
-    share = cluster.installed("SHAREDIR")
-    places = {"extension_control_path": f"{share}:$system", "extension_destdir": str(cluster.folder / "installed")}
+def find_extension(cluster: Cluster) -> str | None:
+    """The statement after which a session finds the extension. Only some servers can look elsewhere for one."""
+    places = {
+        "extension_control_path": f"{cluster.installed('SHAREDIR')}:$system",
+        "extension_destdir": str(cluster.folder / "installed"),
+    }
     for setting, place in places.items():
         if cluster.run(f"SELECT current_setting('{setting}', true) IS NOT NULL") == "t":
-            cluster.run(f"SET {setting} = '{place}'", "CREATE EXTENSION heapscan")
-            return True
-    control = dict(re.findall(r"^(\w+) = '(.*)'$", (share / "extension/heapscan.control").read_text(), re.MULTILINE))
-    script = (share / f"extension/heapscan--{control['default_version']}.sql").read_text()
-    script = re.sub(r"^\\echo.*", "", script, flags=re.MULTILINE).replace("MODULE_PATHNAME", control["module_pathname"])
-    cluster.client("psql", "-X", "-v", "ON_ERROR_STOP=1", "-c", script)
-    return False
+            return f"SET {setting} = '{place}'"
+    return None
+
+
+def create_extension(cluster: Cluster) -> str:
+    """Returns the server's messages. A server that cannot find the extension gets its objects loose."""
+    folder = cluster.installed("SHAREDIR") / "extension"
+    # The first version's script has the shortest name, and each later one starts where the last has ended.
+    scripts = sorted(folder.glob("heapscan--*.sql"), key=lambda path: (len(path.name), path.name))
+    loose = re.sub(r"^(\\echo|COMMENT ON EXTENSION).*", "", "".join(map(Path.read_text, scripts)), flags=re.MULTILINE)
+    finding = find_extension(cluster)
+    script = f"{finding}; CREATE EXTENSION heapscan" if finding else loose.replace("MODULE_PATHNAME", "heapscan")
+    return cluster.client("psql", "-X", "-v", "ON_ERROR_STOP=1", "-c", script)
