@@ -22,6 +22,7 @@ const BAD_TIMESTAMP: Error = Error::mismatch(c"write it like 2024-01-31 23:59:59
 const BAD_ZONE: Error = Error::mismatch(c"write it with its offset or UTC, like 2024-01-31 23:59:59+01");
 const BAD_BYTEA: Error = Error::mismatch(c"write it like \\x00ff");
 const BAD_UUID: Error = Error::mismatch(c"write 32 hex digits");
+const BAD_OID: Error = Error::mismatch(c"leave out the leading zeros, which some servers take for octal");
 const BAD_NAME: Error = Error::mismatch(c"a name has at most 63 bytes");
 
 /// Turns text into a value of the built-in type with this OID. Text is taken to be in the database's encoding.
@@ -38,6 +39,7 @@ pub fn parse_constant<'b>(type_oid: u32, text: &[u8], buffer: &'b mut [u8]) -> R
         Type::Int2 => integer(i16::MIN.into(), i16::MAX.into())?,
         Type::Int4 => integer(i32::MIN.into(), i32::MAX.into())?,
         Type::Int8 => integer(i64::MIN, i64::MAX)?,
+        Type::Oid if matches!(trimmed, [b'0', _, ..] | [b'+' | b'-', b'0', _, ..]) => return Err(BAD_OID),
         // To the server, -1 is the largest.
         Type::Oid => (integer(i32::MIN.into(), u32::MAX.into())? as i32).into(),
         Type::Date => infinity(trimmed, i32::MIN.into(), i32::MAX.into()).or(parse_date(trimmed)).ok_or(BAD_DATE)?,

@@ -16,6 +16,17 @@ fn is_space(letter: char) -> bool {
     letter.is_whitespace() || letter == '\u{feff}'
 }
 
+/// From inside a comment. Comments nest.
+fn after_comment(mut rest: &str) -> Option<&str> {
+    let mut depth = 1;
+    while depth > 0 {
+        let at = rest.as_bytes().windows(2).position(|pair| pair == b"/*" || pair == b"*/")?;
+        depth += if rest[at..].starts_with('/') { 1 } else { -1 };
+        rest = &rest[at + 2..];
+    }
+    Some(rest)
+}
+
 impl<'t> Cursor<'t> {
     pub(crate) fn new(text: &'t str) -> Self {
         Self { rest: text }
@@ -27,7 +38,7 @@ impl<'t> Cursor<'t> {
             self.rest = self.rest.trim_start_matches(is_space);
             if let Some(comment) = self.rest.strip_prefix("--") {
                 self.rest = comment.trim_start_matches(|letter| letter != '\n' && letter != '\r');
-            } else if let Some((_, after)) = self.rest.strip_prefix("/*").and_then(|rest| rest.split_once("*/")) {
+            } else if let Some(after) = self.rest.strip_prefix("/*").and_then(after_comment) {
                 self.rest = after;
             } else {
                 return self.rest;

@@ -1,6 +1,8 @@
 //! A database's encoding. Within the program, names and constants are UTF-8.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
+use std::sync::OnceLock;
 
 use encoding_rs as web;
 
@@ -10,6 +12,19 @@ const SQL_ASCII: u32 = 0;
 const UTF8: u32 = 6;
 const FIRST_SINGLE_BYTE: u32 = 8;
 const LONGEST_NAME: usize = 63;
+/// In EUC, the first bytes of a code of the second set, which has two bytes, and of the third, which has three.
+const SECOND_SET: u8 = 0x8e;
+const THIRD_SET: u8 = 0x8f;
+/// A byte of a name that cannot be converted stands as this private character plus its value.
+const FIRST_ESCAPE: u32 = 0x10_ff00;
+
+/// IBM's additions to EUC_JP, from code 8FF3F3 on. Those that an editor might normalize are escaped.
+const IBM_LETTERS: &str = "ⅰⅱⅲⅳⅴⅵⅶⅷⅸⅹⅠⅡⅢⅣⅤⅥⅦⅧⅨⅩ＇＂㈱№℡炻仼僴凬匇匤\u{fa0e}咊坙\u{fa0f}\
+    \u{fa10}增寬峵嵓\u{fa11}德悅愠敎昻晥\u{fa12}\u{f929}栁\u{fa13}\u{fa14}橫櫢淸\
+    淲瀨\u{fa15}\u{fa16}甁皂皞\u{fa17}礰\u{fa18}\u{fa19}\u{fa1a}\u{fa1b}\
+    竧\u{fa1c}\u{fa1d}綠緖\u{fa1e}荢\u{fa1f}薰\u{fa20}\u{fa21}蠇\u{fa22}譿\
+    賴赶\u{fa23}\u{fa24}\u{fa25}郞\u{fa26}鄕\u{fa27}\u{fa28}閒\u{f9dc}\u{fa29}\
+    霻靍靑\u{fa2a}\u{fa2b}\u{fa2c}馞髙魲\u{fa2d}黑";
 
 /// By the server's numbers, with the web's encoding that has the same letters.
 static KNOWN: [(&str, Option<&web::Encoding>); 35] = [
@@ -50,6 +65,12 @@ static KNOWN: [(&str, Option<&web::Encoding>); 35] = [
     ("KOI8U", Some(&web::KOI8_U_INIT)),
 ];
 
+#[derive(Default)]
+struct Tables {
+    letters: HashMap<Vec<u8>, char>,
+    codes: HashMap<char, Vec<u8>>,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Encoding(pub(crate) u32);
 
@@ -69,64 +90,114 @@ impl Encoding {
         self.0 == UTF8 || self.0 == SQL_ASCII
     }
 
-    fn table(self) -> Option<&'static web::Encoding> {
-        KNOWN.get(self.0 as usize)?.1
+    /// Its codes beyond ASCII, in the order in which the server prefers them for a letter that has several.
+    fn codes(self) -> Vec<Vec<u8>> {
+        if self.is_single_byte() {
+            return (0x80..=0xff).map(|byte| vec![byte]).collect();
+        }
+        let is_japanese = self.name() == "EUC_JP";
+        let rows = |last: u8| (0xa1..=last).flat_map(|row| (0xa1..=0xfe).map(move |cell| vec![row, cell]));
+        // The web has IBM's letters in later rows, where the server has none.
+        let first = rows(if is_japanese { 0xf4 } else { 0xfe });
+        let second = (0xa1..=0xdf).map(|cell| vec![SECOND_SET, cell]);
+        let third = rows(0xf4).map(|code| [&[THIRD_SET], &code[..]].concat());
+        first.chain(second.chain(third).filter(|_| is_japanese)).collect()
     }
 
-    /// The characters that the web's table has in places where the server's has others: the web's, and the server's.
-    fn differences(self) -> &'static [(char, char)] {
-        match self.name() {
-            "KOI8U" => &[('ў', '╝'), ('Ў', '╬')],
-            "EUC_CN" => &[('·', '・'), ('—', '―')],
-            _ => &[],
+    /// Where the server's table differs from the web's.
+    fn own_letter(self, code: &[u8]) -> Option<char> {
+        match (self.name(), code) {
+            ("LATIN1" | "LATIN5", &[control @ 0x80..0xa0]) => Some(control.into()),
+            ("KOI8U", [0xae]) => Some('╝'),
+            ("KOI8U", [0xbe]) => Some('╬'),
+            ("EUC_CN", [0xa1, 0xa4]) => Some('・'),
+            ("EUC_CN", [0xa1, 0xaa]) => Some('―'),
+            ("EUC_KR", [0xa2, 0xe8]) => Some('㉾'),
+            ("EUC_JP", [THIRD_SET, 0xa2, 0xc3]) => Some('￤'),
+            ("EUC_JP", &[THIRD_SET, 0xf3, cell @ 0xf3..=0xfe]) => IBM_LETTERS.chars().nth(usize::from(cell - 0xf3)),
+            ("EUC_JP", &[THIRD_SET, 0xf4, cell]) => IBM_LETTERS.chars().nth(usize::from(cell - 0xa1) + 12),
+            _ => None,
         }
     }
 
-    /// The web reads these two as Windows' encodings, which have letters where they have control characters.
-    fn is_control(self, code: u32) -> bool {
-        matches!(self.name(), "LATIN1" | "LATIN5") && (0x80..0xa0).contains(&code)
+    fn tables(self) -> Option<&'static Tables> {
+        static TABLES: [OnceLock<Tables>; KNOWN.len()] = [const { OnceLock::new() }; _];
+        let web = KNOWN.get(self.0 as usize)?.1?;
+        Some(TABLES[self.0 as usize].get_or_init(|| {
+            let mut tables = Tables::default();
+            for code in self.codes() {
+                let from_web = || web.decode_without_bom_handling_and_without_replacement(&code)?.chars().next();
+                if let Some(letter) = self.own_letter(&code).or_else(from_web) {
+                    tables.codes.entry(letter).or_insert_with(|| code.clone());
+                    tables.letters.insert(code, letter);
+                }
+            }
+            tables
+        }))
     }
 
-    pub(crate) fn decode(self, bytes: &[u8]) -> Result<Cow<'_, str>> {
+    fn first_letter(self, bytes: &[u8]) -> Option<(char, usize)> {
+        let length = match *bytes.first()? {
+            ascii @ ..0x80 => return Some((ascii.into(), 1)),
+            _ if self.is_single_byte() => 1,
+            THIRD_SET => 3,
+            _ => 2,
+        };
+        Some((*self.tables()?.letters.get(bytes.get(..length)?)?, length))
+    }
+
+    pub(crate) fn decode(self, mut bytes: &[u8]) -> Result<Cow<'_, str>> {
         let refusal = || failed!("the text cannot be converted from {} to UTF-8", self.name());
         if self.passes_as_utf8() || bytes.is_ascii() {
             return str::from_utf8(bytes).map(Cow::Borrowed).map_err(|_| refusal());
         }
-        let decoded = self.table().and_then(|table| table.decode_without_bom_handling_and_without_replacement(bytes));
-        let (decoded, differences) = (decoded.ok_or_else(refusal)?, self.differences());
-        let mend = |(letter, &byte): (char, &u8)| match differences.iter().find(|pair| pair.0 == letter) {
-            Some(pair) => pair.1,
-            None if byte >= 0x80 && self.is_control(byte.into()) => byte.into(),
-            None => letter,
-        };
-        Ok(decoded.chars().zip(bytes).map(mend).collect())
-    }
-
-    /// For a name, which must not keep a table from being read.
-    pub(crate) fn decode_lossy(self, bytes: &[u8]) -> String {
-        self.decode(bytes).unwrap_or_else(|_| String::from_utf8_lossy(bytes)).into_owned()
+        let mut text = String::with_capacity(2 * bytes.len());
+        while !bytes.is_empty() {
+            let (letter, length) = self.first_letter(bytes).ok_or_else(refusal)?;
+            text.push(letter);
+            bytes = &bytes[length..];
+        }
+        Ok(text.into())
     }
 
     pub(crate) fn encode(self, text: &str) -> Result<Vec<u8>> {
-        let encoded = match self.table() {
-            Some(table) => {
-                let to_web = |letter| self.differences().iter().find(|pair| pair.1 == letter).map_or(letter, |p| p.0);
-                table.encode(&text.chars().map(to_web).collect::<String>()).0.into_owned()
-            }
-            None => text.as_bytes().to_vec(),
-        };
-        // A letter that the encoding lacks comes back as something else. A lossy name has lost its bytes.
-        let is_lossy = self.0 != UTF8 && text.contains(char::REPLACEMENT_CHARACTER);
-        if is_lossy || !self.decode(&encoded).is_ok_and(|decoded| decoded == text) {
-            return Err(failed!("\"{text}\" cannot be written in the database's encoding, {}", self.name()));
+        if self.passes_as_utf8() || text.is_ascii() {
+            return Ok(text.into());
         }
-        Ok(encoded)
+        let refusal = || failed!("\"{text}\" cannot be written in the database's encoding, {}", self.name());
+        let mut bytes = Vec::new();
+        for letter in text.chars() {
+            if letter.is_ascii() {
+                bytes.push(letter as u8);
+            } else {
+                bytes.extend(self.tables().and_then(|tables| tables.codes.get(&letter)).ok_or_else(refusal)?);
+            }
+        }
+        Ok(bytes)
+    }
+
+    /// No name keeps a table from being read, and no two become one: [`Self::encode_names`] gives the bytes back.
+    pub(crate) fn decode_name(self, bytes: &[u8]) -> String {
+        let is_exact = |name: &Cow<'_, str>| self.encode_names(name).is_ok_and(|encoded| encoded == bytes);
+        let escape = |&byte: &u8| char::from_u32(u32::from(byte) + if byte < 0x80 { 0 } else { FIRST_ESCAPE });
+        self.decode(bytes).ok().filter(is_exact).map_or_else(|| bytes.iter().filter_map(escape).collect(), Into::into)
+    }
+
+    /// For a text with names from the catalogs in it.
+    pub(crate) fn encode_names(self, text: &str) -> Result<Vec<u8>> {
+        let is_escape = |letter: char| u32::from(letter) >= FIRST_ESCAPE + 0x80;
+        let mut bytes = Vec::new();
+        for part in text.split_inclusive(is_escape) {
+            bytes.extend(self.encode(part.trim_end_matches(is_escape))?);
+            bytes.extend(part.chars().next_back().filter(|&last| is_escape(last)).map(|escape| escape as u8));
+        }
+        Ok(bytes)
     }
 
     /// The server cuts a long name short, but not in the middle of a character.
     pub(crate) fn clip(self, name: &str) -> String {
         let mut name: String = name.chars().take(LONGEST_NAME).collect();
-        while self.encode(&name).is_ok_and(|bytes| bytes.len() > LONGEST_NAME) {
+        while self.encode_names(&name).is_ok_and(|bytes| bytes.len() > LONGEST_NAME) {
             name.pop();
         }
         name

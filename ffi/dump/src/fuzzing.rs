@@ -7,8 +7,8 @@ use heapscan::tuple::Value;
 use crate::condition::Condition;
 use crate::cursor::Cursor;
 use crate::print::{Text, contrib};
-use crate::table::{Column, Table};
-use crate::types::{DataType, Kind, Storage, built_in};
+use crate::table::{Column, Constant, Table};
+use crate::types::{DataType, Kind, Member, Storage, built_in};
 
 /// The first two bytes choose a type, and the others are a value of it.
 pub fn print(bytes: &[u8]) {
@@ -22,7 +22,14 @@ pub fn print(bytes: &[u8]) {
         0 => DataType::array_of(chosen),
         1 => DataType::new("", Storage::VARLENA, Kind::Range(chosen)),
         2 => DataType::new("", Storage::VARLENA, Kind::Multirange(chosen)),
-        3 => DataType::new("", Storage::VARLENA, Kind::Composite(vec![(chosen.storage, Some(chosen)); 3])),
+        3 => DataType::new(
+            "",
+            Storage::VARLENA,
+            Kind::Composite(vec![
+                Member { storage: chosen.storage, data_type: Some(chosen), missing: Constant::Null };
+                3
+            ]),
+        ),
         _ => Arc::unwrap_or_clone(chosen),
     };
     let value = match contents.first_chunk() {

@@ -108,6 +108,10 @@ pub(crate) enum Place {
     Xmax,
 }
 
+/// Without quotes these are never a column, even where the table has one of that name.
+const VALUE_WORDS: &str = "current_catalog current_date current_role current_schema current_time current_timestamp \
+    current_user false localtime localtimestamp null session_user system_user true user";
+
 const SYSTEM_COLUMNS: [(&str, Place); 3] = [("ctid", Place::Ctid), ("xmin", Place::Xmin), ("xmax", Place::Xmax)];
 
 #[derive(Clone, Debug)]
@@ -164,6 +168,9 @@ impl Table {
     pub(crate) fn parse_place(&self, cursor: &mut Cursor<'_>) -> Result<Option<Place>> {
         if self.has_numbers && cursor.rest().starts_with(|first: char| first.is_ascii_digit()) {
             return self.numbered(cursor.take_while(|digit| digit.is_ascii_digit())).map(Some);
+        }
+        if let Some(word) = VALUE_WORDS.split(' ').find(|word| { *cursor }.skip_words(word)) {
+            return Err(usage!("to SQL, {word} is a value and no column; a column of that name takes double quotes"));
         }
         let Some(mut name) = cursor.name()? else { return Ok(None) };
         if cursor.skip("(") {

@@ -401,7 +401,9 @@ class WithServer(DemoCase):
             struct.pack_into("<HHHHHH", resized, 8, 0, 0, 28, size - 32, size, size | 4)
             struct.pack_into("<I", resized, 24, size - 32 | 1 << 15 | 28 << 17)
             struct.pack_into("<H", resized, size - 12, 0x0B00)  # Frozen, as pg_xact has pages of another size.
-            self.assert_prints("TABLE t", self.scratch(bytes(size) + resized), "--columns=int4", "--no-checksums")
+            result = demo(self.scratch(bytes(size) + resized), "--columns=int4", "--no-checksums", "--xact", self.xact)
+            self.assertEqual((result.returncode, result.stdout), (0, "42\n"))
+            self.assertIn("pages of zeros", result.stderr)
 
     def test_full_disk(self) -> None:
         path = self.write_numbers()

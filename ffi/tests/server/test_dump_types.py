@@ -29,6 +29,20 @@ CREATE TABLE types.names AS
 CREATE TABLE shapes.modifiers (a interval day to second(2), b interval(3), c interval hour, d time(1), e "bit",
     f timestamptz(0)[], g bpchar, h varbit(3), i timetz(2));
 CREATE TABLE shapes.dot AS SELECT '\.' AS "\.";
+CREATE TABLE shapes.accounts AS SELECT 1 AS id;
+ALTER TABLE shapes.accounts ADD balance int DEFAULT 100, ADD note text DEFAULT 'a b';
+CREATE TABLE shapes.audit (old_row shapes.accounts);
+CREATE FUNCTION shapes.log() RETURNS trigger LANGUAGE plpgsql
+    AS 'BEGIN INSERT INTO shapes.audit VALUES (OLD); RETURN OLD; END';
+CREATE TRIGGER log AFTER DELETE ON shapes.accounts FOR EACH ROW EXECUTE FUNCTION shapes.log();
+DELETE FROM shapes.accounts;
+CREATE DOMAIN shapes.boxes AS box[];
+CREATE TABLE shapes.nested_boxes AS SELECT ARRAY[b, b] FROM CAST('{(1,1),(0,0);(2,2),(0,0)}' AS shapes.boxes) b;
+CREATE VIEW shapes.named AS SELECT;
+CREATE TABLE shapes.names_view AS SELECT 'shapes.named'::regclass AS one, '{shapes.named}'::regclass[] AS many;
+CREATE TYPE shapes.words AS RANGE (subtype = text, collation = "POSIX");
+CREATE TABLE shapes.adopted AS SELECT '[B,a]'::shapes.words, 8::oid AS o, 'bob' AS "user";
+ALTER EXTENSION plpgsql ADD TABLE shapes.adopted;
 CREATE ACCESS METHOD heap2 TYPE TABLE HANDLER heap_tableam_handler;
 CREATE TABLE shapes.other_heap USING heap2 AS SELECT string_agg(md5(n::text), '') FROM generate_series(1, 500) n;
 CREATE TABLE shapes.sales AS SELECT n AS id, (n / 7.0)::numeric(12, 3) AS price, date '2024-01-01' + n % 400 AS day,
@@ -105,9 +119,19 @@ class AllTypes(DumpCase):
             queries += ["SELECT * FROM shapes.events ORDER BY kind", "SELECT nextval('shapes.counter') > 42"]
             queries += ["SELECT oid, lo_get(oid) FROM pg_largeobject_metadata"]
             queries += ["SELECT atttypid, atttypmod FROM pg_attribute WHERE attrelid = 'shapes.modifiers'::regclass"]
+            queries += ["SELECT rngcollation FROM pg_range WHERE rngtypid = 'shapes.words'::regtype"]
             copies = (self.copies(queries, database=database) for database in ("source", f"{name}_copy"))
             for query, original, loaded in zip(queries, *copies, strict=True):
                 self.assertTrue(original == loaded, query)
+
+    def test_conditions_are_read_as_sql_reads_them(self) -> None:
+        def where(condition: str):
+            return dump(self.data, "--table=shapes.adopted", "--select=o", "--where", condition)
+
+        self.assert_prints(where("o = 1 /* /* */ OR o = 8 -- */"), "")
+        self.assert_prints(where("\"user\" = 'bob'"), "8\n")
+        self.assert_fails(where("user = 'bob'"), 2, "takes double quotes")
+        self.assert_fails(where("o = '010'"), 2, "octal")
 
     def test_a_folder_that_is_in_use_is_refused(self) -> None:
         self.assert_fails(dump(self.data, "--output", self.data), 2, "is not empty")
@@ -187,8 +211,10 @@ class Encodings(DumpCase):
             cluster.run(f"CREATE DATABASE {name} TEMPLATE template0 ENCODING '{name}' STRATEGY file_copy")
             codes = "41377, 65278" if name.startswith("EUC") else "128, 255"
             cluster.run(letters.format(codes, name, name), database=name.lower())
-        # The web's table lacks this one, which is therefore refused.
-        cluster.run(r"DELETE FROM t WHERE v = U&'\327E'", database="euc_kr")
+        cluster.run(
+            letters.format("9413025, 9436926", "EUC_JP", "EUC_JP").replace("TABLE t", "TABLE IF NOT EXISTS t"),
+            database="euc_jp",
+        )
         table = "CREATE TABLE größe AS SELECT unnest('{café,é,Ã©}'::text[]) AS maß"
         cluster.run("SET client_encoding = UTF8", table, database="latin1")
         data = self.stop_and_copy(cluster)
@@ -200,9 +226,33 @@ class Encodings(DumpCase):
                 expected = copy(cluster, "t", name).split("\n")[:-1]
                 self.assertEqual([pair for pair in zip(read, expected, strict=True) if pair[0] != pair[1]], [])
 
+        for letter in "髙﨑鄧￤№≒丂":
+            expected = cluster.run(f"SELECT ctid FROM t WHERE v = U&'\\{ord(letter):04X}'", database="euc_jp")
+            self.assert_prints(
+                dump(data, "--table=t", "--select=ctid", f"--where=v = '{letter}'", database="euc_jp"), expected + "\n"
+            )
+
         def latin1(*arguments: str):
             return dump(data, "--table=größe", *arguments, database="latin1")
 
         self.assert_prints(latin1("--select=maß", "--where=maß IN ('café', 'é')"), "caf\udce9\n\udce9\n")
         self.assert_fails(latin1("--where=maß = '€'"), 2, "cannot be written in the database's encoding, LATIN1")
         self.assertIn('public."größe"', dump(data, "--list", database="latin1").stdout)
+
+    def test_names_that_cannot_be_converted_stay_apart(self) -> None:
+        cluster = self.start()
+        script = cluster.folder / "names.sql"
+        script.write_bytes(
+            b"""SET client_encoding = SQL_ASCII; CREATE TYPE e AS ENUM ('caf\xe9');
+            CREATE TABLE p (k e, "a\xe9" text, "a\xe8" regclass) PARTITION BY LIST (k);
+            CREATE TABLE "\xe9" (k e, "a\xe8" regclass, "a\xe9" text); ALTER TABLE p ATTACH PARTITION "\xe9" DEFAULT;
+            INSERT INTO p VALUES ('caf\xe9', 'first', '"\xe9"')"""
+        )
+        cluster.run(*(f"CREATE DATABASE {name} TEMPLATE template0 ENCODING 'SQL_ASCII'" for name in ("old", "new")))
+        cluster.client("psql", "-X", "-v", "ON_ERROR_STOP=1", "-f", script, database="old")
+        data, folder = self.stop_and_copy(cluster), self.folder() / "out"
+        self.assert_prints(dump(data, "--table=p", database="old"), 'caf\udce9\tfirst\t"\udce9"\n')
+        self.assert_prints(dump(data, "--output", folder, database="old"), "")
+        (folder / "run.sql").write_text(f"\\cd {folder}\n\\i load.sql\n")
+        cluster.client("psql", "-X", "-f", folder / "run.sql", database="new")
+        self.assertEqual(cluster.run("SELECT ascii(right(k::text, 1)) FROM p", database="new"), "233")

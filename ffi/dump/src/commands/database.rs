@@ -101,9 +101,9 @@ impl Entry {
     }
 }
 
-fn write_file(path: &Path, text: &str) -> Result<()> {
+fn write_file(path: &Path, text: &[u8]) -> Result<()> {
     let target = Target::open(Some(path))?;
-    target.file().write_all(text.as_bytes()).map_err(|error| failed!("cannot write {}: {error}", path.display()))?;
+    target.file().write_all(text).map_err(|error| failed!("cannot write {}: {error}", path.display()))?;
     target.finish(Some(path))
 }
 
@@ -183,7 +183,7 @@ pub(super) fn dump(catalog: &mut Catalog<'_>, folder: &Path, report: &Report<'_>
         "sequences": script.as_ref().ok().map(|script| &script.sequences),
         "tables": entries.iter().map(|entry| entry.manifest(catalog)).collect::<Result<Vec<_>>>()?,
     });
-    write_file(&folder.join("manifest.json"), &format!("{manifest:#}\n"))?;
+    write_file(&folder.join("manifest.json"), format!("{manifest:#}\n").as_bytes())?;
     if unfinished > 0 {
         return Err(failed!(
             "the output is incomplete: {unfinished} of {} tables are not whole; see manifest.json",

@@ -12,7 +12,7 @@ use super::database::Entry;
 use crate::arguments::Format;
 use crate::failure::Result;
 use crate::names::{spell, spell_all, spell_string};
-use crate::source::catalog::Catalog;
+use crate::source::catalog::{Catalog, SERVERS_SCHEMA};
 use crate::source::types::Definition;
 
 pub(super) const LARGE_OBJECT_CATALOGS: [&str; 2] = ["pg_largeobject_metadata", "pg_largeobject"];
@@ -21,10 +21,9 @@ const MAKE_LARGE_OBJECTS: &str = "SELECT count(lo_create(oid)) FROM pg_temp.stag
 const FILL_LARGE_OBJECTS: &str =
     "SELECT count(lo_put(loid, pageno * (current_setting('block_size')::int8 / 4), data)) FROM pg_temp.staged";
 
-const START: &str = r"-- Run this in its own folder: psql -X -f load.sql DATABASE
--- If the database has the tables already, and they are empty, add: -v data_only=1
-\set ON_ERROR_STOP on
-\encoding UTF8
+const HEADING: &str = "-- Run this in its own folder: psql -X -f load.sql DATABASE
+-- If the database has the tables already, and they are empty, add: -v data_only=1";
+const START: &str = r"\set ON_ERROR_STOP on
 SET standard_conforming_strings = on;
 SET search_path = public;
 SET DateStyle = ISO;
@@ -38,14 +37,15 @@ SET LOCAL session_replication_role = replica;
 \else";
 
 pub(super) struct Script {
-    pub(super) text: String,
+    /// In the database's encoding, which alone can spell each of its names.
+    pub(super) text: Vec<u8>,
     pub(super) sequences: Vec<Json>,
 }
 
 struct Author<'c, 'a> {
     catalog: &'c mut Catalog<'a>,
     lines: Vec<String>,
-    /// The types and relations that are there by now, those of extensions included.
+    /// The types that are there by now.
     made: HashSet<u32>,
     of_extensions: HashSet<u32>,
     row_types: HashMap<u32, u32>,
@@ -59,7 +59,8 @@ impl Script {
                 if let Definition::Composite { relation } = row.definition { Some((relation, oid)) } else { None }
             })
             .collect();
-        let lines = vec![START.to_owned()];
+        let encoding = catalog.encoding;
+        let lines = vec![HEADING.to_owned(), format!("\\encoding {}", encoding.name()), START.to_owned()];
         let mut author = Author { catalog, lines, made: HashSet::new(), of_extensions: HashSet::new(), row_types };
         author.make_schemas_and_extensions()?;
         for entry in entries.iter().filter(|entry| entry.work.is_ok()) {
@@ -70,7 +71,7 @@ impl Script {
         author.lines.push(r"\endif".to_owned());
         entries.iter().for_each(|entry| author.load(entry, format));
         author.lines.extend(settings);
-        Ok(Self { text: author.lines.join("\n") + "\nCOMMIT;\n", sequences })
+        Ok(Self { text: encoding.encode_names(&(author.lines.join("\n") + "\nCOMMIT;\n"))?, sequences })
     }
 }
 
@@ -80,7 +81,10 @@ impl Author<'_, '_> {
             self.catalog.schemas.iter().filter(|&(&oid, _)| self.catalog.is_users_schema(oid)).collect();
         schemas.sort();
         self.lines.extend(schemas.iter().map(|(_, name)| format!("CREATE SCHEMA IF NOT EXISTS {};", spell(name))));
-        for row in self.catalog.records("pg_extension", "extname extnamespace")? {
+        let mut extensions = self.catalog.records("pg_extension", "extname extnamespace oid")?;
+        // One that another needs is the older.
+        extensions.sort_by_key(|row| row.oid(2));
+        for row in extensions {
             let (name, schema) = (spell(&row.name(0)), spell(&self.catalog.schema_name(row.oid(1))));
             self.lines.push(format!("CREATE EXTENSION IF NOT EXISTS {name} SCHEMA {schema} CASCADE;"));
         }
@@ -88,7 +92,6 @@ impl Author<'_, '_> {
         let links = self.catalog.records("pg_depend", "classid objid deptype")?;
         let members = links.iter().filter(|link| link.letter(2) == b'e' && kinds.contains(&link.oid(0)));
         self.of_extensions = members.map(|link| link.oid(1)).collect();
-        self.made = self.of_extensions.clone();
         Ok(())
     }
 
@@ -100,7 +103,9 @@ impl Author<'_, '_> {
         }
         let name = self.catalog.spell_in(row.schema, &row.name);
         let statement = match row.definition {
+            Definition::Composite { relation } => return self.make_composite(relation, &name),
             Definition::Base { .. } => return Ok(()),
+            _ if self.of_extensions.contains(&oid) => return Ok(()),
             Definition::Array(part) | Definition::Multirange { range: part, .. } => return self.make_type(part),
             Definition::Domain { base, modifier } => {
                 format!("CREATE DOMAIN {name} AS {}", self.made_type(base, modifier)?)
@@ -111,26 +116,15 @@ impl Author<'_, '_> {
                     .catalog
                     .labels_of(oid)?
                     .iter()
-                    .map(|label| spell_string(&encoding.decode_lossy(&label.1)))
+                    .map(|label| spell_string(&encoding.decode_name(&label.1)))
                     .collect();
                 format!("CREATE TYPE {name} AS ENUM ({})", labels.join(", "))
             }
             Definition::Range { bound, multirange } => {
                 let (bound, multirange) = (self.made_type(bound, -1)?, self.catalog.spell_type(multirange, -1)?);
-                format!("CREATE TYPE {name} AS RANGE (subtype = {bound}, multirange_type_name = {multirange})")
-            }
-            Definition::Composite { relation } if self.of_extensions.contains(&relation) => return Ok(()),
-            Definition::Composite { relation } => {
-                let is_table = self.catalog.relation(relation)?.kind != RelationKind::Other;
-                let mut columns = Vec::new();
-                for attribute in self.catalog.attributes(relation)?.iter().filter(|each| !each.column.is_dropped) {
-                    let spelled = self.made_type(attribute.type_oid, attribute.modifier)?;
-                    columns.push(format!("{} {spelled}", spell(attribute.column.name.as_deref().unwrap_or_default())));
-                }
+                let collation = self.collation_of_range(oid)?;
                 format!(
-                    "CREATE {} ({})",
-                    if is_table { format!("TABLE {name}") } else { format!("TYPE {name} AS") },
-                    columns.join(", ")
+                    "CREATE TYPE {name} AS RANGE (subtype = {bound}, multirange_type_name = {multirange}{collation})"
                 )
             }
         };
@@ -138,7 +132,43 @@ impl Author<'_, '_> {
         Ok(())
     }
 
+    /// It decides which bounds are in order. Only the server's own are in a new database.
+    fn collation_of_range(&mut self, range: u32) -> Result<String> {
+        let ranges = self.catalog.records("pg_range", "rngtypid rngcollation")?;
+        let oid = ranges.iter().find(|row| row.oid(0) == range).map(|row| row.oid(1));
+        let collations = self.catalog.records("pg_collation", "oid collnamespace collname")?;
+        let found = collations.iter().find(|row| Some(row.oid(0)) == oid && row.oid(1) == SERVERS_SCHEMA);
+        Ok(found.map(|row| format!(", collation = {}", spell(&row.name(2)))).unwrap_or_default())
+    }
+
+    fn make_composite(&mut self, relation: u32, name: &str) -> Result<()> {
+        let is_table = self.catalog.relation(relation)?.kind != RelationKind::Other;
+        let is_of_extension = [relation, self.row_types[&relation]].iter().any(|oid| self.of_extensions.contains(oid));
+        let what = match (is_table, is_of_extension) {
+            (true, false) => format!("TABLE {name}"),
+            // It may have been added to the extension by hand.
+            (true, true) => format!("TABLE IF NOT EXISTS {name}"),
+            (false, false) => format!("TYPE {name} AS"),
+            (false, true) => return Ok(()),
+        };
+        let mut columns = Vec::new();
+        for attribute in self.catalog.attributes(relation)? {
+            let column = &attribute.column;
+            if !column.is_dropped && !column.is_virtual {
+                let spelled = self.made_type(attribute.type_oid, attribute.modifier)?;
+                columns.push(format!("{} {spelled}", spell(column.name.as_deref().unwrap_or_default())));
+            }
+        }
+        self.lines.push(format!("CREATE {what} ({});", columns.join(", ")));
+        Ok(())
+    }
+
     fn made_type(&mut self, oid: u32, modifier: i32) -> Result<String> {
+        let row = self.catalog.type_row(oid)?;
+        // Such a value may name a view, a function or a role, which the script does not make.
+        if row.schema == SERVERS_SCHEMA && row.name.trim_start_matches('_').starts_with("reg") {
+            return Ok(if matches!(row.definition, Definition::Array(_)) { "text[]" } else { "text" }.to_owned());
+        }
         self.make_type(oid)?;
         self.catalog.spell_type(oid, modifier)
     }
@@ -178,7 +208,8 @@ impl Author<'_, '_> {
         }
         let (Ok((query, _)), Ok(written)) = (&entry.work, &entry.outcome) else { return };
         if self.of_extensions.contains(&entry.relation.oid) {
-            return self.lines.push(format!("-- {} is left out, since its extension fills that table.", written.file));
+            // The file has the rows that the extension starts with too.
+            self.lines.push(format!("DELETE FROM {};", self.catalog.spell_relation(entry.relation.oid)));
         }
         let csv = if format == Format::Csv { "FORMAT csv, HEADER, " } else { "" };
         let from = format!("FROM '{}' WITH ({csv}ENCODING '{}')", written.file, self.catalog.encoding.name());

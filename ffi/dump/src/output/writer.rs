@@ -36,7 +36,7 @@ impl<'f> Writer<'f> {
         let Rows::Columns(columns) = rows else {
             let mut writer = Self::Lines(file);
             if format == Format::Csv {
-                let names = query.fields.iter().map(|field| query.encoding.encode(&field.name));
+                let names = query.fields.iter().map(|field| query.encoding.encode_names(&field.name));
                 writer.write(Piece::Lines(Lines::header(&names.collect::<Result<Vec<_>>>()?)?))?;
             }
             return Ok(writer);

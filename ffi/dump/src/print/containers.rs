@@ -1,14 +1,12 @@
 //! Values that hold others: arrays, composites and ranges.
 
-use std::sync::Arc;
-
 use heapscan::export::Array;
 use heapscan::tuple::{Column, Tuple, Value};
 
 use super::{MALFORMED, Stored, Text};
 use crate::failure::Result;
 use crate::types::built_in::{BOX, INT2, OID};
-use crate::types::{DataType, Storage};
+use crate::types::{DataType, Kind, Member};
 
 pub(super) const ELEMENT_TYPE_AT: usize = 8;
 /// Alignment within a value counts this much, even if it is stored with a shorter header.
@@ -27,6 +25,15 @@ fn is_space(byte: u8) -> bool {
 
 pub(super) fn with_backslash(byte: u8) -> Option<[u8; 2]> {
     matches!(byte, b'"' | b'\\').then_some([b'\\', byte])
+}
+
+/// A domain over an array can be an element, and has the delimiter of its own elements.
+fn delimiter_of(element: &DataType) -> u8 {
+    match &element.kind {
+        Kind::Array(inner) => delimiter_of(inner),
+        _ if element.oid == BOX => b';',
+        _ => b',',
+    }
 }
 
 pub(super) fn array(stored: Stored<'_>, element: &DataType, text: &mut Text) -> Result<()> {
@@ -49,7 +56,7 @@ pub(super) fn array(stored: Stored<'_>, element: &DataType, text: &mut Text) -> 
         });
         sizes.take_while(|&size| count.is_multiple_of(size)).count()
     };
-    let delimiter = if element.oid == BOX { b';' } else { b',' };
+    let delimiter = delimiter_of(element);
     for (index, value) in array.elements(element.storage.column()).enumerate() {
         if index > 0 {
             text.put(&[delimiter]);
@@ -106,27 +113,28 @@ fn part(value: Value<'_>, data_type: &DataType, special: &[u8], text: &mut Text)
 /// Visits the members that are not dropped. A composite is a tuple whose first word is the varlena's header.
 pub(crate) fn visit_members(
     stored: Stored<'_>,
-    members: &[(Storage, Option<Arc<DataType>>)],
+    members: &[Member],
     mut visit: impl FnMut(Value<'_>, &DataType) -> Result<()>,
 ) -> Result<()> {
     let whole = [&[0; VARLENA_HEADER], stored.0].concat();
     let tuple = Tuple::new(&whole)?;
     let mut offset = 0;
-    for (index, (storage, data_type)) in members.iter().enumerate() {
-        let is_stored = index < tuple.header().column_count() && !tuple.is_null(index);
-        let value = if is_stored { storage.column().read(tuple.data(), &mut offset)? } else { Value::Null };
-        if let Some(data_type) = data_type {
+    for (index, member) in members.iter().enumerate() {
+        let value = if index >= tuple.header().column_count() {
+            member.missing.value()
+        } else if tuple.is_null(index) {
+            Value::Null
+        } else {
+            member.storage.column().read(tuple.data(), &mut offset)?
+        };
+        if let Some(data_type) = &member.data_type {
             visit(value, data_type)?;
         }
     }
     Ok(())
 }
 
-pub(super) fn composite(
-    stored: Stored<'_>,
-    members: &[(Storage, Option<Arc<DataType>>)],
-    text: &mut Text,
-) -> Result<()> {
+pub(super) fn composite(stored: Stored<'_>, members: &[Member], text: &mut Text) -> Result<()> {
     text.put(b"(");
     let mut separator: &[u8] = b"";
     visit_members(stored, members, |value, data_type| {

@@ -110,7 +110,7 @@ impl Databases {
     pub(crate) fn names(&mut self) -> Result<Vec<String>> {
         let mut names = Vec::new();
         self.ask(|cluster| {
-            cluster.databases(|database, name| names.push(Encoding(database.encoding).decode_lossy(name.bytes())))
+            cluster.databases(|database, name| names.push(Encoding(database.encoding).decode_name(name.bytes())))
         })?;
         Ok(names)
     }
@@ -120,7 +120,7 @@ impl Databases {
         let mut stored = name.as_bytes().to_vec();
         self.ask(|cluster| {
             cluster.databases(|database, its_name| {
-                if Encoding(database.encoding).decode_lossy(its_name.bytes()) == name {
+                if Encoding(database.encoding).decode_name(its_name.bytes()) == name {
                     stored = its_name.bytes().to_vec();
                 }
             })
@@ -186,7 +186,7 @@ impl<'a> Catalog<'a> {
         let add = |each: &cluster::Relation| {
             let relation = Relation {
                 oid: each.oid,
-                name: encoding.decode_lossy(each.name.bytes()),
+                name: encoding.decode_name(each.name.bytes()),
                 schema: each.schema,
                 kind: each.kind,
                 persistence: each.persistence,
@@ -261,7 +261,7 @@ impl<'a> Catalog<'a> {
                 is_generated: each.is_generated,
                 is_virtual: each.is_virtual,
                 ..Column::typed(
-                    Some(&encoding.decode_lossy(each.name.bytes())),
+                    Some(&encoding.decode_name(each.name.bytes())),
                     DataType::new("", storage, Kind::Unknown),
                 )
             };

@@ -50,7 +50,7 @@ impl Catalog<'_> {
         };
         // A dash could be an operator.
         spellings.insert(0, if type_name.starts_with("regoper") { "0" } else { "-" }.to_owned());
-        let encoded = spellings.into_iter().map(|(oid, name)| Ok((oid, self.encoding.encode(&name)?)));
+        let encoded = spellings.into_iter().map(|(oid, name)| Ok((oid, self.encoding.encode_names(&name)?)));
         let names = Arc::new(encoded.collect::<Result<Names>>()?);
         self.object_names.insert(type_name.to_owned(), names.clone());
         Ok(Some(names))

@@ -42,7 +42,7 @@ impl Record {
     }
 
     pub(crate) fn name(&self, index: usize) -> String {
-        self.encoding.decode_lossy(self.stored_name(index))
+        self.encoding.decode_name(self.stored_name(index))
     }
 }
 

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use super::catalog::{Catalog, SERVERS_SCHEMA};
 use crate::failure::Result;
 use crate::print::contrib;
-use crate::types::{DataType, Kind, Storage, built_in};
+use crate::table::{Constant, Missing};
+use crate::types::{DataType, Kind, Member, Storage, built_in};
 
 /// Only damage makes a type a part of itself.
 const DEEPEST_TYPE: usize = 256;
@@ -102,7 +103,13 @@ impl Catalog<'_> {
                 let mut members = Vec::new();
                 for attribute in self.attributes(relation)? {
                     let data_type = (!attribute.column.is_dropped).then(|| self.nested_type(attribute.type_oid, depth));
-                    members.push((attribute.column.storage, data_type.transpose()?));
+                    let missing =
+                        if let Missing::Known(value) = attribute.column.missing { value } else { Constant::Null };
+                    members.push(Member {
+                        storage: attribute.column.storage,
+                        data_type: data_type.transpose()?,
+                        missing,
+                    });
                 }
                 Kind::Composite(members)
             }

@@ -11,6 +11,7 @@ use heapscan::tuple::{Column, Value};
 
 use crate::failure::Result;
 use crate::print::Text;
+use crate::table::Constant;
 
 /// How a value lies in a tuple.
 #[derive(Clone, Copy, Debug)]
@@ -40,6 +41,15 @@ pub(crate) type Printer = fn(Value<'_>, &mut Text) -> Result<()>;
 pub(crate) type Names = HashMap<u32, Vec<u8>>;
 
 #[derive(Clone, Debug)]
+pub(crate) struct Member {
+    pub(crate) storage: Storage,
+    /// A dropped member has none.
+    pub(crate) data_type: Option<Arc<DataType>>,
+    /// Its value in a table's row that is older than the column.
+    pub(crate) missing: Constant,
+}
+
+#[derive(Clone, Debug)]
 pub(crate) enum Kind {
     Library(SqlType<'static>),
     Own(Printer),
@@ -54,8 +64,7 @@ pub(crate) enum Kind {
     Range(Arc<DataType>),
     /// Of ranges of this type.
     Multirange(Arc<DataType>),
-    /// A dropped member has no type.
-    Composite(Vec<(Storage, Option<Arc<DataType>>)>),
+    Composite(Vec<Member>),
     /// `regclass` and its kin.
     Reference(Arc<Names>),
     /// `aclitem`, with the names of the roles.
@@ -103,7 +112,7 @@ impl DataType {
         match &self.kind {
             Kind::Unknown => Some(self),
             Kind::Array(part) | Kind::Range(part) | Kind::Multirange(part) => part.unknown_part(),
-            Kind::Composite(members) => members.iter().find_map(|member| member.1.as_ref()?.unknown_part()),
+            Kind::Composite(members) => members.iter().find_map(|member| member.data_type.as_ref()?.unknown_part()),
             _ => None,
         }
     }
