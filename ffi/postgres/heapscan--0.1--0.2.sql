@@ -32,11 +32,12 @@ COMMENT ON EXTENSION heapscan IS 'views and a trial for batched queries, and a t
 -- Making the functions has loaded the library, so this session alone would seem to prove that it is on.
 DO $$ BEGIN
     IF NOT EXISTS (
-        SELECT FROM pg_catalog.pg_settings WHERE name ~ 'preload_libraries$' AND setting ~ '\mheapscan\M'
+        SELECT FROM pg_catalog.pg_settings
+        WHERE name ~ 'preload_libraries$' AND setting ~ '\mheapscan\M' AND source NOT IN ('session', 'client')
         UNION ALL
         SELECT FROM pg_catalog.pg_db_role_setting, pg_catalog.unnest(setconfig) setting
         WHERE setting ~ '^\w+_preload_libraries=.*\mheapscan\M' AND setrole = 0
-          AND setdatabase IN (SELECT oid FROM pg_catalog.pg_database WHERE datname = pg_catalog.current_database()))
+          AND setdatabase IN (0, (SELECT oid FROM pg_catalog.pg_database WHERE datname = pg_catalog.current_database())))
     THEN
         RAISE WARNING 'heapscan is not preloaded, so the next session will batch nothing'
             USING HINT = 'Add heapscan to shared_preload_libraries in postgresql.conf, and restart the server.';

@@ -72,7 +72,7 @@ static void end_executor(QueryDesc *query) {
     if (statement != NULL && statement->runs > 0 && !(IsParallelWorker() && query->plannedstmt->queryId == 0)) {
         statement->totals[TOTAL_RUNS] = !IsParallelWorker();
         statement->totals[TOTAL_NODES] *= !IsParallelWorker();
-        record_run(query->plannedstmt, query->sourceText, statement->totals);
+        record_run(query->plannedstmt, query->sourceText, statement->author, statement->totals);
     }
     (next_end ? next_end : standard_ExecutorEnd)(query);
 }

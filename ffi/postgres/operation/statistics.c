@@ -1,5 +1,6 @@
 #include "operation/statistics.h"
 
+#include "access/parallel.h"
 #include "catalog/pg_authid.h"
 #include "common/hashfn.h"
 #include "funcapi.h"
@@ -147,15 +148,36 @@ static uint64 hash_refusal(const Refusal *refusal) {
     return hash | 1;
 }
 
-static void record(const PlannedStmt *statement, const char *source, const Refusal *refusal, const uint64 *totals) {
-    /* A statement inside a rule or a function may have the place of the one outside. */
-    int size = source != NULL ? strlen(source) : 0;
+Author current_author(void) {
+    return (Author){GetUserId(), !InSecurityRestrictedOperation() && !IsParallelWorker()};
+}
+
+typedef struct Text {
+    const char *start;
+    int length;
+    bool is_one_statement;
+} Text;
+
+/* A plan inside a utility statement, a rule or a worker has no place of its own, and gets all that the client sent. */
+static Text text_of(const PlannedStmt *statement, const char *source) {
+    int size = strlen(source);
     bool is_within = statement->stmt_location >= 0 && statement->stmt_location + statement->stmt_len <= size;
-    int start = is_within ? statement->stmt_location : -1, length = statement->stmt_len;
-    const char *text = CleanQuerytext(source != NULL ? source : "", &start, &length);
-    Key key = {.user = GetUserId(),
+    int location = is_within ? statement->stmt_location : -1;
+    Text text = {.length = statement->stmt_len};
+
+    text.start = CleanQuerytext(source, &location, &text.length);
+    if (text.length > 0 && text.start[text.length - 1] == ';')
+        text.length--;
+    text.is_one_statement = (is_within && statement->stmt_len > 0) || memchr(text.start, ';', text.length) == NULL;
+    return text;
+}
+
+static void record(const PlannedStmt *statement, const char *source, Author author, const Refusal *refusal,
+                   const uint64 *totals) {
+    Text text = text_of(statement, source != NULL ? source : "");
+    Key key = {.user = author.user,
                .database = MyDatabaseId,
-               .query = statement->queryId != 0 ? (uint64)statement->queryId : hash_text(text, length, 0),
+               .query = statement->queryId != 0 ? (uint64)statement->queryId : hash_text(text.start, text.length, 0),
                .refusal = refusal != NULL ? hash_refusal(refusal) : 0};
     bool is_new;
 
@@ -163,10 +185,10 @@ static void record(const PlannedStmt *statement, const char *source, const Refus
 
     Entry *entry = use_entry(&key, &is_new);
 
-    if (is_new) {
-        entry->has_query_id = statement->queryId != 0;
-        copy_clipped(entry->text, sizeof(entry->text), text, length);
-    }
+    entry->has_query_id = statement->queryId != 0;
+    /* The other statements of a text may be those of another role. */
+    if (entry->text[0] == '\0' && author.owns_text && text.is_one_statement)
+        copy_clipped(entry->text, sizeof(entry->text), text.start, text.length);
     if (is_new && refusal != NULL) {
         KEEP(node, refusal->node);
         KEEP(table, refusal->table ? refusal->table : "");
@@ -177,12 +199,12 @@ static void record(const PlannedStmt *statement, const char *source, const Refus
     unlock_table();
 }
 
-void record_run(const PlannedStmt *statement, const char *text, const uint64 totals[TOTALS]) {
-    record(statement, text, NULL, totals);
+void record_run(const PlannedStmt *statement, const char *text, Author author, const uint64 totals[TOTALS]) {
+    record(statement, text, author, NULL, totals);
 }
 
 void record_refusal(const PlannedStmt *statement, const char *text, const Refusal *refusal) {
-    record(statement, text, refusal, (uint64[TOTALS]){1});
+    record(statement, text, current_author(), refusal, (uint64[TOTALS]){1});
 }
 
 /* So that no lock is held while rows are stored, which may wait for a disk. */
@@ -226,6 +248,7 @@ Datum heapscan_statistics(PG_FUNCTION_ARGS) {
                                  [TABLE] = shown(entry, entry->table),
                                  [REASON] = shown(entry, entry->reason)};
         bool nulls[COLUMNS] = {[QUERY_ID] = !entry->has_query_id,
+                               [TEXT] = entry->text[0] == '\0',
                                [NODE] = entry->key.refusal == 0,
                                [TABLE] = entry->table[0] == '\0',
                                [REASON] = entry->key.refusal == 0};

@@ -20,8 +20,17 @@ typedef struct Refusal {
 
 extern void install_statistics(void);
 
+/* Whose entry a statement gets. Only that user may see it. */
+typedef struct Author {
+    Oid user;
+    bool owns_text; /* Not if the server has made itself that user, as for a REFRESH that somebody else has typed. */
+} Author;
+
+/* At a statement's start: a cursor may be closed by another. */
+extern Author current_author(void);
+
 /* `text` may hold several statements, and may be NULL. */
-extern void record_run(const PlannedStmt *statement, const char *text, const uint64 totals[TOTALS]);
+extern void record_run(const PlannedStmt *statement, const char *text, Author author, const uint64 totals[TOTALS]);
 extern void record_refusal(const PlannedStmt *statement, const char *text, const Refusal *refusal);
 
 #endif

@@ -18,6 +18,7 @@ Statement *join_statement(EState *estate) {
 
     if (statement == NULL) {
         statement = MemoryContextAllocZero(estate->es_query_cxt, sizeof(Statement));
+        statement->author = current_author();
         statement->mark = (MemoryContextCallback){.func = mark_as_ours, .arg = statement};
         MemoryContextRegisterResetCallback(estate->es_query_cxt, &statement->mark);
     }

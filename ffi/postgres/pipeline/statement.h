@@ -13,6 +13,7 @@ typedef struct Statement {
     uint64 runs;      /* A cursor runs it once for each fetch, and anything may happen in between. */
     bool is_counted;  /* The current run is for so many rows only. */
     bool needs_links; /* One of its pipelines may work for a node above: an OFFSET, a top-N sort or a join. */
+    Author author;
     uint64 totals[TOTALS];
     List *observers;
     List *fixed_lists; /* Of HashedList. */

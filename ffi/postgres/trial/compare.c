@@ -10,6 +10,7 @@
 #include "utils/guc.h"
 #include "utils/lsyscache.h"
 #include "utils/plancache.h"
+#include "utils/resowner.h"
 
 #include "planner/hooks.h"
 
@@ -118,53 +119,70 @@ static Datum rounded(double number) {
     return DirectFunctionCall2(numeric_round, exact, Int32GetDatum(2));
 }
 
-static Answer answer_with_refusals(const char *query, StringInfo refusals) {
-    StringInfo outer = list_refusals_in(refusals);
-    Answer answer;
+typedef struct Trial {
+    const char *query;
+    int runs;
+    Answer stock, batched;
+    StringInfo refusals;
+    double times[2][MOST_RUNS]; /* Off, and on. */
+} Trial;
 
+static void run_trial(Trial *trial) {
+    SPI_connect();
+    XactReadOnly = true;
+    /* These two runs also warm the caches. */
+    trial->stock = answer_of(trial->query, false);
+    list_refusals_in(trial->refusals);
+    trial->batched = answer_of(trial->query, true);
+    list_refusals_in(NULL);
+    for (int i = 0; i < 2 * trial->runs; i++)
+        trial->times[i % 2][i / 2] = run(trial->query, i % 2, None_Receiver);
+    SPI_finish();
+}
+
+/* A read-only transaction still lets some writes through, such as to temporary tables. This undoes settings too. */
+static void run_and_roll_back(Trial *trial) {
+    MemoryContext caller = CurrentMemoryContext;
+    ResourceOwner owner = CurrentResourceOwner;
+    StringInfo outer_refusals = list_refusals_in(NULL);
+    ErrorData *volatile error = NULL;
+
+    BeginInternalSubTransaction(NULL);
     PG_TRY();
-    { answer = answer_of(query, true); }
-    PG_FINALLY();
-    { list_refusals_in(outer); }
+    { run_trial(trial); }
+    PG_CATCH();
+    {
+        MemoryContextSwitchTo(caller);
+        error = CopyErrorData();
+        FlushErrorState();
+    }
     PG_END_TRY();
-    return answer;
+    list_refusals_in(outer_refusals);
+    RollbackAndReleaseCurrentSubTransaction();
+    MemoryContextSwitchTo(caller);
+    CurrentResourceOwner = owner;
+    if (error != NULL)
+        ReThrowError(error);
 }
 
 PG_FUNCTION_INFO_V1(heapscan_compare);
 
 Datum heapscan_compare(PG_FUNCTION_ARGS) {
-    const char *query = text_to_cstring(PG_GETARG_TEXT_PP(0));
-    int runs = PG_GETARG_INT32(1);
-    double times[2][MOST_RUNS];
-    StringInfo refusals = makeStringInfo();
+    Trial trial = {
+        .query = text_to_cstring(PG_GETARG_TEXT_PP(0)), .runs = PG_GETARG_INT32(1), .refusals = makeStringInfo()};
     TupleDesc descriptor;
 
-    if (runs < 1 || runs > MOST_RUNS)
+    if (trial.runs < 1 || trial.runs > MOST_RUNS)
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("runs must be from 1 to %d", MOST_RUNS));
-    SPI_connect();
+    run_and_roll_back(&trial);
 
-    int settings = NewGUCNestLevel();
-    bool was_read_only = XactReadOnly;
-
-    /* After an error, the end of the transaction or of its savepoint sets this back. */
-    XactReadOnly = true;
-
-    /* These two runs also warm the caches. */
-    Answer stock = answer_of(query, false), batched = answer_with_refusals(query, refusals);
-
-    for (int i = 0; i < 2 * runs; i++)
-        times[i % 2][i / 2] = run(query, i % 2, None_Receiver);
-    XactReadOnly = was_read_only;
-    AtEOXact_GUC(false, settings);
-    SPI_finish();
-
-    double stock_time = median(times[0], runs), batched_time = median(times[1], runs);
+    double stock_time = median(trial.times[0], trial.runs), batched_time = median(trial.times[1], trial.runs);
     Datum values[] = {rounded(stock_time / batched_time),
                       rounded(stock_time),
                       rounded(batched_time),
-                      UInt64GetDatum(stock.rows),
-                      CStringGetTextDatum(verdict(&stock, &batched)),
-                      CStringGetTextDatum(refusals->data)};
+                      UInt64GetDatum(trial.stock.rows),
+                      CStringGetTextDatum(verdict(&trial.stock, &trial.batched)),
+                      CStringGetTextDatum(trial.refusals->data)};
 
     get_call_result_type(fcinfo, NULL, &descriptor);
     return HeapTupleGetDatum(heap_form_tuple(BlessTupleDesc(descriptor), values, (bool[lengthof(values)]){0}));

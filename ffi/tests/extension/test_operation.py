@@ -63,6 +63,23 @@ class Statistics(unittest.TestCase):
         self.assertEqual(self.sql("SELECT query FROM heapscan_statistics()"), "SELECT sum(k) FROM t")
         self.assertIn("permission denied", self.session.attempt("SELECT heapscan_reset_statistics()"))
 
+    def test_no_text_of_another_role_is_shown(self):
+        secret = "SELECT 'secret' \\; "
+        opener = "DECLARE c refcursor; BEGIN OPEN c FOR SELECT id FROM t WHERE s <> 'secret'; MOVE c; END"
+        self.sql(f"CREATE FUNCTION opener() RETURNS void SECURITY DEFINER LANGUAGE plpgsql AS $${opener}$$")
+        self.sql("CREATE MATERIALIZED VIEW sums AS SELECT sum(k) FROM t", "ALTER TABLE sums OWNER TO ann")
+        self.sql("REFRESH /* secret */ MATERIALIZED VIEW sums", f"{secret} REFRESH MATERIALIZED VIEW sums", *PARALLEL)
+        for statement in ("SELECT min(k) FROM t", "EXPLAIN ANALYZE SELECT max(k) FROM t", "SELECT opener()"):
+            self.sql(f"{secret} SET ROLE ann \\; {statement}", "RESET ROLE")
+        shown = self.sql("SET ROLE ann", "SELECT query FROM heapscan_queries ORDER BY 1")
+        self.assertEqual(set(shown.split("\n")), {"SELECT min(k) FROM t", "NULL"})
+
+    def test_a_trial_leaves_nothing_behind(self):
+        self.sql("CREATE TEMP TABLE log (n int)", "BEGIN")
+        self.sql("CREATE FUNCTION logs() RETURNS int LANGUAGE sql AS 'INSERT INTO log VALUES (1) RETURNING n'")
+        self.sql("SELECT heapscan_compare($$SELECT logs(), set_config('transaction_read_only', 'on', true)$$)")
+        self.assertEqual(self.sql("SELECT count(*), current_setting('transaction_read_only') FROM log"), "0|off")
+
     def test_the_table_is_bounded_and_keeps_what_is_in_use(self):
         fill = """DO $$ BEGIN FOR n IN 1 .. 5000 LOOP EXECUTE format('SELECT FROM t LIMIT 1 + 0 * %s', n);
             EXECUTE 'SELECT count(*) FROM (TABLE t LIMIT 1) q'; END LOOP; END $$"""
