@@ -68,10 +68,15 @@ static void begin_output(BatchAggregate *aggregate) {
     PlanState *node = &aggregate->node.ss.ps;
     Aggregation *aggregation = &aggregate->aggregation;
     PipelineOptions options = {
-        .extent = EXTENT_UNKNOWN, .settings_hold = aggregation->options.settings_hold, .is_output = true};
+        .extent = EXTENT_UNKNOWN,
+        .is_below_top_n = aggregation->options.is_below_top_n,
+        .settings_hold = aggregation->options.settings_hold,
+        .is_output = true,
+    };
 
     row_sink_init(&aggregate->rows);
     pipeline_init(&aggregate->output, node, options, make_group_source(aggregation), &aggregate->rows.sink);
+    aggregate->output.statement->needs_links |= options.is_below_top_n;
     if (node->qual != NULL) {
         filter_init_from_node(&aggregate->having, node);
         append_stage(&aggregate->output, &aggregate->having.stage);

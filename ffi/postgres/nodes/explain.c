@@ -235,6 +235,7 @@ static void show_output(BatchAggregate *aggregate, Deparsing how, ExplainState *
     List *native = list_concat_copy(aggregate->having.native_quals, aggregate->having.scalar_quals);
 
     show_quals("Native Filter", native, how, state);
+    show_prunings(prunings_of(&aggregate->output), how, state);
     if (state->verbose)
         show_projection(&aggregate->output, state);
 }

@@ -7,10 +7,12 @@
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 
+#include "nodes/aggregate_node.h"
 #include "nodes/join_node.h"
 #include "prune/observer.h"
 #include "prune/top_n.h"
 #include "settings.h"
+#include "source/groups.h"
 #include "translate/harmless.h"
 
 /* A way down from the node that wants rows dropped. Its expressions are over the outputs of the node that it has come
@@ -82,10 +84,20 @@ static List *follow_outer_side(List *ends, PushdownPath above, BatchJoin *join) 
     return follow(ends, path, outerPlanState(join));
 }
 
+/* The pipeline that a node's rows come out of, if it can drop some. */
+static Pipeline *prunable_pipeline(PlanState *node) {
+    if (!is_batch_aggregate(node->plan))
+        return pipeline_of(node);
+
+    BatchAggregate *aggregate = (BatchAggregate *)node;
+
+    return can_test_groups(&aggregate->aggregation) ? &aggregate->output : NULL;
+}
+
 /* Appends each way that ends at a pipeline, and goes as far down as it can. */
 static List *follow(List *ends, PushdownPath above, PlanState *node) {
     const Plan *plan = node->plan;
-    Pipeline *pipeline = pipeline_of(node);
+    Pipeline *pipeline = prunable_pipeline(node);
     int count = list_length(ends);
 
     if (pipeline == NULL && !passes_rows_through(plan))
@@ -113,6 +125,8 @@ static Pruning *attach(const PushdownPath *path, Pruner *pruner) {
     Pruning *pruning = palloc0(sizeof(Pruning));
 
     *pruning = (Pruning){.pruner = pruner, .keys = path->keys, .guards = path->guards, .joins = path->joins};
+    if (is_batch_aggregate(path->pipeline->node->plan))
+        will_test_groups(path->pipeline, list_make2(path->keys, path->guards));
     /* Nodes are linked from the top down, and their filters are tried in the order in which a row would meet them. */
     add_pruning(path->pipeline, pruning);
     return pruning;

@@ -26,8 +26,9 @@ void append_stage(Pipeline *pipeline, Stage *stage) {
     Stage **end = &pipeline->stages;
 
     Assert(pipeline->evaluation.library == NULL && stage->methods->accepts_row != NULL);
-    while (*end != NULL)
+    while (*end != NULL && !(*end)->methods->stays_last)
         end = &(*end)->next;
+    stage->next = *end;
     *end = stage;
 }
 

@@ -12,6 +12,8 @@
 typedef struct Stage Stage;
 
 typedef struct StageMethods {
+    bool stays_last; /* It drops no row, and has work only for those that all others keep. */
+
     /* All that the library's plan needs room for. */
     List *(*expressions)(const Stage *stage, const Pipeline *pipeline);
 

@@ -270,7 +270,7 @@ Plan *make_aggregate_plan(const Plan *replaced, AggregateOptions options) {
     plan->custom_scan_tlist = results.entries;
     plan->custom_private =
         list_make5(without_input(replaced), options.sort ? without_input(&options.sort->plan) : NULL,
-                   options.native_transitions, list_make2_int(options.input, options.extent),
+                   options.native_transitions, list_make3_int(options.input, options.extent, options.is_below_top_n),
                    list_make5_int(options.settings_hold, options.calls_are_stable, options.calls_have_parameters,
                                   options.calls_round, options.streams));
     plan->custom_private = lappend(plan->custom_private, options.split_nodes);
@@ -288,6 +288,7 @@ AggregateOptions aggregate_options(const Plan *plan) {
                               .split_nodes = llast(packed),
                               .input = linitial_int(enumerations),
                               .extent = lsecond_int(enumerations),
+                              .is_below_top_n = lthird_int(enumerations),
                               .settings_hold = linitial_int(flags),
                               .calls_are_stable = lsecond_int(flags),
                               .calls_have_parameters = lthird_int(flags),

@@ -142,6 +142,7 @@ typedef struct AggregateOptions {
     List *native_transitions; /* The `aggtransno` of each state that the library keeps. */
     AggregateInput input;
     bool settings_hold;
+    bool is_below_top_n;
     bool streams;      /* Its input comes sorted by its keys, so it returns its groups a few at a time. */
     List *split_nodes; /* If it gives partial states for grouping sets: that node as it was planned, and its Sort. */
 

@@ -180,16 +180,18 @@ static Plan *rewrite_index_scan(Rewrite *rewrite, const Plan *parent, Plan *plan
     return make_index_scan_plan(view, options_of_scan(rewrite, parent, plan, SCAN_INDEX, demand));
 }
 
-static Plan *rewrite_aggregate(Rewrite *rewrite, const Plan *parent, Plan *plan, ReadExtent extent) {
+static Plan *rewrite_aggregate(Rewrite *rewrite, const Plan *parent, Plan *plan, Demand demand) {
     rewrite->follows_settings = true;
     if (!setting_enabled && !rewrite->reports)
         return plan;
 
     Surroundings around = surroundings(rewrite);
-    AggregateOptions options = {.extent = extent, .settings_hold = around.settings_hold};
+    AggregateOptions options = {
+        .extent = demand.sure_extent, .settings_hold = around.settings_hold, .is_below_top_n = demand.is_top_n};
     const char *refusal = NULL;
-    Plan *split =
-        has_grouping_sets(plan) && setting_enabled ? split_grouping_sets(&around, (Agg *)plan, extent, &refusal) : NULL;
+    Plan *split = has_grouping_sets(plan) && setting_enabled
+                      ? split_grouping_sets(&around, (Agg *)plan, options.extent, &refusal)
+                      : NULL;
 
     if (split == NULL && refusal == NULL)
         refusal = aggregate_refusal(&around, parent, plan, &options);
@@ -202,7 +204,7 @@ static Plan *rewrite_aggregate(Rewrite *rewrite, const Plan *parent, Plan *plan,
 /* For a node whose inputs have been rewritten. */
 static Plan *rewrite_node(Rewrite *rewrite, const Plan *parent, Plan *plan, Demand demand) {
     if (is_grouping_node(plan))
-        plan = rewrite_aggregate(rewrite, parent, plan, demand.sure_extent);
+        plan = rewrite_aggregate(rewrite, parent, plan, demand);
     if (setting_enabled && (IsA(plan, Unique) || IsA(plan, WindowAgg))) {
         Surroundings around = surroundings(rewrite);
 

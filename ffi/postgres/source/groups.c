@@ -183,9 +183,16 @@ Source *make_group_source(Aggregation *aggregation) {
     for (int i = 0; i < grouping->output_count; i++)
         source->is_tested[i] = grouping->outputs[i].call != NULL && grouping->outputs[i].native == NULL;
     note_tested((Node *)plan->qual, source->is_tested);
-    source->can_batch =
-        grouping->table != NULL && !grouping->has_server_calls && (plan->qual != NIL || !has_plain_outputs(plan));
+    source->can_batch = can_test_groups(aggregation) && (plan->qual != NIL || !has_plain_outputs(plan));
     return &source->source;
+}
+
+void will_test_groups(Pipeline *pipeline, List *expressions) {
+    GroupSource *source = groups_of(pipeline);
+
+    Assert(can_test_groups(source->aggregation) && pipeline->evaluation.library == NULL);
+    note_tested((Node *)expressions, source->is_tested);
+    source->can_batch = true;
 }
 
 bool can_batch_groups(Pipeline *pipeline) {
@@ -223,7 +230,8 @@ static bool compute_other_results(Stage *stage pg_attribute_unused(), Pipeline *
 }
 
 Stage *make_results_stage(void) {
-    static const StageMethods methods = {.expressions = no_expressions,
+    static const StageMethods methods = {.stays_last = true,
+                                         .expressions = no_expressions,
                                          .prepare = prepare_results,
                                          .run = pack_other_results,
                                          .accepts_row = compute_other_results};

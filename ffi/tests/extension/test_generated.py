@@ -166,7 +166,7 @@ class Job:
         rng = Random(seed)
         database = self.databases[seed % len(self.databases)]
         # A long run has enough plans with a smaller share.
-        explained_share = 0.3 if seed < QUICK_SEEDS else 0.08
+        explained_share = 0.5 if seed < QUICK_SEEDS else 0.08
         with ExitStack() as stack:
             sessions = [stack.enter_context(self.cluster.session(database)) for _ in range(3)]
             tables = self.create_tables(rng, sessions[0], seed)

@@ -1,6 +1,6 @@
 """Scans drop the rows that a top-N sort or a hash join above would, and nobody can tell."""
 
-from extension import HASH_JOINS, JOIN, LITTLE_MEMORY, PARALLEL, SCAN, ExtensionTest, explain, nodes
+from extension import AGGREGATE, HASH_JOINS, JOIN, LITTLE_MEMORY, PARALLEL, SCAN, ExtensionTest, explain, nodes
 from protocol import Protocol
 
 LARGE = 2**31 - 1
@@ -52,6 +52,22 @@ class Pruning(ExtensionTest):
         self.assert_mostly_pruned("SELECT * FROM facts WHERE name ~ '1' ORDER BY day, tie DESC LIMIT 30")
         self.assert_mostly_pruned("SELECT id FROM parts ORDER BY price LIMIT 5", "part")
         self.assert_mostly_pruned("SELECT f.id FROM facts f LEFT JOIN picks x USING (k) ORDER BY f.day LIMIT 5")
+
+    def test_groups_are_dropped_before_their_rows_are_made(self):
+        def pruned(query):
+            self.assertNotRegex(self.same(query), "^ERROR")
+            aggregates = nodes(explain(self.session, query, "ANALYZE"), AGGREGATE)
+            return sum(each["Rows Pruned"] for node in aggregates for each in node.get("Pruning", []))
+
+        groups = 'SELECT name, day, count(*), avg(price), min(code::text COLLATE "C") FROM facts GROUP BY 1, 2'
+        for key in ["sum(id) DESC", "4", "4 DESC", "sum(k) NULLS FIRST", "max(wide) - min(id)", "2", "5"]:
+            self.assertGreater(pruned(f"{groups} ORDER BY {key}, 1, 2 LIMIT 7"), 10000)
+        for having in ["sum(id) % 3 > 0", "sum(id) > (SELECT count(*) FROM picks WHERE k < max(facts.k)) % 2"]:
+            self.same(f"{groups} HAVING {having} ORDER BY 4, 1, 2 LIMIT 7")
+        outer = "SELECT x.id, q.* FROM picks x, LATERAL ({} ORDER BY sum(id), 1, 2 LIMIT x.id % 3 + 1) q"
+        self.assertGreater(pruned(outer.format(groups)), 100000)
+        failing = "SELECT id, 1 / (sum(id) - 15000) FROM facts GROUP BY id ORDER BY min(id) LIMIT 3"
+        self.assertIn("division by zero", self.same(failing))
 
     def test_a_sort_that_keeps_no_heap_gets_every_row(self):
         self.assertEqual(sum(self.pruned("SELECT id FROM facts ORDER BY k FETCH FIRST 3 ROWS WITH TIES")), 0)

@@ -42,7 +42,7 @@ class Lookups(Joins):
             self._digest(rows, scope): 4,
             f"SELECT {calls} FROM {source}": 3,
             f"SELECT count(DISTINCT {key}) FROM {source}": 1,
-            f"SELECT sum(t.id), count({scope.name(scope.column())}) FROM {scope.table.name} t WHERE {bound}": 2,
+            f"SELECT sum(t.id), count({scope.name(scope.column())}) FROM {scope.table.name} t WHERE {bound}": 5,
             f"SELECT {key}, count(*), {calls} FROM {source} GROUP BY 1 {order}": 3,
             f"SELECT DISTINCT {key} FROM {source} {order}": 1,
         }

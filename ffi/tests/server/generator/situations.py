@@ -275,7 +275,7 @@ SITUATIONS = [
         7,
         Stage.STATEMENT,
         with_changing_settings,
-        proof=f"{RAN}{ABOVE}current_setting",
+        proof=f"{RAN}{ABOVE}current_setting|current_setting{ABOVE}{RAN}",
         parameter="nullif(current_setting('generator.p{number}'), '')::{type}",
         favours=SORTED,
     ),
