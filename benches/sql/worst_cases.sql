@@ -18,7 +18,7 @@ CREATE TABLE long_texts AS SELECT g AS id, repeat(md5(g::text), 55) AS body FROM
 CREATE TABLE out_of_line (id int, body text);
 ALTER TABLE out_of_line ALTER body SET STORAGE external;
 INSERT INTO out_of_line SELECT g, repeat(md5(g::text), 70) FROM generate_series(1, 10000) g;
-CREATE TABLE repetitive AS SELECT repeat('a', 3000) AS body FROM generate_series(1, 3000);
+CREATE TABLE repetitive AS SELECT repeat('aaaaaaacb', 333) AS body FROM generate_series(1, 3000);
 CREATE TABLE long_numerics AS SELECT (repeat('7', 60) || g)::numeric / 3 AS n FROM generate_series(1, 200000) g;
 
 -- Scans that start often and stop at once.
@@ -70,6 +70,7 @@ CREATE TABLE indexed WITH (fillfactor = 60) AS
 SELECT g AS id, g * 7919 % 100003 AS scattered, g % 100 AS k, ARRAY[g % 7, g % 13] AS tags FROM generate_series(1, 250000) g;
 CREATE INDEX ON indexed (id);
 CREATE INDEX ON indexed (scattered);
+CREATE INDEX ON indexed ((scattered / 8));
 CREATE INDEX ON indexed USING gin (tags);
 
 -- More different values than fit in memory, in several columns.

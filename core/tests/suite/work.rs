@@ -19,10 +19,11 @@ fn limited(table: &Table, plan: &Plan<'static>, expr: Expr, steps: u64) -> Strin
 
 #[test]
 fn a_slow_like_stops_within_a_row() {
-    let table = Table::of(Text, &[bytes("a".repeat(4000)), "b".into(), bytes("a".repeat(4000))]);
+    let long = bytes("a".repeat(3999) + "c");
+    let table = Table::of(Text, &[long, "b".into(), long]);
     let run = "a".repeat(1000);
     // The first is slow in the matcher, and the second in the search for a literal.
-    for pattern in [format!("%{run}_b%"), format!("%{run}b{run}%")] {
+    for pattern in [format!("%{run}_a"), format!("%{run}b{run}%")] {
         let (mut plan, [column]) = table.plan();
         let pattern = plan.constant(Text, bytes(pattern)).unwrap();
         let like = plan.call(Scalar::LIKE, &[column, pattern]).unwrap();

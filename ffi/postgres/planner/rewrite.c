@@ -5,6 +5,7 @@
 #include "access/tableam.h"
 #include "catalog/catalog.h"
 #include "miscadmin.h"
+#include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
 #include "utils/lsyscache.h"
 #include "utils/snapmgr.h"
@@ -26,6 +27,7 @@
 
 /* So many rows of a bitmap count as one of heapscan.min_pages. */
 #define BITMAP_ROWS_PER_PAGE 16
+#define SCATTERED_PAGES 6
 
 typedef struct Rewrite {
     PlannedStmt *statement;
@@ -148,6 +150,17 @@ static Plan *rewrite_scan(Rewrite *rewrite, const Plan *parent, Scan *scan, Dema
     return refusal ? &scan->plan : make_scan_plan(scan, options_of_scan(rewrite, parent, &scan->plan, kind, demand));
 }
 
+/* As in a correlated subquery. Prefetching a few scattered rows repays what each run costs more. */
+static bool repeats_scattered_runs(const Rewrite *rewrite, const Plan *scan, Demand demand) {
+    bool is_repeated = false;
+
+    if (demand.extent != EXTENT_END || scan->total_cost - scan->startup_cost < SCATTERED_PAGES * random_page_cost)
+        return false;
+    for (int parameter = -1; (parameter = bms_next_member(scan->extParam, parameter)) >= 0;)
+        is_repeated |= !list_member_int(rewrite->fixed_parameters, parameter);
+    return is_repeated;
+}
+
 /* The first tests are cheap, as most index scans find a few rows. */
 static const char *index_scan_refusal(Rewrite *rewrite, const Plan *plan, Demand demand, IndexFacts *facts) {
     if (demand.needs_place)
@@ -155,7 +168,8 @@ static const char *index_scan_refusal(Rewrite *rewrite, const Plan *plan, Demand
     rewrite->follows_settings = true;
     if (!setting_enabled)
         return "heapscan.enabled is off";
-    if (is_small(plan->plan_rows * demand.share, plan->total_cost * demand.share))
+    if (is_small(plan->plan_rows * demand.share, plan->total_cost * demand.share) &&
+        !repeats_scattered_runs(rewrite, plan, demand))
         return "it is expected to be too small for heapscan.min_pages";
 
     Surroundings around = surroundings(rewrite);
@@ -174,8 +188,8 @@ static Plan *rewrite_index_scan(Rewrite *rewrite, const Plan *parent, Plan *plan
 
     Surroundings around = surroundings(rewrite);
 
-    if (demand.order == ORDER_FREE && prefers_table_order(view, facts) &&
-        !may_fail_for_a_row(&around, demand.aggregate))
+    if (demand.order == ORDER_FREE && !is_small(plan->plan_rows, plan->total_cost) &&
+        prefers_table_order(view, facts) && !may_fail_for_a_row(&around, demand.aggregate))
         return make_scan_plan(&as_bitmap_scan(view)->scan, options_of_scan(rewrite, parent, plan, SCAN_BITMAP, demand));
     return make_index_scan_plan(view, options_of_scan(rewrite, parent, plan, SCAN_INDEX, demand));
 }

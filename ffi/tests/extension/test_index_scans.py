@@ -43,6 +43,13 @@ class IndexOrder(IndexTest):
     def test_a_sum_of_floats_keeps_it(self):
         self.same("SELECT sum(share) FROM t WHERE k > 10", INDEX_SCAN)
 
+    def test_a_correlated_scan_is_batched_if_its_rows_lie_scattered(self):
+        self.sql("RESET heapscan.min_pages")
+        query = "SELECT sum((SELECT sum(id) FROM t WHERE {})) FROM generate_series(1, 300) g"
+        self.assertRegex(self.same(query.format("name = 'name ' || g"), INDEX_SCAN), r"^\d+$")
+        for condition in ("id = g", "name = (SELECT 'name ' || pg_backend_pid() % 9)"):
+            self.assertEqual(nodes(explain(self.session, query.format(condition)), INDEX_SCAN), [])
+
     def test_a_limit_starts_with_one_row(self):
         query = IN_ORDER.format("SELECT id FROM t WHERE 1 / (id - 2) < 5 ORDER BY id LIMIT 1")
         self.assertNotIn("ERROR", self.same(query, INDEX_SCAN))

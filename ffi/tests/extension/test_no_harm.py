@@ -83,7 +83,7 @@ class NoHarm(ExtensionTest):
 
     def test_a_slow_like_goes_to_the_server_which_can_be_cancelled(self):
         self.sql("SET heapscan.adaptive = off")
-        query = "SELECT count(*) FROM slow WHERE body LIKE '%' || repeat('a', {}) || '_b%'"
+        query = "SELECT count(*) FROM slow WHERE body LIKE '%' || repeat('a', {}) || '_'"
         self.assertEqual(self.counts(query.format(10), "slow"), (0, 0))
         # A row takes three million steps, and a call may take eight.
         self.assertEqual(self.counts(query.format(1000), "slow"), (18, 0))

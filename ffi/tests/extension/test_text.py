@@ -78,7 +78,9 @@ class Text(ExtensionTest):
 
     def test_edits(self):
         self.assert_values("texts", listed(EDITS), 0)
-        self.assert_values("texts", ["btrim(t, 'éa')"], 1 if self.ENCODING == "UTF8" else 0)
+        self.assert_values(
+            "texts", ["btrim(t, 'éa')"], 0, "Scalar Filter" if self.ENCODING == "UTF8" else "Native Filter"
+        )
         self.assertIn("must not be zero", self.same("SELECT max(split_part(t, ',', k)) FROM texts", AGGREGATE))
 
     def test_cases(self):

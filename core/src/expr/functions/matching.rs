@@ -12,6 +12,7 @@ use crate::work::Work;
 pub(super) const ESCAPE: u8 = b'\\';
 /// Runs of this many bytes are tested by loops without an exit, which the compiler vectorizes.
 const STRIDE: usize = 32;
+const LONGEST_CHARACTER: usize = 4;
 
 /// The bits that another byte must share with this one to match it. The cases of a letter differ in one.
 #[inline(always)]
@@ -119,14 +120,19 @@ pub(super) fn matches<const FOLDS: bool>(
         }
         (text, pattern) = loop {
             text = skip_to_start::<FOLDS>(text, segment);
-            let rest = match fit_segment::<FOLDS>(text, segment, encoding) {
+            let (rest, passed) = match fit_segment::<FOLDS>(text, segment, encoding) {
                 // The last segment must also end where the text does.
                 Fit::Whole(rest, later) if rest.is_empty() || !later.is_empty() => break (rest, later),
-                Fit::Whole(rest, _) | Fit::Partial(rest) => rest,
+                Fit::Whole(rest, _) => (rest, 0),
+                // A later fit needs the missed byte further on, and must move about as far as that does.
+                Fit::Partial { rest, missed, slack } => {
+                    let distance = rest.len() - skip_to_start::<FOLDS>(rest, missed).len();
+                    (rest, distance.saturating_sub(slack + 1))
+                }
                 Fit::TextEnded => return Some(false),
             };
             work.spend(text.len() - rest.len())?;
-            text = after_character(text, encoding);
+            text = after_character(text.get(passed..)?, encoding);
         };
     }
     Some(text.is_empty())
@@ -136,8 +142,8 @@ pub(super) fn matches<const FOLDS: bool>(
 enum Fit<'t, 'p> {
     /// With the text and the pattern that follow.
     Whole(&'t [u8], &'p [u8]),
-    /// With the text from the first difference on.
-    Partial(&'t [u8]),
+    /// With the text and the pattern from the first difference on, and how many more bytes the `_`s before it can take.
+    Partial { rest: &'t [u8], missed: &'p [u8], slack: usize },
     /// No later start can fit either.
     TextEnded,
 }
@@ -148,12 +154,14 @@ fn fit_segment<'t, 'p, const FOLDS: bool>(
     mut pattern: &'p [u8],
     encoding: Encoding,
 ) -> Fit<'t, 'p> {
+    let mut slack = 0;
     loop {
         let (literal, later) = match pattern {
             [] | [b'%', ..] => return Fit::Whole(text, pattern),
             _ if text.is_empty() => return Fit::TextEnded,
             [b'_', later @ ..] => {
                 text = after_character(text, encoding);
+                slack += LONGEST_CHARACTER - 1;
                 pattern = later;
                 continue;
             }
@@ -161,7 +169,7 @@ fn fit_segment<'t, 'p, const FOLDS: bool>(
         };
         match text {
             [byte, rest @ ..] if is_like::<FOLDS>(*byte, *literal) => text = rest,
-            _ => return Fit::Partial(text),
+            _ => return Fit::Partial { rest: text, missed: pattern, slack },
         }
         pattern = later;
     }
