@@ -1,4 +1,7 @@
-"""Times TPC-H with the extension off and on, compares the answers, and prints `query, stock ms, heapscan ms, ratio`."""
+"""Times TPC-H with the extension off and on, compares the answers, and prints `query, stock ms, heapscan ms, ratio`.
+
+Where Python has the package duckdb, two more columns have its time, and stock's divided by that.
+"""
 
 import argparse
 import re
@@ -7,6 +10,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import columnar
 from harness.cluster import Cluster
 from run import Query, race_query, server_settings
 
@@ -35,6 +39,7 @@ PARAMETERS = {
     21: "SAUDI ARABIA",
     22: "13|31|23|29|30|18|17",
 }
+TABLES = Path(__file__).parent / "tables.sql"
 LIMITS = {2: 100, 3: 10, 10: 20, 18: 100, 21: 100}
 
 
@@ -72,18 +77,25 @@ def main() -> None:
             "-v",
             f"scale={arguments.scale}",
         ]
-        cluster.client("psql", "-X", *variables, "-f", Path(__file__).parent / "tables.sql")
+        cluster.client("psql", "-X", *variables, "-f", TABLES)
         prewarm = "SELECT pg_prewarm(oid) FROM pg_class WHERE relnamespace = 'public'::regnamespace"
         session.run("CREATE EXTENSION pg_prewarm", "CHECKPOINT", prewarm, prewarm)
         if not arguments.defaults:
             session.run(f"SET max_parallel_workers_per_gather = {arguments.workers}")
-        ratios = []
+        duckdb = columnar.Columnar(arguments.generator, arguments.scale, TABLES) if columnar.is_installed() else None
+        ratios, duckdb_ratios = [], []
         for number in arguments.numbers or PARAMETERS:
             query = query_of(arguments.generator, number)
             result = race_query(session, query, arguments.pairs, arguments.defaults or arguments.workers > 0)
             ratios.append(result.ratio)
-            print(result.row(query.name), flush=True)
-        print(f"geometric mean\t\t\t{statistics.geometric_mean(ratios):.2f}")
+            row = result.row(query.name)
+            if duckdb:
+                elapsed = statistics.median(duckdb.milliseconds(query) for _ in range(arguments.pairs))
+                duckdb_ratios.append(result.baseline / elapsed)
+                row += f"\t{elapsed:.1f}\t{duckdb_ratios[-1]:.2f}"
+            print(row, flush=True)
+        means = (f"{statistics.geometric_mean(each):.2f}" for each in (ratios, duckdb_ratios) if each)
+        print("geometric mean\t", *means, sep="\t\t")
 
 
 if __name__ == "__main__":
