@@ -2932,6 +2932,9 @@ typedef uint32_t heapscan_join_rules;
 // Build rows with a NULL key are kept for heapscan_join_unmarked, as in a right or full join.
 #define HEAPSCAN_JOIN_NULL_KEYS 16
 
+// The last column is always the first key. A table may then keep only one of the two.
+#define HEAPSCAN_JOIN_LAST_COLUMN_IS_KEY 32
+
 // The memory that heapscan_join_init needs, apart from the rows and their index.
 size_t heapscan_join_size(size_t key_count, const struct heapscan_layout *columns);
 

@@ -57,6 +57,8 @@ pub const HEAPSCAN_JOIN_FIRST_MATCH: heapscan_join_rules = 4;
 pub const HEAPSCAN_JOIN_NO_MATCH: heapscan_join_rules = 8;
 /// Build rows with a NULL key are kept for heapscan_join_unmarked, as in a right or full join.
 pub const HEAPSCAN_JOIN_NULL_KEYS: heapscan_join_rules = 16;
+/// The last column is always the first key. A table may then keep only one of the two.
+pub const HEAPSCAN_JOIN_LAST_COLUMN_IS_KEY: heapscan_join_rules = 32;
 
 fn rules_from(flags: heapscan_join_rules) -> Result<Rules> {
     const BAD_RULES: Failure = Failure::invalid(c"the join's rules are unknown, or contradict each other");
@@ -65,13 +67,19 @@ fn rules_from(flags: heapscan_join_rules) -> Result<Rules> {
         HEAPSCAN_JOIN_UNMATCHED => Unmatched::WithoutPartner,
         _ => Unmatched::Always,
     };
-    let matches = match flags & !(HEAPSCAN_JOIN_UNMATCHED | HEAPSCAN_JOIN_ALWAYS_UNMATCHED | HEAPSCAN_JOIN_NULL_KEYS) {
+    let of_table = HEAPSCAN_JOIN_NULL_KEYS | HEAPSCAN_JOIN_LAST_COLUMN_IS_KEY;
+    let matches = match flags & !(HEAPSCAN_JOIN_UNMATCHED | HEAPSCAN_JOIN_ALWAYS_UNMATCHED | of_table) {
         0 => Matches::All,
         HEAPSCAN_JOIN_FIRST_MATCH => Matches::First,
         HEAPSCAN_JOIN_NO_MATCH => Matches::None,
         _ => return Err(BAD_RULES),
     };
-    Ok(Rules { matches, unmatched, keeps_null_keys: flags & HEAPSCAN_JOIN_NULL_KEYS != 0 })
+    Ok(Rules {
+        matches,
+        unmatched,
+        keeps_null_keys: flags & HEAPSCAN_JOIN_NULL_KEYS != 0,
+        last_column_is_key: flags & HEAPSCAN_JOIN_LAST_COLUMN_IS_KEY != 0,
+    })
 }
 
 /// The memory that heapscan_join_init needs, apart from the rows and their index.

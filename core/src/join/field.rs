@@ -3,7 +3,7 @@
 /// The widths that a field can have. Fields lie in this order, so none crosses from one word to the next.
 const WIDTHS: [u32; 5] = [64, 32, 16, 8, 1];
 
-/// Some bits of a record. One of no bits takes no room, and must not be read.
+/// Some bits of a record. One of no bits takes no room, and must be read only as a flag.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Field {
     start: u32,
@@ -47,6 +47,17 @@ impl Field {
     #[inline(always)]
     pub(super) fn signed(self, record: &[u64]) -> u64 {
         self.signed_in(record.get(self.word()).copied().unwrap_or(0))
+    }
+
+    /// For a field of one bit, or of none, which reads as zero.
+    #[inline(always)]
+    pub(super) fn flag_in(self, word: u64) -> u64 {
+        word.wrapping_shr(self.start) & u64::from(self.bits)
+    }
+
+    #[inline(always)]
+    pub(super) fn is_set(self, record: &[u64]) -> bool {
+        self.flag_in(record.get(self.word()).copied().unwrap_or(0)) != 0
     }
 
     /// Its bits are still zero. It takes as many of the value's as it has.

@@ -15,7 +15,7 @@ use crate::chunk::Cell;
 use crate::error::{Error, Result};
 use crate::memory::{Arena, room_for};
 use crate::tuple::{Attribute, Layout, Storage};
-use crate::types::Type;
+use crate::types::{Class, SortKey, Type};
 
 /// Places within a record have 16 bits.
 pub(super) const MOST_RECORD_BYTES: usize = u16::MAX as usize;
@@ -92,7 +92,16 @@ impl<'a> JoinLayout<'a> {
 
         let mut signature = if is_one_word { Field::NONE } else { Field::of(32) };
         let mut length = if has_values { Field::of(16) } else { Field::NONE };
-        let mut has_null_key = Field::of(1);
+        let mut has_null_key = Field::of(rules.keeps_null_keys.into());
+        let is_twin = |column: &JoinColumn| {
+            let is_stored_as_given = matches!(first_key.ty.class(), Class::Word(SortKey::Signed));
+            is_stored_as_given && column.is_by_value() && column.attribute.length == first_key.ty.length()
+        };
+        // Unless rows with a NULL key are kept, such a column is never NULL either.
+        let shares_key = rules.last_column_is_key && !rules.keeps_null_keys && own_columns.last().is_some_and(is_twin);
+        if let Some(twin) = own_columns.last_mut().filter(|_| shares_key) {
+            (twin.word, twin.is_null) = (Field::NONE, Field::NONE);
+        }
         let bits = pack(|place| {
             [&mut signature, &mut length, &mut has_null_key].into_iter().for_each(&mut *place);
             keys.iter_mut().flat_map(|key| &mut key.fields).for_each(&mut *place);
@@ -101,6 +110,9 @@ impl<'a> JoinLayout<'a> {
         let field_bytes = bits.div_ceil(8) as usize;
         if field_bytes > MOST_RECORD_BYTES {
             return Err(TOO_LONG);
+        }
+        if let (true, Some(twin), Some(key)) = (shares_key, own_columns.last_mut(), keys.first()) {
+            twin.word = key.fields[0];
         }
         if let [key] = keys
             && is_one_word

@@ -99,7 +99,7 @@ impl<'r> Records<'r> {
         if row != NO_ROW && record.len() < self.layout.field_words {
             return Err(NO_SUCH_ROW);
         }
-        if row == NO_ROW || column.is_null.unsigned(record) != 0 {
+        if row == NO_ROW || column.is_null.is_set(record) {
             return Ok(Value::Null);
         }
         if column.is_by_value() {
@@ -125,7 +125,7 @@ impl<'r> Records<'r> {
                     .wrapping_add((self.start_of(row) as Datum).wrapping_mul(8))
                     .wrapping_add(column.word.unsigned_in(word)),
             };
-            nulls |= column.is_null.unsigned_in(self.word_with(column.is_null, row)) << pair;
+            nulls |= column.is_null.flag_in(self.word_with(column.is_null, row)) << pair;
         }
         Ok(nulls)
     }

@@ -32,11 +32,14 @@ pub struct Rules {
     pub unmatched: Unmatched,
     /// Whether build rows with a NULL key are kept, for [`Records::unmarked`](super::Records::unmarked).
     pub keeps_null_keys: bool,
+    /// The last column is always the first key. A table may then keep only one of the two.
+    pub last_column_is_key: bool,
 }
 
 impl Rules {
     /// An inner join.
-    pub const INNER: Self = Self { matches: Matches::All, unmatched: Unmatched::Never, keeps_null_keys: false };
+    pub const INNER: Self =
+        Self { matches: Matches::All, unmatched: Unmatched::Never, keeps_null_keys: false, last_column_is_key: false };
     /// A left join, which keeps all outer rows.
     pub const LEFT: Self = Self { unmatched: Unmatched::WithoutPartner, ..Self::INNER };
     /// A right join. The host marks the build rows of its pairs, and takes the unmarked ones at the end.

@@ -266,3 +266,21 @@ fn a_key_that_is_a_column_too_is_stored_once() {
     let mut rows = JoinRows::new(layout_of(&[Text], &[Column::TEXT], Rules::INNER), vec![0; 16].leak());
     assert_eq!(rows.add_row(&[text], &[text]), Ok(true));
 }
+
+#[test]
+fn a_column_that_is_the_key_takes_no_room_if_that_is_stored_as_given() {
+    let cases = [
+        (Int8, Column::INT8, Value::from(-5i64), Rules::INNER, 1),
+        (Int4, Column::INT4, (-5i32).into(), Rules::ANTI, 1),
+        (Int8, Column::INT8, (-5i64).into(), Rules::FULL, 3),
+        (Float8, Column::INT8, Value::Word((-0.0f64).to_bits()), Rules::INNER, 3),
+    ];
+    for (ty, column, value, rules, words) in cases {
+        let layout = layout_of(&[ty], &[column], Rules { last_column_is_key: true, ..rules });
+        let mut rows = JoinRows::new(layout, vec![0; 8].leak());
+        assert!(rows.add_row(&[value], &[value]).unwrap());
+        let records = rows.records();
+        assert_eq!(records.words().len(), words);
+        assert_eq!(records.value(records.rows_after(NO_ROW).next().unwrap(), 0).unwrap().word(), value.word());
+    }
+}

@@ -27,8 +27,12 @@ static void make_handle(JoinTable *table, uint64 seed) {
         table->values = palloc(side->column_count * sizeof(heapscan_value));
         table->handle_memory = palloc(heapscan_join_size(side->key_count, table->layout));
     }
+
+    bool repeats_key = side->columns != NIL && equal(llast(side->columns), linitial(side->key_expressions));
+
     CALL(heapscan_join_init, table->handle_memory, heapscan_join_size(side->key_count, table->layout), side->key_types,
-         side->key_count, table->layout, table->rules, seed, &table->join);
+         side->key_count, table->layout, table->rules | (repeats_key ? HEAPSCAN_JOIN_LAST_COLUMN_IS_KEY : 0), seed,
+         &table->join);
     MemoryContextSwitchTo(caller);
 }
 
