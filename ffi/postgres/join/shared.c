@@ -20,6 +20,7 @@ void shared_table_init(SharedTable *shared, int processes) {
     pg_atomic_init_u64(&shared->pool.claimed, 0);
     pg_atomic_init_u32(&shared->handover_phase, 0);
     pg_atomic_init_u64(&shared->row_words, 0);
+    pg_atomic_init_u32(&shared->holders, 0);
     BarrierInit(&shared->phases, 0);
 }
 
@@ -44,13 +45,21 @@ static uint64 *shared_rows(const Sharing *sharing) {
     return dsa_get_address(sharing->area, sharing->shared->rows);
 }
 
-/* Returns where its rows are to lie in the shared block. */
-static size_t gather(SharedTable *shared, JoinTable *table) {
+/* Where a process's rows lie in the shared block. */
+typedef struct Part {
+    size_t offset, words;
+} Part;
+
+static Part gather(SharedTable *shared, JoinTable *table) {
     while (pg_atomic_read_u32(&shared->handover_phase) == 0 && side_read(table->side))
         if (!join_table_add(table))
             pg_atomic_write_u32(&shared->handover_phase, GATHERING + 1);
     join_table_survey(table);
-    return pg_atomic_fetch_add_u64(&shared->row_words, table->contents.row_words);
+
+    size_t words = table->contents.row_words;
+
+    pg_atomic_fetch_add_u32(&shared->holders, words > 0);
+    return (Part){pg_atomic_fetch_add_u64(&shared->row_words, words), words};
 }
 
 static void move_rows(JoinTable *table, char *to) {
@@ -82,10 +91,16 @@ static void make_index(Sharing *sharing, JoinTable *table) {
     if (!join_table_index(table, index, shared->index_words)) {
         free_block(sharing, &shared->index);
         pg_atomic_write_u32(&shared->handover_phase, INDEXING + 1);
-        sharing->holds_rows = true;
     } else if (table->has_marks) {
         allocate_block(sharing, &shared->marks, table->contents.id_count, DSA_ALLOC_ZERO);
     }
+}
+
+/* The rows did fit, but their index did not. Each feeds its own, so that none waits while one feeds them all. */
+static void take_rows_back(Sharing *sharing, JoinTable *table, Part own) {
+    sharing->holds_rows = own.words > 0;
+    CALL_POLLED(heapscan_join_adopt, table->join, sharing->holds_rows ? shared_rows(sharing) + own.offset : NULL,
+                own.words, serve_interrupts, NULL);
 }
 
 static void open_table(Sharing *sharing, JoinTable *table) {
@@ -101,7 +116,7 @@ static void open_table(Sharing *sharing, JoinTable *table) {
 Built build_together(Sharing *sharing, JoinTable *table, dsa_area *area) {
     SharedTable *shared = sharing->shared;
     bool is_chosen = false;
-    size_t offset = 0;
+    Part own = {0};
 
     Assert(sharing->role == SHARING_DETACHED);
     sharing->area = area;
@@ -116,6 +131,8 @@ Built build_together(Sharing *sharing, JoinTable *table, dsa_area *area) {
         }
         if (is_handed_over) {
             sharing->role = SHARING_HANDS_OVER;
+            if (handover_phase == INDEXING + 1)
+                take_rows_back(sharing, table, own);
             return BUILT_TOO_LARGE;
         }
         if (phase == PROBING) {
@@ -123,11 +140,11 @@ Built build_together(Sharing *sharing, JoinTable *table, dsa_area *area) {
             return BUILT_TABLE;
         }
         if (phase == GATHERING)
-            offset = gather(shared, table);
+            own = gather(shared, table);
         else if (phase == ALLOCATING && is_chosen)
             allocate_block(sharing, &shared->rows, pg_atomic_read_u64(&shared->row_words) * sizeof(uint64), 0);
         else if (phase == COPYING)
-            move_rows(table, (char *)(shared_rows(sharing) + offset));
+            move_rows(table, (char *)(shared_rows(sharing) + own.offset));
         else if (phase == INDEXING && is_chosen)
             make_index(sharing, table);
         is_chosen = BarrierArriveAndWait(&shared->phases, WAIT_EVENT_HASH_BUILD_HASH_INNER);
@@ -155,7 +172,8 @@ void stop_sharing(Sharing *sharing, JoinTable *table) {
         sharing->shared->was_left = true;
         end_probing_together(sharing);
     }
-    if (sharing->role == SHARING_IS_LAST || sharing->holds_rows)
+    if (sharing->role == SHARING_IS_LAST ||
+        (sharing->holds_rows && pg_atomic_sub_fetch_u32(&sharing->shared->holders, 1) == 0))
         free_blocks(sharing);
     if (sharing->role == SHARING_IS_LAST)
         BarrierDetach(&sharing->shared->phases);

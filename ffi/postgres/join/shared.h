@@ -6,9 +6,10 @@
  *   ALLOCATING   One allocates a shared block for all rows.
  *   COPYING      Each moves its rows there.
  *   INDEXING     One makes the index.
- *   PROBING      Each reads its part of the outer side. From here on nobody waits, since a process that has returned a
- * row may be held up by its reader. FILLING      The last to finish returns the inner rows without a match, and frees
- * the table.
+ *   PROBING      Each reads its part of the outer side.
+ *   FILLING      The last to finish returns the inner rows without a match, and frees the table.
+ *
+ * From PROBING on nobody waits, since a process that has returned a row may be held up by its reader.
  *
  * If the table does not fit, the next phase is HANDING OVER instead. A process that holds rows must then get to feed
  * them to the server's Hash, which would end without one that came late. So all wait for each other at their first row.
@@ -27,6 +28,7 @@ typedef struct SharedTable {
     PooledMemory pool;
     pg_atomic_uint32 handover_phase; /* The one that is HANDING OVER; or 0. */
     pg_atomic_uint64 row_words;
+    pg_atomic_uint32 holders; /* The processes that have yet to feed their rows from the shared block. */
     dsa_pointer rows, index, marks;
     size_t index_words;
     bool was_left; /* A process has not finished probing, so the marks are incomplete. */
@@ -37,7 +39,7 @@ typedef struct Sharing {
     SharedTable *shared; /* NULL outside a Parallel Hash. */
     dsa_area *area;
     enum { SHARING_DETACHED, SHARING_PROBES, SHARING_IS_LAST, SHARING_HANDS_OVER } role;
-    bool holds_rows; /* While it hands over: those of all, in the shared block. */
+    bool holds_rows; /* While it hands over: those that it has moved to the shared block. */
 } Sharing;
 
 typedef enum Built {

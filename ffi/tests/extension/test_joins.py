@@ -279,6 +279,16 @@ class ParallelJoins(JoinTest):
         super().setUp()
         self.sql(*PARALLEL)
 
+    def test_every_limit_around_the_shared_tables_size(self):
+        """The rows may fit, and their index not."""
+        self.sql("SET hash_mem_multiplier = 1")
+        query = "SELECT sum(x.small), count(*) FROM facts f JOIN facts x ON f.id * 7001 = x.id * 7001"
+        met = set()
+        for limit in range(64, 400, 16):
+            self.sql(f"SET work_mem = '{limit}kB'")
+            met |= {(join["Parallel Aware"], join["Handed Over"]) for join in self.joins(query)}
+        self.assertEqual(met, {(True, False), (True, True)})
+
     def test_each_kind_in_a_shared_table_and_past_the_limit(self):
         met = set()
         for settings in (
