@@ -4,11 +4,13 @@ use core::num::NonZeroU64;
 
 use bytemuck::{Pod, Zeroable};
 
-use super::state::{Int128, State, StateContext};
+use super::state::{Int128, State, StateContext, are_most, sum_rows};
 use crate::error::Result;
+use crate::mask::rows;
 use crate::numeric::{Decimal, NumericBuffer};
 use crate::tuple::{Datum, Value};
 use crate::types::{HAS_NUMERIC, Type};
+use crate::vector::Vector;
 
 /// Every state counts its values, so this one has nothing to add.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -47,6 +49,23 @@ impl<const AVERAGE: bool> State for IntegerSum<AVERAGE> {
     #[inline(always)]
     fn add<'v>(&mut self, _: StateContext, values: impl Iterator<Item = Self::Element<'v>>) -> Result<()> {
         self.0.set(values.fold(self.0.get(), |sum, word| sum.wrapping_add((word as i64).into())));
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn add_vector(&mut self, context: StateContext, vector: &Vector<'_>, wanted: u64) -> Result<()> {
+        let words = vector.words()?;
+        let sum = if context.input != Type::Int8 {
+            sum_rows(words, wanted, |word| word).into()
+        } else if are_most(wanted) {
+            // The words' upper and lower halves are added apart, since neither sum can overflow.
+            let upper = i128::from(sum_rows(words, wanted, |word| word >> 32));
+            let lower = i128::from(sum_rows(words, wanted, |word| word & 0xffff_ffff));
+            (upper << 32) + lower
+        } else {
+            return self.add(context, rows(wanted).map(|row| words[row]));
+        };
+        self.0.set(self.0.get().wrapping_add(sum));
         Ok(())
     }
 

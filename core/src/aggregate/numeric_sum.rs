@@ -4,9 +4,9 @@ use core::num::NonZeroU64;
 
 use bytemuck::{Pod, Zeroable};
 
-use super::state::{State, StateContext};
+use super::state::{State, StateContext, sum_rows};
 use crate::error::Result;
-use crate::mask::{BATCH_ROWS, PerRow, rows};
+use crate::mask::rows;
 use crate::numeric::{Decimal, Numeric, NumericBuffer, Wide};
 use crate::tuple::Value;
 use crate::vector::Vector;
@@ -59,17 +59,6 @@ impl Total {
     }
 }
 
-/// It cannot overflow. Where most rows are wanted, all are added in lanes and the others are taken off again.
-#[inline(always)]
-fn sum_of_narrow(units: &PerRow<u64>, narrow: u64) -> i64 {
-    let sum_of = |wanted| rows(wanted).fold(0, |sum: u64, row| sum.wrapping_add(units[row]));
-    if (narrow.count_ones() as usize) < BATCH_ROWS * 5 / 8 {
-        return sum_of(narrow) as i64;
-    }
-    let all = units.0.iter().fold(0, |sum: u64, &units| sum.wrapping_add(units));
-    all.wrapping_sub(sum_of(!narrow)) as i64
-}
-
 impl<const AVERAGE: bool> State for NumericSum<AVERAGE> {
     type Element<'v> = Numeric;
 
@@ -92,7 +81,8 @@ impl<const AVERAGE: bool> State for NumericSum<AVERAGE> {
         let numerics = vector.numerics()?;
         let narrow = wanted & numerics.narrow;
         if narrow != 0 {
-            self.0.add_units(i128::from(sum_of_narrow(&numerics.units, narrow)).into(), numerics.scale().into());
+            let units = sum_rows(&numerics.units, narrow, |units| units);
+            self.0.add_units(i128::from(units).into(), numerics.scale().into());
         }
         self.add(context, rows(wanted & !narrow).map(|row| numerics.get(row)))
     }

@@ -5,7 +5,7 @@ use bytemuck::Pod;
 use super::function::Function;
 use crate::error::{Error, ErrorKind, Result};
 use crate::invariant::Invariant;
-use crate::mask::{bit, rows};
+use crate::mask::{BATCH_ROWS, PerRow, bit, rows};
 use crate::numeric::{Numeric, NumericBuffer};
 use crate::tuple::{Datum, Value};
 use crate::types::Type;
@@ -159,4 +159,21 @@ impl Int128 {
     pub(super) fn set(&mut self, value: i128) {
         *self = bytemuck::must_cast(value);
     }
+}
+
+#[inline(always)]
+pub(super) fn are_most(wanted: u64) -> bool {
+    wanted.count_ones() as usize >= BATCH_ROWS * 5 / 8
+}
+
+/// The sum of a part of each word, which must be too short to overflow. Where most rows are wanted, all are added in
+/// lanes and the others are taken off again.
+#[inline(always)]
+pub(super) fn sum_rows(words: &PerRow<u64>, wanted: u64, part: impl Fn(i64) -> i64) -> i64 {
+    let add = |sum: i64, word: u64| sum.wrapping_add(part(word as i64));
+    let sum_of = |wanted| rows(wanted).map(|row| words[row]).fold(0, add);
+    if !are_most(wanted) {
+        return sum_of(wanted);
+    }
+    words.0.iter().copied().fold(0, add).wrapping_sub(sum_of(!wanted))
 }

@@ -65,6 +65,10 @@ fn integer_sums_and_averages_are_exact() {
     assert_eq!(aggregate(Sum, Int2, &values![i16::MIN, NULL].repeat(100)), Ok((-3_276_800).into()));
     assert_eq!(aggregate(Sum, Int4, &[i32::MAX.into(); 3]), Ok(6_442_450_941i64.into()));
     assert_eq!(aggregate(Sum, Int8, &[i64::MIN.into(); 3]), Ok(numeric("-27670116110564327424")));
+    let most_rows = |value: Value<'static>| [value, value, NULL, value].repeat(16);
+    assert_eq!(aggregate(Sum, Int8, &most_rows(i64::MAX.into())), Ok(numeric("442721857769029238736")));
+    assert_eq!(aggregate(Sum, Int8, &most_rows((-i64::MAX).into())), Ok(numeric("-442721857769029238736")));
+    assert_eq!(aggregate(Sum, Int4, &most_rows(i32::MIN.into())), Ok((-48i64 << 31).into()));
     for (rows, average) in [
         (&values![1, 2, NULL][..], "1.5000000000000000"),
         (&values![1, 0, 0], "0.33333333333333333333"),

@@ -41,6 +41,26 @@ fn integers_overflow_at_the_result_type() {
 }
 
 #[test]
+fn full_batches_of_integers_overflow_at_the_same_values() {
+    type Exact = fn(i128, i128) -> i128;
+    let operators: [(Scalar, Exact); 3] =
+        [(Scalar::ADD, |a, b| a + b), (Scalar::SUBTRACT, |a, b| a - b), (Scalar::MULTIPLY, |a, b| a * b)];
+    for (ty, bits) in [(Int2, 16), (Int4, 32), (Int8, 64)] {
+        let range = -(1i128 << (bits - 1))..1 << (bits - 1);
+        let powers = [0, bits / 2 - 1, bits / 2, bits - 2, bits - 1].map(|power| 1i128 << power);
+        let edges = powers.into_iter().flat_map(|edge| [edge, edge - 1, -edge, 1 - edge]);
+        let edges: Vec<_> = edges.filter(|edge| range.contains(edge)).collect();
+        let pairs = || edges.iter().flat_map(|&a| edges.iter().map(move |&b| (a, b)));
+        for (operator, exact) in operators {
+            let stored = |a, b| exact(a, b).clamp(range.start, range.end - 1) as i64;
+            let rows: Vec<_> = pairs().map(|(a, b)| values![a as i64, b as i64, stored(a, b)]).collect();
+            let fits = |(a, b)| if range.contains(&exact(a, b)) { 'T' } else { '?' };
+            assert_eq!(equations([ty; 3], operator, &rows), pairs().map(fits).collect::<String>(), "{ty:?}");
+        }
+    }
+}
+
+#[test]
 fn floats_overflow_and_underflow_only_from_ordinary_operands() {
     let (infinity, nan) = (f64::INFINITY, f64::NAN);
     let sums = [values![1e308, 1e308, infinity], values![infinity, 1.0, infinity], values![infinity, -infinity, nan]];

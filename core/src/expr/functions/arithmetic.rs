@@ -7,7 +7,7 @@ use crate::expr::language::Arithmetic;
 use crate::mask::{bit, rows};
 use crate::numeric::Numeric;
 use crate::simd::with_lanes;
-use crate::tuple::{Datum, sign_extend};
+use crate::tuple::Datum;
 use crate::types::{Family, HAS_NUMERIC, Type};
 use crate::vector::{Outcome, is_sparse};
 
@@ -19,7 +19,7 @@ macro_rules! operator {
             prepare: |inputs| {
                 by_family(
                     inputs,
-                    |call, rows| integers(call, rows, $integer),
+                    |call, rows| integers(call, rows, $operator, $integer),
                     |call, rows| floats(call, rows, $operator),
                     |call, rows| numerics(call, rows, $operator, $numeric),
                 )
@@ -65,18 +65,20 @@ fn by_family(inputs: &Inputs<'_>, integers: Kernel, floats: Kernel, numerics: Ke
     })
 }
 
-/// `None` if the integer is out of the type's range.
 #[inline(always)]
-fn fitting(integer: i64, length: u32) -> Option<Datum> {
-    let word = integer as Datum;
-    (sign_extend(word, length) == word).then_some(word)
-}
-
-#[inline(always)]
-fn integers(call: &mut Call<'_>, rows: u64, operate: impl Fn(i64, i64) -> Option<i64>) -> Result<Outcome> {
+fn integers(
+    call: &mut Call<'_>,
+    wanted: u64,
+    operator: Arithmetic,
+    operate: impl Fn(i64, i64) -> Option<i64>,
+) -> Result<Outcome> {
     let (a, b) = (call.arguments[0].vector.words()?, call.arguments[1].vector.words()?);
-    let length = call.result.length();
-    Ok(each(rows, call.output.words()?, |row| fitting(operate(a[row] as i64, b[row] as i64)?, length)))
+    let (ty, output) = (call.result, call.output.words()?);
+    let mut done = 0;
+    if !is_sparse(wanted) {
+        done = with_lanes!(call.backend, |isa| narrow::integers(isa, [a, b], operator, ty, wanted, output));
+    }
+    Ok(each(wanted & !done, output, |row| ty.integer_datum(operate(a[row] as i64, b[row] as i64)?)))
 }
 
 #[inline(always)]
@@ -143,8 +145,8 @@ fn float(a: f64, operator: Arithmetic, b: f64, ty: Type) -> Option<Datum> {
 
 fn negate_integers(call: &mut Call<'_>, rows: u64) -> Result<Outcome> {
     let words = call.arguments[0].vector.words()?;
-    let length = call.result.length();
-    Ok(each(rows, call.output.words()?, |row| fitting((words[row] as i64).checked_neg()?, length)))
+    let ty = call.result;
+    Ok(each(rows, call.output.words()?, |row| ty.integer_datum((words[row] as i64).checked_neg()?)))
 }
 
 /// This flips the sign of zeros and NaNs too, as subtracting from zero would not.
