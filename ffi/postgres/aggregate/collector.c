@@ -14,6 +14,15 @@
 
 /* The server sorts fewer words as fast. */
 #define FEWEST_WORDS_SORTED 64
+/* A group of so few rows is sorted where it lies. The server's sort would copy each row, and costs more to reset. */
+#define MOST_ROWS_HELD 63
+/* Rows other than words wait only in case they stay few. */
+#define WAITING_ROW_BYTES (16 * 1024)
+
+typedef struct HeldRow {
+    const Datum *values;
+    const bool *nulls;
+} HeldRow;
 
 struct Collector {
     const Aggref *call;
@@ -36,8 +45,11 @@ struct Collector {
     enum { GROUP_EMPTY, GROUP_OPEN, GROUP_COMPLETE } stage;
     ExprContext *state_memory;
     ServerState state;
-    MemoryContext waiting_memory; /* Rows that come one by one wait here, so that their words can be sorted. */
+    MemoryContext waiting_memory; /* Rows that come one by one wait here, to be sorted as words or where they lie. */
     Piece *waiting;
+    bool uses_sort;
+    HeldRow held[MOST_ROWS_HELD]; /* Until then. They point into the group's pieces. */
+    int held_count;
 };
 
 static List *order_of(const Aggref *call) {
@@ -118,10 +130,12 @@ static void drop_waiting_rows(Collector *collector) {
 }
 
 void collector_begin(Collector *collector, uint32 group) {
-    if (collector->stage != GROUP_EMPTY && collector->sort != NULL) {
+    if (collector->uses_sort) {
         ExecClearTuple(collector->sorted);
         tuplesort_reset(collector->sort);
     }
+    collector->uses_sort = false;
+    collector->held_count = 0;
     if (collector->stage != GROUP_EMPTY)
         ReScanExprContext(collector->state_memory);
     drop_waiting_rows(collector);
@@ -156,8 +170,6 @@ static void open_group(Collector *collector) {
     keep_states_in(collector->server, collector->state_memory);
     if (collector->stage != GROUP_EMPTY)
         return;
-    if (collector->key_count > 0 && collector->sort == NULL)
-        begin_sort(collector);
     server_state_init(collector->server, collector->call, &collector->state);
     collector->stage = GROUP_OPEN;
 }
@@ -225,14 +237,32 @@ static bool has_negative_zero(const Collector *collector, const Piece *rows) {
     return found;
 }
 
-void collector_add_rows(Collector *collector, const Piece *rows) {
+static void start_using_sort(Collector *collector) {
+    if (collector->sort == NULL)
+        begin_sort(collector);
+    collector->uses_sort = true;
+    for (const HeldRow *row = collector->held; row < collector->held + collector->held_count; row++)
+        pass_on(collector, row->values, row->nulls);
+    collector->held_count = 0;
+}
+
+/* `may_hold` says that the rows stay where they are until the group's result has been made. */
+static void add_pieces(Collector *collector, const Piece *rows, bool may_hold) {
     MemoryContext caller = MemoryContextSwitchTo(collector->scratch);
+    bool sorts = collector->key_count > 0;
     size_t total = 0;
 
     open_group(collector);
     for_each_piece (piece, rows)
         total += piece->count;
-    if (collector->word_order.length != 0 && total >= FEWEST_WORDS_SORTED && !has_negative_zero(collector, rows)) {
+    if (sorts && (!may_hold || total > (size_t)(MOST_ROWS_HELD - collector->held_count) * collector->width))
+        start_using_sort(collector);
+    if (sorts && !collector->uses_sort) {
+        for_each_piece (piece, rows)
+            for (int i = 0; i < piece->count; i += collector->width)
+                collector->held[collector->held_count++] = (HeldRow){&piece->values[i], &nulls_of(piece)[i]};
+    } else if (collector->word_order.length != 0 && total >= FEWEST_WORDS_SORTED &&
+               !has_negative_zero(collector, rows)) {
         pass_on_words(collector, rows, total);
     } else {
         for_each_piece (piece, rows)
@@ -242,31 +272,55 @@ void collector_add_rows(Collector *collector, const Piece *rows) {
     MemoryContextSwitchTo(caller);
 }
 
-static void add_waiting_rows(Collector *collector) {
-    collector_add_rows(collector, collector->waiting);
-    drop_waiting_rows(collector);
+void collector_add_rows(Collector *collector, const Piece *rows) {
+    add_pieces(collector, rows, true);
 }
 
 void collector_add_row(Collector *collector) {
+    Size limit = collector->word_order.length != 0 ? (Size)work_mem * 1024 / 2 : WAITING_ROW_BYTES;
+
     collect_row(collector, &collector->waiting, collector->waiting_memory);
-    if (unlikely(memory_allocated(collector->waiting_memory) > (Size)work_mem * 1024 / 2))
-        add_waiting_rows(collector);
+    if (unlikely(memory_allocated(collector->waiting_memory) > limit)) {
+        add_pieces(collector, collector->waiting, false);
+        drop_waiting_rows(collector);
+    }
+}
+
+static int compare_rows(const void *left, const void *right, void *argument) {
+    const Collector *collector = argument;
+    const HeldRow *one = left, *other = right;
+    int sign = 0;
+
+    CHECK_FOR_INTERRUPTS();
+    for (SortSupport key = collector->keys; sign == 0 && key < collector->keys + collector->key_count; key++) {
+        int column = key->ssup_attno - 1;
+
+        sign = ApplySortComparator(one->values[column], one->nulls[column], other->values[column], other->nulls[column],
+                                   key);
+    }
+    reset_if_used(collector->scratch);
+    return sign;
 }
 
 static bool repeats_previous(Collector *collector, TupleTableSlot *row) {
     TupleTableSlot *previous = collector->previous;
-    bool is_same = !TTS_EMPTY(previous);
+    HeldRow one = {previous->tts_values, previous->tts_isnull}, other = {row->tts_values, row->tts_isnull};
+    bool is_same = !TTS_EMPTY(previous) && compare_rows(&one, &other, collector) == 0;
 
-    for (SortSupport key = collector->keys; is_same && key < collector->keys + collector->key_count; key++) {
-        int column = key->ssup_attno - 1;
-
-        is_same = ApplySortComparator(previous->tts_values[column], previous->tts_isnull[column],
-                                      row->tts_values[column], row->tts_isnull[column], key) == 0;
-    }
-    reset_if_used(collector->scratch);
     if (!is_same)
         slot_getallattrs(ExecCopySlot(previous, row));
     return is_same;
+}
+
+static void run_held_transitions(Collector *collector) {
+    MemoryContext caller = MemoryContextSwitchTo(collector->scratch);
+    HeldRow *rows = collector->held;
+
+    qsort_arg(rows, collector->held_count, sizeof(HeldRow), compare_rows, collector);
+    for (int i = 0; i < collector->held_count; i++)
+        if (collector->call->aggdistinct == NIL || i == 0 || compare_rows(&rows[i - 1], &rows[i], collector) != 0)
+            run_transition(collector, rows[i].values, rows[i].nulls);
+    MemoryContextSwitchTo(caller);
 }
 
 static void run_sorted_transitions(Collector *collector) {
@@ -287,9 +341,12 @@ static void run_sorted_transitions(Collector *collector) {
 NullableDatum collector_result(Collector *collector, const Aggref *call) {
     open_group(collector);
     if (collector->stage != GROUP_COMPLETE) {
-        add_waiting_rows(collector);
-        if (collector->key_count > 0)
+        collector_add_rows(collector, collector->waiting);
+        if (collector->uses_sort)
             run_sorted_transitions(collector);
+        else
+            run_held_transitions(collector);
+        drop_waiting_rows(collector);
         collector->stage = GROUP_COMPLETE;
     }
     return server_state_result(collector->server, call, &collector->state);

@@ -1,8 +1,8 @@
 /*
  * A call with ORDER BY, WITHIN GROUP, or a DISTINCT that the library lacks.
  *
- * Each group collects the call's arguments among its extras. When the group is read, they go through the server's sort
- * and functions. So the call takes the memory of one group, as in the server's plan, beside what the table has.
+ * Each group collects the call's arguments among its extras. When the group is read, they are sorted and go through the
+ * server's functions. So the call takes the memory of one group, as in the server's plan, beside what the table has.
  */
 #ifndef HEAPSCAN_AGGREGATE_COLLECTOR_H
 #define HEAPSCAN_AGGREGATE_COLLECTOR_H
@@ -24,7 +24,7 @@ extern void collect_row(Collector *collector, Piece **rows, MemoryContext memory
 extern void collector_begin(Collector *collector, uint32 group);
 extern bool collector_is_at(const Collector *collector, uint32 group);
 
-/* Adds the next row, or the rows that the group has collected. */
+/* Adds the next row, or the rows that the group has collected. Those must stay until its result has been made. */
 extern void collector_add_row(Collector *collector);
 extern void collector_add_rows(Collector *collector, const Piece *rows);
 

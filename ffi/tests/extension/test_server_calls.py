@@ -98,6 +98,14 @@ class ServerCalls(ExtensionTest):
                     self.same_everywhere(query, AGGREGATE)
                     self.assert_folded(query)
 
+    def test_an_order_in_groups_of_every_small_size(self):
+        """A small group is sorted where it lies. With little memory, its later rows are deferred."""
+        calls = "string_agg(code, word ORDER BY v DESC, id), array_agg(DISTINCT word), array_agg(v ORDER BY v)"
+        for memory in ([], LITTLE_MEMORY):
+            self.sql(*memory)
+            self.same(f"SELECT {calls} FROM t GROUP BY sqrt(id * 7 % 4001)::int ORDER BY min(id)", AGGREGATE)
+            self.same(f"SELECT (SELECT ({calls})::text FROM t WHERE id <= n) FROM generate_series(0, 70) n", AGGREGATE)
+
     def test_an_order_over_no_rows_and_with_parameters(self):
         self.same(
             "SELECT percentile_cont(0.5) WITHIN GROUP (ORDER BY v), array_agg(v ORDER BY v) FROM t WHERE v > 9999",
