@@ -163,10 +163,13 @@ static inline void find_groups(Pipeline *pipeline, uint64 rows) {
     sink->placed.missing = 0;
     if (unknown == 0)
         return;
-    if (sink->grouping->dictionary != NULL)
+    if (sink->grouping->dictionary != NULL) {
         place_inexact_keys(&sink->feeding, unknown, &sink->placed);
-    else
+        /* The server computes these keys again, and the batch has not made their lookups any cheaper. */
+        pipeline->policy.handed_back += pg_popcount64(sink->placed.missing);
+    } else {
         table_place_rows(sink->grouping->table, &pipeline->evaluation, NULL, sink->key_nodes, unknown, &sink->placed);
+    }
     remember_groups(&sink->known, unknown & ~sink->placed.missing, sink->placed.groups);
 }
 

@@ -55,16 +55,6 @@ heapscan_snapshot glue_snapshot(Snapshot snapshot) {
     };
 }
 
-heapscan_value glue_value(Datum datum, bool is_null, int16 length, bool by_value) {
-    if (is_null)
-        return (heapscan_value){.kind = HEAPSCAN_VALUE_NULL};
-    if (by_value)
-        return (heapscan_value){.kind = HEAPSCAN_VALUE_WORD, .word = glue_word(datum, length)};
-    return (heapscan_value){.kind = length == -1 ? HEAPSCAN_VALUE_VARLENA : HEAPSCAN_VALUE_BYTES,
-                            .bytes = DatumGetPointer(datum),
-                            .length = datumGetSize(datum, false, length)};
-}
-
 heapscan_value glue_constant(Datum datum, bool is_null, heapscan_type type, int16 length, bool by_value) {
     heapscan_value value = glue_value(datum, is_null, length, by_value);
 

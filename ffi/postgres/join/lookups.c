@@ -122,6 +122,8 @@ static uint64 descend_for(Lookups *lookups, uint64 rows) {
 
     uint64 left = find_entries(descents, rows);
 
+    /* Where keys have so many rows that they seldom fit one leaf, a descent of ours comes on top of the server's. */
+    backoff_note(&lookups->descending, 4 * pg_popcount64(left) > 3 * pg_popcount64(rows));
     for_each_row (row, rows & ~left)
         lookups->with_entries |= (uint64)(descents->firsts[row] < descents->ends[row]) << row;
     lookups->spent += pg_popcount64(rows) * DESCENT_COST + (descents->leaves_visited - leaves) * LEAF_COST +
@@ -141,7 +143,9 @@ uint64 look_up(Lookups *lookups, const Pipeline *pipeline) {
     lookups->count += pg_popcount64(rows);
     lookups->row = -1;
     lookups->with_entries = 0;
-    lookups->for_server = lookups->descents != NULL ? descend_for(lookups, keyed) : keyed;
+    lookups->for_server = keyed;
+    if (lookups->descents != NULL && !backoff_sits_out(&lookups->descending))
+        lookups->for_server = descend_for(lookups, keyed);
     if (lookups->rules & (HEAPSCAN_JOIN_UNMATCHED | HEAPSCAN_JOIN_ALWAYS_UNMATCHED))
         return rows;
     return lookups->with_entries | lookups->for_server;

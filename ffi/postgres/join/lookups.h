@@ -8,6 +8,7 @@
 #include "btree/descents.h"
 #include "btree/fetcher.h"
 #include "join/side.h"
+#include "pipeline/backoff.h"
 
 typedef struct LookupKey {
     int column;       /* Among the outer side's; or -1. */
@@ -35,7 +36,8 @@ typedef struct Lookups {
     bool is_ready;
     BlockNumber table_pages;
     Descents *descents; /* May be NULL. */
-    LeafReader leaves;  /* The server's scan, once a key has needed it. */
+    Backoff descending;
+    LeafReader leaves; /* The server's scan, once a key has needed it. */
     Fetcher fetcher;
 
     /* The outer run. */

@@ -143,7 +143,8 @@ static pg_noinline void compute(const HostCall *call, uint64 rows, Answers *answ
 
             if (!result.isnull && call->result_length == -1)
                 result.value = PointerGetDatum(PG_DETOAST_DATUM_PACKED(result.value));
-            answers->results[row] = glue_value(result.value, result.isnull, call->result_length, call->result_by_value);
+            glue_set_value(&answers->results[row], result.value, result.isnull, call->result_length,
+                           call->result_by_value);
             if (entry != NULL)
                 remember(call, entry, answers->results[row]);
         }
