@@ -102,12 +102,12 @@ static bool find_own_expressions(const Plan *plan, void **expressions) {
     }
 }
 
-static bool may_run_subquery(Node *node, void *context) {
+bool has_parameters(Node *node, void *context) {
     if (node == NULL)
         return false;
     if (IsA(node, SubPlan) || (IsA(node, Param) && ((Param *)node)->paramkind == PARAM_EXEC))
         return true;
-    return expression_tree_walker(node, may_run_subquery, context);
+    return expression_tree_walker(node, has_parameters, context);
 }
 
 static List *children_of(const Plan *plan) {
@@ -134,7 +134,7 @@ static bool any_calls(List *plans, bool (*test)(Node *), bool *runs_subqueries) 
 
         Node *expressions = (Node *)list_make3(plan->qual, plan->targetlist, own);
 
-        *runs_subqueries = *runs_subqueries || IsA(plan, CteScan) || may_run_subquery(expressions, NULL);
+        *runs_subqueries = *runs_subqueries || IsA(plan, CteScan) || has_parameters(expressions, NULL);
         if (test(expressions) || any_calls(children_of(plan), test, runs_subqueries))
             return true;
     }

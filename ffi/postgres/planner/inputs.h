@@ -23,7 +23,10 @@ extern bool input_calls(const Surroundings *around, const Plan *plan, bool (*tes
 /* In a statement that has volatile calls, any subquery, domain or aggregate of a user's may be what makes them. */
 extern bool may_be_volatile(Node *expression);
 
-/* Whether it can fail, or have an effect. */
+/* A walker that finds what a rescan can change: a subquery, or a parameter from another node. */
+extern bool has_parameters(Node *node, void *context);
+
+/* Whether a node, or anything that it runs, can fail or have an effect. */
 extern bool input_may_fail(const Surroundings *around, const Plan *plan);
 
 static inline bool input_may_be_volatile(const Surroundings *around, const Plan *plan) {

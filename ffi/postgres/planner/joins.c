@@ -28,6 +28,7 @@ static bool has_native_keys(const HashJoin *join) {
     return true;
 }
 
+/* With this test, `input_calls` finds only the nodes that it does not know, such as those that lock or write. */
 static bool is_never(Node *expression pg_attribute_unused()) {
     return false;
 }

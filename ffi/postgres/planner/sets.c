@@ -9,7 +9,6 @@
 
 #include "planner/aggregates.h"
 #include "planner/order.h"
-#include "planner/sorted.h"
 #include "settings.h"
 
 /* With fewer rows in a group, making and combining its states costs more than it saves. */

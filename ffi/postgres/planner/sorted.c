@@ -41,14 +41,6 @@ static bool starts_with_keys(const Sort *sort, const Agg *aggregate) {
     return true;
 }
 
-bool has_parameters(Node *node, void *context) {
-    if (node == NULL)
-        return false;
-    if (IsA(node, SubPlan) || (IsA(node, Param) && ((Param *)node)->paramkind == PARAM_EXEC))
-        return true;
-    return expression_tree_walker(node, has_parameters, context);
-}
-
 const char *sort_refusal(const Surroundings *around, const Plan *plan, List *calls, AggregateOptions *options) {
     const Agg *aggregate = options->aggregate;
     const Sort *sort = options->sort;

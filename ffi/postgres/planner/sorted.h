@@ -11,7 +11,4 @@ extern const char *sort_refusal(const Surroundings *around, const Plan *plan, Li
 extern bool fixed_keys_may_differ(const Surroundings *around, const Agg *aggregate, const Sort *sort,
                                   const Plan *input);
 
-/* A walker that finds what a rescan can change: a subquery, or a parameter from another node. */
-extern bool has_parameters(Node *node, void *context);
-
 #endif

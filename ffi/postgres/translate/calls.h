@@ -10,7 +10,11 @@ extern bool translate_call(Translator *translator, Expr *call, heapscan_expr *no
 /* A call of one of the server's functions that no plan has, for the functions here to translate. */
 extern Expr *make_call(Oid function, Oid type, List *arguments, Oid collation);
 
-/* For a FuncExpr or an OpExpr. */
+static inline bool is_call(const Expr *expression) {
+    return IsA(expression, FuncExpr) || IsA(expression, OpExpr);
+}
+
+/* These two are for an expression that `is_call`. */
 static inline Oid function_of_call(const Expr *call) {
     return IsA(call, FuncExpr) ? ((const FuncExpr *)call)->funcid : ((const OpExpr *)call)->opfuncid;
 }

@@ -238,7 +238,7 @@ static int sizing_argument(Oid function) {
 
 /* One row could then take seconds or a gigabyte, and it might be a row that the server never comes to. */
 static bool is_sized_by_row(Expr *call, List *arguments) {
-    Oid function = IsA(call, FuncExpr) || IsA(call, OpExpr) ? function_of_call(call) : InvalidOid;
+    Oid function = is_call(call) ? function_of_call(call) : InvalidOid;
 
     if (sizing_argument(function) < 0)
         return false;
@@ -262,7 +262,7 @@ CallKind kind_of_call(Expr *call, List *arguments) {
     bool has_plain_result = is_plain_type(exprType((Node *)call)), is_plain = has_plain_result;
     ListCell *cell;
 
-    if ((IsA(call, FuncExpr) || IsA(call, OpExpr)) && func_strict(function_of_call(call)) &&
+    if (is_call(call) && func_strict(function_of_call(call)) &&
         is_harmless_function(function_of_call(call), exprInputCollation((Node *)call)))
         return CALL_HARMLESS;
     if (check_functions_in_node((Node *)call, cannot_be_learnt, call) || (IsA(call, CoerceViaIO) && !has_plain_result))

@@ -32,10 +32,6 @@ static void end_ahead(Translator *translator, Ahead ahead) {
         mark_constants_ahead(translator, ahead.first_constant);
 }
 
-static bool is_call(const Expr *source) {
-    return IsA(source, FuncExpr) || IsA(source, OpExpr);
-}
-
 /* Whether its value follows from those of the nodes directly below it. */
 static bool can_stand_alone(const Expr *source) {
     switch (nodeTag(source)) {

@@ -172,7 +172,8 @@ static bool translate_boolean_test(Translator *translator, BooleanTest *test, he
            negate_if(translator, kind == IS_NOT_TRUE || kind == IS_NOT_FALSE || kind == IS_NOT_UNKNOWN, node);
 }
 
-static bool translate_function(Translator *translator, Expr *call, Oid function, heapscan_expr *node) {
+static bool translate_function(Translator *translator, Expr *call, heapscan_expr *node) {
+    Oid function = function_of_call(call);
     NativeFunction native;
 
     if (is_regex_match(function))
@@ -198,9 +199,8 @@ static bool translate_case_operand(Translator *translator, heapscan_type type, h
 static bool translate_by_kernels(Translator *translator, Expr *expression, heapscan_expr *node) {
     switch (nodeTag(expression)) {
     case T_OpExpr:
-        return translate_function(translator, expression, ((OpExpr *)expression)->opfuncid, node);
     case T_FuncExpr:
-        return translate_function(translator, expression, ((FuncExpr *)expression)->funcid, node);
+        return translate_function(translator, expression, node);
     case T_DistinctExpr:
     case T_CoerceViaIO:
         return translate_call(translator, expression, node);
