@@ -7,10 +7,12 @@
 #ifndef HEAPSCAN_AGGREGATE_COLLECTOR_H
 #define HEAPSCAN_AGGREGATE_COLLECTOR_H
 
-#include "aggregate/collected.h"
 #include "internals/aggregate_state.h"
 
 typedef struct Collector Collector;
+
+/* The rows that one group has collected. NULL stands for none. */
+typedef struct Piece Piece;
 
 extern Collector *make_collector(const Aggref *call, AggState *server);
 

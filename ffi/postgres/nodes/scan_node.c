@@ -130,6 +130,16 @@ static void reset_shared(CustomScanState *node, ParallelContext *context pg_attr
     scan->heap.pages.methods->share(&node->ss, shared_source(shared), true);
 }
 
+/* When its part is done, a worker adds its count to the shared one. The leader takes the sum. */
+static void pool_count(uint64 *own, pg_atomic_uint64 *shared) {
+    if (IsParallelWorker()) {
+        pg_atomic_fetch_add_u64(shared, *own);
+        *own = 0;
+    } else {
+        *own += pg_atomic_exchange_u64(shared, 0);
+    }
+}
+
 /* A worker gets here before the leader sees the end of its rows. The leader's shared memory goes right afterwards. */
 static void shut_down(CustomScanState *node) {
     BatchScan *scan = (BatchScan *)node;
@@ -139,12 +149,12 @@ static void shut_down(CustomScanState *node) {
     if (scan->shared_counts == NULL)
         return;
     for (int i = 0; i < OWN_COUNTS; i++)
-        pool_count(&scan->base.pipeline.counts[i], &scan->shared_counts[i], IsParallelWorker());
+        pool_count(&scan->base.pipeline.counts[i], &scan->shared_counts[i]);
     foreach (cell, prunings_of(&scan->base.pipeline)) {
         Pruning *pruning = lfirst(cell);
 
         if (pruning->shared != NULL)
-            pool_count(&pruning->total, &pruning->shared->total, IsParallelWorker());
+            pool_count(&pruning->total, &pruning->shared->total);
     }
     scan->shared_counts = NULL;
 }

@@ -4,8 +4,6 @@
 
 #include "glue/glue.h"
 
-#include "port/atomics.h"
-
 #define ROWS_RETURNED tuplecount
 #define ROWS_REMOVED nfiltered1
 #define ROWS_REMOVED_AFTER_JOIN nfiltered2
@@ -28,15 +26,5 @@ typedef enum OwnCount {
     ROWS_BEATEN,
     OWN_COUNTS
 } OwnCount;
-
-/* When its part is done, a worker adds its count to the shared one. The leader takes the sum. */
-static inline void pool_count(uint64 *own, pg_atomic_uint64 *shared, bool is_worker) {
-    if (is_worker) {
-        pg_atomic_fetch_add_u64(shared, *own);
-        *own = 0;
-    } else {
-        *own += pg_atomic_exchange_u64(shared, 0);
-    }
-}
 
 #endif

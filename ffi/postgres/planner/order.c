@@ -40,7 +40,8 @@ bool rounds(const Aggref *call) {
     return call->aggfnoid == F_SUM_FLOAT4 || call->aggfnoid == F_SUM_FLOAT8 || call->aggtranstype == FLOAT8ARRAYOID;
 }
 
-bool has_visible_ties(const Node *expression) {
+/* Whether two values of an expression can be equal and yet look different, as 1.0 and 1.00 do. */
+static bool has_visible_ties(const Node *expression) {
     int32 modifier = exprTypmod(expression);
     Oid type = getBaseTypeAndTypmod(exprType(expression), &modifier);
     Oid collation = exprCollation(expression);

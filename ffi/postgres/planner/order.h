@@ -24,9 +24,6 @@ extern bool rounds(const Aggref *call);
 /* Whether an aggregate's outputs show which of two equal values came first, or last. */
 extern bool shows_ties(const Plan *aggregate);
 
-/* Whether two values of an expression can be equal and yet look different, as 1.0 and 1.00 do. */
-extern bool has_visible_ties(const Node *expression);
-
 /* Leaves out a key that is sorted USING another operator than its type's own, by which any two values may tie. */
 extern List *append_sort_key(List *keys, Expr *key, Oid sort_operator);
 

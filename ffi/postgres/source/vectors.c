@@ -2,6 +2,11 @@
 
 #include "utils/datum.h"
 
+/* A row with a longer value is withheld. Copying it would cost more than batching saves. */
+#define LONGEST_PACKED (512 + VARHDRSZ)
+/* For the by-reference values of a batch. It is a power of two, as the library's area is. */
+#define PACKED_BYTES (32 * 1024)
+
 void vectors_init(Vectors *vectors, TupleDesc descriptor) {
     bool has_bytes = false;
 
