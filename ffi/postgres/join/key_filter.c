@@ -11,7 +11,7 @@
 #define KEYS_AT_A_TIME 1024
 
 /* The fingerprints that one process has gathered. */
-struct Piece {
+struct KeyPiece {
     dsa_pointer next;
     uint64 pruner_id;
     size_t count;
@@ -57,16 +57,17 @@ void key_filter_forget(KeyFilter *filter) {
 }
 
 static Size piece_size(size_t count) {
-    return offsetof(Piece, fingerprints) + count * sizeof(int64_t);
+    return offsetof(KeyPiece, fingerprints) + count * sizeof(int64_t);
 }
 
-#define EMPTY_PIECE(filter) ((Piece){.pruner_id = (filter)->pruner.id, .least = PG_INT64_MAX, .greatest = PG_INT64_MIN})
+#define EMPTY_PIECE(filter)                                                                                            \
+    ((KeyPiece){.pruner_id = (filter)->pruner.id, .least = PG_INT64_MAX, .greatest = PG_INT64_MIN})
 
 /* The fingerprints take no more memory than the join's table may. */
 static pg_noinline bool grow(KeyFilter *filter) {
     size_t capacity = filter->own != NULL ? 2 * filter->capacity : FIRST_CAPACITY;
 
-    if (piece_size(capacity) > Min(get_hash_memory_limit() + sizeof(Piece), MaxAllocSize))
+    if (piece_size(capacity) > Min(get_hash_memory_limit() + sizeof(KeyPiece), MaxAllocSize))
         return false;
     if (filter->own == NULL) {
         filter->own = MemoryContextAlloc(filter->memory, piece_size(capacity));
@@ -77,7 +78,7 @@ static pg_noinline bool grow(KeyFilter *filter) {
     return true;
 }
 
-static inline void widen(Piece *piece, int64_t least, int64_t greatest) {
+static inline void widen(KeyPiece *piece, int64_t least, int64_t greatest) {
     piece->least = Min(piece->least, least);
     piece->greatest = Max(piece->greatest, greatest);
 }
@@ -119,7 +120,7 @@ static bool publish_piece(const KeyFilter *filter) {
     if (!DsaPointerIsValid(place))
         return false;
 
-    Piece *piece = memcpy(dsa_get_address(area_of(filter), place), filter->own, size);
+    KeyPiece *piece = memcpy(dsa_get_address(area_of(filter), place), filter->own, size);
 
     piece->next = dsa_pointer_atomic_read(&filter->shared->pieces);
     while (!dsa_pointer_atomic_compare_exchange(&filter->shared->pieces, &piece->next, place))
@@ -140,7 +141,7 @@ void shared_keys_init(SharedKeys *shared, dsa_area *area) {
     dsa_pointer place = area != NULL ? dsa_pointer_atomic_read(&shared->pieces) : InvalidDsaPointer;
 
     while (DsaPointerIsValid(place)) {
-        dsa_pointer next = ((Piece *)dsa_get_address(area, place))->next;
+        dsa_pointer next = ((KeyPiece *)dsa_get_address(area, place))->next;
 
         dsa_free(area, place);
         place = next;
@@ -150,7 +151,7 @@ void shared_keys_init(SharedKeys *shared, dsa_area *area) {
 }
 
 /* Under a Parallel Hash each process makes a set of the keys of all, which may be too large for one. */
-static bool start_set(KeyFilter *filter, const Piece *whole) {
+static bool start_set(KeyFilter *filter, const KeyPiece *whole) {
     size_t size = heapscan_key_set_size(whole->count, whole->least, whole->greatest);
 
     if (size > get_hash_memory_limit())
@@ -166,20 +167,20 @@ static List *find_pieces(const KeyFilter *filter) {
     if (filter->shared == NULL)
         return filter->own != NULL ? list_make1(filter->own) : NIL;
     for (dsa_pointer place = dsa_pointer_atomic_read(&filter->shared->pieces); DsaPointerIsValid(place);
-         place = ((Piece *)llast(pieces))->next)
+         place = ((KeyPiece *)llast(pieces))->next)
         pieces = lappend(pieces, dsa_get_address(area_of(filter), place));
     return pieces;
 }
 
 static bool make_set_of_pieces(KeyFilter *filter) {
     List *pieces = find_pieces(filter);
-    Piece whole = EMPTY_PIECE(filter);
+    KeyPiece whole = EMPTY_PIECE(filter);
     ListCell *cell;
 
     if (filter->shared != NULL && filter->shared->is_void)
         return false;
     foreach (cell, pieces) {
-        const Piece *piece = lfirst(cell);
+        const KeyPiece *piece = lfirst(cell);
 
         if (piece->pruner_id != whole.pruner_id)
             return false;
@@ -189,7 +190,7 @@ static bool make_set_of_pieces(KeyFilter *filter) {
     if (!start_set(filter, &whole))
         return false;
     foreach (cell, pieces) {
-        const Piece *piece = lfirst(cell);
+        const KeyPiece *piece = lfirst(cell);
 
         for (size_t done = 0; done < piece->count; done += KEYS_AT_A_TIME) {
             CHECK_FOR_INTERRUPTS();
@@ -212,7 +213,7 @@ static size_t next_fingerprints(const KeyFilter *filter, uint32 *after, int64_t 
 
 static bool make_set_of_table(KeyFilter *filter) {
     int64_t fingerprints[KEYS_AT_A_TIME];
-    Piece whole = EMPTY_PIECE(filter);
+    KeyPiece whole = EMPTY_PIECE(filter);
     uint32 after = HEAPSCAN_NO_ROW;
     size_t count;
 

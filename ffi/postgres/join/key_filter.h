@@ -18,7 +18,7 @@ typedef struct SharedKeys {
     bool is_void; /* Some process has not published all of its keys. */
 } SharedKeys;
 
-typedef struct Piece Piece;
+typedef struct KeyPiece KeyPiece;
 
 typedef struct KeyFilter {
     Pruner pruner;
@@ -36,7 +36,7 @@ typedef struct KeyFilter {
 
     /* For one build of the table. */
     bool is_fed; /* Its keys come from `key_filter_see`. */
-    Piece *own;
+    KeyPiece *own;
     size_t capacity;
     bool is_void; /* Some key is missing, so every row must be kept. */
     heapscan_key_set *set;

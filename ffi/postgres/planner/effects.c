@@ -23,7 +23,7 @@ typedef struct Place {
 } Place;
 
 /* Volatile, but known to change nothing that a stable expression in a qual is likely to read. */
-static bool is_harmless(Oid function) {
+static bool leaves_settings_alone(Oid function) {
     switch (function) {
 #if PG_VERSION_NUM >= 180000
     case F_UUIDV4:
@@ -88,7 +88,7 @@ static bool function_may_change(Oid function, void *context) {
     ReleaseSysCache(row);
     place->has_volatile_calls |= volatility == PROVOLATILE_VOLATILE;
     if (volatility == PROVOLATILE_VOLATILE)
-        return !is_harmless(function);
+        return !leaves_settings_alone(function);
     if (is_unsteady_built_in(function))
         return true;
     if (is_users && is_aggregate)
