@@ -4,7 +4,6 @@
 #include "miscadmin.h"
 
 #include "internals/aggregate_node.h"
-#include "internals/slots.h"
 
 /* Two slots of a set, and the header of a copy. */
 #define SET_BYTES_PER_VALUE 48

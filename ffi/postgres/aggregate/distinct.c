@@ -5,7 +5,6 @@
 #include "utils/builtins.h"
 #include "utils/datum.h"
 #include "utils/lsyscache.h"
-#include "utils/memutils.h"
 
 #include "aggregate/datums.h"
 #include "internals/slots.h"

@@ -16,7 +16,6 @@
 #include "utils/float.h"
 #include "utils/lsyscache.h"
 
-#include "aggregate/datums.h"
 #include "aggregate/feeding.h"
 #include "aggregate/known_groups.h"
 

@@ -1,7 +1,6 @@
 #include "aggregate/functions.h"
 
 #include "catalog/pg_aggregate.h"
-#include "catalog/pg_type.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/tlist.h"
 #include "utils/fmgroids.h"

@@ -1,7 +1,6 @@
 #include "aggregate/server_plan.h"
 
 #include "executor/executor.h"
-#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 
 /* The server's hash table starts with room for no more groups than this. */

@@ -8,7 +8,6 @@
 
 #include "miscadmin.h"
 #include "pgstat.h"
-#include "utils/memutils.h"
 
 #include "glue/prefetch.h"
 

@@ -5,7 +5,6 @@
 #include "index/lossy_pages.h"
 
 #include "miscadmin.h"
-#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "nodes/tidbitmap.h"
 #include "optimizer/optimizer.h"

@@ -2,7 +2,6 @@
 
 #include "access/detoast.h"
 #include "miscadmin.h"
-#include "utils/memutils.h"
 
 #include "glue/large_blocks.h"
 #include "glue/poll.h"

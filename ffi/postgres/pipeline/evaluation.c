@@ -3,7 +3,6 @@
 #include "executor/executor.h"
 #include "miscadmin.h"
 #include "portability/instr_time.h"
-#include "utils/memutils.h"
 
 #include "internals/slots.h"
 #include "pipeline/counts.h"

@@ -1,7 +1,6 @@
 #include "plan/nodes.h"
 
 #include "nodes/makefuncs.h"
-#include "nodes/nodeFuncs.h"
 
 #include "plan/building.h"
 
