@@ -24,8 +24,7 @@ static pg_noinline void compile_row_work(Aggregation *aggregation) {
     compile_late(&aggregation->jit, aggregation->grouping.node->ss.ps.state, expressions);
 }
 
-/* The replaced nodes' feed. It adds the input's rows up to the next one that the table does not take, and returns that.
- */
+/* The replaced nodes' feed. It adds the input's rows to the table, and returns the next that it does not take. */
 static TupleTableSlot *next_row_for_server(void *state) {
     Aggregation *aggregation = state;
     PlanState *node = &aggregation->grouping.node->ss.ps;
@@ -126,8 +125,7 @@ static double rows_to_judge(const Aggregation *aggregation) {
     return Max(aggregation->options.sort->plan.plan_rows / 16, FEWEST_ROWS_JUDGED);
 }
 
-/* Starts a stream's next groups with the row that has ended the last. If it cannot, the server gets all that is left.
- */
+/* Starts a stream's next groups with the row that has ended the last. Failing that, the server gets all the rest. */
 static void add_held_row(Aggregation *aggregation) {
     Grouping *grouping = &aggregation->grouping;
     ExprContext *context = grouping->node->ss.ps.ps_ExprContext;

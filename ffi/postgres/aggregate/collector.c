@@ -12,11 +12,11 @@
 #include "aggregate/word_sort.h"
 #include "internals/slots.h"
 
-/* The server sorts fewer words as fast. */
+/* A word is a row of one by-value datum. For fewer of them, the server's sort is as fast as ours. */
 #define FEWEST_WORDS_SORTED 64
 /* A group of so few rows is sorted where it lies. The server's sort would copy each row, and costs more to reset. */
 #define MOST_ROWS_HELD 63
-/* Rows other than words wait only in case they stay few. */
+/* Rows that are no single word wait only up to this size, in case the group stays small enough to be held. */
 #define WAITING_ROW_BYTES (16 * 1024)
 
 #define FIRST_PIECE_ROWS 2
@@ -84,7 +84,7 @@ struct Collector {
     MemoryContext waiting_memory; /* Rows that come one by one wait here, to be sorted as words or where they lie. */
     Piece *waiting;
     bool uses_sort;
-    HeldRow held[MOST_ROWS_HELD]; /* Until then. They point into the group's pieces. */
+    HeldRow held[MOST_ROWS_HELD]; /* While it does not use the sort. They point into the group's pieces. */
     int held_count;
 };
 

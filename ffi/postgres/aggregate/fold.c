@@ -164,7 +164,7 @@ static inline void find_groups(Pipeline *pipeline, uint64 rows) {
         return;
     if (sink->grouping->dictionary != NULL) {
         place_inexact_keys(&sink->feeding, unknown, &sink->placed);
-        /* The server computes these keys again, and the batch has not made their lookups any cheaper. */
+        /* The server computes and looks up a missing row's keys again, so its batching has been in vain. */
         pipeline->policy.handed_back += pg_popcount64(sink->placed.missing);
     } else {
         table_place_rows(sink->grouping->table, &pipeline->evaluation, NULL, sink->key_nodes, unknown, &sink->placed);

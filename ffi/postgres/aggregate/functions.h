@@ -34,8 +34,7 @@ extern bool is_original_aggregate(Oid aggregate);
 /* Some of an aggregate's `calls` share a state, and the library has it only if it has them all. */
 extern const NativeAggregate *shared_native_aggregate(const Aggref *call, List *calls);
 
-/* A call without a kernel that takes its rows sorted. They are collected, and its functions run when the group is read.
- */
+/* Whether a call takes its rows sorted. Without a kernel they are collected, and added when the group is read. */
 static inline bool has_own_order(const Aggref *call) {
     return call->aggorder != NIL || call->aggdistinct != NIL;
 }

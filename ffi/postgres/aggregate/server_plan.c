@@ -12,7 +12,7 @@ static bool note_columns(Node *node, void *columns) {
     return expression_tree_walker(node, note_columns, columns);
 }
 
-/* The planner gives a Sort no others. */
+/* Below a Sort all columns are read, since the planner has left it no others. */
 Bitmapset *columns_read(const Plan *plan, AggregateOptions options) {
     Bitmapset *columns = NULL;
 

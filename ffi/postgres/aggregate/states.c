@@ -106,7 +106,7 @@ void transition_add(Transition *transition, uint32 group, Datum datum) {
     add_long_value(transition, group, datum);
 }
 
-/* They take the place of a state. */
+/* A call with its own order keeps its group's rows where any other keeps its state. */
 static inline Piece **collected_rows(const Transition *transition, uint32 group) {
     return (void *)&extras_of(transition->grouping, group)[transition->number].transValue;
 }

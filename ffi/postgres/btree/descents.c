@@ -200,8 +200,10 @@ static inline void prefetch_leaf(const Descents *descents, BlockNumber block) {
     prefetch(BufferGetPage(guess) + BLCKSZ - CACHE_LINE);
 }
 
-/* First its line pointers and the high key, and later its tuples. Each step waits for what the one before has asked
- * for. */
+/*
+ * A leaf is prefetched in two steps: the line pointers and the high key, and later the tuples. Each step reads what the
+ * one before has asked for.
+ */
 static inline void prefetch_around_key(const Descents *descents, BlockNumber block, int row, bool tuples) {
     Buffer guess = likely_buffer(&descents->reader, block);
 

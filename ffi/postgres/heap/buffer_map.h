@@ -26,7 +26,7 @@ typedef struct BufferMap {
 /* Starts to watch a scan that will read so many pages. A temporary table has no shared buffers to find. */
 extern void buffer_map_expect(BufferMap *buffer_map, Relation relation, int64 pages_to_come);
 
-/* Notes that a page was read, with or without a lookup. True if it has now found the places, in `memory`. */
+/* Notes that a page was read, with or without a lookup. True if it has now made the map, in `memory`. */
 extern bool buffer_map_note(BufferMap *buffer_map, bool was_looked_up, Relation relation, MemoryContext memory);
 
 extern void buffer_map_forget(BufferMap *buffer_map);

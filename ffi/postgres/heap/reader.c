@@ -2,7 +2,7 @@
  * For a cached table the most expensive part of a page is finding it: the lookup in the buffer table misses
  * the CPU's caches several times. Blocks that were read in together lie in neighbouring buffers, so
  * the buffer that is as far from the last one as its block is gets tried first. Where that keeps failing,
- * blocks come from a read stream, in ever longer stretches. A long scan of a cached table finds all their places.
+ * blocks come from a read stream, in ever longer stretches. A long scan of a cached table makes a buffer map.
  */
 #include "heap/reader.h"
 

@@ -74,7 +74,7 @@ static inline Buffer likely_buffer(const Reader *reader, BlockNumber block) {
 /* Drops the blocks that it has claimed and not returned. */
 extern void reader_stop(Reader *reader);
 
-/* Frees the stream and the places. */
+/* Frees the stream and the buffer map. */
 extern void reader_release(Reader *reader);
 
 #endif

@@ -1,5 +1,4 @@
-/* `amgetbitmap` fills only the server's own bitmap, and with one TID at a time. So the index is read as for an index
- * scan. */
+/* `amgetbitmap` fills only the server's own bitmap, one TID at a time. So the index is read as for an index scan. */
 #include "index/btree.h"
 
 #include "catalog/pg_am.h"

@@ -102,8 +102,7 @@ static bool is_rechecked_as_searched(const Plan *node, List *rechecks) {
 bool lossy_pages_matter(const Plan *scan, bool may_pause) {
     List *rechecks = scan_rechecks(scan);
 
-    /* The indexes are searched for the value that a stable key had then, and a recheck takes the one that it has now.
-     */
+    /* A stable key may have one value when the indexes are searched, and another when a row is rechecked. */
     if ((may_pause || !scan_options(scan).settings_hold) && contain_mutable_functions((Node *)rechecks))
         return true;
     if (!are_harmless_rechecks(rechecks))

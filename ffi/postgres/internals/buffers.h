@@ -29,8 +29,7 @@ static inline bool is_buffer_of(Buffer buffer, Relation relation) {
 #endif
 }
 
-/* Whether an ordinary read would raise its usage count, which keeps a page in the buffers. ReadRecentBuffer does not.
- */
+/* Whether an ordinary read would raise its usage count, which keeps a page cached. ReadRecentBuffer does not. */
 static inline bool wants_usage(Buffer buffer, BufferAccessStrategy strategy) {
     uint32 usage = BUF_STATE_GET_USAGECOUNT(pg_atomic_read_u32(&GetBufferDescriptor(buffer - 1)->state));
 

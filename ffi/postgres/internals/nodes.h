@@ -1,4 +1,4 @@
-/* The states of the server's nodes that a batch node works for: a Limit and a Sort. */
+/* The states of the server's nodes that a batch node works with: a Limit, a Sort, an InitPlan. */
 #ifndef HEAPSCAN_INTERNALS_NODES_H
 #define HEAPSCAN_INTERNALS_NODES_H
 

@@ -19,8 +19,7 @@ static inline TupleTableSlot *reuse_virtual_slot(TupleTableSlot *slot) {
     return slot;
 }
 
-/* ExecStoreHeapTuple, without its two indirect calls, for a slot that owns no tuple. The caller then sets the values.
- */
+/* ExecStoreHeapTuple, without its two indirect calls, for a slot that owns no tuple. The caller sets the values. */
 static inline void store_heap_tuple(TupleTableSlot *slot, HeapTuple tuple, BlockNumber block, OffsetNumber line) {
     ((HeapTupleTableSlot *)slot)->tuple = tuple;
     ItemPointerSet(&slot->tts_tid, block, line);

@@ -13,6 +13,7 @@
  *
  * If the table does not fit, the next phase is HANDING OVER instead. A process that holds rows must then get to feed
  * them to the server's Hash, which would end without one that came late. So all wait for each other at their first row.
+ * If only the index does not fit, each feeds its own rows from the shared block, and the last to finish frees that.
  */
 #ifndef HEAPSCAN_JOIN_SHARED_H
 #define HEAPSCAN_JOIN_SHARED_H

@@ -50,7 +50,7 @@ extern size_t join_table_room_for_index(JoinTable *table, Size limit);
 /* Indexes the rows in these words. False if they are too few. */
 extern bool join_table_index(JoinTable *table, uint64 *words, size_t count);
 
-/* Both of those, in its own memory. */
+/* Indexes the rows in memory of its own, and makes their marks. False if that would pass the hash memory. */
 extern bool join_table_complete(JoinTable *table);
 
 extern Size join_table_size(const JoinTable *table);

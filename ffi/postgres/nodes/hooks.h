@@ -1,4 +1,4 @@
-/* What batch scans need to learn of their statement: the nodes above them, and each run. */
+/* What batch nodes need to learn of their statement: the nodes above them, and each run. */
 #ifndef HEAPSCAN_NODES_HOOKS_H
 #define HEAPSCAN_NODES_HOOKS_H
 

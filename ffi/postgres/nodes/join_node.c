@@ -1,5 +1,5 @@
 /*
- * Custom Scan (HeapBatchJoin), which takes the place of a Hash Join and its Hash.
+ * Custom Scan (HeapBatchJoin), in place of a Hash Join and its Hash, a Merge Join and its Sorts, or a Nested Loop.
  *
  * A rescan keeps the table if the inner side has not changed, and clears its marks. A shared table is built again. Once
  * the join has been handed over it stays so, and the server's node decides.
@@ -188,8 +188,7 @@ static void reset_shared(CustomScanState *node, ParallelContext *context, void *
     begin_sharing(join, shared);
 }
 
-/* It also comes after each fetch from a cursor, which shares nothing. The leader's shared memory goes right afterwards.
- */
+/* The leader's shared memory goes right after this. It also runs after each fetch of a cursor, which has none. */
 static void shut_down(CustomScanState *node) {
     BatchJoin *join = (BatchJoin *)node;
     SharedJoin *shared = join->shared;

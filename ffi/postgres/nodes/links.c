@@ -15,8 +15,7 @@
 #include "source/groups.h"
 #include "translate/harmless.h"
 
-/* A way down from the node that wants rows dropped. Its expressions are over the outputs of the node that it has come
- * to. */
+/* A way down from the node that wants rows dropped. Its expressions are over the outputs of its last node. */
 typedef struct PushdownPath {
     List *keys;
     List *numbers; /* Which of the first node's keys those are. */

@@ -1,5 +1,4 @@
-/* A batch scan or join in the second instance of a plan, which the server runs for a row that was updated concurrently.
- */
+/* A batch scan or join under EvalPlanQual: in the second instance of a plan, for a row updated concurrently. */
 #ifndef HEAPSCAN_NODES_RECHECK_H
 #define HEAPSCAN_NODES_RECHECK_H
 

@@ -14,8 +14,7 @@ typedef struct BatchScan {
     pg_atomic_uint64 *shared_counts; /* While workers may add to them. */
 } BatchScan;
 
-/* These use the two of the server's counters that scans leave free. It adds those up even for a scan that shares
- * nothing. */
+/* Two counters that the server's scans leave free. It adds them up over workers, even if the scan shares nothing. */
 #define ALL_PAGES_READ ntuples2
 #define ALL_ROWS_HANDED_BACK nfiltered2
 

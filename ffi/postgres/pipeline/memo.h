@@ -32,8 +32,7 @@ extern Memo *make_memo(heapscan_type *types, const heapscan_expr *keys, int key_
  */
 extern Memo *add_memo(Evaluation *evaluation, const Arguments *arguments, bool is_grouped, size_t entry_size);
 
-/* Returns those of `rows` that have an entry, which is zero at first. The keys have been evaluated. `memo` may be NULL.
- */
+/* Returns those of `rows` that have an entry, which is zero at first. Evaluate the keys first. `memo` may be NULL. */
 extern uint64 memo_look_up(Memo *memo, const Evaluation *evaluation, const uint32 *groups, uint64 rows,
                            heapscan_placed *placed);
 

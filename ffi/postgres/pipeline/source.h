@@ -62,8 +62,7 @@ typedef struct SourceMethods {
 
     /* These two are optional. Which join, counting down from 0, has all of these columns from its build side; or -1. */
     int (*find_origin)(Pipeline *pipeline, const Bitmapset *columns);
-    /* The ids of that join's build rows, for rows that are left. Returns how many ids there are, and 0 if it has none.
-     */
+    /* The ids of that join's build rows, for rows that are left. Returns how many ids it has, which may be 0. */
     size_t (*identify_rows)(Pipeline *pipeline, int origin, uint64 rows, uint32 *ids);
 } SourceMethods;
 

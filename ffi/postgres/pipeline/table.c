@@ -94,7 +94,7 @@ static bool table_grow(Table *table) {
     return !table->is_closed;
 }
 
-/* After groups have been added. */
+/* After groups have been added: enlarges a small table early, and closes one that has reached a limit. */
 static void table_check_memory(Table *table) {
     const Budget *budget = table->budget;
     bool is_small = table->word_count < SMALL_WORDS && table->word_count * sizeof(uint64) < budget->limit / 16;

@@ -20,7 +20,7 @@ typedef struct Table {
 
     void *memory;
     heapscan_groups *groups;
-    uint64 *words; /* NULL until it is opened. It moves when the table grows. */
+    uint64 *words; /* NULL until it is started. It moves when the table grows. */
     size_t word_count;
     bool is_closed;
 } Table;

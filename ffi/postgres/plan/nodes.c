@@ -62,7 +62,7 @@ static WinnerOptions unpack_winners(List *packed) {
                          : (WinnerOptions){0};
 }
 
-/* A plan is copied, and sent to workers, so its choices must be nodes. These two alone know their order. */
+/* A plan is copied, and sent to workers, so its choices must be nodes. The winners and the rechecks follow these. */
 static List *pack_options(BatchScanOptions options) {
     return list_make5(options.outputs, options.fixed_parameters, list_make2_int(options.kind, options.extent),
                       list_make3_int(options.is_below_offset, options.settings_hold, options.is_below_top_n),

@@ -5,7 +5,7 @@
 #include "aggregate/operands.h"
 #include "planner/inputs.h"
 
-/* An Aggregate that takes rows and not partial states, or a Unique or Group above a Sort. */
+/* An Aggregate that takes rows and not partial states, or a Unique or Group above a Sort or a batch index scan. */
 extern bool is_grouping_node(const Plan *plan);
 
 /* Why such a node must stay the server's, or else NULL. Its input has been rewritten. It completes `options`. */

@@ -55,7 +55,7 @@ static bool reads_more_than_columns(Node *node, void *context) {
     return expression_tree_walker(node, reads_more_than_columns, context);
 }
 
-/* An index keeps one as a C string. */
+/* An index stores a column of type name as a C string. */
 static bool has_name(List *columns) {
     ListCell *cell;
 

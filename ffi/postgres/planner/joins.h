@@ -5,8 +5,8 @@
 #include "planner/inputs.h"
 
 /*
- * Why a Hash Join must stay the server's, or else NULL. `share` is how much of it the
- * nodes above are expected to read. It completes `options`.
+ * Why a Hash Join must stay the server's, or else NULL. `share` is how much of it the nodes above are expected to read.
+ * It completes `options`.
  */
 extern const char *join_refusal(const Surroundings *around, const HashJoin *join, double share, JoinOptions *options);
 

@@ -140,8 +140,7 @@ static List *split_conditions(List *conditions, Restating *restating, LoopOption
     return clauses;
 }
 
-/* A build meets rows that no lookup would. So it takes only the first quals, as far as they can neither fail nor leak.
- */
+/* A build meets rows that no lookup would. So it takes only the leading quals that can neither fail nor leak. */
 static void filter_build(Plan *inner, List *quals, List *restated) {
     ListCell *cell, *other;
 
@@ -169,7 +168,7 @@ static List *places_of_outputs(const Plan *inner, IndexScanView view) {
     return places;
 }
 
-/* A table has an outer row's partners in another order than the index. */
+/* A hash table has an outer row's partners in another order than the index. */
 static bool is_order_of_partners_hidden(const Join *join, bool is_order_free) {
     return kind_of_join(join).stops_at_match ? is_harmless(join->joinqual) : is_order_free;
 }

@@ -170,8 +170,7 @@ static bool evaluates_all_or_harmless(const Join *join) {
     return (!kind.stops_at_match && !kind.takes_inner_once) || is_harmless(join->joinqual);
 }
 
-/* A hash join with an empty table ends after one outer row, so that it could show which rows failed on the way to it.
- */
+/* A hash join with an empty table ends after one outer row. Their order then decides whether a failing one is met. */
 static bool is_first_row_like_any(const Surroundings *around, const Join *join) {
     JoinKind kind = kind_of_join(join);
 

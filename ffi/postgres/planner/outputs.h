@@ -9,8 +9,7 @@
 
 #include "nodes/plannodes.h"
 
-/* The positions in `child`'s target list, from 1 and ascending, whose values `parent` reads. NULL is the plan's caller.
- */
+/* The positions in `child`'s target list, from 1 and ascending, that `parent` reads. A NULL parent reads all. */
 extern List *outputs_read(const Plan *parent, const Plan *child);
 
 #endif

@@ -21,7 +21,7 @@ typedef struct Held {
     NullableDatum outputs[FLEXIBLE_ARRAY_MEMBER];
 } Held;
 
-/* A key's state in the table. */
+/* A key's state in the table: its best rows so far, and which of them is the worst. */
 typedef struct Contest {
     int count, worst;
     Held *rows[FLEXIBLE_ARRAY_MEMBER];

@@ -1,5 +1,4 @@
-/* The visible rows of a table's pages, or of a bitmap's. A page is one input of the library's, and is read where it
- * lies. */
+/* The visible rows of a table's pages, or of a bitmap's. Each page is one input of the library's, read in place. */
 #ifndef HEAPSCAN_SOURCE_HEAP_H
 #define HEAPSCAN_SOURCE_HEAP_H
 

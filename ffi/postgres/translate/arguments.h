@@ -21,8 +21,7 @@ typedef struct Arguments {
     int count;
     bool are_computed; /* Some of them. */
 
-    /* Keys that are equal only where all arguments are the same to the bit. There are none if the library lacks them.
-     */
+    /* Images are a memo's keys: equal only where the arguments are the same to the bit. There may be none. */
     int image_count;
     heapscan_expr *images;
     heapscan_type *image_types;

@@ -7,8 +7,7 @@
 /* A constant array of up to so many texts is tried item by item. */
 #define MOST_EXPANDED_ITEMS 16
 
-/* `concat` and `concat_ws`, the likes of `LIKE ANY`, `?|` and `?&`, and the subscripts of a jsonb. False for any other.
- */
+/* `concat`, `concat_ws`, the likes of `LIKE ANY`, `?|` and `?&`, and a jsonb's subscripts. False for any other. */
 extern bool translate_compound(Translator *translator, Expr *expression, heapscan_expr *node);
 
 #endif

@@ -173,7 +173,7 @@ bool is_plain_type(Oid type) {
                   category) != NULL;
 }
 
-/* Of the stable ones. The others read catalogs, statistics or how a value is stored. */
+/* For a stable built-in function. Those not listed read catalogs, statistics or how a value is stored. */
 static bool only_follows_settings(Oid function) {
     Oid *types;
     int count;
@@ -207,7 +207,7 @@ static bool cannot_be_learnt(Oid function, void *call) {
     return volatility == PROVOLATILE_VOLATILE;
 }
 
-/* That one is immutable, and yet fails with a table open. */
+/* satisfies_hash_partition is immutable, and yet can fail with a table open, which only an abort would close. */
 static bool cannot_be_tried(Oid function, void *context pg_attribute_unused()) {
     return !is_built_in_function(function) || function == F_SATISFIES_HASH_PARTITION;
 }

@@ -44,13 +44,11 @@ typedef struct CaseOperand {
     heapscan_type type;
 } CaseOperand;
 
-/* How the server's code may be run for a batch, and so ahead of its rows' turns. Each kind asks for more than the last.
- */
+/* How the server's code may be run for a batch, and so ahead of its rows' turns. Each is riskier than the last. */
 typedef enum CallKind {
     CALL_HARMLESS, /* It can neither fail nor show that it was called. */
     CALL_TRIED, /* It only computes, so its error can be caught. The server then gets the row, and fails in its turn. */
-    CALL_LEARNT, /* It may do anything but vary. It is called only with arguments that the server has had in their turn.
-                  */
+    CALL_LEARNT, /* Anything else that does not vary. It gets only arguments that the server has had in turn. */
     CALL_REFUSED,
 } CallKind;
 
