@@ -1,7 +1,6 @@
 #include "aggregate/server_plan.h"
 
 #include "executor/executor.h"
-#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 
 /* The server's hash table starts with room for no more groups than this. */
@@ -13,7 +12,7 @@ static bool note_columns(Node *node, void *columns) {
     return expression_tree_walker(node, note_columns, columns);
 }
 
-/* The planner gives a Sort no others. */
+/* Below a Sort all columns are read, since the planner has left it no others. */
 Bitmapset *columns_read(const Plan *plan, AggregateOptions options) {
     Bitmapset *columns = NULL;
 

@@ -40,7 +40,8 @@ bool rounds(const Aggref *call) {
     return call->aggfnoid == F_SUM_FLOAT4 || call->aggfnoid == F_SUM_FLOAT8 || call->aggtranstype == FLOAT8ARRAYOID;
 }
 
-bool has_visible_ties(const Node *expression) {
+/* Whether two values of an expression can be equal and yet look different, as 1.0 and 1.00 do. */
+static bool has_visible_ties(const Node *expression) {
     int32 modifier = exprTypmod(expression);
     Oid type = getBaseTypeAndTypmod(exprType(expression), &modifier);
     Oid collation = exprCollation(expression);
@@ -169,8 +170,7 @@ static bool evaluates_all_or_harmless(const Join *join) {
     return (!kind.stops_at_match && !kind.takes_inner_once) || is_harmless(join->joinqual);
 }
 
-/* A hash join with an empty table ends after one outer row, so that it could show which rows failed on the way to it.
- */
+/* A hash join with an empty table ends after one outer row. Their order then decides whether a failing one is met. */
 static bool is_first_row_like_any(const Surroundings *around, const Join *join) {
     JoinKind kind = kind_of_join(join);
 

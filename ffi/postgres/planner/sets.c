@@ -1,6 +1,5 @@
 #include "planner/sets.h"
 
-#include "catalog/pg_aggregate.h"
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
@@ -9,7 +8,6 @@
 
 #include "planner/aggregates.h"
 #include "planner/order.h"
-#include "planner/sorted.h"
 #include "settings.h"
 
 /* With fewer rows in a group, making and combining its states costs more than it saves. */

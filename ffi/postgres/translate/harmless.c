@@ -173,7 +173,7 @@ bool is_plain_type(Oid type) {
                   category) != NULL;
 }
 
-/* Of the stable ones. The others read catalogs, statistics or how a value is stored. */
+/* For a stable built-in function. Those not listed read catalogs, statistics or how a value is stored. */
 static bool only_follows_settings(Oid function) {
     Oid *types;
     int count;
@@ -207,7 +207,7 @@ static bool cannot_be_learnt(Oid function, void *call) {
     return volatility == PROVOLATILE_VOLATILE;
 }
 
-/* That one is immutable, and yet fails with a table open. */
+/* satisfies_hash_partition is immutable, and yet can fail with a table open, which only an abort would close. */
 static bool cannot_be_tried(Oid function, void *context pg_attribute_unused()) {
     return !is_built_in_function(function) || function == F_SATISFIES_HASH_PARTITION;
 }
@@ -238,7 +238,7 @@ static int sizing_argument(Oid function) {
 
 /* One row could then take seconds or a gigabyte, and it might be a row that the server never comes to. */
 static bool is_sized_by_row(Expr *call, List *arguments) {
-    Oid function = IsA(call, FuncExpr) || IsA(call, OpExpr) ? function_of_call(call) : InvalidOid;
+    Oid function = is_call(call) ? function_of_call(call) : InvalidOid;
 
     if (sizing_argument(function) < 0)
         return false;
@@ -262,7 +262,7 @@ CallKind kind_of_call(Expr *call, List *arguments) {
     bool has_plain_result = is_plain_type(exprType((Node *)call)), is_plain = has_plain_result;
     ListCell *cell;
 
-    if ((IsA(call, FuncExpr) || IsA(call, OpExpr)) && func_strict(function_of_call(call)) &&
+    if (is_call(call) && func_strict(function_of_call(call)) &&
         is_harmless_function(function_of_call(call), exprInputCollation((Node *)call)))
         return CALL_HARMLESS;
     if (check_functions_in_node((Node *)call, cannot_be_learnt, call) || (IsA(call, CoerceViaIO) && !has_plain_result))
