@@ -1,11 +1,12 @@
 //! Arithmetic and casts. Where the server would raise an error, the row is undecided.
 
 use heapscan::expr::Comparison::Equal;
-use heapscan::expr::Scalar;
+use heapscan::expr::{NoOperators, Scalar};
 use heapscan::tuple::Value;
 use heapscan::types::Type::{self, *};
 
-use crate::support::table::Table;
+use crate::support::on_all_backends;
+use crate::support::table::{Table, letters_of, scan};
 use crate::support::values::{NULL, numeric, values};
 
 /// Whether each `a operator b` equals the third value, which has the type that the result must have.
@@ -38,6 +39,45 @@ fn integers_overflow_at_the_result_type() {
     }
     assert_eq!(equations([Int2, Int4, Int4], Scalar::ADD, &[values![i16::MAX, 1, 32768]]), "T");
     assert_eq!(equations([Int8, Int4, Int8], Scalar::MULTIPLY, &[values![2, i32::MIN, -1i64 << 32]]), "T");
+}
+
+/// Lanes write whole groups, and so also the rows of an earlier round, NULLs and rows that have overflowed.
+#[test]
+fn integers_of_mixed_widths_keep_their_values_over_several_rounds() {
+    for (short, long, bits) in [(Int2, Int4, 32), (Int2, Int8, 64), (Int4, Int8, 64)] {
+        let range = -(1i128 << (bits - 1))..1 << (bits - 1);
+        let (mut columns, mut expected) = ([const { Vec::new() }; 3], String::new());
+        for row in 0..64 {
+            let (a, b) = ([-32768, -1, 0, 3, 32767][row % 5], (range.end - 1) >> (row * 7 % bits));
+            let (is_null, exact) = (row % 9 == 4, a * b - 2);
+            columns[0].push(if is_null { NULL } else { (a as i64).into() });
+            columns[1].push((b as i64).into());
+            columns[2].push((exact.clamp(range.start, range.end - 1) as i64).into());
+            let fits = range.contains(&(a * b)) && range.contains(&exact);
+            expected.push(if is_null {
+                'N'
+            } else if fits {
+                'T'
+            } else {
+                '?'
+            });
+        }
+        let table = Table::new(&[(short, &columns[0]), (long, &columns[1]), (long, &columns[2])]);
+        let (mut plan, [a, b, stored]) = table.plan();
+        let (product, two) = (plan.call(Scalar::MULTIPLY, &[a, b]).unwrap(), plan.constant(short, 2.into()).unwrap());
+        let result = plan.call(Scalar::SUBTRACT, &[product, two]).unwrap();
+        let equal = plan.compare(result, Equal, stored).unwrap();
+        let letters = on_all_backends(|backend| {
+            let mut scan = scan(&plan, backend);
+            let mut frame = table.start(&mut scan);
+            let all = frame.batch(0, &mut NoOperators).unwrap().rows;
+            for round in [0x0101_0101_0101_0101, 0x6666_6666_6666_6666, all] {
+                let _ = frame.evaluate(result, round, &mut NoOperators).unwrap();
+            }
+            letters_of(&mut frame, equal, all)
+        });
+        assert_eq!(letters, expected, "{short:?} and {long:?}");
+    }
 }
 
 #[test]
