@@ -4,6 +4,7 @@ use std::hint::black_box;
 
 use heapscan::expr::NoOperators;
 use heapscan::join::{JoinLayout, JoinRows, Pairs, Probe, Rules};
+use heapscan::mask::BATCH_ROWS;
 use heapscan::simd::Backend;
 use heapscan::tuple::{Column, Layout, Value};
 use heapscan::types::Type;
@@ -65,7 +66,7 @@ fn probe<'t>(
     let (mut probe, mut pairs, mut datums) = (Probe::EMPTY, Pairs::EMPTY, [0; 64]);
     run(table, backend, scan(&plan, backend), move |page, rows| {
         page.probe(&built, &[key], rows, &mut probe, &mut NoOperators).unwrap();
-        while probe.next_pairs(&built, &mut pairs) {
+        while probe.next_pairs(&built, BATCH_ROWS, &mut pairs) {
             black_box(built.records().datums(&pairs, pairs.rows, 0, &mut datums).unwrap());
         }
     })

@@ -113,7 +113,7 @@ pub unsafe extern "C" fn heapscan_join_pairs(
     let (probe, pairs) = (probe.cast::<Probe>(), pairs.cast::<Pairs>());
     unsafe {
         call(error, || {
-            arg!(object, probe).next_few_pairs(arg!(input, join).table()?, most, arg!(object, pairs));
+            arg!(object, probe).next_pairs(arg!(input, join).table()?, most, arg!(object, pairs));
             Ok(())
         })
     }

@@ -3,7 +3,7 @@
 use std::mem::MaybeUninit;
 
 use heapscan::join::{JoinLayout, JoinRows, JoinTable, Pairs, Probe, Rules};
-use heapscan::mask::rows;
+use heapscan::mask::{BATCH_ROWS, rows};
 use heapscan::memory::Arena;
 use heapscan::tuple::{Column, Layout, Value};
 use heapscan::types::Type;
@@ -24,7 +24,7 @@ fn draw_key(input: &mut Input<'_>, ty: Type) -> Value<'static> {
 fn partners(table: &JoinTable<'_>, types: &[Type], keys: &[Value<'_>]) -> Option<Vec<u64>> {
     let (mut probe, mut pairs, mut found) = (Probe::EMPTY, Pairs::EMPTY, Vec::new());
     table.probe_row(&types.iter().copied().zip(keys.iter().copied()).collect::<Vec<_>>(), &mut probe).ok()?;
-    while probe.next_pairs(table, &mut pairs) {
+    while probe.next_pairs(table, BATCH_ROWS, &mut pairs) {
         for pair in rows(pairs.rows) {
             table.records().value(pairs.build[pair], 1).ok()?;
             found.push(table.records().value(pairs.build[pair], 0).ok()?.word()?);
@@ -42,7 +42,8 @@ pub fn check(bytes: &[u8]) {
     let mut memory = [MaybeUninit::uninit(); 2048];
     let arena = &mut Arena::new(&mut memory);
     let columns = Layout::new([Column::INT8, Column::TEXT], arena).unwrap();
-    let layout = JoinLayout::new(types.iter().copied(), columns, Rules::RIGHT, input.below(256) as u64, arena).unwrap();
+    let rules = Rules { keeps_null_keys: true, ..Rules::INNER };
+    let layout = JoinLayout::new(types.iter().copied(), columns, rules, input.below(256) as u64, arena).unwrap();
     let mut words = vec![0; 4096];
     let mut gathered = JoinRows::new(layout, &mut words);
     for (number, key) in keys.iter().enumerate() {

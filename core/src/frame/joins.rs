@@ -7,7 +7,6 @@ use crate::input::{Columns, Input};
 use crate::invariant::Invariant;
 use crate::join::{JoinRows, JoinTable, Pairs, Probe, Records};
 use crate::mask::BATCH_ROWS;
-use crate::tuple::Value;
 
 impl Frame<'_> {
     /// [`JoinRows::add`] for some of the rows that are left, with an expression for each key and a column of the plan
@@ -67,8 +66,7 @@ impl Frame<'_> {
 /// Either side is read only for a column that is asked for, and only for the pairs that are left by then.
 #[derive(Debug)]
 pub struct Joined<'j, 's> {
-    outer: Option<&'j mut Frame<'s>>,
-    outer_columns: usize,
+    outer: &'j mut Frame<'s>,
     records: Records<'j>,
     pairs: &'j Pairs,
 }
@@ -76,13 +74,7 @@ pub struct Joined<'j, 's> {
 impl<'j, 's> Joined<'j, 's> {
     /// For pairs from a probe with the batch that `outer` is on.
     pub fn new(outer: &'j mut Frame<'s>, records: Records<'j>, pairs: &'j Pairs) -> Self {
-        let outer_columns = outer.evaluator.columns.layout.column_count();
-        Self { outer: Some(outer), outer_columns, records, pairs }
-    }
-
-    /// For the pairs of [`Records::unmarked`], whose first so many columns are NULL.
-    pub fn without_outer(outer_columns: usize, records: Records<'j>, pairs: &'j Pairs) -> Self {
-        Self { outer: None, outer_columns, records, pairs }
+        Self { outer, records, pairs }
     }
 }
 
@@ -93,10 +85,9 @@ impl Input for Joined<'_, '_> {
 
     fn fetch(&mut self, column: usize, into: &mut Columns<'_>) -> Result<()> {
         let Self { records, pairs, .. } = *self;
-        match (column.checked_sub(self.outer_columns), &mut self.outer) {
-            (Some(own), _) => into.fill(column, |pair| records.value(pairs.build[pair % BATCH_ROWS], own)),
-            (None, Some(outer)) => super::gather::pick(outer, &pairs.outer, column, into),
-            (None, None) => into.fill(column, |_| Ok(Value::Null)),
+        match column.checked_sub(self.outer.evaluator.columns.layout.column_count()) {
+            Some(own) => into.fill(column, |pair| records.value(pairs.build[pair % BATCH_ROWS], own)),
+            None => super::gather::pick(self.outer, &pairs.outer, column, into),
         }
     }
 }

@@ -136,12 +136,12 @@ impl<'a> JoinLayout<'a> {
     }
 
     /// How many keys a row has.
-    pub fn key_count(&self) -> usize {
+    pub(crate) fn key_count(&self) -> usize {
         self.keys.len()
     }
 
     /// How many columns the table keeps.
-    pub fn column_count(&self) -> usize {
+    pub(crate) fn column_count(&self) -> usize {
         self.columns.len()
     }
 

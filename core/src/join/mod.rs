@@ -16,6 +16,7 @@
 //! ```
 //! use core::mem::MaybeUninit;
 //! use heapscan::join::{JoinLayout, JoinRows, Pairs, Probe, Rules};
+//! use heapscan::mask::BATCH_ROWS;
 //! use heapscan::memory::Arena;
 //! use heapscan::tuple::{Column, Layout};
 //! use heapscan::types::Type;
@@ -35,7 +36,7 @@
 //!
 //! let (mut probe, mut pairs) = (Probe::EMPTY, Pairs::EMPTY);
 //! table.probe_row(&[(Type::Int8, 1i64.into())], &mut probe)?;
-//! assert!(probe.next_pairs(&table, &mut pairs));
+//! assert!(probe.next_pairs(&table, BATCH_ROWS, &mut pairs));
 //! let name = |pair: usize| table.records().value(pairs.build[pair], 0).map(|value| value.bytes());
 //! assert_eq!((pairs.rows, name(0)?, name(1)?), (0b11, Some(&b"ash"[..]), Some(&b"oak"[..])));
 //! # Ok::<(), heapscan::Error>(())

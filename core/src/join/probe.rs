@@ -252,12 +252,6 @@ impl Probe {
         self.listed = 0;
     }
 
-    /// The outer rows that still have pairs to come. No other's columns need be fetched.
-    #[inline]
-    pub fn rows_ahead(&self) -> u64 {
-        self.ahead
-    }
-
     /// Leaves out an outer row's pairs that have not been listed yet, as a semi join does after its first match.
     #[inline]
     pub fn skip(&mut self, row: usize) {
@@ -268,15 +262,11 @@ impl Probe {
     }
 
     /// Lists the next pairs. False if there are no more. The table is the one that was probed.
+    ///
+    /// Where an outer row can have several, it lists no more than `most`, and at least one. Give [`BATCH_ROWS`], unless
+    /// you expect to [skip](Probe::skip) most of a row's pairs.
     #[inline]
-    pub fn next_pairs(&mut self, table: &JoinTable<'_>, pairs: &mut Pairs) -> bool {
-        self.next_few_pairs(table, BATCH_ROWS, pairs)
-    }
-
-    /// Like [`Probe::next_pairs`], for a host that expects to [skip](Probe::skip) most of a row's pairs. Where an outer
-    /// row can have several, it lists no more than `most`, and at least one.
-    #[inline]
-    pub fn next_few_pairs(&mut self, table: &JoinTable<'_>, most: usize, pairs: &mut Pairs) -> bool {
+    pub fn next_pairs(&mut self, table: &JoinTable<'_>, most: usize, pairs: &mut Pairs) -> bool {
         if self.ahead == 0 {
             pairs.rows = 0;
             return false;

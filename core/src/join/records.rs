@@ -28,7 +28,7 @@ impl<'r> Records<'r> {
     }
 
     /// Their keys, columns and rules.
-    pub fn layout(&self) -> &'r JoinLayout<'r> {
+    pub(crate) fn layout(&self) -> &'r JoinLayout<'r> {
         self.layout
     }
 

@@ -7,7 +7,7 @@ use heapscan::ErrorKind::{BufferTooSmall, Interrupted, InvalidArgument, LimitExc
 use heapscan::expr::{Comparison, NoOperators};
 use heapscan::frame::Joined;
 use heapscan::join::{JoinLayout, JoinRows, JoinTable, Matches, NO_ROW, Pairs, Probe, Rules, Unmatched};
-use heapscan::mask::rows;
+use heapscan::mask::{BATCH_ROWS, rows};
 use heapscan::prune::fingerprint;
 use heapscan::simd::Backend;
 use heapscan::tuple::{Column, Value};
@@ -16,6 +16,10 @@ use heapscan::types::Type::{self, Bpchar, Date, Float4, Float8, Int2, Int4, Int8
 use crate::support::table::{Table, plan, scan};
 use crate::support::values::{NULL, bytes, compressed_text, long_numeric, name, numeric, toasted, values};
 use crate::support::{arena, failure, layout};
+
+const FULL: Rules = Rules { unmatched: Unmatched::WithoutPartner, keeps_null_keys: true, ..Rules::INNER };
+const SEMI: Rules = Rules { matches: Matches::First, ..Rules::INNER };
+const ANTI: Rules = Rules { matches: Matches::None, unmatched: Unmatched::WithoutPartner, ..Rules::INNER };
 
 fn layout_of(keys: &[Type], columns: &[Column<'_>], rules: Rules) -> JoinLayout<'static> {
     let columns = layout(columns);
@@ -39,7 +43,7 @@ fn indexed(rows: &'static JoinRows<'static>) -> JoinTable<'static> {
 /// Each outer row, and the number of its partner.
 fn pairs_of(table: &JoinTable<'_>, probe: &mut Probe) -> Vec<(usize, Option<u64>)> {
     let (mut pairs, mut all) = (Pairs::EMPTY, Vec::<(usize, _)>::new());
-    while probe.next_pairs(table, &mut pairs) {
+    while probe.next_pairs(table, BATCH_ROWS, &mut pairs) {
         for pair in rows(pairs.rows) {
             let outer = pairs.outer[pair].into();
             assert_eq!(pairs.starts >> pair & 1 == 1, all.last().is_none_or(|last| last.0 != outer));
@@ -79,7 +83,7 @@ fn each_kind_of_join_gives_the_pairs_of_a_nested_loop() {
     let mut forms = [0; 2];
     for seed in 0..300 {
         let mut rng = Rng::with_seed(seed);
-        let rules = [Rules::INNER, Rules::FULL, Rules::SEMI, Rules::ANTI, candidates][seed as usize % 5];
+        let rules = [Rules::INNER, FULL, SEMI, ANTI, candidates][seed as usize % 5];
         let (spread, step) = ([2, 40, 3000][rng.usize(..3)], [1, 1, -3, 1 << 40][rng.usize(..4)]);
         let inner_count = [0, 1, 64, 65, 400][rng.usize(..5)];
         let mut draw =
@@ -152,7 +156,8 @@ fn pairs_are_an_input_with_the_columns_of_both_sides() {
     let mut build_scan = scan(&build_plan, Backend::detect());
     let mut frame = build.start(&mut build_scan);
     let mut left = frame.batch(0, &mut NoOperators).unwrap().rows;
-    let mut gathered = JoinRows::new(layout_of(&[Int4], &[Column::TEXT], Rules::FULL), &mut []);
+    let join_layout = layout_of(&[Int4], &[Column::TEXT], FULL);
+    let mut gathered = JoinRows::new(join_layout, &mut []);
     for size in 1.. {
         let mut words = gathered.records().words().to_vec();
         words.resize(size, u64::MAX);
@@ -175,7 +180,7 @@ fn pairs_are_an_input_with_the_columns_of_both_sides() {
     let mut frame = outer.start(&mut outer_scan);
     let wanted = frame.batch(0, &mut NoOperators).unwrap().rows;
     frame.probe(&table, &[key], wanted, &mut probe, &mut NoOperators).unwrap();
-    assert!(probe.next_pairs(&table, &mut pairs));
+    assert!(probe.next_pairs(&table, BATCH_ROWS, &mut pairs));
 
     let mut plan = plan(layout(&[Column::INT4, Column::TEXT]), 3);
     let (key, nine) = (plan.column(0, Int4).unwrap(), plan.constant(Int4, 9.into()).unwrap());
@@ -192,12 +197,10 @@ fn pairs_are_an_input_with_the_columns_of_both_sides() {
     );
 
     let (mut marks, mut after) = (vec![0; records.id_count()], NO_ROW);
-    rows(pairs.rows).for_each(|pair| marks[(pairs.build[pair] >> records.layout().id_shift()) as usize] = 1);
+    rows(pairs.rows).for_each(|pair| marks[(pairs.build[pair] >> join_layout.id_shift()) as usize] = 1);
     assert_eq!(failure(records.unmarked(&marks[1..], &mut after, &mut pairs)), Some(BufferTooSmall));
     assert!(records.unmarked(&marks, &mut after, &mut pairs).unwrap());
     assert_eq!((pairs.rows, records.value(pairs.build[0], 0).unwrap()), (0b11, toasted()));
-    let mut unmatched = scan.input(Joined::without_outer(1, records, &pairs), &mut area).unwrap();
-    assert_eq!(unmatched.batch(0, &mut NoOperators).unwrap().rows, 0);
     assert!(!records.unmarked(&marks, &mut after, &mut pairs).unwrap());
 }
 
@@ -206,12 +209,12 @@ fn a_skipped_row_gives_no_more_pairs() {
     let table = indexed(numbered(&[Int4], &vec![vec![5.into()]; 200], Rules::INNER));
     let (mut probe, mut pairs) = (Probe::EMPTY, Pairs::EMPTY);
     table.probe_row(&[(Int4, 5.into())], &mut probe).unwrap();
-    assert!(probe.next_pairs(&table, &mut pairs));
-    assert_eq!((pairs.rows, probe.rows_ahead()), (u64::MAX, 1));
-    assert!(probe.next_few_pairs(&table, 3, &mut pairs));
+    assert!(probe.next_pairs(&table, BATCH_ROWS, &mut pairs));
+    assert_eq!(pairs.rows, u64::MAX);
+    assert!(probe.next_pairs(&table, 3, &mut pairs));
     assert_eq!((pairs.rows, pairs.starts), (0b111, 0));
     probe.skip(0);
-    assert!(!probe.next_pairs(&table, &mut pairs));
+    assert!(!probe.next_pairs(&table, BATCH_ROWS, &mut pairs));
 }
 
 #[test]
@@ -271,8 +274,8 @@ fn a_key_that_is_a_column_too_is_stored_once() {
 fn a_column_that_is_the_key_takes_no_room_if_that_is_stored_as_given() {
     let cases = [
         (Int8, Column::INT8, Value::from(-5i64), Rules::INNER, 1),
-        (Int4, Column::INT4, (-5i32).into(), Rules::ANTI, 1),
-        (Int8, Column::INT8, (-5i64).into(), Rules::FULL, 3),
+        (Int4, Column::INT4, (-5i32).into(), ANTI, 1),
+        (Int8, Column::INT8, (-5i64).into(), FULL, 3),
         (Float8, Column::INT8, Value::Word((-0.0f64).to_bits()), Rules::INNER, 3),
     ];
     for (ty, column, value, rules, words) in cases {
