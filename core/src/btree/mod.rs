@@ -33,4 +33,4 @@ pub use key::KeyPart;
 pub use leaf::{Entry, Matches};
 pub use page::BtreePage;
 pub use rows::IndexRows;
-pub use search::{Share, Step};
+pub use search::Step;

@@ -98,7 +98,7 @@ impl<'a> BtreePage<'a> {
     }
 
     /// Whether its tuples point into the table.
-    pub fn is_leaf(&self) -> bool {
+    pub(super) fn is_leaf(&self) -> bool {
         self.flags & LEAF != 0
     }
 

@@ -9,8 +9,8 @@ use super::key::KeyPart;
 use super::page::BtreePage;
 use crate::error::{Error, Result};
 
-/// How far along a page's tuples a key should lie, in 65,536ths. A host may prefetch those.
-pub type Share = u16;
+/// How far along a page's tuples a key should lie, in 65,536ths.
+type Share = u16;
 
 /// Where a search goes from a page.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,8 +19,9 @@ pub enum Step {
     Down {
         /// Its block.
         child: u32,
-        /// Where the key lies between the child's two pivots, if that can be told.
-        share: Option<Share>,
+        /// Where the key lies between the child's two pivots, in 65,536ths, if that can be told. A host may prefetch
+        /// the child's tuples there.
+        share: Option<u16>,
     },
     /// To this neighbour, as the page has been split or deleted since its parent was read.
     Right(u32),
@@ -37,7 +38,7 @@ impl BtreePage<'_> {
     /// Searches for the first tuple whose leading columns equal the key. `share` is what the step from the parent has
     /// said, and only spares time.
     #[inline]
-    pub fn search(&self, key: &[KeyPart], share: Option<Share>) -> Result<Step> {
+    pub fn search(&self, key: &[KeyPart], share: Option<u16>) -> Result<Step> {
         let leading = key.first().ok_or(Error::invalid(c"there must be at least one key"))?;
         let mut more = None;
         if self.is_being_deleted() && self.right == 0 {

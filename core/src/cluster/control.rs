@@ -49,9 +49,9 @@ impl State {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct End {
     /// Where its last checkpoint lies in the WAL.
-    pub checkpoint: u64,
+    checkpoint: u64,
     /// The id that its next transaction would get, and in the upper half how often the ids have wrapped around.
-    pub next_transaction: u64,
+    pub(super) next_transaction: u64,
 }
 
 impl End {
