@@ -61,7 +61,6 @@ pub const HEAPSCAN_JOIN_NULL_KEYS: heapscan_join_rules = 16;
 pub const HEAPSCAN_JOIN_LAST_COLUMN_IS_KEY: heapscan_join_rules = 32;
 
 fn rules_from(flags: heapscan_join_rules) -> Result<Rules> {
-    const BAD_RULES: Failure = Failure::invalid(c"the join's rules are unknown, or contradict each other");
     let unmatched = match flags & (HEAPSCAN_JOIN_UNMATCHED | HEAPSCAN_JOIN_ALWAYS_UNMATCHED) {
         0 => Unmatched::Never,
         HEAPSCAN_JOIN_UNMATCHED => Unmatched::WithoutPartner,
@@ -72,7 +71,7 @@ fn rules_from(flags: heapscan_join_rules) -> Result<Rules> {
         0 => Matches::All,
         HEAPSCAN_JOIN_FIRST_MATCH => Matches::First,
         HEAPSCAN_JOIN_NO_MATCH => Matches::None,
-        _ => return Err(BAD_RULES),
+        _ => return Err(Failure::invalid(c"the join's rules are unknown, or contradict each other")),
     };
     Ok(Rules {
         matches,

@@ -65,9 +65,7 @@ impl TableEnd {
 
     /// The visibility map has two bits for each block, and the server clears them before it shortens a table.
     fn is_mapped_past_end(&self, files: &mut impl Files, page: &mut [u8]) -> Result<bool> {
-        let blocks_per_page = (page.len() - HEADER_SIZE as usize) * BLOCKS_PER_MAP_BYTE;
-        let mut number = (self.blocks as usize).checked_div(blocks_per_page).or_internal_error()? as u64;
-        let mut blocks_before_end = (self.blocks as usize).checked_rem(blocks_per_page).or_internal_error()?;
+        let (mut number, mut blocks_before_end) = place_in_map(self.blocks, page.len())?;
         while read_if_any(files, Path::new("_vm"), number * page.len() as u64, page)? == Some(page.len()) {
             let start = HEADER_SIZE as usize + blocks_before_end / BLOCKS_PER_MAP_BYTE;
             let (first, rest) = page.get(start..).and_then(<[u8]>::split_first).or_internal_error()?;
@@ -99,15 +97,20 @@ impl TableEnd {
 /// `page` is what the block holds. `files` is as for [`TableEnd::find_loss`].
 pub fn was_blanked(files: &mut impl Files, block: u32, page: &[u8]) -> Result<bool> {
     check_page_size(page.len())?;
-    let blocks_per_page = (page.len() - HEADER_SIZE as usize) * BLOCKS_PER_MAP_BYTE;
-    let number = (block as usize).checked_div(blocks_per_page).or_internal_error()?;
-    let place = (block as usize).checked_rem(blocks_per_page).or_internal_error()?;
-    let offset = number as u64 * page.len() as u64 + u64::from(HEADER_SIZE) + (place / BLOCKS_PER_MAP_BYTE) as u64;
+    let (number, place) = place_in_map(block, page.len())?;
+    let offset = number * page.len() as u64 + u64::from(HEADER_SIZE) + (place / BLOCKS_PER_MAP_BYTE) as u64;
     let mut byte = [0];
     if !is_zero(page) || read_if_any(files, Path::new("_vm"), offset, &mut byte)?.is_none() {
         return Ok(false);
     }
     Ok(byte[0] >> (2 * (place % BLOCKS_PER_MAP_BYTE)) & 3 != 0)
+}
+
+/// The page of the visibility map that covers a block, and how many blocks it covers before that one.
+fn place_in_map(block: u32, page_size: usize) -> Result<(u64, usize)> {
+    let blocks_per_page = (page_size - HEADER_SIZE as usize) * BLOCKS_PER_MAP_BYTE;
+    let number = (block as usize).checked_div(blocks_per_page).or_internal_error()?;
+    Ok((number as u64, block as usize - number * blocks_per_page))
 }
 
 fn is_zero(bytes: &[u8]) -> bool {

@@ -69,7 +69,7 @@ impl<'a> TypedColumns<'a> {
         if !self.has_misfit {
             return Ok(());
         }
-        let mut row = RowMask([0; _]);
+        let mut row = RowMask::EMPTY;
         row.insert(line)?;
         let is_printed =
             |&column: &usize| self.job.query.fields.iter().any(|field| field.place == Place::Column(column));

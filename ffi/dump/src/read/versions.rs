@@ -31,12 +31,12 @@ pub(super) struct Fates<'a> {
 
 impl<'a> Fates<'a> {
     pub(super) fn new(xact: Option<&Path>, paging: Paging, tolerance: Tolerance, page: &'a mut [u8]) -> Result<Self> {
-        let open = |(xact, page): (&Path, &'a mut [u8])| {
+        let log = xact.map(|xact| {
             let folder = Folder::new(xact.join(".."), xact.to_owned());
             let last = folder.last.clone();
             TransactionLog::new(folder, paging.end, page).map(|log| (log, last))
-        };
-        let log = xact.zip(Some(page)).map(open).transpose()?;
+        });
+        let log = log.transpose()?;
         Ok(Self { log, tolerance, unfinished: HashSet::new(), assumed: HashSet::new(), problem: String::new() })
     }
 
