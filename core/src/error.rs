@@ -37,7 +37,7 @@ pub enum ErrorKind {
     BatchFull = 14,
     /// The cluster was not stopped cleanly, so its files may lack changes.
     UncleanCluster = 15,
-    /// The host's poll has stopped a call on a TID bitmap.
+    /// The host's poll has stopped a call on a TID bitmap or a join table.
     Interrupted = 16,
 }
 

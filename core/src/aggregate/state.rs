@@ -161,13 +161,14 @@ impl Int128 {
     }
 }
 
+/// Whether adding all rows in lanes, and taking the others off again, is quicker than adding these one by one.
 #[inline(always)]
 pub(super) fn are_most(wanted: u64) -> bool {
     wanted.count_ones() as usize >= BATCH_ROWS * 5 / 8
 }
 
-/// The sum of a part of each word, which must be too short to overflow. Where most rows are wanted, all are added in
-/// lanes and the others are taken off again.
+/// The sum of a part of each wanted word, which must fit 64 bits. The other words may hold anything: they are added
+/// and taken off again with wrapping.
 #[inline(always)]
 pub(super) fn sum_rows(words: &PerRow<u64>, wanted: u64, part: impl Fn(i64) -> i64) -> i64 {
     let add = |sum: i64, word: u64| sum.wrapping_add(part(word as i64));

@@ -21,7 +21,8 @@ use crate::work::Work;
 /// Finding a key reads the entries and the keys of a `jsonb`, which come first. So much of it is prefetched.
 const JSONB_FRONT: u32 = 160;
 
-/// A program at work on one input. It is made for a known kind, and has its methods for any, so their code exists once.
+/// A program at work on one input. It is built for a known `I`, and its methods take `dyn Input`, so their code
+/// exists once.
 #[derive(Debug)]
 pub(crate) struct Evaluator<'s, I: ?Sized = dyn Input + 's> {
     pub(super) nodes: &'s [Node<'s>],

@@ -165,7 +165,7 @@ impl<'s> Frame<'s> {
         try_map(exprs, |expr| self.evaluator.whole_values(expr, rows))
     }
 
-    /// A number that is another for each batch that the scan starts, on any input.
+    /// A number that changes whenever the scan starts a batch, on any input.
     #[inline]
     pub fn batch_id(&self) -> u64 {
         *self.evaluator.columns.epoch

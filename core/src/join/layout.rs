@@ -145,8 +145,8 @@ impl<'a> JoinLayout<'a> {
         self.columns.len()
     }
 
-    /// A build row's number, shifted down by so many bits, is its *id*. That is another for each row too, and the ids
-    /// are dense enough to be the places in an array of the host's.
+    /// A build row's number, shifted down by so many bits, is its *id*. No two rows share one, and the ids are
+    /// dense enough to index an array of the host's.
     #[inline]
     pub fn id_shift(&self) -> u32 {
         self.field_words.checked_ilog2().unwrap_or(0)

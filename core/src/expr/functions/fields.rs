@@ -116,7 +116,7 @@ fn unit_of(call: &Call<'_>) -> Result<Unit> {
     Ok(NAMES.get(*call.prepared::<usize>()?).or_internal_error()?.0)
 }
 
-/// The loop for one unit: from the local times in the first room to the second.
+/// The loop for one unit: from the local times in `scratch[0]` to `scratch[1]`.
 #[inline(always)]
 fn fill([times, results]: &mut [PerRow<u64>; 2], rows: u64, result_of: impl Fn(i64) -> i64) -> Outcome {
     each(rows, results, |row| Some(result_of(ordinary(times[row] as i64)?) as u64))
@@ -154,7 +154,7 @@ fn interval_epochs(call: &mut Call<'_>, rows: u64) -> Result<Outcome> {
     }))
 }
 
-/// Leaves each row's field in the second room. Seconds, their parts and the epoch are all in microseconds.
+/// Leaves each row's field in `scratch[1]`. Seconds, their parts and the epoch are all in microseconds.
 #[inline(never)]
 fn find_fields(call: &mut Call<'_>, unit: Unit, rows: u64) -> Result<Outcome> {
     if call.arguments[1].ty == Type::Interval {

@@ -47,7 +47,7 @@ pub(super) fn interval_at(intervals: &Bytes<'_>, row: usize) -> Option<Interval>
     Some(Interval::read(intervals.get(row)?.first_chunk()?)).filter(|interval| !interval.is_extreme())
 }
 
-/// Puts what the clocks show for each row of an argument in the call's first room. For a date that is midnight.
+/// Puts what the clocks show for each row of an argument in the call's `scratch[0]`. For a date that is midnight.
 /// Whoever reads such a time checks that it is [`ordinary`].
 #[inline(never)]
 pub(super) fn find_local_times(call: &mut Call<'_>, index: usize, zone: Option<Zone<'_>>, wanted: u64) -> Result<()> {

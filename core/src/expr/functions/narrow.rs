@@ -34,7 +34,8 @@ fn combine<L: Lanes>(
 
 /// Returns the rows whose result is exact, and in the range of `ty`.
 ///
-/// Whole groups are written. A row that was computed before gets the same value again.
+/// Whole groups are written. A row that was computed before gets the same value again, since its operands do not
+/// change within a batch.
 #[inline(always)]
 pub(super) fn integers<L: Lanes>(
     isa: L,
@@ -44,7 +45,7 @@ pub(super) fn integers<L: Lanes>(
     wanted: u64,
     results: &mut PerRow<u64>,
 ) -> u64 {
-    // A row at a time, these passes would cost more than the general loop's one.
+    // With one lane, these passes would cost more than the general loop's one.
     if L::WIDTH == 1 {
         return 0;
     }
@@ -53,7 +54,7 @@ pub(super) fn integers<L: Lanes>(
         Arithmetic::Subtract => combine(isa, [a, b], wanted, results, u64::wrapping_sub),
         Arithmetic::Multiply => combine(isa, [a, b], wanted, results, u64::wrapping_mul),
     }
-    // Shorter operands cannot leave 64 bits, so their result shows an overflow. That of an int8 may have wrapped.
+    // Operands of up to 32 bits cannot wrap 64, so the result shows an overflow. For an int8 only the operands can.
     if ty != Type::Int8 {
         return within_bits(isa, results, 8 * ty.length() - 1, wanted);
     }

@@ -55,9 +55,10 @@ pub(crate) struct Part {
     pub(crate) typed: Option<Typed>,
 }
 
-/// Says that a person has described the columns.
+/// The columns come from `--columns` and not from the catalogs, so they are checked against the rows.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Typed {
+    /// The list ends in `...`.
     pub(crate) may_have_more: bool,
 }
 
@@ -86,7 +87,7 @@ enum Event {
     Rows(Piece),
     Loss(Lost, u64, Failure),
     Doubt(u64, Doubt),
-    /// Of a span.
+    /// A worker has finished a span.
     End(Counts),
 }
 

@@ -17,7 +17,7 @@ use super::{Counts, remove_line};
 use crate::arguments::Versions;
 use crate::failure::Result;
 
-const WAY_ON: &str = "--assume aborted or --assume committed settles such rows";
+const REMEDY: &str = "--assume aborted or --assume committed settles such rows";
 
 /// Answers the collector, and remembers what it had to take on trust.
 pub(super) struct Fates<'a> {
@@ -104,11 +104,11 @@ impl Transactions for Fates<'_> {
             Fate::Unfinished => drop(self.unfinished.insert(xid)),
             _ if answer.is_some() => drop(self.assumed.insert(xid)),
             Fate::Suspect { cause, .. } => {
-                self.problem = format!("transaction {xid}: {}; {WAY_ON}", cause.to_string_lossy())
+                self.problem = format!("transaction {xid}: {}; {REMEDY}", cause.to_string_lossy())
             }
             Fate::Unknown(cause) => {
                 self.problem =
-                    format!("transaction {xid}: {}{}; {WAY_ON}", cause.to_string_lossy(), self.last_problem());
+                    format!("transaction {xid}: {}{}; {REMEDY}", cause.to_string_lossy(), self.last_problem());
             }
         }
         answer
@@ -120,7 +120,7 @@ impl Transactions for Fates<'_> {
             return updater;
         }
         let cause = if self.log.is_some() { "it cannot be read" } else { "name the cluster's pg_xact with --xact" };
-        self.problem = format!("its deleter is in multixact {multixact}: {cause}{}; {WAY_ON}", self.last_problem());
+        self.problem = format!("its deleter is in multixact {multixact}: {cause}{}; {REMEDY}", self.last_problem());
         // Transaction 2 always counts as committed, and 0 is no updater at all.
         let committed = self.tolerance.assumed_committed?;
         self.assumed.insert(multixact);

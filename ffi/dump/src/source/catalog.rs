@@ -93,17 +93,17 @@ impl Databases {
         Ok(Self { cluster, last_read, page_size: control.page_size, version })
     }
 
-    /// Adds the place and the way on to an error of the library's.
+    /// Adds to an error of the library's which file was read last, and which option gets past it.
     fn ask<T>(&mut self, question: impl FnOnce(&mut Cluster<'static, Folder>) -> heapscan::Result<T>) -> Result<T> {
         question(&mut self.cluster).map_err(|error| {
             let LastRead { path, offset, problem } = &*self.last_read.borrow();
             let place = problem.clone().unwrap_or_else(|| format!("block {}", offset / self.page_size as u64));
-            let way_on = match error.kind() {
+            let remedy = match error.kind() {
                 heapscan::ErrorKind::ChecksumMismatch => "--no-checksums reads it anyway, and --keep-going skips it",
                 heapscan::ErrorKind::Undecided => "see to pg_xact, or give --assume aborted or --assume committed",
                 _ => "--force or --keep-going may get past that",
             };
-            failed!("cannot read the catalogs: {error} (last read {}: {place}); {way_on}", path.display())
+            failed!("cannot read the catalogs: {error} (last read {}: {place}); {remedy}", path.display())
         })
     }
 

@@ -12,7 +12,7 @@ use crate::failure::{Result, failed};
 use crate::read::Paging;
 use crate::report::Report;
 
-const SO: &str = "so rows may be missing, doubled or out of date";
+const CONSEQUENCE: &str = "so rows may be missing, doubled or out of date";
 const TO_REPLAY: &str = "Start a server on a copy, with copies of its tablespaces, and stop that cleanly";
 
 /// A data directory as it was when the program started.
@@ -77,7 +77,7 @@ impl Directory {
                 TO_REPLAY,
             ),
         };
-        report.doubt(&format!("{cause}, {SO}"), remedy)?;
+        report.doubt(&format!("{cause}, {CONSEQUENCE}"), remedy)?;
         // A backup's control file is copied last, and the server may have been stopped by then.
         directory.control.iter_mut().for_each(|control| control.state = State::Open);
         Ok(directory)
@@ -94,7 +94,8 @@ impl Directory {
         if self.is_running || fs::read(self.path.join("global/pg_control")).ok() == self.control_bytes {
             return Ok(());
         }
-        report.doubt(&format!("a server has started on the cluster meanwhile, {SO}"), "Stop it and begin again")
+        report
+            .doubt(&format!("a server has started on the cluster meanwhile, {CONSEQUENCE}"), "Stop it and begin again")
     }
 }
 
