@@ -602,20 +602,6 @@ heapscan_status heapscan_numeric_print(const void *contents,
                                        size_t *text_length,
                                        struct heapscan_error *error);
 
-// Turns `length` bytes of text such as -12.50, 1e40, NaN or Infinity into a numeric of any length. `value` points
-// into `buffer`, for which half the text's length and 8 bytes are always enough.
-//
-// It is shown with `scale` decimals, or if that is -1 with as many as it has. It is never rounded: a digit past the
-// scale gives HEAPSCAN_TYPE_MISMATCH.
-HEAPSCAN_MUST_CHECK
-heapscan_status heapscan_numeric_parse(const char *text,
-                                       size_t length,
-                                       int32_t scale,
-                                       void *buffer,
-                                       size_t capacity,
-                                       struct heapscan_value *value,
-                                       struct heapscan_error *error);
-
 // Turns `length` bytes of text into a constant of the built-in type with this OID: bool, an integer, oid, numeric,
 // date, time, either timestamp, uuid, bytea or any kind of text. `value` may point into `buffer`, for which the text's
 // length and 64 bytes are always enough.

@@ -81,32 +81,6 @@ pub unsafe extern "C" fn heapscan_numeric_print(
     }
 }
 
-/// Turns `length` bytes of text such as -12.50, 1e40, NaN or Infinity into a numeric of any length. `value` points
-/// into `buffer`, for which half the text's length and 8 bytes are always enough.
-///
-/// It is shown with `scale` decimals, or if that is -1 with as many as it has. It is never rounded: a digit past the
-/// scale gives HEAPSCAN_TYPE_MISMATCH.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn heapscan_numeric_parse(
-    text: *const c_char,
-    length: usize,
-    scale: i32,
-    buffer: *mut c_void,
-    capacity: usize,
-    value: *mut heapscan_value,
-    error: *mut heapscan_error,
-) -> heapscan_status {
-    const BAD_SCALE: Failure = Failure::limit(c"the scale is from -1 to 16383");
-    let text = text.cast::<c_void>();
-    unsafe {
-        call(error, || {
-            let scale = if scale == -1 { None } else { Some(scale.try_into().map_err(|_| BAD_SCALE)?) };
-            let contents = Numeric::parse_stored(arg!(bytes, text, length), scale, arg!(buffer, buffer, capacity))?;
-            Ok(arg!(output, value).write(heapscan_value::of(Value::Bytes(contents))))
-        })
-    }
-}
-
 /// Turns `length` bytes of text into a constant of the built-in type with this OID: bool, an integer, oid, numeric,
 /// date, time, either timestamp, uuid, bytea or any kind of text. `value` may point into `buffer`, for which the text's
 /// length and 64 bytes are always enough.

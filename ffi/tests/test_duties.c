@@ -17,19 +17,19 @@ TEST(an_undecided_row_fails_a_scan_that_was_not_told_to_hand_it_back) {
 }
 
 TEST(a_constant_must_be_of_its_type) {
+    enum { NUMERIC = 1700 };
     heapscan_plan *plan = table_plan();
     heapscan_value integer = word(50), narrow = heapscan_value_float4(50), wide = heapscan_value_float8(50);
     heapscan_value digits = text("50.5"), parsed;
     heapscan_expr expr;
-    char buffer[10];
+    char buffer[96];
     GIVES(HEAPSCAN_TYPE_MISMATCH, heapscan_plan_constant, plan, HEAPSCAN_TYPE_FLOAT8, &integer, &expr);
     GIVES(HEAPSCAN_TYPE_MISMATCH, heapscan_plan_constant, plan, HEAPSCAN_TYPE_FLOAT8, &narrow, &expr);
     GIVES(HEAPSCAN_TYPE_MISMATCH, heapscan_plan_constant, plan, HEAPSCAN_TYPE_INT8, &wide, &expr);
     GIVES(HEAPSCAN_DAMAGED, heapscan_plan_constant, plan, HEAPSCAN_TYPE_NUMERIC, &digits, &expr);
     OK(heapscan_plan_constant, plan, HEAPSCAN_TYPE_FLOAT4, &narrow, &expr);
-    OK(heapscan_numeric_parse, "50.5", 4, 2, buffer, sizeof buffer, &parsed);
+    OK(heapscan_value_parse, NUMERIC, "50.50", 5, buffer, sizeof buffer, &parsed);
     CHECK(prints_as(parsed, "50.50"));
-    GIVES(HEAPSCAN_LIMIT_EXCEEDED, heapscan_numeric_parse, "1", 1, -2, buffer, sizeof buffer, &parsed);
 }
 
 TEST(a_moment_is_parsed_only_with_its_offset) {
