@@ -112,7 +112,7 @@ typedef uint32_t heapscan_status;
 // The cluster was not stopped cleanly, so its files may lack changes.
 #define HEAPSCAN_UNCLEAN_CLUSTER 15
 
-// The host's poll has stopped a call on a TID bitmap.
+// The host's poll has stopped a call on a TID bitmap or a join table.
 #define HEAPSCAN_INTERRUPTED 16
 
 // The cause of a failure. It is written only when a call fails.

@@ -38,7 +38,7 @@ pub const HEAPSCAN_BITMAP_FULL: heapscan_status = 13;
 pub const HEAPSCAN_BATCH_FULL: heapscan_status = 14;
 /// The cluster was not stopped cleanly, so its files may lack changes.
 pub const HEAPSCAN_UNCLEAN_CLUSTER: heapscan_status = 15;
-/// The host's poll has stopped a call on a TID bitmap.
+/// The host's poll has stopped a call on a TID bitmap or a join table.
 pub const HEAPSCAN_INTERRUPTED: heapscan_status = 16;
 
 /// The cause of a failure. It is written only when a call fails.
