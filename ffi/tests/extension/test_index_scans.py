@@ -44,7 +44,7 @@ class IndexOrder(IndexTest):
         self.same("SELECT sum(share) FROM t WHERE k > 10", INDEX_SCAN)
 
     def test_a_correlated_scan_is_batched_if_its_rows_lie_scattered(self):
-        self.sql("RESET heapscan.min_pages")
+        self.sql("SET heapscan.min_pages = 16")
         query = "SELECT sum((SELECT sum(id) FROM t WHERE {})) FROM generate_series(1, 300) g"
         self.assertRegex(self.same(query.format("name = 'name ' || g"), INDEX_SCAN), r"^\d+$")
         for condition in ("id = g", "name = (SELECT 'name ' || pg_backend_pid() % 9)"):

@@ -9,7 +9,7 @@
 
 #include "heapscan.h"
 
-enum { PAGE_BYTES = 8192, MOST_COLUMNS = 8, ROOM = 1 << 20 };
+enum { PAGE_BYTES = 8192, MOST_COLUMNS = 8, ROOM = 1 << 20, NUMERIC_OID = 1700 };
 
 static heapscan_error cause;
 static heapscan_database database;
@@ -56,7 +56,7 @@ static heapscan_value value_of(const char *kind, const char *text) {
     if (strcmp(kind, "float") == 0)
         return heapscan_value_float8(strtod(text, NULL));
     if (strcmp(kind, "numeric") == 0)
-        check(heapscan_numeric_parse(text, strlen(text), -1, room(), ROOM, &value, &cause));
+        check(heapscan_value_parse(NUMERIC_OID, text, strlen(text), room(), ROOM, &value, &cause));
     return value;
 }
 
