@@ -27,7 +27,7 @@ def text(x: float, y: float, words: str, attributes: str = "") -> str:
 
 def chart(rows: list[list[str]]) -> list[str]:
     scale = (WIDTH - LEFT - RIGHT) / math.ceil(max(float(row[4]) for row in rows))
-    shapes, y = [text(10, 20, "Times as fast as stock PostgreSQL. The dashed line is stock.")], TOP
+    shapes, y = [text(10, 20, "Stock PostgreSQL's time divided by heapscan's. The dashed line is 1.")], TOP
     for group, colour in COLOURS.items():
         ratios = {row[1]: float(row[4]) for row in rows if row[0] == group}
         if not ratios:

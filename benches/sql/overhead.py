@@ -19,17 +19,20 @@ SMALL_TABLE_QUERIES = {
 TRANSACTIONS = 1000
 
 
-def microseconds(cluster: Cluster, script: list[str], options: str) -> tuple[float, None]:
-    report = cluster.client("pgbench", "--no-vacuum", f"--transactions={TRANSACTIONS}", *script, options=options)
+def microseconds(cluster: Cluster, script: str, options: str) -> tuple[float, None]:
+    report = cluster.client("pgbench", "--no-vacuum", f"--transactions={TRANSACTIONS}", script, options=options)
     return 1e6 / float(re.findall(r"^tps = ([\d.]+)", report, re.MULTILINE)[0]), None
 
 
-def print_race(cluster: Cluster, name: str, query: str | None, options: str, pairs: int) -> None:
-    """Without a query it is pgbench's own select-only script."""
-    path = cluster.folder / "script.sql"
-    path.write_text(query or "")
-    side = partial(microseconds, cluster, [f"--file={path}" if query else "--select-only"])
+def print_race(cluster: Cluster, name: str, script: str, options: str, pairs: int) -> None:
+    side = partial(microseconds, cluster, script)
     print(race(name, partial(side, ""), partial(side, options), pairs).row(name, decimals=2), flush=True)
+
+
+def script_of(cluster: Cluster, query: str) -> str:
+    path = cluster.folder / "script.sql"
+    path.write_text(query)
+    return f"--file={path}"
 
 
 def main() -> None:
@@ -39,14 +42,17 @@ def main() -> None:
     with Cluster("ffi/postgres", settings=SETTINGS) as cluster:
         print(cluster.run("SELECT version()"), file=sys.stderr)
         cluster.client("pgbench", "--initialize", "--quiet", "--scale=10")
-        print_race(cluster, "pgbench_select_only", None, LOADED, 5 * pairs)
-        print_race(cluster, "limit_1", "SELECT * FROM pgbench_accounts LIMIT 1", LOADED, 5 * pairs)
+        print_race(cluster, "pgbench_select_only", "--select-only", LOADED, 5 * pairs)
+        print_race(cluster, "limit_1", script_of(cluster, "SELECT * FROM pgbench_accounts LIMIT 1"), LOADED, 5 * pairs)
         for pages in SMALL_TABLE_PAGES:
             table = f"pages_{pages}"
             cluster.run(f"CREATE TABLE {table} AS SELECT * FROM pgbench_accounts WHERE ctid < '({pages},0)'")
             cluster.run(f"VACUUM (FREEZE, ANALYZE) {table}")
             for kind, query in SMALL_TABLE_QUERIES.items():
-                print_race(cluster, f"{kind}_{table}", query.format(table), f"{LOADED} -c heapscan.min_pages=0", pairs)
+                script = script_of(cluster, query.format(table))
+                print_race(cluster, f"{kind}_{table}", script, f"{LOADED} -c heapscan.min_pages=0", pairs)
+        # It comes last, since it changes the tables.
+        print_race(cluster, "pgbench_default", "--builtin=tpcb-like", LOADED, pairs)
 
 
 if __name__ == "__main__":
