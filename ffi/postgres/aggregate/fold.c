@@ -332,6 +332,7 @@ static uint64 filter_and_take(Pipeline *pipeline, uint64 rows) {
 /* Returns the row if it qualifies. The slot has been filled for the quals at most, and not for the aggregate. */
 static TupleTableSlot *hand_over(Pipeline *pipeline, int row) {
     CHECK_FOR_INTERRUPTS();
+    pipeline->batch.row = row;
     pipeline->batch.ahead &= ~ROW_BIT(row);
     if (!row_qualifies(pipeline, row))
         return NULL;
@@ -403,12 +404,14 @@ static pg_noinline TupleTableSlot *fold_up_to_next_row(Pipeline *pipeline) {
 static TupleTableSlot *next_row(Pipeline *pipeline) {
     Batch *batch = &pipeline->batch;
 
+    /* Only an aggregate that streams can pause within its input, and one that may do so folds no row. */
+    if (unlikely(pipeline->last_run != pipeline->statement->runs) && fold_of(pipeline)->grouping->streams)
+        resume_pipeline(pipeline);
     while (batch->is_unbatched && batch->ahead != 0) {
-        int row = pg_rightmost_one_pos64(batch->ahead);
-
         CHECK_FOR_INTERRUPTS();
-        batch->ahead &= ~ROW_BIT(row);
-        if (row_qualifies(pipeline, row)) {
+        batch->row = pg_rightmost_one_pos64(batch->ahead);
+        batch->ahead &= ~ROW_BIT(batch->row);
+        if (row_qualifies(pipeline, batch->row)) {
             fold_of(pipeline)->qualified++;
             return project_row(pipeline);
         }

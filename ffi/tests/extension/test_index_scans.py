@@ -139,6 +139,21 @@ class Streaming(IndexTest):
             *self.off_and_on(lambda: [*map(self.sql, ["BEGIN", declare, "FETCH 3 c", "FETCH ALL c", "END"])])
         )
 
+    def test_each_fetch_filters_by_the_settings_of_its_time(self):
+        for qual in (
+            "id % current_setting('app.step')::int = 0",
+            "to_hex(id % current_setting('app.step')::int) = '0'",
+        ):
+            query = f"SELECT id, count(*) FROM t WHERE {qual} GROUP BY 1 ORDER BY 1"
+            script = ["BEGIN", "SET LOCAL app.step = 2", f"DECLARE c CURSOR FOR {query}", "FETCH 300 c"]
+            for step in (7, 3, 50):
+                script += [f"SET LOCAL app.step = {step}", "FETCH 5 c"]
+            for adaptive in ("on", "off"):
+                self.sql(f"SET heapscan.adaptive = {adaptive}", "SET app.step = 2")
+                self.same(query, AGGREGATE)
+                stock, batched = self.off_and_on(lambda script=script: [*map(self.sql, [*script, "END"])])
+                self.assertEqual(batched, stock)
+
     def test_a_long_key_leaves_the_rest_to_the_server(self):
         self.sql(
             "CREATE TEMP TABLE long AS SELECT g % 2000 || repeat('x', (g % 2000 = 7)::int * 3000) AS s FROM t q(g)"
