@@ -12,8 +12,8 @@
 
 /* One qual. */
 typedef struct Step {
-    heapscan_expr node;   /* HEAPSCAN_NO_ARGUMENT if the library can do nothing. */
-    const HostCall *test; /* If that is all there is to it. */
+    heapscan_expr node; /* HEAPSCAN_NO_ARGUMENT if the library can do nothing. */
+    HostCall *test;     /* If that is all there is to it. */
 
     /* From the first step on that needs the server. */
     ExprState *by_row;

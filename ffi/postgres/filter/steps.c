@@ -71,7 +71,7 @@ static bool is_plain_call(const HostCall *call) {
 
 static Step *make_step(const Translated *qual) {
     Step *step = palloc0(sizeof(Step));
-    const HostCall *last = qual->host_calls != NIL ? llast(qual->host_calls) : NULL;
+    HostCall *last = qual->host_calls != NIL ? llast(qual->host_calls) : NULL;
 
     step->node = qual->node;
     if (last != NULL && last->node == qual->node && is_plain_call(last))

@@ -152,13 +152,16 @@ static pg_noinline void compute(const HostCall *call, uint64 rows, Answers *answ
 }
 
 /* The row that fails is the server's, and so are those after it. */
-static void try_to_compute(const HostCall *call, uint64 rows, Answers *answers) {
+static void try_to_compute(HostCall *call, uint64 rows, Answers *answers) {
     MemoryContext caller = CurrentMemoryContext;
 
     PG_TRY();
     { compute(call, rows, answers); }
     PG_CATCH();
-    { forget_error_of_arguments(caller); }
+    {
+        forget_error_of_arguments(caller);
+        call->has_failed = true;
+    }
     PG_END_TRY();
 }
 
@@ -185,13 +188,16 @@ static uint64 recall(const Evaluation *evaluation, const HostCall *call, uint64 
     return call->kind == CALL_LEARNT ? proven : wanted & ~answers->given;
 }
 
-static void make_calls(const HostCall *call, uint64 rows, Answers *answers) {
+static void make_calls(HostCall *call, uint64 rows, Answers *answers) {
     bool is_timed = memo_is_waiting(call->memo) && rows != 0;
     instr_time start, end;
 
     if (is_timed)
         INSTR_TIME_SET_CURRENT(start);
-    (call->kind == CALL_TRIED ? try_to_compute : compute)(call, rows, answers);
+    if (call->kind == CALL_TRIED)
+        try_to_compute(call, rows, answers);
+    else
+        compute(call, rows, answers);
     if (!is_timed)
         return;
     INSTR_TIME_SET_CURRENT(end);
@@ -200,10 +206,10 @@ static void make_calls(const HostCall *call, uint64 rows, Answers *answers) {
 }
 
 /* The answers may point into the scratch memory. */
-static void answer(const Evaluation *evaluation, const HostCall *call, uint64 wanted, Answers *answers) {
+static void answer(const Evaluation *evaluation, HostCall *call, uint64 wanted, Answers *answers) {
     uint64 due = recall(evaluation, call, wanted, answers);
 
-    if (due == 0)
+    if (due == 0 || call->has_failed)
         return;
 
     MemoryContext caller = MemoryContextSwitchTo(evaluation->scratch);
@@ -212,7 +218,7 @@ static void answer(const Evaluation *evaluation, const HostCall *call, uint64 wa
     MemoryContextSwitchTo(caller);
 }
 
-static void supply(const Evaluation *evaluation, const HostCall *call, uint64 wanted) {
+static void supply(const Evaluation *evaluation, HostCall *call, uint64 wanted) {
     Answers answers;
     int count = 0;
 
@@ -228,7 +234,7 @@ bool supply_host_calls(const Evaluation *evaluation) {
     ListCell *cell;
 
     foreach (cell, evaluation->host_calls) {
-        const HostCall *call = lfirst(cell);
+        HostCall *call = lfirst(cell);
         uint64_t wanted;
 
         CALL(heapscan_scan_wanted, evaluation->library, call->node, &wanted);
@@ -273,7 +279,7 @@ static uint64 test_column(const Evaluation *evaluation, FunctionCallInfo call, i
     return truth;
 }
 
-static heapscan_outcome test_by_answers(const Evaluation *evaluation, const HostCall *test, uint64 rows) {
+static heapscan_outcome test_by_answers(const Evaluation *evaluation, HostCall *test, uint64 rows) {
     Answers answers;
     uint64 truth = 0;
 
@@ -284,7 +290,7 @@ static heapscan_outcome test_by_answers(const Evaluation *evaluation, const Host
     return (heapscan_outcome){.truth = truth, .undecided = rows & ~answers.given};
 }
 
-heapscan_outcome test_rows(const Evaluation *evaluation, const HostCall *test, uint64 rows) {
+heapscan_outcome test_rows(const Evaluation *evaluation, HostCall *test, uint64 rows) {
     Arguments *arguments = test->arguments;
     int column_count = 0, place = 0;
 

@@ -58,6 +58,6 @@ extern uint64 evaluate_arguments(const Evaluation *evaluation, const Arguments *
 extern uint64 fetch_arguments(const Evaluation *evaluation, Arguments *arguments, uint64 rows);
 
 /* `evaluate_rows` for a qual that is one strict function of columns and constants. A NULL counts as false. */
-extern heapscan_outcome test_rows(const Evaluation *evaluation, const HostCall *test, uint64 rows);
+extern heapscan_outcome test_rows(const Evaluation *evaluation, HostCall *test, uint64 rows);
 
 #endif

@@ -23,6 +23,7 @@ typedef struct HostCall {
     heapscan_expr node;
     Membership *membership; /* If it has one, it has none of the rest. */
     CallKind kind;
+    bool has_failed; /* It may have left its own state half made, as a hashed IN does, so it is not made again. */
     Arguments *arguments;
     int16 result_length;
     bool result_by_value;

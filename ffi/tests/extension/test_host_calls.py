@@ -90,6 +90,13 @@ class HostCalls(ExtensionTest):
         self.assertNotIn("ERROR", self.same("SELECT id FROM t WHERE picky(id / 100) = 1 AND id > 4990 LIMIT 9"))
         self.assertIn("zero", self.same("SELECT sum(1 / (id - 4999)), sum(picky(id / 100)) FROM t"))
 
+    def test_a_call_that_has_failed_is_not_tried_again(self):
+        """The server's hashed IN fails while it fills its table, and would then go on with half of it."""
+        self.sql('CREATE TEMP TABLE names AS SELECT id::text::name COLLATE "POSIX" AS n FROM t')
+        items = ", ".join(f"'x{item % 9}'::name" for item in range(20))
+        query = f"SELECT count(*) FILTER (WHERE n IN ({items})) FROM names WHERE n::text <> ''"
+        self.assertIn("which collation", self.same(query))
+
     def test_a_subscript_of_null_is_not_computed(self):
         self.sql("CREATE TEMP TABLE nulls AS SELECT 50 AS x, NULL::int[] AS a, NULL::jsonb AS j FROM t")
         for part in ("a[picky(x)]", "a[1:picky(x)]", "j[picky(x)]"):
