@@ -30,4 +30,4 @@ package: ## Build Debian packages in target/packages: the library with heapscan-
 	@PG_CONFIG='$(PG_CONFIG)' ffi/install/package.sh $(VERSION) $(TARGET)/packages
 
 test-package: package ## Install those packages on this machine, use them, and remove them
-	HEAPSCAN_PACKAGES=$(TARGET)/packages $(RUN_PYTHON) -m unittest discover -v -s ffi/install/tests -p as_packages.py
+	HEAPSCAN_TARGET=$(TARGET) HEAPSCAN_PACKAGES=$(TARGET)/packages $(RUN_PYTHON) -m unittest discover -v -s ffi/install/tests -p as_packages.py

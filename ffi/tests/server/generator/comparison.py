@@ -90,6 +90,9 @@ class Comparison:
 
     def _is_reordered_by_hash_join(self) -> bool:
         """Whether a result that may show the order of a join's rows came from one whose order is not ours."""
+        if self.query.shape == "loop":
+            # The server's own order of spilled groups changes from run to run, and they may be a loop's outer side.
+            return bool(re.search(r"HashAggregate .*\n.*\n.*Disk Usage", self.plan("off")))
         if self.query.shape not in ("join", "star"):
             return False
         return bool(re.search(r"Hash (Right|Full) |Batches: ([2-9]|1\d)|originally", self.plan("off")))

@@ -29,7 +29,9 @@ class Joins(Queries):
         else:
             source = f"{outer.table.name} t {rng.choice(['', 'LEFT '])}JOIN {inner.table.name} u ON {matches}"
             query = f"SELECT t.id, {outer.value()}, {inner.value()} FROM {source} WHERE {quals}"
-        return Query("join", [query + self._limit() * (outer.ordered and outer.chance(0.2))], settings=settings)
+        query += self._limit() * (outer.ordered and outer.chance(0.2))
+        # A hash join reads its outer side ahead.
+        return Query("join", [query], settings=settings, same_error=method != "hashjoin")
 
     def star(self):
         rng, outer = self.rng, self._scope()
