@@ -57,7 +57,8 @@ static const char *first_table(const Rewrite *rewrite, const Plan *plan) {
 
 /* A small node has no time to gain, and most statements have only such. So they cost the statistics nothing. */
 static void report(const Rewrite *rewrite, const char *node, const Plan *plan, const char *reason) {
-    bool matters = reason != NULL && setting_enabled && !is_small(plan->plan_rows, plan->total_cost);
+    double rows = Max(plan->plan_rows, plan->lefttree != NULL ? plan->lefttree->plan_rows : 0);
+    bool matters = reason != NULL && setting_enabled && !is_small(rows, plan->total_cost);
 
     if (rewrite->refusals == NULL || (!matters && !rewrite->reports))
         return;

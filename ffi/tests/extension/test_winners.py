@@ -89,6 +89,8 @@ class Winners(ExtensionTest):
             t JOIN unnest(numbers) e ON e % 7 = v; (SELECT id, unnest(tags) e FROM t) t
             t LEFT JOIN unnest(tags) e ON true WHERE e IS NULL
         """):
+            # Below a Memoize, which some versions choose, the quals on an element stay the server's.
+            self.sql(f"SET enable_memoize = {'e >' not in source and 'e %' not in source}")
             for query in (
                 f"SELECT e, count(*), sum(id) FROM {source} GROUP BY 1 ORDER BY 1",
                 f"SELECT count(*) FROM {source}",
