@@ -80,7 +80,9 @@ class Winners(ExtensionTest):
         ):
             query = f"SELECT * FROM (SELECT id FROM t ORDER BY {order} LIMIT 20 OFFSET 3) best"
             with self.subTest(query):
-                self.same_everywhere(query)
+                self.same(query)
+                # Among workers, chance settles the ties.
+                self.same_everywhere(query.replace(" LIMIT", ", id LIMIT"))
                 self.assertGreater(self.node(query)["Pruning"][0]["Rows Pruned"], 3000)
 
     def test_unnest(self):
