@@ -11,10 +11,11 @@ from os.path import commonprefix
 
 from harness.session import Session, SqlError
 
-from .queries import Query
+from .queries import ORDERED_DIGEST, UNORDERED_DIGEST, Query
 
 TIMED_OUT = "57014"
 RACE_ATTEMPTS = 20
+SHOWS_FIRST_ROWS = r"LIMIT|OFFSET [1-9]|FETCH|SELECT ARRAY\(SELECT"
 # Such an error is never just another of several.
 INTERNAL = "XX"
 # Unlike EXPLAIN, this shows a plan as it was run: within a function, or as far as a cursor has fetched.
@@ -88,14 +89,22 @@ class Comparison:
         theirs, ours = (sum(map(int, re.findall(r"(?:lossy=|Lossy Pages: )(\d+)", plan))) for plan in plans)
         return theirs != ours
 
-    def _is_reordered_by_hash_join(self) -> bool:
-        """Whether a result that may show the order of a join's rows came from one whose order is not ours."""
+    def _may_be_reordered_by_hashing(self) -> bool:
+        """Whether the query may show the order of a join's rows, and a hash table of the server's decides it."""
         if self.query.shape == "loop":
-            # The server's own order of spilled groups changes from run to run, and they may be a loop's outer side.
-            return bool(re.search(r"HashAggregate .*\n.*\n.*Disk Usage", self.plan("off")))
+            # Near the memory limit, groups come in another order from run to run. They may be a loop's outer side.
+            return "64 kB" in self.query.situations and "HashAggregate" in self.plan("off")
         if self.query.shape not in ("join", "star"):
             return False
         return bool(re.search(r"Hash (Right|Full) |Batches: ([2-9]|1\d)|originally", self.plan("off")))
+
+    def _agrees_without_order(self) -> bool:
+        """Nothing is left to compare if the order decides which rows are shown."""
+        if any(re.search(SHOWS_FIRST_ROWS, statement) for statement in self.query.statements):
+            return True
+        statements = [statement.replace(ORDERED_DIGEST, UNORDERED_DIGEST) for statement in self.query.statements]
+        twin = replace(self, query=replace(self.query, statements=statements, ordered=False, same_error=False))
+        return twin.run("off").lines(twin.query) == twin.run("on").lines(twin.query)
 
     def _is_race_of_servers(self, off: Outcome, on: Outcome) -> bool:
         """Whether the server alone both fails and answers.
@@ -111,7 +120,7 @@ class Comparison:
         theirs, ours = off.lines(self.query), on.lines(self.query)
         if theirs == ours or self._is_reordered_by_lossy_page(off, on) or self._is_race_of_servers(off, on):
             return ""
-        if self._is_reordered_by_hash_join():
+        if self._may_be_reordered_by_hashing() and self._agrees_without_order():
             return ""
         # The search for matching lines is quadratic.
         first = next(number for number, pair in enumerate(zip(theirs, ours, strict=False)) if pair[0] != pair[1])

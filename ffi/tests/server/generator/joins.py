@@ -5,7 +5,7 @@ the server's order is that of the outer rows, and may stop early.
 """
 
 from .expressions import Expressions
-from .queries import HASHED, Queries, Query
+from .queries import HASHED, UNORDERED_DIGEST, Queries, Query
 
 HASH_JOINS: dict[str, object] = {"enable_nestloop": "off", "enable_mergejoin": "off"}
 KINDS = {"": 8, "LEFT": 4, "RIGHT": 3, "FULL": 2, "EXISTS": 4, "NOT EXISTS": 4}
@@ -151,7 +151,7 @@ class Joins(Queries):
             f"SELECT {ids} FROM {source} ORDER BY {rng.choice(scopes).alias}.id % 70 DESC, {ids}{self._top()}": 2,
         }
         # Each row's text is hashed, as there may be many, and long ones.
-        query = f'SELECT count(*), sum(hashtext(q::text COLLATE "C")) FROM ({keyed.one_of(forms)} OFFSET 0) q'
+        query = f"SELECT {UNORDERED_DIGEST} FROM ({keyed.one_of(forms)} OFFSET 0) q"
         # Without sorts, a merge join would give way to a loop that may start workers for each row.
         settings = HASHED | (
             HASH_JOINS

@@ -2,7 +2,7 @@
 
 from .expressions import Expressions
 from .joins import Joins
-from .queries import Query
+from .queries import ORDERED_DIGEST, UNORDERED_DIGEST, Query
 
 INDEX_SCANS: dict[str, object] = {
     "enable_seqscan": "off",
@@ -25,8 +25,8 @@ class Lookups(Joins):
     def _digest(self, rows: str, scope: Expressions) -> str:
         """It shows the order of the rows, unless workers leave that to chance."""
         if not scope.ordered:
-            return f'SELECT count(*), sum(hashtext(q::text COLLATE "C")) FROM ({rows} OFFSET 0) q'
-        return f"SELECT md5(string_agg(q::text, ',')) FROM ({rows}{self._limit() * scope.chance(0.3)}) q"
+            return f"SELECT {UNORDERED_DIGEST} FROM ({rows} OFFSET 0) q"
+        return f"SELECT {ORDERED_DIGEST} FROM ({rows}{self._limit() * scope.chance(0.3)}) q"
 
     def index_scan(self) -> Query:
         rng, scope = self.rng, self._indexed_scope("t")

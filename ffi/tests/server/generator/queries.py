@@ -12,6 +12,9 @@ from .terms import Terms
 Sampled = tuple[Table, dict[str, list[str]]]
 
 HASHED = {"enable_sort": "off"}
+# Of the rows of a subquery `q`.
+ORDERED_DIGEST = "md5(string_agg(q::text, ','))"
+UNORDERED_DIGEST = 'count(*), sum(hashtext(q::text COLLATE "C"))'
 ZONES = ["GMT", "America/New_York", "Asia/Tokyo"]
 # Equal values of these types look alike, so it does not matter which row of a group shows its key.
 ONE_FORM = [*INTEGERS, "bool", "oid", "date", "timestamp", "timestamptz", "text", "varchar", "bytea", "uuid", "mood"]
