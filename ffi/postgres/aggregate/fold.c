@@ -404,9 +404,6 @@ static pg_noinline TupleTableSlot *fold_up_to_next_row(Pipeline *pipeline) {
 static TupleTableSlot *next_row(Pipeline *pipeline) {
     Batch *batch = &pipeline->batch;
 
-    /* Only an aggregate that streams can pause within its input, and one that may do so folds no row. */
-    if (unlikely(pipeline->last_run != pipeline->statement->runs) && fold_of(pipeline)->grouping->streams)
-        resume_pipeline(pipeline);
     while (batch->is_unbatched && batch->ahead != 0) {
         CHECK_FOR_INTERRUPTS();
         batch->row = pg_rightmost_one_pos64(batch->ahead);

@@ -128,8 +128,6 @@ static TupleTableSlot *next_run_or_row(Pipeline *pipeline) {
 
     if (unlikely(sink->given_back != 0))
         return next_given_back(sink);
-    if (unlikely(pipeline->last_run != pipeline->statement->runs))
-        resume_pipeline(pipeline);
     while (row == NULL && (batch->ahead != 0 || next_batch(pipeline, true))) {
         uint64 run = rows_before_first(batch->ahead, batch->undecided);
 

@@ -16,8 +16,6 @@ static TupleTableSlot *skip_offset(Pipeline *pipeline) {
     LimitState *limit = ((const OffsetSink *)pipeline->sink)->limit;
     Batch *batch = &pipeline->batch;
 
-    if (unlikely(pipeline->last_run != pipeline->statement->runs))
-        resume_pipeline(pipeline);
     while (rows_to_skip(limit) > 0) {
         if (batch->ahead == 0 && !next_batch(pipeline, true))
             return NULL;

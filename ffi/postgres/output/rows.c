@@ -117,8 +117,6 @@ TupleTableSlot *next_output_row(Pipeline *pipeline) {
     bool is_backward = ScanDirectionIsBackward(pipeline->node->state->es_direction);
     TupleTableSlot *row = NULL;
 
-    if (unlikely(pipeline->last_run != pipeline->statement->runs))
-        resume_pipeline(pipeline);
     while (row == NULL && (unlikely(is_backward) ? step_backward(pipeline) : step_forward(pipeline)))
         row = current_row(pipeline);
     return row;

@@ -116,6 +116,8 @@ extern void restart_pipeline(Pipeline *pipeline);
 
 /* The next row that leaves it, or NULL. */
 static inline TupleTableSlot *run_pipeline(Pipeline *pipeline) {
+    if (unlikely(pipeline->last_run != pipeline->statement->runs))
+        resume_pipeline(pipeline);
     return pipeline->sink->next_row(pipeline);
 }
 
