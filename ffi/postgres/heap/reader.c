@@ -55,6 +55,11 @@ static Buffer pin_guess(const Reader *reader, BlockNumber block) {
 }
 
 #if PG_VERSION_NUM >= 170000
+static void renew_stretch(Reader *reader) {
+    reader->stream_quota = FIRST_STRETCH << (reader->misses - MISSES_BEFORE_STREAMING);
+    reader->reads_before_stretch = blocks_read();
+}
+
 static BlockNumber feed_stream(ReadStream *stream pg_attribute_unused(), void *context,
                                void *data pg_attribute_unused()) {
     Reader *reader = context;
@@ -63,6 +68,9 @@ static BlockNumber feed_stream(ReadStream *stream pg_attribute_unused(), void *c
     reader->stream_first = InvalidBlockNumber;
     if (first != InvalidBlockNumber)
         return first;
+    /* A stream that starts anew reads little at a time, so it goes on for as long as it meets uncached blocks. */
+    if (reader->stream_quota == 0 && blocks_read() != reader->reads_before_stretch)
+        renew_stretch(reader);
     return reader->stream_quota-- > 0 ? reader->claim(reader->order) : InvalidBlockNumber;
 }
 
@@ -81,7 +89,7 @@ static Buffer start_stretch(Reader *reader, BlockNumber first) {
     }
     reader->streaming = true;
     reader->stream_first = first;
-    reader->stream_quota = FIRST_STRETCH << (reader->misses - MISSES_BEFORE_STREAMING);
+    renew_stretch(reader);
     return read_stream_next_buffer(reader->stream, NULL);
 }
 

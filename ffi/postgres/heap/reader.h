@@ -4,6 +4,7 @@
 
 #include "glue/glue.h"
 
+#include "executor/instrument.h"
 #include "miscadmin.h"
 #include "storage/bufmgr.h"
 #if PG_VERSION_NUM >= 170000
@@ -33,7 +34,13 @@ typedef struct Reader {
     bool streaming;
     BlockNumber stream_first; /* A claimed block that the stream has yet to take. */
     int stream_quota;         /* How many more it may claim. */
+    int64 reads_before_stretch;
 } Reader;
+
+/* How many blocks this process has not found in the buffers. */
+static inline int64 blocks_read(void) {
+    return pgBufferUsage.shared_blks_read + pgBufferUsage.local_blks_read;
+}
 
 /* Returns InvalidBuffer at the end. */
 extern Buffer read_next(Reader *reader, BlockNumber *block);

@@ -1,7 +1,6 @@
 #include "join/lookups.h"
 
 #include "access/xact.h"
-#include "executor/instrument.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/lsyscache.h"
 
@@ -101,10 +100,6 @@ static uint64 read_key(Lookups *lookups, LookupKey *key, uint64 rows) {
     for_each_row (row, rows)
         key->datums[row] = datum;
     return is_null ? rows : 0;
-}
-
-static int64 blocks_read(void) {
-    return pgBufferUsage.shared_blks_read + pgBufferUsage.local_blks_read;
 }
 
 static uint64 descend_for(Lookups *lookups, uint64 rows) {
