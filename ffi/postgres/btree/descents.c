@@ -18,6 +18,14 @@
 /* On each side of a key's likely place. */
 #define NEARBY_BYTES (2 * CACHE_LINE)
 
+#define RECENT_KEYS 512
+
+typedef struct RecentKey {
+    uint64 key;
+    BlockNumber leaf; /* Or 0. */
+    uint16 share;
+} RecentKey;
+
 typedef struct InnerPage {
     BlockNumber block;
     char status;
@@ -89,6 +97,8 @@ Descents *start_descents(Relation table, Relation index, const Oid *types, int c
     descents->skips_dead = !TransactionStartedDuringRecovery();
     descents->inner_pages = inner_pages_create(CurrentMemoryContext, 16, NULL);
     descents->part_count = count;
+    if (count == 1 && get_typbyval(types[0]))
+        descents->recent = palloc0(RECENT_KEYS * sizeof(RecentKey));
     for (int i = 0; i < count; i++) {
         heapscan_btree_key part = {.type = glue_type(index->rd_opcintype[i]),
                                    .is_descending = index->rd_indoption[i] & INDOPTION_DESC,
@@ -145,6 +155,23 @@ static BlockNumber descend(Descents *descents, int row) {
         descents->shares[row] = step.share;
     }
     return block;
+}
+
+/* The keys of a loop's outer rows often repeat. A leaf that is remembered goes stale no worse than a copied page. */
+static BlockNumber find_leaf(Descents *descents, int row) {
+    if (descents->recent == NULL)
+        return descend(descents, row);
+
+    uint64 key = descents->keys[row][0].datum;
+    RecentKey *recent = &descents->recent[murmurhash32(key) % RECENT_KEYS];
+
+    if (recent->leaf == 0 || recent->key != key) {
+        BlockNumber leaf = descend(descents, row);
+
+        *recent = (RecentKey){key, leaf, descents->shares[row]};
+    }
+    descents->shares[row] = recent->share;
+    return recent->leaf;
 }
 
 /* False if they have no room. */
@@ -231,7 +258,7 @@ uint64 find_entries(Descents *descents, uint64 rows) {
     entries_clear(&descents->entries);
     descents->tuple_bytes = 0;
     for_each_row (row, rows) {
-        BlockNumber block = descend(descents, row);
+        BlockNumber block = find_leaf(descents, row);
 
         if (block == 0) {
             left |= ROW_BIT(row);

@@ -22,6 +22,7 @@ typedef struct Descents {
     bool skips_dead;
     struct inner_pages_hash *inner_pages;
     Size copied_bytes;
+    struct RecentKey *recent; /* Only for a key of one word. */
 
     int part_count;
     DescentKey keys[HEAPSCAN_BATCH_ROWS]; /* The caller sets their datums. */
