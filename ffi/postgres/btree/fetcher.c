@@ -56,7 +56,7 @@ void fetcher_init(Fetcher *fetcher, Relation table, Relation index, Snapshot sna
                          .damage = {.raise = raise_for_row, .place = fetcher}};
     if (bms_is_empty(columns))
         return;
-    fetcher->page = palloc(FETCHED_BYTES);
+    fetcher->page = memset(palloc(FETCHED_BYTES), 0, FIRST_POSITION);
     *(PageHeader)fetcher->page = (PageHeaderData){.pd_lower = FIRST_POSITION,
                                                   .pd_upper = FIRST_POSITION,
                                                   .pd_special = FETCHED_BYTES,
@@ -71,11 +71,11 @@ void fetcher_init(Fetcher *fetcher, Relation table, Relation index, Snapshot sna
 }
 
 void fetcher_clear(Fetcher *fetcher) {
+    if (fetcher->deformer != NULL && fetcher->rows != 0)
+        memset(((PageHeader)fetcher->page)->pd_linp, 0, HEAPSCAN_BATCH_ROWS * sizeof(ItemIdData));
     fetcher->used = FIRST_POSITION;
     fetcher->rows = 0;
     fetcher->deformed = 0;
-    if (fetcher->deformer != NULL)
-        memset(((PageHeader)fetcher->page)->pd_linp, 0, HEAPSCAN_BATCH_ROWS * sizeof(ItemIdData));
 }
 
 /* NULL unless the table must be visited for the entry, and its page has a likely place. */

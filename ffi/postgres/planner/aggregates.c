@@ -370,6 +370,9 @@ const char *aggregate_refusal(const Surroundings *around, const Plan *parent, Pl
     /* A batched scan has no order, so it counts as sorted only by keys that its quals fix. */
     if (aggregate->aggstrategy == AGG_SORTED && !is_sorted && !options->streams && !has_batch_scan(input))
         return "its input is sorted already";
+    /* Such a scan is batched only for its prefetching, and has too few rows in a run to repay ours. */
+    if (is_batch_index_scan(input) && is_small(input->plan_rows, input->total_cost))
+        return "its input is expected to be too small for heapscan.min_pages";
     if (fixed_keys_may_differ(around, aggregate, options->sort, input))
         return "a qual fixes a key that may stand for two local times";
     if (drives_join(parent, plan))

@@ -7,6 +7,7 @@
 #include "catalog/pg_index.h"
 #include "catalog/pg_type.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
 #include "optimizer/plancat.h"
 #include "parser/parsetree.h"
 #include "utils/lsyscache.h"
@@ -17,6 +18,9 @@
 
 /* Copying a longer row costs more than batching it saves. */
 #define LONGEST_USUAL_ROW 700
+#define SCATTERED_PAGES 6
+/* A smaller table stays in the CPU's cache. */
+#define FEWEST_UNCACHED_PAGES 2048
 
 /* False for any other kind of index, and for one that an extension has only made the planner imagine. */
 static bool describe_btree(Oid index, IndexFacts *facts) {
@@ -92,4 +96,15 @@ const char *fetching_refusal(const Surroundings *around, IndexScanView view, Ind
 /* A lossy page would need the index's predicate and expressions, which are not in the plan or may cost any amount. */
 bool prefers_table_order(IndexScanView view, IndexFacts facts) {
     return !facts.is_computed && (view.columns == NIL || facts.all_visible < 0.5);
+}
+
+bool may_have_scattered_rows(IndexScanView view, IndexFacts facts) {
+    const Plan *plan = &view.scan->plan;
+    int conditions = list_length(view.conditions);
+    bool is_unique = facts.unique_columns > 0 && conditions >= facts.unique_columns;
+
+    if (plan->total_cost - plan->startup_cost >= SCATTERED_PAGES * random_page_cost)
+        return true;
+    /* The planner takes a key's columns to be independent, and so expects one row of most keys that have several. */
+    return conditions > 1 && !is_unique && view.columns == NIL && facts.table_pages >= FEWEST_UNCACHED_PAGES;
 }

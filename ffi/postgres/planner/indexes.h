@@ -16,6 +16,9 @@ typedef struct IndexFacts {
 /* Why its rows cannot be fetched in batches; or NULL, and then it fills in the facts. */
 extern const char *fetching_refusal(const Surroundings *around, IndexScanView view, IndexFacts *facts);
 
+/* Whether one run may well visit several pages of the table. */
+extern bool may_have_scattered_rows(IndexScanView view, IndexFacts facts);
+
 /* Whether a bitmap would get its rows sooner. */
 extern bool prefers_table_order(IndexScanView view, IndexFacts facts);
 

@@ -27,7 +27,6 @@
 
 /* So many rows of a bitmap count as one of heapscan.min_pages. */
 #define BITMAP_ROWS_PER_PAGE 16
-#define SCATTERED_PAGES 6
 
 typedef struct Rewrite {
     PlannedStmt *statement;
@@ -151,31 +150,36 @@ static Plan *rewrite_scan(Rewrite *rewrite, const Plan *parent, Scan *scan, Dema
     return refusal ? &scan->plan : make_scan_plan(scan, options_of_scan(rewrite, parent, &scan->plan, kind, demand));
 }
 
-/* As in a correlated subquery. Prefetching a few scattered rows repays what each run costs more. */
-static bool repeats_scattered_runs(const Rewrite *rewrite, const Plan *scan, Demand demand) {
+/* As in a correlated subquery, which reads all of its rows each time. */
+static bool repeats_whole_runs(const Rewrite *rewrite, const Plan *scan, Demand demand) {
     bool is_repeated = false;
 
-    if (demand.extent != EXTENT_END || scan->total_cost - scan->startup_cost < SCATTERED_PAGES * random_page_cost)
-        return false;
     for (int parameter = -1; (parameter = bms_next_member(scan->extParam, parameter)) >= 0;)
         is_repeated |= !list_member_int(rewrite->fixed_parameters, parameter);
-    return is_repeated;
+    return is_repeated && demand.extent == EXTENT_END;
 }
 
 /* The first tests are cheap, as most index scans find a few rows. */
 static const char *index_scan_refusal(Rewrite *rewrite, const Plan *plan, Demand demand, IndexFacts *facts) {
+    const char *too_small = "it is expected to be too small for heapscan.min_pages";
+
     if (demand.needs_place)
         return "a cursor, a merge join or a write may need its place in the index";
     rewrite->follows_settings = true;
     if (!setting_enabled)
         return "heapscan.enabled is off";
-    if (is_small(plan->plan_rows * demand.share, plan->total_cost * demand.share) &&
-        !repeats_scattered_runs(rewrite, plan, demand))
-        return "it is expected to be too small for heapscan.min_pages";
+
+    bool is_short = is_small(plan->plan_rows * demand.share, plan->total_cost * demand.share);
+
+    if (is_short && !repeats_whole_runs(rewrite, plan, demand))
+        return too_small;
 
     Surroundings around = surroundings(rewrite);
+    IndexScanView view = view_of_index_scan(plan);
+    const char *refusal = fetching_refusal(&around, view, facts);
 
-    return fetching_refusal(&around, view_of_index_scan(plan), facts);
+    /* Prefetching a few scattered rows repays what each run costs more. */
+    return refusal == NULL && is_short && !may_have_scattered_rows(view, *facts) ? too_small : refusal;
 }
 
 static Plan *rewrite_index_scan(Rewrite *rewrite, const Plan *parent, Plan *plan, Demand demand) {

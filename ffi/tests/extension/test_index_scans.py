@@ -50,6 +50,17 @@ class IndexOrder(IndexTest):
         for condition in ("id = g", "name = (SELECT 'name ' || pg_backend_pid() % 9)"):
             self.assertEqual(nodes(explain(self.session, query.format(condition)), INDEX_SCAN), [])
 
+    def test_a_correlated_scan_by_several_columns_is_batched_in_a_large_table(self):
+        """The planner expects one row for each pair of keys, and there are eight."""
+        rows = "SELECT g AS id, g % 5000 AS a, g % 5000 + 1 AS b FROM generate_series(1, 40000) g"
+        self.sql(f"CREATE TABLE wide WITH (fillfactor = 10) AS {rows}", f"CREATE TABLE narrow AS {rows}")
+        self.sql("CREATE INDEX ON wide (a, b)", "CREATE INDEX ON narrow (a, b)", "ANALYZE wide, narrow")
+        self.sql("SET heapscan.min_pages = 16")
+        query = "SELECT (SELECT sum(id) FROM {} WHERE a = g AND b = g + g % 2) FROM generate_series(1, 300) g"
+        self.assertRegex(self.same(query.format("wide"), INDEX_SCAN), r"^140008\nNULL\n")
+        self.assertEqual(nodes(explain(self.session, query.format("wide")), AGGREGATE), [])
+        self.assertEqual(nodes(explain(self.session, query.format("narrow")), INDEX_SCAN), [])
+
     def test_a_limit_starts_with_one_row(self):
         query = IN_ORDER.format("SELECT id FROM t WHERE 1 / (id - 2) < 5 ORDER BY id LIMIT 1")
         self.assertNotIn("ERROR", self.same(query, INDEX_SCAN))
