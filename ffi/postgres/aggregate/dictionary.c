@@ -6,7 +6,12 @@
 #include "utils/datum.h"
 #include "utils/lsyscache.h"
 
+#include "glue/prefetch.h"
+
 #define FIRST_ENTRIES 16
+#define HASH_BITS 31
+/* The search for a missing key goes on to the next empty entry, which in a fuller table is far away. */
+#define MOST_FILL 0.6
 
 typedef struct KeyType {
     FmgrInfo hash, equality;
@@ -24,8 +29,8 @@ struct Dictionary {
 
 typedef struct Entry {
     const NullableDatum *keys;
-    uint32 hash, group;
-    char status;
+    uint32 group;
+    uint32 hash : HASH_BITS, status : 1;
 } Entry;
 
 static uint32 hash_keys(Dictionary *dictionary, const NullableDatum *keys) {
@@ -37,7 +42,7 @@ static uint32 hash_keys(Dictionary *dictionary, const NullableDatum *keys) {
         hash = hash_combine(
             hash, keys[i].isnull ? 0 : DatumGetUInt32(FunctionCall1Coll(&type->hash, type->collation, keys[i].value)));
     }
-    return murmurhash32(hash);
+    return murmurhash32(hash) >> (32 - HASH_BITS);
 }
 
 static bool are_same_keys(Dictionary *dictionary, const NullableDatum *one, const NullableDatum *other) {
@@ -103,14 +108,29 @@ static const NullableDatum *copy_keys(const Dictionary *dictionary, const Nullab
     return copy;
 }
 
-uint32 dictionary_place(Dictionary *dictionary, const NullableDatum *keys, bool *is_first) {
-    Table *table = dictionary->table;
-    uint32 hash = hash_keys(dictionary, keys), group;
-    bool was_there;
+uint32 dictionary_hash(Dictionary *dictionary, const NullableDatum *keys) {
+    uint32 hash = hash_keys(dictionary, keys);
 
     CHECK_FOR_INTERRUPTS();
     if (unlikely(dictionary->entries == NULL))
-        dictionary->entries = entries_create(table->budget->extras, FIRST_ENTRIES, dictionary);
+        dictionary->entries = entries_create(dictionary->table->budget->extras, FIRST_ENTRIES, dictionary);
+    prefetch(&dictionary->entries->data[hash & dictionary->entries->sizemask]);
+    return hash;
+}
+
+static void add_entry(entries_hash *entries, const NullableDatum *keys, uint32 hash, uint32 group) {
+    bool was_there;
+
+    if (unlikely(entries->members > MOST_FILL * entries->size))
+        entries_grow(entries, 2 * entries->size);
+    entries_insert_hash(entries, keys, hash, &was_there)->group = group;
+}
+
+uint32 dictionary_place(Dictionary *dictionary, const NullableDatum *keys, uint32 hash, bool *is_first) {
+    Table *table = dictionary->table;
+    uint32 group;
+
+    CHECK_FOR_INTERRUPTS();
 
     const Entry *known = entries_lookup_hash(dictionary->entries, keys, hash);
 
@@ -120,7 +140,7 @@ uint32 dictionary_place(Dictionary *dictionary, const NullableDatum *keys, bool 
     keys = copy_keys(dictionary, keys);
     table_place(table, &(heapscan_value){.kind = HEAPSCAN_VALUE_WORD, .word = PointerGetDatum(keys)}, &group, is_first);
     if (group != HEAPSCAN_NO_GROUP)
-        entries_insert_hash(dictionary->entries, keys, hash, &was_there)->group = group;
+        add_entry(dictionary->entries, keys, hash, group);
     return group;
 }
 

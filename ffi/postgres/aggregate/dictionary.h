@@ -15,8 +15,11 @@ extern Dictionary *make_dictionary(const Agg *aggregate, const Plan *input, Tabl
 /* Whenever those extras have been reset. */
 extern void dictionary_start(Dictionary *dictionary);
 
-/* Gives a row its group, or HEAPSCAN_NO_GROUP if the table is closed. It may leave garbage. */
-extern uint32 dictionary_place(Dictionary *dictionary, const NullableDatum *keys, bool *is_first);
+/* It also prefetches the keys' entry, so several rows are best hashed before any is placed. Both may leave garbage. */
+extern uint32 dictionary_hash(Dictionary *dictionary, const NullableDatum *keys);
+
+/* Gives a row its group, or HEAPSCAN_NO_GROUP if the table is closed. */
+extern uint32 dictionary_place(Dictionary *dictionary, const NullableDatum *keys, uint32 hash, bool *is_first);
 
 /* As the group's first row had them. */
 extern const NullableDatum *dictionary_keys(const Dictionary *dictionary, uint32 group);

@@ -2,12 +2,6 @@
 
 #include "miscadmin.h"
 
-/* What the memo has for some keys. */
-typedef struct KnownGroup {
-    uint32 group;
-    bool is_known;
-} KnownGroup;
-
 static const FedCall *find_twin(const Feeding *feeding, const FedCall *call) {
     for (const FedCall *other = feeding->calls; other < call && call->operand->arguments->image_count > 0; other++)
         if (other->seen != NULL && equal(other->operand->fed_expressions, call->operand->fed_expressions) &&
@@ -23,7 +17,7 @@ void feeding_init(Feeding *feeding, Grouping *grouping, Evaluation *evaluation, 
                          .call_count = list_length(operands->fed_calls),
                          .calls = palloc(list_length(operands->fed_calls) * sizeof(FedCall))};
     if (feeding->keys != NULL)
-        feeding->groups = add_memo(evaluation, feeding->keys, false, sizeof(KnownGroup));
+        feeding->groups = add_memo(evaluation, feeding->keys, false, sizeof(uint32));
     for (int i = 0; i < feeding->call_count; i++) {
         const Operand *operand = list_nth(operands->fed_calls, i);
         FedCall *call = &feeding->calls[i];
@@ -65,20 +59,26 @@ void place_inexact_keys(Feeding *feeding, uint64 rows, heapscan_placed *placed) 
 
     uint64 listed = memo_look_up(feeding->groups, feeding->evaluation, NULL, rows, &entries);
     MemoryContext caller = MemoryContextSwitchTo(feeding->evaluation->scratch);
+    uint64 sought = (rows & ~listed) | entries.first;
+    uint32 hashes[HEAPSCAN_BATCH_ROWS];
 
-    fetch_all(feeding, feeding->keys, (rows & ~listed) | entries.first);
+    fetch_all(feeding, feeding->keys, sought);
+    for_each_row (row, sought) {
+        copy_row(grouping->key_datums, feeding->keys, row);
+        hashes[row] = dictionary_hash(grouping->dictionary, grouping->key_datums);
+    }
     for_each_row (row, rows) {
-        KnownGroup unlisted = {0};
-        KnownGroup *known = listed & ROW_BIT(row) ? memo_entry(feeding->groups, entries.groups[row]) : &unlisted;
+        uint32 unlisted;
+        uint32 *group = listed & ROW_BIT(row) ? memo_entry(feeding->groups, entries.groups[row]) : &unlisted;
         bool is_first = false;
 
-        if (!known->is_known) {
+        if (sought & ROW_BIT(row)) {
             copy_row(grouping->key_datums, feeding->keys, row);
-            *known = (KnownGroup){dictionary_place(grouping->dictionary, grouping->key_datums, &is_first), true};
+            *group = dictionary_place(grouping->dictionary, grouping->key_datums, hashes[row], &is_first);
         }
-        placed->groups[row] = known->group;
+        placed->groups[row] = *group;
         placed->first |= (uint64)is_first << row;
-        placed->missing |= (uint64)(known->group == HEAPSCAN_NO_GROUP) << row;
+        placed->missing |= (uint64)(*group == HEAPSCAN_NO_GROUP) << row;
     }
     MemoryContextSwitchTo(caller);
     reset_if_used(feeding->evaluation->scratch);

@@ -81,7 +81,10 @@ static void place_exact_keys(Grouping *grouping, FoldedRow *note) {
 static void place_by_dictionary(Grouping *grouping, FoldedRow *note) {
     for (int i = 0; i < grouping->key_count; i++)
         grouping->key_datums[i] = input_of(grouping, i);
-    note->group = dictionary_place(grouping->dictionary, grouping->key_datums, &note->is_first);
+
+    uint32 hash = dictionary_hash(grouping->dictionary, grouping->key_datums);
+
+    note->group = dictionary_place(grouping->dictionary, grouping->key_datums, hash, &note->is_first);
 }
 
 static void place_row(Grouping *grouping, FoldedRow *note) {

@@ -72,6 +72,13 @@ class ServerCalls(ExtensionTest):
                     f"SELECT g::text FROM (SELECT {keys}, count(*) FROM t GROUP BY {keys}) g ORDER BY 1", AGGREGATE
                 )
 
+    def test_a_scan_stops_batching_keys_that_a_full_table_lacks(self):
+        self.sql(*LITTLE_MEMORY, "SET enable_sort = off", "SET heapscan.adaptive = on")
+        groups = "SELECT ARRAY[many, j], count(*), sum(v) FROM t GROUP BY 1"
+        query = f"SELECT g::text FROM ({groups}) g ORDER BY 1"
+        self.same_everywhere(query, AGGREGATE)
+        self.assertGreater(self.node(query)["Rows Not Batched"], 1000)
+
     def test_calls_without_a_kernel_are_fed(self):
         self.sql("SET enable_sort = off")
         for calls in listed(FED):
