@@ -105,9 +105,11 @@ static bool is_sparse(const Pipeline *pipeline, int rows) {
     const HeapSource *heap = heap_of(pipeline);
     Depth depth = heap->batched_depth;
     int walk = walk_cost(depth, tuple_of(heap, pg_rightmost_one_pos64(pipeline->batch.offered)), rows);
-    int spare = pipeline->reads_varlenas ? FEWEST_ROWS : 0;
+    /* A page that has just been read is in the CPU's cache, so prefetching makes up for nothing. */
+    int fewest = guesses_fail(&heap->pages.reader) ? 2 * FEWEST_ROWS : FEWEST_ROWS;
+    int spare = pipeline->reads_varlenas ? fewest : 0;
 
-    return walk + FEWEST_ROWS * LIBRARY_STEP_COST >
+    return walk + fewest * LIBRARY_STEP_COST >
            rows * depth.columns * SERVER_COLUMN_COST + (rows + spare) * LIBRARY_STEP_COST;
 }
 
