@@ -85,6 +85,20 @@ class Buffers(ExtensionTest):
         self.sql("CLOSE c")
         self.assertEqual(self.sql(CACHED.format("large") + " AND pinning_backends > 0"), "0")
 
+    def test_a_stream_that_keeps_reading_is_not_started_anew(self):
+        """Each start would take several short reads. Before version 18 the statistics count only blocks."""
+        if self.version < 18:
+            self.skipTest("reads are counted since version 18")
+
+        def reads():
+            self.sql("SELECT pg_buffercache_evict_relation('large')")
+            counted = "SELECT sum(reads) FROM pg_stat_get_backend_io(pg_backend_pid()) WHERE context = 'bulkread'"
+            before = int(self.sql("SELECT pg_stat_force_next_flush()", counted))
+            return int(self.sql("SELECT sum(id) FROM large", "SELECT pg_stat_force_next_flush()", counted)) - before
+
+        stock, batched = self.off_and_on(reads)
+        self.assertIn(batched, range(self.pages // 16, stock + 8))
+
     def test_partly_cached_table(self):
         """Runs of cached blocks make the scan change between its stream and the neighbouring buffer."""
         rng = Random(0)

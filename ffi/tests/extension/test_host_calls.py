@@ -96,6 +96,11 @@ class HostCalls(ExtensionTest):
         items = ", ".join(f"'x{item % 9}'::name" for item in range(20))
         query = f"SELECT count(*) FILTER (WHERE n IN ({items})) FROM names WHERE n::text <> ''"
         self.assertIn("which collation", self.same(query))
+        rows = f"SELECT n FROM names WHERE n::text > '30' AND n IN ({items})"
+        for query in (f"{rows} LIMIT 1", f"SELECT ARRAY({rows} OFFSET g) FROM generate_series(0, 1) g"):
+            self.assertIn("which collation", self.same(query))
+        self.sql("BEGIN", f"DECLARE c CURSOR FOR {rows}")
+        self.assertIn("which collation", self.session.attempt("FETCH 1 FROM c"))
 
     def test_a_subscript_of_null_is_not_computed(self):
         self.sql("CREATE TEMP TABLE nulls AS SELECT 50 AS x, NULL::int[] AS a, NULL::jsonb AS j FROM t")

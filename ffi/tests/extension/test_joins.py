@@ -198,7 +198,8 @@ class Turns(JoinTest):
             def fetch(query=query):
                 self.sql("BEGIN", "SET LOCAL test.least = 0", f"DECLARE c SCROLL CURSOR FOR {query}")
                 fetched = [self.sql(f"SET LOCAL test.least = {n * 37 % 90}", "FETCH 70 FROM c") for n in range(12)]
-                fetched.append(self.sql("FETCH BACKWARD 9 FROM c", "ROLLBACK"))
+                fetched.append(self.sql("FETCH BACKWARD 9 FROM c"))
+                self.sql("ROLLBACK")
                 return fetched
 
             self.assertEqual(*self.off_and_on(fetch))
@@ -208,12 +209,18 @@ class Turns(JoinTest):
             self.sql("CREATE TABLE target AS SELECT id, k, 0 AS hits FROM facts WHERE id < 3000", "ANALYZE target")
             other = self.connect()
             other.run("BEGIN", "UPDATE target SET k = k + 700 * (id % 2), hits = 10 WHERE id < 99")
-            other.send("SELECT pg_sleep(0.3); COMMIT")
+            blocked = f"pg_blocking_pids({self.sql('SELECT pg_backend_pid()')}) <> '{{}}'"
+            wait = f"FOR i IN 1..9000 LOOP EXIT WHEN {blocked}; PERFORM pg_sleep(0.005); END LOOP"
+            other.send(f"DO $$ BEGIN {wait}; END $$; COMMIT")
             self.sql("UPDATE target t SET hits = hits + d.k FROM dims d WHERE t.k = d.k")
             other.receive()
-            return self.sql("SELECT sum(hits), count(*) FILTER (WHERE hits > 10) FROM target", "DROP TABLE target")
+            totals = self.sql("SELECT sum(hits), count(*) FILTER (WHERE hits > 10) FROM target")
+            self.sql("DROP TABLE target")
+            return totals
 
-        self.assertEqual(*self.off_and_on(update))
+        stock, batched = self.off_and_on(update)
+        self.assertRegex(stock, r"^\d+\|[1-9]")
+        self.assertEqual(batched, stock)
 
     def test_a_cancel_is_prompt_among_the_partners_of_one_key(self):
         self.sql("SET statement_timeout = '200ms'")
@@ -288,6 +295,18 @@ class ParallelJoins(JoinTest):
             self.sql(f"SET work_mem = '{limit}kB'")
             met |= {(join["Parallel Aware"], join["Handed Over"]) for join in self.joins(query)}
         self.assertEqual(met, {(True, False), (True, True)})
+
+    def test_a_shared_table_that_is_handed_over_is_rescanned_and_cut_short(self):
+        self.sql(*LITTLE_MEMORY, "SET enable_material = off", "RESET enable_nestloop")
+        pairs = "SELECT f.id, x.name FROM facts f JOIN facts x ON f.id * 7001 = x.id * 7001"
+        totals = f"SELECT count(*), sum(id), max(name) FROM ({pairs} OFFSET 0) p"
+        for query, runs in [
+            (f"SELECT * FROM generate_series(1, 3) g LEFT JOIN ({totals}) t ON true", 3),
+            (f"SELECT count(*) FROM ({pairs} LIMIT 15000) p WHERE name LIKE 'name %'", 1),
+        ]:
+            (join,) = self.joins(query)
+            self.assertTrue(join["Parallel Aware"] and join["Handed Over"], query)
+            self.assertEqual(self.node(query, "Gather")["Actual Loops"], runs)
 
     def test_each_kind_in_a_shared_table_and_past_the_limit(self):
         met = set()

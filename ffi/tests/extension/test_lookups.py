@@ -108,6 +108,27 @@ class Lookups(ExtensionTest):
         self.sql(*PARALLEL)
         self.loop(f"SELECT count(l.note) {pairs}")
 
+    def test_a_repeated_key_is_found_after_its_leaf_has_split(self):
+        self.sql("CREATE TEMP TABLE spaced AS SELECT id * 1000 AS id, note FROM lines", "CREATE INDEX ON spaced (id)")
+        self.sql("CREATE TEMP TABLE again AS SELECT id % 700 * 1000 AS k FROM many WHERE id < 4000", "ANALYZE spaced")
+        self.sql("ANALYZE again", "SET enable_memoize = off", "SET enable_seqscan = off")
+        query = "SELECT s.note FROM again a LEFT JOIN spaced s ON s.id = a.k"
+        self.assertEqual(self.loop(query)["Lookups by Server"], 0)
+        between = "INSERT INTO spaced SELECT g * 20, 'new' FROM generate_series(1, 35000) g"
+        fetches = [f"DECLARE c CURSOR FOR {query}", "FETCH 2000 c", between, "FETCH ALL c"]
+        self.assertEqual(*self.off_and_on(lambda: self.rolled_back("", *fetches)))
+
+    def test_descents_rest_while_keys_overrun_their_leaves(self):
+        """Key 2187 has rows in several leaves. Some of the keys after it find the descents still at rest."""
+        keys = "CASE WHEN id <= 1000 THEN 2187 ELSE id END"
+        self.sql(f"CREATE TEMP TABLE mixed AS SELECT id, {keys} AS k FROM many WHERE id <= 6000", "ANALYZE mixed")
+        self.sql("SET enable_memoize = off", "SET work_mem = '64kB'", "SET enable_hashagg = off")
+        partners = "SELECT FROM lines l WHERE l.k = m.k AND l.id > m.id"
+        query = IN_ORDER.format(f"SELECT m.id FROM mixed m WHERE NOT EXISTS ({partners})")
+        eager = self.loop(query)["Lookups by Server"]
+        self.sql("SET heapscan.adaptive = on")
+        self.assertIn(self.loop(query)["Lookups by Server"], range(eager + 64, 4000))
+
     def test_serializable_takes_the_servers_locks(self):
         locks = "SELECT locktype, relation::regclass::text, page, tuple FROM pg_locks WHERE mode = 'SIReadLock' "
         locks += "AND pid = pg_backend_pid() ORDER BY 1, 2, 3, 4"
@@ -148,10 +169,10 @@ class Lookups(ExtensionTest):
         self.loop(query)
 
     def test_a_cancel_ends_a_key_with_many_rows(self):
-        self.sql("SET statement_timeout = '100ms'")
         asked = "(SELECT 2187 + g * 0 AS k FROM generate_series(1, 100000) g OFFSET 0) a"
         query = f"SELECT sum(l.id / 3.0::float8) FROM {asked} LEFT JOIN lines l USING (k)"
         self.assertIn("Looks Up In", nodes(explain(self.session, query), JOIN)[0])
+        self.sql("SET statement_timeout = '100ms'")
         start = time.monotonic()
         self.assertIn("statement timeout", self.session.attempt(query))
         self.assertLess(time.monotonic() - start, 5)
