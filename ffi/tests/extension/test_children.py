@@ -89,7 +89,6 @@ class Children(ExtensionTest):
 
     def test_a_call_that_fails_comes_before_whatever_later_rows_do(self):
         self.sql(
-            "SET statement_timeout = '10s'",
             "CREATE DOMAIN counted AS int CHECK (nextval('counter') > 0)",
             "CREATE TABLE written (id int CHECK (nextval('counter') > 0))",
             """CREATE FUNCTION step(int, int) RETURNS int LANGUAGE sql
@@ -105,6 +104,7 @@ class Children(ExtensionTest):
         ]:
             with self.subTest(query):
                 self.same_calls(query, "counter")
+        self.sql("SET statement_timeout = '10s'")
         for query in [
             f"{total} (SELECT id i, (CASE id WHEN 310 THEN 'x' ELSE 't' END)::regclass FROM t OFFSET 0) q WHERE q = q",
             f"{total} (SELECT checked(id, 310) i FROM t OFFSET 0) q",

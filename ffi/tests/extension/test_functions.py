@@ -155,6 +155,7 @@ class Functions(ExtensionTest):
         """Every quarter of an hour around a change, three centuries at random, and the ends of the types."""
         self.sql(
             "DROP TABLE IF EXISTS moments",
+            "SELECT setseed(0.5)",
             f"""CREATE TEMP TABLE moments AS SELECT (row_number() OVER ())::int AS id, local, local::date AS day,
                     local AT TIME ZONE 'UTC' AS at, make_interval(months => g % 5 - 2, days => g % 3, mins => g) AS wait
                 FROM generate_series(-200, 200) g, LATERAL (VALUES

@@ -143,7 +143,9 @@ class NoHarm(ExtensionTest):
         self.assertGreaterEqual(batched, stock)
 
     def test_as_many_cursors_in_few_shared_buffers(self):
-        with start_cluster({"shared_buffers": "128"}) as cluster, cluster.session() as self.session:
+        # The background writer would pin one now and then.
+        few = {"shared_buffers": "128", "bgwriter_lru_maxpages": "0"}
+        with start_cluster(few) as cluster, cluster.session() as self.session:
             self.sql = self.session.run
             self.sql("CREATE TABLE big AS SELECT g AS id, 'x'::char(900) AS pad FROM generate_series(1, 8000) g")
             stock, batched = self.open_cursors("big")

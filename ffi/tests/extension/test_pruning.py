@@ -166,6 +166,8 @@ class ParallelPruning(ExtensionTest):
         "CREATE TABLE runs AS SELECT generate_series(1, 6) AS run",
         "CREATE INDEX ON a (id)",
         "CREATE INDEX ON b (at)",
+        # A sample of the rows would leave the plan to chance.
+        "SET default_statistics_target = 1000",
         "VACUUM ANALYZE",
     )
 

@@ -14,7 +14,9 @@ from harness.session import Session, SqlError
 from .queries import ORDERED_DIGEST, UNORDERED_DIGEST, Query
 
 TIMED_OUT = "57014"
-RACE_ATTEMPTS = 20
+RACE_ROUNDS = 10
+# Chance seldom gives all rows to the leader, or none.
+SPLITS: list[dict[str, object]] = [{}, {}, {"max_parallel_workers": 0}, {"parallel_leader_participation": "off"}]
 SHOWS_FIRST_ROWS = r"LIMIT|OFFSET [1-9]|FETCH|SELECT ARRAY\(SELECT"
 # Such an error is never just another of several.
 INTERNAL = "XX"
@@ -107,13 +109,17 @@ class Comparison:
         return twin.run("off").lines(twin.query) == twin.run("on").lines(twin.query)
 
     def _is_race_of_servers(self, off: Outcome, on: Outcome) -> bool:
-        """Whether the server alone both fails and answers.
+        """Whether the server alone fails in one run, and gets further in another.
 
         A join that stops early reads a few rows in each process, and chance decides which those are.
         """
-        if self.query.ordered or bool(off.error) == bool(on.error):
+        if self.query.ordered or not (off.error or on.error):
             return False
-        return any(self.run("off").lines(self.query) == on.lines(self.query) for _ in range(RACE_ATTEMPTS))
+        for split in SPLITS * RACE_ROUNDS:
+            rerun = replace(self, query=replace(self.query, settings=self.query.settings | split))
+            if rerun.run("off").lines(self.query) == on.lines(self.query):
+                return True
+        return False
 
     def difference(self, off: Outcome, on: Outcome) -> str:
         """Empty if the outcomes keep the rule."""

@@ -2,7 +2,7 @@
 
 from .expressions import Expressions
 from .joins import Joins
-from .queries import ORDERED_DIGEST, UNORDERED_DIGEST, Query
+from .queries import ORDERED_DIGEST, UNORDERED_DIGEST, Query, has_one_form
 
 INDEX_SCANS: dict[str, object] = {
     "enable_seqscan": "off",
@@ -31,7 +31,9 @@ class Lookups(Joins):
     def index_scan(self) -> Query:
         rng, scope = self.rng, self._indexed_scope("t")
         indexes = scope.table.indexes
-        key = rng.choice(["t.id", "t.id", *(scope.name(column) for column in indexes.btrees)])
+        # Among workers, chance decides which of two equal keys is shown.
+        columns = [each for each in indexes.btrees if scope.ordered or has_one_form(each)]
+        key = rng.choice(["t.id", "t.id", *(scope.name(column) for column in columns)])
         bound = rng.choice(["true", f"t.id > {scope.some_id()}", indexes.condition(scope)])
         source = f"{scope.table.name} t WHERE {bound}" + f" AND {scope.qual(1)}" * scope.chance(0.6)
         order = f"ORDER BY {key} {rng.choice(['', 'DESC'])}"

@@ -5,7 +5,7 @@ from random import Random
 
 from .expressions import INTEGERS, Expressions
 from .indexes import ONLY_BITMAP_SCANS
-from .tables import Table
+from .tables import Column, Table
 from .terms import Terms
 
 # A table, and some values of each of its columns.
@@ -18,6 +18,10 @@ UNORDERED_DIGEST = 'count(*), sum(hashtext(q::text COLLATE "C"))'
 ZONES = ["GMT", "America/New_York", "Asia/Tokyo"]
 # Equal values of these types look alike, so it does not matter which row of a group shows its key.
 ONE_FORM = [*INTEGERS, "bool", "oid", "date", "timestamp", "timestamptz", "text", "varchar", "bytea", "uuid", "mood"]
+
+
+def has_one_form(column: Column) -> bool:
+    return column.type.name in ONE_FORM and not column.collation
 
 
 @dataclass
@@ -130,7 +134,7 @@ class Queries:
 
     def _shown(self, scope: Expressions, keys: list[str]) -> list[str]:
         """Where the order of the rows is not fixed, keys such as 1.0 and 1.00 give way to the group's least id."""
-        columns = [column for column in scope.table.columns if column.type.name in ONE_FORM and not column.collation]
+        columns = [column for column in scope.table.columns if has_one_form(column)]
         names = [scope.name(column) for column in columns]
         return [key if scope.ordered or key in names or key.startswith("t.id") else "min(t.id)" for key in keys]
 
@@ -204,7 +208,7 @@ class Queries:
 
     def _of_one_form(self, scope: Expressions) -> str:
         """A value that looks the same as any that it equals."""
-        columns = [each for each in scope.table.columns if each.type.name in ONE_FORM and not each.collation]
+        columns = [each for each in scope.table.columns if has_one_form(each)]
         forms = {"t.id % 9": 1, scope.computed.call(("integer", "date", "timestamp"))[0]: 2}
         return scope.one_of(forms | {scope.name(column): 4 / len(columns) for column in columns})
 
