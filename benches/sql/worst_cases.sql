@@ -91,6 +91,11 @@ CREATE TABLE labelled AS SELECT g AS id, g % 3 AS k, md5(g::text) AS s FROM gene
 CREATE UNIQUE INDEX ON labelled (id);
 CREATE INDEX ON labelled (k);
 CREATE INDEX ON labelled (s);
+
+-- Most rows share one key of two columns, and each of the other keys has one row.
+CREATE TABLE paired AS SELECT g AS id, least(g, 100000) / 700 AS a, least(g, 100000) % 700 AS b FROM generate_series(1, 500000) g;
+CREATE INDEX ON paired (a, b);
+
 -- One row a page. Being larger than temp_buffers, it stands in for a table that is larger than shared_buffers.
 CREATE TEMP TABLE one_row_a_page (id int, k int, pad text);
 ALTER TABLE one_row_a_page ALTER pad SET STORAGE plain;
@@ -98,4 +103,4 @@ INSERT INTO one_row_a_page SELECT g, g % 100, repeat('x', 5000) FROM generate_se
 
 VACUUM (FREEZE, ANALYZE) texts_100, sparse_1600, few_keys, compressed, some_compressed, long_texts, out_of_line, repetitive,
     long_numerics, outers, items, long_list, keyed, parted, sliced, indexed, clicks, long_pages, visits,
-    skewed, labelled, one_row_a_page;
+    skewed, labelled, paired, one_row_a_page;

@@ -69,7 +69,7 @@ static BlockNumber feed_stream(ReadStream *stream pg_attribute_unused(), void *c
     if (first != InvalidBlockNumber)
         return first;
     /* A stream that starts anew reads little at a time, so it goes on for as long as it meets uncached blocks. */
-    if (reader->stream_quota == 0 && blocks_read() != reader->reads_before_stretch)
+    if (reader->stream_quota == 0 && blocks_read() != reader->reads_before_stretch && !has_buffer_map(reader))
         renew_stretch(reader);
     return reader->stream_quota-- > 0 ? reader->claim(reader->order) : InvalidBlockNumber;
 }
@@ -146,7 +146,7 @@ Buffer read_next(Reader *reader, BlockNumber *block) {
     *block = BufferGetBlockNumber(buffer);
     reader->previous = buffer;
     reader->previous_block = *block;
-    if (unlikely(buffer_map->buffers != NULL && reader->is_sequential))
+    if (unlikely(has_buffer_map(reader) && reader->is_sequential))
         prefetch_place(reader, *block + BUFFERS_AHEAD);
     else if (buffer_map->is_watching &&
              buffer_map_note(buffer_map, reader->misses > 0, reader->relation, reader->memory))
@@ -164,7 +164,7 @@ Reader make_choosing_reader(Relation relation) {
 
 Buffer read_chosen(Reader *reader, BlockNumber block) {
     /* A wrong guess costs a cache miss too, so failing ones are tried only now and then. */
-    bool guesses = !guesses_fail(reader) || reader->buffer_map.buffers != NULL || block % BLOCKS_PER_RETRY == 0;
+    bool guesses = !guesses_fail(reader) || has_buffer_map(reader) || block % BLOCKS_PER_RETRY == 0;
     Buffer buffer = guesses ? pin_guess(reader, block) : InvalidBuffer;
 
     reader->misses = BufferIsValid(buffer) ? 0 : Min(reader->misses + 1, MISSES_BEFORE_STREAMING);

@@ -52,9 +52,13 @@ extern Buffer read_block(const Reader *reader, BlockNumber block);
 extern Reader make_choosing_reader(Relation relation);
 extern Buffer read_chosen(Reader *reader, BlockNumber block);
 
+static inline bool has_buffer_map(const Reader *reader) {
+    return reader->buffer_map.buffers != NULL;
+}
+
 /* Where a block was seen, or else where it is if it was read in with the last one. Invalid for no shared buffer. */
 static inline Buffer guess_buffer(const Reader *reader, BlockNumber block) {
-    if (unlikely(reader->buffer_map.buffers != NULL))
+    if (unlikely(has_buffer_map(reader)))
         return block < reader->buffer_map.block_count ? reader->buffer_map.buffers[block] : InvalidBuffer;
 
     int64 guess = (int64)reader->previous + block - reader->previous_block;

@@ -86,6 +86,9 @@ static bool ask_scans(Plan *plan, Operands operands, List *range_table, Operands
 
     if (!has_pipeline(plan) && !passes_rows_through(plan))
         return false;
+    /* Such a scan is batched only for its prefetching, and has too few rows in a run to repay ours. */
+    if (is_batch_index_scan(plan) && is_small(plan->plan_rows, plan->total_cost))
+        return false;
     operands = operands_below(operands, plan);
     if (!has_pipeline(plan)) {
         /* Partitions are mostly alike, and there may be thousands. */
@@ -370,9 +373,6 @@ const char *aggregate_refusal(const Surroundings *around, const Plan *parent, Pl
     /* A batched scan has no order, so it counts as sorted only by keys that its quals fix. */
     if (aggregate->aggstrategy == AGG_SORTED && !is_sorted && !options->streams && !has_batch_scan(input))
         return "its input is sorted already";
-    /* Such a scan is batched only for its prefetching, and has too few rows in a run to repay ours. */
-    if (is_batch_index_scan(input) && is_small(input->plan_rows, input->total_cost))
-        return "its input is expected to be too small for heapscan.min_pages";
     if (fixed_keys_may_differ(around, aggregate, options->sort, input))
         return "a qual fixes a key that may stand for two local times";
     if (drives_join(parent, plan))

@@ -19,6 +19,8 @@
 /* Copying a longer row costs more than batching it saves. */
 #define LONGEST_USUAL_ROW 700
 #define SCATTERED_PAGES 6
+/* An entry of its own takes 20 bytes or more. To average less than this, three or more must share a posting list. */
+#define REPEATED_ENTRY_BYTES 14
 /* A smaller table stays in the CPU's cache. */
 #define FEWEST_UNCACHED_PAGES 2048
 
@@ -29,13 +31,15 @@ static bool describe_btree(Oid index, IndexFacts *facts) {
     if (!HeapTupleIsValid(relation))
         return false;
 
-    bool is_btree = ((Form_pg_class)GETSTRUCT(relation))->relam == BTREE_AM_OID;
+    Form_pg_class class = (Form_pg_class)GETSTRUCT(relation);
+    bool is_btree = class->relam == BTREE_AM_OID;
     HeapTuple tuple = SearchSysCache1(INDEXRELID, ObjectIdGetDatum(index));
     Form_pg_index form = (Form_pg_index)GETSTRUCT(tuple);
 
     facts->is_computed =
         !heap_attisnull(tuple, Anum_pg_index_indpred, NULL) || !heap_attisnull(tuple, Anum_pg_index_indexprs, NULL);
     facts->unique_columns = form->indisunique && form->indimmediate ? form->indnkeyatts : 0;
+    facts->has_repeated_keys = (double)class->relpages * BLCKSZ < class->reltuples * REPEATED_ENTRY_BYTES;
     ReleaseSysCache(tuple);
     ReleaseSysCache(relation);
     return is_btree;
@@ -100,11 +104,10 @@ bool prefers_table_order(IndexScanView view, IndexFacts facts) {
 
 bool may_have_scattered_rows(IndexScanView view, IndexFacts facts) {
     const Plan *plan = &view.scan->plan;
-    int conditions = list_length(view.conditions);
-    bool is_unique = facts.unique_columns > 0 && conditions >= facts.unique_columns;
 
     if (plan->total_cost - plan->startup_cost >= SCATTERED_PAGES * random_page_cost)
         return true;
     /* The planner takes a key's columns to be independent, and so expects one row of most keys that have several. */
-    return conditions > 1 && !is_unique && view.columns == NIL && facts.table_pages >= FEWEST_UNCACHED_PAGES;
+    return list_length(view.conditions) > 1 && facts.has_repeated_keys && view.columns == NIL &&
+           facts.table_pages >= FEWEST_UNCACHED_PAGES;
 }

@@ -7,8 +7,9 @@
 
 /* What the catalog has on an index and its table. */
 typedef struct IndexFacts {
-    bool is_computed;   /* It is partial, or has an expression. */
-    int unique_columns; /* So many leading ones tell its rows apart at every moment. 0 if none do. */
+    bool is_computed;       /* It is partial, or has an expression. */
+    int unique_columns;     /* So many leading ones tell its rows apart at every moment. 0 if none do. */
+    bool has_repeated_keys; /* Its size shows it. */
     double table_rows, table_pages;
     double all_visible; /* The share of those pages. */
 } IndexFacts;

@@ -150,13 +150,15 @@ static Plan *rewrite_scan(Rewrite *rewrite, const Plan *parent, Scan *scan, Dema
     return refusal ? &scan->plan : make_scan_plan(scan, options_of_scan(rewrite, parent, &scan->plan, kind, demand));
 }
 
-/* As in a correlated subquery, which reads all of its rows each time. */
+/* As in a correlated subquery, which reads all of its rows each time. A cheap statement has too few such runs. */
 static bool repeats_whole_runs(const Rewrite *rewrite, const Plan *scan, Demand demand) {
     bool is_repeated = false;
 
+    if (demand.extent != EXTENT_END || is_small(0, rewrite->statement->planTree->total_cost))
+        return false;
     for (int parameter = -1; (parameter = bms_next_member(scan->extParam, parameter)) >= 0;)
         is_repeated |= !list_member_int(rewrite->fixed_parameters, parameter);
-    return is_repeated && demand.extent == EXTENT_END;
+    return is_repeated;
 }
 
 /* The first tests are cheap, as most index scans find a few rows. */
@@ -318,6 +320,13 @@ static bool may_be_batched_join(const Plan *plan) {
            (IsA(plan, NestLoop) && index_scan_of_loop((const NestLoop *)plan));
 }
 
+/* In a plan that has been rewritten before. A loop is judged by the server's index scan, with or without Memoize. */
+static void restore_inner_scan(Plan *loop) {
+    Plan **scan = IsA(loop->righttree, Memoize) ? &loop->righttree->lefttree : &loop->righttree;
+
+    *scan = replaced_plan(*scan);
+}
+
 static Plan *rewrite_plan(Rewrite *rewrite, const Plan *parent, Plan *plan, Demand demand) {
     List *children = NIL;
     ListCell *cell;
@@ -336,6 +345,8 @@ static Plan *rewrite_plan(Rewrite *rewrite, const Plan *parent, Plan *plan, Dema
         return rewrite_index_scan(rewrite, parent, plan, demand);
     if (IsA(plan, Agg) && is_index_scan(plan->lefttree))
         release_index_order(rewrite, parent, plan, demand);
+    if (IsA(plan, NestLoop))
+        restore_inner_scan(plan);
 
     JoinOptions options;
     HashJoin *join = may_be_batched_join(plan) ? choose_join(rewrite, plan, demand, &options) : NULL;

@@ -1,6 +1,6 @@
 """Index scans and index-only scans in batches, in the index's order and in the table's."""
 
-from extension import AGGREGATE, INDEX_SCAN, INDEX_SCANS, PARALLEL, SCAN, ExtensionTest, explain, nodes
+from extension import AGGREGATE, INDEX_SCAN, INDEX_SCANS, JOIN, PARALLEL, SCAN, ExtensionTest, explain, nodes
 
 IN_ORDER = "SELECT md5(string_agg(q::text, ',')) FROM ({}) q"
 
@@ -54,12 +54,24 @@ class IndexOrder(IndexTest):
         """The planner expects one row for each pair of keys, and there are eight."""
         rows = "SELECT g AS id, g % 5000 AS a, g % 5000 + 1 AS b FROM generate_series(1, 40000) g"
         self.sql(f"CREATE TABLE wide WITH (fillfactor = 10) AS {rows}", f"CREATE TABLE narrow AS {rows}")
-        self.sql("CREATE INDEX ON wide (a, b)", "CREATE INDEX ON narrow (a, b)", "ANALYZE wide, narrow")
+        self.sql("CREATE INDEX ON wide (a, b)", "CREATE INDEX ON narrow (a, b)", "CREATE INDEX ON wide (id, a)")
+        self.sql("ANALYZE wide, narrow")
         self.sql("SET heapscan.min_pages = 16")
         query = "SELECT (SELECT sum(id) FROM {} WHERE a = g AND b = g + g % 2) FROM generate_series(1, 300) g"
         self.assertRegex(self.same(query.format("wide"), INDEX_SCAN), r"^140008\nNULL\n")
-        self.assertEqual(nodes(explain(self.session, query.format("wide")), AGGREGATE), [])
-        self.assertEqual(nodes(explain(self.session, query.format("narrow")), INDEX_SCAN), [])
+        for long in (query, query.replace("WHERE", "WHERE g > 0 AND")):
+            self.assertEqual(nodes(explain(self.session, long.format("wide")), AGGREGATE), [])
+        unique = query.format("wide").replace("sum(id)", "sum(b)").replace("b = g + g % 2", "id = g")
+        for short in (query.format("narrow"), query.format("wide").replace("300", "9"), unique):
+            self.assertEqual(nodes(explain(self.session, short), INDEX_SCAN), [])
+
+    def test_a_prepared_loop_over_a_batched_scan_follows_the_settings(self):
+        self.sql("SET heapscan.min_pages = 100", "SET enable_hashjoin = off", "SET enable_mergejoin = off")
+        loop = "SELECT sum(id) FROM (SELECT 'name ' || g AS name FROM generate_series(1, 9) g OFFSET 0) g JOIN t"
+        self.sql(f"PREPARE p AS {loop} USING (name) UNION ALL SELECT sum(g) FROM generate_series(1, 900000) g")
+        self.assertEqual(self.node("EXECUTE p", "Nested Loop")["Plans"][1]["Custom Plan Provider"], INDEX_SCAN)
+        self.sql("SET heapscan.min_pages = 0")
+        self.same("EXECUTE p", JOIN)
 
     def test_a_limit_starts_with_one_row(self):
         query = IN_ORDER.format("SELECT id FROM t WHERE 1 / (id - 2) < 5 ORDER BY id LIMIT 1")
