@@ -60,6 +60,15 @@ static void renew_stretch(Reader *reader) {
     reader->reads_before_stretch = blocks_read();
 }
 
+/*
+ * A stream that starts anew reads little at a time, so it goes on for as long as it meets uncached blocks. But it then
+ * holds more pins, which a temporary table's few buffers cannot spare.
+ */
+static bool should_keep_streaming(const Reader *reader) {
+    return blocks_read() != reader->reads_before_stretch && !has_buffer_map(reader) &&
+           !RelationUsesLocalBuffers(reader->relation);
+}
+
 static BlockNumber feed_stream(ReadStream *stream pg_attribute_unused(), void *context,
                                void *data pg_attribute_unused()) {
     Reader *reader = context;
@@ -68,8 +77,7 @@ static BlockNumber feed_stream(ReadStream *stream pg_attribute_unused(), void *c
     reader->stream_first = InvalidBlockNumber;
     if (first != InvalidBlockNumber)
         return first;
-    /* A stream that starts anew reads little at a time, so it goes on for as long as it meets uncached blocks. */
-    if (reader->stream_quota == 0 && blocks_read() != reader->reads_before_stretch && !has_buffer_map(reader))
+    if (reader->stream_quota == 0 && should_keep_streaming(reader))
         renew_stretch(reader);
     return reader->stream_quota-- > 0 ? reader->claim(reader->order) : InvalidBlockNumber;
 }
