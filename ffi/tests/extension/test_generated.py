@@ -191,6 +191,7 @@ class Job:
     def compare(self, rng: Random, comparison: Comparison, explained_share: float) -> str:
         """Returns how the outcomes differ, if they do. No draw depends on them, so a mend leaves a seed as it was."""
         met, query = self.met, comparison.query
+        comparison.settle_plan()
         # Whichever goes first meets the rows that have no hint bits yet.
         outcomes = {enabled: comparison.run(enabled) for enabled in rng.sample(["off", "on"], 2)}
         stock = outcomes["off"]

@@ -71,6 +71,14 @@ class Comparison:
         calls = self.session.run(rf"{undo} \; DEALLOCATE ALL \; SELECT last_value FROM calls")
         return Outcome(outputs, error, calls)
 
+    def settle_plan(self) -> None:
+        """For a query whose result shows its plan.
+
+        The planner costs a B-tree by the height that the session has cached, and only a scan brings that up to date.
+        """
+        if self.query.shape == "loop" and any(ORDERED_DIGEST in statement for statement in self.query.statements):
+            self.run("off")
+
     def plan(self, enabled: str) -> str:
         """The first that reads a table, with its counts. Empty if the query fails before that."""
         shown = replace(self.query, settings=self.query.settings | SHOW_PLANS)
@@ -94,8 +102,8 @@ class Comparison:
     def _may_be_reordered_by_hashing(self) -> bool:
         """Whether the query may show the order of a join's rows, and a hash table of the server's decides it."""
         if self.query.shape == "loop":
-            # Near the memory limit, groups come in another order from run to run. They may be a loop's outer side.
-            return "64 kB" in self.query.situations and "HashAggregate" in self.plan("off")
+            # The server's own order of spilled groups changes from run to run, and they may be a loop's outer side.
+            return bool(re.search(r"HashAggregate .*\n.*\n.*Disk Usage", self.plan("off")))
         if self.query.shape not in ("join", "star"):
             return False
         return bool(re.search(r"Hash (Right|Full) |Batches: ([2-9]|1\d)|originally", self.plan("off")))
