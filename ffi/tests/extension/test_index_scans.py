@@ -58,7 +58,7 @@ class IndexOrder(IndexTest):
         self.sql("ANALYZE wide, narrow")
         self.sql("SET heapscan.min_pages = 16")
         query = "SELECT (SELECT sum(id) FROM {} WHERE a = g AND b = g + g % 2) FROM generate_series(1, 300) g"
-        self.assertRegex(self.same(query.format("wide"), INDEX_SCAN), r"^140008\nNULL\n")
+        self.assertRegex(self.same_everywhere(query.format("wide"), INDEX_SCAN), r"^140008\nNULL\n")
         for long in (query, query.replace("WHERE", "WHERE g > 0 AND")):
             self.assertEqual(nodes(explain(self.session, long.format("wide")), AGGREGATE), [])
         unique = query.format("wide").replace("sum(id)", "sum(b)").replace("b = g + g % 2", "id = g")

@@ -82,8 +82,10 @@ class Winners(ExtensionTest):
             with self.subTest(query):
                 self.same(query)
                 # Among workers, chance settles the ties.
-                self.same_everywhere(query.replace(" LIMIT", ", id LIMIT"))
-                self.assertGreater(self.node(query)["Pruning"][0]["Rows Pruned"], 3000)
+                without_ties = query.replace(" LIMIT", ", id LIMIT")
+                self.same_everywhere(without_ties)
+                for each in (query, without_ties):
+                    self.assertGreater(self.node(each)["Pruning"][0]["Rows Pruned"], 3000)
 
     def test_unnest(self):
         for source in listed("""
