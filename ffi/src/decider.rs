@@ -336,6 +336,10 @@ pub unsafe extern "C" fn heapscan_decider_answer(
     unsafe {
         call(error, || {
             let (own, answer) = (arg!(object, decider), variant(ANSWERS, answer, c"unknown answer")?);
+            // A start that was refused has not reached the core, where the previous update's may still be open.
+            if own.decision.question.kind == HEAPSCAN_QUESTION_NONE {
+                return Err(Failure::invalid(c"no question is open"));
+            }
             own.decision = heapscan_decision::of(own.decider.answer(answer)?);
             Ok(())
         })

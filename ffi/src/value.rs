@@ -168,3 +168,5 @@ static_assertions::const_assert!(matches!(Type::ALL[HEAPSCAN_TYPE_BPCHAR as usiz
 static_assertions::const_assert!(matches!(Type::ALL[HEAPSCAN_TYPE_NAME as usize], Type::Name));
 static_assertions::const_assert!(matches!(Type::ALL[HEAPSCAN_TYPE_BYTEA as usize], Type::Bytea));
 static_assertions::const_assert!(matches!(Type::ALL[HEAPSCAN_TYPE_UUID as usize], Type::Uuid));
+static_assertions::const_assert!(matches!(Type::ALL[HEAPSCAN_TYPE_JSONB as usize], Type::Jsonb));
+static_assertions::const_assert!(matches!(Type::ALL[HEAPSCAN_TYPE_INTERVAL as usize], Type::Interval));

@@ -72,6 +72,17 @@ TEST(a_value_out_of_line_goes_to_the_host) {
     }
 }
 
+TEST(a_refused_start_closes_the_open_question) {
+    heapscan_index index = {.keys = LIST(ID), .predicate_inputs = LIST(AMOUNT), .flags = HEAPSCAN_INDEX_PARTIAL};
+    heapscan_decider *decider = decider_of(&index, 1, HEAPSCAN_DECIDER_EXPANDED);
+    Tuple tuple = row(1, text("a"), 10);
+    const heapscan_decision *decision = start(decider, tuple, row(1, text("a"), 20));
+    CHECK(decision->question.kind == HEAPSCAN_QUESTION_NEW_ROW_MATCHES);
+    GIVES(HEAPSCAN_NULL_POINTER, heapscan_decider_start, decider, NULL, 0, tuple.bytes, tuple.length, &decision);
+    GIVES(HEAPSCAN_INVALID_ARGUMENT, heapscan_decider_answer, decider, HEAPSCAN_ANSWER_YES);
+    CHECK(decision->columns == NULL);
+}
+
 TEST(questions_about_an_index_come_one_by_one) {
     heapscan_index indexes[] = {{.keys = LIST(ID), .flags = KEY},
                                 {.keys = LIST(HEAPSCAN_EXPRESSION, LABEL),

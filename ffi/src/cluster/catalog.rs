@@ -2,7 +2,7 @@
 
 use core::ffi::{c_char, c_void};
 
-use heapscan_core::cluster::{Attribute, Database, Name, Relation, TypeInfo, TypeKind};
+use heapscan_core::cluster::{Attribute, Database, Name, Persistence, Relation, RelationKind, TypeInfo, TypeKind};
 
 use super::{heapscan_cluster, heapscan_location};
 use crate::exporter::heapscan_label;
@@ -66,6 +66,20 @@ pub const HEAPSCAN_PERSISTENCE_PERMANENT: heapscan_persistence = 0;
 pub const HEAPSCAN_PERSISTENCE_UNLOGGED: heapscan_persistence = 1;
 /// They belong to one session.
 pub const HEAPSCAN_PERSISTENCE_TEMPORARY: heapscan_persistence = 2;
+
+// The core's numbers are passed on as they are.
+static_assertions::const_assert_eq!(RelationKind::Other as u32, HEAPSCAN_RELATION_OTHER);
+static_assertions::const_assert_eq!(RelationKind::Table as u32, HEAPSCAN_RELATION_TABLE);
+static_assertions::const_assert_eq!(RelationKind::PartitionedTable as u32, HEAPSCAN_RELATION_PARTITIONED_TABLE);
+static_assertions::const_assert_eq!(RelationKind::MaterializedView as u32, HEAPSCAN_RELATION_MATERIALIZED_VIEW);
+static_assertions::const_assert_eq!(RelationKind::Toast as u32, HEAPSCAN_RELATION_TOAST);
+static_assertions::const_assert_eq!(RelationKind::View as u32, HEAPSCAN_RELATION_VIEW);
+static_assertions::const_assert_eq!(RelationKind::ForeignTable as u32, HEAPSCAN_RELATION_FOREIGN_TABLE);
+static_assertions::const_assert_eq!(RelationKind::Index as u32, HEAPSCAN_RELATION_INDEX);
+static_assertions::const_assert_eq!(RelationKind::Sequence as u32, HEAPSCAN_RELATION_SEQUENCE);
+static_assertions::const_assert_eq!(Persistence::Permanent as u32, HEAPSCAN_PERSISTENCE_PERMANENT);
+static_assertions::const_assert_eq!(Persistence::Unlogged as u32, HEAPSCAN_PERSISTENCE_UNLOGGED);
+static_assertions::const_assert_eq!(Persistence::Temporary as u32, HEAPSCAN_PERSISTENCE_TEMPORARY);
 
 /// A row of pg_class.
 #[repr(C)]

@@ -42,7 +42,7 @@ impl Operators for HostOperator {
 
 /// One thread's execution of a plan: its constants and its scratch space.
 pub struct heapscan_scan {
-    /// It lives beside the handle and not in it, so that borrowing the handle leaves `page` valid.
+    /// It lives beside the handle and not in it, so that borrowing the handle leaves `current` valid.
     scan: *mut Scan<'static>,
     /// Borrows `scan`, which is therefore changed only through [`heapscan_scan::between_inputs`].
     current: Current,
