@@ -106,7 +106,7 @@ pub(crate) struct Arguments {
     /// Columns compared with constants, as in SQL; if it is repeated, all must hold
     #[arg(long = "where", value_name = "CONDITION", help_heading = "Rows", allow_hyphen_values = true)]
     pub(crate) conditions: Vec<String>,
-    /// Stop after so many rows of a table
+    /// Stop after so many rows
     #[arg(long, value_name = "N", help_heading = "Rows")]
     pub(crate) limit: Option<u64>,
 
@@ -194,8 +194,9 @@ impl Arguments {
     /// What must and what cannot go together.
     pub(crate) fn check(&self) -> Result<()> {
         let picks = self.select.is_some() || !self.conditions.is_empty() || self.blocks.is_some();
+        let picks = picks || self.limit.is_some() || self.rows != Versions::Live;
         let names = self.database.is_some() || self.table.is_some() || self.list || self.describe;
-        let wants_rows = picks || self.output.is_some() || self.limit.is_some() || self.format != Format::Text;
+        let wants_rows = picks || self.output.is_some() || self.format != Format::Text;
         let problem = match (&self.pgdata, &self.file) {
             (Some(_), Some(_)) => "a FILE cannot stand beside --pgdata; put quotes around a value that has spaces",
             (Some(_), None) if self.describes_file() => {
@@ -205,7 +206,9 @@ impl Arguments {
             (Some(_), None) if self.database.is_none() || (self.table.is_none() && self.output.is_none()) => {
                 "--pgdata needs --database and either --table or --output, or --list to show what there is"
             }
-            (Some(_), None) if self.table.is_none() && picks => "--select, --where and --blocks need --table",
+            (Some(_), None) if self.table.is_none() && picks => {
+                "--select, --where, --limit, --rows and --blocks need --table"
+            }
             (None, _) if names => "--database, --table, --list and --describe need --pgdata",
             (None, None) if self.describes_file() || wants_rows => {
                 "--pgdata or the table's FILE is missing; see --help"
@@ -226,7 +229,8 @@ impl Arguments {
             short_tables: self.force,
             suspect_log: self.force,
             assumed_committed: self.assume.map(|assumed| assumed == Assumed::Committed),
-            damaged_catalogs: self.keep_going,
+            // Nothing would tell that a list of databases had lost one.
+            damaged_catalogs: self.keep_going && self.database.is_some(),
         }
     }
 }

@@ -35,6 +35,10 @@ INSERT INTO people VALUES (1, 'paid', 'PAID', true, 0.1, '(,)', '2024-01-31 23:3
     (2, 'it''s 5%', 'a', false, 0.2, '(y,)', '2024-02-01 00:30+00', NULL, 'Banana'),
     (3, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL), (4, 'a\\b', 'b', true, 0.3, '(y,1)', NULL, NULL, 'cherry');
 CREATE TABLE t AS SELECT n FROM generate_series(1, 100) n;
+CREATE SEQUENCE keys;
+SELECT setval('keys', 77);
+CREATE EXTENSION citext;
+CREATE TABLE mails AS SELECT 'A@B'::citext AS mail;
 CREATE DATABASE gone;
 UPDATE pg_database SET datconnlimit = -2 WHERE datname = 'gone';
 VACUUM ANALYZE;
@@ -230,6 +234,28 @@ class Rescue(DumpCase):
         self.overwrite("'pg_attribute'", block * PAGE + 4000, b"damage")
         self.assert_fails(self.dump("t"), 1, f"block {block}.*--no-checksums.*--keep-going")
         self.assert_prints(self.dump("t", "--keep-going"), copy(self.cluster, "t"))
+
+    def test_a_lost_sequence_is_no_complete_dump(self) -> None:
+        self.change(self.file_of("'keys'"), b"")
+        for arguments in ([], ["--keep-going"]):
+            folder = self.folder()
+            self.assertEqual(dump(self.data, "--output", folder, *arguments).returncode, 1)
+            manifest = json.loads((folder / "manifest.json").read_text())
+            self.assertFalse(manifest["complete"])
+            self.assertIn("the sequence public.keys has lost its value", manifest["problems"][0])
+
+    def test_a_damaged_list_of_databases_is_not_shown(self) -> None:
+        self.overwrite("'pg_database'", 4000, b"damage")
+        self.assert_fails(run("--pgdata", self.data, "--list", "--keep-going"), 1, "checksum")
+
+    def test_a_whole_database_has_all_of_its_rows(self) -> None:
+        for option in ("--limit=1", "--rows=deleted"):
+            self.assert_fails(dump(self.data, "--output", self.folder(), option), 2, "need --table")
+
+    def test_a_citext_in_a_file_is_not_compared_as_a_text(self) -> None:
+        file = [self.file_of("'mails'"), "--columns=mail citext"]
+        self.assert_prints(run(*file), "A@B\n")
+        self.assert_fails(run(*file, "--where=mail = 'a@b'"), 2, "citext")
 
     def test_a_lost_control_file(self) -> None:
         for contents in (None, b"x" * PAGE):

@@ -133,6 +133,16 @@ class AllTypes(DumpCase):
         self.assert_fails(where("user = 'bob'"), 2, "takes double quotes")
         self.assert_fails(where("o = '010'"), 2, "octal")
 
+    def test_columns_in_hex_load_as_bytes(self) -> None:
+        cluster, folder = self.start(), self.folder() / "out"
+        cluster.run("CREATE DATABASE loaded", "CREATE EXTENSION seg", "CREATE TABLE s AS SELECT 1 AS n, '0'::seg AS p")
+        self.assert_prints(dump(self.stop_and_copy(cluster), "--output", folder, "--hex"), "")
+        (folder / "run.sql").write_text(f"\\cd {folder}\n\\i load.sql\n")
+        cluster.client("psql", "-X", "-f", folder / "run.sql", database="loaded")
+        self.assertEqual(cluster.run("SELECT n, length(p) FROM s", database="loaded"), "1|12")
+        columns = json.loads((folder / "manifest.json").read_text())["tables"][0]["columns"]
+        self.assertEqual([column["hex"] for column in columns], [False, True])
+
     def test_a_folder_that_is_in_use_is_refused(self) -> None:
         self.assert_fails(dump(self.data, "--output", self.data), 2, "is not empty")
 

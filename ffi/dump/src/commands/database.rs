@@ -79,8 +79,9 @@ impl Entry {
             let attributes = catalog.attributes(self.relation.oid)?;
             for field in &query.fields {
                 let Place::Column(column) = field.place else { continue };
-                let spelled = catalog.spell_type(attributes[column].type_oid, attributes[column].modifier)?;
-                columns.push(json!({"name": field.name, "type": spelled}));
+                let (oid, modifier) = (attributes[column].type_oid, attributes[column].modifier);
+                let is_hex = catalog.data_type(oid)?.unknown_part().is_some();
+                columns.push(json!({"name": field.name, "type": catalog.spell_type(oid, modifier)?, "hex": is_hex}));
             }
         }
         let (status, problems) = match &self.outcome {
@@ -162,7 +163,7 @@ pub(super) fn dump(catalog: &mut Catalog<'_>, folder: &Path, report: &Report<'_>
     let mut entries = list_entries(catalog, report)?;
     write_tables(&mut entries, folder, catalog.directory, report)?;
 
-    let script = Script::of(catalog, &entries, arguments.format);
+    let script = Script::of(catalog, &entries, arguments);
     let problems =
         script.as_ref().err().map(|failure| failure.message.clone()).into_iter().chain(catalog.losses.causes.clone());
     let problems: Vec<_> = problems.collect();

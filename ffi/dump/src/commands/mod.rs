@@ -11,7 +11,7 @@ use std::process::ExitCode;
 use std::thread;
 
 use crate::arguments::Arguments;
-use crate::failure::{Result, failed};
+use crate::failure::Result;
 use crate::read::spawn;
 use crate::report::Report;
 use crate::source::catalog::{Catalog, Databases};
@@ -53,5 +53,5 @@ fn run(report: &Report<'_>) -> Result<()> {
 
 fn print_lines(lines: &[String]) -> Result<()> {
     let text: String = lines.iter().flat_map(|line| [line, "\n"]).collect();
-    std::io::stdout().write_all(text.as_bytes()).map_err(|error| failed!("cannot write the output: {error}"))
+    std::io::stdout().write_all(text.as_bytes()).map_err(crate::output::cannot_write)
 }

@@ -9,7 +9,7 @@ use heapscan::cluster::RelationKind;
 use serde_json::{Value as Json, json};
 
 use super::database::Entry;
-use crate::arguments::Format;
+use crate::arguments::{Arguments, Format};
 use crate::failure::Result;
 use crate::names::{spell, spell_all, spell_string};
 use crate::source::catalog::{Catalog, SERVERS_SCHEMA};
@@ -49,10 +49,11 @@ struct Author<'c, 'a> {
     made: HashSet<u32>,
     of_extensions: HashSet<u32>,
     row_types: HashMap<u32, u32>,
+    has_hex: bool,
 }
 
 impl Script {
-    pub(super) fn of(catalog: &mut Catalog<'_>, entries: &[Entry], format: Format) -> Result<Self> {
+    pub(super) fn of(catalog: &mut Catalog<'_>, entries: &[Entry], arguments: &Arguments) -> Result<Self> {
         let rows = catalog.type_rows.iter();
         let row_types = rows
             .filter_map(|(&oid, row)| {
@@ -61,7 +62,14 @@ impl Script {
             .collect();
         let encoding = catalog.encoding;
         let lines = vec![HEADING.to_owned(), format!("\\encoding {}", encoding.name()), START.to_owned()];
-        let mut author = Author { catalog, lines, made: HashSet::new(), of_extensions: HashSet::new(), row_types };
+        let mut author = Author {
+            catalog,
+            lines,
+            made: HashSet::new(),
+            of_extensions: HashSet::new(),
+            row_types,
+            has_hex: arguments.hex,
+        };
         author.make_schemas_and_extensions()?;
         for entry in entries.iter().filter(|entry| entry.work.is_ok()) {
             let table = author.catalog.root_of(entry.relation.oid);
@@ -69,7 +77,7 @@ impl Script {
         }
         let (sequences, settings) = author.make_sequences()?;
         author.lines.push(r"\endif".to_owned());
-        entries.iter().for_each(|entry| author.load(entry, format));
+        entries.iter().for_each(|entry| author.load(entry, arguments.format));
         author.lines.extend(settings);
         Ok(Self { text: encoding.encode_names(&(author.lines.join("\n") + "\nCOMMIT;\n"))?, sequences })
     }
@@ -169,6 +177,10 @@ impl Author<'_, '_> {
         if row.schema == SERVERS_SCHEMA && row.name.trim_start_matches('_').starts_with("reg") {
             return Ok(if matches!(row.definition, Definition::Array(_)) { "text[]" } else { "text" }.to_owned());
         }
+        // The files have its stored bytes, which its own input function would not take.
+        if self.has_hex && self.catalog.data_type(oid)?.unknown_part().is_some() {
+            return Ok("bytea".to_owned());
+        }
         self.make_type(oid)?;
         self.catalog.spell_type(oid, modifier)
     }
@@ -187,7 +199,11 @@ impl Author<'_, '_> {
             let [start, step, least, most] = [2, 3, 4, 5].map(|column| row.number(column));
             let cycle = if row.flag(6) { " CYCLE" } else { "" };
             self.lines.push(format!("CREATE SEQUENCE {name} AS {spelled} START {start} INCREMENT {step} MINVALUE {least} MAXVALUE {most}{cycle};"));
-            for state in self.catalog.records_of(relation.oid, "last_value is_called")? {
+            let states = self.catalog.records_of(relation.oid, "last_value is_called")?;
+            if states.is_empty() {
+                self.catalog.lack(&format!("the sequence {name} has lost its value"))?;
+            }
+            for state in states {
                 let (schema, value, is_called) =
                     (self.catalog.schema_name(relation.schema), state.number(0), state.flag(1));
                 let named = format!("format('%I.%I', {}, {})", spell_string(&schema), spell_string(&relation.name));

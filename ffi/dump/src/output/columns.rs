@@ -21,7 +21,7 @@ use crate::types::{DataType, Kind};
 
 impl From<ArrowError> for Failure {
     fn from(error: ArrowError) -> Self {
-        failed!("cannot write the output: {error}")
+        super::cannot_write(error)
     }
 }
 

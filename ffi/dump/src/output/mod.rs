@@ -9,7 +9,7 @@ use arrow_array::RecordBatch;
 use columns::Columns;
 use heapscan::tuple::Value;
 use lines::{Lines, Recycled};
-pub(crate) use target::Target;
+pub(crate) use target::{Target, cannot_write};
 pub(crate) use writer::Writer;
 
 use crate::arguments::Format;

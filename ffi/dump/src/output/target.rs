@@ -1,7 +1,7 @@
 //! Where the output goes. A file gets its name only once it is whole.
 
 use std::fs::{self, File};
-use std::io::{self, stdout};
+use std::io::stdout;
 use std::os::fd::AsFd;
 use std::path::Path;
 
@@ -15,7 +15,7 @@ pub(crate) struct Target {
     unfinished: Option<TempPath>,
 }
 
-pub(super) fn cannot_write(error: io::Error) -> Failure {
+pub(crate) fn cannot_write(error: impl std::fmt::Display) -> Failure {
     failed!("cannot write the output: {error}")
 }
 

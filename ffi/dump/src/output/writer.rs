@@ -21,7 +21,7 @@ const ROW_GROUP_SIZE: usize = 32 << 20;
 
 impl From<ParquetError> for Failure {
     fn from(error: ParquetError) -> Self {
-        failed!("cannot write the output: {error}")
+        super::cannot_write(error)
     }
 }
 

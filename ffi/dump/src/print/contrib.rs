@@ -12,12 +12,16 @@ use crate::types::built_in::TEXT;
 /// An extension's type has no OID of its own, so it is known by its output function.
 pub(crate) fn printer_for(output_function: &str) -> Option<Printer> {
     match output_function {
-        "citextout" => Some(|value, text| text.value(TEXT, value)),
+        "citextout" => Some(citext),
         "cube_out" => Some(cube),
         "hstore_out" => Some(hstore),
         "ltree_out" => Some(ltree),
         _ => None,
     }
+}
+
+pub(crate) fn citext(value: Value<'_>, text: &mut Text) -> Result<()> {
+    text.value(TEXT, value)
 }
 
 /// The count of pairs, a word for each key and each value that says where it ends, and their bytes.

@@ -174,7 +174,7 @@ impl<'a> Catalog<'a> {
     }
 
     /// A sign that a catalog has lost rows, and so that tables or parts of them may be missing.
-    pub(super) fn lack(&mut self, sign: &str) -> Result<()> {
+    pub(crate) fn lack(&mut self, sign: &str) -> Result<()> {
         if self.report.arguments.keep_going {
             return self.report.lose(&mut self.losses, Lost::Part, sign.to_owned());
         }

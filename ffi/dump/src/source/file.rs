@@ -13,6 +13,7 @@ use crate::condition::Literal;
 use crate::cursor::Cursor;
 use crate::failure::{Result, failed, usage};
 use crate::names::NEWEST_VERSION;
+use crate::print::contrib;
 use crate::read::{Paging, Part, Typed, read_at, with_suffix};
 use crate::report::Report;
 use crate::table::{Column, Constant, Missing, Place, Table};
@@ -75,7 +76,9 @@ fn type_of(spelled: &Spelling, version: u32) -> Result<DataType> {
             DataType::new(name, Storage::new(length as i16, alignment as u8, false), Kind::Unknown)
         }
         ("other", _) => return Err(usage!("other(LENGTH,ALIGNMENT) takes a size or -1, and then 1, 2, 4 or 8")),
-        _ => built_in::find(if name == "citext" { "text" } else { name }, version)
+        // It is stored as a text is, but compares otherwise.
+        ("citext", _) => DataType::new(name, Storage::VARLENA, Kind::Own(contrib::citext)),
+        _ => built_in::find(name, version)
             .ok_or_else(|| usage!("unknown type \"{name}\"; --help says how to step over it"))?,
     };
     data_type.modifier = match (data_type.oid, numbers.as_slice()) {

@@ -55,7 +55,7 @@ impl Catalog<'_> {
         })
     }
 
-    /// The table itself, or its partitions that have none of their own, in the order of their OIDs.
+    /// The table itself, or its partitions that have none of their own. Those of one parent go by their OIDs.
     pub(crate) fn leaves(&self, table: u32) -> Result<Vec<u32>> {
         let mut children = HashMap::<_, Vec<_>>::new();
         for relation in self.relations.values() {

@@ -69,7 +69,7 @@ impl Catalog<'_> {
             .ok_or_else(|| Self::damage(format_args!("the type with OID {oid} is not in pg_type")))
     }
 
-    pub(super) fn data_type(&mut self, oid: u32) -> Result<Arc<DataType>> {
+    pub(crate) fn data_type(&mut self, oid: u32) -> Result<Arc<DataType>> {
         self.nested_type(oid, 0)
     }
 
