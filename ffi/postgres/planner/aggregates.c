@@ -226,6 +226,13 @@ static const char *child_refusal(const Surroundings *around, const Plan *child, 
     if (is_small(child->plan_rows, child->total_cost))
         return "its input is expected to be too small for heapscan.min_pages";
 
+    ListCell *cell;
+
+    /* The server only compares each value with the last, which costs less than hashing it. */
+    foreach (cell, setting_adaptive && options->sort == NULL ? calls : NIL)
+        if (is_presorted(lfirst(cell)))
+            return "its input is sorted already, and a call has DISTINCT or ORDER BY";
+
     List *expressions = expressions_of(operands);
     Translator translator = start_translation(map_columns_of(expressions), expressions, options->settings_hold);
 

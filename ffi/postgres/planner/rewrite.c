@@ -224,12 +224,14 @@ static Plan *rewrite_aggregate(Rewrite *rewrite, const Plan *parent, Plan *plan,
 
 /* For a node whose inputs have been rewritten. */
 static Plan *rewrite_node(Rewrite *rewrite, const Plan *parent, Plan *plan, Demand demand) {
+    Plan *planned = plan;
+
     if (is_grouping_node(plan))
         plan = rewrite_aggregate(rewrite, parent, plan, demand);
-    if (setting_enabled && (IsA(plan, Unique) || IsA(plan, WindowAgg))) {
+    if (setting_enabled && (IsA(plan, Unique) || IsA(plan, WindowAgg) || aggregates_sorted_workers(planned))) {
         Surroundings around = surroundings(rewrite);
 
-        choose_winners(&around, plan);
+        choose_winners(&around, planned);
     }
     if ((IsA(plan, NestLoop) || IsA(plan, ProjectSet)) && demand.aggregate != NULL && plan->lefttree != NULL) {
         rewrite->follows_settings = true;

@@ -1,7 +1,10 @@
 #include "planner/winners.h"
 
 #include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/tlist.h"
 #include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
 
 #include "aggregate/functions.h"
 #include "glue/column_index.h"
@@ -65,16 +68,16 @@ static List *types_of_keys(const Sort *sort, int count, const AttrNumber *column
     return types;
 }
 
-/* The Sort's choice among rows that tie depends on all of its rows. */
-static bool has_sure_order(const Surroundings *around, const Sort *sort, const Plan *scan) {
-    List *keys = NIL, *outputs = NIL;
-    ListCell *cell;
+static List *outputs_below(const Sort *sort) {
+    return get_tlist_exprs(outputs_passed_on(sort->plan.lefttree), true);
+}
 
-    foreach (cell, outputs_passed_on(scan))
-        outputs = lappend(outputs, lfirst_node(TargetEntry, cell)->expr);
+static List *keys_of(const Sort *sort) {
+    List *outputs = outputs_below(sort), *keys = NIL;
+
     for (int i = 0; i < sort->numCols; i++)
         keys = append_sort_key(keys, list_nth(outputs, sort->sortColIdx[i] - 1), sort->sortOperators[i]);
-    return are_ties_alike(around, scan, keys, outputs);
+    return keys;
 }
 
 static bool has_same_outputs(const Plan *plan) {
@@ -89,24 +92,98 @@ static bool has_same_outputs(const Plan *plan) {
     return true;
 }
 
-void choose_winners(const Surroundings *around, const Plan *plan) {
+/* For DISTINCT ON, or a window with a run condition. */
+static WinnerOptions first_rows_of_keys(const Surroundings *around, const Plan *plan, const Sort *sort) {
     const Unique *unique = (const Unique *)plan;
     const WindowAgg *window = (const WindowAgg *)plan;
-    const Plan *below = plan->lefttree;
-
-    if (IsA(below, GatherMerge) && has_same_outputs(below))
-        below = below->lefttree;
-    if (!IsA(below, Sort) || !is_batch_scan(below->lefttree))
-        return;
-
-    const Sort *sort = (const Sort *)below;
     int64 count = IsA(plan, Unique) ? 1 : rows_of_partition(window);
     List *types = IsA(plan, Unique) ? types_of_keys(sort, unique->numCols, unique->uniqColIdx, unique->uniqOperators,
                                                     unique->uniqCollations)
                                     : types_of_keys(sort, window->partNumCols, window->partColIdx,
                                                     window->partOperators, window->partCollations);
 
-    if (count >= 1 && count <= MOST_WINNERS && types != NIL && has_sure_order(around, sort, below->lefttree))
-        set_winners(below->lefttree,
-                    (WinnerOptions){.sort = (Sort *)without_input(below), .key_types = types, .count = count});
+    /* The Sort's choice among rows that tie depends on all of its rows. */
+    if (count < 1 || count > MOST_WINNERS ||
+        !are_ties_alike(around, sort->plan.lefttree, keys_of(sort), outputs_below(sort)))
+        return (WinnerOptions){0};
+    return (WinnerOptions){.key_types = types, .count = count};
+}
+
+/* All that an aggregate computes from its rows, over the outputs of the scan below its Gather Merge and its Sort. */
+static Node *expressions_of_aggregate(const Agg *aggregate, const Sort *sort) {
+    const Plan *gather = aggregate->plan.lefttree;
+    List *inputs = outputs_passed_on(gather);
+    List *expressions = list_make2(aggregate->plan.targetlist, aggregate->plan.qual);
+
+    for (int i = 0; i < aggregate->numCols; i++)
+        expressions = lappend(expressions, list_nth(inputs, aggregate->grpColIdx[i] - 1));
+    return substitute_outputs(substitute_outputs((Node *)expressions, gather), &sort->plan);
+}
+
+typedef struct SortedRows {
+    const Plan *scan;
+    List *keys;
+    List *
+        computed_keys; /* Over the scan's own columns. A call computes its argument again, though it is sorted by it. */
+} SortedRows;
+
+static bool reads_more_than_keys(Node *node, void *context) {
+    const SortedRows *rows = context;
+
+    if (node == NULL)
+        return false;
+    if (IsA(node, Var))
+        return !list_member(rows->keys, node);
+    if (list_member(rows->computed_keys, substitute_outputs(node, rows->scan)) && !contain_mutable_functions(node))
+        return false;
+    return expression_tree_walker(node, reads_more_than_keys, context);
+}
+
+static bool sees_only_keys(const Surroundings *around, const Agg *aggregate, const Sort *sort) {
+    SortedRows rows = {.scan = sort->plan.lefttree, .keys = keys_of(sort)};
+
+    rows.computed_keys = (List *)substitute_outputs((Node *)rows.keys, rows.scan);
+    return are_ties_alike(around, rows.scan, rows.keys, rows.keys) &&
+           !reads_more_than_keys(expressions_of_aggregate(aggregate, sort), &rows);
+}
+
+/*
+ * The server cannot split a DISTINCT call among workers, so they sort all rows for the leader. If a repeated row makes
+ * no difference to any call, each worker need only send it once.
+ */
+static WinnerOptions different_rows(const Surroundings *around, const Agg *aggregate, const Sort *sort) {
+    WinnerOptions winners = {.count = 1};
+    ListCell *cell;
+
+    if (around->has_effects || aggregate->groupingSets != NIL)
+        return (WinnerOptions){0};
+    foreach (cell, calls_of(aggregate))
+        if (!ignores_repeats(lfirst(cell)))
+            return (WinnerOptions){0};
+    for (int i = 0; i < sort->numCols; i++) {
+        Oid equality = get_equality_op_for_ordering_op(sort->sortOperators[i], NULL);
+
+        winners.key_types = lappend_int(winners.key_types, key_type_of(equality, sort->collations[i]));
+    }
+    if (list_member_int(winners.key_types, HEAPSCAN_TYPE_OTHER) || !sees_only_keys(around, aggregate, sort))
+        return (WinnerOptions){0};
+    return winners;
+}
+
+void choose_winners(const Surroundings *around, const Plan *plan) {
+    const Plan *below = plan->lefttree;
+
+    if (IsA(below, GatherMerge) && (IsA(plan, Agg) || has_same_outputs(below)))
+        below = below->lefttree;
+    if (!IsA(below, Sort) || !is_batch_scan(below->lefttree))
+        return;
+
+    const Sort *sort = (const Sort *)below;
+    WinnerOptions winners =
+        IsA(plan, Agg) ? different_rows(around, (const Agg *)plan, sort) : first_rows_of_keys(around, plan, sort);
+
+    if (winners.key_types == NIL)
+        return;
+    winners.sort = (Sort *)without_input(below);
+    set_winners(below->lefttree, winners);
 }

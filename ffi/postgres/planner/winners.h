@@ -4,7 +4,12 @@
 
 #include "planner/inputs.h"
 
-/* For a Unique or a WindowAgg whose input has been rewritten. It tells the scan below the Sort, if there is one. */
+static inline bool aggregates_sorted_workers(const Plan *plan) {
+    return IsA(plan, Agg) && IsA(plan->lefttree, GatherMerge);
+}
+
+/* For such a node, a Unique or a WindowAgg, whose input has been rewritten. It tells the scan below the Sort, if any.
+ */
 extern void choose_winners(const Surroundings *around, const Plan *plan);
 
 #endif

@@ -23,7 +23,8 @@ typedef struct Held {
 
 /* A key's state in the table: its best rows so far, and which of them is the worst. */
 typedef struct Contest {
-    int count, worst;
+    int16 count, worst;
+    bool is_won; /* Where no rows are held: its first has been returned. */
     Held *rows[FLEXIBLE_ARRAY_MEMBER];
 } Contest;
 
@@ -52,6 +53,11 @@ typedef struct WinnerSink {
 
 static inline Contest *contest_of(const WinnerSink *sink, uint32 key) {
     return (Contest *)(sink->table->words + key);
+}
+
+/* If the Sort has only the keys, no row can beat the first, and that goes on at once. */
+static inline bool holds_rows(const WinnerSink *sink) {
+    return sink->order_count > 0;
 }
 
 static List *outputs_of(const Pipeline *pipeline) {
@@ -97,11 +103,12 @@ static bool prepare(Stage *stage, Pipeline *pipeline, Translator *translator, Co
     if (pipeline->has_row_quals)
         mark_constants_ahead(translator, first_own);
     prepare_order(sink);
-    sink->budget = (Budget){.query = CurrentMemoryContext, .expects_extras = true};
+    Assert(holds_rows(sink) || sink->options.count == 1);
+    sink->budget = (Budget){.query = CurrentMemoryContext, .expects_extras = holds_rows(sink)};
     sink->budget.extras = AllocSetContextCreate(CurrentMemoryContext, "heapscan winners", 0, ALLOCSET_DEFAULT_INITSIZE,
                                                 8 * ALLOCSET_DEFAULT_INITSIZE);
     sink->batch_memory = AllocSetContextCreate(CurrentMemoryContext, "heapscan contestants", ALLOCSET_DEFAULT_SIZES);
-    sink->table = make_table(&sink->budget, types, sink->key_count, 1 + sink->options.count);
+    sink->table = make_table(&sink->budget, types, sink->key_count, 1 + (holds_rows(sink) ? sink->options.count : 0));
     sink->challenger = palloc(list_length(outputs) * sizeof(NullableDatum));
     sink->slot = ExecInitExtraTupleSlot(pipeline->node->state, ExecGetResultType(pipeline->node), &TTSOpsVirtual);
     use->takes_rows = true;
@@ -136,12 +143,13 @@ static void find_contests(Stage *stage, Pipeline *pipeline) {
 
     MemoryContext caller = MemoryContextSwitchTo(sink->batch_memory);
 
-    rows = fetch_arguments(&pipeline->evaluation, sink->outputs, rows);
+    if (holds_rows(sink))
+        rows = fetch_arguments(&pipeline->evaluation, sink->outputs, rows);
     MemoryContextSwitchTo(caller);
     table_place_rows(sink->table, &pipeline->evaluation, NULL, sink->keys, rows, &sink->placed);
     sink->contestants = rows & ~sink->placed.missing;
     sink->rows_seen += pg_popcount64(rows);
-    for_each_row (row, sink->contestants) {
+    for_each_row (row, holds_rows(sink) ? sink->contestants : 0) {
         const Contest *contest = contest_of(sink, sink->placed.groups[row]);
 
         prefetch(contest->rows[contest->worst]);
@@ -222,7 +230,7 @@ static void forget_contests(WinnerSink *sink) {
 
 /* Keys go in the order of their first rows. A table that is sorted by them stays so, which the Sort notices. */
 static void start_releasing(WinnerSink *sink) {
-    if (sink->table != NULL && sink->table->words != NULL)
+    if (holds_rows(sink) && sink->table->words != NULL)
         sink->releasing = heapscan_groups_next(sink->table->groups, HEAPSCAN_NO_GROUP);
     if (sink->releasing == HEAPSCAN_NO_GROUP)
         forget_contests(sink);
@@ -268,16 +276,23 @@ static bool must_release(WinnerSink *sink, double planned_rows) {
 
 /* Returns the row if it goes to the Sort at once. */
 static inline TupleTableSlot *take_row(WinnerSink *sink, Pipeline *pipeline, int row) {
-    bool competes = sink->contestants & ROW_BIT(row);
+    Contest *contest = sink->contestants & ROW_BIT(row) ? contest_of(sink, sink->placed.groups[row]) : NULL;
+    bool competes = contest != NULL && (holds_rows(sink) || contest->is_won);
 
     CHECK_FOR_INTERRUPTS();
     pipeline->batch.ahead &= ~ROW_BIT(row);
     if ((!competes || pipeline->has_row_quals) && !row_qualifies(pipeline, row))
         return NULL;
     if (!competes) {
+        if (contest != NULL)
+            contest->is_won = true;
         if (pipeline->use.takes_rows && (pipeline->batch.passed & ROW_BIT(row)))
             store_row(pipeline, row, VALUES_ALL);
         return project_row(pipeline);
+    }
+    if (!holds_rows(sink)) {
+        pipeline->counts[ROWS_BEATEN]++;
+        return NULL;
     }
 
     /* A comparison may decompress. */

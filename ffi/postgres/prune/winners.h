@@ -1,5 +1,5 @@
 /*
- * The sink below DISTINCT ON, or a window that wants the first few rows of each partition.
+ * The sink below DISTINCT ON, a window that wants the first few rows of each partition, or DISTINCT calls in a leader.
  *
  * It holds each key's best rows back, and drops those that they beat. A table's latest rows mostly come last, so a
  * filter that let each row pass at once would drop none. The Sort above still sorts whatever it gets, and so any row

@@ -1,6 +1,6 @@
 """The first rows of each key, top-N in the server's order, and arrays that are taken apart."""
 
-from extension import LITTLE_MEMORY, UNNEST, ExtensionTest, explain, listed, nodes
+from extension import LITTLE_MEMORY, PARALLEL, UNNEST, ExtensionTest, explain, listed, nodes
 
 SCHEMA = [
     "SELECT setseed(0.75)",
@@ -68,9 +68,33 @@ class Winners(ExtensionTest):
             "SELECT DISTINCT ON (k) id FROM t ORDER BY k, v",
             NUMBERED.format("k", "v", "n = 1"),
             NUMBERED.format("k", "id", "n = 40"),
+            "SELECT * FROM (SELECT k, row_number() OVER (PARTITION BY k) n FROM t) w WHERE n <= 3",
             """SELECT * FROM (SELECT lead(v) OVER w, row_number() OVER w n FROM t WINDOW w AS
                (PARTITION BY k ORDER BY id)) w WHERE n = 1""",
         ):
+            self.same(query)
+            self.assertNotIn("Best Rows per Key", self.node(query))
+
+    def test_workers_send_a_distinct_call_each_row_once(self):
+        self.sql(*PARALLEL, "SET cpu_operator_cost = 1", "SET enable_indexonlyscan = off")
+        dropping = [
+            "SELECT k, count(DISTINCT k + 1), array_agg(DISTINCT k) FROM t GROUP BY k ORDER BY k",
+            "SELECT stage, count(DISTINCT stage) FROM t WHERE ctid::text LIKE '%1%' GROUP BY 1 ORDER BY 1",
+        ]
+        # From version 16 on, the Sort is by a call's argument too.
+        if self.version >= 16:
+            dropping += [
+                "SELECT count(DISTINCT far), sum(DISTINCT far) FROM t ORDER BY 1",
+                "SELECT count(DISTINCT left(word, 1)) FROM t ORDER BY 1",
+                "SELECT stage, string_agg(DISTINCT (v % 9)::text, ',') FROM t GROUP BY 1 ORDER BY 1",
+            ]
+        for query in dropping:
+            with self.subTest(query):
+                self.same_everywhere(query)
+                self.assertEqual(self.node(query)["Best Rows per Key"], 1)
+                self.assertLess(nodes(explain(self.session, query, "ANALYZE"), "Gather Merge")[0]["Actual Rows"], 4500)
+        for calls in ("count(DISTINCT v), count(*)", "count(DISTINCT v) FILTER (WHERE far > 9)", "sum(DISTINCT wait)"):
+            query = f"SELECT k, {calls} FROM t GROUP BY k ORDER BY k"
             self.same(query)
             self.assertNotIn("Best Rows per Key", self.node(query))
 
