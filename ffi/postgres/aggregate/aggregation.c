@@ -9,8 +9,8 @@
 #include "internals/memory.h"
 #include "settings.h"
 
-/* With less, fixed costs spoil the server's estimate of a group's size, and it makes more passes over its files. */
-#define LEAST_SERVER_MEMORY (128 * 1024)
+/* With less, rows that do not fit take many more passes. */
+#define LEAST_SPARE_MEMORY (128 * 1024)
 #define FEWEST_ROWS_JUDGED 8192
 /* They stay in the CPU's cache. The rest of the batch that ends them is added row by row. */
 #define STREAMED_GROUPS 1024
@@ -24,21 +24,56 @@ static pg_noinline void compile_row_work(Aggregation *aggregation) {
     compile_late(&aggregation->jit, aggregation->grouping.node->ss.ps.state, expressions);
 }
 
-/* The replaced nodes' feed. It adds the input's rows to the table, and returns the next that it does not take. */
-static TupleTableSlot *next_row_for_server(void *state) {
-    Aggregation *aggregation = state;
+/* For the rows that the table does not take. */
+static Size spare_memory(const Grouping *grouping) {
+    Size limit = get_hash_memory_limit();
+    Size taken = Min(memory_in_use(&grouping->budget), grouping->budget.limit);
+
+    return Max(limit - Min(taken, limit), Min(limit / 4 * 3, LEAST_SPARE_MEMORY));
+}
+
+static pg_noinline bool start_spilling(Aggregation *aggregation) {
+    const Grouping *grouping = &aggregation->grouping;
+    PlanState *node = &grouping->node->ss.ps;
+
+    if (aggregation->options.aggregate->aggstrategy != AGG_HASHED || !grouping->table->is_closed)
+        return false;
+    if (aggregation->spill == NULL) {
+        MemoryContext caller = MemoryContextSwitchTo(node->state->es_query_cxt);
+        Bitmapset *columns = columns_read(node->plan, aggregation->options);
+
+        aggregation->spill = make_spill(node, aggregation->options.aggregate, columns);
+        aggregation->spilled_input = aggregation->make_input(aggregation, aggregation->spill->reader);
+        MemoryContextSwitchTo(caller);
+    }
+    return spill_open(aggregation->spill, heapscan_groups_count(grouping->table->groups), spare_memory(grouping));
+}
+
+/* Adds the node's outer tuple to its group, or spills it. False if it must go to the replaced nodes. */
+static inline bool take_row(Aggregation *aggregation, bool may_spill) {
+    Grouping *grouping = &aggregation->grouping;
+    const bool *is_evaluated = grouping->note.is_folded;
+
+    if (grouping_add_row(grouping))
+        return true;
+    if (!may_spill || (!spill_is_open(aggregation->spill) && !start_spilling(aggregation)))
+        return false;
+    /* The server fails for such a row before it returns any group, even if it spills the row. */
+    grouping_try_arguments(grouping, is_evaluated);
+    spill_row(aggregation->spill, grouping->node->ss.ps.ps_ExprContext->ecxt_outertuple);
+    return true;
+}
+
+/* Takes the rows of the pass's input, and returns the next that must go to the replaced nodes. */
+static TupleTableSlot *take_rows(Aggregation *aggregation, bool may_spill) {
     PlanState *node = &aggregation->grouping.node->ss.ps;
     ExprContext *context = node->ps_ExprContext;
-    TupleTableSlot *first = aggregation->first_input;
-    bool is_added = true;
+    bool is_taken = true;
 
-    aggregation->first_input = NULL;
-    if (first != NULL)
-        return first;
-    while (is_added) {
+    while (is_taken) {
         free_row_garbage(context);
         context->ecxt_outertuple =
-            aggregation->input != NULL ? run_pipeline(aggregation->input) : ExecProcNode(outerPlanState(node));
+            aggregation->reading != NULL ? run_pipeline(aggregation->reading) : ExecProcNode(outerPlanState(node));
         if (TupIsNull(context->ecxt_outertuple))
             return NULL;
         if (is_jit_due(&aggregation->jit, 1))
@@ -46,12 +81,21 @@ static TupleTableSlot *next_row_for_server(void *state) {
 
         MemoryContext caller = MemoryContextSwitchTo(context->ecxt_per_tuple_memory);
 
-        is_added = grouping_add_row(&aggregation->grouping);
+        is_taken = take_row(aggregation, may_spill);
         MemoryContextSwitchTo(caller);
     }
     if (node->instrument != NULL)
         node->instrument->ROWS_TO_SERVER++;
     return context->ecxt_outertuple;
+}
+
+/* The replaced nodes' feed. Since they have rows of some groups, nothing more of this pass can be spilled. */
+static TupleTableSlot *next_row_for_server(void *state) {
+    Aggregation *aggregation = state;
+    TupleTableSlot *first = aggregation->first_input;
+
+    aggregation->first_input = NULL;
+    return first != NULL ? first : take_rows(aggregation, false);
 }
 
 static bool may_have_workers(const EState *estate) {
@@ -103,8 +147,6 @@ static void start_rest(Aggregation *aggregation) {
 
 static void prepare_server_for_rows(Aggregation *aggregation) {
     Grouping *grouping = &aggregation->grouping;
-    Size limit = get_hash_memory_limit();
-    Size taken = Min(memory_in_use(&grouping->budget), grouping->budget.limit);
 
     if (aggregation->rest == REST_DEFERRED)
         deferred_choose_order(&aggregation->deferred, aggregation->options.sort, aggregation->order.count);
@@ -112,7 +154,7 @@ static void prepare_server_for_rows(Aggregation *aggregation) {
         set_sorted_columns(grouping->server, aggregation->options.sort->numCols);
     rescan_for_new_input(grouping->server);
     /* That is for its first pass. Our table has gone before the later ones. */
-    limit_hash_memory(grouping->server, Max(limit - Min(taken, limit), Min(limit / 4 * 3, LEAST_SERVER_MEMORY)));
+    limit_hash_memory(grouping->server, spare_memory(grouping));
 }
 
 /*
@@ -148,11 +190,14 @@ static void gather_groups(Aggregation *aggregation) {
 
     grouping_start(grouping, intake);
     grouping->rows_to_judge = rows_to_judge(aggregation);
-    if (aggregation->has_gathered)
+    if (aggregation->has_gathered && grouping->streams)
         add_held_row(aggregation);
     else
         aggregation->first_input = NULL;
-    aggregation->first_input = next_row_for_server(aggregation);
+    if (aggregation->first_input == NULL)
+        aggregation->first_input = take_rows(aggregation, !aggregation->is_read_again);
+    if (spill_is_open(aggregation->spill))
+        spill_close(aggregation->spill);
     if (aggregation->first_input == NULL)
         aggregation->rest = REST_NONE;
     else if (grouping->streams)
@@ -187,6 +232,7 @@ void aggregation_init(Aggregation *aggregation, CustomScanState *node, Aggregate
 void start_groups(Aggregation *aggregation) {
     const Grouping *grouping = &aggregation->grouping;
 
+    aggregation->reading = aggregation->input;
     if (aggregation->has_gathered)
         start_rest(aggregation);
     else
@@ -203,17 +249,34 @@ static bool server_has_spilled(const Aggregation *aggregation) {
     return aggregation->rest == REST_SERVER && has_spilled(aggregation->grouping.server);
 }
 
+static bool has_server_group(Aggregation *aggregation) {
+    if (server_has_spilled(aggregation) && aggregation->grouping.table->words != NULL)
+        grouping_release(&aggregation->grouping);
+    if (!aggregation->has_server_row && !aggregation->server_has_ended)
+        fetch_server_row(aggregation);
+    return aggregation->has_server_row;
+}
+
+static bool start_next_pass(Aggregation *aggregation) {
+    if (aggregation->spill == NULL || !spill_next_part(aggregation->spill))
+        return false;
+    /* A part may be small, and a large table would be slow to clear and to search. */
+    grouping_release(&aggregation->grouping);
+    /* That frees its groups too. */
+    if (aggregation->rest == REST_SERVER)
+        rescan_for_new_input(aggregation->grouping.server);
+    restart_pipeline(aggregation->spilled_input);
+    aggregation->reading = aggregation->spilled_input;
+    return true;
+}
+
 bool has_later_group(Aggregation *aggregation) {
-    if (aggregation->rest == REST_UNREAD) {
+    while (aggregation->rest == REST_UNREAD || (!has_server_group(aggregation) && start_next_pass(aggregation))) {
         gather_groups(aggregation);
         order_start(&aggregation->order);
         if (aggregation->order.has_group)
             return true;
     }
-    if (server_has_spilled(aggregation) && aggregation->grouping.table->words != NULL)
-        grouping_release(&aggregation->grouping);
-    if (!aggregation->has_server_row && !aggregation->server_has_ended)
-        fetch_server_row(aggregation);
     return aggregation->has_server_row;
 }
 
@@ -241,14 +304,28 @@ GroupPlace take_next_group(Aggregation *aggregation) {
 }
 
 bool keep_groups(Aggregation *aggregation, bool is_input_same) {
-    if (!is_input_same || !aggregation->keeps_groups || server_has_spilled(aggregation))
+    bool has_spilled_rows = aggregation->spill != NULL && aggregation->spill->file != NULL;
+
+    if (has_spilled_rows) {
+        spill_reset(aggregation->spill);
+        aggregation->is_read_again = is_input_same;
+    }
+    if (!is_input_same || !aggregation->keeps_groups || has_spilled_rows || server_has_spilled(aggregation))
         aggregation->has_gathered = false;
     if (aggregation->has_gathered && aggregation->rest != REST_NONE)
         ExecReScan(&aggregation->grouping.server->ss.ps);
     return aggregation->has_gathered;
 }
 
+uint64 disk_kilobytes(const Aggregation *aggregation) {
+    uint64 own = aggregation->spill != NULL ? aggregation->spill->most_kilobytes : 0;
+
+    return own + spilled_kilobytes(aggregation->grouping.server);
+}
+
 void aggregation_end(Aggregation *aggregation) {
+    if (aggregation->spill != NULL)
+        spill_end(aggregation->spill);
     order_end(&aggregation->order);
     deferred_end(&aggregation->deferred);
     grouping_release(&aggregation->grouping);

@@ -3,8 +3,10 @@
  *
  * Batch nodes below fold their rows straight into the groups. Rows that they cannot fold are added one by one.
  *
- * The rows that the table does not take go to the replaced nodes, which can spill. A hashed aggregate gets whole
- * groups, so each sees its rows in their order. A Sort gets any rows, and aggregate/deferred.h adds them later.
+ * Once a hashed aggregate's table is full, the rows of other groups are spilled, and come back in later passes. If a
+ * row is refused before that, for a long key, the replaced aggregate gets all that the pass refuses. Either way a group
+ * stays whole, and sees its rows in their order. A replaced Sort gets any rows, and aggregate/deferred.h adds them
+ * later.
  *
  * An input that comes sorted is streamed. The table closes at a few groups, and the first row that it does not take
  * ends them all. They are returned, and the table starts again with that row.
@@ -14,6 +16,7 @@
 
 #include "aggregate/deferred.h"
 #include "aggregate/group_order.h"
+#include "aggregate/spill.h"
 #include "pipeline/pipeline.h"
 
 /* Where the groups come from that the table does not have, or has only a part of. */
@@ -32,10 +35,19 @@ typedef struct Aggregation {
     LateJit jit;
     Pipeline *input;   /* NULL if the rows come straight from the node's child. */
     bool keeps_groups; /* For a rescan with the same parameters, as the replaced nodes would. */
+    /* Such a rescan has come after a spill. The replaced aggregate then gets the rows, as it may have room to keep
+     * them. */
+    bool is_read_again;
     Size peak_memory;
+
+    /* These two are made for the first row that is spilled. */
+    Spill *spill;
+    Pipeline *spilled_input;
+    Pipeline *(*make_input)(struct Aggregation *aggregation, PlanState *rows);
 
     /* In the current run. */
     bool has_gathered;
+    Pipeline *reading; /* One of the two inputs. */
     Rest rest;
     TupleTableSlot *first_input; /* The row that the replaced nodes are started for. */
     TupleTableSlot *server_row;  /* For REST_SERVER, the group that was fetched last. */
@@ -64,7 +76,7 @@ extern void aggregation_init(Aggregation *aggregation, CustomScanState *node, Ag
 /* Goes to the first group. It reads the whole input for that, unless a rescan has kept the groups. */
 extern void start_groups(Aggregation *aggregation);
 
-/* The replaced aggregate's groups are fetched here, and a stream's next ones gathered. */
+/* The replaced aggregate's groups are fetched here, and a stream's or a spilled part's gathered. */
 extern bool has_later_group(Aggregation *aggregation);
 
 static inline bool has_next_group(Aggregation *aggregation) {
@@ -91,6 +103,9 @@ static inline NullableDatum result_of_group(Aggregation *aggregation, GroupPlace
 
 /* For a rescan. True if the groups can be returned again. Otherwise the input must start again too. */
 extern bool keep_groups(Aggregation *aggregation, bool is_input_same);
+
+/* The most that its temporary files have taken. */
+extern uint64 disk_kilobytes(const Aggregation *aggregation);
 
 extern void aggregation_end(Aggregation *aggregation);
 

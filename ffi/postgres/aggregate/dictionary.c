@@ -1,11 +1,11 @@
 #include "aggregate/dictionary.h"
 
-#include "common/hashfn.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/datum.h"
 #include "utils/lsyscache.h"
 
+#include "aggregate/key_hash.h"
 #include "glue/prefetch.h"
 
 #define FIRST_ENTRIES 16
@@ -14,7 +14,7 @@
 #define MOST_FILL 0.6
 
 typedef struct KeyType {
-    FmgrInfo hash, equality;
+    FmgrInfo equality;
     Oid collation;
     int16 length;
     bool by_value;
@@ -23,6 +23,7 @@ typedef struct KeyType {
 struct Dictionary {
     Table *table;
     struct entries_hash *entries; /* NULL until the first row of a run. */
+    KeyHash hash;
     int key_count;
     KeyType types[FLEXIBLE_ARRAY_MEMBER];
 };
@@ -34,15 +35,7 @@ typedef struct Entry {
 } Entry;
 
 static uint32 hash_keys(Dictionary *dictionary, const NullableDatum *keys) {
-    uint32 hash = 0;
-
-    for (int i = 0; i < dictionary->key_count; i++) {
-        KeyType *type = &dictionary->types[i];
-
-        hash = hash_combine(
-            hash, keys[i].isnull ? 0 : DatumGetUInt32(FunctionCall1Coll(&type->hash, type->collation, keys[i].value)));
-    }
-    return murmurhash32(hash) >> (32 - HASH_BITS);
+    return hash_of_keys(&dictionary->hash, keys) >> (32 - HASH_BITS);
 }
 
 static bool are_same_keys(Dictionary *dictionary, const NullableDatum *one, const NullableDatum *other) {
@@ -75,15 +68,12 @@ Dictionary *make_dictionary(const Agg *aggregate, const Plan *input, Table *tabl
     Dictionary *dictionary = palloc0(offsetof(Dictionary, types) + aggregate->numCols * sizeof(KeyType));
 
     dictionary->table = table;
+    dictionary->hash = make_key_hash(aggregate);
     dictionary->key_count = aggregate->numCols;
     for (int i = 0; i < aggregate->numCols; i++) {
         const TargetEntry *key = list_nth(input->targetlist, aggregate->grpColIdx[i] - 1);
         KeyType *type = &dictionary->types[i];
-        Oid hash, other;
 
-        if (!get_op_hash_functions(aggregate->grpOperators[i], &hash, &other))
-            elog(ERROR, "could not find hash function for hash operator %u", aggregate->grpOperators[i]);
-        fmgr_info(hash, &type->hash);
         fmgr_info(get_opcode(aggregate->grpOperators[i]), &type->equality);
         type->collation = aggregate->grpCollations[i];
         get_typlenbyval(exprType((Node *)key->expr), &type->length, &type->by_value);

@@ -186,6 +186,19 @@ static inline bool add_noted_row(Grouping *grouping, const FoldedRow *note) {
     return true;
 }
 
+void grouping_try_arguments(Grouping *grouping, const bool *is_tried) {
+    ExprContext *context = grouping->node->ss.ps.ps_ExprContext;
+    ListCell *cell;
+    bool is_null;
+
+    for (Transition *each = grouping->transitions; each < grouping->transitions + grouping->transition_count; each++) {
+        if ((is_tried != NULL && is_tried[each->number]) || !ExecQual(each->condition, context))
+            continue;
+        foreach (cell, each->arguments)
+            ExecEvalExpr(lfirst(cell), context, &is_null);
+    }
+}
+
 bool grouping_add_row(Grouping *grouping) {
     FoldedRow *note = &grouping->note;
 

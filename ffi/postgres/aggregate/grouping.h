@@ -137,8 +137,11 @@ static inline bool is_huge_float(heapscan_type type, Datum value) {
 
 /* These may leave garbage in the current memory context. */
 
-/* Adds the node's outer tuple. False if it must go to the replaced nodes. */
+/* Adds the node's outer tuple. False if the table does not take it. */
 extern bool grouping_add_row(Grouping *grouping);
+
+/* Raises the error that the calls' arguments have for that tuple. `is_tried` is NULL, or names calls to skip. */
+extern void grouping_try_arguments(Grouping *grouping, const bool *is_tried);
 
 /* Adds a value that is not NULL to a transition that has a kernel. */
 extern void transition_add(Transition *transition, uint32 group, Datum value);

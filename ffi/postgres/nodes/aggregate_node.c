@@ -45,7 +45,9 @@ static Operands operands_of(const Aggregation *aggregation) {
     return operands;
 }
 
-static Pipeline *make_input_pipeline(PlanState *node, Aggregation *aggregation) {
+/* `rows` is the node's child, or gives such rows from a file. */
+static Pipeline *make_input_pipeline(Aggregation *aggregation, PlanState *rows) {
+    PlanState *node = &aggregation->grouping.node->ss.ps;
     AggregateOptions options = aggregation->options;
     Operands operands = operands_of(aggregation);
     Bitmapset *read = columns_read(node->plan, options);
@@ -56,10 +58,11 @@ static Pipeline *make_input_pipeline(PlanState *node, Aggregation *aggregation) 
         columns =
             lappend(columns, makeVarFromTargetEntry(OUTER_VAR, list_nth(outerPlan(node->plan)->targetlist, column)));
 
-    List *fallible = options.input == INPUT_CHILD_IN_TURN ? expressions_of(operands) : NIL;
+    bool is_in_turn = options.input == INPUT_CHILD_IN_TURN && rows == outerPlanState(node);
+    List *fallible = is_in_turn ? expressions_of(operands) : NIL;
 
     pipeline_init(pipeline, node, (PipelineOptions){.extent = EXTENT_END, .settings_hold = options.settings_hold},
-                  make_child_source(outerPlanState(node), columns, fallible, NULL),
+                  make_child_source(rows, columns, fallible, NULL),
                   make_fold_sink(&aggregation->grouping, operands, NIL));
     return pipeline;
 }
@@ -102,10 +105,11 @@ static void begin(CustomScanState *node, EState *estate, int flags) {
 
     aggregation_init(aggregation, node, options, flags);
     estate->es_jit_flags = jit_flags;
+    aggregation->make_input = make_input_pipeline;
     if (options.input == INPUT_SCANS)
         attach_sinks(&aggregation->grouping, outerPlanState(node), operands_of(aggregation), NIL);
     else
-        aggregation->input = make_input_pipeline(&node->ss.ps, aggregation);
+        aggregation->input = make_input_pipeline(aggregation, outerPlanState(node));
     begin_output(aggregate);
     node->ss.ps.ExecProcNode = next_row;
 }

@@ -286,6 +286,8 @@ void explain_aggregate(CustomScanState *node, List *ancestors, ExplainState *sta
         ExplainPropertyFloat("Rows Handed Back", NULL, counts->ROWS_TO_SERVER, 0, state);
     }
     ExplainPropertyInteger("Peak Memory Usage", "kB", (aggregation->peak_memory + 1023) / 1024, state);
-    if (spilled_kilobytes(grouping->server) > 0)
-        ExplainPropertyInteger("Disk Usage", "kB", spilled_kilobytes(grouping->server), state);
+    if (aggregation->spill != NULL)
+        ExplainPropertyUInteger("Rows Spilled", NULL, aggregation->spill->rows_written, state);
+    if (disk_kilobytes(aggregation) > 0)
+        ExplainPropertyUInteger("Disk Usage", "kB", disk_kilobytes(aggregation), state);
 }

@@ -128,16 +128,17 @@ class Groups(ExtensionTest):
             self.same_groups(query)
             node = self.grouping(query)
             self.assertEqual(node["Group Key"], ["k"])
-            self.assertTrue(0 < node["Groups"] < 2000 < node["Rows Handed Back"], node)
+            self.assertEqual((node["Groups"], node["Rows Handed Back"]), (20011, 0))
             self.assertGreater(node["Disk Usage"], 0)
         self.assertLessEqual(self.grouping("SELECT k, sum(f) FROM grown GROUP BY k")["Peak Memory Usage"], 64)
 
     def test_the_servers_table_takes_only_what_a_full_one_leaves(self):
         self.sql("CREATE TEMP TABLE keys AS SELECT generate_series(1, 200000) AS k", "ANALYZE keys")
         self.sql(HASHED, "SET work_mem = '2MB'", "SET hash_mem_multiplier = 1")
-        query = "SELECT k, count(*) FROM keys GROUP BY k"
-        self.assertGreater(self.grouping(query)["Disk Usage"], 0)
-        self.sql("BEGIN", f"DECLARE c CURSOR FOR {query}", "FETCH 1 FROM c")
+        # It gets the other rows from the second run on, in case it can keep their groups.
+        query = "SELECT (SELECT k FROM keys GROUP BY k HAVING count(*) >= p LIMIT 1) FROM (VALUES (0), (1)) v (p)"
+        self.assertGreater(self.grouping(query)["Rows Handed Back"], 100000)
+        self.sql("BEGIN", f"DECLARE c CURSOR FOR {query}", "FETCH 2 FROM c")
         taken = self.sql("SELECT sum(total_bytes) FROM pg_backend_memory_contexts WHERE name = 'HashAgg meta context'")
         # It is left an eighth of the limit, and learns that only after it has doubled.
         self.assertLess(int(taken), 2 * 1024 * 1024 // 4)
