@@ -8,6 +8,7 @@
 
 #include "planner/aggregates.h"
 #include "planner/order.h"
+#include "translate/harmless.h"
 #include "settings.h"
 
 /* With fewer rows in a group, making and combining its states costs more than it saves. */
@@ -137,7 +138,7 @@ static const char *calls_refusal(const Surroundings *around, const Agg *sets, Re
 
         if (has_own_order(call) || !ignores_order(call) || rounds(call))
             return "it has grouping sets, and a call cannot be put together from those of smaller groups";
-        if (!reads_all && (call_may_fail(call, calls) || contain_mutable_functions((Node *)call)))
+        if (!reads_all && (call_may_fail(call, calls) || may_follow_settings((Node *)call)))
             return "it has grouping sets, and a call could fail for a sorted group that is never read";
     }
     return shows_ties(&sets->plan) ? "it has grouping sets, and shows one of several equal values" : NULL;

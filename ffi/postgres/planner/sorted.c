@@ -12,6 +12,7 @@
 
 #include "aggregate/functions.h"
 #include "planner/order.h"
+#include "translate/harmless.h"
 
 static bool is_among(AttrNumber column, const AttrNumber *columns, int count) {
     for (int i = 0; i < count; i++)
@@ -74,7 +75,7 @@ const char *sort_refusal(const Surroundings *around, const Plan *plan, List *cal
         options->extent = EXTENT_END;
     else if (around->has_effects)
         options->extent = EXTENT_UNKNOWN;
-    options->calls_are_stable = contain_mutable_functions((Node *)calls);
+    options->calls_are_stable = may_follow_settings((Node *)calls);
     options->calls_have_parameters = has_parameters((Node *)calls, NULL);
     return NULL;
 }

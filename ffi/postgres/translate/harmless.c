@@ -274,6 +274,26 @@ CallKind kind_of_call(Expr *call, List *arguments) {
     return check_functions_in_node((Node *)call, cannot_be_tried, NULL) ? CALL_LEARNT : CALL_TRIED;
 }
 
+static bool has_host_call(Node *node, void *context) {
+    NativeFunction native;
+
+    if (node == NULL)
+        return false;
+    if (IsA(node, CoerceViaIO))
+        return true;
+    if (is_call((Expr *)node)) {
+        Oid function = function_of_call((Expr *)node), collation = exprInputCollation(node);
+
+        if (!find_native_function(function, collation, &native) && !is_harmless_function(function, collation))
+            return true;
+    }
+    return expression_tree_walker(node, has_host_call, context);
+}
+
+bool may_follow_settings(Node *expression) {
+    return contain_mutable_functions(expression) || has_host_call(expression, NULL);
+}
+
 void forget_error_of_arguments(MemoryContext caller) {
     switch (ERRCODE_TO_CATEGORY(geterrcode())) {
     case ERRCODE_DATA_EXCEPTION:

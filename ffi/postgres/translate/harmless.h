@@ -34,4 +34,7 @@ extern bool is_time_arithmetic(Expr *expression);
 /* Whether the current user may not call one of its functions. */
 extern bool has_denied_call(void *expression);
 
+/* Many functions without a kernel do though they are declared immutable, as a float's cast to text does. */
+extern bool may_follow_settings(Node *expression);
+
 #endif

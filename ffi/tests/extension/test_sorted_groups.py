@@ -67,6 +67,12 @@ class SortedGroups(ExtensionTest):
             # The first page shows that a value is needed.
             self.assertLess(node["Rows Handed Back"], 150)
 
+    def test_an_immutable_function_may_follow_a_setting_between_two_groups(self):
+        steps = ["FETCH 2 FROM c", "SET LOCAL extra_float_digits = -9", "FETCH 2 FROM c"]
+        query = "SELECT k, sum(length((f / 7)::text)) FROM t GROUP BY k ORDER BY k"
+        first, _, second = self.same_fetches(query, *steps)
+        self.assertLess(2 * int(second.split("|")[-1]), int(first.split("|")[-1]))
+
     def test_an_error_comes_only_with_its_group(self):
         for call in [
             "sum(id / (k - 99))",
