@@ -13,8 +13,9 @@ SETUP = [
     "CREATE FUNCTION refuse(anyelement) RETURNS anyelement STABLE PARALLEL SAFE LANGUAGE plpgsql AS "
     "$$ BEGIN RAISE 'refused %', left($1::text, 20); END $$",
     "CREATE FUNCTION resembles(anycompatible, anycompatible) RETURNS bool IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE "
-    # A value's text would follow the settings, which an immutable function must not.
-    "LANGUAGE plpgsql AS 'BEGIN RETURN nullif(abs(hashtext(record_send(ROW($1, $2))::text) % 5), 0) > 1; END'",
+    # A value's text follows these settings, which an immutable function must not.
+    "SET extra_float_digits = 1 SET timezone = 'UTC' "
+    "LANGUAGE plpgsql AS 'BEGIN RETURN nullif(abs(hashtext($1::text || $2::text) % 5), 0) > 1; END'",
     "CREATE OPERATOR ~=~ (FUNCTION = resembles, LEFTARG = anycompatible, RIGHTARG = anycompatible)",
     "CREATE FUNCTION longer(text, int8) RETURNS bool IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE LANGUAGE plpgsql AS "
     "'BEGIN RETURN length($1) > $2; END'",
