@@ -99,9 +99,11 @@ impl Databases {
             let LastRead { path, offset, problem } = &*self.last_read.borrow();
             let place = problem.clone().unwrap_or_else(|| format!("block {}", offset / self.page_size as u64));
             let remedy = match error.kind() {
-                heapscan::ErrorKind::ChecksumMismatch => "--no-checksums reads it anyway, and --keep-going skips it",
+                heapscan::ErrorKind::ChecksumMismatch => {
+                    "--no-checksums reads it anyway, and with --database --keep-going skips it"
+                }
                 heapscan::ErrorKind::Undecided => "see to pg_xact, or give --assume aborted or --assume committed",
-                _ => "--force or --keep-going may get past that",
+                _ => "--force, or with --database --keep-going, may get past that",
             };
             failed!("cannot read the catalogs: {error} (last read {}: {place}); {remedy}", path.display())
         })
