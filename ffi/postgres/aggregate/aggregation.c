@@ -306,10 +306,9 @@ GroupPlace take_next_group(Aggregation *aggregation) {
 bool keep_groups(Aggregation *aggregation, bool is_input_same) {
     bool has_spilled_rows = aggregation->spill != NULL && aggregation->spill->file != NULL;
 
-    if (has_spilled_rows) {
+    aggregation->is_read_again = is_input_same && (has_spilled_rows || aggregation->is_read_again);
+    if (has_spilled_rows)
         spill_reset(aggregation->spill);
-        aggregation->is_read_again = is_input_same;
-    }
     if (!is_input_same || !aggregation->keeps_groups || has_spilled_rows || server_has_spilled(aggregation))
         aggregation->has_gathered = false;
     if (aggregation->has_gathered && aggregation->rest != REST_NONE)

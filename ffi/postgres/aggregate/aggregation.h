@@ -35,8 +35,7 @@ typedef struct Aggregation {
     LateJit jit;
     Pipeline *input;   /* NULL if the rows come straight from the node's child. */
     bool keeps_groups; /* For a rescan with the same parameters, as the replaced nodes would. */
-    /* Such a rescan has come after a spill. The replaced aggregate then gets the rows, as it may have room to keep
-     * them. */
+    /* Such a rescan has followed a spill. The replaced aggregate gets the rows now, as it may be able to keep them. */
     bool is_read_again;
     Size peak_memory;
 

@@ -123,8 +123,8 @@ static Node *expressions_of_aggregate(const Agg *aggregate, const Sort *sort) {
 typedef struct SortedRows {
     const Plan *scan;
     List *keys;
-    List *
-        computed_keys; /* Over the scan's own columns. A call computes its argument again, though it is sorted by it. */
+    /* The same over the scan's own columns. A call computes its argument again, though the rows are sorted by it. */
+    List *computed_keys;
 } SortedRows;
 
 static bool reads_more_than_keys(Node *node, void *context) {
@@ -157,9 +157,13 @@ static WinnerOptions different_rows(const Surroundings *around, const Agg *aggre
 
     if (around->has_effects || aggregate->groupingSets != NIL)
         return (WinnerOptions){0};
-    foreach (cell, calls_of(aggregate))
-        if (!ignores_repeats(lfirst(cell)))
+    foreach (cell, calls_of(aggregate)) {
+        const Aggref *call = lfirst(cell);
+
+        if (!ignores_repeats(call) ||
+            (has_own_order(call) && call_shows_ties(around, call, aggregate->plan.lefttree, false)))
             return (WinnerOptions){0};
+    }
     for (int i = 0; i < sort->numCols; i++) {
         Oid equality = get_equality_op_for_ordering_op(sort->sortOperators[i], NULL);
 

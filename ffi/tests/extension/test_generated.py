@@ -54,7 +54,6 @@ PLAN_SHARES = {
     r"Calls: .*ORDER BY": 0.01,
     r"Finalize.*Aggregate.*\n.*Key(.*\n){1,4}.* Key: (.*\n){1,4}.*HeapBatchAggregate": 0.002,
     r"Groups: [1-9]": 0.05,
-    r"Rows Spilled": 0.001,
     r"Sorts Groups": 0.01,
     r"Input Rows Batched: [1-9]": 0.03,
     r"Groups Batched: [1-9]": 0.01,

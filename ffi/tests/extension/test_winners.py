@@ -93,7 +93,10 @@ class Winners(ExtensionTest):
                 self.same_everywhere(query)
                 self.assertEqual(self.node(query)["Best Rows per Key"], 1)
                 self.assertLess(nodes(explain(self.session, query, "ANALYZE"), "Gather Merge")[0]["Actual Rows"], 4500)
-        for calls in ("count(DISTINCT v), count(*)", "count(DISTINCT v) FILTER (WHERE far > 9)", "sum(DISTINCT wait)"):
+        for calls in listed("""
+            count(DISTINCT v), count(*); count(DISTINCT v) FILTER (WHERE far > 9); sum(DISTINCT wait)
+            count(DISTINCT v), sum(DISTINCT round(v / 9, v % 2)) = 0
+        """):
             query = f"SELECT k, {calls} FROM t GROUP BY k ORDER BY k"
             self.same(query)
             self.assertNotIn("Best Rows per Key", self.node(query))
