@@ -228,8 +228,8 @@ static const char *child_refusal(const Surroundings *around, const Plan *child, 
 
     ListCell *cell;
 
-    /* The server only compares each value with the last, which costs less than hashing it. */
-    foreach (cell, setting_adaptive && options->sort == NULL ? calls : NIL)
+    /* The workers sort in any case. The server then only compares each value with the last, which beats hashing. */
+    foreach (cell, setting_adaptive && options->sort == NULL && IsA(child, GatherMerge) ? calls : NIL)
         if (is_presorted(lfirst(cell)))
             return "its input is sorted already, and a call has DISTINCT or ORDER BY";
 

@@ -1,6 +1,6 @@
 """The first rows of each key, top-N in the server's order, and arrays that are taken apart."""
 
-from extension import LITTLE_MEMORY, PARALLEL, UNNEST, ExtensionTest, explain, listed, nodes
+from extension import AGGREGATE, INDEX_SCANS, LITTLE_MEMORY, PARALLEL, UNNEST, ExtensionTest, explain, listed, nodes
 
 SCHEMA = [
     "SELECT setseed(0.75)",
@@ -100,6 +100,12 @@ class Winners(ExtensionTest):
             query = f"SELECT k, {calls} FROM t GROUP BY k ORDER BY k"
             self.same(query)
             self.assertNotIn("Best Rows per Key", self.node(query))
+
+    def test_a_distinct_call_above_an_index_stays_batched(self):
+        self.sql("BEGIN", "CREATE INDEX ON t (far)", "RESET enable_indexscan", *INDEX_SCANS)
+        self.sql("SET heapscan.adaptive = on")
+        self.same("SELECT count(DISTINCT far) FROM t", AGGREGATE)
+        self.sql("ROLLBACK")
 
     def test_top_n_in_an_order_that_only_the_server_has(self):
         for order in listed(
